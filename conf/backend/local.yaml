@@ -1,0 +1,1 @@
+name: local  # threads in this process

@@ -1,0 +1,37 @@
+# The keys of evo.run. Later entries of this list win over earlier ones.
+defaults:
+  - _self_
+  - net: feedforward  # the kind of net
+  - algo: ga  # the search algorithm
+  - backend: ray  # where episodes are played
+  - game: snake  # the game, which brings its own observer, net sizes and fitness
+  - optional tuned: ${game}_${algo}  # a game's settings for one algorithm alone
+  - experiment: null  # a named set of overrides
+
+observer: null  # what the net sees; null is the game's first
+agent: net  # net, or a hand-made agent whose constants are to be tuned
+init: null  # a saved genome or run to start from
+
+pop: 1000  # genomes in a generation
+episodes: 5  # training episodes for each genome, new each generation
+fitness: score  # a built-in name, a formula over the game's stats, or file.py:function
+aggregate: mean  # how a genome's episodes make one fitness: mean, median or min
+seed: 0  # decides the algorithm's draws and the training episodes
+
+select: fitness  # what the champion is best at on validation episodes: any stat or formula
+val:
+  episodes: 100  # validation episodes for each candidate
+  every: 5  # generations between validations
+test:
+  episodes: 1000  # test episodes for the champion, at the end
+  game: {}  # game settings for the test alone, such as test.game.size=12
+
+# The run stops at the end of the generation that reaches any limit. Limits that you give replace
+# those from files, so minutes=5 alone lifts the number of generations.
+generations: 200  # the most generations
+minutes: null  # the most training time
+steps: null  # the most training steps of the game
+
+workers: auto  # parallel workers; auto is one for each core
+out: null  # the run folder; null makes a new one in runs/
+resume: null  # a run folder to go on with

@@ -1,0 +1,12 @@
+# The keys of evo.eval. A saved genome brings its own game, observer, agent and net.
+defaults:
+  - _self_
+  - backend: local  # where episodes are played
+  - game: snake  # the game, for a hand-made agent
+
+agent: null  # a hand-made agent to play, in place of a saved genome
+episodes: 1000  # how many episodes
+split: test  # test, or val for tuning
+seed: 0  # which set of episodes; runs are tested on set 0
+workers: auto  # parallel workers; auto is one for each core
+out: null  # a .csv file for a row per episode, or a folder for that and a summary

@@ -1,0 +1,127 @@
+"""What all algorithms share: the ask/tell cycle, their randomness and their saved state."""
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from games.contract import Array, Stats
+from games.errors import InputError
+from games.settings import Configurable, context, setting
+
+
+class Algorithm(Configurable):
+    """Proposes genomes, and learns from their fitness, which it maximises.
+
+        for _ in range(100):
+            genomes = algorithm.ask()
+            algorithm.tell(-(genomes**2).sum(axis=1))
+
+    A subclass writes `initial_state`, `propose`, `update` and `candidates`. It keeps all that it
+    learns in `state`, as plain arrays, and draws only from the generator that it is handed. Then a
+    checkpoint needs nothing else.
+    """
+
+    genes: int = context()
+    pop: int = context()
+    seed: int = context(0)
+    start: Array | None = context(None)
+    """A genome (genes,) to search around. Without one, the search starts around zero."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.pop < 2 or self.genes < 1:
+            raise InputError(f"Expected pop >= 2 and genes >= 1, got {self.pop} and {self.genes}.")
+        if self.start is not None and np.shape(self.start) != (self.genes,):
+            raise InputError(
+                f"Expected start of shape ({self.genes},), got {np.shape(self.start)}."
+            )
+        self.state: dict[str, Array] = {"generation": np.array(0), **self.initial_state()}
+        self._asked: Array | None = None
+
+    @property
+    def generation(self) -> int:
+        """How many generations have been told."""
+        return int(self.state["generation"])
+
+    def ask(self) -> Array:
+        """Return this generation's genomes: float32, (pop, genes), read-only."""
+        if self._asked is None:
+            genomes = self.propose(np.random.default_rng([self.seed, 0, self.generation]))
+            self._asked = genomes.astype(np.float32, copy=False)
+            self._asked.flags.writeable = False
+        return self._asked
+
+    def tell(self, fitness: ArrayLike, stats: Stats | None = None) -> None:
+        """Take the fitness (pop,) of the genomes from `ask`, and their stats (pop, episodes)."""
+        values = np.asarray(fitness, np.float64)
+        if self._asked is None:
+            raise InputError("Call ask() before each tell().")
+        if values.shape != (self.pop,):
+            raise InputError(f"Expected fitness of shape ({self.pop},), got {values.shape}.")
+        if not np.isfinite(values).all():
+            raise InputError("Expected finite fitness, got NaN or infinity.")
+        rng = np.random.default_rng([self.seed, 1, self.generation])
+        self.update(self._asked, values, stats or {}, rng)
+        self.state["generation"] = np.array(self.generation + 1)
+        self._asked = None
+
+    def initial_state(self) -> dict[str, Array]:
+        """Return the state before the first generation."""
+        raise NotImplementedError
+
+    def propose(self, rng: Generator) -> Array:
+        """Return genomes (pop, genes), without changing `state`."""
+        raise NotImplementedError
+
+    def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
+        """Learn from a generation, by changing `state`."""
+        raise NotImplementedError
+
+    def candidates(self) -> Array:
+        """Return the few genomes (any, genes) that are worth validating now."""
+        raise NotImplementedError
+
+    def diagnostics(self) -> dict[str, float]:
+        """Return figures about the last `tell`, for the history."""
+        return {}
+
+
+class PopulationAlgorithm(Algorithm):
+    """An algorithm whose state is a list of genomes that play again, the fittest first."""
+
+    init_sigma: float = setting(0.4, above=0, high=1e6)
+
+    def initial_state(self) -> dict[str, Array]:
+        known = np.zeros((0, self.genes)) if self.start is None else np.array([self.start])
+        return {"survivors": known.astype(np.float32), "fitness": np.zeros(len(known))}
+
+    @property
+    def shortlist(self) -> int:
+        """How many genomes to validate: few enough to cost a small share of the run."""
+        return min(max(self.pop // 200, 1), 5)
+
+    def keep(self, count: int, genomes: Array, fitness: Array, rng: Generator) -> None:
+        """Make the `count` fittest genomes the survivors."""
+        kept = best_first(fitness, rng)[:count]
+        self.state.update(survivors=genomes[kept], fitness=fitness[kept])
+
+    def candidates(self) -> Array:
+        return self.state["survivors"][: self.shortlist]
+
+
+def best_first(fitness: Array, rng: Generator) -> Array:
+    """Return the indices in order of falling fitness. Chance breaks ties, so plateaus drift."""
+    shuffled = rng.permutation(len(fitness))
+    return shuffled[np.argsort(-fitness[shuffled], kind="stable")]
+
+
+def gaussian(rng: Generator, sigma: float, *shape: int) -> Array:
+    """Return float32 draws from N(0, sigma²)."""
+    draws = rng.standard_normal(shape, np.float32)
+    draws *= np.float32(sigma)
+    return draws
+
+
+def effective_number(weights: Array) -> float:
+    """Return how many equal weights would be as concentrated as these: (Σw)² / Σw²."""
+    return float(weights.sum() ** 2 / (weights**2).sum())

@@ -1,0 +1,54 @@
+"""The 95% interval of a mean over episodes."""
+
+import functools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from games.contract import Array
+
+CONFIDENCE = 0.95
+
+
+class Estimate(NamedTuple):
+    """A figure with its 95% interval. The bounds are None if there is too little data for one."""
+
+    value: float
+    low: float | None
+    high: float | None
+
+    def __str__(self) -> str:
+        if self.low is None or self.high is None:
+            return f"{number(self.value)} (no interval)"
+        return f"{number(self.value)} (95% interval {number(self.low)} to {number(self.high)})"
+
+
+def number(value: float) -> str:
+    """Write a figure for people, with about four digits."""
+    if not math.isfinite(value):
+        return "–"
+    if abs(value) >= 1e12 or 0 < abs(value) < 0.001:
+        return f"{value:.3g}"
+    decimals = sum(abs(value) < limit for limit in (1000, 100, 1))
+    return f"{value:,.{decimals}f}"
+
+
+def mean_estimate(values: Array) -> Estimate:
+    """Return the mean of independent values, with Student's interval."""
+    mean, count = float(values.mean()), len(values)
+    if count < 2:
+        return Estimate(mean, None, None)
+    reach = t_quantile(count - 1) * float(values.std(ddof=1)) / math.sqrt(count)
+    return Estimate(mean, mean - reach, mean + reach)
+
+
+@functools.cache
+def t_quantile(freedom: int) -> float:
+    """Return the t that 95% of Student's distribution lies within.
+
+    With t = √freedom · tan θ, the density of θ is proportional to cos(θ) ** (freedom − 1).
+    """
+    edges = np.linspace(0, min(math.pi / 2, 12 / math.sqrt(freedom)), 4001)
+    mass = np.cumsum(np.cos((edges[:-1] + edges[1:]) / 2) ** (freedom - 1))
+    return math.sqrt(freedom) * math.tan(np.interp(CONFIDENCE * mass[-1], mass, edges[1:]))

@@ -1,0 +1,44 @@
+"""The look that all figures share. Nothing here touches pyplot or its global settings."""
+
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from evo.store.files import replacing
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#6A3D9A", "#8C6D31")
+"""The first six are Okabe and Ito's, which colour-blind readers can tell apart."""
+INK = "#333333"
+
+drawing = threading.RLock()
+"""Held while a figure is made: Matplotlib is not safe in several threads at once."""
+
+
+def new_figure(
+    rows: int, columns: int, width: float, height: float
+) -> tuple["Figure", list["Axes"]]:
+    """Return a figure, and its panels in reading order. Sizes are inches for one panel."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(width * columns, height * rows), layout="constrained")
+    panels = list(figure.subplots(rows, columns, squeeze=False).flat)
+    for axes in panels:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(color="#E6E6E6", linewidth=0.6)
+        axes.set_axisbelow(True)
+        axes.tick_params(labelsize=9, color=INK)
+    return figure, panels
+
+
+def literal(text: str) -> str:
+    """Keep Matplotlib from reading a user's words as mathematics, or hiding them from a legend."""
+    return ("\u200b" if text.startswith("_") else "") + text.replace("$", r"\$")
+
+
+def save_figure(figure: "Figure", path: Path) -> None:
+    with drawing, replacing(path) as file:
+        figure.savefig(file, format=path.suffix[1:].lower(), dpi=200)

@@ -1,0 +1,84 @@
+"""What every command shares: help, exit codes, and errors without tracebacks."""
+
+import contextlib
+import io
+import logging
+import os
+import shlex
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from typing import NoReturn
+
+from evo.config.arguments import Arguments, parse
+from evo.config.compose import CONF
+from evo.signals import Terminated, stop_by_exception
+from evo.training.display import say
+from evo.version import __version__
+from games.errors import InputError
+
+MISTAKE = 2
+
+Command = Callable[[Arguments], int]
+
+
+def execute(command: Command, usage: Callable[[], str], words: Sequence[str]) -> int:
+    """Run a command on its words, and return its exit status."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("warning: %(message)s"))
+    logging.getLogger("evo").addHandler(handler)
+    try:
+        with stop_by_exception():
+            arguments = parse(words)
+            if arguments.flags & {"--help", "--version"}:
+                say(usage().strip() if "--help" in arguments.flags else f"evo {__version__}")
+                return 0
+            return command(arguments)
+    except InputError as error:
+        _complain(f"error: {error}", error)
+        return MISTAKE
+    except KeyboardInterrupt as stop:
+        _complain("Stopped.", stop)
+        return 128 + (signal.SIGTERM if isinstance(stop, Terminated) else signal.SIGINT)
+    finally:
+        logging.getLogger("evo").removeHandler(handler)
+
+
+def leave(main: Callable[[Sequence[str]], int]) -> NoReturn:
+    """Run `main` as the program."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            errors="replace"
+        )  # A terminal that is not UTF-8 is no reason to fail.
+    status = main(sys.argv[1:])
+    try:
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)
+
+
+def command_line(module: str, *words: object) -> str:
+    """Return a command that can be pasted into a shell."""
+    return shlex.join(["python", "-m", f"evo.{module}", *map(str, words)])
+
+
+def keys_of(*names: str) -> str:
+    """Return the commented keys of files in `conf/`, for a help text."""
+    lines = [line for name in names for line in (CONF / name).read_text("utf-8").splitlines()]
+    return "\n".join(
+        f"  {line}".rstrip() for line in lines if "@package" not in line and "_self_" not in line
+    )
+
+
+def choices_of(*groups: str) -> str:
+    """Return the options of each config group, for a help text."""
+    options = {
+        group: sorted(path.stem for path in CONF.glob(f"{group}/*.yaml")) for group in groups
+    }
+    return "\n".join(f"  {group}: {', '.join(names)}" for group, names in options.items() if names)
+
+
+def _complain(message: str, cause: BaseException) -> None:
+    with contextlib.suppress(BrokenPipeError):
+        print(message, *getattr(cause, "__notes__", ()), sep="\n", file=sys.stderr)

@@ -1,0 +1,1 @@
+"""From a command line or keyword arguments to a checked config."""

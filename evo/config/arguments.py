@@ -1,0 +1,127 @@
+"""The grammar of every command: a bare word is a path, and `key=value` is an override.
+
+Values stay text until the setting that they are for reads them. Hydra's own grammar would refuse
+`fitness=(a+1)**2` and `out=runs/año 1`, and take `game=2048` for a number.
+"""
+
+import dataclasses
+import itertools
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from games.errors import InputError, suggest
+
+_OVERRIDE = re.compile(r"\+{0,2}([A-Za-z_][\w.-]*)=(.*)", re.DOTALL)
+_OPTIONS = ("--help", "--multirun", "--cfg", "--config-dir", "--version")
+_SHORT = {"-h": "--help", "-m": "--multirun", "-c": "--cfg", "-cd": "--config-dir"}
+_PATH_KEYS = ("out", "resume")
+MAX_JOBS = 10_000
+
+
+@dataclasses.dataclass
+class Arguments:
+    """A parsed command line."""
+
+    paths: list[Path] = dataclasses.field(default_factory=list)
+    overrides: dict[str, str] = dataclasses.field(default_factory=dict)
+    folders: list[Path] = dataclasses.field(default_factory=list)
+    flags: set[str] = dataclasses.field(default_factory=set)
+
+    def values(self) -> dict[str, str]:
+        """Return the overrides of a command that is no sweep."""
+        for key, text in self.overrides.items():
+            if key not in (*_PATH_KEYS, "init") and len(split_commas(text)) > 1:
+                raise InputError(
+                    f"{key}={text} has several values. Add -m to sweep over them, "
+                    f"or write {key}=[{text}] for a list."
+                )
+        return {key: _unquote(text) for key, text in self.overrides.items()}
+
+    def sweep(self) -> dict[str, list[Any]]:
+        """Return the values that each override takes in a sweep."""
+        return {
+            key: [_unquote(text)] if key in _PATH_KEYS else _expand(key, text)
+            for key, text in self.overrides.items()
+        }
+
+
+def parse(words: Sequence[str]) -> Arguments:
+    """Sort a command's words into paths, overrides and options."""
+    arguments, queue = Arguments(), list(words)
+    while queue:
+        word = queue.pop(0)
+        if word.startswith("-"):
+            option, _, value = word.partition("=")
+            option = _SHORT.get(option, option)
+            if option not in _OPTIONS:
+                keyed = f"Write settings as {option.lstrip('-')}=VALUE, without dashes."
+                raise InputError(f"{word} is not an option. {suggest(option, _OPTIONS)} {keyed}")
+            if option == "--config-dir":
+                if not value and not queue:
+                    raise InputError("--config-dir needs a folder after it.")
+                arguments.folders.append(Path(value or queue.pop(0)).expanduser())
+            elif option == "--cfg" and queue[:1] == ["job"]:  # Hydra's spelling
+                queue.pop(0)
+            arguments.flags.add(option)
+        elif (match := _OVERRIDE.fullmatch(word)) and not _is_folder(word):
+            if not match[2].strip():
+                raise InputError(f"{word} has no value. Put it right after the =, with no space.")
+            arguments.overrides[match[1]] = match[2]
+        else:
+            arguments.paths.append(Path(word).expanduser())
+    return arguments
+
+
+def _is_folder(word: str) -> bool:
+    """A sweep names its runs like overrides: `seed=1`."""
+    try:
+        return Path(word).is_dir()
+    except OSError:
+        return False
+
+
+def split_commas(text: str) -> list[str]:
+    """Split at the commas that are outside all brackets and quotes."""
+    parts, depth, quote = [""], 0, ""
+    for sign in text:
+        if quote:
+            quote = "" if sign == quote else quote
+        elif sign in "'\"" and not parts[-1][-1:].isalnum():
+            quote = sign
+        else:
+            depth += (sign in "([{") - (sign in ")]}")
+            if sign == "," and depth == 0:
+                parts.append("")
+                continue
+        parts[-1] += sign
+    return parts
+
+
+def _unquote(text: str) -> str:
+    text = text.strip()
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text
+
+
+def _expand(key: str, text: str) -> list[Any]:
+    from hydra.core.override_parser.overrides_parser import OverridesParser
+    from hydra.errors import HydraException
+
+    values: list[Any] = []
+    for part in map(str.strip, split_commas(text)):
+        if not part:
+            raise InputError(f"{key}={text} has an empty value. Remove the extra comma.")
+        if part.startswith("choice(") and part.endswith(")"):
+            values += _expand(key, part.removeprefix("choice(")[:-1])
+        elif part.startswith("range("):
+            try:
+                numbers = OverridesParser.create().parse_override(f"key={part}").sweep_iterator()
+                values += map(str, itertools.islice(numbers, MAX_JOBS + 1))
+            except (HydraException, ValueError, ArithmeticError):
+                raise InputError(
+                    f"{key}={part} is not valid. Write range(start,stop,step)."
+                ) from None
+        else:
+            values.append(_unquote(part))
+    return values

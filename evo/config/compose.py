@@ -1,0 +1,147 @@
+"""Composes the files of `conf/` with Hydra, and lays a user's values over them."""
+
+import contextlib
+import json
+import tempfile
+import threading
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from evo.config.tree import Tree, flatten, is_set, merge, nest, read_text
+from games.errors import InputError, look_up
+
+_PACKAGE = Path(__file__).parents[1]
+CONF = _PACKAGE.parent / "conf" if not (_PACKAGE / "conf").is_dir() else _PACKAGE / "conf"
+LIMITS = ("generations", "minutes", "steps")
+_GROUPS = {"config": ("game", "algo", "net", "backend"), "eval": ("game", "backend")}
+_hydra_lock = threading.Lock()
+
+
+def compose(
+    root: str, given: Tree, saved: Tree | None = None, folders: Sequence[Path] = ()
+) -> Tree:
+    """Return the config file `root` with its groups, then `saved` over it, then `given`.
+
+    `saved` comes from a file of unknown origin. With it, no `${...}` is resolved after merging.
+    `folders` hold further group files, as Hydra's `--config-dir` does.
+    """
+    given = dict(given)
+    experiment = given.pop("experiment", None) if root == "config" else None
+    if given.get("backend", {}).get("name") == "ray":
+        given["backend"] = {"fallback": False, **given["backend"]}
+    user = lay_over(saved or {}, given)
+
+    with _hydra(folders) as hydra:
+        chosen = {g: user[g]["name"] for g in _GROUPS[root] if "name" in user.get(g, {})}
+        if not is_set(experiment):
+            tree = hydra.compose(root, chosen)
+        else:
+            tree = _compose_experiment(hydra, root, chosen, str(experiment))
+    for group in chosen:  # A group's file may have another name than the part that it sets up.
+        user[group] = {**user[group], "name": tree[group].get("name")}
+    tree = lay_over(tree, user)
+    return tree if saved else _interpolate(tree)
+
+
+def lay_over(below: Tree, above: Tree) -> Tree:
+    """Merge two trees, where limits given above replace all those below."""
+    if any(is_set(above.get(key)) for key in LIMITS):
+        below = {**below, **dict.fromkeys(LIMITS)}
+    return merge(below, above)
+
+
+def _compose_experiment(hydra: "_Hydra", root: str, chosen: dict[str, str], name: str) -> Tree:
+    own = hydra.compose(root, {"experiment": name})
+    named = {group: own[group].get("name") for group in _GROUPS[root]}
+    plain = hydra.compose(root, named | chosen)
+    tree = hydra.compose(root, named | chosen | {"experiment": name})
+    for group in _GROUPS[root]:
+        # What an experiment says about one algorithm or game must not reach another.
+        kept = tree[group] if plain[group].get("name") == named[group] or group == "net" else {}
+        tree[group] = {**plain[group], **kept, "name": plain[group].get("name")}
+    timed = any(tree[key] != plain[key] for key in ("minutes", "steps"))
+    if timed and tree["generations"] == plain["generations"]:
+        tree["generations"] = None
+    return tree
+
+
+class _Hydra:
+    def __init__(self, folders: list[Path]) -> None:
+        self.folders = folders
+
+    def compose(self, root: str, choices: dict[str, str]) -> Tree:
+        import hydra
+        from omegaconf import OmegaConf
+
+        overrides = [f"{group}='{self._option(group, name)}'" for group, name in choices.items()]
+        overrides.append(f"hydra.searchpath={json.dumps([f'file://{f}' for f in self.folders])}")
+        values: Any = OmegaConf.to_container(hydra.compose(root, overrides))
+        return nest(values)
+
+    def _option(self, group: str, name: str) -> str:
+        files = [
+            path for top in (CONF, *self.folders) for path in sorted(top.glob(f"{group}/*.yaml"))
+        ]
+        return look_up(group, name, {path.stem.lower(): path.stem for path in files})
+
+
+@contextlib.contextmanager
+def _hydra(folders: Sequence[Path]) -> Iterator[_Hydra]:
+    """Set Hydra up for our files, and put back the caller's own Hydra afterwards."""
+    from hydra import initialize_config_dir
+    from hydra.core.global_hydra import GlobalHydra
+    from hydra.errors import HydraException
+    from omegaconf.errors import OmegaConfBaseException
+
+    with _hydra_lock, contextlib.ExitStack() as stack:
+        copies = [_clean_copy(folder, stack) for folder in folders]
+        previous = GlobalHydra.instance().hydra
+        GlobalHydra.instance().clear()
+        try:
+            with initialize_config_dir(str(CONF), version_base="1.3"):
+                yield _Hydra(copies)
+        except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+            message = " ".join(str(error.__cause__ or error).split("Config search path")[0].split())
+            for copy, folder in zip(copies, folders, strict=True):
+                message = message.replace(str(copy), str(folder))
+            raise InputError(f"The config files cannot be composed: {message}") from None
+        finally:
+            GlobalHydra.instance().hydra = previous
+
+
+def _clean_copy(folder: Path, stack: contextlib.ExitStack) -> Path:
+    """Copy a user's group files as plain UTF-8, for Hydra misses a header after a BOM.
+
+    An experiment always sets top-level keys, so one without that header is given it.
+    """
+    if not folder.is_dir():
+        raise InputError(f"--config-dir {folder} is not a folder.")
+    copy = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+    for group in (*_GROUPS["config"], "tuned", "experiment"):
+        for path in folder.glob(f"{group}/**/*.yaml"):
+            text, target = read_text(path), copy / path.relative_to(folder)
+            if group in ("tuned", "experiment") and "@package" not in text:
+                text = f"# @package _global_\n{text}"
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_text(text, encoding="utf-8")
+    return copy
+
+
+def _interpolate(tree: Tree) -> Tree:
+    from omegaconf import OmegaConf
+    from omegaconf.errors import OmegaConfBaseException
+
+    flat = flatten(tree)
+    for key, value in flat.items():
+        if isinstance(value, str) and "${" in value:
+            try:
+                config = OmegaConf.create(tree, flags={"allow_objects": True})
+                found = OmegaConf.select(config, key)
+                flat[key] = OmegaConf.to_object(found) if OmegaConf.is_config(found) else found
+            except OmegaConfBaseException as error:
+                reason = str(error).splitlines()[0]
+                raise InputError(f"{key}={value} cannot be resolved: {reason}.") from None
+    return merge(tree, nest(flat))

@@ -1,0 +1,39 @@
+"""Refuses a run that cannot fit in memory."""
+
+import contextlib
+from pathlib import Path
+
+import psutil
+
+from evo.play.player import Player
+from games.errors import InputError
+
+_GENOME_COPIES = 4  # two generations, and the survivors with their checkpoint
+_STAT_COPIES = 3
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def bytes_per_genome(episodes: int, player: Player) -> int:
+    """Return about how much memory a run needs for each member of its population."""
+    return 4 * player.genes * _GENOME_COPIES + 8 * episodes * len(player.game.stats) * _STAT_COPIES
+
+
+def require_memory(pop: int, episodes: int, player: Player) -> None:
+    """Raise InputError if a population of this size would not fit."""
+    each, limit = bytes_per_genome(episodes, player), total_memory()
+    if pop * each > limit:
+        fits = f"pop to {limit // each:,} at most, or " if limit // each >= 2 else ""
+        raise InputError(
+            f"pop={pop} with {player.genes:,} genes and episodes={episodes} needs about "
+            f"{pop * each // 10**9:,} GB of memory, and there are {limit / 1e9:.1f}. "
+            f"Lower {fits}net.hidden or episodes."
+        )
+
+
+def total_memory() -> int:
+    """Return the memory of this machine, or of the container if that has less."""
+    limits = [psutil.virtual_memory().total]
+    for path in _CONTAINER_LIMITS:
+        with contextlib.suppress(OSError, ValueError):
+            limits.append(int(Path(path).read_text()))
+    return min(limits)

@@ -1,0 +1,89 @@
+"""What `fitness=` and `select=` become: a checked function from stats to a number per episode."""
+
+import dataclasses
+import operator
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from evo.config.formula import parse_formula
+from evo.config.plugins import describe_function, load_plugin, names_code
+from evo.play.stats import StatTable, UnknownStatError
+from games.contract import Array, FitnessFunction, Game, Stats
+from games.errors import InputError
+
+
+class ShapeError(InputError):
+    """A function did not return a number for each episode."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Objective:
+    """A function to maximise, with the words that named it."""
+
+    key: str
+    text: str
+    function: FitnessFunction
+    source_hash: str | None = None
+    """Set if the function is the user's own code."""
+
+    def __call__(self, stats: Stats) -> Array:
+        """Return a finite value for each episode: (genomes, episodes)."""
+        values = self.unchecked(stats)
+        if not np.isfinite(values).all():
+            place = tuple(np.argwhere(~np.isfinite(values))[0])
+            episode = ", ".join(f"{name}={stats[name][place]:g}" for name in stats)
+            raise InputError(
+                f"{self.key}={self.text} gave {values[place]} for an episode with {episode}. "
+                "It must be finite: guard divisions and logarithms, as in log(max(x, 1))."
+            )
+        return values
+
+    def unchecked(self, stats: Stats) -> Array:
+        """Return a value for each episode, NaN and infinity included."""
+        shape = stats["score"].shape
+        with np.errstate(all="ignore"):
+            result = np.asarray(self.function(stats))
+        if result.dtype.kind not in "biuf" or result.shape not in (shape, ()):
+            raise ShapeError(
+                f"{self.key}={self.text} must return numbers of shape (genomes, episodes), "
+                f"here {shape}, but returned {result.dtype} of shape {result.shape}."
+            )
+        return np.broadcast_to(result.astype(np.float64), shape)
+
+
+def read_objective(
+    key: str, value: Any, game: Game, extra: Mapping[str, FitnessFunction] | None = None
+) -> Objective:
+    """Read a name, a formula, `file.py:function` or a function. `extra` adds words to formulas."""
+    text = str(value).strip()
+    try:
+        if callable(value):
+            text, digest = describe_function(value)
+            objective = Objective(key, text, value, digest)
+        elif names_code(text):
+            objective = Objective(key, text, *load_plugin(text))
+            if not callable(objective.function):
+                raise InputError("That is not a function.")
+        else:
+            stats = {name: operator.itemgetter(name) for name in game.stats}
+            names: dict[str, FitnessFunction] = {**game.fitness, **stats, **(extra or {})}
+            text = text.lower() if text.lower() in names else text
+            return Objective(key, text, parse_formula(text, names))
+        _try_out(objective, game)
+    except ShapeError:
+        raise
+    except InputError as error:
+        raise InputError(f"{key}={text}: {error}") from None
+    return objective
+
+
+def _try_out(objective: Objective, game: Game) -> None:
+    """Find a misspelt stat or a wrong shape now, and not after the workers have started."""
+    try:
+        objective.unchecked(StatTable(game.stats, np.ones((3, 2, len(game.stats)))))
+    except (UnknownStatError, ShapeError):
+        raise
+    except Exception:  # These stats are made up, so any other failure may be their fault.
+        return

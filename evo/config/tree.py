@@ -1,0 +1,101 @@
+"""A config as nested dicts, before it is checked."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import yaml
+
+from games.errors import InputError
+
+Tree: TypeAlias = dict[str, Any]
+
+SECTIONS = ("game", "observer", "agent", "net", "algo", "backend")
+"""Keys that choose a part by name, and hold its settings: `game=snake` is `game.name=snake`."""
+
+
+def nest(values: Mapping[str, Any]) -> Tree:
+    """Turn dotted keys into nested dicts, and each section's bare name into a dict."""
+    tree: Tree = {}
+    for key, value in flatten(values).items():
+        if key in SECTIONS:
+            key += ".name"
+        *parents, last = key.split(".")
+        node = tree
+        for parent in parents:
+            node = node.setdefault(parent, {})
+            if not isinstance(node, dict):
+                raise InputError(f"{key} cannot be set: {parent} has a value, and no settings.")
+        if isinstance(node.get(last), dict):
+            raise InputError(f"{key}={value} is not valid: {key} holds further keys.")
+        if key.removesuffix(".name") not in SECTIONS:
+            node[last] = str(value) if isinstance(value, Path) else value
+        elif value is not None:
+            node[last] = str(value).strip().lower()
+    return tree
+
+
+def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Turn nested dicts into dotted keys."""
+    flat = {}
+    for key, value in tree.items():
+        if isinstance(value, Mapping):
+            flat.update(flatten(value, f"{prefix}{key}."))
+        else:
+            flat[f"{prefix}{key}"] = value
+    return flat
+
+
+def merge(below: Tree, above: Tree) -> Tree:
+    """Lay one tree over another. A section that names another part drops the old settings."""
+    merged = dict(below)
+    for key, value in above.items():
+        old = below.get(key)
+        if isinstance(old, dict) and isinstance(value, dict):
+            replaced = (
+                key in SECTIONS and "name" in old and value.get("name") not in (None, old["name"])
+            )
+            value = value if replaced else merge(old, value)
+        merged[key] = value
+    return merged
+
+
+def differences(first: Tree, second: Tree) -> dict[str, tuple[Any, Any]]:
+    """Return each dotted key whose values differ, with both. A changed part is listed alone."""
+    one, two = flatten(first), flatten(second)
+    changed = {k: (one.get(k), two.get(k)) for k in one | two if one.get(k) != two.get(k)}
+    return {
+        key.removesuffix(".name"): values
+        for key, values in changed.items()
+        if key.endswith(".name") or f"{key.partition('.')[0]}.name" not in changed
+    }
+
+
+def is_set(value: object) -> bool:
+    """Whether a value is other than null, which may still be text."""
+    return str(value).lower() not in ("none", "null")
+
+
+def read_text(path: Path) -> str:
+    """Read a text file that a person may have saved, with or without a BOM."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def read_yaml(path: Path) -> Tree:
+    """Read a config file as plain data: `${...}` is not resolved, and no code runs."""
+    try:
+        values = yaml.safe_load(read_text(path))
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(values, dict):
+        raise InputError(f"{path} is not a config: it should hold lines such as `pop: 100`.")
+    return nest(values)
+
+
+def to_yaml(tree: Tree) -> str:
+    return yaml.safe_dump(tree, sort_keys=False, allow_unicode=True)

@@ -1,0 +1,139 @@
+"""The forward pass that plays: a genome packed into rows of 16 weights, and run on many rows."""
+
+import itertools
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+from numba.extending import overload_method
+
+from evo.nets.layout import ACTIVATIONS, FeedForward
+from evo.nets.vector import LANES, block_product
+from games.contract import Array
+from games.kernel import kernel, link
+
+_RELU, _TANH, _SIGMOID = (list(ACTIVATIONS).index(name) for name in ("relu", "tanh", "sigmoid"))
+_BLOCK = 6  # The most rows whose sums fit in the 16 registers of AVX2.
+_multiply_2, _multiply_3, _multiply_4, _multiply_5, _multiply_6 = map(block_product, range(2, 7))
+
+
+class PackedNet(NamedTuple):
+    """A net's weights and work space. It is what `games.contract.Net` describes."""
+
+    sizes: Array  # (layers + 1,)
+    activation: int
+    weights: Array  # (any, 16): for each layer and each 16 of its outputs, the inputs and the bias
+    values: Array  # (layers + 1, rows, width): the values of each layer
+    inputs: Array  # values[0]
+    outputs: Array  # values[-1]
+
+    def forward(self, count: int) -> None:
+        forward(self, count)
+
+
+@overload_method(types.BaseNamedTuple, "forward", jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
+def _forward_in_kernels(self: Any, count: Any) -> Any:
+    def method(self: Any, count: Any) -> Any:
+        forward(self, count)
+
+    return method if self.instance_class is PackedNet else None
+
+
+def allocate(net: FeedForward, rows: int) -> PackedNet:
+    """Return room for one genome of `net`, and for `rows` rows of inputs."""
+    pairs = itertools.pairwise(net.sizes)
+    weights = _aligned(sum((m + 1) * math.ceil(n / LANES) for m, n in pairs), LANES)
+    width = math.ceil(max(net.sizes) / LANES) * LANES
+    values = _aligned(len(net.sizes), rows + 1, width)  # The smallest block is two rows.
+    activation = list(ACTIVATIONS).index(net.activation)
+    return PackedNet(np.array(net.sizes), activation, weights, values, values[0], values[-1])
+
+
+def run_net(net: FeedForward, genome: Array, inputs: Array) -> Array:
+    """Return the outputs (rows, outputs) for `inputs` (rows, inputs), to the bit as in play."""
+    net.layers(genome)  # Checks its length.
+    packed = allocate(net, len(inputs))
+    packed.inputs[: len(inputs), : net.sizes[0]] = inputs
+    link(_pack_and_forward)(packed, np.array(genome, np.float32), len(inputs))
+    return packed.outputs[: len(inputs), : net.outputs].copy()
+
+
+def _pack_and_forward() -> Callable[[PackedNet, Array, int], None]:
+    def run(net: PackedNet, genome: Array, count: int) -> None:
+        pack(net, genome)
+        forward(net, count)
+
+    return run
+
+
+def _aligned(*shape: int) -> Array:
+    """Return float32 zeros that start on a cache line."""
+    size = math.prod(shape)
+    buffer = np.zeros(size + LANES, np.float32)
+    start = -(buffer.ctypes.data // buffer.itemsize) % LANES
+    return buffer[start : start + size].reshape(shape)
+
+
+@kernel
+def pack(net: PackedNet, genome: Array) -> None:
+    """Load a genome into `net`."""
+    start = packed = 0
+    for layer in range(len(net.sizes) - 1):
+        inputs, outputs = net.sizes[layer], net.sizes[layer + 1]
+        for column in range(0, outputs, LANES):
+            for index in range(inputs + 1):
+                for lane in range(min(LANES, outputs - column)):
+                    net.weights[packed, lane] = genome[start + index * outputs + column + lane]
+                packed += 1
+        start += (inputs + 1) * outputs
+
+
+@kernel
+def forward(net: PackedNet, count: int) -> None:
+    """Compute the first `count` rows of `net.outputs` from those of `net.inputs`."""
+    last = len(net.sizes) - 2
+    start = 0
+    for layer in range(last + 1):
+        inputs, outputs = net.sizes[layer], net.sizes[layer + 1]
+        source, target = net.values[layer], net.values[layer + 1]
+        floor = np.float32(0 if layer < last and net.activation == _RELU else -np.inf)
+        for column in range(0, outputs, LANES):
+            for row in range(0, count, _BLOCK):
+                block = (net.weights, start, inputs, source, target, row, column, floor)
+                if count - row >= 6:
+                    _multiply_6(*block)
+                elif count - row == 5:
+                    _multiply_5(*block)
+                elif count - row == 4:
+                    _multiply_4(*block)
+                elif count - row == 3:
+                    _multiply_3(*block)
+                else:
+                    _multiply_2(*block)
+            start += inputs + 1
+        if layer < last and net.activation != _RELU:
+            _squash(target, count, outputs, net.activation == _SIGMOID)
+
+
+@kernel
+def _squash(values: Array, count: int, width: int, sigmoid: bool) -> None:
+    scale, shift = (0.5, 0.5) if sigmoid else (1.0, 0.0)
+    for row in range(count):
+        for column in range((width + LANES - 1) & -LANES):
+            values[row, column] = shift + scale * _tanh(scale * values[row, column])
+
+
+@kernel
+def _tanh(x: float) -> float:
+    """Return tanh to float32 precision in arithmetic that vectorises, which `math.tanh` does not.
+
+    Lambert's continued fraction gives tanh(x/4) as top / bottom, and tanh 2y = 2t / (1 + t²).
+    """
+    quarter = 0.25 * min(max(x, -10.0), 10.0)
+    square = quarter * quarter
+    top = quarter * (135135 + square * (17325 + square * (378 + square)))
+    bottom = 135135 + square * (62370 + square * (3150 + square * 28))
+    top, bottom = 2 * top * bottom, top * top + bottom * bottom
+    return 2 * top * bottom / (top * top + bottom * bottom)

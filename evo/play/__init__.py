@@ -1,0 +1,1 @@
+"""Playing genomes: the rollout loops, the seed streams, and the backends that spread them."""

@@ -1,0 +1,121 @@
+"""The two loops that play episodes. Each is built around a game's functions by `link`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from evo.nets.packed import PackedNet, pack
+from games.contract import Array, Record, best_action
+
+Function = Callable[..., Any]
+
+
+def net_rollout(
+    reset: Function,
+    step: Function,
+    legal: Function,
+    measure: Function,
+    observe: Function,
+    allowed: Function,
+    narrowed: bool,
+    actions: int,
+    rows: int,
+    carried: int,
+) -> Function:
+    """Build the loop for an observer and a net.
+
+    It steps several episodes of one genome together, which hides the latency of the net's sums.
+    Each runs in a slot, and `slots[:live]` lists those in use.
+    """
+
+    def rollout(
+        genomes: Array,
+        seeds: Array,
+        stats: Array,
+        tables: Record,
+        memory: Record,
+        net: PackedNet,
+        states: Any,
+        slots: Array,
+        episodes: Array,
+        carry: Array,
+    ) -> None:
+        features = net.sizes[0] - carried
+        for genome in range(len(genomes)):
+            pack(net, genomes[genome])
+            started = live = 0
+            while live > 0 or started < len(seeds):
+                while live < len(slots) and started < len(seeds):
+                    slot = slots[live]
+                    reset(states[slot], tables, int(np.int64(seeds[started])))
+                    episodes[slot] = started
+                    carry[slot, :] = 0
+                    started += 1
+                    live += 1
+
+                for lane in range(live):
+                    slot, first = slots[lane], lane * rows
+                    observe(states[slot], tables, memory, net.inputs[first : first + rows])
+                    for row in range(first, first + rows):
+                        for index in range(carried):
+                            net.inputs[row, features + index] = carry[slot, index]
+                net.forward(live * rows)
+
+                for lane in range(live - 1, -1, -1):
+                    slot, first = slots[lane], lane * rows
+                    state = states[slot]
+                    mask = allowed(state, tables, memory) if narrowed else legal(state, tables)
+                    if rows == 1:
+                        action = best_action(net.outputs[first], actions, mask)
+                    else:
+                        action = best_action(net.outputs[first:, 0], actions, mask)
+                    for index in range(carried):
+                        carry[slot, index] = net.values[1, first + action % rows, index]
+                    if not step(state, tables, action):
+                        measure(state, tables, stats[genome, episodes[slot]])
+                        live -= 1
+                        slots[lane], slots[live] = slots[live], slot
+
+    return rollout
+
+
+def agent_rollout(
+    reset: Function,
+    step: Function,
+    legal: Function,
+    measure: Function,
+    decide: Function,
+    start_genome: Function,
+    start_episode: Function,
+    uses_net: bool,
+) -> Function:
+    """Build the loop for any agent's `decide`. It plays one episode at a time."""
+
+    def rollout(
+        genomes: Array,
+        seeds: Array,
+        stats: Array,
+        tables: Record,
+        memory: Record,
+        net: PackedNet,
+        params: Array,
+        state: Record,
+        values: Array,
+    ) -> None:
+        for genome in range(len(genomes)):
+            if uses_net:
+                pack(net, genomes[genome])
+            start_genome(memory)
+            for episode in range(len(seeds)):
+                seed = int(np.int64(seeds[episode]))
+                reset(state, tables, seed)
+                start_episode(memory, seed)
+                alive = True
+                while alive:
+                    decide(state, tables, net, params[genome], memory, values)
+                    action = best_action(values, len(values), legal(state, tables))
+                    alive = step(state, tables, action)
+                measure(state, tables, stats[genome, episode])
+
+    return rollout

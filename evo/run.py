@@ -1,0 +1,95 @@
+"""Evolve a player for a game.
+
+    python -m evo.run game=snake pop=1000
+    python -m evo.run game=snake algo.selection=tournament minutes=2 out=runs/first
+    python -m evo.run resume=runs/first generations=500
+    python -m evo.run runs/first/config.yaml seed=1
+
+Options:
+  --cfg              print the resolved config, with the settings of each part, and stop
+  --config-dir DIR   look for further group files, such as DIR/experiment/mine.yaml
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from evo import command
+from evo.analysis.intervals import Estimate, number
+from evo.config.arguments import Arguments
+from evo.config.schema import Config
+from evo.config.tree import to_yaml
+from evo.play.launch import launch
+from evo.store.run_folder import RunFolder
+from evo.store.saved_run import SavedRun
+from evo.training.display import run_display, say
+from evo.training.plan import plan_run
+from evo.training.session import carry_out, claim_folder
+from games.errors import InputError
+
+
+def main(words: Sequence[str]) -> int:
+    return command.execute(_run, _usage, words)
+
+
+def _usage() -> str:
+    choices = command.choices_of("game", "algo", "net", "backend", "experiment")
+    keys, ga = command.keys_of("config.yaml"), command.keys_of("algo/ga.yaml")
+    return f"{__doc__}\nChoices:\n{choices}\n\nKeys:\n{keys}\n\nKeys of the GA, as algo.KEY:\n{ga}"
+
+
+def _run(arguments: Arguments) -> int:
+    if len(arguments.paths) > 1:
+        words = " ".join(map(str, arguments.paths))
+        raise InputError(f"{words}: settings are KEY=VALUE, with quotes around any spaces.")
+    config_file = arguments.paths[0] if arguments.paths else None
+    plan = plan_run(arguments.values(), config_file, arguments.folders)
+    config = plan.config
+    if "--cfg" in arguments.flags:
+        say(to_yaml(config.to_tree()).rstrip())
+        return 0
+
+    path = claim_folder(plan)
+    say(
+        f"{'Resuming' if plan.resumed else 'Evolving'} {config.player.game.name} in {path}: "
+        f"algo={config.algorithm.name}, {config.run.pop:,} genomes of {config.player.genes:,} genes"
+    )
+    try:
+        with run_display(config) as display:
+            trained = carry_out(plan, path, launch(config.backend, config.run.workers), display)
+    except KeyboardInterrupt as stop:
+        if RunFolder(path).checkpoint.exists():
+            stop.add_note(f"Go on with: {_resume_command(path, config)}")
+        raise
+    if not trained:
+        say("It has used its budget, which counts from the start. Give a larger one to go on.")
+    _print_summary(SavedRun(path), config)
+    return 0
+
+
+def _resume_command(path: Path, config: Config, *more: str) -> str:
+    code = [
+        f"{part.key}={part.text}" for part in (config.fitness, config.select) if part.source_hash
+    ]
+    return command.command_line("run", f"resume={path}", *code, *more)
+
+
+def _print_summary(run: SavedRun, config: Config) -> None:
+    assert run.summary is not None
+    test, champion, totals = (run.summary[key] for key in ("test", "champion", "totals"))
+    score = Estimate(test["score"], test["low"], test["high"])
+    rules = "".join(f", game.{key}={value}" for key, value in config.test_rules.items())
+    say(f"""
+Test score {score} over {test["episodes"]:,} unseen episodes{rules}
+Champion from generation {champion["generation"]}: {number(champion["val_score"])} on validation; \
+that generation's best in training had {number(champion["train_score"])}
+{totals["generations"]:,} generations and {totals["steps"]:,} steps in {totals["seconds"]:.1f} s, \
+on backend={run.summary["backend"]} with workers={run.summary["workers"]}
+Saved in {run.path}; see curves.png there
+
+Next:
+  {command.command_line("eval", run.path)}
+  {_resume_command(run.path, config, f"generations={2 * totals['generations']}")}""")
+
+
+if __name__ == "__main__":
+    command.leave(main)

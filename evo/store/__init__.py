@@ -1,0 +1,1 @@
+"""What is saved: genomes, checkpoints and run folders. No file is a pickle."""

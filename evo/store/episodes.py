@@ -1,0 +1,23 @@
+"""The CSV file with a row for each episode of an evaluation."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from evo.config.tree import read_text
+from evo.store.files import require_writable, write_text
+from evo.store.history import cell
+from games.contract import Array
+from games.errors import InputError
+
+
+def require_replaceable(path: Path) -> None:
+    """Refuse a path that cannot be written, or that holds anything but an earlier such table."""
+    require_writable(path)
+    if path.exists() and not read_text(path).startswith("seed,"):
+        raise InputError(f"out={path} exists, and is no table of episodes. Choose another name.")
+
+
+def write_episodes(path: Path, seeds: Array, stats: Mapping[str, Array]) -> None:
+    rows = zip(seeds.tolist(), *(values.tolist() for values in stats.values()), strict=True)
+    lines = [",".join(["seed", *stats]), *(",".join(map(cell, row)) for row in rows)]
+    write_text(path, "\n".join(lines) + "\n")

@@ -1,0 +1,1 @@
+"""Runs and evaluations: planning, the loop, the champion, and progress."""

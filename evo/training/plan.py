@@ -1,0 +1,180 @@
+"""Turns what a user asked for into a checked plan for a run. Nothing is written or started."""
+
+import dataclasses
+import hashlib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from evo.config import parts
+from evo.config.compose import LIMITS, compose, lay_over
+from evo.config.plugins import IN_PYTHON, names_code
+from evo.config.schema import Config, check_config
+from evo.config.tree import Tree, differences, flatten, is_set, nest, read_yaml
+from evo.store.checkpoint import Checkpoint, load_checkpoint
+from evo.store.files import damage_reported
+from evo.store.policy import Policy, load
+from evo.store.run_folder import RunFolder
+from games.contract import Array
+from games.errors import InputError
+
+_MAY_CHANGE = (*LIMITS, "backend", "workers")
+_OBJECTIVES = ("fitness", "select")
+
+
+@dataclasses.dataclass(frozen=True)
+class Plan:
+    """A run that is ready to start or to go on."""
+
+    config: Config
+    folder: Path | None
+    """None asks for a new folder in `runs/`."""
+    resumed: bool = False
+    start: Array | None = None
+    """The genome that `init=` named."""
+
+
+def plan_run(
+    overrides: Mapping[str, Any], config_file: Path | None = None, folders: Sequence[Path] = ()
+) -> Plan:
+    """Plan a new run or a resume. `config_file` takes the place of the defaults."""
+    given = nest(overrides)
+    if is_set(given.get("resume")):
+        if config_file:
+            raise InputError(f"A resume takes its config from its folder. Leave out {config_file}.")
+        return _plan_resume(given, folders)
+    return plan_new(given, _read_config(config_file, given) if config_file else None, folders)
+
+
+def plan_new(given: Tree, saved: Tree | None, folders: Sequence[Path]) -> Plan:
+    """Plan a run from its first generation."""
+    tree = compose("config", given, saved, folders)
+    origin = load(str(tree["init"])) if is_set(tree["init"]) else None
+    if origin and not saved:
+        # The genome says what plays. Its rules hold too, unless others were asked for.
+        inherited = parts.describe_player(origin.player)
+        if "experiment" in given or "name" in given.get("game", {}):
+            inherited["game"] = tree["game"]
+        tree = compose("config", given, inherited, folders)
+    config = check_config(tree)
+    parts.refuse_unused(given, config.player)
+    if is_set(config.run.resume):
+        raise InputError("resume belongs on the command line, and not in a config file.")
+    folder = Path(config.run.out).expanduser() if config.run.out else None
+    if origin is None:
+        return Plan(config, folder)
+    parts.require_same_genome(origin.player, config.player, f"init={config.run.init}")
+    config = dataclasses.replace(config, sources={**config.sources, "init": _genome_hash(origin)})
+    return Plan(config, folder, start=origin.genome)
+
+
+def as_resume(plan: Plan, folder: RunFolder, checkpoint: Checkpoint) -> Plan:
+    """Return `plan` as the continuation of a saved run, or refuse each difference by name."""
+    config = plan.config
+    with damage_reported(folder.checkpoint):
+        changes = _changes(checkpoint.config, config.to_tree())
+        if not changes and config.new_algorithm().state.keys() != checkpoint.algorithm.keys():
+            raise ValueError(f"it does not hold the state of algo={config.algorithm.name}")
+    if changes:
+        raise InputError(
+            f"{folder.path} cannot go on with other settings: {'; '.join(changes)}. Only "
+            f"{', '.join(_MAY_CHANGE)} may change. Start a new run instead, perhaps with "
+            f"init={folder.path}."
+        )
+    if checkpoint.rules_version != config.player.game.version:
+        raise InputError(
+            f"{folder.path} was trained under version {checkpoint.rules_version} of the rules, "
+            f"which have changed since. Start a new run with init={folder.path}."
+        )
+    if config.run.generations is not None and config.run.generations < checkpoint.generations:
+        raise InputError(
+            f"generations={config.run.generations} counts from the start, and {folder.path} "
+            f"already has {checkpoint.generations}. Give a larger number."
+        )
+    return Plan(config, folder.path, resumed=True)
+
+
+def _plan_resume(given: Tree, folders: Sequence[Path]) -> Plan:
+    folder = RunFolder(Path(str(given.pop("resume"))).expanduser())
+    if folder.path.name == folder.checkpoint.name and folder.path.is_file():
+        folder = RunFolder(folder.path.parent)
+    if not folder.checkpoint.exists():
+        raise InputError(
+            f"resume={folder.path} is no run folder: it has no {folder.checkpoint.name}."
+        )
+    out = given.pop("out", None)
+    if is_set(out) and Path(str(out)).expanduser().resolve() != folder.path.resolve():
+        raise InputError(
+            f"out={out} cannot differ from resume={folder.path}. Copy the folder first."
+        )
+
+    checkpoint = load_checkpoint(folder.checkpoint)
+    if "experiment" in given:
+        return as_resume(plan_new(given, None, folders), folder, checkpoint)
+    saved = nest(checkpoint.config)
+    if folder.config.exists():  # An edit to it counts as a change that was asked for.
+        saved = lay_over(saved, read_yaml(folder.config))
+    _require_code_named(saved, given, folder.path)
+    config = check_config(compose("config", given, saved, folders))
+    parts.refuse_unused(given, config.player)
+    if is_set(given.get("init")):
+        config.sources["init"] = _genome_hash(load(str(given["init"])))
+    elif "init" in saved.get("sources", {}):
+        config.sources["init"] = saved["sources"]["init"]
+    return as_resume(Plan(config, folder.path), folder, checkpoint)
+
+
+def _changes(saved: Tree, wanted: Tree) -> list[str]:
+    """Describe each difference that a resume cannot take."""
+    found = differences(saved, wanted)
+    for key in flatten(wanted).keys() - flatten(saved).keys():
+        if not key.startswith(("test.game.", "sources.")):
+            found.pop(key, None)  # A setting that is newer than the run.
+    for key, digest in wanted["sources"].items():
+        old, new = (str(tree.get(key)).rpartition(":")[2] for tree in (saved, wanted))
+        if saved["sources"].get(key) == digest and (key == "init" or old == new):
+            found.pop(key, None)  # The same file, in another place.
+    changes = []
+    for key, (old, new) in found.items():
+        section, _, name = key.partition(".")
+        if section == "sources" and name not in found:
+            changes.append(f"{name}={wanted[name]} has been edited")
+        elif section not in (*_MAY_CHANGE, "sources"):
+            changes.append(f"{key} was {old} and is now {new}")
+    return changes
+
+
+def _read_config(path: Path, given: Tree) -> Tree:
+    if path.is_dir():
+        raise InputError(
+            f"{path} is a folder. Go on with a run by resume={path}, "
+            f"or repeat it by naming {RunFolder(path).config}."
+        )
+    if path.suffix.lower() not in (".yaml", ".yml"):
+        raise InputError(f"{path} is neither KEY=VALUE nor a .yaml config file.")
+    if "experiment" in given:
+        raise InputError(f"Give either {path} or experiment={given['experiment']}, not both.")
+    saved = read_yaml(path)
+    if "defaults" in saved:
+        raise InputError(
+            f"{path} has a Hydra defaults list. Put it in FOLDER/experiment/, "
+            f"and run with --config-dir FOLDER experiment={path.stem}."
+        )
+    _require_code_named(saved, given, path)
+    return saved
+
+
+def _require_code_named(saved: Tree, given: Tree, path: Path) -> None:
+    """Opening a saved file never runs code that it names: the user has to name it again."""
+    for key in _OBJECTIVES:
+        value = str(saved.get(key))
+        if names_code(value) and key not in given:
+            if value.startswith(IN_PYTHON):
+                remedy = f"Pass it to evo.train again, as {key}={value.removeprefix(IN_PYTHON)}."
+            else:
+                remedy = f"If you trust it, add {key}={value} to the command."
+            raise InputError(f"{path} needs code from outside this project. {remedy}")
+
+
+def _genome_hash(policy: Policy) -> str:
+    return hashlib.sha256(policy.genome.tobytes()).hexdigest()[:16]

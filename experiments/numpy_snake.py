@@ -1,0 +1,114 @@
+"""The baseline: Snake and its nets in plain numpy, with the whole population in lock-step.
+
+It plays the same episodes as the compiled game. To be a fair rival, it multiplies each genome's
+episodes as one matrix, steps only live episodes, and drops genomes whose episodes have all ended.
+"""
+
+import numpy as np
+
+from evo.nets.layout import FeedForward
+from games.contract import Array
+
+_WALL, _BODY, _FRUIT = -2, -1, 2
+_PLACES = [
+    (a, r) for a in range(2, -3, -1) for r in range(-2, 3) if (a, r) not in ((0, 0), (-1, 0))
+]
+
+
+class LockStepSnakes:
+    """Many games of Snake as arrays. `live` always holds the numbers of the games to act on."""
+
+    def __init__(self, seeds: Array, size: int, hunger: int) -> None:
+        self.size, self.hunger, self.stride = size, hunger, size + 4
+        count, area = len(seeds), self.stride**2
+        self.ahead = np.array([-self.stride, 1, self.stride, -1])
+        forward, right = np.array(_PLACES).T
+        self.window = forward * self.ahead[:, None] + right * np.roll(self.ahead, -1)[:, None]
+
+        # For each heading and each offset to the fruit, the two last inputs.
+        south, east = np.mgrid[-size : size + 1, -size : size + 1].reshape(2, -1)
+        turned = np.array([(east, -south), (south, east), (-east, south), (-south, -east)])
+        nearness = np.where(turned == 0, 1, 0.5 / np.where(turned == 0, 1, turned))
+        self.nearness = nearness.transpose(0, 2, 1).astype(np.float32)
+        rows, columns = np.divmod(np.arange(area), self.stride)
+        self.place = rows * (2 * size + 1) + columns
+
+        board = np.pad(np.zeros((size, size), np.int8), 2, constant_values=_WALL).ravel()
+        middle = (size // 2 + 2) * (self.stride + 1)
+        board[middle - 2 : middle + 1] = _BODY
+        self.grid, self.origin = np.tile(board, count), np.arange(count) * area
+        self.trail = np.zeros((size * size, count), np.int16)
+        self.trail[[0, -1, -2]] = middle - np.arange(3)[:, None]
+        self.head, self.heading = np.full(count, middle), np.ones(count, int)
+        self.length, self.fed_at = np.full(count, 3), np.zeros(count, int)
+        self.fruit, self.rng, self.time = np.zeros(count, int), seeds.astype(np.uint64), 0
+        self._place_fruit(np.arange(count))
+
+    def observe(self, live: Array) -> Array:
+        head, heading = self.head[live], self.heading[live]
+        inputs = np.empty((len(live), 25), np.float32)
+        cells = self.window.take(heading, axis=0) + (self.origin[live] + head)[:, None]
+        np.multiply(self.grid.take(cells), np.float32(0.5), out=inputs[:, :23])
+        offset = self.place[self.fruit[live]] - self.place[head] + self.nearness.shape[1] // 2
+        inputs[:, 23:] = self.nearness[heading, offset]
+        return inputs
+
+    def step(self, live: Array, actions: Array) -> Array:
+        """Return which of the games go on."""
+        self.time += 1
+        heading = self.heading[live] = (self.heading[live] + actions - 1) & 3
+        head = self.head[live] = self.head[live] + self.ahead[heading]
+        origin = self.origin[live]
+        tail = self.trail[(self.time - self.length[live]) % len(self.trail), live]
+        ate = head == self.fruit[live]
+        self.grid[(origin + tail)[~ate]] = 0
+        alive: Array = self.grid[origin + head] >= 0
+        self.grid[origin + head] = _BODY
+        self.trail[self.time % len(self.trail), live] = head
+        self.length[live[ate]] += 1
+        self.fed_at[live[ate]] = self.time
+        alive &= (self.time - self.fed_at[live] < self.hunger) & (self.length[live] < self.size**2)
+        self._place_fruit(live[ate & alive])
+        return alive
+
+    def _place_fruit(self, games: Array) -> None:
+        while len(games):
+            bits = self.rng[games] = self.rng[games] + np.uint64(0x9E3779B97F4A7C15)
+            bits = (bits ^ (bits >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
+            bits = (bits ^ (bits >> 27)) * np.uint64(0x94D049BB133111EB)
+            index = (((bits ^ (bits >> 31)) >> 32) * self.size**2 >> 32).astype(int)
+            cell = self.fruit[games] = (
+                (index // self.size + 2) * self.stride + index % self.size + 2
+            )
+            free = self.grid[self.origin[games] + cell] == 0
+            self.grid[(self.origin[games] + cell)[free]] = _FRUIT
+            games = games[~free]
+
+
+def play(
+    net: FeedForward, genomes: Array, seeds: Array, size: int, hunger: int
+) -> tuple[Array, Array]:
+    """Play ReLU nets on each seed. Return the fruits and the steps, each (genomes, seeds)."""
+    snakes = LockStepSnakes(np.tile(seeds, len(genomes)), size, hunger)
+    by_layer = zip(*map(net.layers, genomes), strict=True)
+    layers = [(np.array([w for w, _ in of]), np.array([[b] for _, b in of])) for of in by_layer]
+    steps = np.zeros(len(genomes) * len(seeds), int)
+    live = rows = np.arange(len(steps))  # `rows`: where each live game is in `inputs`
+    inputs = np.zeros((len(genomes), len(seeds), 25), np.float32)
+    while len(live):
+        inputs.reshape(-1, 25)[rows] = snakes.observe(live)
+        values = inputs
+        for number, (weights, bias) in enumerate(layers, 1):
+            values = values @ weights
+            values += bias
+            if number < len(layers):
+                np.maximum(values, 0, out=values)
+        alive = snakes.step(live, values.reshape(-1, 3)[rows].argmax(axis=1))
+        steps[live[~alive]] = snakes.time
+        live, rows = live[alive], rows[alive]
+        if snakes.time % 16 == 0:
+            kept, places = np.unique(rows // len(seeds), return_inverse=True)
+            layers = [(weights[kept], bias[kept]) for weights, bias in layers]
+            inputs, rows = inputs[kept], places * len(seeds) + rows % len(seeds)
+    shape = (len(genomes), len(seeds))
+    return (snakes.length - 3).reshape(shape), steps.reshape(shape)

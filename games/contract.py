@@ -1,0 +1,196 @@
+"""What a game, an observer and a hand-made agent must supply.
+
+Their functions are kernels, or plain Python functions and methods with the same arguments. When
+all are kernels, an episode runs as one piece of machine code. `games.check_game` tests the rest.
+"""
+
+import copy
+from collections.abc import Callable, Mapping
+from types import SimpleNamespace
+from typing import Any, ClassVar, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from games.kernel import kernel
+from games.settings import Configurable, context
+
+Record: TypeAlias = Any
+"""A numpy record, with its fields as attributes."""
+
+Array: TypeAlias = NDArray[Any]
+
+Stats: TypeAlias = Mapping[str, Array]
+"""For each stat's name, its value in each episode: shape (genomes, episodes)."""
+
+FitnessFunction: TypeAlias = Callable[[Stats], Array]
+"""From stats to a number per episode, shape (genomes, episodes). Higher is better."""
+
+MAX_ACTIONS = 62
+_NO_FIELDS = [("unused", np.uint8)]
+
+
+def new_records(fields: DTypeLike, count: int) -> Array:
+    """Return `count` zeroed records with the given fields."""
+    return np.zeros(count, np.dtype((np.record, np.dtype(fields, align=True))))
+
+
+def new_record(fields: DTypeLike) -> Record:
+    """Return one zeroed record with the given fields."""
+    return new_records(fields, 1)[0]
+
+
+def copy_record(record: Record) -> Record:
+    """Return an independent copy of a state or a memory. A copy of a state is a branch."""
+    return np.array([record])[0] if isinstance(record, np.void) else copy.deepcopy(record)
+
+
+@kernel
+def best_action(values: Array, actions: int, mask: int) -> int:
+    """Return the action in `mask` with the highest value. Ties go to the lowest action."""
+    best, highest = -1, values[0]
+    for action in range(actions):
+        better = (mask >> action) & 1 & ((best < 0) | (values[action] > highest))
+        best = action if better else best
+        highest = values[action] if better else highest
+    return best
+
+
+@kernel
+def _keep_memory(memory: Record, seed: int = 0) -> None:
+    pass
+
+
+class Net(Protocol):
+    """A net as an agent sees it: fill rows of `inputs`, call `forward`, and read `outputs`."""
+
+    @property
+    def inputs(self) -> Array:
+        """float32, shape (at least 32 rows, at least as many columns as features)."""
+
+    @property
+    def outputs(self) -> Array:
+        """float32, shape (as many rows, at least as many columns as outputs)."""
+
+    def forward(self, count: int) -> None:
+        """Compute the first `count` rows of `outputs`."""
+
+
+class Game(Configurable):
+    """The rules of a game, and its settings.
+
+    reset(state, tables, seed)             Start an episode, whatever `state` held before.
+    step(state, tables, action) -> alive   Play a legal action.
+    legal(state, tables) -> mask           Bit i is set if action i is legal. Never 0 while alive.
+    measure(state, tables, out)            Write the episode's stats, in the order of `stats`.
+
+    `state` holds all that changes, the random generator included. `tables` never changes.
+    """
+
+    version: ClassVar[int] = 1
+    """Raised whenever the same seed and moves would give another game."""
+    actions: ClassVar[tuple[str, ...]]
+    stats: ClassVar[tuple[str, ...]] = ("score", "steps")
+    state_fields: ClassVar[DTypeLike | None] = None
+    """The fields of the state record. With None the state is an object that takes any attribute."""
+    generator: ClassVar[str | None] = "rng"
+    """The field of the state that decides future chance events, if there are any."""
+
+    observers: ClassVar[tuple[type["Observer"], ...]] = ()
+    agents: ClassVar[tuple[type["Agent"], ...]] = ()
+    fitness: ClassVar[Mapping[str, FitnessFunction]] = {}
+
+    reset: ClassVar[Callable[..., None]]
+    step: ClassVar[Callable[..., bool]]
+    legal: ClassVar[Callable[..., int]]
+    measure: ClassVar[Callable[..., None]]
+
+    def tables(self) -> Record:
+        """Build the read-only record that the rules consult, from the settings."""
+        return new_record(_NO_FIELDS)
+
+    def new_states(self, count: int) -> Any:
+        """Return a sequence of `count` states, each to be `reset` before use."""
+        if self.state_fields is None:
+            return [SimpleNamespace() for _ in range(count)]
+        return new_records(self.state_fields, count)
+
+    def traits(self, stats: Stats) -> dict[str, Array]:
+        """Return measures of behaviour that need all of a genome's episodes: shape (genomes,)."""
+        return {}
+
+
+class Observer(Configurable):
+    """What a net sees of a game.
+
+    observe(state, tables, memory, rows)    Write the features, leaving any further columns alone.
+    allowed(state, tables, memory) -> mask  Optional: the legal actions that the net may pick from.
+
+    A direct observer writes `rows[0]`, and the net has an output per action. A per-move observer
+    writes a row for each action, and the net has one output. Neither may read the generator.
+    """
+
+    game: Any = context()
+
+    per_move: ClassVar[bool] = False
+    agent: ClassVar[type["Agent"] | None] = None
+    """An agent that consults the net in its own way, as a search does, in place of `observe`."""
+
+    observe: ClassVar[Callable[..., None]]
+    allowed: ClassVar[Callable[..., int] | None] = None
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        """The meaning of each input of the net."""
+        raise NotImplementedError
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """The meaning of each output of the net."""
+        return ("value of the move",) if self.per_move else tuple(self.game.actions)
+
+    @property
+    def rows(self) -> int:
+        """How many rows `observe` writes."""
+        return len(self.game.actions) if self.per_move else 1
+
+    def new_memory(self) -> Record:
+        """Build a record of options and scratch space. Nothing in it may outlast one call."""
+        return new_record(_NO_FIELDS)
+
+
+class Agent(Configurable):
+    """A player written by hand. The legal action with the highest value is played.
+
+    decide(state, tables, net, params, memory, values)  Write a value for each legal action.
+    start_genome(memory)                                Forget what came from another genome.
+    start_episode(memory, seed)                         Forget what came from another episode.
+
+    `params` holds the settings that were declared with `tune=`, in their order, as float64.
+    `decide` must leave `state` as it was: a search plays on copies kept in `memory`.
+    """
+
+    game: Any = context()
+
+    cheats: ClassVar[bool] = False
+    """Whether it reads the game's generator, and so sees the future."""
+
+    decide: ClassVar[Callable[..., None]]
+    start_genome: ClassVar[Callable[..., None]] = _keep_memory
+    start_episode: ClassVar[Callable[..., None]] = _keep_memory
+
+    def new_memory(self) -> Record:
+        """Build the agent's own record: options, caches and scratch space."""
+        return new_record(_NO_FIELDS)
+
+    @classmethod
+    def constants(cls) -> dict[str, float]:
+        """Return the settings that evolution may tune, each with the size of a unit step."""
+        fields = cls.setting_fields().items()
+        return {name: field.metadata["tune"] for name, field in fields if "tune" in field.metadata}
+
+    def params(self, genomes: Array) -> Array:
+        """Return the constants that genomes (..., constants) stand for. Zeros change nothing."""
+        steps = self.constants()
+        values = np.array([getattr(self, name) for name in steps], np.float64)
+        return values + np.array(list(steps.values()), np.float64) * genomes

@@ -1,0 +1,29 @@
+"""The error for a user's mistake, and the wording that all such errors share."""
+
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class InputError(ValueError):
+    """A mistake in a setting or a file. The message names it and gives the remedy."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """Return a sentence or two that offer the nearest known word, and list them all."""
+    names = list(known)
+    if not names:
+        return "There are none to choose from."
+    nearest = get_close_matches(word.lower(), names, n=1)
+    guess = f"Did you mean {nearest[0]}? " if nearest else ""
+    return f"{guess}Choose from: {', '.join(names)}."
+
+
+def look_up(key: str, name: object, known: Mapping[str, T]) -> T:
+    """Return what the setting `key=name` chooses from `known`, in any letter case."""
+    try:
+        return known[str(name).lower()]
+    except KeyError:
+        raise InputError(f"{key}={name} is not known. {suggest(str(name), known)}") from None

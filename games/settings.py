@@ -1,0 +1,154 @@
+"""Settings declared as annotated class attributes, and checked against their annotations.
+
+    class Snake(Configurable):
+        size: int = setting(20, low=4, high=64)
+
+A value may arrive as text from a command line. The annotation says how to read it.
+"""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from decimal import Decimal, InvalidOperation
+from numbers import Integral, Real
+from types import NoneType, UnionType
+from typing import (
+    Any,
+    ClassVar,
+    Literal,
+    Union,
+    dataclass_transform,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
+
+from games.errors import InputError, suggest
+
+_TRUTH = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
+
+
+def setting(
+    default: Any = dataclasses.MISSING,
+    *,
+    low: float | None = None,
+    above: float | None = None,
+    high: float | None = None,
+    tune: float | None = None,
+) -> Any:
+    """Declare a setting. `low` and `high` are inclusive bounds, and `above` an exclusive one.
+
+    `tune` marks a constant of a hand-made agent that evolution may change: a gene of 1 moves it
+    by this much.
+    """
+    limits = {"low": low, "above": above, "high": high, "tune": tune}
+    metadata = {name: limit for name, limit in limits.items() if limit is not None}
+    return dataclasses.field(default=default, metadata=metadata)
+
+
+def context(default: Any = dataclasses.MISSING) -> Any:
+    """Declare a constructor argument that the program supplies, and that is no setting."""
+    return dataclasses.field(default=default, repr=False, metadata={"context": True})
+
+
+@dataclass_transform(kw_only_default=True)
+class Configurable:
+    """A base that makes each subclass a keyword-only dataclass with checked settings."""
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+    name: ClassVar[str] = ""
+
+    def __init_subclass__(cls) -> None:
+        dataclasses.dataclass(kw_only=True)(cls)
+
+    def __post_init__(self) -> None:
+        vars(self).update(self.check(self.settings))
+
+    @classmethod
+    def setting_fields(cls) -> dict[str, dataclasses.Field[Any]]:
+        """Return the declaration of each setting."""
+        fields = dataclasses.fields(cls)
+        return {field.name: field for field in fields if "context" not in field.metadata}
+
+    @classmethod
+    def check(cls, values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+        """Return every setting, read from `values` or its default. Errors put `prefix` on keys."""
+        fields, hints = cls.setting_fields(), get_type_hints(cls)
+        for key in values:
+            if key not in fields:
+                owner = f" of {cls.name}" if cls.name else ""
+                choices = suggest(f"{prefix}{key}", [prefix + name for name in fields])
+                raise InputError(f"{prefix}{key} is not a setting{owner}. {choices}")
+        checked = {}
+        for name, field in fields.items():
+            value = values.get(name, field.default)
+            if value is dataclasses.MISSING:
+                raise InputError(f"{prefix}{name} needs a value.")
+            checked[name] = _read(prefix + name, value, hints[name], field.metadata)
+        return checked
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The value of each setting."""
+        return {name: getattr(self, name) for name in self.setting_fields()}
+
+
+def _read(key: str, value: Any, hint: Any, limits: Mapping[str, float]) -> Any:
+    kinds = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
+    for kind in sorted(kinds, key=lambda kind: kind is not NoneType):
+        try:
+            return _convert(value, kind, limits)
+        except (ValueError, OverflowError, InvalidOperation):
+            continue
+    shown = "null" if value is None else value
+    if get_origin(hint) is Literal:
+        raise InputError(f"{key}={shown} is not known. {suggest(str(value), get_args(hint))}")
+    expected = ", or ".join(_describe(kind, limits) for kind in kinds)
+    raise InputError(f"{key}={shown} is not valid. Give {expected}.")
+
+
+def _convert(value: Any, kind: Any, limits: Mapping[str, float]) -> Any:
+    """Return `value` as a `kind`, or raise ValueError."""
+    word = str(value).strip().lower()
+    if kind is NoneType and word in ("null", "none"):
+        return None
+    if kind is bool and word in _TRUTH:
+        return _TRUTH[word]
+    if kind is str and isinstance(value, str | Real) and word:
+        return str(value)
+    if get_origin(kind) is Literal and word in get_args(kind):
+        return word
+    if get_origin(kind) is tuple:
+        return tuple(_convert(item, get_args(kind)[0], limits) for item in _items(value))
+    if kind in (int, float) and isinstance(value, str | Real) and not isinstance(value, bool):
+        exact = Decimal(int(value) if isinstance(value, Integral) else word)
+        if not math.isfinite(exact) or (kind is int and exact != int(exact)):
+            raise ValueError
+        number = kind(exact)
+        within = limits.get("low", -math.inf) <= number <= limits.get("high", math.inf)
+        if within and number > limits.get("above", -math.inf):
+            return number
+    raise ValueError
+
+
+def _items(value: Any) -> list[Any]:
+    if isinstance(value, list | tuple):
+        return list(value)
+    text = str(value).strip()
+    if text[:1] + text[-1:] in ("[]", "()"):
+        text = text[1:-1].strip()
+        return text.split(",") if text else []
+    return [value]
+
+
+def _describe(kind: Any, limits: Mapping[str, float]) -> str:
+    if get_origin(kind) is Literal:
+        return " or ".join(get_args(kind))
+    if get_origin(kind) is tuple:
+        return f"a list in brackets, each item {_describe(get_args(kind)[0], limits)}"
+    if kind not in (int, float):
+        return {NoneType: "null", bool: "true or false", str: "some text"}.get(kind, str(kind))
+    words = {"low": "at least", "above": "above", "high": "at most"}
+    bounds = " and ".join(f"{words[name]} {limits[name]}" for name in words if name in limits)
+    noun = "a whole number" if kind is int else "a number"
+    return f"{noun} that is {bounds}" if bounds else noun

@@ -1,0 +1,7 @@
+"""Snake."""
+
+from games.snake.game import Snake
+
+GAME = Snake
+
+__all__ = ["Snake"]

@@ -1,0 +1,22 @@
+"""Snake's built-in fitness functions, and its measure of one-sided turning."""
+
+import numpy as np
+
+from games.contract import Array, Stats
+
+
+def squared(stats: Stats) -> Array:
+    """Fruits squared."""
+    return stats["fruits"] ** 2
+
+
+def both_turns(stats: Stats) -> Array:
+    """Fruits squared, but 0 for an episode without both a left and a right turn."""
+    return np.where((stats["left_turns"] > 0) & (stats["right_turns"] > 0), squared(stats), 0.0)
+
+
+def turn_bias(stats: Stats) -> Array:
+    """Return |left − right| / (left + right) over each genome's episodes; 0 if it never turns."""
+    left, right = stats["left_turns"].sum(axis=1), stats["right_turns"].sum(axis=1)
+    bias: Array = np.abs(left - right) / np.maximum(left + right, 1)
+    return bias

@@ -1,0 +1,40 @@
+"""Snake's settings, and the list of its parts."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from games.contract import Array, FitnessFunction, Game, Record, Stats, new_record
+from games.settings import setting
+from games.snake import rules
+from games.snake.fitness import both_turns, squared, turn_bias
+from games.snake.window import Window
+
+
+class Snake(Game):
+    """Snake on a square board. `games.snake.rules` gives the rules."""
+
+    size: int = setting(20, low=4, high=rules.MAX_SIZE)
+    hunger: int = setting(100, low=1, high=1_000_000)
+
+    name = "snake"
+    actions = rules.ACTIONS
+    stats = rules.STATS
+    state_fields = rules.STATE_FIELDS
+    observers = (Window,)
+    fitness: ClassVar[Mapping[str, FitnessFunction]] = {
+        "squared": squared,
+        "both_turns": both_turns,
+    }
+
+    reset = rules.reset
+    step = rules.step
+    legal = rules.legal
+    measure = rules.measure
+
+    def tables(self) -> Record:
+        tables = new_record(rules.TABLE_FIELDS)
+        tables.side, tables.hunger = self.size, self.hunger
+        return tables
+
+    def traits(self, stats: Stats) -> dict[str, Array]:
+        return {"turn_bias": turn_bias(stats)}

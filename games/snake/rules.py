@@ -1,0 +1,148 @@
+"""The rules of Snake.
+
+- The board is a square with deadly walls. The snake starts in the middle, 3 long, facing right.
+- It turns left, goes straight or turns right. All three are always legal.
+- Its body is deadly too, but for the cell that the tail leaves in the same step.
+- One fruit lies on a free cell, each as likely. Eating it grows the snake by one.
+- Filling the board wins. Going `hunger` steps without a fruit ends the game.
+
+A cell is an index into one flat grid. The board lies in its top left corner inside a wall two
+cells thick, so one state type, and one compilation, serves every size.
+"""
+
+import numpy as np
+
+from games.contract import Array, Record
+from games.kernel import kernel
+from games.rng import draw_below
+
+MAX_SIZE = 64
+BORDER = 2
+STRIDE = MAX_SIZE + 2 * BORDER
+RING = MAX_SIZE * MAX_SIZE
+START_LENGTH = 3
+
+ACTIONS = ("left", "straight", "right")
+LEFT, STRAIGHT, RIGHT = range(3)
+NORTH, EAST, SOUTH, WEST = range(4)
+AHEAD = np.array([-STRIDE, 1, STRIDE, -1])
+"""For each heading, the distance in the grid to the next cell."""
+
+WALL, BODY, EMPTY, FRUIT = -2, -1, 0, 2
+PLAYING, WON, HIT_WALL, HIT_BODY, STARVED = range(5)
+
+STATS = (
+    *("score", "steps", "fruits", "length", "left_turns", "right_turns"),
+    *("won", "died_wall", "died_body", "died_hunger"),
+)
+TABLE_FIELDS = [("side", np.int64), ("hunger", np.int64)]
+STATE_FIELDS = [
+    ("rng", np.uint64),
+    ("travelled", np.int64),  # cells that the head has entered
+    ("hungry", np.int64),  # steps since the last fruit
+    ("moves", np.int64, len(ACTIONS)),  # how often each action was played
+    ("head", np.uint16),
+    ("fruit", np.uint16),
+    ("length", np.uint16),
+    ("heading", np.uint8),
+    ("ending", np.uint8),
+    ("grid", np.int8, STRIDE * STRIDE),
+    ("trail", np.uint16, RING),  # a ring of the head's cells: see `segment`
+]
+
+
+@kernel
+def cell_at(column: int, row: int) -> int:
+    return (row + BORDER) * STRIDE + column + BORDER
+
+
+@kernel
+def segment(state: Record, index: int) -> int:
+    """Return the cell of the snake that is `index` places behind the head."""
+    return int(state.trail[(state.travelled - index) & (RING - 1)])
+
+
+@kernel
+def turned(heading: int, action: int) -> int:
+    return (heading + action - STRAIGHT) & 3
+
+
+@kernel
+def reset(state: Record, tables: Record, seed: int) -> None:
+    side = tables.side
+    state.grid[: (side + 2 * BORDER) * STRIDE] = WALL
+    for row in range(side):
+        state.grid[cell_at(0, row) : cell_at(side, row)] = EMPTY
+    state.rng = seed
+    state.travelled = state.hungry = 0
+    state.moves[:] = 0
+    state.head = cell_at(side // 2, side // 2)
+    state.length = START_LENGTH
+    state.heading = EAST
+    state.ending = PLAYING
+    for index in range(START_LENGTH):
+        state.trail[-index] = state.head - index
+        state.grid[state.head - index] = BODY
+    place_fruit(state, tables)
+
+
+@kernel
+def place_fruit(state: Record, tables: Record) -> None:
+    """Draw cells until one is free."""
+    while True:
+        row, column = divmod(draw_below(state, tables.side * tables.side), tables.side)
+        if state.grid[cell_at(column, row)] == EMPTY:
+            state.fruit = cell_at(column, row)
+            state.grid[state.fruit] = FRUIT
+            return
+
+
+@kernel
+def step(state: Record, tables: Record, action: int) -> bool:
+    heading = turned(state.heading, action)
+    target = np.uint16(state.head + AHEAD[heading])
+    tail = segment(state, state.length - 1)
+    found = state.grid[target]
+    state.moves[action] += 1
+    if found < EMPTY and target != tail:
+        state.ending = HIT_WALL if found == WALL else HIT_BODY
+        return False
+
+    state.travelled += 1
+    state.heading = heading
+    state.head = state.trail[state.travelled & (RING - 1)] = target
+    if found == FRUIT:
+        state.grid[target] = BODY
+        state.length += 1
+        state.hungry = 0
+        if state.length == tables.side * tables.side:
+            state.ending = WON
+            return False
+        place_fruit(state, tables)
+        return True
+
+    state.grid[tail] = EMPTY
+    state.grid[target] = BODY
+    state.hungry += 1
+    if state.hungry >= tables.hunger:
+        state.ending = STARVED
+        return False
+    return True
+
+
+@kernel
+def legal(state: Record, tables: Record) -> int:
+    return 0b111
+
+
+@kernel
+def measure(state: Record, tables: Record, out: Array) -> None:
+    out[0] = out[2] = state.length - START_LENGTH
+    out[1] = state.moves[LEFT] + state.moves[STRAIGHT] + state.moves[RIGHT]
+    out[3] = state.length
+    out[4] = state.moves[LEFT]
+    out[5] = state.moves[RIGHT]
+    out[6] = state.ending == WON
+    out[7] = state.ending == HIT_WALL
+    out[8] = state.ending == HIT_BODY
+    out[9] = state.ending == STARVED

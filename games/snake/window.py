@@ -1,0 +1,73 @@
+"""The classic observer: the cells around the head, and the way to the fruit.
+
+Inputs 0 to 22 are these cells, turned so that the snake faces up. H is the head, and B the cell
+behind it. A wall is −1, the body −0.5, an empty cell 0 and the fruit 1.
+
+     0  1  2  3  4
+     5  6  7  8  9
+    10 11  H 12 13
+    14 15  B 16 17
+    18 19 20 21 22
+
+Inputs 23 and 24 are for the fruit's offset to the right and ahead: 0.5 / offset, or 1 at offset 0.
+"""
+
+import numpy as np
+
+from games.contract import Array, Observer, Record
+from games.kernel import kernel
+from games.snake.rules import AHEAD, EAST, MAX_SIZE, NORTH, STRIDE, WEST
+
+_PLACES = [
+    (ahead, right)
+    for ahead in range(2, -3, -1)
+    for right in range(-2, 3)
+    if (ahead, right) not in ((0, 0), (-1, 0))
+]
+_CELLS = len(_PLACES)
+_OFFSETS = np.array(
+    [
+        [ahead * AHEAD[heading] + right * AHEAD[(heading + 1) % 4] for ahead, right in _PLACES]
+        for heading in range(4)
+    ]
+)
+_NEARNESS = np.array([0.5 / n if n else 1 for n in range(-MAX_SIZE, MAX_SIZE)], np.float32)
+
+
+@kernel
+def fruit_offset(state: Record, cell: int, heading: int) -> tuple[int, int]:
+    """Return how far the fruit is to the right of `cell` and ahead of it, facing `heading`."""
+    east = state.fruit % STRIDE - cell % STRIDE
+    south = state.fruit // STRIDE - cell // STRIDE
+    if heading in (EAST, WEST):
+        east, south = south, -east
+    if heading in (NORTH, EAST):
+        return east, -south
+    return -east, south
+
+
+@kernel
+def observe_window(state: Record, tables: Record, memory: Record, rows: Array) -> None:
+    head, heading = state.head, state.heading
+    for index in range(_CELLS):
+        content = state.grid[np.uint64(head + _OFFSETS[heading, index])]
+        rows[0, index] = np.float32(content) * np.float32(0.5)
+    right, ahead = fruit_offset(state, head, heading)
+    rows[0, _CELLS] = _NEARNESS[np.uint64(right + MAX_SIZE)]
+    rows[0, _CELLS + 1] = _NEARNESS[np.uint64(ahead + MAX_SIZE)]
+
+
+class Window(Observer):
+    """The 5×5 cells around the head, and the fruit's offset."""
+
+    name = "window"
+    observe = observe_window
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        legend = "wall -1, body -0.5, empty 0, fruit 1"
+        return (
+            *(f"cell {ahead} ahead, {right} right ({legend})" for ahead, right in _PLACES),
+            "0.5 / the fruit's offset to the right (1 at offset 0)",
+            "0.5 / the fruit's offset ahead (1 at offset 0)",
+        )
