@@ -65,7 +65,7 @@ def scaling(name: str, player: Player, genomes: Array, seeds: Array) -> None:
             functools.partial(b.play, player, genomes, seeds) for b in (both.split(2)[0], both)
         ]
         race(plays[0], plays[1], 3, time.perf_counter)
-        one, two, ratio = race(plays[0], plays[1], 21, time.perf_counter)
+        one, two, ratio = race(plays[0], plays[1], 41, time.perf_counter)
     print(f"backend={name:5}  one worker {one:.3f} s, two {two:.3f} s, ratio {ratio:.2f}")
 
 

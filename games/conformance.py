@@ -52,7 +52,7 @@ def check_observer(observer: Observer) -> None:
 
     for state in _positions(game, tables):
         rows = look(state, observer.new_memory())
-        same = np.array_equal(rows, look(state, used))
+        same = all(np.array_equal(rows, look(state, used)) for _ in range(2))
         _require(same, observer, "its features depend on what an earlier call left in `memory`")
         same = np.array_equal(rows, look(_scrambled(game, state), used))
         _require(same, observer, "its features depend on the game's generator")
@@ -83,7 +83,7 @@ def check_agent(agent: Agent, net: Net | None = None) -> None:
         fresh = agent.new_memory()
         agent.start_genome(fresh)
         values = decide(state, fresh)
-        same = np.array_equal(values, decide(state, used))
+        same = all(np.array_equal(values, decide(state, memory)) for memory in (used, fresh))
         _require(same, agent, "it remembers an earlier episode: forget it in `start_episode`")
         if not agent.cheats:
             same = np.array_equal(values, decide(_scrambled(game, state), used))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from games.contract import Agent, Array, Net, Record, new_record
-from games.kernel import kernel
+from games.kernel import Kernel, kernel
 from games.rng import draw, seed_agent
 
 
@@ -22,5 +22,11 @@ class RandomAgent(Agent):
     decide = draw_values
     start_episode = seed_agent
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.game.step, Kernel):  # Numba could not take such a game's state.
+            vars(self)["decide"] = draw_values.function
+
     def new_memory(self) -> Record:
-        return new_record([("rng", np.uint64)])
+        # With `rng` alone, Numba would warn that it takes a game's state for this record.
+        return new_record([("rng", np.uint64), ("agent", np.bool_)])

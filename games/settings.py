@@ -23,6 +23,8 @@ from typing import (
     get_type_hints,
 )
 
+import numpy as np
+
 from games.errors import InputError, suggest
 
 _TRUTH = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
@@ -132,7 +134,7 @@ def _convert(value: Any, kind: Any, limits: Mapping[str, float]) -> Any:
 
 
 def _items(value: Any) -> list[Any]:
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple) or np.ndim(value):
         return list(value)
     text = str(value).strip()
     if text[:1] + text[-1:] in ("[]", "()"):

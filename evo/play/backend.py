@@ -3,6 +3,7 @@
 import dataclasses
 import math
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Protocol
@@ -14,11 +15,19 @@ from evo.play.stats import StatTable
 from games.contract import Array
 
 _BATCH_BYTES = 8 * 2**20
+_CALL_SHARE = 0.04
+_MAX_ROUNDS = 6
 _POLL_SECONDS = 0.2
+
+Batch = tuple[Array | slice, Array | slice]
+"""Which genomes, and which seeds."""
 
 
 class Worker(Protocol):
     """A thread or a process that plays one batch at a time."""
+
+    call_seconds: float
+    """About what a batch costs beyond its episodes."""
 
     def submit(self, player: Player, genomes: Array, seeds: Array) -> Future[Array]:
         """Start `player.play(genomes, seeds)`."""
@@ -32,6 +41,8 @@ class Backend:
     workers: Sequence[Worker]
     cancelled: threading.Event = dataclasses.field(default_factory=threading.Event)
     """Set it to make `play` raise KeyboardInterrupt, in threads that signals do not reach."""
+    _seconds: dict[tuple[int, int], float] = dataclasses.field(default_factory=dict, init=False)
+    """How long the last call took, for each number of genomes and seeds."""
 
     def split(self, parts: int) -> list["Backend"]:
         """Return backends of equal size that share no worker."""
@@ -57,15 +68,17 @@ class Backend:
 
         `progress` is told the number of episodes in each batch that ends.
         """
-        values = np.empty((len(genomes), len(seeds), len(player.game.stats)))
-        batches = cut(genomes, len(seeds), len(self.workers), fine=progress is not None)
+        shape, began = (len(genomes), len(seeds)), time.perf_counter()
+        values = np.empty((*shape, len(player.game.stats)))
+        batches = cut(genomes, len(seeds), len(self.workers), self._rounds(shape), bool(progress))
         idle = list(self.workers)
-        running: dict[Future[Array], tuple[Worker, tuple[slice, slice]]] = {}
+        running: dict[Future[Array], tuple[Worker, Batch]] = {}
         while True:
             while idle and (batch := next(batches, None)):
                 worker = idle.pop()
                 running[worker.submit(player, genomes[batch[0]], seeds[batch[1]])] = worker, batch
             if not running:
+                self._seconds[shape] = time.perf_counter() - began
                 return StatTable(player.game.stats, values)
             done, _ = wait(running, _POLL_SECONDS, FIRST_COMPLETED)
             if self.cancelled.is_set():
@@ -77,22 +90,30 @@ class Backend:
                 if progress:
                     progress(result.shape[0] * result.shape[1])
 
+    def _rounds(self, shape: tuple[int, int]) -> int:
+        """Return how many batches each worker can be sent before the sending costs too much."""
+        seconds = self._seconds.get(shape, math.inf)
+        affordable = int(min(seconds * _CALL_SHARE / self.workers[0].call_seconds, _MAX_ROUNDS))
+        return max(affordable, 1) if len(self.workers) > 1 else 1
 
-def cut(genomes: Array, seeds: int, workers: int, fine: bool) -> Iterator[tuple[slice, slice]]:
-    """Yield (genomes, seeds) ranges that cover every episode once.
 
-    Batches start large, to be few, and end small, so that the workers finish together. They are
-    cut by genome, unless the genomes are too few for that. `fine` keeps them all small.
+def cut(genomes: Array, seeds: int, workers: int, rounds: int, fine: bool) -> Iterator[Batch]:
+    """Yield batches that cover every episode once.
+
+    Each round deals half of what is left, but for the last two, which deal four fifths and the
+    rest. So the workers finish together. Genomes are dealt in shuffled order, since the fit ones
+    come first and play longest. If they are too few, the seeds are dealt instead. `fine` keeps
+    every batch small.
     """
     by_seed = len(genomes) < min(seeds, 4 * workers)
-    count = seeds if by_seed else len(genomes)
-    largest = count if by_seed else _BATCH_BYTES // max(genomes[:1].nbytes, 1)
-    if fine:
-        largest = min(largest, count // 100)
-    smallest = math.ceil(count / (16 * workers)) if workers > 1 else count
-    start = 0
-    while start < count:
-        size = max(min(max((count - start) // (2 * workers), smallest), largest), 1)
-        part = slice(start, min(start + size, count))
-        yield (slice(None), part) if by_seed else (part, slice(None))
-        start += size
+    left = np.random.default_rng(0).permutation(seeds if by_seed else len(genomes))
+    largest = len(left) if by_seed else _BATCH_BYTES // max(genomes[:1].nbytes, 1)
+    largest = max(min(largest, len(left) // 100) if fine else largest, 1)
+    while len(left):
+        size = math.ceil(len(left) * {1: 1.0, 2: 0.8}.get(rounds, 0.5) / workers)
+        if size <= largest:
+            rounds -= 1
+        for _ in range(workers):
+            part, left = np.split(left, [min(size, largest)])
+            if len(part):
+                yield (slice(None), part) if by_seed else (part, slice(None))

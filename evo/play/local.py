@@ -13,6 +13,8 @@ from games.contract import Array
 class ThreadWorker:
     """A daemon thread: unlike a pool's, it does not keep the program alive to finish a batch."""
 
+    call_seconds = 0.0005
+
     def __init__(self) -> None:
         self._batches: SimpleQueue[tuple[Future[Array], Player, Array, Array] | None]
         self._batches = SimpleQueue()

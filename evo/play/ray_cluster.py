@@ -14,6 +14,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from evo.play.janitor import janitor
 from evo.signals import uninterrupted
 
 LOOPBACK_SETTINGS = {
@@ -23,6 +24,8 @@ LOOPBACK_SETTINGS = {
     "RAY_AUTH_MODE": "token",
 }
 _STORE_BYTES_PER_WORKER = 80 * 2**20
+# Batches travel with the call, as a stop in the object store costs 2 ms each.
+_TUNING = {"RAY_max_direct_call_object_size": str(4 * 2**20)}
 _LONGEST_TEMP_PATH = 24  # Ray's sockets lie below it, and a socket's path must be short.
 
 
@@ -36,14 +39,15 @@ def ray_cluster(cpus: int) -> Iterator[None]:
     import ray
 
     parent = "/tmp" if len(tempfile.gettempdir()) > _LONGEST_TEMP_PATH else None
-    with tempfile.TemporaryDirectory("", "evo", parent, ignore_cleanup_errors=True) as folder:
+    folder = tempfile.mkdtemp(prefix="evo", dir=parent)
+    with janitor(folder) as mark:
         # Finding this file in HOME is what keeps Ray from the metadata addresses. It is read after
         # `init` returns, so the folder stays until shutdown.
         Path(folder, "ray_bootstrap_config.yaml").write_text("{}")
         private_home = {"PYTHONUSERBASE": site.getuserbase(), "HOME": folder}
         try:
             # `uninterrupted` also puts back the SIGTERM handler that Ray replaces.
-            with uninterrupted(), _environment(private_home):
+            with uninterrupted(), _environment(private_home | mark):
                 ray.init(
                     address="local",
                     include_dashboard=False,
@@ -67,7 +71,7 @@ def _confine_to_loopback() -> None:
         if not is_set or sys.modules["ray._private.ray_constants"].ENABLE_RAY_CLUSTER:
             raise RuntimeError("it was imported without the settings that keep it on loopback")
     else:
-        os.environ.update(LOOPBACK_SETTINGS, RAY_AUTH_TOKEN=secrets.token_hex(32))
+        os.environ.update(LOOPBACK_SETTINGS | _TUNING, RAY_AUTH_TOKEN=secrets.token_hex(32))
 
 
 def set_environment(values: Mapping[str, str | None]) -> None:

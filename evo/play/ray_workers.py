@@ -34,6 +34,8 @@ class _Actor:
 class RayWorker:
     """One actor. If it dies, Ray starts another, which plays the batch again."""
 
+    call_seconds = 0.002
+
     def __init__(self, actor: Any) -> None:
         self.actor = actor
 
@@ -52,7 +54,7 @@ def ray_workers(count: int) -> Iterator[list[RayWorker]]:
         import ray
 
         options = {"num_cpus": 1, "max_restarts": -1, "max_task_retries": _RETRIES}
-        remote: Any = ray.remote(_Actor).options(**options)
+        remote: Any = ray.remote(_Actor).options(**options, enable_task_events=False)
         actors = [remote.remote(os.environ.get("HOME")) for _ in range(count)]
         try:
             ray.get([actor.process_id.remote() for actor in actors], timeout=_START_SECONDS)

@@ -1,0 +1,102 @@
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evo.algorithms import operators
+from evo.algorithms.ga import GeneticAlgorithm
+
+FITNESS = st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=20)
+SELECTIONS = [operators.roulette, operators.rank, lambda fitness: operators.tournament(fitness, 3)]
+
+
+@pytest.mark.parametrize(
+    ("fitness", "chances"),
+    [
+        ([10, 30, 60], [0.1, 0.3, 0.6]),
+        ([0, 1, 3], [0, 0.25, 0.75]),
+        ([0, 0], [0.5, 0.5]),
+        ([7, 7], [0.5, 0.5]),
+        ([-7, -7], [0.5, 0.5]),
+        ([-3, -2, 0], [0, 0.25, 0.75]),
+        ([-1e308, 1e308, 1e308], [0, 0.5, 0.5]),
+    ],
+)
+def test_roulette(fitness, chances):
+    np.testing.assert_allclose(operators.roulette(np.float64(fitness)), chances)
+
+
+def test_rank_shares_ties():
+    np.testing.assert_allclose(operators.rank(np.array([5.0, -1, 5, 99])), [0.25, 0.1, 0.25, 0.4])
+
+
+def test_tournament_equals_counting_every_draw():
+    fitness, wins = np.array([2.0, 0, 2, 1]), np.zeros(4)
+    for entrants in itertools.product(range(4), repeat=3):
+        wins[max(entrants, key=fitness.__getitem__)] += 1
+    np.testing.assert_allclose(operators.tournament(fitness, 3), wins / 64)
+
+
+@pytest.mark.parametrize("select", SELECTIONS)
+@given(FITNESS)
+def test_chances_sum_to_one_and_never_favour_the_less_fit(select, values):
+    chances = select(np.sort(values))
+    assert chances.sum() == pytest.approx(1)
+    assert chances.min() >= 0
+    assert (np.diff(chances) >= -1e-12).all()
+
+
+@pytest.mark.parametrize("name", operators.CROSSOVERS)
+@given(st.integers(1, 30), st.integers(0, 99))
+def test_children_share_out_their_parents_genes(name, genes, seed):
+    rng = np.random.default_rng(seed)
+    first, second = np.float32(rng.normal(size=(2, 8, genes)))
+    one, two = operators.CROSSOVERS[name](first, second, rng)
+    np.testing.assert_allclose(one + two, first + second, atol=1e-5)
+    assert name == "sbx" or ((one == first) | (one == second)).all()
+
+
+@pytest.mark.parametrize(("name", "cuts"), [("one_point", 1), ("two_point", 2)])
+def test_cuts_fall_everywhere_inside_the_genome(name, cuts):
+    zeros = np.zeros((500, 6))
+    child, _ = operators.CROSSOVERS[name](zeros, zeros + 1, np.random.default_rng(0))
+    changes = np.diff(child) != 0
+    assert (changes.sum(axis=1) == cuts).all()
+    assert changes.any(axis=0).all()
+
+
+def test_sbx_spreads_as_its_distribution_says():
+    ones = np.ones((200, 200), np.float32)
+    stretch, _ = operators.sbx(ones, -ones, np.random.default_rng(0))
+    assert np.mean(stretch < 0.9) == pytest.approx(0.9**16 / 2, abs=0.01)
+    assert np.mean(stretch > 1.1) == pytest.approx(1.1**-16 / 2, abs=0.01)
+
+
+@pytest.mark.parametrize(("mutation", "centre"), [("gaussian", 5), ("reset", 0)])
+def test_mutation_has_its_rate_and_size(mutation, centre):
+    ga = GeneticAlgorithm(genes=1000, pop=601, start=np.full(1000, 5), mutation=mutation)
+    children = ga.ask()[1:]
+    changed = children[children != 5]
+    assert changed.size / children.size == pytest.approx(0.1, abs=0.003)
+    assert (changed.mean(), changed.std()) == pytest.approx((centre, 0.2), abs=0.005)
+
+
+def test_the_fitter_half_survives_and_parents_follow_the_roulette():
+    ga = GeneticAlgorithm(genes=1, pop=4000, crossover_rate=0, mutation_rate=0)
+    genomes, fitness = ga.ask()[:, 0], np.repeat([0.5, 1, 3], [2000, 1000, 1000])
+    ga.tell(fitness)
+    survivors, children = np.split(ga.ask()[:, 0], 2)
+    assert set(survivors) == set(genomes[2000:])
+    assert set(children) <= set(survivors)
+    assert np.isin(children, genomes[3000:]).mean() == pytest.approx(0.75, abs=0.03)
+    assert ga.diagnostics() == {"effective_parents": pytest.approx(1600)}
+
+
+def test_the_crossover_rate_is_a_share_of_pairs():
+    ga = GeneticAlgorithm(genes=9, pop=4000, mutation_rate=0)
+    parents = {genome.tobytes() for genome in ga.ask()}
+    ga.tell(np.ones(4000))
+    crossed = [child.tobytes() not in parents for child in ga.ask()[2000:]]
+    assert np.mean(crossed) == pytest.approx(0.7, abs=0.04)

@@ -1,0 +1,16 @@
+import numpy as np
+import pytest
+
+from evo.analysis.intervals import mean_estimate, t_quantile
+
+
+@pytest.mark.parametrize(
+    ("freedom", "t"), [(1, 12.7062), (2, 4.3027), (9, 2.2622), (99, 1.9842), (10**6, 1.96)]
+)
+def test_students_t(freedom, t):
+    assert t_quantile(freedom) == pytest.approx(t, abs=1e-4)
+
+
+def test_the_interval_of_a_mean():
+    assert mean_estimate(np.array([1.0, 2, 3])) == pytest.approx((2, -0.4841, 4.4841), abs=1e-4)
+    assert str(mean_estimate(np.array([5.0]))) == "5.00 (no interval)"

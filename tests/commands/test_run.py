@@ -1,0 +1,85 @@
+import shlex
+from pathlib import Path
+
+import pytest
+
+from evo import eval as evaluate
+from evo import run
+from evo.play import launch
+from tests.support.runs import SMALL_WORDS, python
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("popp=5", "popp is not a setting. Did you mean pop?"),
+        ("hunger=5", "Did you mean game.hunger?"),
+        ("game=snek", "game=snek is not known. Did you mean snake?"),
+        ("game.sise=5", "Did you mean game.size?"),
+        ("game.size=65", "game.size=65 is not valid. Give a whole number that is at least 4"),
+        ("algo.selection=rulette", "Did you mean roulette?"),
+        ("algo=random algo.sigma=1", "algo.sigma is not a setting of random"),
+        ("observer=windows", "Did you mean window?"),
+        ("agent=random", "nothing to evolve"),
+        ("agent.depth=3", "agent.depth is not a setting"),
+        ("experiment=nothing", "experiment=nothing is not known"),
+        ("fitness=sqared", "Did you mean squared?"),
+        ("pop=1", "pop=1 is not valid"),
+        ("pop=1e12", "GB of memory"),
+        ("pop=", "has no value"),
+        ("pop 5", "KEY=VALUE"),
+        ("--pop=5", "pop=VALUE"),
+        ("seed=1,2", "Add -m"),
+        ("seed=${nothing}", "cannot be resolved"),
+        ("workers=0", "workers=0"),
+        ("val=3", "val.KEY=VALUE"),
+        ("test.game.size=3", "test.game.size=3"),
+        ("generations=null", "never end"),
+        ("resume=nowhere", "no run folder"),
+        ("init=nothing.npz", "does not exist"),
+        (f"out={__file__}/run", "is a file"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_starts(words, message, capsys, tmp_path, monkeypatch):
+    monkeypatch.delattr(launch.Ray, "start")
+    assert run.main(words.split()) == 2
+    assert message in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_summary_gives_the_score_and_commands_that_work(capsys):
+    assert run.main([*SMALL_WORDS, "generations=2", "backend=local", "out=runs/año 1"]) == 0
+    printed = capsys.readouterr().out
+    assert "\x1b" not in printed
+    assert "generation 1  mean score" in printed
+    assert "95% interval" in printed
+    for line in printed.partition("Next:\n")[2].splitlines():
+        _, _, module, *words = shlex.split(line)
+        assert __import__(module, fromlist="main").main(words) == 0
+    assert Path("runs/año 1/history.csv").read_text().count("\n") == 5
+
+
+def test_a_terminal_gets_the_live_panel(capsys, monkeypatch):
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    monkeypatch.setattr("rich._console", None)
+    monkeypatch.setenv("TERM", "xterm")
+    assert run.main([*SMALL_WORDS, "generations=2", "backend=local"]) == 0
+    assert "champion (val)" in capsys.readouterr().out.partition("\x1b[")[2]
+
+
+def test_help_and_mistakes_load_no_heavy_library():
+    script = """
+import sys
+from evo.run import main
+assert (main(["--help"]), main(["--cfg"]), main(["game.size=1"])) == (0, 0, 2)
+print("loaded:", {"numba", "ray", "pandas", "matplotlib"} & set(sys.modules))
+"""
+    printed = python("-c", script)
+    assert "mutation_rate" in printed
+    assert printed.endswith("loaded: set()\n")
+
+
+def test_every_command_has_help(capsys):
+    for module in (run, evaluate):
+        assert module.main(["--help"]) == 0
+        assert f"python -m {module.__name__}" in capsys.readouterr().out

@@ -1,0 +1,18 @@
+import numpy as np
+
+from games.snake.fitness import both_turns, squared, turn_bias
+
+STATS = {
+    "fruits": np.array([[3.0, 4], [5, 0]]),
+    "left_turns": np.array([[6.0, 9], [0, 0]]),
+    "right_turns": np.array([[0.0, 5], [0, 0]]),
+}
+
+
+def test_both_turns_is_judged_for_each_episode():
+    assert squared(STATS).tolist() == [[9, 16], [25, 0]]
+    assert both_turns(STATS).tolist() == [[0, 16], [0, 0]]
+
+
+def test_turn_bias_is_judged_for_each_genome():
+    assert turn_bias(STATS).tolist() == [0.5, 0]

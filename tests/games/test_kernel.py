@@ -1,0 +1,27 @@
+import shutil
+
+from tests.support.runs import ROOT, python
+
+PLAY = """
+import numpy as np
+from numba.core import event
+import evo
+with event.install_recorder("numba:compile") as compiles:
+    steps = evo.evaluate(game="snake", agent="random", episodes=50).stats["steps"].max()
+print(bool(compiles.buffer), steps)
+"""
+
+
+def test_the_cache_serves_a_second_process_and_notices_an_edit_to_a_callee(tmp_path):
+    for name in ("evo", "games", "conf"):
+        shutil.copytree(ROOT / name, tmp_path / name)
+    cache = {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    compiled, steps = python("-c", PLAY, **cache).split()
+    assert compiled == "True"
+    assert python("-c", PLAY, **cache).split() == ["False", steps]
+
+    rng = tmp_path / "games" / "rng.py"
+    rng.write_text(rng.read_text().replace("0x9E3779B97F4A7C15", "0x9E3779B97F4A7C17"))
+    compiled, other_steps = python("-c", PLAY, **cache).split()
+    assert compiled == "True"
+    assert other_steps != steps

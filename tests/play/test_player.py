@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+
+from evo.nets.layout import FeedForward, Recurrent
+from evo.nets.packed import run_net
+from evo.play.player import Player
+from games.contract import copy_record
+from games.errors import InputError
+from games.random_agent import RandomAgent
+from games.snake import Snake
+from games.snake.window import Window
+from tests.support import toys
+
+SEEDS = np.array([*range(14), 2**32 - 1])
+
+
+def net_player(game, observer, net=FeedForward):
+    observer = observer(game=game)
+    shape = {"inputs": len(observer.features), "outputs": len(observer.outputs)}
+    agent = observer.agent(game=game) if observer.agent else None
+    return Player(game, observer, net(hidden=[7, 20], **shape), agent)
+
+
+def one_step_at_a_time(player, genome, seed):
+    game, observer, net, tables = player.game, player.observer, player.net, player.tables
+    state, memory = game.new_states(1)[0], observer.new_memory()
+    rows, alive = np.zeros((observer.rows, net.sizes[0]), np.float32), True
+    game.reset(state, tables, int(seed))
+    while alive:
+        observer.observe(state, tables, memory, rows)
+        values = run_net(net, genome, rows).ravel()
+        mask = (
+            observer.allowed(state, tables, memory)
+            if observer.allowed
+            else game.legal(state, tables)
+        )
+        action = max((a for a in range(len(values)) if mask >> a & 1), key=values.__getitem__)
+        rows[:, net.inputs :] = net.activations(genome, rows)[1][action % len(rows), : net.carried]
+        alive = game.step(state, tables, action)
+    out = np.zeros(len(game.stats))
+    game.measure(state, tables, out)
+    return out
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        (Snake(size=6), Window),
+        (toys.Stones(), toys.Next, Recurrent),
+        (toys.Stones(), toys.Modest, Recurrent),
+        (toys.Stones(), toys.Asked),
+        (toys.PlainStones(), toys.PlainNext),
+    ],
+    ids=["direct", "masked recurrent", "per-move recurrent", "net through decide", "plain Python"],
+)
+def test_the_rollouts_equal_playing_one_step_at_a_time(parts):
+    player = net_player(*parts)
+    genomes = np.float32(np.random.default_rng(0).normal(0, 0.4, (6, player.genes)))
+    genomes[0] = 0  # Every value ties, and the lowest action must win.
+    expected = [[one_step_at_a_time(player, genome, seed) for seed in SEEDS] for genome in genomes]
+    np.testing.assert_array_equal(player.play(genomes, SEEDS), expected)
+
+
+def test_a_search_over_copied_states_finds_the_best_score():
+    game = toys.Stones()
+    tables, state = game.tables(), game.new_states(1)[0]
+
+    def most(state):
+        children = {a: copy_record(state) for a in range(3) if game.legal(state, tables) >> a & 1}
+        return max(most(c) if game.step(c, tables, a) else c.score for a, c in children.items())
+
+    # A gene of −2 turns the discount from 1 to 0, which is greedy play.
+    searched, greedy = Player(game, agent=toys.Search(game=game)).play(np.array([[0], [-2]]), SEEDS)
+    for seed, score in zip(SEEDS, searched[:, 0], strict=True):
+        game.reset(state, tables, seed)
+        assert score == most(state)
+    assert greedy[:, 0].sum() < searched[:, 0].sum()
+
+
+@pytest.mark.parametrize("game", [Snake(), toys.PlainStones()])
+def test_the_random_agent_is_legal_and_depends_on_the_episode_alone(game):
+    player, nothing = Player(game, agent=RandomAgent(game=game)), np.zeros((1, 0))
+    together = player.play(nothing, SEEDS)
+    np.testing.assert_array_equal(together[:, ::-1], player.play(nothing, SEEDS[::-1]))
+    assert together[..., 0].min() > -500  # The toy takes 1,000 for an illegal move.
+    assert len(set(together[0, :, 1])) > 1
+
+
+def test_a_genome_of_the_wrong_length_never_reaches_compiled_code():
+    with pytest.raises(InputError, match=r"got \(1, 3\)"):
+        net_player(Snake(), Window).play(np.zeros((1, 3)), SEEDS)

@@ -1,0 +1,49 @@
+"""Files that earlier versions wrote. They must always open: add to them, never remake them."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import evo
+
+FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format1"
+
+
+@pytest.mark.parametrize("name", ["genome.npz", "genome.json", "run"])
+def test_a_genome_plays_as_it_did(name):
+    policy = evo.load(FORMAT_1 / name)
+    assert policy.genome.shape == (119,)
+    assert evo.evaluate(policy, episodes=50).score == policy.meta["test"]["score"] > 3
+
+
+def test_a_run_folder_opens_whole():
+    run = evo.Run(FORMAT_1 / "run")
+    assert (run.config["pop"], len(run.history), run.summary["totals"]["generations"]) == (
+        30,
+        22,
+        22,
+    )
+    assert len(run.plot().axes) == 2
+    champions = [
+        evo.load(path).notes["val"]["select"] for path in sorted(run.path.glob("champions/*"))
+    ]
+    assert len(champions) > 1
+    assert (np.diff(champions) > 0).all()
+
+
+@pytest.mark.parametrize("whole_folder", [True, False])
+def test_a_checkpoint_resumes(whole_folder):
+    shutil.copytree(
+        FORMAT_1 / "run",
+        "run",
+        ignore=lambda _, names: [] if whole_folder else set(names) - {"checkpoint.npz"},
+    )
+    before, after = (
+        evo.Run(FORMAT_1 / "run").history,
+        evo.train(resume="run", generations=25).history,
+    )
+    assert len(after) == 25
+    assert after.score_mean[:22].tolist() == before.score_mean.tolist()
+    assert after.score_best[22:].min() > before.score_best[0]
