@@ -19,7 +19,7 @@ _MARK = "EVO_RAY_FOLDER"
 
 @contextlib.contextmanager
 def janitor(folder: str) -> Iterator[dict[str, str]]:
-    """Guard `folder` for the block. Yields the environment to start the cluster's processes with."""
+    """Guard `folder` for the block. Yields the environment to start the cluster with."""
     command = [sys.executable, "-P", __file__, folder]
     with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True):
         yield {_MARK: folder, "SPT_NOENV": "1"}  # Or renaming a process would wipe the mark.
