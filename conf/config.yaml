@@ -33,5 +33,6 @@ minutes: null  # the most training time
 steps: null  # the most training steps of the game
 
 workers: auto  # parallel workers; auto is one for each core
+tensorboard: false  # also log the history for TensorBoard, in the run folder
 out: null  # the run folder; null makes a new one in runs/
 resume: null  # a run folder to go on with

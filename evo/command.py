@@ -17,6 +17,7 @@ from evo.training.display import say
 from evo.version import __version__
 from games.errors import InputError
 
+JOBS_FAILED = 1
 MISTAKE = 2
 
 Command = Callable[[Arguments], int]

@@ -3,6 +3,7 @@
 python -m evo.eval runs/first
 python -m evo.eval runs/first/best.npz episodes=5000 game.size=12 out=games.csv
 python -m evo.eval game=snake agent=random
+    python -m evo.eval -m game=snake agent=random game.size=10,20 out=runs/baselines
 """
 
 from collections.abc import Sequence
@@ -16,6 +17,8 @@ from evo.store.episodes import require_replaceable, write_episodes
 from evo.store.policy import load
 from evo.training.display import episode_display, say
 from evo.training.evaluation import Evaluation, plan_evaluation
+from evo.training.evaluation_sweep import is_kept, keep, plan_evaluations
+from evo.training.sweep_display import show_sweep
 from games.errors import InputError
 
 
@@ -28,20 +31,33 @@ def _usage() -> str:
 
 
 def _evaluate(arguments: Arguments) -> int:
+    if "--multirun" in arguments.flags:
+        folder, jobs = plan_evaluations(arguments.paths, arguments.sweep(), arguments.folders)
+        succeeded = show_sweep(folder, jobs)
+        say(
+            f"\nCompare them, or set them beside runs, with: {command.command_line('plot', folder)}"
+        )
+        return 0 if succeeded else command.JOBS_FAILED
     if len(arguments.paths) > 1:
-        raise InputError(f"Name one run or genome, not {' and '.join(map(str, arguments.paths))}.")
+        raise InputError(f"Add -m to play each of {', '.join(map(str, arguments.paths))}.")
     policy = load(arguments.paths[0]) if arguments.paths else None
     plan = plan_evaluation(policy, arguments.values(), arguments.folders)
     out = Path(plan.settings.out).expanduser() if plan.settings.out else None
-    if out:
+    is_table = out is not None and out.suffix.lower() == ".csv"
+    if out and is_table:
         require_replaceable(out)
+    elif out:
+        is_kept(plan, out)
     with launch(plan.backend, plan.settings.workers) as backend:
         backend.prepare(plan.policy.player)
         with episode_display(plan.settings.episodes) as advance:
             result = plan.carry_out(backend, advance)
     _print_result(result)
     if out:
-        write_episodes(out, result.seeds, result.stats)
+        if is_table:
+            write_episodes(out, result.seeds, result.stats)
+        else:
+            keep(plan, result, out)
         say(f"\nSaved {out}")
     return 0
 

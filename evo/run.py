@@ -4,8 +4,10 @@
     python -m evo.run game=snake algo.selection=tournament minutes=2 out=runs/first
     python -m evo.run resume=runs/first generations=500
     python -m evo.run runs/first/config.yaml seed=1
+    python -m evo.run -m fitness=squared,both_turns "seed=range(1,6)" out=runs/study
 
 Options:
+  -m, --multirun     sweep: a run for each combination of values; the same command goes on
   --cfg              print the resolved config, with the settings of each part, and stop
   --config-dir DIR   look for further group files, such as DIR/experiment/mine.yaml
 """
@@ -16,6 +18,7 @@ from pathlib import Path
 from evo import command
 from evo.analysis.intervals import Estimate, number
 from evo.config.arguments import Arguments
+from evo.config.compose import sweep_of_experiment
 from evo.config.schema import Config
 from evo.config.tree import to_yaml
 from evo.play.launch import launch
@@ -24,6 +27,8 @@ from evo.store.saved_run import SavedRun
 from evo.training.display import run_display, say
 from evo.training.plan import plan_run
 from evo.training.session import carry_out, claim_folder
+from evo.training.sweep import plan_sweep
+from evo.training.sweep_display import show_sweep
 from games.errors import InputError
 
 
@@ -42,6 +47,8 @@ def _run(arguments: Arguments) -> int:
         words = " ".join(map(str, arguments.paths))
         raise InputError(f"{words}: settings are KEY=VALUE, with quotes around any spaces.")
     config_file = arguments.paths[0] if arguments.paths else None
+    if "--multirun" in arguments.flags or _is_study(arguments):
+        return _sweep(arguments, config_file)
     plan = plan_run(arguments.values(), config_file, arguments.folders)
     config = plan.config
     if "--cfg" in arguments.flags:
@@ -66,6 +73,21 @@ def _run(arguments: Arguments) -> int:
     return 0
 
 
+def _is_study(arguments: Arguments) -> bool:
+    experiment = arguments.overrides.get("experiment", "null")
+    return "," not in experiment and bool(sweep_of_experiment(experiment, arguments.folders))
+
+
+def _sweep(arguments: Arguments, config_file: Path | None) -> int:
+    folder, jobs = plan_sweep(arguments.sweep(), config_file, arguments.folders)
+    if "--cfg" in arguments.flags:
+        say("\n".join(str(job.folder) for job in jobs))
+        return 0
+    succeeded = show_sweep(folder, jobs)
+    say(f"\nCompare them with: {command.command_line('plot', folder)}")
+    return 0 if succeeded else command.JOBS_FAILED
+
+
 def _resume_command(path: Path, config: Config, *more: str) -> str:
     code = [
         f"{part.key}={part.text}" for part in (config.fitness, config.select) if part.source_hash
@@ -76,7 +98,7 @@ def _resume_command(path: Path, config: Config, *more: str) -> str:
 def _print_summary(run: SavedRun, config: Config) -> None:
     assert run.summary is not None
     test, champion, totals = (run.summary[key] for key in ("test", "champion", "totals"))
-    score = Estimate(test["score"], test["low"], test["high"])
+    score = Estimate.of_result(test)
     rules = "".join(f", game.{key}={value}" for key, value in config.test_rules.items())
     say(f"""
 Test score {score} over {test["episodes"]:,} unseen episodes{rules}
@@ -88,6 +110,8 @@ Saved in {run.path}; see curves.png there
 
 Next:
   {command.command_line("eval", run.path)}
+  {command.command_line("plot", run.path)}
+  {command.command_line("export", run.path, f"out={run.path / 'game.gif'}")}
   {_resume_command(run.path, config, f"generations={2 * totals['generations']}")}""")
 
 

@@ -2,7 +2,8 @@
 
 import functools
 import math
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,11 @@ class Estimate(NamedTuple):
     value: float
     low: float | None
     high: float | None
+
+    @classmethod
+    def of_result(cls, result: Mapping[str, Any]) -> "Estimate":
+        """Return the score of a saved test result."""
+        return cls(result["score"], result["low"], result["high"])
 
     def __str__(self) -> str:
         if self.low is None or self.high is None:

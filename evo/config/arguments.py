@@ -11,13 +11,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from evo.config.grid import MAX_JOBS
 from games.errors import InputError, suggest
 
 _OVERRIDE = re.compile(r"\+{0,2}([A-Za-z_][\w.-]*)=(.*)", re.DOTALL)
 _OPTIONS = ("--help", "--multirun", "--cfg", "--config-dir", "--version")
 _SHORT = {"-h": "--help", "-m": "--multirun", "-c": "--cfg", "-cd": "--config-dir"}
 _PATH_KEYS = ("out", "resume")
-MAX_JOBS = 10_000
 
 
 @dataclasses.dataclass
@@ -42,7 +42,7 @@ class Arguments:
     def sweep(self) -> dict[str, list[Any]]:
         """Return the values that each override takes in a sweep."""
         return {
-            key: [_unquote(text)] if key in _PATH_KEYS else _expand(key, text)
+            key: [_unquote(text)] if key in _PATH_KEYS else expand(key, text)
             for key, text in self.overrides.items()
         }
 
@@ -104,7 +104,8 @@ def _unquote(text: str) -> str:
     return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text
 
 
-def _expand(key: str, text: str) -> list[Any]:
+def expand(key: str, text: str) -> list[Any]:
+    """Return the values that a sweep's `key=text` stands for."""
     from hydra.core.override_parser.overrides_parser import OverridesParser
     from hydra.errors import HydraException
 
@@ -113,7 +114,7 @@ def _expand(key: str, text: str) -> list[Any]:
         if not part:
             raise InputError(f"{key}={text} has an empty value. Remove the extra comma.")
         if part.startswith("choice(") and part.endswith(")"):
-            values += _expand(key, part.removeprefix("choice(")[:-1])
+            values += expand(key, part.removeprefix("choice(")[:-1])
         elif part.startswith("range("):
             try:
                 numbers = OverridesParser.create().parse_override(f"key={part}").sweep_iterator()

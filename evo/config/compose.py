@@ -1,6 +1,8 @@
 """Composes the files of `conf/` with Hydra, and lays a user's values over them."""
 
 import contextlib
+import copy
+import functools
 import json
 import tempfile
 import threading
@@ -46,6 +48,18 @@ def compose(
     return tree if saved else _interpolate(tree)
 
 
+def sweep_of_experiment(name: object, folders: Sequence[Path] = ()) -> dict[str, str]:
+    """Return the overrides that an experiment sweeps over: its `hydra.sweeper.params`."""
+    if not is_set(name):
+        return {}
+    with _hydra(folders) as hydra:
+        config = hydra.load("config", {"experiment": str(name)})
+    return {
+        key.lstrip("+"): str(text)
+        for key, text in (config["hydra"]["sweeper"]["params"] or {}).items()
+    }
+
+
 def lay_over(below: Tree, above: Tree) -> Tree:
     """Merge two trees, where limits given above replace all those below."""
     if any(is_set(above.get(key)) for key in LIMITS):
@@ -73,19 +87,26 @@ class _Hydra:
         self.folders = folders
 
     def compose(self, root: str, choices: dict[str, str]) -> Tree:
-        import hydra
-        from omegaconf import OmegaConf
+        return nest({k: v for k, v in self.load(root, choices).items() if k != "hydra"})
 
+    def load(self, root: str, choices: dict[str, str]) -> Any:
         overrides = [f"{group}='{self._option(group, name)}'" for group, name in choices.items()]
         overrides.append(f"hydra.searchpath={json.dumps([f'file://{f}' for f in self.folders])}")
-        values: Any = OmegaConf.to_container(hydra.compose(root, overrides))
-        return nest(values)
+        return copy.deepcopy(_load(root, tuple(overrides)))
 
     def _option(self, group: str, name: str) -> str:
         files = [
             path for top in (CONF, *self.folders) for path in sorted(top.glob(f"{group}/*.yaml"))
         ]
         return look_up(group, name, {path.stem.lower(): path.stem for path in files})
+
+
+@functools.lru_cache(maxsize=32)  # The jobs of a sweep ask for the same few.
+def _load(root: str, overrides: tuple[str, ...]) -> Any:
+    import hydra
+    from omegaconf import OmegaConf
+
+    return OmegaConf.to_container(hydra.compose(root, list(overrides), return_hydra_config=True))
 
 
 @contextlib.contextmanager
@@ -105,8 +126,8 @@ def _hydra(folders: Sequence[Path]) -> Iterator[_Hydra]:
                 yield _Hydra(copies)
         except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
             message = " ".join(str(error.__cause__ or error).split("Config search path")[0].split())
-            for copy, folder in zip(copies, folders, strict=True):
-                message = message.replace(str(copy), str(folder))
+            for clean, folder in zip(copies, folders, strict=True):
+                message = message.replace(str(clean), str(folder))
             raise InputError(f"The config files cannot be composed: {message}") from None
         finally:
             GlobalHydra.instance().hydra = previous
@@ -119,15 +140,15 @@ def _clean_copy(folder: Path, stack: contextlib.ExitStack) -> Path:
     """
     if not folder.is_dir():
         raise InputError(f"--config-dir {folder} is not a folder.")
-    copy = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+    clean = Path(stack.enter_context(tempfile.TemporaryDirectory()))
     for group in (*_GROUPS["config"], "tuned", "experiment"):
         for path in folder.glob(f"{group}/**/*.yaml"):
-            text, target = read_text(path), copy / path.relative_to(folder)
+            text, target = read_text(path), clean / path.relative_to(folder)
             if group in ("tuned", "experiment") and "@package" not in text:
                 text = f"# @package _global_\n{text}"
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_text(text, encoding="utf-8")
-    return copy
+    return clean
 
 
 def _interpolate(tree: Tree) -> Tree:

@@ -12,6 +12,7 @@ from evo.config import parts
 from evo.config.memory import require_memory
 from evo.config.objective import Objective, read_objective
 from evo.config.tree import Tree, flatten
+from evo.extras import require_extra
 from evo.play.launch import BACKENDS, BackendSettings
 from evo.play.player import Player
 from evo.play.seeds import MAX_EPISODES
@@ -34,6 +35,7 @@ class Settings(Configurable):
     minutes: float | None = setting(above=0)
     steps: int | None = setting(low=1)
     workers: int | Literal["auto"] = setting(low=1, high=MAX_WORKERS)
+    tensorboard: bool
     out: str | None
     resume: str | None
 
@@ -110,6 +112,8 @@ def check_config(tree: Tree) -> Config:
     run = Settings(**{key: tree[key] for key in Settings.setting_fields()})
     if run.generations is None and run.minutes is None and run.steps is None:
         raise InputError("The run would never end. Give generations, minutes or steps.")
+    if run.tensorboard:
+        require_extra("tensorboard", "tensorboardX", "tensorboard=true")
     player = parts.build_player(tree)
     if player.agent and not player.genes:
         command = f"python -m evo.eval game={player.game.name} agent={player.agent.name}"

@@ -55,6 +55,12 @@ class Checkpoint:
         files.write_archive(path, files.stamp(KIND, meta), arrays)
 
 
+def saved_config(path: Path) -> Tree:
+    """Return a checkpoint's config, without reading its genomes."""
+    with files.damage_reported(path):
+        return dict(files.read_archive(path, KIND, with_arrays=False)[0]["config"])
+
+
 def load_checkpoint(path: Path) -> Checkpoint:
     meta, arrays = files.read_archive(path, KIND)
     with files.damage_reported(path):

@@ -94,7 +94,7 @@ def write_archive(path: Path, meta: Tree, arrays: Mapping[str, Array]) -> None:
         np.savez(file, **content)
 
 
-def read_archive(path: Path, kind: str) -> tuple[Tree, dict[str, Array]]:
+def read_archive(path: Path, kind: str, with_arrays: bool = True) -> tuple[Tree, dict[str, Array]]:
     """Return the meta and the arrays of an .npz file."""
     with damage_reported(path), path.open("rb") as file:
         if file.read(2) != b"PK":
@@ -103,7 +103,7 @@ def read_archive(path: Path, kind: str) -> tuple[Tree, dict[str, Array]]:
         with np.load(file, allow_pickle=False) as archive:
             meta = json.loads(str(archive["meta"])) if "meta" in archive else None
             meta = check_stamp(path, meta, kind)
-            return meta, {name: archive[name] for name in archive if name != "meta"}
+            return meta, {name: archive[name] for name in archive if with_arrays and name != "meta"}
 
 
 @contextlib.contextmanager

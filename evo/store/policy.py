@@ -1,6 +1,7 @@
 """A genome with all that it needs to play, and the file that holds one."""
 
 import dataclasses
+import hashlib
 import logging
 import os
 from pathlib import Path
@@ -39,6 +40,11 @@ class Policy:
         """All that is saved beside the genome."""
         version = {"rules_version": self.player.game.version}
         return files.stamp(KIND, {**describe_player(self.player), **version, **self.notes})
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of the genome."""
+        return hashlib.sha256(self.genome.tobytes()).hexdigest()[:16]
 
     @property
     def test_rules(self) -> dict[str, Any]:

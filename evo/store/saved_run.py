@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SUMMARY_KIND = "run summary"
+EVALUATION_KIND = "evaluation summary"
 
 
 @dataclasses.dataclass(frozen=True)

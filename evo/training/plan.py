@@ -1,7 +1,6 @@
 """Turns what a user asked for into a checked plan for a run. Nothing is written or started."""
 
 import dataclasses
-import hashlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,12 +12,12 @@ from evo.config.schema import Config, check_config
 from evo.config.tree import Tree, differences, flatten, is_set, nest, read_yaml
 from evo.store.checkpoint import Checkpoint, load_checkpoint
 from evo.store.files import damage_reported
-from evo.store.policy import Policy, load
+from evo.store.policy import load
 from evo.store.run_folder import RunFolder
 from games.contract import Array
 from games.errors import InputError
 
-_MAY_CHANGE = (*LIMITS, "backend", "workers")
+MAY_CHANGE = (*LIMITS, "backend", "workers", "tensorboard")
 _OBJECTIVES = ("fitness", "select")
 
 
@@ -64,7 +63,7 @@ def plan_new(given: Tree, saved: Tree | None, folders: Sequence[Path]) -> Plan:
     if origin is None:
         return Plan(config, folder)
     parts.require_same_genome(origin.player, config.player, f"init={config.run.init}")
-    config = dataclasses.replace(config, sources={**config.sources, "init": _genome_hash(origin)})
+    config = dataclasses.replace(config, sources={**config.sources, "init": origin.fingerprint})
     return Plan(config, folder, start=origin.genome)
 
 
@@ -72,13 +71,13 @@ def as_resume(plan: Plan, folder: RunFolder, checkpoint: Checkpoint) -> Plan:
     """Return `plan` as the continuation of a saved run, or refuse each difference by name."""
     config = plan.config
     with damage_reported(folder.checkpoint):
-        changes = _changes(checkpoint.config, config.to_tree())
-        if not changes and config.new_algorithm().state.keys() != checkpoint.algorithm.keys():
+        refused = changes(checkpoint.config, config.to_tree())
+        if not refused and config.new_algorithm().state.keys() != checkpoint.algorithm.keys():
             raise ValueError(f"it does not hold the state of algo={config.algorithm.name}")
-    if changes:
+    if refused:
         raise InputError(
-            f"{folder.path} cannot go on with other settings: {'; '.join(changes)}. Only "
-            f"{', '.join(_MAY_CHANGE)} may change. Start a new run instead, perhaps with "
+            f"{folder.path} cannot go on with other settings: {'; '.join(refused)}. Only "
+            f"{', '.join(MAY_CHANGE)} may change. Start a new run instead, perhaps with "
             f"init={folder.path}."
         )
     if checkpoint.rules_version != config.player.game.version:
@@ -118,13 +117,13 @@ def _plan_resume(given: Tree, folders: Sequence[Path]) -> Plan:
     config = check_config(compose("config", given, saved, folders))
     parts.refuse_unused(given, config.player)
     if is_set(given.get("init")):
-        config.sources["init"] = _genome_hash(load(str(given["init"])))
+        config.sources["init"] = load(str(given["init"])).fingerprint
     elif "init" in saved.get("sources", {}):
         config.sources["init"] = saved["sources"]["init"]
     return as_resume(Plan(config, folder.path), folder, checkpoint)
 
 
-def _changes(saved: Tree, wanted: Tree) -> list[str]:
+def changes(saved: Tree, wanted: Tree) -> list[str]:
     """Describe each difference that a resume cannot take."""
     found = differences(saved, wanted)
     for key in flatten(wanted).keys() - flatten(saved).keys():
@@ -134,14 +133,14 @@ def _changes(saved: Tree, wanted: Tree) -> list[str]:
         old, new = (str(tree.get(key)).rpartition(":")[2] for tree in (saved, wanted))
         if saved["sources"].get(key) == digest and (key == "init" or old == new):
             found.pop(key, None)  # The same file, in another place.
-    changes = []
+    described = []
     for key, (old, new) in found.items():
         section, _, name = key.partition(".")
         if section == "sources" and name not in found:
-            changes.append(f"{name}={wanted[name]} has been edited")
-        elif section not in (*_MAY_CHANGE, "sources"):
-            changes.append(f"{key} was {old} and is now {new}")
-    return changes
+            described.append(f"{name}={wanted[name]} has been edited")
+        elif section not in (*MAY_CHANGE, "sources"):
+            described.append(f"{key} was {old} and is now {new}")
+    return described
 
 
 def _read_config(path: Path, given: Tree) -> Tree:
@@ -174,7 +173,3 @@ def _require_code_named(saved: Tree, given: Tree, path: Path) -> None:
             else:
                 remedy = f"If you trust it, add {key}={value} to the command."
             raise InputError(f"{path} needs code from outside this project. {remedy}")
-
-
-def _genome_hash(policy: Policy) -> str:
-    return hashlib.sha256(policy.genome.tobytes()).hexdigest()[:16]

@@ -6,6 +6,7 @@ from importlib import metadata
 
 from evo.analysis.run_curves import draw_run
 from evo.analysis.style import save_figure
+from evo.config.compose import LIMITS
 from evo.config.parts import plain
 from evo.config.schema import Config
 from evo.config.tree import Tree, to_yaml
@@ -17,6 +18,7 @@ from evo.store.policy import Policy
 from evo.store.run_folder import RunFolder
 from evo.store.saved_run import SUMMARY_KIND, SavedRun
 from evo.training.evaluation import Evaluation
+from evo.training.tensorboard_log import TensorBoardLog
 
 CHECKPOINT_SECONDS = 10
 HISTORY_SECONDS = 1
@@ -30,6 +32,7 @@ class Recorder:
         self.folder, self.config, self.now = folder, config, now
         self._saved_at = self._history_at = time.monotonic()
         self._saved: Checkpoint | None = None
+        self._log: TensorBoardLog | None = None
 
     def begin(self) -> None:
         """Make the folder agree with the checkpoint: what came after it will be played again."""
@@ -53,6 +56,8 @@ class Recorder:
         if now.champion and now.champion is not self.now.champion:
             self._write_champion(now.champion)
         self.now = now
+        if self.config.run.tensorboard:
+            self._log = self._log or TensorBoardLog(self.folder.path / "tensorboard")
         if time.monotonic() - self._saved_at >= CHECKPOINT_SECONDS:
             self.save()
         elif time.monotonic() - self._history_at >= HISTORY_SECONDS or now.generations == 1:
@@ -83,6 +88,10 @@ class Recorder:
         save_figure(draw_run(history, tree, summary), self.folder.curves)
         files.write_json(self.folder.summary, summary)
 
+    def close(self) -> None:
+        if self._log:
+            self._log.close()
+
     def policy(self, champion: Champion, test: Tree | None = None) -> Policy:
         """Return a champion with its record."""
         config = self.config
@@ -101,6 +110,8 @@ class Recorder:
             files.write_text(self.folder.history, now.history.to_csv())
         else:
             self.folder.history.unlink(missing_ok=True)
+        if self._log:
+            self._log.write(now.history)
         self._history_at = time.monotonic()
 
     def _summary(
@@ -115,6 +126,7 @@ class Recorder:
                 "val_score": champion.score,
                 "train_to_test_gap": trained - test.score,
             },
+            "limits": {name: getattr(self.config.run, name) for name in LIMITS},
             "totals": {
                 "generations": final.generations,
                 "steps": final.steps,

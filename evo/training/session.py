@@ -1,7 +1,7 @@
 """Carries out a plan: trains, tests, and leaves a run folder that is whole at every moment."""
 
 import dataclasses
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, closing
 from pathlib import Path
 
 from evo.play.backend import Backend
@@ -49,7 +49,7 @@ def carry_out(
         else:
             folder.require_free()
             now = first_checkpoint(config, plan.start)
-        recorder = Recorder(folder, config, now)
+        recorder = stack.enter_context(closing(Recorder(folder, config, now)))
         del now  # Large populations: let go of each generation as it passes.
         if not folder.summary.exists():
             recorder.begin()  # From here on, even a kill leaves something to resume.

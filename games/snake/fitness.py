@@ -15,6 +15,18 @@ def both_turns(stats: Stats) -> Array:
     return np.where((stats["left_turns"] > 0) & (stats["right_turns"] > 0), squared(stats), 0.0)
 
 
+def efficient(stats: Stats) -> Array:
+    """Fruits squared, times the fruits per step."""
+    merit: Array = squared(stats) * stats["fruits"] / stats["steps"]
+    return merit
+
+
+def enduring(stats: Stats) -> Array:
+    """Fruits squared, plus a hundredth for each step, so that staying alive counts too."""
+    merit: Array = squared(stats) + stats["steps"] / 100
+    return merit
+
+
 def turn_bias(stats: Stats) -> Array:
     """Return |left − right| / (left + right) over each genome's episodes; 0 if it never turns."""
     left, right = stats["left_turns"].sum(axis=1), stats["right_turns"].sum(axis=1)

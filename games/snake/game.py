@@ -6,7 +6,7 @@ from typing import ClassVar
 from games.contract import Array, FitnessFunction, Game, Record, Stats, new_record
 from games.settings import setting
 from games.snake import rules
-from games.snake.fitness import both_turns, squared, turn_bias
+from games.snake.fitness import both_turns, efficient, enduring, squared, turn_bias
 from games.snake.window import Window
 
 
@@ -24,6 +24,8 @@ class Snake(Game):
     fitness: ClassVar[Mapping[str, FitnessFunction]] = {
         "squared": squared,
         "both_turns": both_turns,
+        "efficient": efficient,
+        "enduring": enduring,
     }
 
     reset = rules.reset

@@ -42,7 +42,7 @@ print(json.dumps({
 
 
 def test_embedded_ray_plays_in_several_processes_on_loopback_only():
-    seen = json.loads(python("-c", INSPECT))
+    seen = json.loads(next(line for line in python("-c", INSPECT).splitlines() if line[:1] == "{"))
     assert seen["workers"] == 2
     assert len(seen["listening"]) >= 4
     assert set(seen["addresses"]) <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}

@@ -1,0 +1,42 @@
+"""The jobs of a sweep: every combination of the swept values, each with a folder name."""
+
+import hashlib
+import itertools
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+from games.errors import InputError
+
+Grid: TypeAlias = Mapping[str, Sequence[Any]]
+"""The values that each key takes."""
+
+MAX_JOBS = 10_000
+_NAME_BYTES = 100
+
+
+def combinations(grid: Grid) -> list[dict[str, Any]]:
+    """Return the overrides of each job. The last key changes fastest."""
+    for key, values in grid.items():
+        if not values:
+            raise InputError(f"{key} has no values to sweep over.")
+    if math.prod(map(len, grid.values())) > MAX_JOBS:
+        raise InputError(f"The sweep has more than {MAX_JOBS:,} jobs. Give fewer values.")
+    return [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
+
+
+def job_name(values: Mapping[str, Any]) -> str:
+    """Return a folder name for a job's swept values, such as `fitness=squared,seed=1`."""
+    words = [f"{key}={getattr(value, '__name__', value)}" for key, value in values.items()]
+    return file_name(",".join(words) or "run")
+
+
+def file_name(text: str) -> str:
+    """Return `text` as a name that any file system and shell takes. Other texts get other names."""
+    safe = re.sub(r"[^\w.=,+-]+|^\.|\.$", "_", text).encode()[:_NAME_BYTES].decode(errors="ignore")
+    return safe if safe == text else f"{safe}-{short_hash(text)}"
+
+
+def short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:8]

@@ -1,0 +1,97 @@
+"""Evaluations that are kept in folders, so that a sweep can skip them and plots can show them."""
+
+import functools
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from evo.analysis.intervals import Estimate
+from evo.config.grid import Grid, combinations, job_name
+from evo.config.parts import describe_player
+from evo.config.tree import Tree, differences
+from evo.play.backend import Backend
+from evo.store import files
+from evo.store.episodes import require_replaceable, write_episodes
+from evo.store.policy import load
+from evo.store.run_folder import RunFolder, locked
+from evo.store.saved_run import EVALUATION_KIND
+from evo.training.evaluation import Evaluation, EvaluationPlan, plan_evaluation
+from evo.training.jobs import Job
+from evo.training.sweep import blamed_on, sweep_folder
+from games.errors import InputError
+
+_EPISODES = "episodes.csv"
+
+
+def plan_evaluations(
+    paths: Sequence[Path], grid: Grid, folders: Sequence[Path]
+) -> tuple[Path, list[Job]]:
+    """Return the folder and the jobs that play each saved genome, if any, with each setting."""
+    grid = {"genome": paths, **grid} if paths else grid
+    folder = sweep_folder(grid)
+    if folder.suffix.lower() == ".csv":
+        raise InputError(f"out={folder} must be a folder in a sweep. Each job gets a table in it.")
+    jobs: dict[Path, Job] = {}
+    for overrides in combinations(grid):
+        named = [key for key in overrides if len(grid[key]) > 1 or key in ("agent", "genome")]
+        path = folder / job_name({key: overrides[key] for key in named})
+        with blamed_on(path.name):
+            if path in jobs:
+                raise InputError("It is in the sweep twice.")
+            plan = plan_evaluation(
+                load(overrides.pop("genome")) if paths else None, overrides, folders
+            )
+            work = functools.partial(_evaluate, plan, path)
+            jobs[path] = Job(
+                path, work, plan.backend, plan.settings.workers, is_kept(plan, path), True
+            )
+    return folder, list(jobs.values())
+
+
+def is_kept(plan: EvaluationPlan, folder: Path) -> bool:
+    """Whether `folder` holds this very evaluation. Refuse it if it holds anything else."""
+    require_replaceable(folder / _EPISODES)
+    if RunFolder(folder).checkpoint.exists():
+        raise InputError(f"out={folder} holds a run. Choose another folder.")
+    summary = RunFolder(folder).summary
+    if not summary.exists():
+        return False
+    saved = files.read_json(summary, EVALUATION_KIND).get("config", {})
+    for key, (old, new) in differences(saved, _identity(plan)).items():
+        raise InputError(
+            f"{folder} holds an evaluation with {key}={old}, not {new}. Choose another out."
+        )
+    return True
+
+
+def keep(plan: EvaluationPlan, result: Evaluation, folder: Path) -> None:
+    """Write an evaluation's episodes and summary."""
+    content = {"config": _identity(plan), "test": result.to_tree()}
+    with locked(folder):
+        write_episodes(folder / _EPISODES, result.seeds, result.stats)
+        files.write_json(RunFolder(folder).summary, files.stamp(EVALUATION_KIND, content))
+
+
+def _identity(plan: EvaluationPlan) -> Tree:
+    policy, asked = plan.policy, plan.settings
+    return {
+        **describe_player(policy.player),
+        "rules_version": policy.player.game.version,
+        "genome": policy.fingerprint if policy.genome.any() else None,
+        **{"episodes": asked.episodes, "split": asked.split, "seed": asked.seed},
+    }
+
+
+def _evaluate(
+    plan: EvaluationPlan, folder: Path, backend: Backend, report: Callable[[float], None]
+) -> Estimate:
+    played = 0
+
+    def count(episodes: int) -> None:
+        nonlocal played
+        played += episodes
+        report(played / plan.settings.episodes)
+
+    backend.prepare(plan.policy.player)
+    result = plan.carry_out(backend, count)
+    keep(plan, result, folder)
+    return result.estimate()

@@ -1,0 +1,129 @@
+"""Plans a sweep of runs. Every job is checked, and matched with any run of it that exists."""
+
+import contextlib
+import dataclasses
+import functools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from evo.analysis.intervals import Estimate
+from evo.config.arguments import expand
+from evo.config.compose import sweep_of_experiment
+from evo.config.grid import Grid, combinations, job_name, short_hash
+from evo.config.schema import Config
+from evo.config.tree import Tree, differences, is_set
+from evo.play.backend import Backend
+from evo.store.checkpoint import Checkpoint, load_checkpoint, saved_config
+from evo.store.files import require_writable
+from evo.store.run_folder import RunFolder
+from evo.store.saved_run import SavedRun
+from evo.training.jobs import Job
+from evo.training.plan import MAY_CHANGE, Plan, as_resume, changes, plan_run
+from evo.training.session import Listener, carry_out
+from games.errors import InputError
+
+
+def plan_sweep(
+    grid: Grid, config_file: Path | None = None, folders: Sequence[Path] = ()
+) -> tuple[Path, list[Job]]:
+    """Return the sweep's folder and its jobs."""
+    if "resume" in grid:
+        raise InputError("A sweep takes no resume=. Run its first command again, and it goes on.")
+    folder = sweep_folder(grid)
+    plans: dict[str, tuple[Plan, list[str]]] = {}
+    for swept, overrides in _jobs({k: v for k, v in grid.items() if k != "out"}, folders):
+        name = job_name(swept)
+        with blamed_on(name):
+            plan = plan_run(overrides, config_file, folders)
+            if name in plans:
+                raise InputError("It is in the sweep twice.")
+        plans[name] = plan, list(swept)
+
+    # Runs from a sweep that named them otherwise, because fewer keys were swept then.
+    strays = [path.parent for path in sorted(folder.glob("*/checkpoint.npz"))]
+    others = {
+        path: saved_config(RunFolder(path).checkpoint) for path in strays if path.name not in plans
+    }
+    jobs = []
+    for name, (plan, keys) in plans.items():
+        path = next(
+            (p for p, saved in others.items() if _is_same(saved, plan, keys)), folder / name
+        )
+        others.pop(path, None)
+        with blamed_on(name):
+            jobs.append(_job(plan, RunFolder(path)))
+    return folder, jobs
+
+
+def sweep_folder(grid: Grid) -> Path:
+    """Return the folder that `out` names, or else one that the same sweep will find again."""
+    if is_set(out := grid.get("out", [None])[0]):
+        folder = Path(str(out)).expanduser()
+    else:
+        named = [
+            job_name({key: value})
+            for key in sorted(grid)
+            if key not in MAY_CHANGE
+            for value in grid[key]
+        ]
+        folder = Path("runs", f"sweep-{short_hash(' '.join(named))}")
+    require_writable(RunFolder(folder).summary)
+    if RunFolder(folder).checkpoint.exists() or RunFolder(folder).summary.exists():
+        raise InputError(f"out={folder} holds a single result. A sweep needs a folder of its own.")
+    return folder
+
+
+@contextlib.contextmanager
+def blamed_on(job: str) -> Iterator[None]:
+    """Say which job a mistake was found in."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"Job {job}: {error}") from None
+
+
+def _jobs(grid: Grid, folders: Sequence[Path]) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
+    """Yield each job's swept values and all its overrides. An experiment may bring a sweep."""
+    for experiment in grid.get("experiment", [None]):
+        params = sweep_of_experiment(experiment, folders)
+        whole = {key: expand(key, text) for key, text in params.items()} | dict(grid)
+        swept = [key for key, values in whole.items() if len(values) > 1 or key in params]
+        for overrides in combinations({**whole, "experiment": [experiment]}):
+            values = {key: overrides[key] for key in swept}
+            yield values, {k: v for k, v in overrides.items() if k != "experiment" or is_set(v)}
+
+
+def _is_same(saved: Tree, plan: Plan, swept: list[str]) -> bool:
+    wanted = plan.config.to_tree()
+    return not changes(saved, wanted) and not differences(saved, wanted).keys() & set(swept)
+
+
+def _job(plan: Plan, folder: RunFolder) -> Job:
+    config, finished = plan.config, False
+    if folder.checkpoint.exists():
+        now = load_checkpoint(folder.checkpoint)
+        plan = as_resume(plan, folder, now)
+        finished = folder.summary.exists() and config.is_spent(
+            now.generations, now.seconds, now.steps
+        )
+    else:
+        folder.require_free()
+    work = functools.partial(_train, plan, folder.path)
+    timed = config.run.minutes is not None
+    return Job(folder.path, work, config.backend, config.run.workers, finished, timed)
+
+
+def _train(plan: Plan, path: Path, backend: Backend, report: Callable[[float], None]) -> Estimate:
+    carry_out(plan, path, contextlib.nullcontext(backend), _Share(plan.config, report))
+    summary: Mapping[str, Any] = SavedRun(path).summary or {}
+    return Estimate.of_result(summary["test"])
+
+
+@dataclasses.dataclass
+class _Share(Listener):
+    config: Config
+    report: Callable[[float], None]
+
+    def update(self, now: Checkpoint) -> None:
+        self.report(self.config.share_spent(now.generations, now.seconds, now.steps))
