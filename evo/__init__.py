@@ -3,7 +3,7 @@
 from evo.algorithms.base import Algorithm
 from evo.algorithms.ga import GeneticAlgorithm
 from evo.algorithms.random_search import RandomSearch
-from evo.api import Run, evaluate, train
+from evo.api import Run, evaluate, load_history, sweep, train
 from evo.store.policy import Policy, load
 from evo.training.evaluation import Evaluation
 from evo.version import __version__
@@ -20,5 +20,7 @@ __all__ = [
     "__version__",
     "evaluate",
     "load",
+    "load_history",
+    "sweep",
     "train",
 ]

@@ -2,39 +2,70 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from evo.analysis.groups import as_typed, find_results, settings_of
 from evo.analysis.run_curves import draw_run
 from evo.analysis.style import save_figure
-from evo.config.tree import flatten
+from evo.config.tree import as_path, flatten
 from evo.play.launch import launch
 from evo.store.policy import Policy, load
+from evo.store.run_folder import RunFolder
 from evo.store.saved_run import SavedRun
 from evo.training.evaluation import Evaluation, plan_evaluation
+from evo.training.evaluation_sweep import require_out, save_out
 from evo.training.jobs import Watcher, run_jobs
 from evo.training.plan import plan_run
-from evo.training.session import Listener, carry_out, claim_folder
+from evo.training.session import Listener, carry_out, folder_for
 from evo.training.sweep import plan_sweep
 from games.errors import InputError
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
 
 PathLike = str | os.PathLike[str]
 
 
-class Run(SavedRun):
-    """A run folder: `path`, `config`, `history`, `summary` and `best`."""
+class Run:
+    """A run folder. Each property reads the folder as it is now. It can stand for its path."""
 
     def __init__(self, path: PathLike) -> None:
-        super().__init__(Path(path).expanduser())
+        self.path = as_path(path)
+        if not RunFolder(self.path).config.exists():
+            raise InputError(f"{self.path} is not a run folder: it has no config.yaml.")
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.path)!r})"
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """The resolved config."""
+        return SavedRun(self.path).config
+
+    @property
+    def history(self) -> "pd.DataFrame":
+        """A row for each generation."""
+        return SavedRun(self.path).history
+
+    @property
+    def summary(self) -> dict[str, Any] | None:
+        """The test result and the totals, or None if the run is not finished."""
+        return SavedRun(self.path).summary
+
+    @property
+    def best(self) -> Policy:
+        """The champion."""
+        return load(self.path)
 
     def plot(self, out: PathLike | None = None) -> "Figure":
         """Return the generation curves, and save them if `out` names a PNG, SVG or PDF file."""
         figure = draw_run(self.history, self.config, self.summary)
         if out is not None:
-            save_figure(figure, Path(out))
+            save_figure(figure, as_path(out))
         return figure
 
 
@@ -45,7 +76,7 @@ def train(**keys: Any) -> Run:
     `fitness` and `select` may also be functions.
     """
     plan = plan_run({"backend": "local", **keys})
-    path = claim_folder(plan)
+    path = folder_for(plan)
     carry_out(plan, path, launch(plan.config.backend, plan.config.run.workers), Listener())
     return Run(path)
 
@@ -68,12 +99,40 @@ def sweep(over: Mapping[str, Iterable[Any]], /, **keys: Any) -> list[Run]:
     return [Run(job.folder) for job in jobs]
 
 
-def evaluate(agent: Policy | SavedRun | PathLike | None = None, /, **keys: Any) -> Evaluation:
-    """Play a genome on held-out episodes, as `python -m evo.eval` does.
+def load_history(paths: PathLike | Iterable[PathLike]) -> "pd.DataFrame":
+    """Return the histories of runs and sweeps as one table, with a row per run and generation.
+
+    The first columns are `run`, `group`, `seed`, and each setting that differs between groups.
+    """
+    import pandas as pd
+
+    several = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    groups = find_results([as_path(path) for path in several]).groups
+    keys = list(dict.fromkeys(key for group in groups for key in group.keys))
+    tables = []
+    for group in groups:
+        for run in group.runs:
+            labels = {"run": str(run.path), "group": group.label, "seed": run.config["seed"]}
+            for key in keys:
+                value = group.keys.get(key, settings_of(run).get(key))
+                name = f"{key}_limit" if key in run.history else key
+                labels[name] = as_typed(value) if isinstance(value, list) else value
+            tables.append(pd.DataFrame(labels, run.history.index).join(run.history))
+    if not tables:
+        raise InputError("Name at least one run or sweep. An evaluation has no history.")
+    return pd.concat([table for table in tables if len(table)] or tables, ignore_index=True)
+
+
+def evaluate(source: Policy | PathLike | None = None, /, **keys: Any) -> Evaluation:
+    """Play a genome, a run's champion or a file on held-out episodes, as `evo.eval` does.
 
     A hand-made agent is named by keys alone: `evaluate(game="snake", agent="random")`.
     """
-    source = agent.path if isinstance(agent, SavedRun) else agent
+    if source is None and isinstance(keys.get("agent"), Policy | os.PathLike):
+        source = keys.pop("agent")
     plan = plan_evaluation(source if isinstance(source, Policy | None) else load(source), keys)
+    require_out(plan)
     with launch(plan.backend, plan.settings.workers) as backend:
-        return plan.carry_out(backend)
+        result = plan.carry_out(backend)
+    save_out(plan, result)
+    return result

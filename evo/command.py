@@ -8,22 +8,25 @@ import shlex
 import signal
 import sys
 from collections.abc import Callable, Sequence
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
 from evo.config.arguments import Arguments, parse
 from evo.config.compose import CONF
+from evo.config.tree import read_yaml
 from evo.signals import Terminated, stop_by_exception
 from evo.training.display import say
 from evo.version import __version__
 from games.errors import InputError
+from games.settings import Configurable
 
 JOBS_FAILED = 1
 MISTAKE = 2
 
+Keys = TypeVar("Keys", bound=Configurable)
 Command = Callable[[Arguments], int]
 
 
-def execute(command: Command, usage: Callable[[], str], words: Sequence[str]) -> int:
+def execute(command: Command, help_text: Callable[[], str], words: Sequence[str]) -> int:
     """Run a command on its words, and return its exit status."""
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("warning: %(message)s"))
@@ -32,7 +35,7 @@ def execute(command: Command, usage: Callable[[], str], words: Sequence[str]) ->
         with stop_by_exception():
             arguments = parse(words)
             if arguments.flags & {"--help", "--version"}:
-                say(usage().strip() if "--help" in arguments.flags else f"evo {__version__}")
+                say(help_text().strip() if "--help" in arguments.flags else f"evo {__version__}")
                 return 0
             return command(arguments)
     except InputError as error:
@@ -62,6 +65,18 @@ def leave(main: Callable[[Sequence[str]], int]) -> NoReturn:
 def command_line(module: str, *words: object) -> str:
     """Return a command that can be pasted into a shell."""
     return shlex.join(["python", "-m", f"evo.{module}", *map(str, words)])
+
+
+def plain_settings(kind: type[Keys], defaults: str, arguments: Arguments) -> Keys:
+    """Read the keys of a command that has no config groups, over its defaults in `conf/`."""
+    for flag in arguments.flags:
+        raise InputError(f"{flag} has no meaning for this command.")
+    return kind(**kind.check(read_yaml(CONF / defaults) | arguments.texts()))
+
+
+def usage(description: str | None, defaults: str) -> str:
+    """Return a command's help: its description, and its commented keys from `conf/`."""
+    return f"{description}\nKeys:\n{keys_of(defaults)}"
 
 
 def keys_of(*names: str) -> str:

@@ -7,32 +7,31 @@ python -m evo.eval game=snake agent=random
 """
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from evo import command
 from evo.analysis.intervals import number
 from evo.config.arguments import Arguments
+from evo.config.parts import describe_player
+from evo.config.tree import to_yaml
 from evo.play.launch import launch
-from evo.store.episodes import require_replaceable, write_episodes
 from evo.store.policy import load
 from evo.training.display import episode_display, say
 from evo.training.evaluation import Evaluation, plan_evaluation
-from evo.training.evaluation_sweep import is_kept, keep, plan_evaluations
+from evo.training.evaluation_sweep import plan_evaluations, require_out, save_out
 from evo.training.sweep_display import show_sweep
 from games.errors import InputError
 
 
 def main(words: Sequence[str]) -> int:
-    return command.execute(_evaluate, _usage, words)
-
-
-def _usage() -> str:
-    return f"{__doc__}\nKeys:\n{command.keys_of('eval.yaml')}"
+    return command.execute(_evaluate, lambda: command.usage(__doc__, "eval.yaml"), words)
 
 
 def _evaluate(arguments: Arguments) -> int:
     if "--multirun" in arguments.flags:
         folder, jobs = plan_evaluations(arguments.paths, arguments.sweep(), arguments.folders)
+        if "--cfg" in arguments.flags:
+            say("\n".join(str(job.folder) for job in jobs))
+            return 0
         succeeded = show_sweep(folder, jobs)
         say(
             f"\nCompare them, or set them beside runs, with: {command.command_line('plot', folder)}"
@@ -42,23 +41,18 @@ def _evaluate(arguments: Arguments) -> int:
         raise InputError(f"Add -m to play each of {', '.join(map(str, arguments.paths))}.")
     policy = load(arguments.paths[0]) if arguments.paths else None
     plan = plan_evaluation(policy, arguments.values(), arguments.folders)
-    out = Path(plan.settings.out).expanduser() if plan.settings.out else None
-    is_table = out is not None and out.suffix.lower() == ".csv"
-    if out and is_table:
-        require_replaceable(out)
-    elif out:
-        is_kept(plan, out)
+    if "--cfg" in arguments.flags:
+        say(to_yaml(describe_player(plan.policy.player) | plan.settings.settings).rstrip())
+        return 0
+    require_out(plan)
     with launch(plan.backend, plan.settings.workers) as backend:
         backend.prepare(plan.policy.player)
         with episode_display(plan.settings.episodes) as advance:
             result = plan.carry_out(backend, advance)
     _print_result(result)
-    if out:
-        if is_table:
-            write_episodes(out, result.seeds, result.stats)
-        else:
-            keep(plan, result, out)
-        say(f"\nSaved {out}")
+    save_out(plan, result)
+    if plan.out:
+        say(f"\nSaved {plan.out}")
     return 0
 
 

@@ -26,7 +26,7 @@ from evo.store.run_folder import RunFolder
 from evo.store.saved_run import SavedRun
 from evo.training.display import run_display, say
 from evo.training.plan import plan_run
-from evo.training.session import carry_out, claim_folder
+from evo.training.session import carry_out, folder_for
 from evo.training.sweep import plan_sweep
 from evo.training.sweep_display import show_sweep
 from games.errors import InputError
@@ -55,7 +55,7 @@ def _run(arguments: Arguments) -> int:
         say(to_yaml(config.to_tree()).rstrip())
         return 0
 
-    path = claim_folder(plan)
+    path = folder_for(plan)
     say(
         f"{'Resuming' if plan.resumed else 'Evolving'} {config.player.game.name} in {path}: "
         f"algo={config.algorithm.name}, {config.run.pop:,} genomes of {config.player.genes:,} genes"

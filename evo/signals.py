@@ -1,7 +1,9 @@
 """Ctrl-C and SIGTERM: treated alike, and held back while something must not be cut short."""
 
 import contextlib
+import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from types import FrameType
@@ -20,8 +22,20 @@ def stop_by_exception() -> Iterator[None]:
     def stop(number: int, frame: FrameType | None) -> None:
         raise Terminated if number == signal.SIGTERM else KeyboardInterrupt
 
-    with _handled_by(stop):
-        yield
+    def raise_again(lost: "sys.UnraisableHookArgs") -> None:
+        """Python drops an exception that is raised in a callback, such as Numba's compiler has."""
+        if isinstance(lost.exc_value, KeyboardInterrupt):
+            number = signal.SIGTERM if isinstance(lost.exc_value, Terminated) else signal.SIGINT
+            threading.Timer(0.05, os.kill, (os.getpid(), number)).start()
+        else:
+            report(lost)
+
+    report, sys.unraisablehook = sys.unraisablehook, raise_again
+    try:
+        with _handled_by(stop):
+            yield
+    finally:
+        sys.unraisablehook = report
 
 
 @contextlib.contextmanager

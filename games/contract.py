@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from games.drawing import Frame
 from games.kernel import kernel
 from games.settings import Configurable, context
 
@@ -83,6 +84,7 @@ class Game(Configurable):
     step(state, tables, action) -> alive   Play a legal action.
     legal(state, tables) -> mask           Bit i is set if action i is legal. Never 0 while alive.
     measure(state, tables, out)            Write the episode's stats, in the order of `stats`.
+    draw(state, tables) -> frame           Optional, and never compiled: picture the position.
 
     `state` holds all that changes, the random generator included. `tables` never changes.
     """
@@ -104,6 +106,7 @@ class Game(Configurable):
     step: ClassVar[Callable[..., bool]]
     legal: ClassVar[Callable[..., int]]
     measure: ClassVar[Callable[..., None]]
+    draw: ClassVar[Callable[..., Frame] | None] = None
 
     def tables(self) -> Record:
         """Build the read-only record that the rules consult, from the settings."""
@@ -148,6 +151,16 @@ class Observer(Configurable):
     def outputs(self) -> tuple[str, ...]:
         """The meaning of each output of the net."""
         return ("value of the move",) if self.per_move else tuple(self.game.actions)
+
+    @property
+    def usage(self) -> str:
+        """How to get from the net's outputs to a move, for those who use it elsewhere."""
+        if not self.per_move:
+            return "It has an output for each action. Play the legal one with the highest."
+        moves = ", ".join(self.game.actions)
+        return (
+            f"Give it a row of inputs for each move ({moves}). Play the legal one valued highest."
+        )
 
     @property
     def rows(self) -> int:

@@ -17,6 +17,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if not names:
         return "There are none to choose from."
     nearest = get_close_matches(word.lower(), names, n=1)
+    nearest = nearest or [name for name in names if word and word.lower().startswith(name)]
     guess = f"Did you mean {nearest[0]}? " if nearest else ""
     return f"{guess}Choose from: {', '.join(names)}."
 

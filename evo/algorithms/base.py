@@ -9,6 +9,12 @@ from games.errors import InputError
 from games.settings import Configurable, context, setting
 
 
+class _Size(Configurable):
+    genes: int = setting(low=1)
+    pop: int = setting(low=2)
+    seed: int = setting(low=0)
+
+
 class Algorithm(Configurable):
     """Proposes genomes, and learns from their fitness, which it maximises.
 
@@ -29,8 +35,9 @@ class Algorithm(Configurable):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.pop < 2 or self.genes < 1:
-            raise InputError(f"Expected pop >= 2 and genes >= 1, got {self.pop} and {self.genes}.")
+        vars(self).update(_Size.check({"genes": self.genes, "pop": self.pop, "seed": self.seed}))
+        if self.start is not None and not np.isfinite(self.start).all():
+            raise InputError("Expected a finite start, got NaN or infinity.")
         if self.start is not None and np.shape(self.start) != (self.genes,):
             raise InputError(
                 f"Expected start of shape ({self.genes},), got {np.shape(self.start)}."

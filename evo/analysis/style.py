@@ -1,10 +1,13 @@
 """The look that all figures share. Nothing here touches pyplot or its global settings."""
 
+import io
 import threading
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evo.store.files import replacing
+from evo.store.files import replacing, require_writable
+from games.errors import InputError
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -12,6 +15,7 @@ if TYPE_CHECKING:
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#6A3D9A", "#8C6D31")
 """The first six are Okabe and Ito's, which colour-blind readers can tell apart."""
+SUFFIXES = (".png", ".svg", ".pdf")
 INK = "#333333"
 
 drawing = threading.RLock()
@@ -39,6 +43,25 @@ def literal(text: str) -> str:
     return ("\u200b" if text.startswith("_") else "") + text.replace("$", r"\$")
 
 
+def require_picture(path: Path) -> None:
+    """Refuse a path that a figure cannot be saved at."""
+    if path.suffix.lower() not in SUFFIXES:
+        raise InputError(f"out={path} must end in one of {', '.join(SUFFIXES)}.")
+    require_writable(path)
+
+
+def to_bytes(figure: "Figure", suffix: str, dpi: int = 200) -> bytes:
+    """Return a figure as a file's content. Fonts are embedded in the way that journals ask for."""
+    import matplotlib
+
+    file = io.BytesIO()
+    with drawing, matplotlib.rc_context({"pdf.fonttype": 42}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # A user's label, in any script.
+        figure.savefig(file, format=suffix[1:].lower(), dpi=dpi)
+    return file.getvalue()
+
+
 def save_figure(figure: "Figure", path: Path) -> None:
-    with drawing, replacing(path) as file:
-        figure.savefig(file, format=path.suffix[1:].lower(), dpi=200)
+    require_picture(path)
+    with replacing(path) as file:
+        file.write(to_bytes(figure, path.suffix))

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from evo.config.grid import MAX_JOBS
+from evo.config.tree import as_path
 from games.errors import InputError, suggest
 
 _OVERRIDE = re.compile(r"\+{0,2}([A-Za-z_][\w.-]*)=(.*)", re.DOTALL)
@@ -37,6 +38,10 @@ class Arguments:
                     f"{key}={text} has several values. Add -m to sweep over them, "
                     f"or write {key}=[{text}] for a list."
                 )
+        return self.texts()
+
+    def texts(self) -> dict[str, str]:
+        """Return the overrides, where commas have no special meaning."""
         return {key: _unquote(text) for key, text in self.overrides.items()}
 
     def sweep(self) -> dict[str, list[Any]]:
@@ -61,25 +66,17 @@ def parse(words: Sequence[str]) -> Arguments:
             if option == "--config-dir":
                 if not value and not queue:
                     raise InputError("--config-dir needs a folder after it.")
-                arguments.folders.append(Path(value or queue.pop(0)).expanduser())
+                arguments.folders.append(as_path(value or queue.pop(0)))
             elif option == "--cfg" and queue[:1] == ["job"]:  # Hydra's spelling
                 queue.pop(0)
             arguments.flags.add(option)
-        elif (match := _OVERRIDE.fullmatch(word)) and not _is_folder(word):
+        elif match := _OVERRIDE.fullmatch(word):
             if not match[2].strip():
                 raise InputError(f"{word} has no value. Put it right after the =, with no space.")
             arguments.overrides[match[1]] = match[2]
         else:
-            arguments.paths.append(Path(word).expanduser())
+            arguments.paths.append(as_path(word))
     return arguments
-
-
-def _is_folder(word: str) -> bool:
-    """A sweep names its runs like overrides: `seed=1`."""
-    try:
-        return Path(word).is_dir()
-    except OSError:
-        return False
 
 
 def split_commas(text: str) -> list[str]:

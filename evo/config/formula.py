@@ -55,8 +55,8 @@ def _build(node: ast.expr, names: Mapping[str, FitnessFunction]) -> FitnessFunct
 
     match node:
         case ast.Constant(int() | float() as number):
-            constant = np.array(float(number))
-            return lambda stats: constant
+            constant = float(number)
+            return lambda stats: np.broadcast_to(constant, stats["score"].shape)
         case ast.Name(name):
             if name.lower() not in names and name not in names:
                 raise InputError(f"{name} is not a stat or a fitness. {suggest(name, names)}")

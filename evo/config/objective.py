@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from evo.config.formula import parse_formula
-from evo.config.plugins import describe_function, load_plugin, names_code
+from evo.config.plugins import describe_failure, describe_function, load_plugin, names_code
 from evo.play.stats import StatTable, UnknownStatError
 from games.contract import Array, FitnessFunction, Game, Stats
 from games.errors import InputError
@@ -45,12 +45,12 @@ class Objective:
         shape = stats["score"].shape
         with np.errstate(all="ignore"):
             result = np.asarray(self.function(stats))
-        if result.dtype.kind not in "biuf" or result.shape not in (shape, ()):
+        if result.dtype.kind not in "biuf" or result.shape != shape:
             raise ShapeError(
                 f"{self.key}={self.text} must return numbers of shape (genomes, episodes), "
                 f"here {shape}, but returned {result.dtype} of shape {result.shape}."
             )
-        return np.broadcast_to(result.astype(np.float64), shape)
+        return result.astype(np.float64)
 
 
 def read_objective(
@@ -85,5 +85,7 @@ def _try_out(objective: Objective, game: Game) -> None:
         objective.unchecked(StatTable(game.stats, np.ones((3, 2, len(game.stats)))))
     except (UnknownStatError, ShapeError):
         raise
+    except (NameError, ImportError) as error:
+        raise InputError(describe_failure(error)) from error
     except Exception:  # These stats are made up, so any other failure may be their fault.
         return

@@ -8,11 +8,16 @@ import importlib.util
 import inspect
 import re
 import sys
+import traceback
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Set
+from numbers import Number
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from evo.config.tree import as_path
 from games.errors import InputError, suggest
 
 IN_PYTHON = "<python>:"
@@ -30,7 +35,7 @@ def load_plugin(reference: str) -> tuple[Any, str]:
     file, colon, name = reference.rpartition(":")
     if not colon or not name.isidentifier() or not file.endswith(".py"):
         raise InputError("Name the file and what to take from it, as in file.py:function.")
-    path = Path(file).expanduser().resolve()
+    path = as_path(file).resolve()
     try:
         sources = _local_sources(path, {})
     except OSError as error:
@@ -38,7 +43,10 @@ def load_plugin(reference: str) -> tuple[Any, str]:
     except (SyntaxError, ValueError) as error:
         raise InputError(f"{file} is not valid Python: {error}.") from None
     digest = _hash("\0".join(sources.values()))
-    module = _run(path, sources[path], digest)
+    try:
+        module = _run(path, sources[path], digest)
+    except Exception as error:
+        raise InputError(describe_failure(error)) from error
     if not hasattr(module, name):
         own = [
             k for k, v in vars(module).items() if getattr(v, "__module__", "") == module.__name__
@@ -47,32 +55,73 @@ def load_plugin(reference: str) -> tuple[Any, str]:
     return getattr(module, name), digest
 
 
+def describe_failure(error: Exception) -> str:
+    """Say in one line what went wrong in a user's code, and where."""
+    frames = traceback.extract_tb(error.__traceback__)
+    place = next(frame for frame in reversed(frames) if not frame.filename.startswith("<frozen"))
+    return f"{Path(place.filename).name}, line {place.lineno}: {type(error).__name__}: {error}."
+
+
 def describe_function(function: Callable[..., Any]) -> tuple[str, str]:
     """Return a name and a hash for a function that was passed as an object."""
     name = getattr(function, "__name__", type(function).__name__)
-    return IN_PYTHON + name, _hash(_fingerprint(function, set()))
+    return IN_PYTHON + name, _hash(_fingerprint(function, {}))
 
 
-def _fingerprint(value: Any, seen: set[int]) -> str:
-    """Describe a function by its code, and by the constants and local functions that it uses."""
-    if isinstance(value, int | float | str | bytes | None):
+def _fingerprint(value: Any, seen: dict[int, Any]) -> str:
+    """Describe a function by its code, and by the values and the user's own code that it uses."""
+    if isinstance(value, Number | str | bytes | None):
         return repr(value)
-    if isinstance(value, tuple):
-        return str([_fingerprint(item, seen) for item in value])
+    if isinstance(value, np.ndarray) and value.dtype != object:
+        return f"{value.dtype} {value.shape} {hashlib.sha256(value.tobytes()).hexdigest()}"
+    if id(value) in seen:
+        return "seen"
+    parts = _parts(value)
+    seen = {**seen, id(value): value}
+    described = [_fingerprint(part, seen) for part in parts]
+    name = (
+        value.__name__
+        if inspect.ismodule(value) or inspect.isroutine(value)
+        else type(value).__name__
+    )
+    return f"{name} {sorted(described) if isinstance(value, Set) else described}"
+
+
+def _parts(value: Any) -> list[Any]:
+    if isinstance(value, Mapping):
+        return list(value.items())
+    if isinstance(value, list | tuple | Set):
+        return list(value)
     if isinstance(value, types.CodeType):
-        return _fingerprint((value.co_code, value.co_names, value.co_consts), seen)
+        return [value.co_code, value.co_names, value.co_consts]
     if isinstance(value, functools.partial):
-        return _fingerprint((value.func, value.args, tuple(value.keywords.items())), seen)
-    if isinstance(value, types.FunctionType) and id(value) not in seen:
-        seen.add(id(value))
-        used = inspect.getclosurevars(value)
-        names = tuple(sorted({**used.globals, **used.nonlocals}.items()))
-        defaults = (value.__defaults__, tuple((value.__kwdefaults__ or {}).items()))
-        return _fingerprint((value.__code__, names, defaults), seen)
-    call = vars(type(value)).get("__call__")
-    if isinstance(call, types.FunctionType) and id(call) not in seen:
-        return _fingerprint((call, tuple(getattr(value, "__dict__", {}).items())), seen)
-    return type(value).__name__
+        return [value.func, value.args, value.keywords]
+    if isinstance(value, types.MethodType):
+        return [value.__func__, value.__self__]
+    if isinstance(value, types.FunctionType) and not _is_installed(value):
+        used = {name: value.__globals__.get(name) for name in _names(value.__code__)}
+        used |= inspect.getclosurevars(value).nonlocals
+        return [value.__code__, used, value.__defaults__, value.__kwdefaults__]
+    if not inspect.ismodule(value) and not _is_installed(type(value)):
+        methods = [item for item in vars(type(value)).values() if inspect.isfunction(item)]
+        return [getattr(value, "__dict__", None), methods]
+    return (
+        [np.asarray(value)]
+        if hasattr(type(value), "__array__") and not isinstance(value, np.ndarray)
+        else []
+    )
+
+
+def _names(code: types.CodeType) -> list[str]:
+    inner = [const for const in code.co_consts if isinstance(const, types.CodeType)]
+    return [*code.co_names, *(name for nested in inner for name in _names(nested))]
+
+
+def _is_installed(definition: Any) -> bool:
+    """Whether a function or a class comes from Python itself or from an installed library."""
+    package = str(definition.__module__).partition(".")[0]
+    file = str(getattr(sys.modules.get(package), "__file__", ""))
+    return package in sys.stdlib_module_names or ("-packages" in file and package != "__main__")
 
 
 def _local_sources(path: Path, found: dict[Path, str]) -> dict[Path, str]:

@@ -92,7 +92,7 @@ class Config:
         return max(used / limit for used, limit in limits if limit is not None)
 
     def to_tree(self) -> Tree:
-        """Return the config as it is saved. Where the run lies is no part of it."""
+        """Return the config as it is saved. The folder and the backend's settings are left out."""
         return {
             **parts.describe_player(self.player),
             "algo": {"name": self.algorithm.name, **parts.plain(self.algorithm_settings)},
@@ -101,7 +101,7 @@ class Config:
             **{k: value for k, value in self.run.settings.items() if k not in ("out", "resume")},
             "val": self.val.settings,
             "test": {**self.test.settings, "game": parts.plain(self.test_rules)},
-            "backend": parts.describe(self.backend),
+            "backend": {"name": self.backend.name},
             "sources": self.sources,
         }
 

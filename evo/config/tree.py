@@ -1,5 +1,6 @@
 """A config as nested dicts, before it is checked."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -29,8 +30,8 @@ def nest(values: Mapping[str, Any]) -> Tree:
         if isinstance(node.get(last), dict):
             raise InputError(f"{key}={value} is not valid: {key} holds further keys.")
         if key.removesuffix(".name") not in SECTIONS:
-            node[last] = str(value) if isinstance(value, Path) else value
-        elif value is not None:
+            node[last] = os.fspath(value) if isinstance(value, os.PathLike) else value
+        elif is_set(value):
             node[last] = str(value).strip().lower()
     return tree
 
@@ -74,6 +75,12 @@ def differences(first: Tree, second: Tree) -> dict[str, tuple[Any, Any]]:
 def is_set(value: object) -> bool:
     """Whether a value is other than null, which may still be text."""
     return str(value).lower() not in ("none", "null")
+
+
+def as_path(value: Any) -> Path:
+    """Return a path as a user gave it, with a leading ~ expanded if it names a known home."""
+    text = os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path.expanduser raises if it does not)
 
 
 def read_text(path: Path) -> str:

@@ -12,7 +12,7 @@ from games.errors import InputError
 from games.kernel import link
 
 _EPISODES_AT_ONCE = 6
-_AGENT_ROWS = 32
+AGENT_ROWS = 32
 
 
 @dataclasses.dataclass(frozen=True)
@@ -95,7 +95,7 @@ class Player:
             *work,
             self.tables,
             agent.new_memory(),
-            allocate(self.net, _AGENT_ROWS) if self.net else None,
+            allocate(self.net, AGENT_ROWS) if self.net else None,
             agent.params(changes),
             game.new_states(1)[0],
             np.zeros(len(game.actions)),

@@ -34,7 +34,7 @@ class Checkpoint:
     rules_version: int
     algorithm: dict[str, Array]
     genomes: Array
-    """The last generation (pop, genes)."""
+    """The last generation (pop, genes). Before the first, the genome to start from, if any."""
     fitness: Array
     """Its fitness (pop,)."""
     history: History = dataclasses.field(default_factory=History)

@@ -42,7 +42,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 def require_writable(path: Path) -> None:
     """Refuse now, before the work is done, a path at which no file could be written."""
     try:
-        nearest = next(folder for folder in path.absolute().parents if folder.exists())
+        nearest = next((folder for folder in path.absolute().parents if folder.exists()), path)
         if path.is_dir() or not nearest.is_dir():
             problem = "it is a folder" if path.is_dir() else f"{nearest} is a file"
         elif not os.access(nearest, os.W_OK):

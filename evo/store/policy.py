@@ -4,14 +4,13 @@ import dataclasses
 import hashlib
 import logging
 import os
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from evo.config.parts import PLAYER_SECTIONS, build_player, describe_player, with_rules
-from evo.config.tree import Tree
+from evo.config.tree import Tree, as_path
 from evo.play.player import Player
 from evo.store import files
 from games.contract import Array
@@ -70,7 +69,7 @@ class Policy:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write an .npz file or, if the name ends so, a .json file."""
-        path = Path(path)
+        path = as_path(path)
         if path.suffix.lower() == ".json":
             files.write_json(path, {**self.meta, "genome": self.genome.tolist()})
         else:
@@ -79,7 +78,7 @@ class Policy:
 
 def load(path: str | os.PathLike[str]) -> Policy:
     """Read a genome from an .npz or a .json file, or the champion of a run folder."""
-    path = Path(path).expanduser()
+    path = as_path(path)
     if path.is_dir():
         if not (path / BEST).exists():
             raise InputError(

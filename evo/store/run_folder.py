@@ -2,12 +2,13 @@
 
 import contextlib
 import dataclasses
-import itertools
+import secrets
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from evo.store import files
+from evo.store.checkpoint import load_checkpoint
 from evo.store.policy import BEST
 from games.errors import InputError
 
@@ -45,6 +46,11 @@ class RunFolder:
     def curves(self) -> Path:
         return self.path / "curves.png"
 
+    @property
+    def results(self) -> tuple[Path, ...]:
+        """The files that are made from the checkpoint."""
+        return self.config, self.history, self.best, self.summary, self.curves
+
     def champion(self, generation: int) -> Path:
         return self.path / "champions" / f"{generation:06}.npz"
 
@@ -53,16 +59,23 @@ class RunFolder:
         paths = self.champion(0).parent.glob("*.npz")
         return dict(sorted((int(path.stem), path) for path in paths if path.stem.isdecimal()))
 
+    def has_begun(self) -> bool:
+        """Whether a run here has done a generation. One that has not holds nothing to lose."""
+        if not self.checkpoint.exists():
+            return False
+        return self.best.exists() or load_checkpoint(self.checkpoint).generations > 0
+
     def require_free(self) -> None:
         """Refuse a place where a new run would overwrite something, or cannot be made."""
         files.require_writable(self.checkpoint)
         if self.checkpoint.exists():
+            if not self.has_begun():
+                return
             raise InputError(
                 f"out={self.path} already holds a run. Go on with resume={self.path}, "
                 "or choose another folder."
             )
-        own = (self.config, self.history, self.best, self.summary, self.curves)
-        for path in (*own, *self.champions().values()):
+        for path in (*self.results, *self.champions().values()):
             if path.exists():
                 raise InputError(
                     f"out={self.path} already holds {path.name}. Choose another folder."
@@ -75,12 +88,22 @@ class RunFolder:
                 path.unlink()
 
 
+def belongs_to_run(path: Path) -> bool:
+    """Whether `path` is, or would be, one of the files that a run writes for itself."""
+    path = path.resolve()
+    near, above = RunFolder(path.parent), RunFolder(path.parent.parent)
+    if near.checkpoint.exists() and path in (near.checkpoint, *near.results):
+        return True
+    return above.checkpoint.exists() and path.parent == above.champion(0).parent
+
+
 @contextlib.contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Make a folder and be its only writer. The system frees the lock if the process is killed."""
     import filelock
 
     lock = filelock.FileLock(folder / _LOCK, timeout=0)
+    made = [path for path in (folder, *folder.parents) if not path.exists()]
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire()
@@ -94,22 +117,13 @@ def locked(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
-        if [path.name for path in folder.iterdir()] in ([], [_LOCK]):
-            with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError):  # If nothing was written, leave no trace.
+            if {path.name for path in folder.iterdir()} <= {_LOCK}:
                 (folder / _LOCK).unlink(missing_ok=True)
-                folder.rmdir()
+                for path in made:
+                    path.rmdir()
 
 
-def claim_new_folder(name: str) -> Path:
-    """Make a folder in `runs/` that no other process has, named by `name` and the time."""
-    stem = f"{name}-{time.strftime('%Y%m%d-%H%M%S')}"
-    for number in itertools.count(1):
-        path = Path("runs", stem if number == 1 else f"{stem}-{number}")
-        try:
-            path.mkdir(parents=True)
-        except OSError as error:
-            if path.exists():
-                continue
-            raise InputError(f"{path} cannot be made: {error.strerror}. Give out=FOLDER.") from None
-        break
-    return path
+def new_folder(name: str) -> Path:
+    """Return a path in `runs/` for a new run, named by `name` and the time."""
+    return Path("runs", f"{name}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}")

@@ -2,20 +2,22 @@
 
 import dataclasses
 import functools
-import io
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evo.config.tree import Tree, read_text, read_yaml
+from evo.config.tree import Tree, read_yaml
 from evo.store.files import read_json
 from evo.store.policy import Policy, load
 from evo.store.run_folder import RunFolder
+from evo.store.tables import read_numbers
+from games.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
 SUMMARY_KIND = "run summary"
 EVALUATION_KIND = "evaluation summary"
+_REQUIRED = ["generation", "steps", "seconds"]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,13 +36,30 @@ class SavedRun:
         """A row for each generation."""
         import pandas as pd
 
-        return pd.read_csv(io.StringIO(read_text(RunFolder(self.path).history)))
+        path, folder = RunFolder(self.path).history, RunFolder(self.path)
+        if not path.exists() and folder.checkpoint.exists() and not folder.best.exists():
+            return pd.DataFrame(columns=_REQUIRED, dtype=float)  # No generation has ended yet.
+        table = pd.DataFrame(read_numbers(path, _REQUIRED)).sort_values(
+            "generation", ignore_index=True
+        )
+        for name in ("generation", "steps"):
+            if (table[name] % 1 != 0).any() or not table[name].is_monotonic_increasing:
+                raise InputError(f"{path}: {name} must hold rising whole numbers, written in full.")
+        if not table.generation.is_unique:
+            raise InputError(f"{path} has a generation twice. Remove the extra rows.")
+        return table.astype({"generation": int, "steps": int})
 
     @functools.cached_property
     def summary(self) -> Tree | None:
         """The test result and the totals, or None if the run is not finished."""
         path = RunFolder(self.path).summary
-        return read_json(path, SUMMARY_KIND) if path.exists() else None
+        if not path.exists():
+            return None
+        summary = read_json(path, SUMMARY_KIND)
+        for key in ("test", "champion", "limits", "totals", "backend", "workers"):
+            if key not in summary:
+                raise InputError(f"{path} lacks {key}. Make it again with resume={self.path}.")
+        return summary
 
     @functools.cached_property
     def best(self) -> Policy:

@@ -74,7 +74,9 @@ class LivePanel(_Rows):
         from rich.table import Column, Table
 
         table = Table(
-            *(Column(heading, justify="right") for heading in _HEADINGS), box=box.SIMPLE_HEAD
+            *(Column(heading, justify="right", overflow="fold") for heading in _HEADINGS),
+            box=box.SIMPLE_HEAD,
+            collapse_padding=True,
         )
         for row in list(self._rows):
             table.add_row(*row)

@@ -11,13 +11,13 @@ from evo.analysis.intervals import Estimate, mean_estimate
 from evo.config import parts
 from evo.config.compose import compose
 from evo.config.schema import MAX_WORKERS, refuse_unknown
-from evo.config.tree import Tree, nest
+from evo.config.tree import Tree, as_path, nest
 from evo.play.backend import Backend
 from evo.play.launch import BACKENDS, BackendSettings
 from evo.play.seeds import MAX_EPISODES, held_out_seeds
 from evo.store.policy import Policy
 from games.contract import Array
-from games.errors import InputError
+from games.errors import InputError, look_up
 from games.registry import agents_of
 from games.settings import Configurable, setting
 
@@ -42,6 +42,10 @@ class EvaluationPlan:
     policy: Policy
     settings: EvaluationSettings
     backend: BackendSettings
+
+    @property
+    def out(self) -> Path | None:
+        return as_path(self.settings.out) if self.settings.out else None
 
     def carry_out(
         self, backend: Backend, progress: Callable[[int], None] | None = None
@@ -81,7 +85,7 @@ class Evaluation:
 
     def estimate(self, stat: str = "score") -> Estimate:
         """Return a stat's mean with its 95% interval, as (value, low, high)."""
-        return mean_estimate(self.stats[stat])
+        return mean_estimate(look_up("stat", stat, self.stats))
 
     def to_tree(self) -> Tree:
         """Return the result as it is saved."""

@@ -28,7 +28,7 @@ def plan_evaluations(
     """Return the folder and the jobs that play each saved genome, if any, with each setting."""
     grid = {"genome": paths, **grid} if paths else grid
     folder = sweep_folder(grid)
-    if folder.suffix.lower() == ".csv":
+    if _is_table(folder):
         raise InputError(f"out={folder} must be a folder in a sweep. Each job gets a table in it.")
     jobs: dict[Path, Job] = {}
     for overrides in combinations(grid):
@@ -45,6 +45,28 @@ def plan_evaluations(
                 path, work, plan.backend, plan.settings.workers, is_kept(plan, path), True
             )
     return folder, list(jobs.values())
+
+
+def require_out(plan: EvaluationPlan) -> None:
+    """Refuse now an `out` that the result of a single evaluation could not be saved at."""
+    if out := plan.out:
+        if _is_table(out):
+            require_replaceable(out)
+        else:
+            is_kept(plan, out)
+
+
+def save_out(plan: EvaluationPlan, result: Evaluation) -> None:
+    """Write a table or a folder, if `out` asks for one."""
+    if out := plan.out:
+        if _is_table(out):
+            write_episodes(out, result.seeds, result.stats)
+        else:
+            keep(plan, result, out)
+
+
+def _is_table(path: Path) -> bool:
+    return path.suffix.lower() == ".csv"
 
 
 def is_kept(plan: EvaluationPlan, folder: Path) -> bool:

@@ -17,16 +17,17 @@ from games.contract import Array
 
 def first_checkpoint(config: Config, start: Array | None) -> Checkpoint:
     """Return a run before its first generation."""
-    genomes, state = (
-        np.zeros((0, config.player.genes), np.float32),
-        config.new_algorithm(start).state,
+    state = config.new_algorithm(start).state
+    genomes = np.zeros((0, config.player.genes), np.float32) if start is None else start[None]
+    return Checkpoint(
+        config.to_tree(), config.player.game.version, state, genomes, np.zeros(len(genomes))
     )
-    return Checkpoint(config.to_tree(), config.player.game.version, state, genomes, np.zeros(0))
 
 
 def evolve(config: Config, now: Checkpoint, backend: Backend) -> Iterator[Checkpoint]:
     """Go on from `now` until the budget is spent, and yield the run after each generation."""
     algorithm = _restore(config, now)
+    start = now.genomes if now.generations == 0 else None
     began = time.perf_counter() - now.seconds
     while not config.is_spent(now.generations, now.seconds, now.steps):
         generation = now.generations
@@ -51,7 +52,10 @@ def evolve(config: Config, now: Checkpoint, backend: Backend) -> Iterator[Checkp
             seconds=seconds,
         )
         if generation % config.val.every == 0:
-            now = _validate(config, now, algorithm.candidates(), backend)
+            candidates = algorithm.candidates()
+            if generation == 0 and start is not None:  # No champion may be worse than the start.
+                candidates = np.vstack([start, candidates])
+            now = _validate(config, now, candidates, backend)
         yield now
 
 

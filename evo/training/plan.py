@@ -1,18 +1,21 @@
 """Turns what a user asked for into a checked plan for a run. Nothing is written or started."""
 
 import dataclasses
+import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from evo.config import parts
 from evo.config.compose import LIMITS, compose, lay_over
 from evo.config.plugins import IN_PYTHON, names_code
 from evo.config.schema import Config, check_config
-from evo.config.tree import Tree, differences, flatten, is_set, nest, read_yaml
+from evo.config.tree import Tree, as_path, differences, flatten, is_set, nest, read_yaml
 from evo.store.checkpoint import Checkpoint, load_checkpoint
 from evo.store.files import damage_reported
-from evo.store.policy import load
+from evo.store.policy import Policy, checked_genome, load
 from evo.store.run_folder import RunFolder
 from games.contract import Array
 from games.errors import InputError
@@ -30,7 +33,7 @@ class Plan:
     """None asks for a new folder in `runs/`."""
     resumed: bool = False
     start: Array | None = None
-    """The genome that `init=` named."""
+    """The genome that `init=` named, or the one that leaves a hand-made agent as it is."""
 
 
 def plan_run(
@@ -38,6 +41,8 @@ def plan_run(
 ) -> Plan:
     """Plan a new run or a resume. `config_file` takes the place of the defaults."""
     given = nest(overrides)
+    if "sources" in given:
+        raise InputError("sources is a record that a run keeps, and cannot be set.")
     if is_set(given.get("resume")):
         if config_file:
             raise InputError(f"A resume takes its config from its folder. Leave out {config_file}.")
@@ -47,8 +52,11 @@ def plan_run(
 
 def plan_new(given: Tree, saved: Tree | None, folders: Sequence[Path]) -> Plan:
     """Plan a run from its first generation."""
+    origin = given["init"] if isinstance(given.get("init"), Policy) else None
+    given = {**given, "init": f"{IN_PYTHON}genome"} if origin else given
     tree = compose("config", given, saved, folders)
-    origin = load(str(tree["init"])) if is_set(tree["init"]) else None
+    if origin is None and is_set(tree["init"]):
+        origin = load(str(tree["init"]))
     if origin and not saved:
         # The genome says what plays. Its rules hold too, unless others were asked for.
         inherited = parts.describe_player(origin.player)
@@ -59,12 +67,16 @@ def plan_new(given: Tree, saved: Tree | None, folders: Sequence[Path]) -> Plan:
     parts.refuse_unused(given, config.player)
     if is_set(config.run.resume):
         raise InputError("resume belongs on the command line, and not in a config file.")
-    folder = Path(config.run.out).expanduser() if config.run.out else None
-    if origin is None:
-        return Plan(config, folder)
-    parts.require_same_genome(origin.player, config.player, f"init={config.run.init}")
-    config = dataclasses.replace(config, sources={**config.sources, "init": origin.fingerprint})
-    return Plan(config, folder, start=origin.genome)
+    folder = as_path(config.run.out) if config.run.out else None
+    if origin:
+        parts.require_same_genome(origin.player, config.player, f"init={config.run.init}")
+        config.sources["init"] = origin.fingerprint
+    for key, digest in (saved or {}).get("sources", {}).items():
+        if tree.get(key) == (saved or {}).get(key) and config.sources.get(key) != digest:
+            message = f"{key}={tree.get(key)} has changed since the config was saved."
+            logging.getLogger("evo").warning(f"{message} This run will not repeat that one.")
+    hand_made = None if config.player.net else np.zeros(config.player.genes, np.float32)
+    return Plan(config, folder, start=origin.genome if origin else hand_made)
 
 
 def as_resume(plan: Plan, folder: RunFolder, checkpoint: Checkpoint) -> Plan:
@@ -72,13 +84,13 @@ def as_resume(plan: Plan, folder: RunFolder, checkpoint: Checkpoint) -> Plan:
     config = plan.config
     with damage_reported(folder.checkpoint):
         refused = changes(checkpoint.config, config.to_tree())
-        if not refused and config.new_algorithm().state.keys() != checkpoint.algorithm.keys():
-            raise ValueError(f"it does not hold the state of algo={config.algorithm.name}")
+        if not refused:
+            _try_out(config, checkpoint)
     if refused:
+        perhaps = f", perhaps with init={folder.path}" if folder.best.exists() else ""
         raise InputError(
             f"{folder.path} cannot go on with other settings: {'; '.join(refused)}. Only "
-            f"{', '.join(MAY_CHANGE)} may change. Start a new run instead, perhaps with "
-            f"init={folder.path}."
+            f"{', '.join(MAY_CHANGE)} may change. Start a new run instead{perhaps}."
         )
     if checkpoint.rules_version != config.player.game.version:
         raise InputError(
@@ -93,8 +105,21 @@ def as_resume(plan: Plan, folder: RunFolder, checkpoint: Checkpoint) -> Plan:
     return Plan(config, folder.path, resumed=True)
 
 
+def _try_out(config: Config, checkpoint: Checkpoint) -> None:
+    """Raise ValueError unless the checkpoint's arrays fit the config."""
+    algorithm = config.new_algorithm()
+    if algorithm.state.keys() != checkpoint.algorithm.keys():
+        raise ValueError(f"it does not hold the state of algo={algorithm.name}")
+    algorithm.state = checkpoint.algorithm
+    genomes = algorithm.ask()
+    if genomes.shape != (config.run.pop, config.player.genes) or not np.isfinite(genomes).all():
+        raise ValueError("its genomes have the wrong shape, or are not finite")
+    if checkpoint.champion:
+        checked_genome(checkpoint.champion.genome, config.player)
+
+
 def _plan_resume(given: Tree, folders: Sequence[Path]) -> Plan:
-    folder = RunFolder(Path(str(given.pop("resume"))).expanduser())
+    folder = RunFolder(as_path(given.pop("resume")))
     if folder.path.name == folder.checkpoint.name and folder.path.is_file():
         folder = RunFolder(folder.path.parent)
     if not folder.checkpoint.exists():
@@ -102,23 +127,27 @@ def _plan_resume(given: Tree, folders: Sequence[Path]) -> Plan:
             f"resume={folder.path} is no run folder: it has no {folder.checkpoint.name}."
         )
     out = given.pop("out", None)
-    if is_set(out) and Path(str(out)).expanduser().resolve() != folder.path.resolve():
+    if is_set(out) and as_path(out).resolve() != folder.path.resolve():
         raise InputError(
             f"out={out} cannot differ from resume={folder.path}. Copy the folder first."
         )
 
     checkpoint = load_checkpoint(folder.checkpoint)
-    if "experiment" in given:
+    if "experiment" in given:  # The first command again: it says everything.
         return as_resume(plan_new(given, None, folders), folder, checkpoint)
     saved = nest(checkpoint.config)
     if folder.config.exists():  # An edit to it counts as a change that was asked for.
-        saved = lay_over(saved, read_yaml(folder.config))
+        try:
+            saved = lay_over(saved, read_yaml(folder.config))
+        except InputError as error:
+            error.add_note("Delete that file: the checkpoint has the config too.")
+            raise
     _require_code_named(saved, given, folder.path)
+    if is_set(given.get("init")):
+        return as_resume(plan_new(given, {**saved, "sources": {}}, folders), folder, checkpoint)
     config = check_config(compose("config", given, saved, folders))
     parts.refuse_unused(given, config.player)
-    if is_set(given.get("init")):
-        config.sources["init"] = load(str(given["init"])).fingerprint
-    elif "init" in saved.get("sources", {}):
+    if "init" in saved.get("sources", {}):
         config.sources["init"] = saved["sources"]["init"]
     return as_resume(Plan(config, folder.path), folder, checkpoint)
 

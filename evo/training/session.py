@@ -4,9 +4,11 @@ import dataclasses
 from contextlib import AbstractContextManager, ExitStack, closing
 from pathlib import Path
 
+from evo.config.schema import Config
 from evo.play.backend import Backend
 from evo.store.checkpoint import Checkpoint, load_checkpoint
-from evo.store.run_folder import RunFolder, claim_new_folder, locked
+from evo.store.run_folder import RunFolder, locked, new_folder
+from evo.store.saved_run import SavedRun
 from evo.training.evaluation import evaluate_policy
 from evo.training.loop import conclude, evolve, first_checkpoint
 from evo.training.plan import Plan
@@ -24,13 +26,23 @@ class Listener:
         """A generation has ended."""
 
 
-def claim_folder(plan: Plan) -> Path:
+def folder_for(plan: Plan) -> Path:
     """Return the folder for a plan, or refuse one that is taken."""
-    if plan.folder is None:
-        return claim_new_folder(plan.config.player.game.name)
+    folder = plan.folder or new_folder(plan.config.player.game.name)
     if not plan.resumed:
-        RunFolder(plan.folder).require_free()
-    return plan.folder
+        RunFolder(folder).require_free()
+    return folder
+
+
+def is_finished(config: Config, folder: RunFolder, now: Checkpoint) -> bool:
+    """Whether a run has spent its budget, and all its results are whole."""
+    run = SavedRun(folder.path)
+    try:
+        is_whole = run.summary and run.best and run.config and len(run.history) == now.generations
+    except InputError:
+        return False
+    spent = config.is_spent(now.generations, now.seconds, now.steps)
+    return spent and bool(is_whole) and folder.curves.exists()
 
 
 def carry_out(
@@ -42,28 +54,21 @@ def carry_out(
     """
     config, folder = plan.config, RunFolder(path)
     with locked(path), ExitStack() as stack:
-        if plan.resumed:
-            now = dataclasses.replace(load_checkpoint(folder.checkpoint), config=config.to_tree())
-            if folder.summary.exists() and config.is_spent(now.generations, now.seconds, now.steps):
-                return False
-        else:
-            folder.require_free()
-            now = first_checkpoint(config, plan.start)
-        recorder = stack.enter_context(closing(Recorder(folder, config, now)))
-        del now  # Large populations: let go of each generation as it passes.
-        if not folder.summary.exists():
-            recorder.begin()  # From here on, even a kill leaves something to resume.
-
+        recorder = stack.enter_context(closing(Recorder(folder, config, _opening(plan, folder))))
         listener.status(f"Starting {config.backend.name}")
-        try:
+        if plan.resumed:
+            if is_finished(config, folder, recorder.now):
+                return False
             backend = stack.enter_context(launcher)
-        except InputError:
-            if not plan.resumed:
+            recorder.begin()  # Only now that the run is sure to go on does the folder change.
+        else:
+            recorder.begin()  # From here on, even a kill leaves something to resume.
+            try:
+                backend = stack.enter_context(launcher)
+            except InputError:
                 folder.checkpoint.unlink()
                 folder.config.unlink()
-            raise
-        if folder.summary.exists():
-            recorder.begin()  # A finished run keeps its results until it is sure to go on.
+                raise
         listener.status("Compiling")
         backend.prepare(config.player)
 
@@ -71,9 +76,9 @@ def carry_out(
             for latest in evolve(config, recorder.now, backend):
                 recorder.update(latest)
                 listener.update(latest)
-        except Exception as error:
+        except BaseException as error:
             done = recorder.now.generations
-            error.add_note(f"The run stopped in generation {done}. {path} keeps its checkpoint.")
+            error.add_note(f"{path} keeps its checkpoint, with {done} generations done.")
             raise
         finally:
             recorder.save()
@@ -85,3 +90,11 @@ def carry_out(
         test = evaluate_policy(policy, backend, config.test.episodes)
         recorder.finish(final, final.champion, test, backend)
     return True
+
+
+def _opening(plan: Plan, folder: RunFolder) -> Checkpoint:
+    """Return the run as it starts. The folder is looked at again, now that it is locked."""
+    if plan.resumed:
+        return dataclasses.replace(load_checkpoint(folder.checkpoint), config=plan.config.to_tree())
+    folder.require_free()
+    return first_checkpoint(plan.config, plan.start)

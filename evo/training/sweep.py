@@ -12,7 +12,7 @@ from evo.config.arguments import expand
 from evo.config.compose import sweep_of_experiment
 from evo.config.grid import Grid, combinations, job_name, short_hash
 from evo.config.schema import Config
-from evo.config.tree import Tree, differences, is_set
+from evo.config.tree import Tree, as_path, differences, is_set
 from evo.play.backend import Backend
 from evo.store.checkpoint import Checkpoint, load_checkpoint, saved_config
 from evo.store.files import require_writable
@@ -20,7 +20,7 @@ from evo.store.run_folder import RunFolder
 from evo.store.saved_run import SavedRun
 from evo.training.jobs import Job
 from evo.training.plan import MAY_CHANGE, Plan, as_resume, changes, plan_run
-from evo.training.session import Listener, carry_out
+from evo.training.session import Listener, carry_out, is_finished
 from games.errors import InputError
 
 
@@ -59,7 +59,7 @@ def plan_sweep(
 def sweep_folder(grid: Grid) -> Path:
     """Return the folder that `out` names, or else one that the same sweep will find again."""
     if is_set(out := grid.get("out", [None])[0]):
-        folder = Path(str(out)).expanduser()
+        folder = as_path(out)
     else:
         named = [
             job_name({key: value})
@@ -101,12 +101,10 @@ def _is_same(saved: Tree, plan: Plan, swept: list[str]) -> bool:
 
 def _job(plan: Plan, folder: RunFolder) -> Job:
     config, finished = plan.config, False
-    if folder.checkpoint.exists():
+    if folder.has_begun():
         now = load_checkpoint(folder.checkpoint)
         plan = as_resume(plan, folder, now)
-        finished = folder.summary.exists() and config.is_spent(
-            now.generations, now.seconds, now.steps
-        )
+        finished = is_finished(config, folder, now)
     else:
         folder.require_free()
     work = functools.partial(_train, plan, folder.path)

@@ -45,7 +45,10 @@ class _Display(Watcher):
 def show_sweep(folder: Path, jobs: Sequence[Job]) -> bool:
     """Do a sweep's jobs in view of the user. Return whether all succeeded."""
     done = sum(job.finished for job in jobs)
-    say(f"{len(jobs)} jobs in {folder}" + (f"; {done} are finished, and skipped" if done else ""))
+    say(
+        f"{len(jobs)} job{'s' * (len(jobs) > 1)} in {folder}"
+        + (f"; {done} are finished, and skipped" if done else "")
+    )
     display = _Display(jobs)
     try:
         with display.bars:

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from games.contract import Array, FitnessFunction, Game, Record, Stats, new_record
 from games.settings import setting
-from games.snake import rules
+from games.snake import drawing, rules
 from games.snake.fitness import both_turns, efficient, enduring, squared, turn_bias
 from games.snake.window import Window
 
@@ -32,6 +32,7 @@ class Snake(Game):
     step = rules.step
     legal = rules.legal
     measure = rules.measure
+    draw = staticmethod(drawing.draw)
 
     def tables(self) -> Record:
         tables = new_record(rules.TABLE_FIELDS)

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from evo import eval as evaluate
-from evo import run
+from evo import export, plot, run
 from evo.play import launch
 from tests.support.runs import SMALL_WORDS, python
 
@@ -24,6 +24,9 @@ from tests.support.runs import SMALL_WORDS, python
         ("agent.depth=3", "agent.depth is not a setting"),
         ("experiment=nothing", "experiment=nothing is not known"),
         ("fitness=sqared", "Did you mean squared?"),
+        ("population=5", "Did you mean pop?"),
+        ("~pop", "neither KEY=VALUE"),
+        ("sources=3", "cannot be set"),
         ("pop=1", "pop=1 is not valid"),
         ("pop=1e12", "GB of memory"),
         ("pop=", "has no value"),
@@ -80,6 +83,6 @@ print("loaded:", {"numba", "ray", "pandas", "matplotlib"} & set(sys.modules))
 
 
 def test_every_command_has_help(capsys):
-    for module in (run, evaluate):
+    for module in (run, evaluate, plot, export):
         assert module.main(["--help"]) == 0
         assert f"python -m {module.__name__}" in capsys.readouterr().out

@@ -50,7 +50,6 @@ def test_the_default_is_the_classic_set_up():
         ("fitness='max(fruits, 1)'", "fitness", "max(fruits, 1)"),
         ("seed=${pop}", "seed", 1000),
         ("minutes=5", "generations", None),
-        ("backend=ray", "backend.fallback", False),
         ("+test.game.size=12", "test.game.size", 12),
     ],
 )

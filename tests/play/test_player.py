@@ -3,6 +3,7 @@ import pytest
 
 from evo.nets.layout import FeedForward, Recurrent
 from evo.nets.packed import run_net
+from evo.play.episode import Episode
 from evo.play.player import Player
 from games.contract import copy_record
 from games.errors import InputError
@@ -42,6 +43,14 @@ def one_step_at_a_time(player, genome, seed):
     return out
 
 
+def stepped(player, genome, seed):
+    episode = Episode(player, genome, seed)
+    while episode.alive:
+        episode.copy().step(episode.legal()[-1])  # A branch must leave the episode alone.
+        episode.step(episode.choice())
+    return list(episode.stats().values())
+
+
 @pytest.mark.parametrize(
     "parts",
     [
@@ -59,6 +68,9 @@ def test_the_rollouts_equal_playing_one_step_at_a_time(parts):
     genomes[0] = 0  # Every value ties, and the lowest action must win.
     expected = [[one_step_at_a_time(player, genome, seed) for seed in SEEDS] for genome in genomes]
     np.testing.assert_array_equal(player.play(genomes, SEEDS), expected)
+    assert [stepped(player, genome, 3) for genome in genomes] == [
+        row[3].tolist() for row in expected
+    ]
 
 
 def test_a_search_over_copied_states_finds_the_best_score():
@@ -84,6 +96,7 @@ def test_the_random_agent_is_legal_and_depends_on_the_episode_alone(game):
     np.testing.assert_array_equal(together[:, ::-1], player.play(nothing, SEEDS[::-1]))
     assert together[..., 0].min() > -500  # The toy takes 1,000 for an illegal move.
     assert len(set(together[0, :, 1])) > 1
+    assert stepped(player, nothing[0], 3) == together[0, 3].tolist()
 
 
 def test_a_genome_of_the_wrong_length_never_reaches_compiled_code():

@@ -90,3 +90,14 @@ def test_an_explicit_ray_fails_and_leaves_nothing(broken_ray, capsys, tmp_path):
     assert main([*SMALL_WORDS, "backend=ray", "out=run"]) == 2
     assert "backend=ray could not start: no room for sockets" in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+def test_a_failed_start_leaves_a_users_folder_and_a_run_as_they_were(
+    broken_ray, small_run, tmp_path
+):
+    (tmp_path / "mine").mkdir()
+    assert main(["backend=ray", "out=mine"]) == main(["backend=ray", "out=mine/x/y"]) == 2
+    assert list(tmp_path.rglob("*")) == [tmp_path / "mine"]
+    before = {path: path.read_bytes() for path in small_run.path.glob("[a-z]*.*")}
+    assert main([f"resume={small_run.path}", "backend=ray", "generations=9"]) == 2
+    assert before == {path: path.read_bytes() for path in small_run.path.glob("[a-z]*.*")}

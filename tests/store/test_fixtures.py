@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import evo
+from evo.analysis.comparison import compare
+from evo.analysis.groups import find_results
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format1"
 
@@ -47,3 +49,9 @@ def test_a_checkpoint_resumes(whole_folder):
     assert len(after) == 25
     assert after.score_mean[:22].tolist() == before.score_mean.tolist()
     assert after.score_best[22:].min() > before.score_best[0]
+
+
+def test_a_run_and_an_evaluation_are_compared():
+    rows = compare(find_results([FORMAT_1])).rows
+    assert [(row.of.label, row.runs) for row in rows] == [("algo=ga", 1), ("agent=random", None)]
+    assert rows[0].estimate.value > rows[1].estimate.high

@@ -3,6 +3,7 @@ import shutil
 import signal
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 
@@ -11,7 +12,7 @@ from evo.store import files
 from evo.store.checkpoint import load_checkpoint
 from evo.store.run_folder import locked
 from evo.training import recorder
-from tests.support.runs import SMALL, SMALL_WORDS, outcome, start, wait_until
+from tests.support.runs import SMALL, SMALL_WORDS, outcome, python, start, wait_until
 
 
 @pytest.fixture
@@ -63,7 +64,11 @@ def test_a_stopped_run_goes_on_to_the_same_bytes_and_leaves_no_process(stop, bac
     generations = history.read_text().count("\n") - 1
     if stop != signal.SIGKILL:
         assert process.returncode == 128 + stop
-        assert errors == "Stopped.\nGo on with: python -m evo.run resume=run\n"
+        assert errors.splitlines() == [
+            "Stopped.",
+            f"run keeps its checkpoint, with {generations} generations done.",
+            "Go on with: python -m evo.run resume=run",
+        ]
         assert load_checkpoint(Path("run/checkpoint.npz")).generations == generations
     evo.train(resume="run", generations=generations + 3)
     assert outcome("run") == outcome(evo.train(**SMALL, generations=generations + 3).path)
@@ -140,3 +145,55 @@ def test_a_folder_is_never_overwritten_and_has_one_writer(copy_of_run):
     (copy_of_run / "checkpoint.npz").unlink()
     with pytest.raises(evo.InputError, match=r"already holds config\.yaml"):
         evo.train(**SMALL, out=copy_of_run)
+
+
+@pytest.mark.parametrize(
+    "name", ["best.npz", "history.csv", "summary.json", "curves.png", "config.yaml"]
+)
+@pytest.mark.parametrize("emptied", [True, False])
+def test_a_resume_makes_lost_results_again(small_run, copy_of_run, name, emptied):
+    (copy_of_run / name).unlink()
+    if emptied and name not in ("curves.png", "config.yaml"):
+        (copy_of_run / name).touch()
+    run = evo.train(resume=copy_of_run)
+    assert (copy_of_run / name).stat().st_size
+    assert outcome(run.path) == outcome(small_run.path)
+
+
+@pytest.mark.parametrize(
+    ("name", "array"),
+    [
+        ("algorithm.survivors", np.zeros((3, 2))),
+        ("algorithm.survivors", np.full((21, 623), np.nan)),
+        ("champion", np.zeros(5)),
+    ],
+)
+def test_a_checkpoint_with_unfit_arrays_is_refused(copy_of_run, name, array):
+    arrays = dict(np.load(copy_of_run / "checkpoint.npz"))
+    np.savez(copy_of_run / "checkpoint.npz", **arrays | {name: array})
+    with pytest.raises(evo.InputError, match=r"checkpoint\.npz is damaged"):
+        evo.train(resume=copy_of_run, generations=9)
+    assert (copy_of_run / "summary.json").exists()
+
+
+def test_a_run_that_did_no_generation_does_not_block_its_folder():
+    with pytest.raises(evo.InputError, match="must be finite"):
+        evo.train(**SMALL, fitness="1/fruits", out="run")
+    assert len(evo.train(**SMALL, generations=1, out="run").history) == 1
+
+
+def test_a_stop_that_python_drops_in_a_callback_comes_again():
+    script = """
+import signal, time
+from evo.signals import stop_by_exception
+class Drops:
+    def __del__(self):
+        signal.raise_signal(signal.SIGTERM)
+try:
+    with stop_by_exception():
+        Drops()
+        time.sleep(100)
+except KeyboardInterrupt as stop:
+    print(type(stop).__name__)
+"""
+    assert python("-c", script) == "Terminated\n"

@@ -115,3 +115,40 @@ def test_the_result_plots_itself(small_run):
     figure = small_run.plot("curves.svg")
     assert figure.axes[0].lines[1].get_ydata().tolist() == small_run.history.score_mean.tolist()
     assert "<svg" in Path("curves.svg").read_text()
+
+
+@pytest.mark.parametrize("as_object", [True, False])
+def test_init_brings_its_net_and_no_champion_is_worse_than_it(as_object):
+    first = evo.train(**SMALL, generations=8, net={"hidden": [5]})
+    keys = {"pop": 9, "episodes": 1, "generations": 1, "val.episodes": 10, "algo.sigma": 9}
+    second = evo.train(init=first.best if as_object else first, **keys)
+    assert (second.config["net"]["hidden"], second.config["game"]["size"]) == ([5], 8)
+    assert second.best.notes["val"]["select"] >= first.best.notes["val"]["select"]
+    assert len(evo.train(resume=second, generations=2).history) == len(second.history) == 2
+    with pytest.raises(evo.InputError, match="does not fit"):
+        evo.train(init=first, net={"hidden": [6]})
+
+
+def test_repeating_a_config_warns_if_its_start_has_changed(small_run, caplog):
+    small_run.best.save("start.npz")
+    evo.train(**SMALL, generations=1, init="start.npz", out="run")
+    evo.load(small_run.path / "champions/000000.npz").save("start.npz")
+    assert main(["run/config.yaml", "--cfg"]) == 0
+    assert "init=start.npz has changed" in caplog.text
+
+
+def test_tensorboard_has_each_generation_once_after_a_resume():
+    from tensorboardX.proto.event_pb2 import Event
+
+    evo.train(**SMALL, generations=3, out="run")
+    evo.train(resume="run", generations=4, tensorboard=True)
+    history = evo.train(resume="run", generations=8).history
+    (file,) = Path("run/tensorboard").iterdir()
+    data, logged = file.read_bytes(), {"score_mean": [], "score_val": []}
+    while data:  # Each record: its length, a checksum, the event, a checksum.
+        size = int.from_bytes(data[:8], "little")
+        event, data = Event.FromString(data[12 : 12 + size]), data[16 + size :]
+        for value in event.summary.value:
+            logged.get(value.tag, []).append((event.step, value.simple_value))
+    for name, points in logged.items():
+        np.testing.assert_allclose(points, history[["generation", name]].dropna(), rtol=1e-6)

@@ -1,0 +1,6 @@
+# The keys of evo.plot.
+metric: score  # score, fitness, any stat or column of the history, several of them, or diagnostics
+x: generation  # generation, steps or seconds
+baseline: null  # the group to compare the others with; null is the first
+out: null  # a .png, .svg or .pdf file, or a folder; comparison.csv and report.html go beside it
+report: true  # false leaves out report.html, which takes the longest

@@ -1,0 +1,166 @@
+"""Finds results in folders, and groups the runs that differ only in their seed."""
+
+import dataclasses
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from evo.config.tree import SECTIONS, Tree, flatten
+from evo.store.files import damage_reported, read_json
+from evo.store.run_folder import RunFolder
+from evo.store.saved_run import EVALUATION_KIND, SavedRun
+from games.errors import InputError
+
+_NO_EFFECT = ("seed", "backend", "workers", "tensorboard")
+
+
+@dataclasses.dataclass(frozen=True)
+class Group:
+    """Runs with the same settings."""
+
+    keys: dict[str, Any]
+    """The settings that tell it from the other groups."""
+    label: str
+    runs: list[SavedRun]
+
+    @property
+    def tests(self) -> list[Tree]:
+        """The test result of each finished run."""
+        return [run.summary["test"] for run in self.runs if run.summary]
+
+
+@dataclasses.dataclass(frozen=True)
+class Reference:
+    """An agent that was evaluated, and not trained here."""
+
+    keys: dict[str, Any]
+    label: str
+    test: Tree
+
+
+@dataclasses.dataclass(frozen=True)
+class Results:
+    groups: list[Group]
+    references: list[Reference]
+
+    @property
+    def varied(self) -> str:
+        """The one key whose values label the groups, or nothing."""
+        keys = {key for group in self.groups for key in group.keys}
+        return keys.pop() if len(keys) == 1 else ""
+
+
+def find_results(paths: Sequence[Path]) -> Results:
+    """Read the runs and evaluations in or below each path."""
+    folders: dict[Path, Path] = {}
+    for path in paths:
+        if not path.is_dir():
+            raise InputError(f"{path} is not a folder. Name a run, a sweep or an evaluation.")
+        found = list(_result_folders(path))
+        if not found:
+            raise InputError(f"{path} holds no run and no evaluation.")
+        folders |= {folder.resolve(): folder for folder in found}
+    runs = [SavedRun(path) for path in folders.values() if _is_run(path)]
+    return Results(_group(runs), _references([p for p in folders.values() if not _is_run(p)]))
+
+
+def settings_of(run: SavedRun) -> dict[str, Any]:
+    """Return the settings that decide a run, as dotted keys, with its limits as they were asked."""
+    with damage_reported(run.path):
+        flat = flatten(run.config | (run.summary["limits"] if run.summary else {}))
+    return {key: value for key, value in flat.items() if key.partition(".")[0] not in _NO_EFFECT}
+
+
+def differing(settings: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Return, for each entry, the settings in which it differs from some other.
+
+    A part's own settings are compared only among entries that use the same part, and the hash of a
+    user's file only among those that name the same file.
+    """
+
+    def varies(key: str, entry: dict[str, Any]) -> bool:
+        section, _, rest = key.partition(".")
+        owner = rest if section == "sources" else f"{section}.name" if section in SECTIONS else key
+        peers = [
+            other for other in settings if owner == key or other.get(owner) == entry.get(owner)
+        ]
+        return any(other.get(key) != entry.get(key) for other in peers)
+
+    keys = list(dict.fromkeys(key for entry in settings for key in entry))
+    return [
+        {key.removesuffix(".name"): entry.get(key) for key in keys if varies(key, entry)}
+        for entry in settings
+    ]
+
+
+def spelled(keys: dict[str, Any]) -> str:
+    """Return settings as `key=value, key=value`."""
+    return ", ".join(f"{key}={as_typed(value)}" for key, value in keys.items())
+
+
+def as_typed(value: Any) -> str:
+    """Return a value as it would be written on the command line."""
+    if isinstance(value, list):
+        return f"[{','.join(map(as_typed, value))}]"
+    return (
+        "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    )
+
+
+def _result_folders(top: Path) -> Iterator[Path]:
+    seen = set()
+    for folder, below, _ in os.walk(top, followlinks=True):
+        path = Path(folder)
+        below[:] = sorted(below) if path.resolve() not in seen else []
+        seen.add(path.resolve())
+        if _is_run(path) or (RunFolder(path).summary.exists() and (path / "episodes.csv").exists()):
+            yield path
+
+
+def _is_run(path: Path) -> bool:
+    folder = RunFolder(path)
+    return folder.config.exists() and (folder.history.exists() or folder.checkpoint.exists())
+
+
+def _group(runs: list[SavedRun]) -> list[Group]:
+    members: dict[str, tuple[dict[str, Any], dict[Any, SavedRun]]] = {}
+    for run in sorted(runs, key=lambda run: run.summary is None):
+        settings = settings_of(run)
+        _, by_seed = members.setdefault(repr(sorted(settings.items())), (settings, {}))
+        twin = by_seed.setdefault(run.config.get("seed"), run)
+        if twin is not run:
+            logging.getLogger("evo").warning(
+                f"{run.path} repeats {twin.path}, seed and all. It is left out."
+            )
+    keys = differing([settings for settings, _ in members.values()])
+    is_one_key = len({key for entry in keys for key in entry}) == 1
+    groups = []
+    for own, (settings, by_seed) in zip(keys, members.values(), strict=True):
+        label = as_typed(*own.values()) if is_one_key and own else spelled(own)
+        ordered = [by_seed[seed] for seed in sorted(by_seed, key=_sort_key)]
+        groups.append(Group(own, label or f"algo={settings.get('algo.name')}", ordered))
+    return sorted(groups, key=lambda group: [_sort_key(value) for value in group.keys.values()])
+
+
+def _references(folders: list[Path]) -> list[Reference]:
+    summaries, settings = [], []
+    for folder in folders:
+        summaries.append(read_json(RunFolder(folder).summary, EVALUATION_KIND))
+        with damage_reported(RunFolder(folder).summary):
+            settings.append(flatten(summaries[-1]["config"]))
+    references = []
+    for folder, summary, entry, keys in zip(
+        folders, summaries, settings, differing(settings), strict=True
+    ):
+        agent = {"agent": entry["agent.name"]}
+        label = folder.name if "net.name" in entry or entry["genome"] else spelled(agent | keys)
+        references.append(Reference(agent | keys, label, summary["test"]))
+    return references
+
+
+def _sort_key(value: Any) -> tuple[int, Any]:
+    if isinstance(value, list):
+        return 2, [_sort_key(item) for item in value]
+    return (0, value) if isinstance(value, int | float) else (1, str(value))

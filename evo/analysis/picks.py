@@ -1,0 +1,48 @@
+"""Which genomes to take from a run or a sweep. Test scores never decide."""
+
+import dataclasses
+from pathlib import Path
+
+import numpy as np
+
+from evo.analysis.groups import Group
+from evo.store.checkpoint import load_checkpoint
+from evo.store.policy import Policy, load
+from evo.store.run_folder import RunFolder
+from evo.store.saved_run import SavedRun
+from games.errors import InputError
+
+
+def best_run(group: Group) -> SavedRun | None:
+    """Return the run whose champion did best on validation, if any has a champion."""
+    runs = [run for run in group.runs if RunFolder(run.path).best.exists()]
+    return max(runs, key=lambda run: run.best.notes["val"]["select"], default=None)
+
+
+def champion_at(run: Path, generation: int) -> Policy:
+    """Return the genome that was champion when `generation` ended."""
+    champions = RunFolder(run).champions()
+    last = max([*champions, *SavedRun(run).history.generation], default=-1)
+    earlier = [number for number in champions if number <= generation]
+    if generation > last or not earlier:
+        raise InputError(f"generation={generation} has no champion: {run} goes from 0 to {last}.")
+    return load(champions[earlier[-1]])
+
+
+def fittest(run: Path, count: int) -> list[Policy]:
+    """Return the last saved generation's fittest genomes in training, best first."""
+    champion, last = load(run), load_checkpoint(RunFolder(run).checkpoint)
+    if count > len(last.genomes):
+        raise InputError(
+            f"top={count} is more than the {len(last.genomes)} genomes saved in {run}."
+        )
+    policies = []
+    for rank, index in enumerate(np.argsort(-last.fitness, kind="stable")[:count], 1):
+        train = {"rank": rank, "fitness": float(last.fitness[index])}
+        notes = {
+            "generation": last.generations - 1,
+            "train": train,
+            "test": {"game": champion.test_rules},
+        }
+        policies.append(dataclasses.replace(champion, genome=last.genomes[index], notes=notes))
+    return policies

@@ -1,0 +1,107 @@
+"""`report.html`: the table, curves, replays and config, in one file that needs no network."""
+
+import base64
+from collections.abc import Iterable, Sequence
+from html import escape
+from pathlib import Path
+from string import Template
+from typing import TYPE_CHECKING
+
+from evo.analysis.comparison import Comparison
+from evo.analysis.curves import draw_diagnostics, metrics_of
+from evo.analysis.groups import Group, Results, as_typed, settings_of
+from evo.analysis.intervals import Estimate, number
+from evo.analysis.picks import best_run
+from evo.analysis.style import to_bytes
+from evo.exports.animation import animate
+from evo.play.seeds import held_out_seeds
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_REPLAYS = 12
+_REPLAY_FRAMES, _REPLAY_WIDTH = 500, 320
+
+
+def make_report(
+    title: str, results: Results, comparison: Comparison, figure: "Figure", x: str
+) -> str:
+    """Return the page. Whatever a user wrote is escaped, and the page may run no script."""
+    headings, *rows = comparison.cells()
+    notes = "".join(f"<li>{escape(note)}</li>" for note in comparison.notes)
+    sections = {
+        "Test scores": f'{_table(headings, rows, "scores")}<ul class="notes">{notes}</ul>',
+        "Curves": _picture(figure, "Curves of each group")
+        + '<p class="notes">Lines are interquartile means over runs, and bands are 95% bootstrap '
+        "intervals. A line is dotted where only some of its runs have come that far.</p>",
+    }
+    if metrics_of(results):
+        sections["Champions"] = _replays(results.groups)
+        sections["Diagnostics"] = _picture(
+            draw_diagnostics(results, x), "Diagnostics of each group"
+        )
+        sections["Runs"] = _runs(results.groups)
+        sections["Config"] = _config(results.groups)
+    body = "\n".join(f"<h2>{name}</h2>\n{html}" for name, html in sections.items() if html)
+    page = Template(Path(__file__).with_name("report.html").read_text("utf-8"))
+    return page.substitute(title=escape(title), body=body)
+
+
+def _replays(groups: list[Group]) -> str:
+    seed, figures = int(held_out_seeds("test", 1)[0]), []
+    for group in groups[:_MOST_REPLAYS]:
+        run = best_run(group)
+        if run is None or run.best.player.game.draw is None:
+            continue
+        gif, stats = animate(run.best.under_test_rules(), seed, _REPLAY_FRAMES, _REPLAY_WIDTH)
+        mean = f"; its test mean is {number(run.summary['test']['score'])}" if run.summary else ""
+        caption = escape(f"Seed {run.config['seed']} scores {stats['score']:,g} here{mean}.")
+        image = _image(gif, "gif", f"The champion of {group.label} playing")
+        figures.append(
+            f"<figure>{image}<figcaption><b>{escape(group.label)}</b><br>{caption}</figcaption></figure>"
+        )
+    which = "each group" if len(groups) <= _MOST_REPLAYS else f"the first {_MOST_REPLAYS} groups"
+    note = f"The best run of {which} on validation plays the first test episode."
+    note += " Long games skip steps."
+    return (
+        f'<div class="replays">{"".join(figures)}</div><p class="notes">{note}</p>'
+        if figures
+        else ""
+    )
+
+
+def _runs(groups: list[Group]) -> str:
+    rows = []
+    for group in groups:
+        for run in group.runs:
+            score = str(Estimate.of_result(run.summary["test"])) if run.summary else "not finished"
+            steps = f"{run.history.steps.max():,}" if len(run.history) else "0"
+            rows.append([group.label, str(run.config["seed"]), str(len(run.history)), steps, score])
+    table = _table(["group", "seed", "generations", "steps", "test score, over episodes"], rows)
+    return f"<details{' open' * (len(rows) <= 10)}><summary>Each run</summary>{table}</details>"
+
+
+def _config(groups: list[Group]) -> str:
+    settings = [settings_of(group.runs[0]) for group in groups]
+    rows = []
+    for key in dict.fromkeys(key for entry in settings for key in entry):
+        values = dict.fromkeys(as_typed(entry[key]) for entry in settings if key in entry)
+        rows.append([key.removesuffix(".name"), "  |  ".join(values)])
+    return _table(["key", "values"], rows, "config")
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], kind: str = "") -> str:
+    def line(tag: str, cells: Sequence[str]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>\n"
+
+    lines = line("th", headings) + "".join(line("td", row) for row in rows)
+    return f'<div class="wide"><table class="{kind}">{lines}</table></div>'
+
+
+def _picture(figure: "Figure", description: str) -> str:
+    return _image(to_bytes(figure, ".png", dpi=170), "png", description)
+
+
+def _image(content: bytes, kind: str, description: str) -> str:
+    source = f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+    return f'<img class="{kind}" alt="{escape(description)}" src="{source}">'

@@ -1,0 +1,90 @@
+"""Export a genome, a run's champion, or the best of each group in a sweep.
+
+python -m evo.export runs/first out=best.onnx
+python -m evo.export runs/first generation=20 out=early.gif
+python -m evo.export runs/first top=10 out=elite/genome.npz
+python -m evo.export runs/study out=exports/best.py
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from evo import command
+from evo.analysis.groups import find_results
+from evo.analysis.picks import best_run, champion_at, fittest
+from evo.config.arguments import Arguments
+from evo.config.grid import file_name
+from evo.config.tree import as_path
+from evo.exports.formats import SUFFIXES, export, require_exportable
+from evo.play.seeds import held_out_seeds
+from evo.store.policy import Policy, load
+from evo.store.run_folder import RunFolder
+from evo.training.display import say
+from games.errors import InputError
+from games.settings import Configurable, setting
+
+
+class Settings(Configurable):
+    out: str | None
+    generation: int | None = setting(low=0)
+    top: int | None = setting(low=1)
+    seed: int | None = setting(low=0, high=2**32 - 1)
+    frames: int = setting(low=2, high=10_000)
+
+
+def main(words: Sequence[str]) -> int:
+    return command.execute(_export, lambda: command.usage(__doc__, "export.yaml"), words)
+
+
+def _export(arguments: Arguments) -> int:
+    asked = command.plain_settings(Settings, "export.yaml", arguments)
+    if len(arguments.paths) != 1:
+        raise InputError("Name one run, sweep or genome: python -m evo.export runs/x out=best.onnx")
+    if asked.out is None:
+        raise InputError(f"Give out=FILE, ending in one of {', '.join(SUFFIXES)}.")
+    if asked.generation is not None and asked.top is not None:
+        raise InputError(
+            "Give generation or top, not both: only the last generation is kept whole."
+        )
+
+    out = as_path(asked.out)
+    exports = {
+        out.with_name(f"{out.stem}{group}{rank}{out.suffix}") if group or rank else out: policy
+        for group, source in _sources(arguments.paths[0]).items()
+        for rank, policy in _policies(source, asked).items()
+    }
+    for path, policy in exports.items():
+        require_exportable(policy, path)
+    seed = int(held_out_seeds("test", 1)[0]) if asked.seed is None else asked.seed
+    for path, policy in exports.items():
+        remark = export(policy, path, seed, asked.frames)
+        origin = f"generation {policy.notes['generation']}" if "generation" in policy.notes else ""
+        say(f"Saved {path}: {', '.join(filter(None, [origin, remark]))}".removesuffix(": "))
+    return 0
+
+
+def _sources(path: Path) -> dict[str, Path]:
+    """Return what to export from, by the words that it adds to the file's name."""
+    if not path.is_dir() or RunFolder(path).best.exists():
+        return {"": path}
+    groups = find_results([path]).groups
+    best = {f"-{file_name(group.label.replace(', ', ','))}": best_run(group) for group in groups}
+    if not any(best.values()):
+        raise InputError(f"{path} has no champion yet.")
+    return {name if len(groups) > 1 else "": run.path for name, run in best.items() if run}
+
+
+def _policies(source: Path, asked: Settings) -> dict[str, Policy]:
+    """Return the genomes to export, by the words that each adds to the file's name."""
+    if asked.generation is None and asked.top is None:
+        return {"": load(source)}
+    if not source.is_dir():
+        raise InputError(f"generation and top need a run folder, and {source} is not one.")
+    if asked.top is None:
+        return {"": champion_at(source, asked.generation or 0)}
+    digits = len(str(asked.top))
+    return {f"-{rank:0{digits}}": one for rank, one in enumerate(fittest(source, asked.top), 1)}
+
+
+if __name__ == "__main__":
+    command.leave(main)

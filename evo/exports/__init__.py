@@ -1,0 +1,1 @@
+"""A genome in other forms: ONNX, plain Python, and an animation."""

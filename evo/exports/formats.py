@@ -1,0 +1,58 @@
+"""Writes a genome in the format that a file's suffix names."""
+
+from pathlib import Path
+
+from evo.exports.animation import animate
+from evo.exports.meaning import meaning_of
+from evo.exports.onnx_model import to_onnx
+from evo.exports.python_module import FIRST_LINE, to_python
+from evo.extras import require_extra
+from evo.store import files
+from evo.store.policy import Policy, load
+from evo.store.run_folder import belongs_to_run
+from games.errors import InputError
+
+SUFFIXES = (".npz", ".json", ".onnx", ".py", ".gif")
+
+
+def require_exportable(policy: Policy, path: Path) -> None:
+    """Refuse an export that cannot be made, or that would replace anything but an earlier one."""
+    suffix = path.suffix.lower()
+    if suffix not in SUFFIXES:
+        raise InputError(f"out={path} must end in one of {', '.join(SUFFIXES)}.")
+    files.require_writable(path)
+    if suffix in (".onnx", ".py"):
+        meaning_of(policy)
+    if suffix == ".onnx":
+        require_extra("onnx", "onnx", f"out={path}")
+    if belongs_to_run(path):
+        raise InputError(f"out={path} is one of a run's own files. Choose another name.")
+    if path.exists() and not _is_export(path):
+        raise InputError(f"out={path} exists, and is no earlier export. Choose another name.")
+
+
+def export(policy: Policy, path: Path, seed: int, frames: int) -> str:
+    """Write `policy` to `path`, and return a remark on it. A GIF shows the episode `seed`."""
+    suffix, remark = path.suffix.lower(), ""
+    if suffix in (".npz", ".json"):
+        policy.save(path)
+        return remark
+    if suffix == ".gif":
+        content, stats = animate(policy.under_test_rules(), seed, frames)
+        remark = f"episode {seed}, score {stats['score']:,g} in {stats['steps']:,.0f} steps"
+    else:
+        content = to_onnx(policy) if suffix == ".onnx" else to_python(policy).encode()
+    with files.replacing(path) as file:
+        file.write(content)
+    return remark
+
+
+def _is_export(path: Path) -> bool:
+    if path.suffix.lower() == ".py":
+        return path.read_bytes().startswith(FIRST_LINE.encode())
+    if path.suffix.lower() in (".npz", ".json"):
+        try:
+            load(path)
+        except InputError:
+            return False
+    return True

@@ -1,0 +1,85 @@
+"""Plot and compare runs, sweeps and evaluated agents, finished or not.
+
+python -m evo.plot runs/first
+python -m evo.plot runs/study runs/baselines baseline=squared
+python -m evo.plot runs/study metric=score,turn_bias x=steps out=figure.pdf
+python -m evo.plot runs/study metric=diagnostics
+"""
+
+import logging
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from evo import command
+from evo.analysis.comparison import compare
+from evo.analysis.curves import draw_comparison
+from evo.analysis.groups import find_results, settings_of
+from evo.analysis.report import make_report
+from evo.analysis.style import require_picture, save_figure
+from evo.config.arguments import Arguments
+from evo.config.grid import file_name
+from evo.config.tree import as_path
+from evo.store.files import write_text
+from evo.store.run_folder import RunFolder, belongs_to_run
+from evo.training.display import say
+from games.errors import InputError
+from games.settings import Configurable
+
+
+class Settings(Configurable):
+    metric: str
+    x: Literal["generation", "steps", "seconds"]
+    baseline: str | None
+    out: str | None
+    report: bool
+
+
+def main(words: Sequence[str]) -> int:
+    return command.execute(_plot, lambda: command.usage(__doc__, "plot.yaml"), words)
+
+
+def _plot(arguments: Arguments) -> int:
+    asked = command.plain_settings(Settings, "plot.yaml", arguments)
+    if not arguments.paths:
+        raise InputError("Name a run or a sweep, as in: python -m evo.plot runs/study")
+    metrics = [name.strip().lower() for name in asked.metric.strip("[]").split(",")]
+    picture = _picture_path(asked, metrics, arguments.paths)
+    results = find_results(arguments.paths)
+    comparison = compare(results, asked.baseline)
+    figure = draw_comparison(results, metrics, asked.x)
+    fitnesses = {settings_of(group.runs[0]).get("fitness") for group in results.groups}
+    if len(fitnesses) > 1 and any(name.startswith("fitness") for name in metrics):
+        logging.getLogger("evo").warning("Each group has its own fitness. Compare them on score.")
+    say(comparison.to_text())
+
+    saved = [picture, picture.with_name("comparison.csv")]
+    save_figure(figure, picture)
+    write_text(saved[-1], comparison.to_csv())
+    if asked.report:
+        title = ", ".join(path.resolve().name for path in arguments.paths)
+        saved.append(picture.with_name("report.html"))
+        write_text(saved[-1], make_report(title, results, comparison, figure, asked.x))
+    say("\nSaved:" + "".join(f"\n  {path}" for path in saved))
+    return 0
+
+
+def _picture_path(asked: Settings, metrics: list[str], paths: list[Path]) -> Path:
+    name = file_name("+".join(metrics) + ("" if asked.x == "generation" else f"_by_{asked.x}"))
+    if asked.out:
+        path = as_path(asked.out)
+    elif len(paths) > 1 and RunFolder(paths[0]).config.exists():  # Several runs: above them all.
+        path = Path(os.path.relpath(os.path.commonpath([p.resolve() for p in paths])))
+    else:
+        path = paths[0]
+    if not asked.out or path.is_dir() or not path.suffix:
+        path /= f"{name}.png"
+    require_picture(path)
+    if belongs_to_run(path):
+        raise InputError(f"out={path} is one of a run's own files. Choose another name.")
+    return path
+
+
+if __name__ == "__main__":
+    command.leave(main)

@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+
+from evo.analysis import statistics
+from evo.training.diagnostics import diversity, noise_share
+
+TRUTHS = {
+    "normal": lambda rng, size: rng.normal(40, 5, size),
+    "skewed": lambda rng, size: rng.lognormal(3, 1, size),
+    "two peaks": lambda rng, size: rng.normal(30, 1, size) + 15 * (rng.random(size) < 0.6),
+    "some fail": lambda rng, size: rng.normal(40, 3, size) * (rng.random(size) > 0.15),
+}
+
+
+def test_the_interquartile_mean_drops_a_quarter_at_each_end():
+    assert statistics.interquartile_mean(np.array([100, 1, 2, 3, 6, 5, 4, -50])) == 3.5
+    assert statistics.interquartile_mean(np.array([1, 2, 6])) == 3
+
+
+@pytest.mark.parametrize("name", TRUTHS)
+def test_the_interval_covers_the_truth_at_ten_runs(name):
+    rng = np.random.default_rng(1)
+    truth = statistics.interquartile_mean(TRUTHS[name](rng, 1_000_000))
+    estimates = [statistics.run_estimate(runs) for runs in TRUTHS[name](rng, (400, 10))]
+    assert 0.88 <= np.mean([low <= truth <= high for _, low, high in estimates]) < 0.995
+
+
+def test_the_chance_of_beating_counts_ties_as_half():
+    assert statistics.chance_of_beating(np.array([1, 3]), np.array([1, 2])) == 0.625
+
+
+def test_p_values():
+    apart = statistics.rank_test(np.arange(5.0) + 10, np.arange(5.0))
+    assert apart == pytest.approx(2 / 252, abs=0.003)
+    assert statistics.rank_test(np.ones(5), np.ones(6)) == 1
+    assert statistics.sign_test(np.arange(6.0), -1) == 2 / 64
+    assert statistics.holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
+
+
+@pytest.mark.parametrize(("luck", "share"), [(0, 0), (5**0.5, 0.5), (1000, 1)])
+def test_the_noise_share_finds_a_known_truth(luck, share):
+    rng = np.random.default_rng(0)
+    skill, hardness = rng.normal(size=(50_000, 1)), rng.normal(0, 50, 5)
+    assert noise_share(skill + hardness + rng.normal(0, luck, (50_000, 5))) == pytest.approx(
+        share, abs=0.04
+    )
+
+
+def test_diagnostics_of_plain_cases():
+    assert np.isnan([noise_share(np.zeros((4, 3))), noise_share(np.arange(4.0)[:, None])]).all()
+    assert diversity(np.array([[0, 1], [4, 5]])) == 2

@@ -1,0 +1,153 @@
+import json
+import shutil
+import signal
+import threading
+from pathlib import Path
+
+import pytest
+
+import evo
+from evo import eval as evaluate
+from evo.config.arguments import parse
+from evo.config.grid import job_name
+from evo.play import launch
+from evo.run import main
+from evo.training.sweep import plan_sweep
+from tests.support.runs import SMALL, SMALL_WORDS, outcome, start, wait_until
+
+WORDS = ["-m", *SMALL_WORDS, "generations=2", "backend=local", "out=study"]
+
+
+def outcomes(folder):
+    return {path.name: outcome(path) for path in Path(folder).glob("*=*")}
+
+
+def test_the_sweep_grammar():
+    words = [
+        "fitness=max(fruits,1),squared",
+        "seed=range(1,6,2),9",
+        "net.hidden=[4,4],[8]",
+        "out=a,b",
+    ]
+    assert parse([*words, "game=2048", "pop=choice(2,3)"]).sweep() == {
+        "fitness": ["max(fruits,1)", "squared"],
+        "seed": ["1", "3", "5", "9"],
+        "net.hidden": ["[4,4]", "[8]"],
+        "out": ["a,b"],
+        "game": ["2048"],
+        "pop": ["2", "3"],
+    }
+
+
+def test_folder_names_are_safe_and_distinct():
+    names = {job_name({"fitness": text}) for text in ("a/b", "a*b", "../..", "é" * 300, "é" * 301)}
+    assert len(names) == 5
+    assert all("/" not in name and len(name.encode()) < 120 for name in names)
+
+
+def test_a_job_equals_the_same_run_alone(small_run):
+    runs = evo.sweep({"seed": range(2)}, **SMALL, generations=8)
+    assert outcome(runs[0]) == outcome(small_run.path) != outcome(runs[1])
+
+
+def test_jobs_run_side_by_side_unless_they_are_timed():
+    barrier = threading.Barrier(2, timeout=60)
+
+    def meet(stats):
+        if threading.current_thread().name.startswith("evo-job"):
+            barrier.wait()
+        return stats.score
+
+    runs = evo.sweep({"seed": [1, 2]}, **SMALL, generations=1, fitness=meet, workers=2)
+    assert [run.summary["workers"] for run in runs] == [1, 1]
+    runs = evo.sweep({"seed": [1, 2]}, **SMALL, minutes=1e-6, workers=2)
+    assert [run.summary["workers"] for run in runs] == [2, 2]
+
+
+@pytest.mark.parametrize(
+    ("word", "message"),
+    [
+        ("fitness=squared,sqared", "Job fitness=sqared"),
+        ("pop=10,1", "Job pop=1"),
+        ("seed=1,1", "twice"),
+        ("seed=1,", "empty value"),
+        ("seed=range(3,1)", "no values"),
+        ("seed=range(a)", "not valid"),
+        ("seed=range(0,1000000000)", "more than 10,000"),
+        ("resume=study", "takes no resume"),
+    ],
+)
+def test_every_job_is_checked_before_the_first_starts(word, message, capsys):
+    assert main([*WORDS, word]) == 2
+    assert message in capsys.readouterr().err
+    assert not list(Path().iterdir())
+
+
+def test_a_failed_job_does_not_stop_the_others(capsys):
+    assert main([*WORDS, "fitness=1/won,squared", "seed=1,2"]) == 1
+    assert "2 of 4 jobs failed" in capsys.readouterr().err
+    assert len(list(Path("study").glob("*/summary.json"))) == 2
+    with pytest.raises(ExceptionGroup, match="failed: fitness=1_won"):
+        evo.sweep({"fitness": ["1/won", "score"]}, **SMALL, generations=1)
+
+
+def test_the_same_command_skips_what_is_finished(capsys, monkeypatch):
+    words = [word for word in WORDS if word != "out=study"]
+    assert main([*words, "seed=1,2"]) == 0
+    monkeypatch.delattr(launch.Local, "start")
+    assert main([*words, "seed=1,2"]) == 0
+    assert "2 are finished" in capsys.readouterr().out
+
+
+def test_a_wider_sweep_takes_up_the_runs_of_a_narrower_one(capsys):
+    assert main([*WORDS, "seed=1,2"]) == 0
+    assert main([*WORDS, "seed=1,2", "fitness=squared,score"]) == 0
+    assert "4 jobs in study; 2 are finished" in capsys.readouterr().out
+    assert len(outcomes("study")) == 4
+
+
+def test_an_edited_plugin_is_never_mixed_in(capsys):
+    Path("f.py").write_text("def f(stats): return stats.score")
+    assert main([*WORDS, "fitness=f.py:f", "seed=1,2"]) == 0
+    Path("f.py").write_text("def f(stats): return stats.steps")
+    assert main([*WORDS, "fitness=f.py:f", "seed=1,2,3"]) == 2
+    assert "fitness=f.py:f has been edited" in capsys.readouterr().err
+    assert main([*WORDS, "fitness=f.py:f", "seed=3,4"]) == 0
+    assert evo.load_history("study").groupby("group").seed.nunique().tolist() == [2, 2]
+
+
+@pytest.mark.parametrize(("stop", "backend"), [(signal.SIGKILL, "ray"), (signal.SIGINT, "local")])
+def test_a_sweep_stopped_half_way_ends_as_an_unbroken_one(stop, backend):
+    words = [*WORDS, "generations=60", "seed=range(1,7)", "workers=2"]
+    process = start("-m", "evo.run", *words, f"backend={backend}")
+    try:
+        wait_until(lambda: list(Path("study").glob("*=3/best.npz")), process)
+        process.send_signal(stop)
+        process.communicate(timeout=120)
+    finally:
+        process.kill()
+    finished = [json.loads(path.read_text()) for path in Path("study").glob("*/summary.json")]
+    assert 0 < len(finished) < 6
+    assert {summary["backend"] for summary in finished} == {backend}
+    assert main(words) == main([*words, "out=unbroken"]) == 0
+    assert outcomes("study") == outcomes("unbroken")
+
+
+@pytest.mark.parametrize(("name", "jobs"), [("snake_fitness", 30), ("snake_hunger", 40)])
+def test_a_study_brings_its_own_sweep(name, jobs):
+    assert len(plan_sweep({"experiment": [name]})[1]) == jobs
+    assert len(plan_sweep({"experiment": [name], "seed": [1]})[1]) == jobs // 10
+
+
+def test_evaluations_sweep_the_same_way(small_run, capsys):
+    words = ["-m", "agent=random", "game.size=5,9", "episodes=30", "out=base"]
+    assert evaluate.main(words) == evaluate.main(words) == 0
+    assert "2 are finished" in capsys.readouterr().out
+    saved = json.loads(Path("base/agent=random,game.size=9/summary.json").read_text())["test"]
+    assert saved["score"] == evo.evaluate(agent="random", game={"size": 9}, episodes=30).score
+    assert evaluate.main([*words, "episodes=31"]) == 2
+    assert "episodes=30, not 31" in capsys.readouterr().err
+
+    shutil.copytree(small_run.path, "run")
+    assert evaluate.main(["-m", "run", "game.size=5,9", "episodes=5", "out=sizes"]) == 0
+    assert len(list(Path("sizes").glob("genome=run,*/episodes.csv"))) == 2
