@@ -82,9 +82,8 @@ def render(frame: Frame, width: int) -> "Image":
             case Disc():
                 disc(*shape)
             case Line(points, thickness, colour):
-                pen.line(
-                    [(x * scale, y * scale) for x, y in points], colour, round(thickness * scale)
-                )
+                path = [(x * scale - 0.5, y * scale - 0.5) for x, y in points]  # Pixel centres.
+                pen.line(path, colour, round(thickness * scale) + 1)
                 for point in points:
                     disc(*point, thickness / 2, colour)
 
