@@ -1,5 +1,5 @@
 # The keys of evo.plot.
-metric: score  # score, fitness, any stat or column of the history, several of them, or diagnostics
+metric: score  # fitness, stats or columns of the history, as in score,steps; diagnostics; archive
 x: generation  # generation, steps or seconds
 baseline: null  # the group to compare the others with; null is the first
 out: null  # a .png, .svg or .pdf file, or a folder; comparison.csv and report.html go beside it

@@ -1,7 +1,10 @@
 """Neuroevolution for games. Only the names in `__all__` are public."""
 
 from evo.algorithms.base import Algorithm
+from evo.algorithms.cma import CMAES
+from evo.algorithms.es import EvolutionStrategy
 from evo.algorithms.ga import GeneticAlgorithm
+from evo.algorithms.map_elites import MapElites
 from evo.algorithms.random_search import RandomSearch
 from evo.api import Run, evaluate, load_history, sweep, train
 from evo.store.policy import Policy, load
@@ -10,10 +13,13 @@ from evo.version import __version__
 from games.errors import InputError
 
 __all__ = [
+    "CMAES",
     "Algorithm",
     "Evaluation",
+    "EvolutionStrategy",
     "GeneticAlgorithm",
     "InputError",
+    "MapElites",
     "Policy",
     "RandomSearch",
     "Run",

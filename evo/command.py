@@ -39,6 +39,9 @@ def execute(command: Command, help_text: Callable[[], str], words: Sequence[str]
                 return 0
             return command(arguments)
     except InputError as error:
+        for word in words:
+            if "=" in word.partition("/")[0] and os.path.isdir(word):  # noqa: PTH112 (never raises)
+                error.add_note(f"To name the folder {word}, write ./{word}.")
         _complain(f"error: {error}", error)
         return MISTAKE
     except KeyboardInterrupt as stop:

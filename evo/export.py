@@ -68,7 +68,7 @@ def _sources(path: Path) -> dict[str, Path]:
     if not path.is_dir() or RunFolder(path).best.exists():
         return {"": path}
     groups = find_results([path]).groups
-    best = {f"-{file_name(group.label.replace(', ', ','))}": best_run(group) for group in groups}
+    best = {f"_{file_name(group.label.replace(', ', ','))}": best_run(group) for group in groups}
     if not any(best.values()):
         raise InputError(f"{path} has no champion yet.")
     return {name if len(groups) > 1 else "": run.path for name, run in best.items() if run}
@@ -83,7 +83,7 @@ def _policies(source: Path, asked: Settings) -> dict[str, Policy]:
     if asked.top is None:
         return {"": champion_at(source, asked.generation or 0)}
     digits = len(str(asked.top))
-    return {f"-{rank:0{digits}}": one for rank, one in enumerate(fittest(source, asked.top), 1)}
+    return {f"_{rank:0{digits}}": one for rank, one in enumerate(fittest(source, asked.top), 1)}
 
 
 if __name__ == "__main__":

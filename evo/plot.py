@@ -7,19 +7,18 @@ python -m evo.plot runs/study metric=diagnostics
 """
 
 import logging
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
 from evo import command
 from evo.analysis.comparison import compare
-from evo.analysis.curves import draw_comparison
+from evo.analysis.curves import draw_comparison, tested_metrics
 from evo.analysis.groups import find_results, settings_of
 from evo.analysis.report import make_report
 from evo.analysis.style import require_picture, save_figure
 from evo.config.arguments import Arguments
-from evo.config.grid import file_name
+from evo.config.grid import file_name, short_hash
 from evo.config.tree import as_path
 from evo.store.files import write_text
 from evo.store.run_folder import RunFolder, belongs_to_run
@@ -53,6 +52,10 @@ def _plot(arguments: Arguments) -> int:
     if len(fitnesses) > 1 and any(name.startswith("fitness") for name in metrics):
         logging.getLogger("evo").warning("Each group has its own fitness. Compare them on score.")
     say(comparison.to_text())
+    for metric in metrics:
+        if metric != "score" and metric in tested_metrics(results):
+            say(f"\n{compare(results, asked.baseline, metric).to_text()}")
+    say("\n".join(["", *comparison.notes]))
 
     saved = [picture, picture.with_name("comparison.csv")]
     save_figure(figure, picture)
@@ -69,8 +72,8 @@ def _picture_path(asked: Settings, metrics: list[str], paths: list[Path]) -> Pat
     name = file_name("+".join(metrics) + ("" if asked.x == "generation" else f"_by_{asked.x}"))
     if asked.out:
         path = as_path(asked.out)
-    elif len(paths) > 1 and RunFolder(paths[0]).config.exists():  # Several runs: above them all.
-        path = Path(os.path.relpath(os.path.commonpath([p.resolve() for p in paths])))
+    elif len(paths) > 1 and RunFolder(paths[0]).config.exists():
+        path = Path("runs", f"plot-{short_hash(str([p.resolve() for p in paths]))}")
     else:
         path = paths[0]
     if not asked.out or path.is_dir() or not path.suffix:

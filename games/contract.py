@@ -100,6 +100,7 @@ class Game(Configurable):
 
     observers: ClassVar[tuple[type["Observer"], ...]] = ()
     agents: ClassVar[tuple[type["Agent"], ...]] = ()
+    lesson: ClassVar[type["Lesson"] | None] = None
     fitness: ClassVar[Mapping[str, FitnessFunction]] = {}
 
     reset: ClassVar[Callable[..., None]]
@@ -207,3 +208,22 @@ class Agent(Configurable):
         steps = self.constants()
         values = np.array([getattr(self, name) for name in steps], np.float64)
         return values + np.array(list(steps.values()), np.float64) * genomes
+
+
+class Lesson(Configurable):
+    """How a game is recorded for `evo.imitate`: each move gives a row of features, and a label.
+
+    prepare(state, tables, memory)         Vary the position after `reset`.
+    label(state, tables, action) -> value  How good the move is, before it is played.
+    """
+
+    game: Any = context()
+
+    observer: ClassVar[type[Observer]]
+    """A per-move observer, whose features are named as the columns of a table can be."""
+    prepare: ClassVar[Callable[..., None]]
+    label: ClassVar[Callable[..., float]]
+
+    def new_memory(self) -> Record:
+        """Build a record of the options that `prepare` needs."""
+        return new_record(_NO_FIELDS)

@@ -19,7 +19,8 @@ def suggest(word: str, known: Iterable[str]) -> str:
     nearest = get_close_matches(word.lower(), names, n=1)
     nearest = nearest or [name for name in names if word and word.lower().startswith(name)]
     guess = f"Did you mean {nearest[0]}? " if nearest else ""
-    return f"{guess}Choose from: {', '.join(names)}."
+    sign = "; " if any("," in name for name in names) else ", "
+    return f"{guess}Choose from: {sign.join(names)}."
 
 
 def look_up(key: str, name: object, known: Mapping[str, T]) -> T:

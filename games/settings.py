@@ -139,7 +139,7 @@ def _items(value: Any) -> list[Any]:
     text = str(value).strip()
     if text[:1] + text[-1:] in ("[]", "()"):
         text = text[1:-1].strip()
-        return text.split(",") if text else []
+        return [item.strip().strip("'\"") for item in text.split(",")] if text else []
     return [value]
 
 

@@ -1,5 +1,8 @@
 """What all algorithms share: the ask/tell cycle, their randomness and their saved state."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
@@ -36,6 +39,7 @@ class Algorithm(Configurable):
     def __post_init__(self) -> None:
         super().__post_init__()
         vars(self).update(_Size.check({"genes": self.genes, "pop": self.pop, "seed": self.seed}))
+        self.check_fit(self.settings, self.genes, None)
         if self.start is not None and not np.isfinite(self.start).all():
             raise InputError("Expected a finite start, got NaN or infinity.")
         if self.start is not None and np.shape(self.start) != (self.genes,):
@@ -44,6 +48,15 @@ class Algorithm(Configurable):
             )
         self.state: dict[str, Array] = {"generation": np.array(0), **self.initial_state()}
         self._asked: Array | None = None
+
+    @classmethod
+    def check_fit(cls, settings: Mapping[str, Any], genes: int, stats: list[str] | None) -> None:
+        """Raise InputError if the settings do not suit this genome, or these stats if known."""
+
+    @property
+    def shortlist(self) -> int:
+        """How many genomes to validate: few enough to cost a small share of the run."""
+        return min(max(self.pop // 200, 1), 5)
 
     @property
     def generation(self) -> int:
@@ -102,11 +115,6 @@ class PopulationAlgorithm(Algorithm):
         known = np.zeros((0, self.genes)) if self.start is None else np.array([self.start])
         return {"survivors": known.astype(np.float32), "fitness": np.zeros(len(known))}
 
-    @property
-    def shortlist(self) -> int:
-        """How many genomes to validate: few enough to cost a small share of the run."""
-        return min(max(self.pop // 200, 1), 5)
-
     def keep(self, count: int, genomes: Array, fitness: Array, rng: Generator) -> None:
         """Make the `count` fittest genomes the survivors."""
         kept = best_first(fitness, rng)[:count]
@@ -114,6 +122,20 @@ class PopulationAlgorithm(Algorithm):
 
     def candidates(self) -> Array:
         return self.state["survivors"][: self.shortlist]
+
+
+class DistributionAlgorithm(Algorithm):
+    """An algorithm that samples around a mean. The mean is its one candidate."""
+
+    init_sigma: float = setting(0.3, low=0, high=1e6)
+
+    def initial_state(self) -> dict[str, Array]:
+        # Not zeros: there, no weight of a deep net has any effect by itself.
+        drawn = np.random.default_rng([self.seed, 3]).normal(0, self.init_sigma, self.genes)
+        return {"mean": drawn if self.start is None else np.array(self.start, np.float64)}
+
+    def candidates(self) -> Array:
+        return self.state["mean"][None].astype(np.float32)
 
 
 def best_first(fitness: Array, rng: Generator) -> Array:

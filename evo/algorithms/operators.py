@@ -34,9 +34,15 @@ def tournament(fitness: Array, size: int) -> Array:
 
 
 def rank(fitness: Array) -> Array:
-    """Chances in proportion to rank, from 1 for the least fit. Equals share their mean rank."""
+    """Chances in proportion to rank."""
+    return roulette(ranks(fitness))
+
+
+def ranks(fitness: Array) -> Array:
+    """Return each genome's rank, from 1 for the least fit. Equals share their mean rank."""
     below, tied = _standing(fitness)
-    return roulette(below + (tied + 1) / 2)
+    shared: Array = below + (tied + 1) / 2
+    return shared
 
 
 def _standing(fitness: Array) -> tuple[Array, Array]:

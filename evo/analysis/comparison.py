@@ -3,12 +3,14 @@
 import csv
 import dataclasses
 import io
+import math
 
 import numpy as np
 
 from evo.analysis import statistics
 from evo.analysis.groups import Group, Reference, Results, as_typed, differing, spelled
-from evo.analysis.intervals import Estimate, number
+from evo.analysis.intervals import Estimate, mean_estimate, number
+from evo.config.arguments import split_commas
 from evo.config.tree import Tree, flatten
 from games.contract import Array
 from games.errors import InputError, suggest
@@ -24,7 +26,7 @@ class Row:
 
     of: Group | Reference
     scores: Array
-    """The test score of each finished run, or the reference's one."""
+    """The test figure of each finished run, or of each of a reference's episodes."""
     estimate: Estimate | None
     rules: Tree
     chance: float | None = None
@@ -41,6 +43,7 @@ class Comparison:
     rows: list[Row]
     baseline: Row
     varied: str
+    metric: str
     notes: list[str]
 
     def cells(self) -> list[list[str]]:
@@ -49,7 +52,7 @@ class Comparison:
             [
                 self.varied or "group",
                 "runs",
-                "test score",
+                f"test {self.metric}",
                 "95% interval",
                 "P(beats baseline)",
                 "p",
@@ -60,7 +63,13 @@ class Comparison:
             value, low, high = map(_shown, row.estimate or (None,) * 3)
             interval = f"{low} to {high}" if low else ""
             chance = "" if row.chance is None else f"{row.chance:.2f}"
-            p_value = "" if row.p_value is None else f"{row.p_value:.2g}"
+            p_value = (
+                ""
+                if row.p_value is None
+                else f"{row.p_value:.2g}"
+                if row.p_value >= 0.001
+                else "<0.001"
+            )
             runs = "" if row.runs is None else str(row.runs)
             lines.append([row.of.label, runs, value, interval, chance, p_value, row.verdict])
         return lines
@@ -70,7 +79,7 @@ class Comparison:
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         sides = "<>>>>><"
         table = ["  ".join(map("{:{}{}}".format, line, sides, widths)).rstrip() for line in lines]
-        return "\n".join([*table, "", *self.notes])
+        return "\n".join(table)
 
     def to_csv(self) -> str:
         file = io.StringIO()
@@ -96,28 +105,40 @@ class Comparison:
         return file.getvalue()
 
 
-def compare(results: Results, baseline: str | None = None) -> Comparison:
+def compare(results: Results, baseline: str | None = None, metric: str = "score") -> Comparison:
     """Compare each group with the one that `baseline` names, or else with the first."""
-    rows = [_group_row(group) for group in results.groups]
-    rows += [_reference_row(reference) for reference in results.references]
+    groups = [_group_row(group, metric) for group in results.groups]
+    references = [_reference_row(reference, metric) for reference in results.references]
+    rows = groups + references
     base = _find(rows, baseline) if baseline else next((r for r in rows if r.estimate), rows[0])
-    for row in rows:
-        _judge(row, base)
-    tested = [row for row in rows if row.p_value is not None]
-    for row, p_value in zip(
-        tested, statistics.holm([row.p_value or 0 for row in tested]), strict=True
-    ):
-        direction = "better" if (row.chance or 0) > 0.5 else "worse"
-        row.p_value, row.verdict = (
-            p_value,
-            direction if p_value < _SIGNIFICANCE else "no clear difference",
-        )
-    return Comparison(rows, base, results.varied, _notes(rows))
+    words = ("worse", "better") if metric == "score" else ("lower", "higher")
+    for family in (groups, references):  # Adding a reference must not weaken the groups' verdicts.
+        for row in family:
+            _judge(row, base)
+        tested = [row for row in family if row.p_value is not None]
+        adjusted = statistics.holm([row.p_value or 0 for row in tested])
+        for row, p_value in zip(tested, adjusted, strict=True):
+            row.p_value = p_value
+            if p_value < _SIGNIFICANCE:
+                by_rank = row.runs and base.runs
+                is_above = (
+                    (row.chance or 0) > 0.5 if by_rank else row.scores.mean() > base.scores.mean()
+                )
+                row.verdict = words[bool(is_above)]
+            elif (
+                row.runs
+                and base.runs
+                and 2 * len(tested) / math.comb(row.runs + base.runs, row.runs) >= _SIGNIFICANCE
+            ):
+                row.verdict = _TOO_FEW  # Not even a clean sweep would have counted.
+            else:
+                row.verdict = "no clear difference"
+    return Comparison(rows, base, results.varied, metric, _notes(rows))
 
 
-def _group_row(group: Group) -> Row:
-    tests = group.tests
-    scores = np.array([test["score"] for test in tests], float)
+def _group_row(group: Group, metric: str) -> Row:
+    tests = [test for test in group.tests if metric in test["stats"]]
+    scores = np.array([test["stats"][metric] for test in tests], float)
     if any(_rules(test) != _rules(tests[0]) for test in tests):
         raise InputError(
             f"The runs of {group.label} had different versions of the rules. Plot them apart."
@@ -126,9 +147,16 @@ def _group_row(group: Group) -> Row:
     return Row(group, scores, estimate, _rules(tests[0]) if tests else {})
 
 
-def _reference_row(reference: Reference) -> Row:
-    estimate = Estimate.of_result(reference.test)
-    return Row(reference, np.array([estimate.value]), estimate, _rules(reference.test))
+def _reference_row(reference: Reference, metric: str) -> Row:
+    if metric in reference.episodes:
+        scores = reference.episodes[metric].to_numpy()
+    else:  # A trait has one value for all episodes, and another game's stat has none.
+        scores = np.array(
+            [value for name, value in reference.test["stats"].items() if name == metric]
+        )
+    return Row(
+        reference, scores, mean_estimate(scores) if len(scores) else None, _rules(reference.test)
+    )
 
 
 def _rules(test: Tree) -> Tree:
@@ -137,7 +165,7 @@ def _rules(test: Tree) -> Tree:
 
 def _find(rows: list[Row], name: str) -> Row:
     """Find a row by its label, or by enough of its values or `key=value` pairs."""
-    wanted = {part.strip() for part in name.split(",")}
+    wanted = {part.strip() for part in split_commas(name)}
 
     def words(row: Row) -> set[str]:
         pairs = {key: as_typed(value) for key, value in row.of.keys.items()}
@@ -161,17 +189,28 @@ def _judge(row: Row, base: Row) -> None:
         row.verdict = "baseline" if row is base else "" if row.estimate else "not finished"
     elif row.rules != base.rules:
         row.verdict = "tested under other rules"
-    elif row.runs is None and base.runs is None:
-        row.verdict = "evaluated"
     else:
         row.chance = statistics.chance_of_beating(row.scores, base.scores)
-        runs, other = (row, base) if row.runs else (base, row)
-        if min(len(runs.scores), other.runs or FEWEST_RUNS) < FEWEST_RUNS:
+        if min(len(row.scores), len(base.scores)) < FEWEST_RUNS:
             row.verdict = _TOO_FEW
-        elif other.runs is None:
-            row.p_value = statistics.sign_test(runs.scores, other.scores[0])
-        else:
+        elif row.runs and base.runs:
             row.p_value = statistics.rank_test(row.scores, base.scores)
+        elif _same_episodes(row.of, base.of):
+            row.p_value = statistics.t_test(row.scores - base.scores, np.zeros(2))
+        else:
+            row.p_value = statistics.t_test(row.scores, base.scores)
+        if bool(row.runs) != bool(base.runs):  # A run's mean is set against the agent's mean.
+            means = [
+                side.scores if side.runs else side.scores.mean(keepdims=True)
+                for side in (row, base)
+            ]
+            row.chance = statistics.chance_of_beating(*means)
+
+
+def _same_episodes(one: Group | Reference, other: Group | Reference) -> bool:
+    if isinstance(one, Reference) and isinstance(other, Reference):
+        return one.episodes.seed.equals(other.episodes.seed)
+    return False
 
 
 def _notes(rows: list[Row]) -> list[str]:
@@ -185,7 +224,8 @@ def _notes(rows: list[Row]) -> list[str]:
         notes.append("An evaluated agent's score is its mean, with an interval over episodes.")
     if any(row.p_value is not None for row in rows):
         notes.append(
-            "P is the chance that a run beats a baseline run. p is two-sided, Holm-corrected."
+            "P is the chance that a run, or an episode, beats one of the baseline. p is "
+            "two-sided, with Holm's correction."
         )
     if any(row.runs and row.runs < FEWEST_RUNS for row in rows):
         notes.append(
@@ -194,12 +234,12 @@ def _notes(rows: list[Row]) -> list[str]:
         )
     if running := sum(len(group.runs) - len(group.tests) for group in groups):
         notes.append(
-            f"Runs that are not finished ({running}) are in the curves, but not in the table."
+            f"Runs that are not finished ({running}), or that failed, are only in the curves."
         )
     if keys := {key for own in differing([row.rules for row in rows if row.rules]) for key in own}:
         notes.append(
             f"The groups were tested under different rules ({', '.join(sorted(keys))}), so their "
-            "scores do not compare. Set test.game.KEY=VALUE to test all alike."
+            "scores do not compare. A sweep with test.game.KEY=VALUE tests all alike."
         )
     return notes
 

@@ -5,13 +5,18 @@ import logging
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from evo.config.tree import SECTIONS, Tree, flatten
+from evo.store.episodes import EPISODES
 from evo.store.files import damage_reported, read_json
 from evo.store.run_folder import RunFolder
 from evo.store.saved_run import EVALUATION_KIND, SavedRun
+from evo.store.tables import read_numbers
 from games.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _NO_EFFECT = ("seed", "backend", "workers", "tensorboard")
 
@@ -38,6 +43,7 @@ class Reference:
     keys: dict[str, Any]
     label: str
     test: Tree
+    episodes: "pd.DataFrame"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -115,7 +121,7 @@ def _result_folders(top: Path) -> Iterator[Path]:
         path = Path(folder)
         below[:] = sorted(below) if path.resolve() not in seen else []
         seen.add(path.resolve())
-        if _is_run(path) or (RunFolder(path).summary.exists() and (path / "episodes.csv").exists()):
+        if _is_run(path) or (RunFolder(path).summary.exists() and (path / EPISODES).exists()):
             yield path
 
 
@@ -135,6 +141,9 @@ def _group(runs: list[SavedRun]) -> list[Group]:
                 f"{run.path} repeats {twin.path}, seed and all. It is left out."
             )
     keys = differing([settings for settings, _ in members.values()])
+    for own, (settings, _) in zip(keys, members.values(), strict=True):
+        for key in [key.removeprefix("sources.") for key in own if key.startswith("sources.")]:
+            own[key] = f"{settings[key]} (version {str(own.pop(f'sources.{key}'))[:6]})"
     is_one_key = len({key for entry in keys for key in entry}) == 1
     groups = []
     for own, (settings, by_seed) in zip(keys, members.values(), strict=True):
@@ -145,18 +154,22 @@ def _group(runs: list[SavedRun]) -> list[Group]:
 
 
 def _references(folders: list[Path]) -> list[Reference]:
-    summaries, settings = [], []
+    found: dict[str, tuple[Path, Tree, dict[str, Any]]] = {}  # Equal evaluations count once.
     for folder in folders:
-        summaries.append(read_json(RunFolder(folder).summary, EVALUATION_KIND))
+        summary = read_json(RunFolder(folder).summary, EVALUATION_KIND)
         with damage_reported(RunFolder(folder).summary):
-            settings.append(flatten(summaries[-1]["config"]))
+            found.setdefault(
+                repr(summary["config"]), (folder, summary["test"], flatten(summary["config"]))
+            )
     references = []
-    for folder, summary, entry, keys in zip(
-        folders, summaries, settings, differing(settings), strict=True
-    ):
-        agent = {"agent": entry["agent.name"]}
-        label = folder.name if "net.name" in entry or entry["genome"] else spelled(agent | keys)
-        references.append(Reference(agent | keys, label, summary["test"]))
+    distinct = differing([settings for _, _, settings in found.values()])
+    for (folder, test, settings), own in zip(found.values(), distinct, strict=True):
+        keys = {"agent": settings["agent.name"]} | own
+        label = (
+            folder.resolve().name if "net.name" in settings or settings["genome"] else spelled(keys)
+        )
+        episodes = read_numbers(folder / EPISODES, ["seed", "score"])
+        references.append(Reference(keys, label, test, episodes))
     return references
 
 

@@ -51,10 +51,19 @@ def mean_estimate(values: Array) -> Estimate:
 
 @functools.cache
 def t_quantile(freedom: int) -> float:
-    """Return the t that 95% of Student's distribution lies within.
+    """Return the t that 95% of Student's distribution lies within."""
+    values, tails = _t_tails(freedom)
+    return float(np.interp(CONFIDENCE, 1 - tails, values))
 
-    With t = √freedom · tan θ, the density of θ is proportional to cos(θ) ** (freedom − 1).
-    """
-    edges = np.linspace(0, min(math.pi / 2, 12 / math.sqrt(freedom)), 4001)
-    mass = np.cumsum(np.cos((edges[:-1] + edges[1:]) / 2) ** (freedom - 1))
-    return math.sqrt(freedom) * math.tan(np.interp(CONFIDENCE * mass[-1], mass, edges[1:]))
+
+def t_tail(t: float, freedom: float) -> float:
+    """Return the share of Student's distribution that lies further from 0 than `t`."""
+    return float(np.interp(abs(t), *_t_tails(freedom)))
+
+
+def _t_tails(freedom: float) -> tuple[Array, Array]:
+    """With t = √freedom · tan θ, the density of θ is proportional to cos(θ) ** (freedom − 1)."""
+    edges = np.linspace(0, min(math.pi / 2, 12 / math.sqrt(freedom)), 40_001)
+    density = np.cos((edges[:-1] + edges[1:]) / 2) ** (freedom - 1)
+    beyond = np.append(np.cumsum(density[::-1])[::-1], 0)
+    return math.sqrt(freedom) * np.tan(edges), beyond / beyond[0]

@@ -7,6 +7,7 @@ from pathlib import Path
 from string import Template
 from typing import TYPE_CHECKING
 
+from evo.analysis.archive import draw_archives
 from evo.analysis.comparison import Comparison
 from evo.analysis.curves import draw_diagnostics, metrics_of
 from evo.analysis.groups import Group, Results, as_typed, settings_of
@@ -19,6 +20,11 @@ from evo.play.seeds import held_out_seeds
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_TERMS = (
+    '<p class="notes">Diversity is the spread of a gene across the population. Noise share is how '
+    "much of the variance between genomes' fitness is episode luck. Effective parents is how many "
+    "equal parents the selection amounts to. The game's stats are population means.</p>"
+)
 _MOST_REPLAYS = 12
 _REPLAY_FRAMES, _REPLAY_WIDTH = 500, 320
 
@@ -37,7 +43,10 @@ def make_report(
     }
     if metrics_of(results):
         sections["Champions"] = _replays(results.groups)
-        sections["Diagnostics"] = _picture(
+        sections["Archives"] = "".join(
+            _picture(figure, "An archive") for figure in filter(None, [draw_archives(results)])
+        )
+        sections["Diagnostics"] = _TERMS + _picture(
             draw_diagnostics(results, x), "Diagnostics of each group"
         )
         sections["Runs"] = _runs(results.groups)

@@ -8,7 +8,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from evo.analysis.intervals import Estimate, t_quantile
+from evo.analysis.intervals import Estimate, t_quantile, t_tail
 from games.contract import Array
 
 RESAMPLES = 10_000
@@ -47,7 +47,8 @@ def run_estimate(scores: Array) -> Estimate:
 
 def chance_of_beating(scores: Array, rivals: Array) -> float:
     """Return the chance that a run beats a rival run. A tie counts as half."""
-    return float((np.sign(scores[:, None] - rivals).mean() + 1) / 2)
+    beaten = sum(np.searchsorted(np.sort(rivals), scores, side) for side in ("left", "right"))
+    return float(np.mean(beaten) / (2 * len(rivals)))
 
 
 def rank_test(scores: Array, rivals: Array) -> float:
@@ -59,11 +60,16 @@ def rank_test(scores: Array, rivals: Array) -> float:
     return float((extreme.sum() + 1) / (RESAMPLES + 1))
 
 
-def sign_test(scores: Array, level: float) -> float:
-    """Return the two-sided p-value for runs falling above and below a fixed level equally often."""
-    above, below = int((scores > level).sum()), int((scores < level).sum())
-    tail = sum(math.comb(above + below, count) for count in range(min(above, below) + 1))
-    return min(2 * tail / (1 << above + below), 1.0)
+def t_test(values: Array, rivals: Array) -> float:
+    """Return the two-sided p-value of Welch's test for equal means. Each needs 2 values or more."""
+    errors = [side.var(ddof=1) / len(side) for side in (values, rivals)]
+    gap = values.mean() - rivals.mean()
+    if sum(errors) == 0:
+        return float(gap == 0)
+    freedom = sum(errors) ** 2 / (
+        errors[0] ** 2 / (len(values) - 1) + errors[1] ** 2 / (len(rivals) - 1)
+    )
+    return t_tail(gap / math.sqrt(sum(errors)), freedom)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -115,7 +115,8 @@ def expand(key: str, text: str) -> list[Any]:
         elif part.startswith("range("):
             try:
                 numbers = OverridesParser.create().parse_override(f"key={part}").sweep_iterator()
-                values += map(str, itertools.islice(numbers, MAX_JOBS + 1))
+                first: list[Any] = list(itertools.islice(numbers, MAX_JOBS + 1))
+                values += [str(round(number, 12)) for number in first]
             except (HydraException, ValueError, ArithmeticError):
                 raise InputError(
                     f"{key}={part} is not valid. Write range(start,stop,step)."

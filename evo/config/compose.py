@@ -18,7 +18,11 @@ from games.errors import InputError, look_up
 _PACKAGE = Path(__file__).parents[1]
 CONF = _PACKAGE.parent / "conf" if not (_PACKAGE / "conf").is_dir() else _PACKAGE / "conf"
 LIMITS = ("generations", "minutes", "steps")
-_GROUPS = {"config": ("game", "algo", "net", "backend"), "eval": ("game", "backend")}
+_GROUPS = {
+    "config": ("game", "algo", "net", "backend"),
+    "eval": ("game", "backend"),
+    "imitate": ("game",),
+}
 _hydra_lock = threading.Lock()
 
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
+from evo.config.plugins import IN_PYTHON, describe_function
 from games.errors import InputError
 
 Grid: TypeAlias = Mapping[str, Sequence[Any]]
@@ -28,14 +29,22 @@ def combinations(grid: Grid) -> list[dict[str, Any]]:
 
 def job_name(values: Mapping[str, Any]) -> str:
     """Return a folder name for a job's swept values, such as `fitness=squared,seed=1`."""
-    words = [f"{key}={getattr(value, '__name__', value)}" for key, value in values.items()]
-    return file_name(",".join(words) or "run")
+    return file_name(",".join(f"{key}={_word(value)}" for key, value in values.items()) or "run")
+
+
+def _word(value: Any) -> str:
+    """Functions that are made on the spot share a name, and genomes have none: add their hash."""
+    if callable(value):
+        name, digest = describe_function(value)
+        is_unique = "<" not in getattr(value, "__qualname__", "<")
+        return name.removeprefix(IN_PYTHON).strip("<>") + ("" if is_unique else f"_{digest[:6]}")
+    return str(getattr(value, "fingerprint", value))
 
 
 def file_name(text: str) -> str:
     """Return `text` as a name that any file system and shell takes. Other texts get other names."""
     safe = re.sub(r"[^\w.=,+-]+|^\.|\.$", "_", text).encode()[:_NAME_BYTES].decode(errors="ignore")
-    return safe if safe == text else f"{safe}-{short_hash(text)}"
+    return safe if safe == text else f"{safe}_{short_hash(text)}"
 
 
 def short_hash(text: str) -> str:

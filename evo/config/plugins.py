@@ -20,6 +20,7 @@ import numpy as np
 from evo.config.tree import as_path
 from games.errors import InputError, suggest
 
+_OURS = [Path(__file__).resolve().parents[2] / name for name in ("evo", "games")]
 IN_PYTHON = "<python>:"
 """Starts the recorded name of a function that was passed as an object."""
 
@@ -37,14 +38,14 @@ def load_plugin(reference: str) -> tuple[Any, str]:
         raise InputError("Name the file and what to take from it, as in file.py:function.")
     path = as_path(file).resolve()
     try:
-        sources = _local_sources(path, {})
+        sources = _local_sources(path, path.parent, {})
     except OSError as error:
         raise InputError(f"{file} cannot be read: {error.strerror}.") from None
     except (SyntaxError, ValueError) as error:
         raise InputError(f"{file} is not valid Python: {error}.") from None
     digest = _hash("\0".join(sources.values()))
     try:
-        module = _run(path, sources[path], digest)
+        module = _run(tuple(sources), sources[path], digest)
     except Exception as error:
         raise InputError(describe_failure(error)) from error
     if not hasattr(module, name):
@@ -124,28 +125,44 @@ def _is_installed(definition: Any) -> bool:
     return package in sys.stdlib_module_names or ("-packages" in file and package != "__main__")
 
 
-def _local_sources(path: Path, found: dict[Path, str]) -> dict[Path, str]:
-    """Add the text of `path` to `found`, and that of the files beside it that it imports."""
+def _local_sources(path: Path, root: Path, found: dict[Path, str]) -> dict[Path, str]:
+    """Add the text of `path` to `found`, and that of every file below `root` that it imports."""
     found[path] = importlib.util.decode_source(path.read_bytes())
     for node in ast.walk(ast.parse(found[path], path.name)):
-        modules = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-        if isinstance(node, ast.ImportFrom) and node.module:
-            modules.append(node.module)
-        for sibling in (path.with_name(f"{module}.py") for module in modules):
-            if sibling not in found and sibling.is_file():
-                _local_sources(sibling, found)
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            level, package = getattr(node, "level", 0), getattr(node, "module", None) or ""
+            for alias in node.names:
+                folder = path.parents[level - 1] if level else root
+                for part in filter(None, f"{package}.{alias.name}".split(".")):
+                    folder /= part
+                    for file in (folder.with_name(f"{part}.py"), folder / "__init__.py"):
+                        if (
+                            file not in found
+                            and file.is_file()
+                            and not any(map(file.is_relative_to, _OURS))
+                        ):
+                            _local_sources(file, root, found)
     return found
 
 
 @functools.cache
-def _run(path: Path, source: str, digest: str) -> types.ModuleType:
-    module = types.ModuleType(f"evo_plugin_{digest}")
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module
-    with contextlib.ExitStack() as stack:
-        sys.path.append(str(path.parent))
-        stack.callback(sys.path.remove, str(path.parent))
-        exec(compile(source, path, "exec"), vars(module))
+def _run(files: tuple[Path, ...], source: str, digest: str) -> types.ModuleType:
+    """Run the first file. The others, which it imports, are read afresh, as they may be edited."""
+    path, module = files[0], types.ModuleType(f"evo_plugin_{digest}")
+    for name, loaded in list(sys.modules.items()):
+        if getattr(loaded, "__dict__", {}).get("__file__") in [str(file) for file in files[1:]]:
+            del sys.modules[name]
+    for file in files[1:]:  # Python takes bytecode as fresh after an edit within the same second.
+        with contextlib.suppress(OSError):
+            Path(importlib.util.cache_from_source(str(file))).unlink()
+    if files[1:]:
+        sys.path[:] = [
+            str(path.parent),
+            *(entry for entry in sys.path if entry != str(path.parent)),
+        ]
+    importlib.invalidate_caches()
+    module.__file__, sys.modules[module.__name__] = str(path), module
+    exec(compile(source, path, "exec"), vars(module))
     return module
 
 

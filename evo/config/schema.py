@@ -121,8 +121,8 @@ def check_config(tree: Tree) -> Config:
 
     fitness = read_objective("fitness", tree["fitness"], player.game)
     select = read_objective("select", tree["select"], player.game, {"fitness": fitness})
-    test = _section(tree, "test")
-    rules = _section(test, "game", "test.")
+    test = section(tree, "test")
+    rules = section(test, "game", "test.")
     test.pop("game", None)
     tested = parts.with_rules(player, rules, "test.game.").game.settings
     config = Config(
@@ -131,12 +131,15 @@ def check_config(tree: Tree) -> Config:
         *parts.choose("algo", tree, ALGORITHMS),
         fitness,
         select,
-        Validation(**Validation.check(_section(tree, "val"), "val.")),
+        Validation(**Validation.check(section(tree, "val"), "val.")),
         Test(**Test.check(test, "test.")),
         {key: tested[key] for key in rules},
         parts.build("backend", tree, BACKENDS),
         {part.key: part.source_hash for part in (fitness, select) if part.source_hash},
     )
+    sample = dict.fromkeys(player.game.stats, np.ones((1, 1)))
+    stats = [*sample, *player.game.traits(sample)]
+    config.algorithm.check_fit(config.algorithm_settings, player.genes, stats)
     require_memory(run.pop, run.episodes, player)
     return config
 
@@ -152,8 +155,9 @@ def refuse_unknown(tree: Tree, known: Iterable[str]) -> None:
             raise InputError(f"{key} is not a setting. {advice}")
 
 
-def _section(tree: Tree, key: str, prefix: str = "") -> Tree:
-    section = tree.get(key) or {}
-    if not isinstance(section, dict):
-        raise InputError(f"{prefix}{key}={section} is not valid. Write {prefix}{key}.KEY=VALUE.")
-    return dict(section)
+def section(tree: Tree, key: str, prefix: str = "") -> Tree:
+    """Return a copy of the settings under `key`."""
+    found = tree.get(key) or {}
+    if not isinstance(found, dict):
+        raise InputError(f"{prefix}{key}={found} is not valid. Write {prefix}{key}.KEY=VALUE.")
+    return dict(found)

@@ -31,7 +31,7 @@ class Episode:
             _call(pack, self._net, np.array(genome, np.float32))
             self._carry = np.zeros(player.net.carried, np.float32)
         if agent := player.agent:
-            self._params = agent.params(np.zeros(len(agent.constants())) if player.net else genome)
+            self._params = player.params(genome)
             self._memory = agent.new_memory()
             _call(agent.start_genome, self._memory)
             _call(agent.start_episode, self._memory, seed)

@@ -53,6 +53,12 @@ class Player:
             raise ValueError("A player needs an agent, or an observer and a net.")
         return stats
 
+    def params(self, genomes: Array) -> Array:
+        """Return the agent's constants for genomes (..., genes). A net's genome leaves them be."""
+        count = len(self.agent.constants()) if self.agent else 0
+        changes = np.zeros((*genomes.shape[:-1], count)) if self.net else genomes
+        return self.agent.params(changes) if self.agent else changes
+
     def prepare(self) -> None:
         """Compile now, or load from the cache, so that the first real call is quick."""
         self.play(np.zeros((0, self.genes)), np.zeros(0))
@@ -76,6 +82,7 @@ class Player:
             game.new_states(count),
             np.arange(count, dtype=np.uint32),
             np.zeros(count, np.uint32),
+            np.zeros(count, np.int64),
             np.zeros((count, net.carried), np.float32),
         )
 
@@ -89,14 +96,13 @@ class Player:
             *(game.reset, game.step, game.legal, game.measure),
             *(agent.decide, agent.start_genome, agent.start_episode, self.net is not None),
         )
-        changes = np.zeros((len(genomes), len(agent.constants()))) if self.net else genomes
         rollout(
             genomes,
             *work,
             self.tables,
             agent.new_memory(),
             allocate(self.net, AGENT_ROWS) if self.net else None,
-            agent.params(changes),
+            self.params(genomes),
             game.new_states(1)[0],
             np.zeros(len(game.actions)),
         )

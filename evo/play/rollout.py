@@ -39,6 +39,7 @@ def net_rollout(
         states: Any,
         slots: Array,
         episodes: Array,
+        masks: Array,
         carry: Array,
     ) -> None:
         features = net.sizes[0] - carried
@@ -56,7 +57,11 @@ def net_rollout(
 
                 for lane in range(live):
                     slot, first = slots[lane], lane * rows
-                    observe(states[slot], tables, memory, net.inputs[first : first + rows])
+                    state = states[slot]
+                    mask = allowed(state, tables, memory) if narrowed else legal(state, tables)
+                    masks[lane] = mask
+                    if carried or mask & (mask - 1):  # With one move to choose, why look?
+                        observe(state, tables, memory, net.inputs[first : first + rows])
                     for row in range(first, first + rows):
                         for index in range(carried):
                             net.inputs[row, features + index] = carry[slot, index]
@@ -64,8 +69,7 @@ def net_rollout(
 
                 for lane in range(live - 1, -1, -1):
                     slot, first = slots[lane], lane * rows
-                    state = states[slot]
-                    mask = allowed(state, tables, memory) if narrowed else legal(state, tables)
+                    state, mask = states[slot], masks[lane]
                     if rows == 1:
                         action = best_action(net.outputs[first], actions, mask)
                     else:

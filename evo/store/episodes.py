@@ -9,6 +9,8 @@ from evo.store.history import cell
 from games.contract import Array
 from games.errors import InputError
 
+EPISODES = "episodes.csv"
+
 
 def require_replaceable(path: Path) -> None:
     """Refuse a path that cannot be written, or that holds anything but an earlier such table."""

@@ -47,9 +47,13 @@ class RunFolder:
         return self.path / "curves.png"
 
     @property
+    def archive(self) -> Path:
+        return self.path / "archive.png"
+
+    @property
     def results(self) -> tuple[Path, ...]:
         """The files that are made from the checkpoint."""
-        return self.config, self.history, self.best, self.summary, self.curves
+        return self.config, self.history, self.best, self.summary, self.curves, self.archive
 
     def champion(self, generation: int) -> Path:
         return self.path / "champions" / f"{generation:06}.npz"

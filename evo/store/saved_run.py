@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 SUMMARY_KIND = "run summary"
 EVALUATION_KIND = "evaluation summary"
-_REQUIRED = ["generation", "steps", "seconds"]
+_REQUIRED = ["generation", "steps", "seconds", "score_mean"]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,9 +39,7 @@ class SavedRun:
         path, folder = RunFolder(self.path).history, RunFolder(self.path)
         if not path.exists() and folder.checkpoint.exists() and not folder.best.exists():
             return pd.DataFrame(columns=_REQUIRED, dtype=float)  # No generation has ended yet.
-        table = pd.DataFrame(read_numbers(path, _REQUIRED)).sort_values(
-            "generation", ignore_index=True
-        )
+        table = read_numbers(path, _REQUIRED).sort_values("generation", ignore_index=True)
         for name in ("generation", "steps"):
             if (table[name] % 1 != 0).any() or not table[name].is_monotonic_increasing:
                 raise InputError(f"{path}: {name} must hold rising whole numbers, written in full.")

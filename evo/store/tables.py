@@ -1,70 +1,81 @@
 """Reads tables of numbers from CSV files that a spreadsheet may have saved again."""
 
-import csv
 import io
-import math
+import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from evo.config.tree import read_text
-from games.contract import Array
 from games.errors import InputError
 
+if TYPE_CHECKING:
+    import pandas as pd
 
-def read_numbers(path: Path, required: Sequence[str]) -> dict[str, Array]:
-    """Return each column by name. An empty cell is NaN, but an error in a `required` column.
+
+def read_numbers(path: Path, required: Sequence[str]) -> "pd.DataFrame":
+    """Return the columns of numbers. An empty cell is NaN, but an error in a `required` column.
 
     Commas, semicolons or tabs may part the cells. With the last two, a decimal comma works too.
-    Blank rows and unnamed columns are passed over. Anything ambiguous is refused by line.
+    Blank rows, and other columns without any number, are passed over. Anything that is ambiguous
+    is refused by its line.
     """
+    import pandas as pd
+
     text = read_text(path)
-    start = text.lstrip().partition("\n")[0]
-    separator = max(",;\t", key=start.count)
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    try:
-        rows = [(reader.line_num, row) for row in reader if "".join(row).strip()]
-    except csv.Error as error:
-        raise InputError(f"{path}, line {reader.line_num}: {error}.") from None
-    header = [name.strip().lower() for name in rows.pop(0)[1]] if rows else []
+    start = re.search(r"^.*\w.*$", text, re.MULTILINE)
+    heading, body = (start[0], text[start.end() + 1 :]) if start else ("", "")
+    first_line = text.count("\n", 0, start.start() if start else 0) + 2
+    separator = max(",;\t", key=heading.count)
+    names = ["_".join(name.strip(' "').lower().split()) for name in heading.split(separator)]
     for name in required:
-        if name not in header:
+        if name not in names:
             raise InputError(f"{path} has no column {name}. Its first row must name the columns.")
-    for line, row in rows:
-        if "".join(row[len(header) :]).strip():
-            raise InputError(f"{path}, line {line}: it has more cells than there are columns.")
-        row += [""] * (len(header) - len(row))
-
-    named = {name: index for index, name in enumerate(header) if name}
-    for name in named:
-        if header.count(name) > 1:
+    for name in filter(None, names):
+        if names.count(name) > 1:
             raise InputError(f"{path} has two columns named {name}. Remove one.")
-    comma = separator != "," and any("," in row[i] for _, row in rows for i in named.values())
-    return {
-        name: _column(
-            path, name, [(line, row[index]) for line, row in rows], comma, name in required
-        )
-        for name, index in named.items()
-    }
+
+    has_comma = separator != "," and re.search(rf'(^|{separator})[ "-]*\d+,\d', body, re.MULTILINE)
+    width = max(line.count(separator) for line in (heading, *body.split("\n"))) + 1
+    try:
+        cells = pd.read_csv(
+            io.StringIO(body),
+            sep=separator,
+            decimal="," if has_comma else ".",
+            names=range(width),
+            keep_default_na=False,
+            na_values=[""],
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            low_memory=False,
+        ).dropna(how="all")
+    except ValueError as error:
+        raise InputError(f"{path} is not a table: {str(error).strip()}.") from None
+    cells.index += first_line
+    for line in cells.iloc[:, len(names) :].dropna(how="all").index:
+        raise InputError(f"{path}, line {line}: it has more cells than there are columns.")
+
+    columns = {}
+    for index, name in enumerate(names):
+        column = cells[index]
+        if column.dtype.kind not in "iuf":
+            if has_comma:  # A point may then be a thousands separator.
+                column = column.astype(str).str.replace(".", "?").str.replace(",", ".")
+            column = pd.to_numeric(column.astype(str), errors="coerce")
+        is_words = cells[index].notna().any() and not np.isfinite(column).any()
+        if name in required or (name and not (is_words and _has_words(cells[index]))):
+            wrong = ~np.isfinite(column) & (cells[index].notna() | (name in required))
+            for line, cell in cells[index][wrong].astype(object).fillna("").items():
+                raise InputError(
+                    f"{path}, line {line}: {name} is {str(cell)!r}, which is not a plain number. "
+                    "Save numbers with one decimal mark, and no thousands separators or units."
+                )
+            columns[name] = column.to_numpy(float)
+    return pd.DataFrame(columns)
 
 
-def _column(
-    path: Path, name: str, cells: list[tuple[int, str]], comma: bool, required: bool
-) -> Array:
-    values = np.empty(len(cells))
-    for index, (line, cell) in enumerate(cells):
-        try:
-            if comma and "." in cell:
-                raise ValueError
-            values[index] = (
-                float(cell.replace(",", ".") if comma else cell) if cell.strip() else math.nan
-            )
-            if required and not math.isfinite(values[index]):
-                raise ValueError
-        except ValueError:
-            raise InputError(
-                f"{path}, line {line}: {name} is {cell.strip()!r}, which is not a plain number. "
-                "Save numbers with one decimal mark, and no thousands separators or units."
-            ) from None
-    return values
+def _has_words(column: "pd.Series[str]") -> bool:
+    """Whether a column holds remarks, and not numbers in a form that we do not read."""
+    return bool(column.dropna().astype(str).str.match(r"\s*[^\W\d]").any())

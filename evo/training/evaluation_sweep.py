@@ -10,8 +10,8 @@ from evo.config.parts import describe_player
 from evo.config.tree import Tree, differences
 from evo.play.backend import Backend
 from evo.store import files
-from evo.store.episodes import require_replaceable, write_episodes
-from evo.store.policy import load
+from evo.store.episodes import EPISODES, require_replaceable, write_episodes
+from evo.store.policy import BEST, load
 from evo.store.run_folder import RunFolder, locked
 from evo.store.saved_run import EVALUATION_KIND
 from evo.training.evaluation import Evaluation, EvaluationPlan, plan_evaluation
@@ -19,13 +19,12 @@ from evo.training.jobs import Job
 from evo.training.sweep import blamed_on, sweep_folder
 from games.errors import InputError
 
-_EPISODES = "episodes.csv"
-
 
 def plan_evaluations(
     paths: Sequence[Path], grid: Grid, folders: Sequence[Path]
 ) -> tuple[Path, list[Job]]:
     """Return the folder and the jobs that play each saved genome, if any, with each setting."""
+    paths = [found for path in paths for found in _genomes_in(path)]
     grid = {"genome": paths, **grid} if paths else grid
     folder = sweep_folder(grid)
     if _is_table(folder):
@@ -45,6 +44,12 @@ def plan_evaluations(
                 path, work, plan.backend, plan.settings.workers, is_kept(plan, path), True
             )
     return folder, list(jobs.values())
+
+
+def _genomes_in(path: Path) -> list[Path]:
+    """A sweep's folder stands for its runs."""
+    runs = [] if RunFolder(path).best.exists() else sorted(path.glob(f"*/{BEST}"))
+    return [best.parent for best in runs] or [path]
 
 
 def require_out(plan: EvaluationPlan) -> None:
@@ -71,7 +76,7 @@ def _is_table(path: Path) -> bool:
 
 def is_kept(plan: EvaluationPlan, folder: Path) -> bool:
     """Whether `folder` holds this very evaluation. Refuse it if it holds anything else."""
-    require_replaceable(folder / _EPISODES)
+    require_replaceable(folder / EPISODES)
     if RunFolder(folder).checkpoint.exists():
         raise InputError(f"out={folder} holds a run. Choose another folder.")
     summary = RunFolder(folder).summary
@@ -89,7 +94,7 @@ def keep(plan: EvaluationPlan, result: Evaluation, folder: Path) -> None:
     """Write an evaluation's episodes and summary."""
     content = {"config": _identity(plan), "test": result.to_tree()}
     with locked(folder):
-        write_episodes(folder / _EPISODES, result.seeds, result.stats)
+        write_episodes(folder / EPISODES, result.seeds, result.stats)
         files.write_json(RunFolder(folder).summary, files.stamp(EVALUATION_KIND, content))
 
 

@@ -36,7 +36,8 @@ def evolve(config: Config, now: Checkpoint, backend: Backend) -> Iterator[Checkp
         stats = backend.play(config.player, genomes, seeds)
         values = config.fitness(stats)
         fitness = config.aggregate(values)
-        algorithm.tell(fitness, stats)
+        traits = config.player.game.traits(stats)
+        algorithm.tell(fitness, {**stats, **{name: of[:, None] for name, of in traits.items()}})
 
         steps, seconds = now.steps + int(stats["steps"].sum()), time.perf_counter() - began
         row = {"generation": generation, "steps": steps, "seconds": round(seconds, 3)}

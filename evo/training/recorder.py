@@ -4,6 +4,7 @@ import platform
 import time
 from importlib import metadata
 
+from evo.analysis.archive import archive_of, draw_archive
 from evo.analysis.run_curves import draw_run
 from evo.analysis.style import save_figure
 from evo.config.compose import LIMITS
@@ -86,6 +87,8 @@ class Recorder:
         summary = self._summary(final, champion, test, backend)
         history = SavedRun(self.folder.path).history
         save_figure(draw_run(history, tree, summary), self.folder.curves)
+        if archive := archive_of(final):
+            save_figure(draw_archive({"": archive}), self.folder.archive)
         files.write_json(self.folder.summary, summary)
 
     def close(self) -> None:

@@ -30,7 +30,6 @@ def plan_sweep(
     """Return the sweep's folder and its jobs."""
     if "resume" in grid:
         raise InputError("A sweep takes no resume=. Run its first command again, and it goes on.")
-    folder = sweep_folder(grid)
     plans: dict[str, tuple[Plan, list[str]]] = {}
     for swept, overrides in _jobs({k: v for k, v in grid.items() if k != "out"}, folders):
         name = job_name(swept)
@@ -40,17 +39,27 @@ def plan_sweep(
                 raise InputError("It is in the sweep twice.")
         plans[name] = plan, list(swept)
 
-    # Runs from a sweep that named them otherwise, because fewer keys were swept then.
-    strays = [path.parent for path in sorted(folder.glob("*/checkpoint.npz"))]
-    others = {
-        path: saved_config(RunFolder(path).checkpoint) for path in strays if path.name not in plans
+    out = grid.get("out", [next(iter(plans.values()))[0].config.run.out])
+    folder = sweep_folder({**grid, "out": out, "files": [config_file, *folders]})
+    saved = {
+        p.parent: saved_config(p)
+        for p in sorted(folder.glob("*/checkpoint.npz"))
+        if RunFolder(p.parent).best.exists()
     }
+    _refuse_edited_code(saved, [plan.config.to_tree() for plan, _ in plans.values()])
     jobs = []
     for name, (plan, keys) in plans.items():
-        path = next(
-            (p for p, saved in others.items() if _is_same(saved, plan, keys)), folder / name
-        )
-        others.pop(path, None)
+        path = folder / name
+        if (
+            not path.exists()
+        ):  # An earlier sweep, over other keys, may have named this run otherwise.
+            strays = [p for p in saved if p.name not in plans and _is_same(p, saved[p], plan, keys)]
+            path = min(
+                strays,
+                key=lambda p: len(differences(saved[p], plan.config.to_tree())),
+                default=path,
+            )
+            saved.pop(path, None)
         with blamed_on(name):
             jobs.append(_job(plan, RunFolder(path)))
     return folder, jobs
@@ -64,7 +73,7 @@ def sweep_folder(grid: Grid) -> Path:
         named = [
             job_name({key: value})
             for key in sorted(grid)
-            if key not in MAY_CHANGE
+            if key not in (*MAY_CHANGE, "out")
             for value in grid[key]
         ]
         folder = Path("runs", f"sweep-{short_hash(' '.join(named))}")
@@ -94,9 +103,27 @@ def _jobs(grid: Grid, folders: Sequence[Path]) -> Iterator[tuple[dict[str, Any],
             yield values, {k: v for k, v in overrides.items() if k != "experiment" or is_set(v)}
 
 
-def _is_same(saved: Tree, plan: Plan, swept: list[str]) -> bool:
+def _is_same(path: Path, saved: Tree, plan: Plan, swept: list[str]) -> bool:
+    """Whether a run is this job's. A limit may differ only if neither is named after it."""
     wanted = plan.config.to_tree()
-    return not changes(saved, wanted) and not differences(saved, wanted).keys() & set(swept)
+    named = {*swept, *(word.partition("=")[0] for word in path.name.split(","))}
+    return not changes(saved, wanted) and not differences(saved, wanted).keys() & named
+
+
+def _refuse_edited_code(saved: dict[Path, Tree], wanted: list[Tree]) -> None:
+    versions = {
+        (key, tree[key], digest) for tree in wanted for key, digest in tree["sources"].items()
+    }
+    for path, tree in saved.items():
+        for key, digest in tree["sources"].items():
+            if {(key, tree[key])} & {v[:2] for v in versions} and (
+                key,
+                tree[key],
+                digest,
+            ) not in versions:
+                raise InputError(
+                    f"{key}={tree[key]} has been edited since {path} was made. Choose another out."
+                )
 
 
 def _job(plan: Plan, folder: RunFolder) -> Job:

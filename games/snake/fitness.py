@@ -27,6 +27,12 @@ def enduring(stats: Stats) -> Array:
     return merit
 
 
+def quick_win(stats: Stats) -> Array:
+    """Fruits, and for a win 5 × length² / steps more: 50 for filling 10×10 in 1,000 steps."""
+    merit: Array = stats["fruits"] + stats["won"] * 5 * stats["length"] ** 2 / stats["steps"]
+    return merit
+
+
 def turn_bias(stats: Stats) -> Array:
     """Return |left − right| / (left + right) over each genome's episodes; 0 if it never turns."""
     left, right = stats["left_turns"].sum(axis=1), stats["right_turns"].sum(axis=1)

@@ -6,7 +6,11 @@ from typing import ClassVar
 from games.contract import Array, FitnessFunction, Game, Record, Stats, new_record
 from games.settings import setting
 from games.snake import drawing, rules
-from games.snake.fitness import both_turns, efficient, enduring, squared, turn_bias
+from games.snake.agents import AStar, Greedy, Hamilton
+from games.snake.fitness import both_turns, efficient, enduring, quick_win, squared, turn_bias
+from games.snake.lesson import SnakeLesson
+from games.snake.rays import Probe, Rays
+from games.snake.space import Space
 from games.snake.window import Window
 
 
@@ -20,12 +24,15 @@ class Snake(Game):
     actions = rules.ACTIONS
     stats = rules.STATS
     state_fields = rules.STATE_FIELDS
-    observers = (Window,)
+    observers = (Window, Rays, Probe, Space)
+    agents = (Greedy, AStar, Hamilton)
+    lesson = SnakeLesson
     fitness: ClassVar[Mapping[str, FitnessFunction]] = {
         "squared": squared,
         "both_turns": both_turns,
         "efficient": efficient,
         "enduring": enduring,
+        "quick_win": quick_win,
     }
 
     reset = rules.reset

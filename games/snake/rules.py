@@ -59,7 +59,7 @@ def cell_at(column: int, row: int) -> int:
 @kernel
 def segment(state: Record, index: int) -> int:
     """Return the cell of the snake that is `index` places behind the head."""
-    return int(state.trail[(state.travelled - index) & (RING - 1)])
+    return int(np.int64(state.trail[(state.travelled - index) & (RING - 1)]))
 
 
 @kernel

@@ -16,7 +16,8 @@ import numpy as np
 
 from games.contract import Array, Observer, Record
 from games.kernel import kernel
-from games.snake.rules import AHEAD, EAST, MAX_SIZE, NORTH, STRIDE, WEST
+from games.snake.rules import AHEAD, MAX_SIZE
+from games.snake.senses import fruit_offset
 
 _PLACES = [
     (ahead, right)
@@ -35,24 +36,12 @@ _NEARNESS = np.array([0.5 / n if n else 1 for n in range(-MAX_SIZE, MAX_SIZE)], 
 
 
 @kernel
-def fruit_offset(state: Record, cell: int, heading: int) -> tuple[int, int]:
-    """Return how far the fruit is to the right of `cell` and ahead of it, facing `heading`."""
-    east = state.fruit % STRIDE - cell % STRIDE
-    south = state.fruit // STRIDE - cell // STRIDE
-    if heading in (EAST, WEST):
-        east, south = south, -east
-    if heading in (NORTH, EAST):
-        return east, -south
-    return -east, south
-
-
-@kernel
 def observe_window(state: Record, tables: Record, memory: Record, rows: Array) -> None:
     head, heading = state.head, state.heading
     for index in range(_CELLS):
         content = state.grid[np.uint64(head + _OFFSETS[heading, index])]
         rows[0, index] = np.float32(content) * np.float32(0.5)
-    right, ahead = fruit_offset(state, head, heading)
+    right, ahead = fruit_offset(state)
     rows[0, _CELLS] = _NEARNESS[np.uint64(right + MAX_SIZE)]
     rows[0, _CELLS + 1] = _NEARNESS[np.uint64(ahead + MAX_SIZE)]
 

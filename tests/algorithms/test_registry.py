@@ -21,7 +21,7 @@ def merit(genomes):
 def advance(algorithm, generations, fitness=merit):
     for _ in range(generations):
         genomes = algorithm.ask()
-        stats = {"score": genomes[:, :1], "steps": genomes[:, -1:]}
+        stats = {"steps": np.tanh(genomes[:, :1])}
         algorithm.tell(fitness(genomes), stats)
     return algorithm
 
@@ -79,7 +79,9 @@ def test_misuse_is_refused(kind):
 
 @pytest.mark.parametrize("name", sorted(set(ALGORITHMS) - {"random"}))
 def test_each_beats_random_search(name):
-    found, floor = (best(ALGORITHMS[key](genes=20, pop=60)) for key in (name, "random"))
+    found, floor = (
+        best(advance(ALGORITHMS[key](genes=20, pop=200), 200)) for key in (name, "random")
+    )
     assert found > floor / 3
 
 

@@ -42,14 +42,14 @@ def test_too_few_runs_and_unfinished_runs_are_said_so(small_run):
     fake_runs(small_run, [50, 51, 52, 53, None], pop=100)
     fake_runs(small_run, [None], pop=300)
     assert verdicts() == {"20": "baseline", "100": "too few runs to tell", "300": "not finished"}
-    assert "not finished (2)" in compared().to_text()
+    assert "not finished (2)" in " ".join(compared().notes)
 
 
 def test_different_test_rules_are_said_so(small_run):
     fake_runs(small_run, LOW, **{"game.hunger": 50})
     fake_runs(small_run, HIGH, **{"game.hunger": 400})
     assert verdicts()["400"] == "tested under other rules"
-    assert "different rules (game.hunger)" in compared().to_text()
+    assert "different rules (game.hunger)" in " ".join(compared().notes)
     shutil.rmtree("study")
     fake_runs(small_run, LOW, **{"game.hunger": 50, "test.game.hunger": 9})
     fake_runs(small_run, HIGH, **{"game.hunger": 400, "test.game.hunger": 9})
@@ -85,13 +85,15 @@ def test_a_copy_of_a_run_does_not_count_twice(small_run, caplog):
 
 
 def test_an_evaluated_agent_can_be_the_baseline(small_run):
-    fake_runs(small_run, HIGH)
+    fake_runs(small_run, HIGH[:5])
     evo.evaluate(agent="random", game={"size": 8}, episodes=20, out="study/floor")
     assert verdicts("random") == {"algo=ga": "better", "agent=random": "baseline"}
 
 
 def test_a_curve_goes_only_as_far_as_each_run(small_run):
-    for path, values in zip(fake_runs(small_run, [1, 2]), ([0, 2, 4, 6], [10, 12]), strict=True):
+    for path, values in zip(
+        fake_runs(small_run, [None, None]), ([0, 2, 4, 6], [10, 12]), strict=True
+    ):
         rows = "".join(f"{n},{n},{n},{value}\n" for n, value in enumerate(values))
         (path / "history.csv").write_text("generation,steps,seconds,score_mean\n" + rows)
     curve = band(find_results([Path("study")]).groups[0], "steps", "score_mean")
@@ -100,6 +102,8 @@ def test_a_curve_goes_only_as_far_as_each_run(small_run):
         [True, True, False, False],
     )
     np.testing.assert_array_equal(curve.high, [10, 12, np.nan, np.nan])
+    shutil.copy(small_run.path / "summary.json", path)  # The short run is now finished.
+    assert band(find_results([Path("study")]).groups[0], "steps", "score_mean").x.tolist() == [0, 1]
 
 
 def test_load_history_is_one_tidy_table(small_run):
@@ -107,3 +111,16 @@ def test_load_history_is_one_tidy_table(small_run):
     table = evo.load_history(["study", small_run])
     assert list(table)[:5] == ["run", "group", "seed", "net.hidden", "generation"]
     assert table.groupby("net.hidden").size().to_dict() == {"[3]": 16, "[10,10,10,10]": 8}
+
+
+def test_evaluated_agents_are_compared_on_their_paired_episodes():
+    for name in ("astar", "greedy", "random"):
+        evo.evaluate(agent=name, episodes=40, out=f"study/{name}")
+    assert list(verdicts("greedy").values()) == ["better", "baseline", "worse"]
+
+
+def test_a_verdict_that_the_runs_could_never_reach_is_too_few_runs(small_run):
+    fake_runs(small_run, LOW[:5], pop=2)
+    for pop in range(3, 11):
+        fake_runs(small_run, HIGH[:5], pop=pop)
+    assert set(verdicts().values()) == {"baseline", "too few runs to tell"}

@@ -33,7 +33,8 @@ def test_p_values():
     apart = statistics.rank_test(np.arange(5.0) + 10, np.arange(5.0))
     assert apart == pytest.approx(2 / 252, abs=0.003)
     assert statistics.rank_test(np.ones(5), np.ones(6)) == 1
-    assert statistics.sign_test(np.arange(6.0), -1) == 2 / 64
+    assert statistics.t_test(np.array([1.0, 2, 3]), np.zeros(2)) == pytest.approx(0.07418, abs=1e-5)
+    assert statistics.t_test(np.ones(3), np.ones(3)) == 1
     assert statistics.holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
 
 

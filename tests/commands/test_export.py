@@ -106,7 +106,7 @@ def test_a_sweep_gives_each_groups_best_on_validation():
     assert main(["s", "out=best.npz"]) == 0
     for name, group in (("squared", runs[:3]), ("score", runs[3:])):
         best = max((run.best for run in group), key=lambda policy: policy.meta["val"]["select"])
-        assert evo.load(f"best-{name}.npz").fingerprint == best.fingerprint
+        assert evo.load(f"best_{name}.npz").fingerprint == best.fingerprint
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from evo import eval as evaluate
-from evo import export, plot, run
+from evo import export, imitate, plot, run
 from evo.play import launch
 from tests.support.runs import SMALL_WORDS, python
 
@@ -83,6 +83,6 @@ print("loaded:", {"numba", "ray", "pandas", "matplotlib"} & set(sys.modules))
 
 
 def test_every_command_has_help(capsys):
-    for module in (run, evaluate, plot, export):
+    for module in (run, evaluate, plot, export, imitate):
         assert module.main(["--help"]) == 0
         assert f"python -m {module.__name__}" in capsys.readouterr().out

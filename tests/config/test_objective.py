@@ -146,3 +146,15 @@ def test_a_functions_hash_follows_the_values_that_it_uses(cell):
         return describe_function(space["f"])
 
     assert digest("1") == digest("1") != digest("2")
+
+
+def test_an_edit_deep_in_a_plugins_package_changes_its_hash_and_its_result():
+    Path("my_lib").mkdir()
+    Path("my_lib/__init__.py").write_text("from . import weights")
+    Path("mine.py").write_text("import my_lib\ndef f(s): return s.steps * my_lib.weights.W")
+    seen = []
+    for weight in (1, 2):
+        Path("my_lib/weights.py").write_text(f"W = {weight}")
+        seen.append(read("mine.py:f"))
+        np.testing.assert_array_equal(seen[-1](STATS), STEPS * weight)
+    assert seen[0].source_hash != seen[1].source_hash

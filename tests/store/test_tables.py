@@ -6,7 +6,10 @@ import pytest
 
 import evo
 
+COMMAS, SEMICOLONS = (f"generation{sign}steps{sign}seconds{sign}score_mean\n" for sign in ",;")
 SAVED_AGAIN = {
+    "remarks": lambda text: text.replace("\n", ",checked\n"),
+    "headings in words": lambda text: text.replace("score_mean", "Score Mean"),
     "BOM and CRLF": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
     "semicolons": lambda text: text.replace(",", ";"),
     "decimal commas": lambda text: text.replace(",", ";").replace(".", ","),
@@ -34,15 +37,17 @@ def test_a_history_that_a_spreadsheet_saved_reads_the_same(small_run, change):
     ("content", "words"),
     [
         ("", "no column generation"),
-        ("My run\ngeneration,steps,seconds\n0,1,2", "first row must name"),
-        ("generation,seconds\n0,1", "no column steps"),
-        ('generation,steps,seconds\n0,"1,234",2', "line 2: steps is '1,234'"),
-        ("generation;steps;seconds\n0;1.234;2,5", "line 2: steps is '1.234'"),
-        ("generation;steps;seconds\n0;1,234;2", "whole numbers"),
-        ("generation,steps,seconds\n0,1,2,5", "line 2: it has more cells"),
-        ("generation,steps,seconds\n0,1,2\nTotal,1,2", "line 3: generation is 'Total'"),
-        ("generation,steps,seconds\n0,1,2\n0,1,2", "a generation twice"),
-        ("generation,steps,seconds".encode("utf-16"), "UTF-8"),
+        (f"My run\n{COMMAS}0,1,2,3", "first row must name"),
+        ("generation,steps,seconds\n0,1,2", "no column score_mean"),
+        (f'\n{COMMAS}\n0,"1,234",2,3', "line 4: steps is '1,234'"),
+        (f"{SEMICOLONS}0;1.234;2,5;3", "line 2: steps is '1.234'"),
+        (f"{SEMICOLONS}0;1,234;2;3", "whole numbers"),
+        (f"{COMMAS}0,1,2,5,3", "line 2: it has more cells"),
+        (f"{COMMAS}0,1,,3", "line 2: seconds is ''"),
+        (f"{COMMAS}0,1,2,3\nTotal,1,2,3", "line 3: generation is 'Total'"),
+        (f"{COMMAS}0,1,2,3\n0,1,2,3", "a generation twice"),
+        (f"won_mean,{COMMAS}5%,0,1,2,3", "line 2: won_mean is '5%'"),
+        (COMMAS.encode("utf-16"), "UTF-8"),
     ],
 )
 def test_anything_else_gets_its_cause(small_run, content, words):

@@ -1,5 +1,7 @@
 """Snake once more, slowly and from the rule sheet alone. Cells are (column, row)."""
 
+import math
+
 MASK = 2**64 - 1
 
 
@@ -89,3 +91,74 @@ class PlainSnake:
         else:
             dx, dy = (-1, 0) if x > 1 or y == last else (0, 1)
         return [self.turned(action) for action in range(3)].index((dx, -dy if flip else dy))
+
+    def line_of_sight(self, eighths):
+        """The cells from the head to the wall, that many eighths of a turn to the right."""
+        (x, y), (fx, fy), (rx, ry) = self.body[0], self.facing, self.turned(2)
+        ahead, right = (round(f(eighths * math.pi / 4)) for f in (math.cos, math.sin))
+        dx, dy = ahead * fx + right * rx, ahead * fy + right * ry
+        return [cell for n in range(1, self.size) if self.inside(cell := (x + n * dx, y + n * dy))]
+
+    def rays(self):
+        lines = [self.line_of_sight(eighths) for eighths in range(8)]
+        seen = [
+            (1 / (len(line) + 1), self.fruit in line, any(c in self.body for c in line))
+            for line in lines
+        ]
+        tail = (self.body[-2][0] - self.body[-1][0], self.body[-2][1] - self.body[-1][1])
+        around = [self.facing, self.turned(2), (-self.facing[0], -self.facing[1]), self.turned(0)]
+        return [
+            *(value for ray in seen for value in ray),
+            *(self.facing == side for side in ((0, -1), (1, 0), (0, 1), (-1, 0))),
+            *(tail == side for side in around),
+        ]
+
+    def probe(self, action):
+        lines = [self.line_of_sight(eighths) for eighths in range(-3, 4)]
+        free = [
+            next((n for n, c in enumerate(line) if c in self.body), len(line)) for line in lines
+        ]
+        dx, dy = self.fruit[0] - self.body[0][0], self.fruit[1] - self.body[0][1]
+        right, ahead = (dx * x + dy * y for x, y in (self.turned(2), self.facing))
+        move = [action == other for other in range(3)]
+        return [*free, math.atan2(right, ahead) / math.pi, *move, abs(dx) + abs(dy)]
+
+    def space(self, action):
+        if not self.is_safe(action):
+            return [1] + [0] * 15
+        head, side = self.target(action), self.size
+        eats = head == self.fruit
+        body = [head, *(self.body if eats else self.body[:-1])]
+        free = {(x, y) for x in range(side) for y in range(side)} - set(body)
+        steps = distances(head, free)
+        to_tail = distances(head, free | {body[-1]}).get(body[-1])
+        regions, left = 0, set(free)
+        while left:
+            regions += 1
+            left -= set(distances(min(left), free))
+        open_sides = [len(neighbours(cell) & free) for cell in free]
+        gap = [abs(x - self.fruit[0]) + abs(y - self.fruit[1]) for x, y in body[:2]]
+        return [
+            *(0, eats, self.fruit in steps, steps.get(self.fruit, 0) / side, gap[0] < gap[1]),
+            (len(steps) - 1) / len(free) if free else 1,
+            *(to_tail is not None, (to_tail or 0) / side, regions / 2),
+            *(sum(count <= 1 for count in open_sides) / 4, len(neighbours(head) & free) / 2),
+            sum(4 - count for count in open_sides) / (2 * side),
+            *(action - 1, action != 1, len(body) / side**2),
+            0 if eats else (self.since_fruit + 1) / self.hunger,
+        ]
+
+
+def neighbours(cell):
+    x, y = cell
+    return {(x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1)}
+
+
+def distances(start, through):
+    found, queue = {start: 0}, [start]
+    for cell in queue:
+        for other in neighbours(cell) & through:
+            if other not in found:
+                found[other] = found[cell] + 1
+                queue.append(other)
+    return found

@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 import evo
+from evo.algorithms import ALGORITHMS
 from evo.store import files
 from evo.store.checkpoint import load_checkpoint
 from evo.store.run_folder import locked
@@ -24,6 +25,21 @@ def copy_of_run(small_run):
 def test_the_number_of_workers_changes_nothing(small_run, workers):
     run = evo.train(**SMALL, generations=8, workers=workers)
     assert outcome(run.path) == outcome(small_run.path)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        *({"algo": name} for name in ALGORITHMS),
+        {"algo": {"name": "cma", "covariance": "full"}, "net": {"hidden": [3]}},
+        {"net": "recurrent", "observer": "space"},
+    ],
+    ids=str,
+)
+def test_every_algorithm_resumes_to_the_same_bytes(keys):
+    whole = evo.train(**SMALL, **keys, generations=7, workers=1)
+    evo.train(**SMALL, **keys, generations=3, out="run")
+    assert outcome(evo.train(resume="run", generations=7)) == outcome(whole)
 
 
 def test_a_finished_run_goes_on_as_one_long_run(small_run):

@@ -112,8 +112,30 @@ def test_an_edited_plugin_is_never_mixed_in(capsys):
     Path("f.py").write_text("def f(stats): return stats.steps")
     assert main([*WORDS, "fitness=f.py:f", "seed=1,2,3"]) == 2
     assert "fitness=f.py:f has been edited" in capsys.readouterr().err
-    assert main([*WORDS, "fitness=f.py:f", "seed=3,4"]) == 0
-    assert evo.load_history("study").groupby("group").seed.nunique().tolist() == [2, 2]
+    assert main([*WORDS, "fitness=f.py:f", "seed=3,4"]) == 2
+    assert main([*WORDS, "fitness=f.py:f", "seed=3,4", "out=other"]) == 0
+    groups = evo.load_history(["study", "other"]).groupby("group").seed.nunique()
+    assert groups.tolist() == [2, 2]
+    assert groups.index.str.startswith("f.py:f (version ").all()
+
+
+def test_a_narrower_sweep_leaves_the_other_groups_alone(capsys):
+    assert main([*WORDS, "seed=1,2", "generations=2,3"]) == 0
+    before = outcomes("study")
+    assert main([*WORDS, "seed=1,2", "generations=3"]) == 0
+    assert "2 jobs in study; 2 are finished" in capsys.readouterr().out
+    assert outcomes("study") == before
+
+
+def test_closures_of_one_name_can_be_swept():
+    weighted = [lambda stats, weight=weight: weight * stats.steps for weight in (1, 2)]
+    one, two = evo.sweep({"fitness": weighted}, **SMALL, generations=1)
+    assert two.history.fitness_best[0] == pytest.approx(2 * one.history.fitness_best[0])
+
+
+def test_a_config_files_out_is_the_sweeps_folder():
+    Path("mine.yaml").write_text("out: there")
+    assert plan_sweep({"seed": [1, 2]}, Path("mine.yaml"))[0] == Path("there")
 
 
 @pytest.mark.parametrize(("stop", "backend"), [(signal.SIGKILL, "ray"), (signal.SIGINT, "local")])

@@ -1,0 +1,47 @@
+"""Teach a net from recorded play, by gradient descent.
+
+python -m evo.imitate game=snake teacher=astar out=runs/taught
+python -m evo.imitate game=snake teacher=runs/perfect games=500
+python -m evo.imitate game=snake data=runs/taught/data.csv student.dropout=0.2
+"""
+
+from collections.abc import Sequence
+
+from evo import command
+from evo.config.arguments import Arguments
+from evo.config.tree import read_yaml, to_yaml
+from evo.imitation.teaching import plan_course, teach
+from evo.training.display import say
+from games.errors import InputError
+
+
+def main(words: Sequence[str]) -> int:
+    return command.execute(_imitate, lambda: command.usage(__doc__, "imitate.yaml"), words)
+
+
+def _imitate(arguments: Arguments) -> int:
+    if "--multirun" in arguments.flags:
+        raise InputError("evo.imitate does not sweep. Run it once for each setting.")
+    if [path.suffix for path in arguments.paths] not in ([], [".yaml"]):
+        raise InputError(
+            f"{arguments.paths[0]}: write teacher=NAME, data=FILE.csv, or a config.yaml."
+        )
+    saved = read_yaml(arguments.paths[0]) if arguments.paths else None
+    course = plan_course(arguments.texts(), saved, arguments.folders)
+    if "--cfg" in arguments.flags:
+        say(to_yaml(course.to_tree()).rstrip())
+        return 0
+    result = teach(course)
+    gently = ("algo=es", "pop=100", "algo.sigma=0.01", "algo.learning_rate=0.002")
+    say(f"""
+Test score {result.estimate()} over {len(result.seeds):,} unseen episodes
+Saved in {course.folder}; see losses.png there
+
+Next:
+  {command.command_line("eval", course.folder)}
+  {command.command_line("run", f"init={course.folder}", *gently)}""")
+    return 0
+
+
+if __name__ == "__main__":
+    command.leave(main)

@@ -1,0 +1,74 @@
+"""How Snake is recorded for a net to learn from."""
+
+import math
+
+import numpy as np
+
+from games.contract import Lesson, Record, new_record
+from games.errors import InputError
+from games.kernel import kernel
+from games.rng import draw_below
+from games.settings import setting
+from games.snake.rays import Probe
+from games.snake.rules import AHEAD, BODY, EMPTY, RING, START_LENGTH, STRIDE, segment
+from games.snake.senses import is_open, target
+
+
+@kernel
+def lengthen(state: Record, tables: Record, memory: Record) -> None:
+    """Draw a length, and grow the tail along a random walk until it is reached or boxed in."""
+    length = memory.shortest + draw_below(state, memory.longest - memory.shortest + 1)
+    while state.length < length:
+        tail, free, chosen = segment(state, state.length - 1), 0, 0
+        for step in AHEAD:
+            if state.grid[tail + step] == EMPTY:
+                free += 1
+                chosen = tail + step if draw_below(state, free) == 0 else chosen
+        if free == 0:
+            return
+        state.grid[chosen] = BODY
+        state.trail[(state.travelled - state.length) & (RING - 1)] = chosen
+        state.length += 1
+
+
+@kernel
+def label_move(state: Record, tables: Record, action: int) -> float:
+    cell = target(state, action)
+    if not is_open(state, cell):
+        return -1.0
+    diagonal, distance = math.hypot(tables.side, tables.side), _distance(cell, state.fruit)
+    return (
+        (diagonal - distance) / diagonal if distance < _distance(state.head, state.fruit) else 0.0
+    )
+
+
+@kernel
+def _distance(cell: int, other: int) -> float:
+    return math.hypot(cell % STRIDE - other % STRIDE, cell // STRIDE - other // STRIDE)
+
+
+class SnakeLesson(Lesson):
+    """Rows of `probe` features, from snakes that start at various lengths.
+
+    A move that dies is labelled −1, and one that gets no closer to the fruit 0. Any other has
+    (D − d) / D, for the board's diagonal D and the straight-line distance d that is left.
+    """
+
+    shortest: int = setting(3, low=START_LENGTH, high=RING)
+    longest: int = setting(20, low=START_LENGTH, high=RING)
+
+    observer = Probe
+    prepare = lengthen
+    label = label_move
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.shortest > self.longest:
+            raise InputError(
+                f"lesson.shortest={self.shortest} is more than lesson.longest={self.longest}."
+            )
+
+    def new_memory(self) -> Record:
+        memory = new_record([("shortest", np.int64), ("longest", np.int64)])
+        memory.shortest, memory.longest = self.shortest, self.longest
+        return memory

@@ -1,0 +1,50 @@
+"""What several observers and agents ask about a position."""
+
+import numpy as np
+
+from games.contract import Record
+from games.kernel import kernel
+from games.snake.rules import AHEAD, EAST, EMPTY, NORTH, STRIDE, WEST, segment, turned
+
+COMPASS = np.array([-STRIDE, 1 - STRIDE, 1, STRIDE + 1, STRIDE, STRIDE - 1, -1, -STRIDE - 1])
+"""The distance in the grid to each neighbour, clockwise from the north."""
+BEARINGS = (
+    "ahead",
+    "ahead_right",
+    "right",
+    "behind_right",
+    "behind",
+    "behind_left",
+    "left",
+    "ahead_left",
+)
+
+
+@kernel
+def target(state: Record, action: int) -> int:
+    """Return the cell that an action leads to."""
+    return int(state.head + AHEAD[turned(state.heading, action)])
+
+
+@kernel
+def is_open(state: Record, cell: int) -> bool:
+    """Whether the head could enter `cell` now, and live."""
+    return bool(state.grid[cell] >= EMPTY or cell == segment(state, state.length - 1))
+
+
+@kernel
+def manhattan(cell: int, other: int) -> int:
+    first, second = np.int64(cell), np.int64(other)
+    return int(abs(first % STRIDE - second % STRIDE) + abs(first // STRIDE - second // STRIDE))
+
+
+@kernel
+def fruit_offset(state: Record) -> tuple[int, int]:
+    """Return how far the fruit is to the right of the head, and ahead of it."""
+    east = state.fruit % STRIDE - state.head % STRIDE
+    south = state.fruit // STRIDE - state.head // STRIDE
+    if state.heading in (EAST, WEST):
+        east, south = south, -east
+    if state.heading in (NORTH, EAST):
+        return east, -south
+    return -east, south

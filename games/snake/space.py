@@ -1,0 +1,199 @@
+"""The observer `space`: facts about the board as it would be after each move.
+
+It holds no route and ranks no move. Paths run through the cells that are free after the move, as
+if the body then stood still. A move that eats is described without the next fruit, which is chance.
+"""
+
+import numpy as np
+
+from games.contract import Array, Observer, Record, new_record
+from games.kernel import kernel
+from games.snake import bitboard
+from games.snake.bitboard import ONE, ZERO, beside, bit_of, flip, holds, ones, spread
+from games.snake.rules import AHEAD, EMPTY, STRAIGHT, cell_at, segment
+from games.snake.senses import is_open, manhattan, target
+
+_FEATURES = (
+    "dies at once (the other features are then 0)",
+    "eats",
+    "fruit reachable",
+    "path distance to the fruit / side",
+    "closer to the fruit, by Manhattan distance",
+    "share of the free cells that are reachable",
+    "tail reachable",
+    "path distance to the tail / side",
+    "number of free regions / 2",
+    "free cells with at most one free neighbour / 4",
+    "free neighbours of the head / 2",
+    "perimeter of the free area / (2 sides)",
+    "turn: left -1, straight 0, right 1",
+    "turns at all",
+    "length / area",
+    "steps since the last fruit / hunger limit",
+)
+_COUNT = len(_FEATURES)
+_MEMORY_FIELDS = [
+    *bitboard.SHAPE_FIELDS,
+    *((name, *bitboard.BOARD) for name in ("free_before", "free", "reached", "near_tail")),
+    ("mask_fatal", np.bool_),
+]
+
+
+@kernel
+def observe_space(state: Record, tables: Record, memory: Record, rows: Array) -> None:
+    words = (tables.side * tables.side + 63) // 64
+    if words == 2:  # Sides 9 to 11: with the count known, the compiler unrolls every loop.
+        _observe(state, tables, memory, rows, 2)
+    else:
+        _observe(state, tables, memory, rows, words)
+
+
+@kernel
+def _observe(state: Record, tables: Record, memory: Record, rows: Array, words: int) -> None:
+    side = tables.side
+    memory.free_before[: words + 1] = 0
+    for row in range(side):
+        bits = ZERO
+        for column in range(side):
+            is_free = state.grid[np.uint64(cell_at(column, row))] >= EMPTY
+            bits |= np.uint64(is_free) << np.uint64(column)
+        word, shift = divmod(row * side, 64)
+        memory.free_before[word] |= bits << np.uint64(shift)
+        memory.free_before[word + 1] |= bits >> ONE >> np.uint64(63 - shift)
+
+    for action in range(3):
+        out, head = rows[action], target(state, action)
+        for index in range(_COUNT):
+            out[index] = 0
+        if not is_open(state, head):
+            out[0] = 1
+            continue
+        eats = head == state.fruit
+        for index in range(words):
+            memory.free[index] = memory.free_before[index]
+        if not eats:
+            flip(memory.free, bit_of(segment(state, state.length - 1), side))
+        flip(memory.free, bit_of(head, side))
+
+        tail = segment(state, state.length - (1 if eats else 2))
+        to_fruit, to_tail = _flood(memory, words, head, state.fruit, tail, side)
+        reached = 0
+        for index in range(words):
+            reached += ones(memory.reached[index] & memory.free[index])
+        dead_ends, perimeter = _outline(memory, words)
+        neighbours = 0
+        for step in AHEAD:
+            neighbours += head + step != tail and is_open(state, head + step)
+        length = state.length + eats
+
+        out[1] = eats
+        out[2] = to_fruit >= 0
+        out[3] = max(to_fruit, 0) / side
+        out[4] = manhattan(head, state.fruit) < manhattan(state.head, state.fruit)
+        out[5] = reached / (side * side - length) if length < side * side else 1
+        out[6] = to_tail >= 0
+        out[7] = max(to_tail, 0) / side
+        out[8] = _regions(memory, words, neighbours) / 2
+        out[9] = dead_ends / 4
+        out[10] = neighbours / 2
+        out[11] = perimeter / (2 * side)
+        out[12] = action - STRAIGHT
+        out[13] = action != STRAIGHT
+        out[14] = length / (side * side)
+        out[15] = 0 if eats else (state.hungry + 1) / tables.hunger
+
+
+@kernel
+def _flood(
+    memory: Record, words: int, head: int, fruit: int, tail: int, side: int
+) -> tuple[int, int]:
+    """Fill `reached` from the head. Return the distances to the fruit and the tail, or −1."""
+    reached, near_tail, fruit_bit = memory.reached, memory.near_tail, bit_of(fruit, side)
+    for index in range(words):
+        reached[index] = near_tail[index] = 0
+    flip(reached, bit_of(head, side))
+    flip(near_tail, bit_of(tail, side))
+    spread(memory, words, near_tail, memory.free)
+    short_of_fruit = short_of_tail = rounds = 0
+    growing = True
+    while growing:
+        touching = ZERO
+        for index in range(words):
+            touching |= reached[index] & near_tail[index]
+        short_of_fruit += not holds(reached, fruit_bit)
+        short_of_tail += touching == 0
+        rounds += 1
+        growing = spread(memory, words, reached, memory.free)
+    to_tail = short_of_tail + 1 if short_of_tail < rounds else -1
+    return short_of_fruit if short_of_fruit < rounds else -1, 1 if manhattan(
+        head, tail
+    ) == 1 else to_tail
+
+
+@kernel
+def _outline(memory: Record, words: int) -> tuple[int, int]:
+    """Return the free area's dead ends and its perimeter."""
+    dead_ends = perimeter = 0
+    before = ZERO
+    for index in range(words):
+        free = memory.free[index]
+        after = memory.free[index + 1] if index + 1 < words else ZERO
+        west, east, north, south = beside(memory, index, before, free, after)
+        two_or_more = west & east | north & south | (west | east) & (north | south)
+        dead_ends += ones(free & ~two_or_more)
+        perimeter += 2 * (ones(free & ~west) + ones(free & ~north))
+        before = free
+    return dead_ends, perimeter
+
+
+@kernel
+def _regions(memory: Record, words: int, neighbours: int) -> int:
+    """Count the free regions. `reached` comes from `_flood`, and is used up."""
+    count = 1
+    if neighbours != 1:  # Then the flood may have filled several regions, or none.
+        count = 0
+        for index in range(words):
+            memory.reached[index] = 0
+    for index in range(words):
+        while memory.free[index] & ~memory.reached[index] != 0:
+            left = memory.free[index] & ~memory.reached[index]
+            count += 1
+            memory.reached[index] |= left & (~left + ONE)  # Its lowest cell.
+            while spread(memory, words, memory.reached, memory.free):
+                pass
+    return count
+
+
+@kernel
+def surviving_moves(state: Record, tables: Record, memory: Record) -> int:
+    mask = 0
+    for action in range(3):
+        mask |= is_open(state, target(state, action)) << action
+    return mask if mask and memory.mask_fatal else 0b111
+
+
+class Space(Observer):
+    """For each move: what is reachable after it, and the shape of the free area."""
+
+    mask_fatal: bool = True
+    """Take a move that dies at once only when all do."""
+
+    name = "space"
+    per_move = True
+    observe = observe_space
+    allowed = surviving_moves
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return _FEATURES
+
+    @property
+    def usage(self) -> str:
+        masked = " Pass over a move that dies at once, unless all do."
+        return super().usage + (masked if self.mask_fatal else "")
+
+    def new_memory(self) -> Record:
+        memory = new_record(_MEMORY_FIELDS)
+        bitboard.describe_shape(memory, self.game.size)
+        memory.mask_fatal = self.mask_fatal
+        return memory
