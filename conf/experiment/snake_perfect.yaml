@@ -2,7 +2,7 @@
 # A snake that fills the 10×10 board.
 defaults:
   - override /game: snake  # the game
-  - override /algo: cma  # the search
+  - override /algo: es  # steadier here than cma, whose step size keeps growing
 
 game:
   size: 10  # 97 fruits fill it
@@ -10,10 +10,14 @@ game:
 observer: space  # facts about the board after each move
 net:
   hidden: [16]  # one small layer
+algo:
+  sigma: 0.1  # the size of the sampled steps
+  learning_rate: 0.03  # about how far a gene moves in a generation
 fitness: quick_win  # fruits, and a bonus for a win that grows with its speed
-pop: 96  # genomes in a generation
-episodes: 4  # games for each
+select: fitness + 100 * won  # the champion must above all be reliable
+pop: 128  # genomes in a generation
+episodes: 3  # more makes a safer snake, and fewer a faster one
 minutes: 5  # on 2 cores
 val:
-  episodes: 500  # enough to tell 99% of wins from 98%
-  every: 25  # which keeps validation to about a twentieth of the steps
+  episodes: 1000  # enough to tell 99% of wins from 98%
+  every: 50  # which keeps validation to a twentieth of the steps

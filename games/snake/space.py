@@ -10,7 +10,19 @@ from games.contract import Array, Observer, Record, new_record
 from games.kernel import kernel
 from games.snake import bitboard
 from games.snake.bitboard import ONE, ZERO, beside, bit_of, flip, holds, ones, spread
-from games.snake.rules import AHEAD, EMPTY, STRAIGHT, cell_at, segment
+from games.snake.rules import (
+    AHEAD,
+    BORDER,
+    EMPTY,
+    NORTH,
+    SOUTH,
+    STRAIGHT,
+    STRIDE,
+    WEST,
+    cell_at,
+    segment,
+    turned,
+)
 from games.snake.senses import is_open, manhattan, target
 
 _FEATURES = (
@@ -30,6 +42,8 @@ _FEATURES = (
     "turns at all",
     "length / area",
     "steps since the last fruit / hunger limit",
+    "the wall to the right is an odd number of cells away",
+    "the wall ahead is an odd number of cells away",
 )
 _COUNT = len(_FEATURES)
 _MEMORY_FIELDS = [
@@ -101,6 +115,16 @@ def _observe(state: Record, tables: Record, memory: Record, rows: Array, words: 
         out[13] = action != STRAIGHT
         out[14] = length / (side * side)
         out[15] = 0 if eats else (state.hungry + 1) / tables.hunger
+        heading = turned(state.heading, action)
+        out[16] = _cells_to_wall(head, (heading + 1) & 3, side) & 1
+        out[17] = _cells_to_wall(head, heading, side) & 1
+
+
+@kernel
+def _cells_to_wall(cell: int, heading: int, side: int) -> int:
+    row, column = divmod(np.uint32(cell), STRIDE)
+    place = (row if heading in (NORTH, SOUTH) else column) - BORDER
+    return int(place if heading in (NORTH, WEST) else side - 1 - place)
 
 
 @kernel

@@ -125,8 +125,8 @@ class PlainSnake:
 
     def space(self, action):
         if not self.is_safe(action):
-            return [1] + [0] * 15
-        head, side = self.target(action), self.size
+            return [1] + [0] * 17
+        head, side, (dx, dy) = self.target(action), self.size, self.turned(action)
         eats = head == self.fruit
         body = [head, *(self.body if eats else self.body[:-1])]
         free = {(x, y) for x in range(side) for y in range(side)} - set(body)
@@ -146,6 +146,10 @@ class PlainSnake:
             sum(4 - count for count in open_sides) / (2 * side),
             *(action - 1, action != 1, len(body) / side**2),
             0 if eats else (self.since_fruit + 1) / self.hunger,
+            *(
+                sum(self.inside((head[0] + n * x, head[1] + n * y)) for n in range(1, side)) % 2
+                for x, y in ((-dy, dx), (dx, dy))
+            ),
         ]
 
 

@@ -1,0 +1,76 @@
+"""The table of every Snake agent and observer, on 10×10 and 20×20.
+
+    python -m experiments.snake_agents [FOLDER]
+
+The nets are trained in FOLDER, runs/snake_agents by default. Run it again to go on after a stop.
+"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import evo
+from experiments.tables import markdown_row, with_interval
+
+SIZES = (10, 20)
+CHAMPION = Path(__file__).parent / "champions" / "snake_perfect.npz"
+STEPS = 100_000_000
+DIRECT = {"algo": "ga", "pop": 500, "net.hidden": [16, 16], "steps": STEPS}
+TRAINED_ON_EACH_BOARD = {
+    "`window`": {**DIRECT, "observer": "window"},
+    "`window`, `net=recurrent`": {**DIRECT, "observer": "window", "net": "recurrent"},
+    "`rays`": {**DIRECT, "observer": "rays"},
+    "`probe`": {**DIRECT, "observer": "probe"},
+}
+SPACE = {"experiment": "snake_perfect", "val.episodes": 100, "val.every": 10}
+TRAINED_ON_THE_SMALL_BOARD = {
+    "`space`, generation 0": {**SPACE, "generations": 1},
+    "`space`, generation 0, best of 1,000 random nets": {
+        **SPACE,
+        "generations": 1,
+        "algo": "random",
+        "pop": 1000,
+    },
+    "`space`": {**SPACE, "steps": STEPS},
+    "`space`, `mask_fatal=false`": {**SPACE, "steps": STEPS, "observer.mask_fatal": False},
+}
+
+
+def rules(size: int) -> dict[str, int]:
+    return {"game.size": size, "game.hunger": 2 * size * size}
+
+
+def train(folder: Path, keys: dict[str, Any], size: int) -> evo.Policy:
+    (run,) = evo.sweep({"seed": [1]}, **keys, **rules(size), out=folder, test={"episodes": 1})
+    return run.best
+
+
+def print_row(name: str, players: list[evo.Policy | str]) -> None:
+    cells = [name]
+    for size, player in zip(SIZES, players, strict=True):
+        if isinstance(player, str):
+            result = evo.evaluate(agent=player, **rules(size))
+        else:
+            result = evo.evaluate(player, **rules(size))
+        steps = result.stats["steps"].mean()
+        cells += [with_interval(result), f"{result.stats['won'].mean():.1%}", f"{steps:,.0f}"]
+    print(markdown_row(cells), flush=True)
+
+
+def main() -> None:
+    folder = Path(sys.argv[1] if sys.argv[1:] else "runs/snake_agents")
+    print(
+        markdown_row(["Player", *(h for n in SIZES for h in (f"Fruits, {n}×{n}", "Wins", "Steps"))])
+    )
+    print("|---" * (1 + 3 * len(SIZES)) + "|")
+    for agent in ("random", "greedy", "astar", "hamilton"):
+        print_row(f"`agent={agent}`", [agent] * len(SIZES))
+    for number, (name, keys) in enumerate(TRAINED_ON_EACH_BOARD.items()):
+        print_row(name, [train(folder / f"direct{number}_{size}", keys, size) for size in SIZES])
+    for number, (name, keys) in enumerate(TRAINED_ON_THE_SMALL_BOARD.items()):
+        print_row(name, [train(folder / f"space{number}", keys, SIZES[0])] * len(SIZES))
+    print_row("`space`, the shipped champion", [evo.load(CHAMPION)] * len(SIZES))
+
+
+if __name__ == "__main__":
+    main()
