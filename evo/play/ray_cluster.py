@@ -24,8 +24,10 @@ LOOPBACK_SETTINGS = {
     "RAY_AUTH_MODE": "token",
 }
 _STORE_BYTES_PER_WORKER = 80 * 2**20
-# Batches travel with the call, as a stop in the object store costs 2 ms each.
-_TUNING = {"RAY_max_direct_call_object_size": str(4 * 2**20)}
+_TUNING = {
+    "RAY_max_direct_call_object_size": str(4 * 2**20),  # The object store costs a batch 2 ms.
+    "RAY_worker_niceness": "0",  # Or any other busy program would starve a timed run.
+}
 _LONGEST_TEMP_PATH = 24  # Ray's sockets lie below it, and a socket's path must be short.
 
 

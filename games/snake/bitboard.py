@@ -10,7 +10,7 @@ from games.kernel import kernel
 from games.snake.rules import BORDER, MAX_SIZE, STRIDE
 
 BOARD = (np.uint64, MAX_SIZE * MAX_SIZE // 64 + 1)
-SHAPE_FIELDS = [("side", np.uint64), ("has_west", *BOARD), ("has_east", *BOARD)]
+SHAPE_FIELDS = [("side", np.uint64), ("has_west", *BOARD), ("has_east", *BOARD), ("whole", *BOARD)]
 ZERO, ONE = np.uint64(0), np.uint64(1)
 _TOP = np.uint64(63)
 
@@ -19,7 +19,9 @@ def describe_shape(shape: Record, side: int) -> None:
     """Fill the SHAPE_FIELDS of a record."""
     shape.side = side
     columns = np.arange(side * side) % side
-    for board, cells in ((shape.has_west, columns > 0), (shape.has_east, columns < side - 1)):
+    members = {"has_west": columns > 0, "has_east": columns < side - 1, "whole": columns >= 0}
+    for name, cells in members.items():
+        board = shape[name]
         padded = np.pad(cells, (0, 64 * len(board) - len(cells)))
         board[:] = np.packbits(padded, bitorder="little").view("<u8")
 

@@ -29,7 +29,7 @@ _FEATURES = (
     "dies at once (the other features are then 0)",
     "eats",
     "fruit reachable",
-    "path distance to the fruit / side",
+    "path distance to the fruit / half the side",
     "closer to the fruit, by Manhattan distance",
     "share of the free cells that are reachable",
     "tail reachable",
@@ -44,11 +44,16 @@ _FEATURES = (
     "steps since the last fruit / hunger limit",
     "the wall to the right is an odd number of cells away",
     "the wall ahead is an odd number of cells away",
+    "5 if shut in: fewer cells are reachable than steps pass before the body opens a way out",
+    "1 - reachable cells / twice those steps, at least 0",
 )
 _COUNT = len(_FEATURES)
 _MEMORY_FIELDS = [
     *bitboard.SHAPE_FIELDS,
-    *((name, *bitboard.BOARD) for name in ("free_before", "free", "reached", "near_tail")),
+    *(
+        (name, *bitboard.BOARD)
+        for name in ("free_before", "free", "reached", "near_tail", "border")
+    ),
     ("mask_fatal", np.bool_),
 ]
 
@@ -99,10 +104,11 @@ def _observe(state: Record, tables: Record, memory: Record, rows: Array, words: 
         for step in AHEAD:
             neighbours += head + step != tail and is_open(state, head + step)
         length = state.length + eats
+        wait = 0 if to_tail >= 0 else _steps_until_open(state, memory, words, length - 2, side)
 
         out[1] = eats
         out[2] = to_fruit >= 0
-        out[3] = max(to_fruit, 0) / side
+        out[3] = 2 * max(to_fruit, 0) / side
         out[4] = manhattan(head, state.fruit) < manhattan(state.head, state.fruit)
         out[5] = reached / (side * side - length) if length < side * side else 1
         out[6] = to_tail >= 0
@@ -118,6 +124,20 @@ def _observe(state: Record, tables: Record, memory: Record, rows: Array, words: 
         heading = turned(state.heading, action)
         out[16] = _cells_to_wall(head, (heading + 1) & 3, side) & 1
         out[17] = _cells_to_wall(head, heading, side) & 1
+        out[18] = 5 * (reached < wait)  # So rare that a 1 would hardly be felt in selection.
+        out[19] = max(1 - reached / (2 * wait), 0) if wait else 0
+
+
+@kernel
+def _steps_until_open(state: Record, memory: Record, words: int, last: int, side: int) -> int:
+    """Return how many segments lie behind the hindmost one that borders on `reached`."""
+    for index in range(words):
+        memory.border[index] = memory.reached[index]
+    spread(memory, words, memory.border, memory.whole)
+    wait = 0
+    while not holds(memory.border, bit_of(segment(state, last - wait), side)):
+        wait += 1
+    return wait
 
 
 @kernel

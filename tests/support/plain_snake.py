@@ -125,7 +125,7 @@ class PlainSnake:
 
     def space(self, action):
         if not self.is_safe(action):
-            return [1] + [0] * 17
+            return [1] + [0] * 19
         head, side, (dx, dy) = self.target(action), self.size, self.turned(action)
         eats = head == self.fruit
         body = [head, *(self.body if eats else self.body[:-1])]
@@ -137,9 +137,10 @@ class PlainSnake:
             regions += 1
             left -= set(distances(min(left), free))
         open_sides = [len(neighbours(cell) & free) for cell in free]
+        wait = next(n for n, cell in enumerate(body[::-1]) if neighbours(cell) & set(steps))
         gap = [abs(x - self.fruit[0]) + abs(y - self.fruit[1]) for x, y in body[:2]]
         return [
-            *(0, eats, self.fruit in steps, steps.get(self.fruit, 0) / side, gap[0] < gap[1]),
+            *(0, eats, self.fruit in steps, 2 * steps.get(self.fruit, 0) / side, gap[0] < gap[1]),
             (len(steps) - 1) / len(free) if free else 1,
             *(to_tail is not None, (to_tail or 0) / side, regions / 2),
             *(sum(count <= 1 for count in open_sides) / 4, len(neighbours(head) & free) / 2),
@@ -149,6 +150,10 @@ class PlainSnake:
             *(
                 sum(self.inside((head[0] + n * x, head[1] + n * y)) for n in range(1, side)) % 2
                 for x, y in ((-dy, dx), (dx, dy))
+            ),
+            *(
+                5 * (len(steps) - 1 < wait),
+                max(1 - (len(steps) - 1) / (2 * wait), 0) if wait else 0,
             ),
         ]
 
