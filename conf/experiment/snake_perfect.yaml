@@ -11,13 +11,13 @@ observer: space  # facts about the board after each move
 net:
   hidden: [16]  # one small layer
 algo:
-  sigma: 0.1  # the size of the sampled steps
+  sigma: 0.15  # wide enough that samples meet the rare deaths, and so teach about them
   learning_rate: 0.03  # about how far a gene moves in a generation
 fitness: quick_win  # fruits, and a bonus for a win that grows with its speed
 select: fitness + 100 * won  # the champion must above all be reliable
 pop: 96  # genomes in a generation
-episodes: 8  # more makes a safer snake, and fewer a faster one
+episodes: 4  # more makes a safer snake, and fewer a faster one
 minutes: 5  # on 2 cores
 val:
   episodes: 1000  # enough to tell 99% of wins from 98%
-  every: 25  # which keeps validation to a twentieth of the steps
+  every: 50  # which keeps validation to a twentieth of the steps

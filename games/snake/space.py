@@ -2,6 +2,7 @@
 
 It holds no route and ranks no move. Paths run through the cells that are free after the move, as
 if the body then stood still. A move that eats is described without the next fruit, which is chance.
+The facts that warn of rare deaths are scaled up, so that selection feels their weights.
 """
 
 import numpy as np
@@ -41,11 +42,11 @@ _FEATURES = (
     "turn: left -1, straight 0, right 1",
     "turns at all",
     "length / area",
-    "steps since the last fruit / hunger limit",
+    "8 times the steps since the last fruit / hunger limit",
     "the wall to the right is an odd number of cells away",
     "the wall ahead is an odd number of cells away",
     "5 if shut in: fewer cells are reachable than steps pass before the body opens a way out",
-    "1 - reachable cells / twice those steps, at least 0",
+    "8 times those steps / (reachable cells + 1), at most 8",
 )
 _COUNT = len(_FEATURES)
 _MEMORY_FIELDS = [
@@ -120,12 +121,12 @@ def _observe(state: Record, tables: Record, memory: Record, rows: Array, words: 
         out[12] = action - STRAIGHT
         out[13] = action != STRAIGHT
         out[14] = length / (side * side)
-        out[15] = 0 if eats else (state.hungry + 1) / tables.hunger
+        out[15] = 0 if eats else 8 * (state.hungry + 1) / tables.hunger
         heading = turned(state.heading, action)
         out[16] = _cells_to_wall(head, (heading + 1) & 3, side) & 1
         out[17] = _cells_to_wall(head, heading, side) & 1
-        out[18] = 5 * (reached < wait)  # So rare that a 1 would hardly be felt in selection.
-        out[19] = max(1 - reached / (2 * wait), 0) if wait else 0
+        out[18] = 5 * (reached < wait)
+        out[19] = 8 * min(wait / (reached + 1), 1)
 
 
 @kernel

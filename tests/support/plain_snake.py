@@ -146,14 +146,14 @@ class PlainSnake:
             *(sum(count <= 1 for count in open_sides) / 4, len(neighbours(head) & free) / 2),
             sum(4 - count for count in open_sides) / (2 * side),
             *(action - 1, action != 1, len(body) / side**2),
-            0 if eats else (self.since_fruit + 1) / self.hunger,
+            0 if eats else 8 * (self.since_fruit + 1) / self.hunger,
             *(
                 sum(self.inside((head[0] + n * x, head[1] + n * y)) for n in range(1, side)) % 2
                 for x, y in ((-dy, dx), (dx, dy))
             ),
             *(
                 5 * (len(steps) - 1 < wait),
-                max(1 - (len(steps) - 1) / (2 * wait), 0) if wait else 0,
+                8 * min(wait / len(steps), 1),
             ),
         ]
 
