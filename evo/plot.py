@@ -17,6 +17,7 @@ from evo.analysis.curves import draw_comparison, tested_metrics
 from evo.analysis.groups import find_results, settings_of
 from evo.analysis.report import make_report
 from evo.analysis.style import require_picture, save_figure
+from evo.analysis.table import to_csv, to_text
 from evo.config.arguments import Arguments
 from evo.config.grid import file_name, short_hash
 from evo.config.tree import as_path
@@ -51,15 +52,15 @@ def _plot(arguments: Arguments) -> int:
     fitnesses = {settings_of(group.runs[0]).get("fitness") for group in results.groups}
     if len(fitnesses) > 1 and any(name.startswith("fitness") for name in metrics):
         logging.getLogger("evo").warning("Each group has its own fitness. Compare them on score.")
-    say(comparison.to_text())
+    say(to_text(comparison))
     for metric in metrics:
         if metric != "score" and metric in tested_metrics(results):
-            say(f"\n{compare(results, asked.baseline, metric).to_text()}")
+            say(f"\n{to_text(compare(results, asked.baseline, metric))}")
     say("\n".join(["", *comparison.notes]))
 
     saved = [picture, picture.with_name("comparison.csv")]
     save_figure(figure, picture)
-    write_text(saved[-1], comparison.to_csv())
+    write_text(saved[-1], to_csv(comparison))
     if asked.report:
         title = ", ".join(path.resolve().name for path in arguments.paths)
         saved.append(picture.with_name("report.html"))

@@ -45,3 +45,8 @@ def test_the_benchmarks_baseline_plays_the_same_games(small_run):
 def test_the_import_rules_cover_every_game():
     rules = (ROOT / "pyproject.toml").read_text()
     assert all(f'"{game.__module__.rpartition(".")[0]}"' in rules for game in all_games().values())
+
+
+def test_the_shipped_champion_fills_the_board():
+    result = evo.evaluate(ROOT / "experiments/champions/snake_perfect.npz", episodes=20)
+    assert result.stats["won"].sum() >= 19

@@ -1,15 +1,13 @@
-"""Which group of runs is better: the table of test scores, and what can be said of it."""
+"""Which group of runs is better: their test scores, and what can be said of it."""
 
-import csv
 import dataclasses
-import io
 import math
 
 import numpy as np
 
 from evo.analysis import statistics
-from evo.analysis.groups import Group, Reference, Results, as_typed, differing, spelled
-from evo.analysis.intervals import Estimate, mean_estimate, number
+from evo.analysis.groups import Group, Reference, Results, as_typed, differing
+from evo.analysis.intervals import Estimate, mean_estimate
 from evo.config.arguments import split_commas
 from evo.config.tree import Tree, flatten
 from games.contract import Array
@@ -46,64 +44,6 @@ class Comparison:
     metric: str
     notes: list[str]
 
-    def cells(self) -> list[list[str]]:
-        """Return the table as text for people, headings first."""
-        lines = [
-            [
-                self.varied or "group",
-                "runs",
-                f"test {self.metric}",
-                "95% interval",
-                "P(beats baseline)",
-                "p",
-                "verdict",
-            ]
-        ]
-        for row in self.rows:
-            value, low, high = map(_shown, row.estimate or (None,) * 3)
-            interval = f"{low} to {high}" if low else ""
-            chance = "" if row.chance is None else f"{row.chance:.2f}"
-            p_value = (
-                ""
-                if row.p_value is None
-                else f"{row.p_value:.2g}"
-                if row.p_value >= 0.001
-                else "<0.001"
-            )
-            runs = "" if row.runs is None else str(row.runs)
-            lines.append([row.of.label, runs, value, interval, chance, p_value, row.verdict])
-        return lines
-
-    def to_text(self) -> str:
-        lines = self.cells()
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        sides = "<>>>>><"
-        table = ["  ".join(map("{:{}{}}".format, line, sides, widths)).rstrip() for line in lines]
-        return "\n".join(table)
-
-    def to_csv(self) -> str:
-        file = io.StringIO()
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(
-            [
-                "group",
-                "runs",
-                "iqm",
-                "low",
-                "high",
-                "p_beats_baseline",
-                "p_value",
-                "verdict",
-                "test_rules",
-            ]
-        )
-        for row in self.rows:
-            figures = [row.runs, *(row.estimate or (None,) * 3), row.chance, row.p_value]
-            writer.writerow(
-                [_as_text(row.of.label), *figures, row.verdict, _as_text(spelled(row.rules))]
-            )
-        return file.getvalue()
-
 
 def compare(results: Results, baseline: str | None = None, metric: str = "score") -> Comparison:
     """Compare each group with the one that `baseline` names, or else with the first."""
@@ -111,7 +51,6 @@ def compare(results: Results, baseline: str | None = None, metric: str = "score"
     references = [_reference_row(reference, metric) for reference in results.references]
     rows = groups + references
     base = _find(rows, baseline) if baseline else next((r for r in rows if r.estimate), rows[0])
-    words = ("worse", "better") if metric == "score" else ("lower", "higher")
     for family in (groups, references):  # Adding a reference must not weaken the groups' verdicts.
         for row in family:
             _judge(row, base)
@@ -120,20 +59,24 @@ def compare(results: Results, baseline: str | None = None, metric: str = "score"
         for row, p_value in zip(tested, adjusted, strict=True):
             row.p_value = p_value
             if p_value < _SIGNIFICANCE:
-                by_rank = row.runs and base.runs
-                is_above = (
-                    (row.chance or 0) > 0.5 if by_rank else row.scores.mean() > base.scores.mean()
-                )
-                row.verdict = words[bool(is_above)]
-            elif (
-                row.runs
-                and base.runs
-                and 2 * len(tested) / math.comb(row.runs + base.runs, row.runs) >= _SIGNIFICANCE
-            ):
-                row.verdict = _TOO_FEW  # Not even a clean sweep would have counted.
+                words = ("worse", "better") if metric == "score" else ("lower", "higher")
+                row.verdict = words[_is_above(row, base)]
+            elif len(tested) * _lowest_p_value(row, base) >= _SIGNIFICANCE:
+                row.verdict = _TOO_FEW  # Not even winning every pair would have counted.
             else:
                 row.verdict = "no clear difference"
     return Comparison(rows, base, results.varied, metric, _notes(rows))
+
+
+def _is_above(row: Row, base: Row) -> bool:
+    """The direction that was tested: ranks between groups, and means otherwise."""
+    if row.runs and base.runs:
+        return statistics.chance_of_beating(row.scores, base.scores) > 0.5
+    return bool(row.scores.mean() > base.scores.mean())
+
+
+def _lowest_p_value(row: Row, base: Row) -> float:
+    return 2 / math.comb(row.runs + base.runs, row.runs) if row.runs and base.runs else 0
 
 
 def _group_row(group: Group, metric: str) -> Row:
@@ -242,12 +185,3 @@ def _notes(rows: list[Row]) -> list[str]:
             "scores do not compare. A sweep with test.game.KEY=VALUE tests all alike."
         )
     return notes
-
-
-def _shown(value: float | None) -> str:
-    return "" if value is None else number(value)
-
-
-def _as_text(cell: str) -> str:
-    """Keep a spreadsheet from taking a label for a formula."""
-    return f"'{cell}" if cell.lstrip()[:1] in ("=", "+", "-", "@") else cell

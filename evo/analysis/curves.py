@@ -1,7 +1,6 @@
 """Figures that compare groups of runs."""
 
 import math
-import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -10,8 +9,9 @@ import numpy as np
 from evo.analysis.archive import draw_archives
 from evo.analysis.bands import band
 from evo.analysis.comparison import compare
-from evo.analysis.groups import Results, as_typed
-from evo.analysis.style import COLOURS, INK, drawing, literal, new_figure
+from evo.analysis.groups import Results
+from evo.analysis.legend import add_legend, group_style, reference_style, short_names
+from evo.analysis.style import INK, drawing, literal, new_figure
 from games.errors import InputError, suggest
 
 if TYPE_CHECKING:
@@ -20,10 +20,6 @@ if TYPE_CHECKING:
 
 DIAGNOSTICS, ARCHIVE = "diagnostics", "archive"
 X_AXES = {"generation": "generation", "steps": "game steps", "seconds": "seconds"}
-_MARKERS = "osD^vP*X<>"
-_DASHES = ((5, 2), (1, 1.5), (6, 2, 1, 2), (3, 3), (8, 1.5))
-_LONGEST_TICK = 26
-_GREY = "#666666"
 
 
 def metrics_of(results: Results) -> list[str]:
@@ -91,7 +87,7 @@ def draw_comparison(results: Results, metrics: Sequence[str], x: str) -> "Figure
                 axes.remove()
             row[0].autoscale(axis="y")
             row[0].set_ylabel(literal(metric.replace("_", " ")))
-        _add_legend(figure, results, with_references=True)
+        add_legend(figure, results, with_references=True)
     return figure
 
 
@@ -113,14 +109,8 @@ def draw_diagnostics(results: Results, x: str) -> "Figure":
             axes.set_title(literal(name.replace("_", " ")), fontsize=10)
         for axes in panels[len(columns) :]:
             axes.remove()
-        _add_legend(figure, results, with_references=False)
+        add_legend(figure, results, with_references=False)
     return figure
-
-
-def _style(index: int) -> dict[str, Any]:
-    """Colour and marker differ together, so that a figure also works in grey."""
-    colour, marker = COLOURS[index % len(COLOURS)], _MARKERS[index % len(_MARKERS)]
-    return {"color": colour, "marker": marker, "markersize": 4, "linewidth": 1.5}
 
 
 def _draw_curves(axes: "Axes", results: Results, x: str, column: str) -> None:
@@ -129,7 +119,7 @@ def _draw_curves(axes: "Axes", results: Results, x: str, column: str) -> None:
     for index, group in enumerate(results.groups):
         if (curve := band(group, x, column)) is None:
             continue
-        style, whole = _style(index), int(curve.whole.sum())
+        style, whole = group_style(index), int(curve.whole.sum())
         every = max(whole // 5, 1)
         marked = (index * every // len(results.groups), every)
         axes.fill_between(
@@ -146,14 +136,10 @@ def _draw_curves(axes: "Axes", results: Results, x: str, column: str) -> None:
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 
 
-def _reference_style(index: int) -> dict[str, Any]:
-    return {"color": _GREY, "dashes": _DASHES[index % len(_DASHES)], "linewidth": 1.2}
-
-
 def _draw_references(axes: "Axes", results: Results, metric: str) -> None:
     for index, reference in enumerate(results.references):
         if metric in reference.test["stats"]:
-            axes.axhline(reference.test["stats"][metric], **_reference_style(index))
+            axes.axhline(reference.test["stats"][metric], **reference_style(index))
 
 
 def _draw_tests(axes: "Axes", results: Results, metric: str) -> None:
@@ -162,13 +148,13 @@ def _draw_tests(axes: "Axes", results: Results, metric: str) -> None:
     for index, row in enumerate(rows):
         if row.runs:
             places = index - 0.12 + np.linspace(-0.13, 0.13, row.runs + 2)[1:-1]
-            axes.plot(places, row.scores, **_style(index), linestyle="none", alpha=0.6)
+            axes.plot(places, row.scores, **group_style(index), linestyle="none", alpha=0.6)
         if row.estimate:
             value, low, high = row.estimate
             reach = None if low is None or high is None else np.abs([[value - low], [high - value]])
             place = index + 0.16 * bool(row.runs)
             axes.errorbar(place, value, reach, fmt="_", color=INK, markersize=11, capsize=2.5)
-    labels = _ticks(results)
+    labels = short_names(results)
     is_crowded = max(map(len, labels)) * len(labels) > 38
     slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if is_crowded else {}
     axes.set_xticks(range(len(labels)), list(map(literal, labels)), **slant)
@@ -176,60 +162,3 @@ def _draw_tests(axes: "Axes", results: Results, metric: str) -> None:
     axes.set_xlabel(literal("" if results.references else results.varied))
     axes.grid(axis="x", visible=False)
     axes.set_title("test: each run's champion" if results.groups else "test", fontsize=10)
-
-
-def _ticks(results: Results) -> list[str]:
-    """Return a short name for each group and reference. A long one gets a number instead."""
-    groups = [", ".join(map(as_typed, group.keys.values())) for group in results.groups]
-    names = [*groups, *(reference.label.removeprefix("agent=") for reference in results.references)]
-    return [name if len(name) <= _LONGEST_TICK else f"#{n}" for n, name in enumerate(names, 1)]
-
-
-def _add_legend(figure: "Figure", results: Results, with_references: bool) -> None:
-    from matplotlib.lines import Line2D
-
-    named, entries = f"{results.varied}=" if results.varied else "", []
-    for index, group in enumerate(results.groups):
-        runs, done = len(group.runs), len(group.tests)
-        count = (
-            f"{runs} run{'s' * (runs > 1)}" if done == runs else f"{done} of {runs} runs finished"
-        )
-        entries.append((f"{named}{group.label} ({count})", _style(index)))
-    if with_references:
-        blank = {} if results.groups else {"linewidth": 0}
-        entries += [
-            (r.label, _reference_style(i) | blank) for i, r in enumerate(results.references)
-        ]
-    for index, tick in enumerate(_ticks(results)[: len(entries)]):
-        if tick == f"#{index + 1}":
-            entries[index] = (f"{tick}: {entries[index][0]}", entries[index][1])
-    entries = [entry for entry in entries if results.groups or entry[0].startswith("#")]
-    if any(len(group.tests) < len(group.runs) > 1 for group in results.groups):
-        entries.append(("only some runs have come this far", {"color": INK, "linestyle": ":"}))
-    if warning := _rules_warning(results):
-        figure.suptitle(literal(warning), fontsize=9, style="italic")
-    if not entries:
-        return
-    width, height = figure.get_size_inches()
-    labels = [textwrap.fill(label, int(width * 11)) for label, _ in entries]
-    across = min(max(int(width * 13 / (max(map(len, labels)) + 8)), 1), len(labels))
-    handles = [Line2D([], [], **style) for _, style in entries]
-    figure.legend(
-        handles,
-        list(map(literal, labels)),
-        loc="outside lower center",
-        ncols=across,
-        frameon=False,
-        fontsize=9,
-    )
-    figure.set_size_inches(width, height + 0.22 * math.ceil(len(labels) / across))
-
-
-def _rules_warning(results: Results) -> str:
-    if len({repr(row.rules) for row in compare(results).rows if row.rules}) > 1:
-        return "These were tested under different rules, so their scores do not compare."
-    if any(key.partition(".")[0] == "game" for group in results.groups for key in group.keys):
-        return (
-            "Training and validation follow each group's own rules. Only the test is alike for all."
-        )
-    return ""

@@ -34,7 +34,7 @@ def number(value: float) -> str:
     """Write a figure for people, with about four digits."""
     if not math.isfinite(value):
         return "–"
-    if abs(value) >= 1e12 or 0 < abs(value) < 0.001:
+    if abs(value) >= 1e12 or 0 < abs(value) < 1e-4:
         return f"{value:.3g}"
     decimals = sum(abs(value) < limit for limit in (1000, 100, 1))
     return f"{value:,.{decimals}f}"

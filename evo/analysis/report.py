@@ -14,6 +14,7 @@ from evo.analysis.groups import Group, Results, as_typed, settings_of
 from evo.analysis.intervals import Estimate, number
 from evo.analysis.picks import best_run
 from evo.analysis.style import to_bytes
+from evo.analysis.table import cells
 from evo.exports.animation import animate
 from evo.play.seeds import held_out_seeds
 
@@ -33,7 +34,7 @@ def make_report(
     title: str, results: Results, comparison: Comparison, figure: "Figure", x: str
 ) -> str:
     """Return the page. Whatever a user wrote is escaped, and the page may run no script."""
-    headings, *rows = comparison.cells()
+    headings, *rows = cells(comparison)
     notes = "".join(f"<li>{escape(note)}</li>" for note in comparison.notes)
     sections = {
         "Test scores": f'{_table(headings, rows, "scores")}<ul class="notes">{notes}</ul>',
@@ -100,8 +101,8 @@ def _config(groups: list[Group]) -> str:
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], kind: str = "") -> str:
-    def line(tag: str, cells: Sequence[str]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>\n"
+    def line(tag: str, texts: Sequence[str]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts) + "</tr>\n"
 
     lines = line("th", headings) + "".join(line("td", row) for row in rows)
     return f'<div class="wide"><table class="{kind}">{lines}</table></div>'

@@ -5,19 +5,18 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from evo.analysis.style import COLOURS, drawing, new_figure, save_figure
 from evo.config import parts
 from evo.config.compose import compose
 from evo.config.schema import Test, refuse_unknown, section
 from evo.config.tree import Tree, as_path, nest, to_yaml
 from evo.imitation.data_file import load_recording, save_recording
 from evo.imitation.fitting import Epoch, StudentSettings, fit
+from evo.imitation.losses import save_losses
 from evo.imitation.recording import Recording, record
 from evo.play.launch import Local, launch
 from evo.play.player import Player
 from evo.play.seeds import MAX_EPISODES, training_seeds
 from evo.store import files
-from evo.store.history import cell
 from evo.store.policy import Policy, load
 from evo.store.run_folder import RunFolder, locked, new_folder
 from evo.training.display import episode_display, say
@@ -118,7 +117,7 @@ def teach(course: Course) -> Evaluation:
         plan = plan_evaluation(Policy(course.pupil, genome, notes), course.test.settings)
         result = plan.carry_out(backend)
         files.write_text(folder.config, to_yaml(course.to_tree()))
-        _save_losses(folder.path, epochs, best)
+        save_losses(folder.path, epochs, best)
         Policy(course.pupil, genome, notes | {"test": result.to_tree()}).save(folder.best)
     keep(plan, result, folder.path)
     return result
@@ -156,22 +155,3 @@ def _report(epoch: Epoch) -> None:
             f"epoch {epoch.epoch}  training loss {epoch.train_loss:.5f}  "
             f"held-out loss {epoch.held_out_loss:.5f}"
         )
-
-
-def _save_losses(folder: Path, epochs: list[Epoch], best: Epoch) -> None:
-    from matplotlib.ticker import MaxNLocator
-
-    lines = [",".join(Epoch._fields), *(",".join(map(cell, epoch)) for epoch in epochs)]
-    files.write_text(folder / "losses.csv", "\n".join(lines) + "\n")
-    numbers, training, held_out = zip(*epochs, strict=True)
-    with drawing:
-        figure, (axes,) = new_figure(1, 1, 6.0, 3.8)
-        axes.plot(numbers, training, color=COLOURS[0], label="training, with dropout")
-        axes.plot(numbers, held_out, color=COLOURS[1], linestyle="--", label="held-out games")
-        axes.plot(
-            best.epoch, best.held_out_loss, "o", color=COLOURS[1], label="the net that is kept"
-        )
-        axes.set(xlabel="epoch", ylabel="mean squared error", yscale="log")
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.legend(frameon=False)
-    save_figure(figure, folder / "losses.png")

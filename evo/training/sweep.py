@@ -1,5 +1,6 @@
 """Plans a sweep of runs. Every job is checked, and matched with any run of it that exists."""
 
+import collections
 import contextlib
 import dataclasses
 import functools
@@ -50,15 +51,9 @@ def plan_sweep(
     jobs = []
     for name, (plan, keys) in plans.items():
         path = folder / name
-        if (
-            not path.exists()
-        ):  # An earlier sweep, over other keys, may have named this run otherwise.
-            strays = [p for p in saved if p.name not in plans and _is_same(p, saved[p], plan, keys)]
-            path = min(
-                strays,
-                key=lambda p: len(differences(saved[p], plan.config.to_tree())),
-                default=path,
-            )
+        if not path.exists():
+            strays = {other: tree for other, tree in saved.items() if other.name not in plans}
+            path = _earlier_run(strays, plan.config.to_tree(), keys) or path
             saved.pop(path, None)
         with blamed_on(name):
             jobs.append(_job(plan, RunFolder(path)))
@@ -103,27 +98,30 @@ def _jobs(grid: Grid, folders: Sequence[Path]) -> Iterator[tuple[dict[str, Any],
             yield values, {k: v for k, v in overrides.items() if k != "experiment" or is_set(v)}
 
 
-def _is_same(path: Path, saved: Tree, plan: Plan, swept: list[str]) -> bool:
-    """Whether a run is this job's. A limit may differ only if neither is named after it."""
-    wanted = plan.config.to_tree()
-    named = {*swept, *(word.partition("=")[0] for word in path.name.split(","))}
-    return not changes(saved, wanted) and not differences(saved, wanted).keys() & named
+def _earlier_run(saved: dict[Path, Tree], wanted: Tree, swept: list[str]) -> Path | None:
+    """Find a job's run under the name that an earlier sweep, over other keys, gave it.
+
+    A limit may differ only if neither the job nor the run is named after it.
+    """
+    distances = {}
+    for path, tree in saved.items():
+        named = {*swept, *(word.partition("=")[0] for word in path.name.split(","))}
+        differing = differences(tree, wanted).keys()
+        if not changes(tree, wanted) and not differing & named:
+            distances[path] = len(differing)
+    return min(distances, key=distances.__getitem__, default=None)
 
 
 def _refuse_edited_code(saved: dict[Path, Tree], wanted: list[Tree]) -> None:
-    versions = {
-        (key, tree[key], digest) for tree in wanted for key, digest in tree["sources"].items()
-    }
+    hashes = collections.defaultdict(set)
+    for tree in wanted:
+        for key, digest in tree["sources"].items():
+            hashes[f"{key}={tree[key]}"].add(digest)
     for path, tree in saved.items():
         for key, digest in tree["sources"].items():
-            if {(key, tree[key])} & {v[:2] for v in versions} and (
-                key,
-                tree[key],
-                digest,
-            ) not in versions:
-                raise InputError(
-                    f"{key}={tree[key]} has been edited since {path} was made. Choose another out."
-                )
+            setting = f"{key}={tree[key]}"
+            if setting in hashes and digest not in hashes[setting]:
+                raise InputError(f"{setting} has been edited since {path} ran. Choose another out.")
 
 
 def _job(plan: Plan, folder: RunFolder) -> Job:
