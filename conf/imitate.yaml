@@ -17,7 +17,7 @@ student:
   batch: 256  # rows in a step of Adam
   learning_rate: 0.003  # Adam's; it halves when the held-out loss stalls
   held_out: 0.2  # the share of the games that is kept out, to decide when to stop
-  epochs: 100  # the most epochs; each is a pass over the rows, or over 100,000 of them
+  epochs: 100  # the most epochs; each is a pass over the rows, but from 50 batches to 100,000 rows
   patience: 10  # epochs without a lower held-out loss that end the training
 test:
   episodes: 1000  # test episodes for the taught net

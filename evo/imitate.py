@@ -8,6 +8,7 @@ python -m evo.imitate game=snake data=runs/taught/data.csv student.dropout=0.2
 from collections.abc import Sequence
 
 from evo import command
+from evo.analysis.groups import spelled
 from evo.config.arguments import Arguments
 from evo.config.tree import read_yaml, to_yaml
 from evo.imitation.teaching import plan_course, teach
@@ -32,9 +33,10 @@ def _imitate(arguments: Arguments) -> int:
         say(to_yaml(course.to_tree()).rstrip())
         return 0
     result = teach(course)
+    rules = spelled(course.pupil.game.settings)
     gently = ("algo=es", "pop=100", "algo.sigma=0.01", "algo.learning_rate=0.002")
     say(f"""
-Test score {result.estimate()} over {len(result.seeds):,} unseen episodes
+Test score {result.estimate()} over {len(result.seeds):,} unseen episodes ({rules})
 Saved in {course.folder}; see losses.png there
 
 Next:

@@ -78,7 +78,7 @@ def _picture_path(asked: Settings, metrics: list[str], paths: list[Path]) -> Pat
     else:
         path = paths[0]
     if not asked.out or path.is_dir() or not path.suffix:
-        path /= f"{name}.png"
+        path /= f"{name}_plot.png" if belongs_to_run(path / f"{name}.png") else f"{name}.png"
     require_picture(path)
     if belongs_to_run(path):
         raise InputError(f"out={path} is one of a run's own files. Choose another name.")

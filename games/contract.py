@@ -197,6 +197,11 @@ class Agent(Configurable):
         """Build the agent's own record: options, caches and scratch space."""
         return new_record(_NO_FIELDS)
 
+    @property
+    def caveat(self) -> str:
+        """What a reader of its score must know, if anything."""
+        return ""
+
     @classmethod
     def constants(cls) -> dict[str, float]:
         """Return the settings that evolution may tune, each with the size of a unit step."""

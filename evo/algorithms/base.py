@@ -67,6 +67,10 @@ class Algorithm(Configurable):
         """Return this generation's genomes: float32, (pop, genes), read-only."""
         if self._asked is None:
             genomes = self.propose(np.random.default_rng([self.seed, 0, self.generation]))
+            if not np.isfinite(genomes).all():
+                raise InputError(
+                    f"algo={self.name} has diverged to NaN or infinity. Lower its steps."
+                )
             self._asked = genomes.astype(np.float32, copy=False)
             self._asked.flags.writeable = False
         return self._asked

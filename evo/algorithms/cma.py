@@ -35,7 +35,7 @@ class _Rates(NamedTuple):
 class CMAES(DistributionAlgorithm):
     """Samples a normal distribution, and adapts its mean, its size and its shape."""
 
-    sigma: float = setting(0.3, above=0, high=1e6)
+    sigma: float = setting(0.3, low=1e-6, high=1e6)
     covariance: Literal["diagonal", "full"] = "diagonal"
 
     name = "cma"

@@ -17,8 +17,8 @@ from games.settings import setting
 class EvolutionStrategy(DistributionAlgorithm):
     """Tries each random step and its opposite, and moves the mean towards the better ones."""
 
-    sigma: float = setting(0.1, above=0, high=1e6)
-    learning_rate: float = setting(0.03, above=0, high=1e6)
+    sigma: float = setting(0.1, low=1e-6, high=1e6)
+    learning_rate: float = setting(0.03, above=0, high=1)
     weight_decay: float = setting(0.0, low=0, high=1)
 
     name = "es"

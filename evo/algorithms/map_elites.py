@@ -31,6 +31,8 @@ class Archive(NamedTuple):
     """For each axis, the bounds of its cells: (bins + 1,)."""
     fitness: Array
     """(bins,) or (bins, bins), NaN where a cell is empty."""
+    proven: Array
+    """Of the same shape: whether the elite has had three trials. If not, its value may be luck."""
 
 
 class MapElites(Algorithm):
@@ -117,8 +119,12 @@ class MapElites(Algorithm):
         """Return the map as it is now."""
         grid, elites = np.full((self.bins,) * len(self.axes), np.nan), self._elites()
         grid.flat[self._cells()[elites]] = self.state["fitness"][elites]
+        proven = np.zeros(grid.shape, bool)
+        proven.flat[self._cells()[elites]] = self._levels()[elites] == _PROVEN
         ranges = [(low, high if high > low else low + 1) for low, high in self.state["ranges"]]
-        return Archive(self.axes, [np.linspace(*ends, self.bins + 1) for ends in ranges], grid)
+        return Archive(
+            self.axes, [np.linspace(*ends, self.bins + 1) for ends in ranges], grid, proven
+        )
 
     def _cells(self) -> Array:
         low, high = self.state["ranges"].T

@@ -9,7 +9,7 @@ import numpy as np
 from evo.algorithms.map_elites import Archive, MapElites
 from evo.analysis.groups import Results
 from evo.analysis.picks import best_run
-from evo.analysis.style import drawing, literal, new_figure
+from evo.analysis.style import INK, drawing, literal, new_figure
 from evo.store.checkpoint import Checkpoint, load_checkpoint
 from evo.store.run_folder import RunFolder
 
@@ -47,7 +47,11 @@ def draw_archive(archives: Mapping[str, Archive]) -> "Figure":
             names = [literal(name.replace("_", " ")) for name in archive.axes]
             axes.grid(visible=False)
             axes.set_xlabel(names[0])
-            edges = archive.edges
+            edges, unproven = archive.edges, np.isfinite(archive.fitness) & ~archive.proven
+            spots = [
+                (ends[at] + ends[at + 1]) / 2
+                for ends, at in zip(edges, np.nonzero(unproven), strict=True)
+            ]
             if len(names) == 2:
                 axes.set_ylabel(names[1])
                 mesh = axes.pcolormesh(edges[0], edges[1], archive.fitness.T, cmap="viridis")
@@ -62,7 +66,10 @@ def draw_archive(archives: Mapping[str, Archive]) -> "Figure":
                     edges[0][:-1], archive.fitness, np.diff(edges[0]), align="edge", color=shades
                 )
                 axes.set_ylabel("the elite's mean fitness")
+                spots.append(archive.fitness[unproven])
+            axes.plot(*spots, "o", markersize=3.5, markerfacecolor="white", markeredgecolor=INK)
             filled = f"{np.isfinite(archive.fitness).sum()} of {archive.fitness.size} cells filled"
+            filled += "; a dot marks under 3 trials" * bool(unproven.any())
             axes.set_title(literal(f"{title}\n{filled}".strip()), fontsize=10)
         for axes in panels[len(archives) :]:
             axes.remove()

@@ -25,7 +25,7 @@ def save_recording(path: Path, recording: Recording, names: Sequence[str]) -> No
 
 def load_recording(path: Path, names: Sequence[str]) -> Recording:
     """Read the columns by name, in any order."""
-    table = read_numbers(path, ["game", *names, "label"])
+    table = read_numbers(path, ["game", *names, "label"], others=False)
     if table.game.nunique() < 2:
         raise InputError(f"{path} needs rows from 2 games or more, so that one can be held out.")
     values = table[[*names, "label"]].to_numpy()

@@ -8,7 +8,7 @@ from typing import Any
 from evo.config import parts
 from evo.config.compose import compose
 from evo.config.schema import Test, refuse_unknown, section
-from evo.config.tree import Tree, as_path, nest, to_yaml
+from evo.config.tree import Tree, as_path, is_set, nest, read_yaml, to_yaml
 from evo.imitation.data_file import load_recording, save_recording
 from evo.imitation.fitting import Epoch, StudentSettings, fit
 from evo.imitation.losses import save_losses
@@ -26,6 +26,8 @@ from games.contract import Game, Lesson
 from games.errors import InputError, suggest
 from games.registry import agents_of, all_games
 from games.settings import Configurable, setting
+
+_RECORDING_KEYS = ("teacher", "games", "explore", "moves", "lesson")
 
 
 class Settings(Configurable):
@@ -51,13 +53,15 @@ class Course:
     folder: Path
 
     def to_tree(self) -> Tree:
-        return {
+        tree = {
             "game": parts.describe(self.pupil.game),
             **{key: value for key, value in self.settings.settings.items() if key != "out"},
             "lesson": self.lesson.settings,
             "student": parts.plain(self.student.settings),
             "test": self.test.settings,
         }
+        unused = _RECORDING_KEYS if self.settings.data else ("data",)
+        return {key: value for key, value in tree.items() if key not in unused}
 
 
 def plan_course(
@@ -67,6 +71,12 @@ def plan_course(
     given, keys = nest(overrides), Settings.setting_fields()
     for source in (given, saved or {}):
         refuse_unknown(source, ["game", *keys, "lesson", "student", "test"])
+    if is_set(given.get("data")):
+        for key in given.keys() & set(_RECORDING_KEYS):
+            raise InputError(f"{key} is for recording, and data= is recorded already. Drop one.")
+        saved = {**(saved or _recorded_rules(as_path(given["data"]))), "teacher": None}
+    elif saved and is_set(given.get("teacher")):
+        saved = {**saved, "data": None}
     tree = compose("imitate", given, saved, folders)
     asked, game = (
         Settings(**{key: tree[key] for key in keys}),
@@ -108,6 +118,7 @@ def teach(course: Course) -> Evaluation:
                     recording, course.lesson, seeds, asked.explore, asked.moves, advance
                 )
             save_recording(folder.path / "data.csv", recording, _names(course.lesson))
+        files.write_text(folder.config, to_yaml(course.to_tree()))
         games = len(set(recording.games.tolist()))
         say(f"Training on {len(recording.labels):,} moves from {games:,} games")
         genome, epochs = fit(recording, course.student, asked.seed, _report)
@@ -116,7 +127,6 @@ def teach(course: Course) -> Evaluation:
         notes = {"taught": {"epoch": best.epoch, "held_out_loss": best.held_out_loss}}
         plan = plan_evaluation(Policy(course.pupil, genome, notes), course.test.settings)
         result = plan.carry_out(backend)
-        files.write_text(folder.config, to_yaml(course.to_tree()))
         save_losses(folder.path, epochs, best)
         Policy(course.pupil, genome, notes | {"test": result.to_tree()}).save(folder.best)
     keep(plan, result, folder.path)
@@ -134,6 +144,13 @@ def _teacher(name: str, game: Game) -> Policy:
     return plan_evaluation(load(name), rules).policy
 
 
+def _recorded_rules(data: Path) -> Tree:
+    """Return the game that a data file was recorded in, if its config still lies beside it."""
+    config = RunFolder(data.parent).config
+    saved = read_yaml(config) if config.exists() else {}
+    return {"game": saved["game"]} if {"game", "student"} <= saved.keys() else {}
+
+
 def _names(lesson: Lesson) -> tuple[str, ...]:
     return lesson.observer(game=lesson.game).features
 
@@ -142,7 +159,8 @@ def _require_free(folder: Path, asked: Settings) -> None:
     """A folder with only data is that of a stopped command, and can be trained in from that."""
     if RunFolder(folder).checkpoint.exists():
         raise InputError(f"out={folder} holds a run. Choose another folder.")
-    RunFolder(folder).require_free()
+    if RunFolder(folder).best.exists() or not _recorded_rules(folder / "data.csv"):
+        RunFolder(folder).require_free()
     if asked.teacher and (folder / "data.csv").exists():
         raise InputError(
             f"out={folder} holds data.csv. Use data={folder / 'data.csv'} in place of teacher."

@@ -15,17 +15,17 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def read_numbers(path: Path, required: Sequence[str]) -> "pd.DataFrame":
+def read_numbers(path: Path, required: Sequence[str], others: bool = True) -> "pd.DataFrame":
     """Return the columns of numbers. An empty cell is NaN, but an error in a `required` column.
 
     Commas, semicolons or tabs may part the cells. With the last two, a decimal comma works too.
     Blank rows, and other columns without any number, are passed over. Anything that is ambiguous
-    is refused by its line.
+    is refused by its line. With `others` off, only the required columns are read.
     """
     import pandas as pd
 
     text = read_text(path)
-    start = re.search(r"^.*\w.*$", text, re.MULTILINE)
+    start = re.search(r"^(?!sep=).*\w.*$", text, re.MULTILINE)
     heading, body = (start[0], text[start.end() + 1 :]) if start else ("", "")
     first_line = text.count("\n", 0, start.start() if start else 0) + 2
     separator = max(",;\t", key=heading.count)
@@ -65,7 +65,7 @@ def read_numbers(path: Path, required: Sequence[str]) -> "pd.DataFrame":
                 column = column.astype(str).str.replace(".", "?").str.replace(",", ".")
             column = pd.to_numeric(column.astype(str), errors="coerce")
         is_words = cells[index].notna().any() and not np.isfinite(column).any()
-        if name in required or (name and not (is_words and _has_words(cells[index]))):
+        if name in required or (others and name and not (is_words and _has_words(cells[index]))):
             wrong = ~np.isfinite(column) & (cells[index].notna() | (name in required))
             for line, cell in cells[index][wrong].astype(object).fillna("").items():
                 raise InputError(

@@ -1,6 +1,7 @@
 """Plays one agent on held-out episodes."""
 
 import dataclasses
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -125,6 +126,8 @@ def plan_evaluation(
     settings = EvaluationSettings(**{key: tree[key] for key in keys})
     player = parts.build_player(tree)
     parts.refuse_unused(given, player)
+    if player.agent and player.agent.caveat:
+        logging.getLogger("evo").warning(f"agent={player.agent.name}: {player.agent.caveat}")
     if policy:
         changed = ", ".join(key for key in given if key in parts.PLAYER_SECTIONS)
         parts.require_same_genome(policy.player, player, f"The change to {changed}")

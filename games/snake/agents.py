@@ -107,6 +107,13 @@ class Hamilton(Agent):
     name = "hamilton"
     decide = decide_hamilton
 
+    @property
+    def caveat(self) -> str:
+        lap = self.game.size**2
+        return (
+            f"It starves unless game.hunger allows a lap: {lap}." if self.game.hunger < lap else ""
+        )
+
     def new_memory(self) -> Record:
         side, memory = (
             self.game.size,

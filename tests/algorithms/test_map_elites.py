@@ -55,8 +55,10 @@ def test_the_ranges_grow_to_fit():
 def test_a_run_draws_its_heat_map(axes, tmp_path):
     run = evo.train(**SMALL, generations=4, algo={"name": "map_elites", "axes": axes}, out="run")
     assert run.history.coverage.between(0, 1, "right").all()
-    assert main(["run", "metric=archive", "out=map.png", "report=false"]) == 0
-    assert (tmp_path / "map.png").stat().st_size and (run.path / "archive.png").stat().st_size
+    assert main(["run", "metric=archive", "report=false"]) == 0
+    assert (tmp_path / "run/archive_plot.png").stat().st_size and (
+        run.path / "archive.png"
+    ).stat().st_size
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,17 @@ def test_the_result_is_an_ordinary_genome(taught):
     assert run.config["observer"]["name"] == "probe"
 
 
+def test_training_again_from_data_keeps_the_board_that_it_came_from():
+    assert main([*QUICK, "teacher=astar", "games=5", "game.size=6", "out=one"]) == 0
+    assert main([*QUICK, "data=one/data.csv", "out=two"]) == 0
+    assert main(["one/config.yaml", "data=one/data.csv", "out=three"]) == 0
+    assert "games:" not in Path("two/config.yaml").read_text()
+    for name in ("best.npz", "summary.json", "losses.csv"):  # As after a stop in training.
+        Path("one", name).unlink()
+    assert main([*QUICK, "data=one/data.csv", "out=one"]) == 0
+    assert len({Path(name, "best.npz").read_bytes() for name in ("one", "two", "three")}) == 1
+
+
 def test_a_net_learns_from_astar():
     assert (
         main(["teacher=astar", "games=300", "student.epochs=15", "test.episodes=50", "out=net"])
@@ -50,8 +61,15 @@ def test_a_saved_agent_can_teach_and_a_config_repeats_it(small_run):
         lambda text: "\ufeff" + text.replace(",", ";").replace("\n", "\r\n\r\n"),
         lambda text: text.replace(",", ";").replace(".", ",").replace("\n", "\n;;;\n"),
         lambda text: "\n".join(",".join(line.split(",")[::-1]) for line in text.split()),
+        lambda text: "sep=,\n" + text.replace("\n", ",note\n", 2) + "\n",
     ],
-    ids=["as saved", "BOM, semicolons, blank rows", "decimal commas", "columns reversed"],
+    ids=[
+        "as saved",
+        "BOM, semicolons, blank rows",
+        "decimal commas",
+        "columns reversed",
+        "remarks",
+    ],
 )
 def test_the_same_data_gives_the_same_net(taught, change):
     Path("data.csv").write_bytes(change((taught / "data.csv").read_text()).encode())
@@ -63,7 +81,7 @@ def test_the_same_data_gives_the_same_net(taught, change):
     ("words", "message"),
     [
         ("", "Give either teacher"),
-        ("teacher=astar data=short.csv", "Give either teacher"),
+        ("teacher=astar data=short.csv", "teacher is for recording"),
         ("teacher=astr", "Did you mean astar?"),
         ("data=short.csv", "no column fruit_manhattan_distance"),
         ("data=single.csv", "2 games or more"),

@@ -45,3 +45,8 @@ def test_astar_and_greedy_order_moves_as_a_plain_search_does(size):
             cut_off += plain.fruit not in steps
             assert astar[action] == -steps.get(plain.fruit, 8192 - len(steps))
     assert cut_off
+
+
+def test_hamilton_warns_of_a_hunger_that_is_too_short(caplog):
+    evo.evaluate(agent="hamilton", episodes=1)
+    assert "allows a lap: 400" in caplog.text
