@@ -111,7 +111,7 @@ def _try_out(config: Config, checkpoint: Checkpoint) -> None:
     if algorithm.state.keys() != checkpoint.algorithm.keys():
         raise ValueError(f"it does not hold the state of algo={algorithm.name}")
     algorithm.state = checkpoint.algorithm
-    genomes = algorithm.ask()
+    genomes = algorithm.propose(np.random.default_rng(0))
     if genomes.shape != (config.run.pop, config.player.genes) or not np.isfinite(genomes).all():
         raise ValueError("its genomes have the wrong shape, or are not finite")
     if checkpoint.champion:
