@@ -55,3 +55,11 @@ def test_a_run_and_an_evaluation_are_compared():
     rows = compare(find_results([FORMAT_1])).rows
     assert [(row.of.label, row.runs) for row in rows] == [("algo=ga", 1), ("agent=random", None)]
     assert rows[0].estimate.value > rows[1].estimate.high
+
+
+@pytest.mark.parametrize("algo", ["cma", "es", "map_elites", "random"])
+def test_each_algorithms_checkpoint_resumes(algo):
+    Path("run").mkdir()
+    shutil.copy(FORMAT_1 / "checkpoints" / f"{algo}.npz", "run/checkpoint.npz")
+    run = evo.train(resume="run", generations=8)
+    assert (run.config["algo"]["name"], len(run.history)) == (algo, 8)
