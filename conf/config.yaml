@@ -6,6 +6,7 @@ defaults:
   - backend: ray  # where episodes are played
   - game: snake  # the game, which brings its own observer, net sizes and fitness
   - optional tuned: ${game}_${algo}  # a game's settings for one algorithm alone
+  - agent: null  # a game's settings for one hand-made agent: agent/GAME_AGENT.yaml, if there is one
   - experiment: null  # a named set of overrides
 
 observer: null  # what the net sees; null is the game's first

@@ -63,7 +63,7 @@ class Run:
 
     def plot(self, out: PathLike | None = None) -> "Figure":
         """Return the generation curves, and save them if `out` names a PNG, SVG or PDF file."""
-        figure = draw_run(self.history, self.config, self.summary)
+        figure = draw_run(SavedRun(self.path), self.summary)
         if out is not None:
             save_figure(figure, as_path(out))
         return figure

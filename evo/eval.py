@@ -2,10 +2,11 @@
 
 python -m evo.eval runs/first
 python -m evo.eval runs/first/best.npz episodes=5000 game.size=12 out=games.csv
-python -m evo.eval game=snake agent=random
-    python -m evo.eval -m game=snake agent=random game.size=10,20 out=runs/baselines
+python -m evo.eval game=2048 agent=expectimax agent.depth=6 episodes=20
+python -m evo.eval -m game=snake agent=random game.size=10,20 out=runs/baselines
 """
 
+import logging
 from collections.abc import Sequence
 
 from evo import command
@@ -45,9 +46,12 @@ def _evaluate(arguments: Arguments) -> int:
         say(to_yaml(describe_player(plan.policy.player) | plan.settings.settings).rstrip())
         return 0
     require_out(plan)
+    player = plan.policy.player
+    for caveat in player.caveats:
+        logging.getLogger("evo").warning(caveat)
     with launch(plan.backend, plan.settings.workers) as backend:
-        backend.prepare(plan.policy.player)
-        with episode_display(plan.settings.episodes) as advance:
+        backend.prepare(player)
+        with episode_display(plan.settings.episodes, player.steps_under_way) as advance:
             result = plan.carry_out(backend, advance)
     _print_result(result)
     save_out(plan, result)
@@ -59,13 +63,18 @@ def _evaluate(arguments: Arguments) -> int:
 def _print_result(result: Evaluation) -> None:
     game = result.policy.player.game
     rules = ", ".join(f"{key}={value}" for key, value in game.settings.items())
-    say(f"{game.name}: {rules}")
+    say(f"{game.name}: {rules}" if rules else game.name)
     say(f"Score {result.estimate()} over {len(result.seeds):,} {result.split} episodes\n")
     width = max(map(len, result.stats))
     say(f"{'':{width}} {'mean':>10} {'min':>10} {'max':>10}")
     for name, values in result.stats.items():
         figures = (values.mean(), values.min(), values.max())
         say(f"{name:{width}} " + " ".join(f"{number(figure):>10}" for figure in figures))
+    if milestones := result.milestones():
+        width = max(map(len, milestones))
+        say(f"\n{'':{width}} {'reached':>9}   95% interval")
+        for name, (share, low, high) in milestones.items():
+            say(f"{name:{width}} {share:>9.1%}   {low:.1%} to {high:.1%}")
 
 
 if __name__ == "__main__":

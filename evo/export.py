@@ -16,7 +16,7 @@ from evo.config.arguments import Arguments
 from evo.config.grid import file_name
 from evo.config.tree import as_path
 from evo.exports.formats import SUFFIXES, export, require_exportable
-from evo.play.seeds import held_out_seeds
+from evo.play.seeds import first_test_seed
 from evo.store.policy import Policy, load
 from evo.store.run_folder import RunFolder
 from evo.training.display import say
@@ -55,7 +55,7 @@ def _export(arguments: Arguments) -> int:
     }
     for path, policy in exports.items():
         require_exportable(policy, path)
-    seed = int(held_out_seeds("test", 1)[0]) if asked.seed is None else asked.seed
+    seed = first_test_seed() if asked.seed is None else asked.seed
     for path, policy in exports.items():
         remark = export(policy, path, seed, asked.frames)
         origin = f"generation {policy.notes['generation']}" if "generation" in policy.notes else ""

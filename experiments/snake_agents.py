@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import evo
-from experiments.tables import markdown_row, with_interval
+from experiments.tables import CHAMPIONS, markdown_row, trained, with_interval
 
 SIZES = (10, 20)
-CHAMPION = Path(__file__).parent / "champions" / "snake_perfect.npz"
+CHAMPION = CHAMPIONS / "snake_perfect.npz"
 STEPS = 100_000_000
 DIRECT = {"algo": "ga", "pop": 500, "net.hidden": [16, 16], "steps": STEPS}
 TRAINED_ON_EACH_BOARD = {
@@ -41,8 +41,7 @@ def rules(size: int) -> dict[str, int]:
 
 
 def train(folder: Path, keys: dict[str, Any], size: int) -> evo.Policy:
-    (run,) = evo.sweep({"seed": [1]}, **keys, **rules(size), out=folder, test={"episodes": 1})
-    return run.best
+    return trained(folder, keys | rules(size))
 
 
 def print_row(name: str, players: list[evo.Policy | str]) -> None:

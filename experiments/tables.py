@@ -1,14 +1,38 @@
-"""Cells and rows for the tables in the docs."""
+"""What the tables in the docs share: training, timing, cells and rows."""
 
+import time
 from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
 
 import evo
+from evo.play.launch import launch
+from evo.training.evaluation import plan_evaluation
+
+CHAMPIONS = Path(__file__).parent / "champions"
 
 
-def with_interval(result: evo.Evaluation) -> str:
+def trained(folder: Path, keys: dict[str, Any]) -> evo.Policy:
+    """Return the champion of a run with seed 1. A finished run in `folder` is not made again."""
+    (run,) = evo.sweep({"seed": [1]}, **keys, out=folder, test={"episodes": 1})
+    return run.best
+
+
+def timed(
+    source: evo.Policy | None, episodes: int, keys: dict[str, Any]
+) -> tuple[evo.Evaluation, float]:
+    """Return an evaluation and its CPU seconds, without the compiling."""
+    plan = plan_evaluation(source, {**keys, "episodes": episodes})
+    with launch(plan.backend, plan.settings.workers) as backend:
+        backend.prepare(plan.policy.player)
+        began = time.process_time()
+        return plan.carry_out(backend), time.process_time() - began
+
+
+def with_interval(result: evo.Evaluation, decimals: int = 1) -> str:
     """Return the mean score, and half the width of its 95% interval."""
     value, _, high = result.estimate()
-    return f"{value:,.1f} ± {(high or value) - value:,.1f}"
+    return f"{value:,.{decimals}f} ± {(high or value) - value:,.{decimals}f}"
 
 
 def markdown_row(cells: Iterable[str]) -> str:

@@ -102,6 +102,8 @@ class Game(Configurable):
     agents: ClassVar[tuple[type["Agent"], ...]] = ()
     lesson: ClassVar[type["Lesson"] | None] = None
     fitness: ClassVar[Mapping[str, FitnessFunction]] = {}
+    pace: ClassVar[float] = 25
+    """The moves a second that are pleasant to watch."""
 
     reset: ClassVar[Callable[..., None]]
     step: ClassVar[Callable[..., bool]]
@@ -121,6 +123,10 @@ class Game(Configurable):
 
     def traits(self, stats: Stats) -> dict[str, Array]:
         """Return measures of behaviour that need all of a genome's episodes: shape (genomes,)."""
+        return {}
+
+    def milestones(self, stats: Stats) -> dict[str, Array]:
+        """Return, for each goal worth reporting, whether each episode reached it."""
         return {}
 
 
@@ -164,6 +170,11 @@ class Observer(Configurable):
         )
 
     @property
+    def caveat(self) -> str:
+        """What a reader of its score must know, if anything."""
+        return ""
+
+    @property
     def rows(self) -> int:
         """How many rows `observe` writes."""
         return len(self.game.actions) if self.per_move else 1
@@ -201,6 +212,11 @@ class Agent(Configurable):
     def caveat(self) -> str:
         """What a reader of its score must know, if anything."""
         return ""
+
+    @classmethod
+    def label(cls) -> str:
+        """Return its name, as lists show it."""
+        return f"{cls.name} (cheats)" if cls.cheats else cls.name
 
     @classmethod
     def constants(cls) -> dict[str, float]:

@@ -30,7 +30,17 @@ class Line(NamedTuple):
     colour: str
 
 
-Shape = Box | Disc | Line
+class Text(NamedTuple):
+    """Centred on (x, y), with a font this large."""
+
+    x: float
+    y: float
+    size: float
+    text: str
+    colour: str
+
+
+Shape = Box | Disc | Line | Text
 
 
 class Frame(NamedTuple):

@@ -37,7 +37,9 @@ class Kernel(Generic[P, R]):
         """Numba's dispatcher for the function."""
         import numba
 
-        return numba.njit(self.function, forceinline=True, _nrt=True, **_OPTIONS)
+        # Ours never allocate, so they go without the reference counts that a user's may need.
+        counted = self.function.__module__.partition(".")[0] not in _OWN_PACKAGES
+        return numba.njit(self.function, forceinline=True, _nrt=counted, **_OPTIONS)
 
     @property
     def _numba_type_(self) -> Any:
@@ -69,6 +71,18 @@ def link(factory: Callable[..., Callable[..., Any]], *parts: Any) -> Callable[..
         return factory(*parts)
     with _lock:
         return _link_kernels(factory, parts)
+
+
+def call(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call a kernel through the cache on disk, so that a new process need not compile it."""
+    return link(_entry, function)(*arguments)
+
+
+def _entry(function: Callable[..., Any]) -> Callable[..., Any]:
+    def entry(*arguments: Any) -> Any:
+        return function(*arguments)
+
+    return entry
 
 
 @functools.cache

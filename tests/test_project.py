@@ -16,12 +16,12 @@ from tests.support.runs import ROOT
 def test_the_public_names_are_those_in_the_docs():
     page = (ROOT / "docs/python.md").read_text()
     for package in (evo, games):
-        listed = set(re.findall(rf"^\| `{package.__name__}\.(\w+)", page, re.MULTILINE))
+        listed = set(re.findall(rf"^\| `{package.__name__}\.(\w+)[`(]", page, re.MULTILINE))
         assert listed == set(package.__all__)
 
 
 def test_the_examples_in_the_docs_run():
-    for page in ("python.md", "architecture.md"):
+    for page in ("python.md", "architecture.md", "2048.md"):
         blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
         assert blocks
         exec("\n".join(blocks), {"__name__": "__main__"})

@@ -65,7 +65,7 @@ def compare(results: Results, baseline: str | None = None, metric: str = "score"
                 row.verdict = _TOO_FEW  # Not even winning every pair would have counted.
             else:
                 row.verdict = "no clear difference"
-    return Comparison(rows, base, results.varied, metric, _notes(rows))
+    return Comparison(rows, base, results.varied, metric, results.caveats + _notes(rows))
 
 
 def _is_above(row: Row, base: Row) -> bool:
@@ -100,6 +100,13 @@ def _reference_row(reference: Reference, metric: str) -> Row:
     return Row(
         reference, scores, mean_estimate(scores) if len(scores) else None, _rules(reference.test)
     )
+
+
+def rules_differ(results: Results) -> bool:
+    """Whether some were tested under other rules than the rest."""
+    tests = [test for group in results.groups for test in group.tests]
+    tests += [reference.test for reference in results.references]
+    return any(_rules(test) != _rules(tests[0]) for test in tests)
 
 
 def _rules(test: Tree) -> Tree:

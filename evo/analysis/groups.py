@@ -57,6 +57,13 @@ class Results:
         keys = {key for group in self.groups for key in group.keys}
         return keys.pop() if len(keys) == 1 else ""
 
+    @property
+    def caveats(self) -> list[str]:
+        """What a reader of these scores must know."""
+        lists = [run.caveats for group in self.groups for run in group.runs[:1]]
+        lists += [reference.test.get("caveats", []) for reference in self.references]
+        return list(dict.fromkeys(caveat for caveats in lists for caveat in caveats))
+
 
 def find_results(paths: Sequence[Path]) -> Results:
     """Read the runs and evaluations in or below each path."""

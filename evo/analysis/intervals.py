@@ -1,8 +1,9 @@
-"""The 95% interval of a mean over episodes."""
+"""The 95% interval of a mean, or of a share, over episodes."""
 
 import functools
 import math
 from collections.abc import Mapping
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,6 +48,15 @@ def mean_estimate(values: Array) -> Estimate:
         return Estimate(mean, None, None)
     reach = t_quantile(count - 1) * float(values.std(ddof=1)) / math.sqrt(count)
     return Estimate(mean, mean - reach, mean + reach)
+
+
+def share_estimate(reached: Array) -> Estimate:
+    """Return the share of true values, with Wilson's interval, which holds at 0 and 1 too."""
+    share, count = float(reached.mean()), len(reached)
+    extra = NormalDist().inv_cdf((1 + CONFIDENCE) / 2) ** 2 / count
+    reach = math.sqrt(extra * share * (1 - share) + extra**2 / 4)
+    low, high = ((share + extra / 2 + side * reach) / (1 + extra) for side in (-1, 1))
+    return Estimate(share, max(low, 0), min(high, 1))
 
 
 @functools.cache

@@ -4,7 +4,7 @@ import math
 import textwrap
 from typing import TYPE_CHECKING, Any
 
-from evo.analysis.comparison import compare
+from evo.analysis.comparison import rules_differ
 from evo.analysis.groups import Results, as_typed
 from evo.analysis.style import COLOURS, INK, literal
 
@@ -53,11 +53,12 @@ def add_legend(figure: "Figure", results: Results, with_references: bool) -> Non
     entries = [entry for entry in entries if results.groups or entry[0].startswith("#")]
     if any(len(group.tests) < len(group.runs) > 1 for group in results.groups):
         entries.append(("only some runs have come this far", {"color": INK, "linestyle": ":"}))
-    if warning := _rules_warning(results):
-        figure.suptitle(literal(warning), fontsize=9, style="italic")
+    width, height = figure.get_size_inches()
+    if warnings := list(filter(None, [_rules_warning(results), *results.caveats])):
+        lines = [textwrap.fill(warning, int(width * 15)) for warning in warnings]
+        figure.suptitle(literal("\n".join(lines)), fontsize=9, style="italic")
     if not entries:
         return
-    width, height = figure.get_size_inches()
     labels = [textwrap.fill(label, int(width * 11)) for label, _ in entries]
     across = min(max(int(width * 13 / (max(map(len, labels)) + 8)), 1), len(labels))
     handles = [Line2D([], [], **style) for _, style in entries]
@@ -73,7 +74,7 @@ def add_legend(figure: "Figure", results: Results, with_references: bool) -> Non
 
 
 def _rules_warning(results: Results) -> str:
-    if len({repr(row.rules) for row in compare(results).rows if row.rules}) > 1:
+    if rules_differ(results):
         return "These were tested under different rules, so their scores do not compare."
     if any(key.partition(".")[0] == "game" for group in results.groups for key in group.keys):
         return (

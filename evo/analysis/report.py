@@ -16,7 +16,7 @@ from evo.analysis.picks import best_run
 from evo.analysis.style import to_bytes
 from evo.analysis.table import cells
 from evo.exports.animation import animate
-from evo.play.seeds import held_out_seeds
+from evo.play.seeds import first_test_seed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -58,7 +58,7 @@ def make_report(
 
 
 def _replays(groups: list[Group]) -> str:
-    seed, figures = int(held_out_seeds("test", 1)[0]), []
+    seed, figures = first_test_seed(), []
     for group in groups[:_MOST_REPLAYS]:
         run = best_run(group)
         if run is None or run.best.player.game.draw is None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from evo.analysis.style import COLOURS, INK, drawing, literal, new_figure
 from evo.config.tree import Tree
+from evo.store.saved_run import SavedRun
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -12,8 +13,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def draw_run(history: "pd.DataFrame", config: Tree, summary: Tree | None) -> "Figure":
+def draw_run(run: SavedRun, summary: Tree | None) -> "Figure":
     """Draw score and fitness against generation, with the champion's test score if it has one."""
+    history, config = run.history, run.config
     with drawing:
         figure, (score, fitness) = new_figure(1, 2, 5.2, 3.9)
         _draw_measure(score, history, "score")
@@ -40,7 +42,9 @@ def draw_run(history: "pd.DataFrame", config: Tree, summary: Tree | None) -> "Fi
             fontsize=9,
         )
         title = f"{config['game']['name']}: algo={config['algo']['name']}, pop={config['pop']}"
-        figure.suptitle(literal(f"{title}, seed={config['seed']}"), fontsize=11)
+        figure.suptitle(
+            literal("\n".join([f"{title}, seed={config['seed']}", *run.caveats])), fontsize=11
+        )
     return figure
 
 

@@ -23,6 +23,7 @@ _GROUPS = {
     "eval": ("game", "backend"),
     "imitate": ("game",),
 }
+_GLOBAL_GROUPS = ("tuned", "agent", "experiment")
 _hydra_lock = threading.Lock()
 
 
@@ -42,10 +43,11 @@ def compose(
 
     with _hydra(folders) as hydra:
         chosen = {g: user[g]["name"] for g in _GROUPS[root] if "name" in user.get(g, {})}
-        if not is_set(experiment):
-            tree = hydra.compose(root, chosen)
-        else:
-            tree = _compose_experiment(hydra, root, chosen, str(experiment))
+        tree = _compose_files(hydra, root, chosen, experiment)
+        parts = lay_over(tree, user)
+        tuning = f"{tree['game'].get('name')}_{parts.get('agent', {}).get('name')}"
+        if root == "config" and tuning in hydra.options("agent"):
+            tree = _compose_files(hydra, root, chosen | {"agent": tuning}, experiment)
     for group in chosen:  # A group's file may have another name than the part that it sets up.
         user[group] = {**user[group], "name": tree[group].get("name")}
     tree = lay_over(tree, user)
@@ -71,7 +73,10 @@ def lay_over(below: Tree, above: Tree) -> Tree:
     return merge(below, above)
 
 
-def _compose_experiment(hydra: "_Hydra", root: str, chosen: dict[str, str], name: str) -> Tree:
+def _compose_files(hydra: "_Hydra", root: str, chosen: dict[str, str], experiment: object) -> Tree:
+    if not is_set(experiment):
+        return hydra.compose(root, chosen)
+    name = str(experiment)
     own = hydra.compose(root, {"experiment": name})
     named = {group: own[group].get("name") for group in _GROUPS[root]}
     plain = hydra.compose(root, named | chosen)
@@ -94,15 +99,19 @@ class _Hydra:
         return nest({k: v for k, v in self.load(root, choices).items() if k != "hydra"})
 
     def load(self, root: str, choices: dict[str, str]) -> Any:
-        overrides = [f"{group}='{self._option(group, name)}'" for group, name in choices.items()]
+        found = {
+            group: look_up(group, name, self.options(group)) for group, name in choices.items()
+        }
+        overrides = [f"{group}='{name}'" for group, name in found.items()]
         overrides.append(f"hydra.searchpath={json.dumps([f'file://{f}' for f in self.folders])}")
         return copy.deepcopy(_load(root, tuple(overrides)))
 
-    def _option(self, group: str, name: str) -> str:
+    def options(self, group: str) -> dict[str, str]:
+        """Return the names of a group's files, by their lower-case form."""
         files = [
             path for top in (CONF, *self.folders) for path in sorted(top.glob(f"{group}/*.yaml"))
         ]
-        return look_up(group, name, {path.stem.lower(): path.stem for path in files})
+        return {path.stem.lower(): path.stem for path in files}
 
 
 @functools.lru_cache(maxsize=32)  # The jobs of a sweep ask for the same few.
@@ -145,10 +154,10 @@ def _clean_copy(folder: Path, stack: contextlib.ExitStack) -> Path:
     if not folder.is_dir():
         raise InputError(f"--config-dir {folder} is not a folder.")
     clean = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-    for group in (*_GROUPS["config"], "tuned", "experiment"):
+    for group in (*_GROUPS["config"], *_GLOBAL_GROUPS):
         for path in folder.glob(f"{group}/**/*.yaml"):
             text, target = read_text(path), clean / path.relative_to(folder)
-            if group in ("tuned", "experiment") and "@package" not in text:
+            if group in _GLOBAL_GROUPS and "@package" not in text:
                 text = f"# @package _global_\n{text}"
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_text(text, encoding="utf-8")

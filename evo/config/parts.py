@@ -1,6 +1,5 @@
 """Builds a player from the sections of a config, and describes one as such sections."""
 
-import dataclasses
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -38,7 +37,9 @@ def build_player(tree: Tree) -> Player:
     agent_settings = dict(tree.get("agent") or {})
     name = agent_settings.pop("name", NET_AGENT)
     if name != NET_AGENT:
-        look_up("agent", name, {NET_AGENT: None, **agents_of(game)})
+        if name not in agents_of(game):
+            labels = [NET_AGENT, *(agent.label() for agent in agents_of(game).values())]
+            raise InputError(f"agent={name} is not known. {suggest(name, labels)}")
         return Player(game, agent=build("agent", tree, agents_of(game), game=game))
 
     observer = build("observer", tree, {kind.name: kind for kind in game.observers}, game=game)
@@ -101,7 +102,7 @@ def describe(part: Configurable) -> Tree:
 
 def describe_player(player: Player) -> Tree:
     """Return the sections that build `player`."""
-    parts = {field.name: getattr(player, field.name) for field in dataclasses.fields(player)}
+    parts = {key: getattr(player, key) for key in PLAYER_SECTIONS}
     tree = {key: describe(parts[key]) for key in PLAYER_SECTIONS if parts[key] is not None}
     if player.net is not None:
         tree["agent"] = {**tree.get("agent", {}), "name": NET_AGENT}

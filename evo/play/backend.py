@@ -66,7 +66,7 @@ class Backend:
     ) -> StatTable:
         """Play each genome (genomes, genes) on each seed.
 
-        `progress` is told the number of episodes in each batch that ends.
+        `progress` is told the number of episodes in each batch that ends, and 0 while none does.
         """
         shape, began = (len(genomes), len(seeds)), time.perf_counter()
         values = np.empty((*shape, len(player.game.stats)))
@@ -83,6 +83,8 @@ class Backend:
             done, _ = wait(running, _POLL_SECONDS, FIRST_COMPLETED)
             if self.cancelled.is_set():
                 raise KeyboardInterrupt
+            if progress and not done:
+                progress(0)
             for future in done:
                 worker, batch = running.pop(future)
                 values[batch] = result = future.result()

@@ -1,7 +1,6 @@
 """One episode, stepped from Python: for animations, recording and viewing."""
 
 import copy
-from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +9,7 @@ from evo.play.player import AGENT_ROWS, Player
 from games.contract import Array, copy_record
 from games.drawing import Frame
 from games.errors import InputError
-from games.kernel import link
+from games.kernel import call
 
 
 class Episode:
@@ -21,26 +20,26 @@ class Episode:
 
         self.player, self.alive = player, True
         self.state = player.game.new_states(1)[0]
-        _call(player.game.reset, self.state, player.tables, seed)
+        call(player.game.reset, self.state, player.tables, seed)
         self._net: Any = None
         self._values: Array | None = None
         if player.net is not None:
             player.net.layers(genome)  # Checks its length.
             rows = player.observer.rows if player.observer else 0
             self._net = allocate(player.net, max(rows, AGENT_ROWS))
-            _call(pack, self._net, np.array(genome, np.float32))
+            call(pack, self._net, np.array(genome, np.float32))
             self._carry = np.zeros(player.net.carried, np.float32)
         if agent := player.agent:
             self._params = player.params(genome)
             self._memory = agent.new_memory()
-            _call(agent.start_genome, self._memory)
-            _call(agent.start_episode, self._memory, seed)
+            call(agent.start_genome, self._memory)
+            call(agent.start_episode, self._memory, seed)
         elif player.observer:
             self._memory = player.observer.new_memory()
 
     def legal(self) -> list[int]:
         """Return the actions that can be played now."""
-        mask = _call(self.player.game.legal, self.state, self.player.tables) if self.alive else 0
+        mask = call(self.player.game.legal, self.state, self.player.tables) if self.alive else 0
         return self._actions(mask)
 
     def inputs(self) -> Array:
@@ -49,7 +48,7 @@ class Episode:
         if observer is None or net is None or self.player.agent:
             raise InputError("This agent has no observer that feeds a net directly.")
         rows = np.zeros((observer.rows, net.sizes[0]), np.float32)
-        _call(observer.observe, self.state, self.player.tables, self._memory, rows)
+        call(observer.observe, self.state, self.player.tables, self._memory, rows)
         rows[:, net.inputs :] = self._carry
         return rows
 
@@ -73,7 +72,7 @@ class Episode:
         if net and observer and net.carried:
             self._consult_net()
             self._carry = self._net.values[1, action % observer.rows, : net.carried].copy()
-        self.alive = bool(_call(self.player.game.step, self.state, self.player.tables, action))
+        self.alive = bool(call(self.player.game.step, self.state, self.player.tables, action))
         self._values = None
         return self.alive
 
@@ -81,7 +80,7 @@ class Episode:
         """Return the episode's stats so far."""
         game = self.player.game
         out = np.zeros(len(game.stats))
-        _call(game.measure, self.state, self.player.tables, out)
+        call(game.measure, self.state, self.player.tables, out)
         return dict(zip(game.stats, out.tolist(), strict=True))
 
     def frame(self) -> Frame:
@@ -101,7 +100,7 @@ class Episode:
         assert self.player.agent is not None
         values = np.zeros(len(self.player.game.actions))
         arguments = (self.state, self.player.tables, self._net, self._params, self._memory, values)
-        _call(self.player.agent.decide, *arguments)
+        call(self.player.agent.decide, *arguments)
         return values, self.legal()
 
     def _consult_net(self) -> tuple[Array, list[int]]:
@@ -110,24 +109,12 @@ class Episode:
         observer, net, rows = self.player.observer, self.player.net, self.inputs()
         assert observer is not None and net is not None
         self._net.inputs[: len(rows), : net.sizes[0]] = rows
-        _call(forward, self._net, len(rows))
+        call(forward, self._net, len(rows))
         values = self._net.outputs[: len(rows), : net.outputs].flatten()
         if observer.allowed is None:
             return values, self.legal()
-        mask = _call(observer.allowed, self.state, self.player.tables, self._memory)
+        mask = call(observer.allowed, self.state, self.player.tables, self._memory)
         return values, self._actions(mask)
 
     def _actions(self, mask: int) -> list[int]:
         return [action for action in range(len(self.player.game.actions)) if mask >> action & 1]
-
-
-def _call(function: Callable[..., Any], *arguments: Any) -> Any:
-    """Call a kernel through the cache on disk, so that a new process need not compile it."""
-    return link(_entry, function)(*arguments)
-
-
-def _entry(function: Callable[..., Any]) -> Callable[..., Any]:
-    def entry(*arguments: Any) -> Any:
-        return function(*arguments)
-
-    return entry

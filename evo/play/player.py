@@ -1,15 +1,17 @@
 """A game and the way that a genome plays it."""
 
+import contextlib
 import dataclasses
 import functools
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from evo.nets.layout import FeedForward
-from games.contract import Agent, Array, Game, Observer, Record
+from games.contract import Agent, Array, Game, Observer, Record, copy_record
 from games.errors import InputError
-from games.kernel import link
+from games.kernel import call, link
 
 _EPISODES_AT_ONCE = 6
 AGENT_ROWS = 32
@@ -35,6 +37,31 @@ class Player:
     @functools.cached_property
     def tables(self) -> Record:
         return self.game.tables()
+
+    @functools.cached_property
+    def spare_memories(self) -> list[Record]:
+        """The agent's memories that are not in use. One can be costly to build, so it is kept."""
+        return []
+
+    @functools.cached_property
+    def _playing(self) -> dict[int, Record]:
+        return {}
+
+    @property
+    def caveats(self) -> list[str]:
+        """What a reader of its score must know."""
+        parts = {"observer": self.observer, "agent": self.agent}
+        return [
+            f"{k}={part.name}: {part.caveat}" for k, part in parts.items() if part and part.caveat
+        ]
+
+    def steps_under_way(self) -> int:
+        """Return the steps so far of the episodes that an agent is playing in this process."""
+        out, total = np.zeros(len(self.game.stats)), 0
+        for state in list(self._playing.values()):
+            call(self.game.measure, copy_record(state), self.tables, out)
+            total += int(out[self.game.stats.index("steps")])
+        return total
 
     def play(self, genomes: Array, seeds: Array) -> Array:
         """Play each genome (genomes, genes) on each seed. Return (genomes, seeds, stats).
@@ -96,16 +123,27 @@ class Player:
             *(game.reset, game.step, game.legal, game.measure),
             *(agent.decide, agent.start_genome, agent.start_episode, self.net is not None),
         )
-        rollout(
-            genomes,
-            *work,
-            self.tables,
-            agent.new_memory(),
-            allocate(self.net, AGENT_ROWS) if self.net else None,
-            self.params(genomes),
-            game.new_states(1)[0],
-            np.zeros(len(game.actions)),
-        )
+        net = allocate(self.net, AGENT_ROWS) if self.net else None
+        params, values = self.params(genomes), np.zeros(len(game.actions))
+        with self._workspace(agent) as (memory, state):
+            rollout(genomes, *work, self.tables, memory, net, params, state, values)
+
+    @contextlib.contextmanager
+    def _workspace(self, agent: Agent) -> Iterator[tuple[Record, Record]]:
+        """Lend a memory, and a state that `steps_under_way` can see."""
+        try:
+            memory = self.spare_memories.pop()
+        except IndexError:
+            memory = agent.new_memory()
+        state = self.game.new_states(1)[0]
+        call(self.game.reset, state, self.tables, 0)
+        playing = self._playing
+        playing[id(state)] = state
+        try:
+            yield memory, state
+        finally:
+            del playing[id(state)]
+        self.spare_memories.append(memory)
 
 
 def _read_only(values: Array, dtype: type) -> Array:

@@ -19,6 +19,11 @@ def training_seeds(run_seed: int, generation: int, count: int) -> Array:
     return rng.choice(len(RANGES["train"]), count, replace=False).astype(np.uint32)
 
 
+def first_test_seed() -> int:
+    """Return the episode that replays show, unless another is asked for."""
+    return RANGES["test"].start
+
+
 def held_out_seeds(split: str, count: int, set_number: int = 0) -> Array:
     """Return the first `count` seeds of a set of "val" or "test" episodes, whatever the run."""
     span = RANGES[split]

@@ -18,7 +18,7 @@ from games.errors import InputError
 
 KIND = "genome"
 BEST = "best.npz"
-_OWN_KEYS = ("kind", "format", "evo", "rules_version", *PLAYER_SECTIONS)
+_OWN_KEYS = ("kind", "format", "evo", "rules_version", "caveats", *PLAYER_SECTIONS)
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -37,8 +37,10 @@ class Policy:
     @property
     def meta(self) -> Tree:
         """All that is saved beside the genome."""
-        version = {"rules_version": self.player.game.version}
-        return files.stamp(KIND, {**describe_player(self.player), **version, **self.notes})
+        content = {**describe_player(self.player), "rules_version": self.player.game.version}
+        if self.player.caveats:
+            content["caveats"] = self.player.caveats
+        return files.stamp(KIND, content | self.notes)
 
     @property
     def fingerprint(self) -> str:

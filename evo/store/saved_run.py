@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evo.config.tree import Tree, read_yaml
-from evo.store.files import read_json
-from evo.store.policy import Policy, load
+from evo.store.files import read_archive, read_json
+from evo.store.policy import KIND, Policy, load
 from evo.store.run_folder import RunFolder
 from evo.store.tables import read_numbers
 from games.errors import InputError
@@ -58,6 +58,13 @@ class SavedRun:
             if key not in summary:
                 raise InputError(f"{path} lacks {key}. Make it again with resume={self.path}.")
         return summary
+
+    @functools.cached_property
+    def caveats(self) -> list[str]:
+        """What a reader of its scores must know."""
+        path = RunFolder(self.path).best
+        meta = read_archive(path, KIND, with_arrays=False)[0] if path.exists() else {}
+        return list(meta.get("caveats", []))
 
     @functools.cached_property
     def best(self) -> Policy:

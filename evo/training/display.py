@@ -12,7 +12,7 @@ from evo.config.schema import Config
 from evo.store.checkpoint import Checkpoint
 from evo.training.session import Listener
 
-_LINE_SECONDS = 2
+_LINE_SECONDS, _EPISODE_LINE_SECONDS = 2, 5
 _ROWS_SHOWN = 8
 _HEADINGS = ("generation", "mean score", "best score", "champion (val)", "M steps/s", "seconds")
 
@@ -97,22 +97,33 @@ def run_display(config: Config) -> Iterator[Listener]:
 
 
 @contextlib.contextmanager
-def episode_display(total: int) -> Iterator[Callable[[int], None]]:
-    """Show how many of `total` episodes are played. Yields the function that counts them."""
+def episode_display(
+    total: int, steps_under_way: Callable[[], int] = int
+) -> Iterator[Callable[[int], None]]:
+    """Show how many of `total` episodes are played. Yields the function that counts them.
+
+    One episode of a deep search can take minutes, so the steps of unfinished ones are shown too.
+    """
+
+    def note() -> str:
+        steps = steps_under_way()
+        return f"; {steps:,} steps into the next" if steps else ""
+
     if sys.stdout.isatty():
         from rich.progress import MofNCompleteColumn, Progress
 
-        with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), transient=True) as bar:
-            task = bar.add_task("Playing", total=total)
-            yield lambda count: bar.advance(task, count)
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        with Progress(*columns, "{task.fields[note]}", transient=True) as bar:
+            task = bar.add_task("Playing", total=total, note="")
+            yield lambda count: bar.update(task, advance=count, note=note().removeprefix(";"))
         return
     played, printed_at = 0, time.monotonic()
 
     def advance(count: int) -> None:
         nonlocal played, printed_at
         played += count
-        if played < total and time.monotonic() - printed_at >= 5 * _LINE_SECONDS:
-            say(f"Played {played:,} of {total:,} episodes")
+        if played < total and time.monotonic() - printed_at >= _EPISODE_LINE_SECONDS:
+            say(f"Played {played:,} of {total:,} episodes{note()}")
             printed_at = time.monotonic()
 
     yield advance

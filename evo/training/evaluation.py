@@ -1,14 +1,13 @@
 """Plays one agent on held-out episodes."""
 
 import dataclasses
-import logging
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from evo.analysis.intervals import Estimate, mean_estimate
+from evo.analysis.intervals import Estimate, mean_estimate, share_estimate
 from evo.config import parts
 from evo.config.compose import compose
 from evo.config.schema import MAX_WORKERS, refuse_unknown
@@ -88,6 +87,11 @@ class Evaluation:
         """Return a stat's mean with its 95% interval, as (value, low, high)."""
         return mean_estimate(look_up("stat", stat, self.stats))
 
+    def milestones(self) -> dict[str, Estimate]:
+        """Return the share of episodes that reached each of the game's goals, such as a tile."""
+        goals = self.policy.player.game.milestones(self.stats)
+        return {name: share_estimate(reached) for name, reached in goals.items()}
+
     def to_tree(self) -> Tree:
         """Return the result as it is saved."""
         game, (score, low, high) = self.policy.player.game, self.estimate()
@@ -97,6 +101,7 @@ class Evaluation:
             **{"split": self.split, "seed": self.seed, "episodes": len(self.seeds)},
             "rules": {**parts.describe(game), "version": game.version},
             "stats": {name: float(values.mean()) for name, values in (self.stats | traits).items()},
+            **({"caveats": caveats} if (caveats := self.policy.player.caveats) else {}),
         }
 
 
@@ -126,8 +131,6 @@ def plan_evaluation(
     settings = EvaluationSettings(**{key: tree[key] for key in keys})
     player = parts.build_player(tree)
     parts.refuse_unused(given, player)
-    if player.agent and player.agent.caveat:
-        logging.getLogger("evo").warning(f"agent={player.agent.name}: {player.agent.caveat}")
     if policy:
         changed = ", ".join(key for key in given if key in parts.PLAYER_SECTIONS)
         parts.require_same_genome(policy.player, player, f"The change to {changed}")
@@ -135,6 +138,6 @@ def plan_evaluation(
     elif player.net is None:
         policy = Policy(player, np.zeros(player.genes, np.float32))
     else:
-        names = ", ".join(agents_of(player.game))
+        names = ", ".join(agent.label() for agent in agents_of(player.game).values())
         raise InputError(f"Name a run folder, a genome file, or one of agent={names}.")
     return EvaluationPlan(policy, settings, parts.build("backend", tree, BACKENDS))

@@ -40,9 +40,8 @@ def plan_evaluations(
                 load(overrides.pop("genome")) if paths else None, overrides, folders
             )
             work = functools.partial(_evaluate, plan, path)
-            jobs[path] = Job(
-                path, work, plan.backend, plan.settings.workers, is_kept(plan, path), True
-            )
+            where, caveats = (plan.backend, plan.settings.workers), plan.policy.player.caveats
+            jobs[path] = Job(path, work, *where, is_kept(plan, path), True, caveats)
     return folder, list(jobs.values())
 
 

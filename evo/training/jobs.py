@@ -27,6 +27,7 @@ class Job:
     finished: bool
     alone: bool
     """Whether it needs all the workers, as a run with a time limit does."""
+    caveats: Sequence[str] = ()
 
 
 class Watcher:

@@ -85,8 +85,7 @@ class Recorder:
         tree = self.config.to_tree() | reached
         files.write_text(self.folder.config, to_yaml(tree))
         summary = self._summary(final, champion, test, backend)
-        history = SavedRun(self.folder.path).history
-        save_figure(draw_run(history, tree, summary), self.folder.curves)
+        save_figure(draw_run(SavedRun(self.folder.path), summary), self.folder.curves)
         if archive := archive_of(final):
             save_figure(draw_archive({"": archive}), self.folder.archive)
         files.write_json(self.folder.summary, summary)

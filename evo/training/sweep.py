@@ -134,7 +134,8 @@ def _job(plan: Plan, folder: RunFolder) -> Job:
         folder.require_free()
     work = functools.partial(_train, plan, folder.path)
     timed = config.run.minutes is not None
-    return Job(folder.path, work, config.backend, config.run.workers, finished, timed)
+    where = (config.backend, config.run.workers)
+    return Job(folder.path, work, *where, finished, timed, config.player.caveats)
 
 
 def _train(plan: Plan, path: Path, backend: Backend, report: Callable[[float], None]) -> Estimate:

@@ -1,5 +1,6 @@
 """A sweep's progress: a line for each job that ends, and bars on a terminal."""
 
+import logging
 import sys
 import traceback
 from collections.abc import Sequence
@@ -49,6 +50,8 @@ def show_sweep(folder: Path, jobs: Sequence[Job]) -> bool:
         f"{len(jobs)} job{'s' * (len(jobs) > 1)} in {folder}"
         + (f"; {done} are finished, and skipped" if done else "")
     )
+    for caveat in dict.fromkeys(caveat for job in jobs for caveat in job.caveats):
+        logging.getLogger("evo").warning(caveat)
     display = _Display(jobs)
     try:
         with display.bars:

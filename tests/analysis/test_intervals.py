@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from evo.analysis.intervals import mean_estimate, t_quantile
+from evo.analysis.intervals import mean_estimate, share_estimate, t_quantile
 
 
 @pytest.mark.parametrize(
@@ -14,3 +14,12 @@ def test_students_t(freedom, t):
 def test_the_interval_of_a_mean():
     assert mean_estimate(np.array([1.0, 2, 3])) == pytest.approx((2, -0.4841, 4.4841), abs=1e-4)
     assert str(mean_estimate(np.array([5.0]))) == "5.00 (no interval)"
+
+
+@pytest.mark.parametrize(
+    ("reached", "count", "low", "high"),
+    [(0, 20, 0, 0.1611), (20, 20, 0.8389, 1), (81, 263, 0.2553, 0.3662)],
+)
+def test_a_share_gets_wilsons_interval(reached, count, low, high):
+    estimate = share_estimate(np.arange(count) < reached)
+    assert estimate == pytest.approx((reached / count, low, high), abs=1e-4)

@@ -1,0 +1,11 @@
+# @package _global_
+game:
+  name: "2048"  # slide and merge tiles
+
+observer: lines  # the net values the rows and columns after each slide
+fitness: score  # the sum of all merged tiles
+net:
+  hidden: [16]  # one small layer
+pop: 200  # games are long, so generations are smaller
+episodes: 8  # and scores are noisy
+generations: 100  # under a minute on 2 cores

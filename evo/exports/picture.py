@@ -1,0 +1,62 @@
+"""Renders a game's frame with Pillow."""
+
+import functools
+from typing import TYPE_CHECKING, Any
+
+from games.drawing import Box, Disc, Frame, Line, Text
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_SMOOTHING = 2  # Shapes are drawn this many times too large, and shrunk.
+_CAPTION_HEIGHT, _CAPTION_SIZE = 26, 14
+_CAPTION_PAPER, _CAPTION_INK = "#0B1117", "#E6EDF3"
+
+
+def render(frame: Frame, width: int) -> "Image":
+    """Return a frame as a picture `width` pixels wide, with its caption below."""
+    from PIL import Image, ImageDraw
+
+    scale = _SMOOTHING * width / frame.width
+    height = round(width * frame.height / frame.width)
+    large = Image.new("RGB", (_SMOOTHING * width, _SMOOTHING * height), frame.background)
+    pen = ImageDraw.Draw(large)
+
+    def corners(left: float, top: float, wide: float, tall: float) -> list[int]:
+        left, top = round(left * scale), round(top * scale)
+        return [
+            left,
+            top,
+            left + max(round(wide * scale) - 1, 0),
+            top + max(round(tall * scale) - 1, 0),
+        ]
+
+    def disc(x: float, y: float, radius: float, colour: str) -> None:
+        pen.ellipse(corners(x - radius, y - radius, 2 * radius, 2 * radius), colour)
+
+    for shape in frame.shapes:
+        match shape:
+            case Box(left, top, wide, tall, colour, radius):
+                pen.rounded_rectangle(corners(left, top, wide, tall), radius * scale, colour)
+            case Disc():
+                disc(*shape)
+            case Line(points, thickness, colour):
+                path = [(x * scale - 0.5, y * scale - 0.5) for x, y in points]  # Pixel centres.
+                pen.line(path, colour, round(thickness * scale) + 1)
+                for point in points:
+                    disc(*point, thickness / 2, colour)
+            case Text(x, y, size, text, colour):
+                pen.text((x * scale, y * scale), text, colour, _font(round(size * scale)), "mm")
+
+    picture = Image.new("RGB", (width, height + _CAPTION_HEIGHT), _CAPTION_PAPER)
+    picture.paste(large.reduce(_SMOOTHING))
+    place = (8, height + _CAPTION_HEIGHT / 2)
+    ImageDraw.Draw(picture).text(place, frame.caption, _CAPTION_INK, _font(_CAPTION_SIZE), "lm")
+    return picture
+
+
+@functools.cache
+def _font(size: int) -> Any:
+    from PIL import ImageFont
+
+    return ImageFont.load_default(max(size, 1))

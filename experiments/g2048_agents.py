@@ -1,0 +1,77 @@
+"""The table of every 2048 player, and the speed of the search.
+
+    python -m experiments.g2048_agents [FOLDER]
+
+The runs are trained in FOLDER, runs/g2048_agents by default. Run it again to go on after a stop.
+"""
+
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import evo
+from evo.play.player import Player
+from evo.play.seeds import held_out_seeds
+from experiments.tables import CHAMPIONS, markdown_row, timed, trained, with_interval
+from games.g2048 import Game2048
+from games.g2048.agents import Expectimax
+
+TILES = (2048, 4096, 8192, 16384, 32768, 65536)
+HAND_MADE: list[tuple[dict[str, Any], int]] = [
+    ({"agent": "random"}, 1000),
+    ({"agent": "greedy"}, 1000),
+    ({"agent": "expectimax", "agent.depth": 1}, 1000),
+    ({"agent": "expectimax", "agent.depth": 3}, 1000),
+    ({"agent": "expectimax", "agent.depth": 5}, 200),
+    ({"agent": "expectimax", "agent.depth": "auto"}, 100),
+    ({"agent": "foresight", "agent.depth": 5}, 20),
+]
+RUNS: dict[str, dict[str, Any]] = {
+    "GA, `observer=board`": {"observer": "board"},
+    "GA, `observer=lines`": {},
+    "GA, `agent=expectimax agent.depth=3`": {"agent": "expectimax"},
+}
+
+
+def print_row(name: str, source: evo.Policy | None, episodes: int, keys: dict[str, Any]) -> None:
+    result, seconds = timed(source, episodes, keys)
+    shares = [f"{(result.stats['max_tile'] >= tile).mean():.0%}" for tile in TILES]
+    per_move = seconds / result.stats["steps"].sum() * 1e6
+    cells = [name, f"{episodes:,}", with_interval(result, 0), *shares, f"{per_move:.3g}"]
+    print(markdown_row(cells), flush=True)
+
+
+def slides_per_second(depth: int, games: int) -> float:
+    """Return how many slides expectimax tries in a CPU second, over whole games."""
+    game = Game2048()
+    player = Player(game, agent=Expectimax(game=game, depth=depth))
+    player.prepare()
+    began = time.process_time()
+    player.play(np.zeros((1, player.genes)), held_out_seeds("test", games))
+    return float(player.spare_memories[0].slides / (time.process_time() - began))
+
+
+def main() -> None:
+    folder = Path(sys.argv[1] if sys.argv[1:] else "runs/g2048_agents")
+    print(markdown_row(["Player", "Games", "Score", *map(str, TILES), "µs a move"]))
+    print("|---" * (4 + len(TILES)) + "|")
+    for keys, episodes in HAND_MADE:
+        name = "`" + " ".join(f"{key}={value}" for key, value in keys.items()) + "`"
+        cheats = " (cheats)" * (keys["agent"] == "foresight")
+        print_row(name + cheats, None, episodes, {"game": "2048", **keys})
+    for number, (name, keys) in enumerate(RUNS.items()):
+        print_row(name, trained(folder / str(number), {"game": "2048", **keys}), 1000, {})
+    champion = evo.load(CHAMPIONS / "2048_lines.npz")
+    for depth, episodes in ((1, 1000), (3, 1000), (5, 200)):
+        print_row(
+            f"The champion, `agent.depth={depth}`", champion, episodes, {"agent.depth": depth}
+        )
+    millions = slides_per_second(5, 20) / 1e6
+    print(f"\nAt depth 5, expectimax tries {millions:.0f} M slides a CPU second.")
+
+
+if __name__ == "__main__":
+    main()

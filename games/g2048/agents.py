@@ -1,0 +1,98 @@
+"""The hand-made players that do not see the future."""
+
+import numpy as np
+
+from games.contract import Agent, Array, Net, Record
+from games.g2048.board import RANKS, ranks_in
+from games.g2048.rules import board_of, gain
+from games.g2048.search import Searcher, complete, missing_lines, search
+from games.kernel import kernel
+from games.settings import setting
+
+_BASE = 200_000
+_MAX_POWER = 12
+
+
+@kernel
+def decide_greedy(
+    state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
+) -> None:
+    for action in range(4):
+        values[action] = gain(board_of(state), tables, action)
+
+
+class Greedy(Agent):
+    """Plays the move that scores most at once."""
+
+    name = "greedy"
+    decide = decide_greedy
+
+
+@kernel
+def decide_expectimax(
+    state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
+) -> None:
+    board = board_of(state)
+    lines = tables.lines[missing_lines(board, memory)]
+    if len(lines):
+        _value_lines(lines, params, memory)
+        complete(lines, memory)
+    search(board, tables, memory, values)
+
+
+@kernel
+def _value_lines(lines: Array, params: Array, memory: Record) -> None:
+    empty, merges, order, order_power, size, size_power = params
+    heights, sizes = memory.powers[0], memory.powers[1]
+    for rank in range(1, RANKS):  # Evolution heeds no bounds.
+        heights[rank] = rank ** min(max(order_power, 0), _MAX_POWER)
+        sizes[rank] = rank ** min(max(size_power, 0), _MAX_POWER)
+    for line in lines:
+        ranks, value, rise, fall = ranks_in(line), _BASE + merges * _in_runs(line), 0.0, 0.0
+        for rank in ranks:
+            value += empty * (rank == 0) - size * sizes[rank]
+        for cell in range(3):
+            climb = heights[ranks[cell + 1]] - heights[ranks[cell]]
+            rise, fall = rise + max(climb, 0), fall + max(-climb, 0)
+        memory.values[line, :] = value - order * min(rise, fall)
+
+
+@kernel
+def _in_runs(line: int) -> int:
+    """Return how many tiles have an equal neighbour, once the gaps are closed."""
+    total = run = previous = 0
+    for rank in ranks_in(line):
+        if rank:
+            run = run + 1 if rank == previous else 1
+            total += 2 if run == 2 else run > 2
+            previous = rank
+    return total
+
+
+@kernel
+def forget_values(memory: Record) -> None:
+    memory.ranks = 0
+
+
+class Expectimax(Searcher):
+    """Expectimax with the heuristic and the weights of nneonneo/2048-ai. A line is worth
+
+        200000 + empty·E + merges·G − order·min(fall, rise) − size·S
+
+    E counts its empty cells, and G the tiles in runs of equal ones. Fall and rise are the total
+    drop and climb of rank ** order_power between neighbours. S is the sum of rank ** size_power.
+    """
+
+    empty: float = setting(270.0, low=-1e9, high=1e9, tune=270)
+    merges: float = setting(700.0, low=-1e9, high=1e9, tune=700)
+    order: float = setting(47.0, low=-1e9, high=1e9, tune=47)
+    order_power: float = setting(4.0, low=0, high=_MAX_POWER, tune=1)
+    size: float = setting(11.0, low=-1e9, high=1e9, tune=11)
+    size_power: float = setting(3.5, low=0, high=_MAX_POWER, tune=1)
+
+    name = "expectimax"
+    decide = decide_expectimax
+    start_genome = forget_values
+
+    def new_memory(self) -> Record:
+        return self.search_memory(("powers", np.float64, (2, RANKS)))

@@ -1,0 +1,24 @@
+"""The `board` observer: the board in, and a move out."""
+
+from games.contract import Array, Observer, Record
+from games.g2048.board import rank_at
+from games.g2048.rules import board_of
+from games.kernel import kernel
+
+
+@kernel
+def observe_board(state: Record, tables: Record, memory: Record, rows: Array) -> None:
+    for cell in range(16):
+        rows[0, cell] = rank_at(board_of(state), cell) / 8
+
+
+class WholeBoard(Observer):
+    """The rank of each cell. Illegal moves are masked, as they are for every net."""
+
+    name = "board"
+    observe = observe_board
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        cells = (divmod(cell, 4) for cell in range(16))
+        return tuple(f"log2(tile) / 8 in row {r}, column {c}; 0 if empty" for r, c in cells)

@@ -1,0 +1,89 @@
+"""A player that cheats: it knows every spawn in advance. The idea is from quasarbright/2048."""
+
+import numpy as np
+
+from games.contract import Agent, Array, Net, Record, new_record
+from games.g2048.board import LINES, Board, all_lines, differ, rows, transpose
+from games.g2048.rules import board_of, is_alive, next_hash, quick_slides, slide, spawn
+from games.kernel import kernel
+from games.settings import setting
+
+_FORTH, _BACK = 0, 1
+_LARGEST_SPAWN = 4
+
+
+@kernel
+def decide_foresight(
+    state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
+) -> None:
+    board = board_of(state)
+    for action in range(4):
+        slid, seed = slide(board, tables, action), next_hash(state.rng, action)
+        if differ(slid, board):
+            spawned, nothing = spawn(slid, seed)[0], np.float64(0)
+            values[action] = _best_end(spawned, seed, memory.depth, nothing, tables, memory)
+
+
+@kernel
+def _best_end(
+    board: Board, seed: int, moves: int, best: float, tables: Record, memory: Record
+) -> float:
+    """Return the highest value that `moves` further moves can lead to, or else `best`."""
+    if moves == 0 or not is_alive(board, tables):
+        return max(best, _value(board, memory.paths) / (1 if is_alive(board, tables) else 10))
+    hopeful = 0b1111
+    if moves == 1:  # Most last moves fall so far short that no spawn could make up for it.
+        up, right, down, left = quick_slides(board, tables)
+        short, paths = best - _LARGEST_SPAWN, memory.paths
+        hopeful = (_value(up, paths) > short) | (_value(right, paths) > short) << 1
+        hopeful |= (_value(down, paths) > short) << 2 | (_value(left, paths) > short) << 3
+    for action in range(4):
+        if hopeful >> action & 1:
+            slid, onward = slide(board, tables, action), next_hash(seed, action)
+            if differ(slid, board):
+                best = _best_end(spawn(slid, onward)[0], onward, moves - 1, best, tables, memory)
+    return best
+
+
+@kernel
+def _value(board: Board, paths: Array) -> float:
+    return max(_best_path(board, paths), _best_path(transpose(board), paths))
+
+
+@kernel
+def _best_path(board: Board, paths: Array) -> float:
+    """Return the best total of the 4 paths that snake along the rows. A row halves it 4 times."""
+    lines, best = rows(board), 0.0
+    for one, other in ((_FORTH, _BACK), (_BACK, _FORTH)):
+        first, second = paths[lines[0], one], paths[lines[1], other]
+        third, fourth = paths[lines[2], one], paths[lines[3], other]
+        downwards = first / 4096 + second / 256 + (third / 16 + fourth)
+        upwards = fourth / 4096 + third / 256 + (second / 16 + first)
+        best = max(best, max(downwards, upwards))
+    return best
+
+
+class Foresight(Agent):
+    """Tries every sequence of `depth` + 1 moves with the real spawns, and heads for the best end.
+
+    Along each of the 8 snaking paths, the total is halved and the next tile is added. A board is
+    worth its best path, or a tenth of that if the game is over.
+    """
+
+    depth: int = setting(5, low=0, high=12)
+
+    name = "foresight"
+    cheats = True
+    decide = decide_foresight
+
+    def new_memory(self) -> Record:
+        memory = new_record([("paths", np.float64, (LINES, 2)), ("depth", np.int64)])
+        lines, ranks = all_lines()
+        tiles, weights = np.where(ranks > 0, 2.0**ranks, 0), 2.0 ** np.arange(-3, 1)
+        memory.paths[lines] = tiles @ np.stack([weights, weights[::-1]], axis=1)
+        memory.depth = self.depth
+        return memory
+
+    @property
+    def caveat(self) -> str:
+        return "It cheats: it sees every spawn in advance."

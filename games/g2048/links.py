@@ -1,0 +1,57 @@
+"""Share links, as the 2048-Solver web app reads and writes them."""
+
+import dataclasses
+import warnings
+from collections.abc import Sequence
+
+from games.contract import Array
+from games.g2048.board import to_tiles
+from games.g2048.game import Game2048
+from games.links import read_link, write_link
+from games.replay import opening, playable, replay
+
+APP_MOVES = 50_000
+"""The most moves that the web app takes."""
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class LinkedGame:
+    """A line of play, and the position at its cursor."""
+
+    seed: int
+    moves: list[int] = dataclasses.field(repr=False)
+    """0 is up, 1 right, 2 down and 3 left."""
+    cursor: int
+    """How many of the moves are played."""
+    board: Array
+    """Tile values, (4, 4)."""
+    score: int
+    game_over: bool
+
+
+def from_link(text: str) -> LinkedGame:
+    """Replay a whole URL or its hash. A missing or bad seed raises ValueError.
+
+    Malformed moves are dropped, as is all from the first illegal move on, each with a warning.
+    """
+    game = Game2048()
+    tables = game.tables()
+    seed, moves, cursor, problems = playable(game, tables, read_link(text))
+    for problem in problems:
+        warnings.warn(problem, stacklevel=2)
+    state = opening(game, tables, seed)
+    _, alive = replay(game, tables, state, moves[:cursor])
+    board = to_tiles((state.upper, state.lower))
+    return LinkedGame(seed, moves, cursor, board, int(state.score), not alive)
+
+
+def to_link(seed: int, moves: Sequence[int], cursor: int | None = None) -> str:
+    """Return the hash of a link, from its `#` on. Warn if it is too long for the web app."""
+    text = write_link(seed, moves, cursor)
+    if len(moves) > APP_MOVES:
+        warnings.warn(
+            f"The 2048-Solver app takes up to {APP_MOVES:,} moves, and this link has "
+            f"{len(moves):,}. It will only replay here.",
+            stacklevel=2,
+        )
+    return text

@@ -1,0 +1,209 @@
+"""Expectimax over any value that is a sum over a board's rows and columns.
+
+An agent keeps the value of each line in `memory.values`, once as an edge line and once as an inner
+one. Before `search`, it fills in the lines from `missing_lines` and calls `complete`.
+"""
+
+from typing import Literal
+
+import numpy as np
+
+from games.contract import Agent, Array, Record, new_record
+from games.g2048.board import (
+    LINES,
+    PLACE_VALUES,
+    RANKS,
+    Board,
+    count_empty,
+    differ,
+    empty_cells,
+    rank_at,
+    ranks_in,
+    rows,
+    transpose,
+)
+from games.g2048.rules import CHANCE_OF_TWO, is_alive, quick_slides, slide
+from games.kernel import kernel
+from games.settings import setting
+
+EDGE, INNER = 0, 1
+MAX_DEPTH = 12
+_AUTO = 0
+_SPAWNS = ((1, CHANCE_OF_TWO), (2, 1 - CHANCE_OF_TWO))
+_SLOT_BITS = 15
+_SEEN = np.dtype([("upper", "i8"), ("lower", "i8"), ("tag", "i8"), ("value", "f8")])
+_FIELDS = [
+    ("values", np.float64, (LINES, 2)),
+    ("spawn_effects", np.float64, (LINES, 2)),  # a spawn's mean effect, summed over empty cells
+    ("seen", _SEEN, 1 << _SLOT_BITS),  # the transposition table
+    ("lowest", np.float64, RANKS),  # the lowest value of a line with no higher rank than this
+    ("ranks", np.int64),  # lines are complete if all their ranks are below this
+    ("depth", np.int64),
+    ("cutoff", np.float64),
+    ("dead", np.float64),
+    ("searches", np.int64),
+    ("slides", np.int64),  # how many were tried, for benchmarks
+]
+
+
+class Searcher(Agent):
+    """The settings and the memory of the search.
+
+    `depth` counts plies: a move is one, and a spawn is one. `auto` is 8 with at most 3 empty cells,
+    7 with at most 6, and else 6. A board less likely than `cutoff` is valued as it stands.
+    """
+
+    depth: int | Literal["auto"] = setting("auto", low=1, high=MAX_DEPTH)
+    cutoff: float = setting(0.0, low=0, high=1)
+
+    def search_memory(self, *fields: tuple[object, ...]) -> Record:
+        """Return the memory of the search, with the agent's own `fields` added."""
+        memory = new_record([*_FIELDS, *fields])
+        memory.depth, memory.cutoff = _AUTO if self.depth == "auto" else self.depth, self.cutoff
+        return memory
+
+
+@kernel
+def missing_lines(board: Board, memory: Record) -> slice:
+    """Return those of `tables.lines` that a search could meet, and that are not complete."""
+    return slice(memory.ranks**4, _reachable_ranks(board, memory) ** 4)
+
+
+@kernel
+def complete(lines: Array, memory: Record) -> None:
+    """Work out what follows from the values of the `missing_lines`."""
+    values = memory.values
+    lowest = memory.lowest[memory.ranks - 1] if memory.ranks else np.inf
+    done = memory.ranks**4
+    for line in lines:
+        for kind in (EDGE, INNER):
+            effect = 0.0
+            for held, unit in zip(ranks_in(line), PLACE_VALUES):  # noqa: B905 (Numba has no strict)
+                if held == 0:
+                    for rank, chance in _SPAWNS:
+                        effect += chance * (values[line + rank * unit, kind] - values[line, kind])
+            memory.spawn_effects[line, kind] = effect
+            lowest = min(lowest, values[line, kind])
+        done += 1
+        if done == (memory.ranks + 1) ** 4:
+            memory.lowest[memory.ranks] = lowest
+            memory.ranks += 1
+
+
+@kernel
+def search(board: Board, tables: Record, memory: Record, values: Array) -> None:
+    """Write the value of each legal move."""
+    # A dead board is worth less than 8 of the worst line, and so less than any live one.
+    floor = 8 * memory.lowest[_reachable_ranks(board, memory) - 1]
+    memory.dead = floor - 1 - 1e-6 * abs(floor)
+    memory.searches += 1
+    memory.slides += 4
+    plies, certain = _depth(board, memory) - 1, np.float64(1)
+    for action in range(4):
+        slid = slide(board, tables, action)
+        if differ(slid, board):
+            values[action] = _expect(slid, plies, certain, tables, memory)
+
+
+@kernel
+def line_sum(board: Board, table: Array) -> float:
+    """Return the sum of `table` over the 4 rows and the 4 columns."""
+    return _row_sum(board, table) + _row_sum(transpose(board), table)
+
+
+@kernel
+def _row_sum(board: Board, table: Array) -> float:
+    first, second, third, fourth = rows(board)
+    edges, inner = (
+        table[first, EDGE] + table[fourth, EDGE],
+        table[second, INNER] + table[third, INNER],
+    )
+    return float(edges + inner)
+
+
+@kernel
+def _expect(board: Board, plies: int, likelihood: float, tables: Record, memory: Record) -> float:
+    """Return the mean value over the spawns on a board that has just slid, `plies` deep."""
+    if plies == 0 or likelihood < memory.cutoff:
+        return line_sum(board, memory.values)
+    if plies == 1:
+        return _expect_spawn(board, tables, memory)
+    seen, tag = memory.seen[_slot(board)], memory.searches * MAX_DEPTH + plies
+    if seen.tag == tag and not differ(board, (seen.upper, seen.lower)):
+        return float(seen.value)
+
+    total, empty = 0.0, count_empty(board)
+    upper, lower = empty_cells(board[0]), empty_cells(board[1])
+    for _ in range(empty):
+        cell = (upper & -upper, 0 if upper else lower & -lower)
+        upper, lower = upper ^ cell[0], lower ^ cell[1]
+        for rank, chance in _SPAWNS:
+            spawned, best = (board[0] | cell[0] * rank, board[1] | cell[1] * rank), memory.dead
+            if plies == 2:
+                best = _best_slide(spawned, tables, memory)
+            else:
+                onward = likelihood * chance / empty
+                for action in range(4):
+                    slid = slide(spawned, tables, action)
+                    if differ(slid, spawned):
+                        best = max(best, _expect(slid, plies - 2, onward, tables, memory))
+            total += chance * best
+    memory.slides += 8 * empty
+    seen.upper, seen.lower, seen.tag, seen.value = board[0], board[1], tag, total / empty
+    return total / empty
+
+
+@kernel
+def _expect_spawn(board: Board, tables: Record, memory: Record) -> float:
+    """Value a last ply that is a spawn. It changes one row and one column, as tables can hold."""
+    empty = count_empty(board)
+    if empty > 1:  # Then no spawn is fatal.
+        return line_sum(board, memory.values) + line_sum(board, memory.spawn_effects) / empty
+    total = 0.0
+    for rank, chance in _SPAWNS:
+        full = (board[0] | empty_cells(board[0]) * rank, board[1] | empty_cells(board[1]) * rank)
+        total += chance * (line_sum(full, memory.values) if is_alive(full, tables) else memory.dead)
+    return total
+
+
+@kernel
+def _best_slide(board: Board, tables: Record, memory: Record) -> float:
+    """Value a last ply that is a move. A transposed board has the same value."""
+    turned = transpose(board)
+    up, right, down, left = quick_slides(board, tables)
+    best = _better(memory.dead, up, turned, memory)
+    best = _better(best, right, board, memory)
+    best = _better(best, down, turned, memory)
+    return _better(best, left, board, memory)
+
+
+@kernel
+def _better(best: float, slid: Board, before: Board, memory: Record) -> float:
+    value = line_sum(slid, memory.values)
+    return value if differ(slid, before) & (value > best) else best
+
+
+@kernel
+def _slot(board: Board) -> int:
+    mixed = (board[0] * 0x2545F4914F6CDD1D ^ board[1]) * 0x2545F4914F6CDD1D
+    return mixed >> 64 - _SLOT_BITS & (1 << _SLOT_BITS) - 1
+
+
+@kernel
+def _depth(board: Board, memory: Record) -> int:
+    if memory.depth != _AUTO:
+        return int(memory.depth)
+    empty = count_empty(board)
+    return 8 if empty <= 3 else 7 if empty <= 6 else 6
+
+
+@kernel
+def _reachable_ranks(board: Board, memory: Record) -> int:
+    """Return how many ranks a search could meet: no tile can outgrow the sum of all."""
+    total = 4 * (_depth(board, memory) // 2)
+    for cell in range(16):
+        total += 1 << rank_at(board, cell) & ~1
+    ranks = 3
+    while ranks < RANKS and total >> ranks:
+        ranks += 1
+    return ranks

@@ -1,0 +1,50 @@
+"""Plays a list of moves in one compiled call. A call from Python for each would cost far more."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from games.contract import Array, Game, Record
+from games.kernel import call, link
+from games.links import Link
+
+
+def replay(game: Game, tables: Record, state: Record, moves: Sequence[int]) -> tuple[int, bool]:
+    """Play `moves` on a live `state`, up to the first that cannot be played.
+
+    Return how many were played, and whether the game goes on.
+    """
+    played, alive = link(_replay, game.step, game.legal)(state, tables, np.array(moves, np.int64))
+    return played, bool(alive)
+
+
+def opening(game: Game, tables: Record, seed: int) -> Record:
+    """Return the state at the start of the episode `seed`."""
+    state = game.new_states(1)[0]
+    call(game.reset, state, tables, seed)
+    return state
+
+
+def playable(game: Game, tables: Record, line: Link) -> Link:
+    """Return a link without its first illegal move and all that follow, and say so."""
+    played, alive = replay(game, tables, opening(game, tables, line.seed), line.moves)
+    if played == len(line.moves):
+        return line
+    reason = "is illegal" if alive else "comes after the end of the game"
+    problem = f"Move {played + 1:,} of the link's {len(line.moves):,} {reason}, so it stops there."
+    kept = line.moves[:played]
+    return line._replace(
+        moves=kept, cursor=min(line.cursor, played), problems=[*line.problems, problem]
+    )
+
+
+def _replay(step: Callable[..., bool], legal: Callable[..., int]) -> Callable[..., Any]:
+    def play(state: Record, tables: Record, moves: Array) -> tuple[int, bool]:
+        played, alive = 0, True
+        while alive and played < len(moves) and legal(state, tables) >> moves[played] & 1:
+            alive = step(state, tables, moves[played])
+            played += 1
+        return played, alive
+
+    return play
