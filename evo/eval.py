@@ -13,7 +13,7 @@ from evo import command
 from evo.analysis.intervals import number
 from evo.config.arguments import Arguments
 from evo.config.parts import describe_player
-from evo.config.tree import to_yaml
+from evo.config.tree import headline, to_yaml
 from evo.play.launch import launch
 from evo.store.policy import load
 from evo.training.display import episode_display, say
@@ -62,7 +62,7 @@ def _evaluate(arguments: Arguments) -> int:
 
 def _print_result(result: Evaluation) -> None:
     game = result.policy.player.game
-    rules = ", ".join(f"{key}={value}" for key, value in game.settings.items())
+    rules = ", ".join(f"{key}={headline(value)}" for key, value in game.settings.items())
     say(f"{game.name}: {rules}" if rules else game.name)
     say(f"Score {result.estimate()} over {len(result.seeds):,} {result.split} episodes\n")
     width = max(map(len, result.stats))

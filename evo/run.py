@@ -20,7 +20,7 @@ from evo.analysis.intervals import Estimate, number
 from evo.config.arguments import Arguments
 from evo.config.compose import sweep_of_experiment
 from evo.config.schema import Config
-from evo.config.tree import to_yaml
+from evo.config.tree import headline, to_yaml
 from evo.play.launch import launch
 from evo.store.run_folder import RunFolder
 from evo.store.saved_run import SavedRun
@@ -98,7 +98,7 @@ def _resume_command(path: Path, config: Config, *more: str) -> str:
 def _tuned(run: SavedRun) -> list[str]:
     """Return a line with the champion's constants, if it is a hand-made agent."""
     player = run.best.player
-    if player.net or not player.agent:
+    if player.net or not player.agent or player.agent.learns_map:
         return []
     pairs = zip(player.agent.constants(), player.params(run.best.genome), strict=True)
     return ["Tuned: " + " ".join(f"agent.{name}={value:.5g}" for name, value in pairs)]
@@ -108,15 +108,16 @@ def _print_summary(run: SavedRun, config: Config) -> None:
     assert run.summary is not None
     test, champion, totals = (run.summary[key] for key in ("test", "champion", "totals"))
     score = Estimate.of_result(test)
-    rules = "".join(f", game.{key}={value}" for key, value in config.test_rules.items())
+    rules = "".join(f", game.{key}={headline(value)}" for key, value in config.test_rules.items())
     remarks = "".join(f"{line}\n" for line in [*_tuned(run), *config.player.caveats])
+    pictures = " and ".join(f"{name}.png" for name in ("curves", *run.best.pictures()))
     say(f"""
 Test score {score} over {test["episodes"]:,} unseen episodes{rules}
 Champion from generation {champion["generation"]}: {number(champion["val_score"])} on validation; \
 that generation's best in training had {number(champion["train_score"])}
 {totals["generations"]:,} generations and {totals["steps"]:,} steps in {totals["seconds"]:.1f} s, \
 on backend={run.summary["backend"]} with workers={run.summary["workers"]}
-{remarks}Saved in {run.path}; see curves.png there
+{remarks}Saved in {run.path}; see {pictures} there
 
 Next:
   {command.command_line("eval", run.path)}

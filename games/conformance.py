@@ -66,7 +66,7 @@ def check_agent(agent: Agent, net: Net | None = None) -> None:
     """Check that an agent leaves the state alone, and neither peeks nor remembers past episodes."""
     game = agent.game
     tables, used = game.tables(), agent.new_memory()
-    params = agent.params(np.zeros(len(agent.constants())))
+    params = agent.params(np.zeros(agent.genes))
     agent.start_genome(used)
 
     def decide(state: Record, memory: Record) -> Array:
@@ -124,7 +124,7 @@ def _check_episode(game: Game, tables: Record, used: Record, seed: int, max_step
 
 
 def _outcome(game: Game, tables: Record, state: Record, alive: bool) -> tuple[int, list[float]]:
-    out = np.full(len(game.stats), np.nan)
+    out = np.full(game.measures, np.nan)
     game.measure(state, tables, out)
     _require(np.isfinite(out).all(), game, "`measure` left a stat unset or not finite")
     return game.legal(state, tables) if alive else 0, out.tolist()

@@ -28,6 +28,8 @@ FitnessFunction: TypeAlias = Callable[[Stats], Array]
 """From stats to a number per episode, shape (genomes, episodes). Higher is better."""
 
 MAX_ACTIONS = 62
+MARKS = "marked places"
+"""The key under which an algorithm finds a game's marks: shape (genomes, episodes, marks)."""
 _NO_FIELDS = [("unused", np.uint8)]
 
 
@@ -93,6 +95,8 @@ class Game(Configurable):
     """Raised whenever the same seed and moves would give another game."""
     actions: ClassVar[tuple[str, ...]]
     stats: ClassVar[tuple[str, ...]] = ("score", "steps")
+    marks: ClassVar[int] = 0
+    """How many places `measure` writes after the stats, such as where he died. −1 is none."""
     state_fields: ClassVar[DTypeLike | None] = None
     """The fields of the state record. With None the state is an object that takes any attribute."""
     generator: ClassVar[str | None] = "rng"
@@ -110,6 +114,11 @@ class Game(Configurable):
     legal: ClassVar[Callable[..., int]]
     measure: ClassVar[Callable[..., None]]
     draw: ClassVar[Callable[..., Frame] | None] = None
+
+    @property
+    def measures(self) -> int:
+        """How many numbers `measure` writes."""
+        return len(self.stats) + self.marks
 
     def tables(self) -> Record:
         """Build the read-only record that the rules consult, from the settings."""
@@ -199,6 +208,8 @@ class Agent(Configurable):
 
     cheats: ClassVar[bool] = False
     """Whether it reads the game's generator, and so sees the future."""
+    learns_map: ClassVar[bool] = False
+    """Whether its genome counts the game's marks, place by place, and holds no constants."""
 
     decide: ClassVar[Callable[..., None]]
     start_genome: ClassVar[Callable[..., None]] = _keep_memory
@@ -223,6 +234,20 @@ class Agent(Configurable):
         """Return the settings that evolution may tune, each with the size of a unit step."""
         fields = cls.setting_fields().items()
         return {name: field.metadata["tune"] for name, field in fields if "tune" in field.metadata}
+
+    @property
+    def genes(self) -> int:
+        """The length of its genome."""
+        return len(self.constants())
+
+    @property
+    def genome_meaning(self) -> str:
+        """What its genome stands for. A saved one is refused where this would differ."""
+        return "constants"
+
+    def pictures(self, genome: Array) -> dict[str, Frame]:
+        """Draw what a genome holds, if that is worth seeing. Each name becomes a file's."""
+        return {}
 
     def params(self, genomes: Array) -> Array:
         """Return the constants that genomes (..., constants) stand for. Zeros change nothing."""

@@ -30,6 +30,11 @@ class Line(NamedTuple):
     colour: str
 
 
+class Polygon(NamedTuple):
+    points: list[tuple[float, float]]
+    colour: str
+
+
 class Text(NamedTuple):
     """Centred on (x, y), with a font this large."""
 
@@ -40,7 +45,7 @@ class Text(NamedTuple):
     colour: str
 
 
-Shape = Box | Disc | Line | Text
+Shape = Box | Disc | Line | Polygon | Text
 
 
 class Frame(NamedTuple):

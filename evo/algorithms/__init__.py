@@ -6,8 +6,10 @@ from evo.algorithms.es import EvolutionStrategy
 from evo.algorithms.ga import GeneticAlgorithm
 from evo.algorithms.map_elites import MapElites
 from evo.algorithms.random_search import RandomSearch
+from evo.algorithms.tally import Tally
 
-ALGORITHMS: dict[str, type[Algorithm]] = {
+SEARCHES: dict[str, type[Algorithm]] = {
     algorithm.name: algorithm
     for algorithm in (GeneticAlgorithm, CMAES, EvolutionStrategy, MapElites, RandomSearch)
 }
+ALGORITHMS = SEARCHES | {Tally.name: Tally}

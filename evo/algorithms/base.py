@@ -1,7 +1,7 @@
 """What all algorithms share: the ask/tell cycle, their randomness and their saved state."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -14,7 +14,7 @@ from games.settings import Configurable, context, setting
 
 class _Size(Configurable):
     genes: int = setting(low=1)
-    pop: int = setting(low=2)
+    pop: int = setting(low=1)
     seed: int = setting(low=0)
 
 
@@ -36,9 +36,13 @@ class Algorithm(Configurable):
     start: Array | None = context(None)
     """A genome (genes,) to search around. Without one, the search starts around zero."""
 
+    fewest: ClassVar[int] = 2
+    """The smallest population that it can work with."""
+
     def __post_init__(self) -> None:
         super().__post_init__()
         vars(self).update(_Size.check({"genes": self.genes, "pop": self.pop, "seed": self.seed}))
+        self.check_pop(self.pop)
         self.check_fit(self.settings, self.genes, None)
         if self.start is not None and not np.isfinite(self.start).all():
             raise InputError("Expected a finite start, got NaN or infinity.")
@@ -48,6 +52,13 @@ class Algorithm(Configurable):
             )
         self.state: dict[str, Array] = {"generation": np.array(0), **self.initial_state()}
         self._asked: Array | None = None
+
+    @classmethod
+    def check_pop(cls, pop: int) -> None:
+        if pop < cls.fewest:
+            raise InputError(
+                f"pop={pop} is not valid. algo={cls.name} needs at least {cls.fewest}."
+            )
 
     @classmethod
     def check_fit(cls, settings: Mapping[str, Any], genes: int, stats: list[str] | None) -> None:

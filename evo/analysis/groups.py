@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from evo.config.tree import SECTIONS, Tree, flatten
+from evo.config.tree import SECTIONS, Tree, flatten, headline
 from evo.store.episodes import EPISODES
 from evo.store.files import damage_reported, read_json
 from evo.store.run_folder import RunFolder
@@ -118,7 +118,11 @@ def as_typed(value: Any) -> str:
     if isinstance(value, list):
         return f"[{','.join(map(as_typed, value))}]"
     return (
-        "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+        "null"
+        if value is None
+        else str(value).lower()
+        if isinstance(value, bool)
+        else headline(value)
     )
 
 

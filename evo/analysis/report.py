@@ -16,6 +16,7 @@ from evo.analysis.picks import best_run
 from evo.analysis.style import to_bytes
 from evo.analysis.table import cells
 from evo.exports.animation import animate
+from evo.exports.picture import to_png
 from evo.play.seeds import first_test_seed
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ def make_report(
     }
     if metrics_of(results):
         sections["Champions"] = _replays(results.groups)
+        sections["Maps"] = _maps(results.groups)
         sections["Archives"] = "".join(
             _picture(figure, "An archive") for figure in filter(None, [draw_archives(results)])
         )
@@ -65,7 +67,7 @@ def _replays(groups: list[Group]) -> str:
             continue
         gif, stats = animate(run.best.under_test_rules(), seed, _REPLAY_FRAMES, _REPLAY_WIDTH)
         mean = f"; its test mean is {number(run.summary['test']['score'])}" if run.summary else ""
-        caption = escape(f"Seed {run.config['seed']} scores {stats['score']:,g} here{mean}.")
+        caption = escape(f"Seed {run.config['seed']} scores {stats['score']:,.10g} here{mean}.")
         image = _image(gif, "gif", f"The champion of {group.label} playing")
         figures.append(
             f"<figure>{image}<figcaption><b>{escape(group.label)}</b><br>{caption}</figcaption></figure>"
@@ -78,6 +80,17 @@ def _replays(groups: list[Group]) -> str:
         if figures
         else ""
     )
+
+
+def _maps(groups: list[Group]) -> str:
+    figures = [
+        f"<figure>{_image(to_png(frame), 'png', name)}"
+        f"<figcaption><b>{escape(group.label)}</b></figcaption></figure>"
+        for group in groups[:_MOST_REPLAYS]
+        if (run := best_run(group))
+        for name, frame in run.best.pictures().items()
+    ]
+    return f'<div class="replays">{"".join(figures)}</div>' if figures else ""
 
 
 def _runs(groups: list[Group]) -> str:

@@ -8,18 +8,17 @@ from evo.config.tree import Tree
 from evo.store.saved_run import SavedRun
 
 if TYPE_CHECKING:
-    import pandas as pd
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
 def draw_run(run: SavedRun, summary: Tree | None) -> "Figure":
     """Draw score and fitness against generation, with the champion's test score if it has one."""
-    history, config = run.history, run.config
+    config = run.config
     with drawing:
         figure, (score, fitness) = new_figure(1, 2, 5.2, 3.9)
-        _draw_measure(score, history, "score")
-        _draw_measure(fitness, history, "fitness")
+        _draw_measure(score, run, "score")
+        _draw_measure(fitness, run, "fitness")
         fitness.set_ylabel(literal(textwrap.shorten(f"fitness: {config['fitness']}", 50)))
         if summary:
             test = summary["test"]
@@ -48,7 +47,7 @@ def draw_run(run: SavedRun, summary: Tree | None) -> "Figure":
     return figure
 
 
-def _draw_measure(axes: "Axes", history: "pd.DataFrame", measure: str) -> None:
+def _draw_measure(axes: "Axes", run: SavedRun, measure: str) -> None:
     from matplotlib.ticker import MaxNLocator
 
     lines = (
@@ -57,8 +56,8 @@ def _draw_measure(axes: "Axes", history: "pd.DataFrame", measure: str) -> None:
         ("val", "validation", COLOURS[1], 1.6),
     )
     for suffix, label, colour, width in lines:
-        points = history[["generation", f"{measure}_{suffix}"]].dropna().to_numpy().T
-        marker = "o" if suffix == "val" or len(history) == 1 else None
+        points = run.curve("generation", f"{measure}_{suffix}").to_numpy().T
+        marker = "o" if suffix == "val" or len(run.history) == 1 else None
         axes.plot(
             *points, color=colour, linewidth=width, marker=marker, markersize=2.5, label=label
         )

@@ -15,7 +15,7 @@ _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.
 
 def bytes_per_genome(episodes: int, player: Player) -> int:
     """Return about how much memory a run needs for each member of its population."""
-    return 4 * player.genes * _GENOME_COPIES + 8 * episodes * len(player.game.stats) * _STAT_COPIES
+    return 4 * player.genes * _GENOME_COPIES + 8 * episodes * player.game.measures * _STAT_COPIES
 
 
 def require_memory(pop: int, episodes: int, player: Player) -> None:

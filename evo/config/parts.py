@@ -87,7 +87,10 @@ def require_same_genome(saved: Player, wanted: Player, cause: str) -> None:
 
 def _meaning(player: Player) -> str:
     if player.net is None or player.observer is None:
-        return f"{player.game.name} with agent={player.agent.name if player.agent else None}"
+        assert player.agent is not None
+        return (
+            f"{player.game.name} with agent={player.agent.name} and {player.agent.genome_meaning}"
+        )
     net, sizes = player.net, "-".join(map(str, player.net.sizes))
     return (
         f"{player.game.name} with observer={player.observer.name} "

@@ -11,12 +11,13 @@ from evo.algorithms.base import Algorithm
 from evo.config import parts
 from evo.config.memory import require_memory
 from evo.config.objective import Objective, read_objective
+from evo.config.practice import PRACTISED, Practice, read_practice
 from evo.config.tree import Tree, flatten
 from evo.extras import require_extra
 from evo.play.launch import BACKENDS, BackendSettings
 from evo.play.player import Player
 from evo.play.seeds import MAX_EPISODES
-from games.contract import Array
+from games.contract import MARKS, Array
 from games.errors import InputError, suggest
 from games.settings import Configurable, setting
 
@@ -27,7 +28,7 @@ class Settings(Configurable):
     """The top-level keys that hold one plain value."""
 
     init: str | None
-    pop: int = setting(low=2)
+    pop: int = setting(low=1)
     episodes: int = setting(low=1, high=MAX_EPISODES)
     aggregate: Literal["mean", "median", "min"]
     seed: int = setting(low=0, high=2**64 - 1)
@@ -49,7 +50,7 @@ class Test(Configurable):
     episodes: int = setting(low=1, high=MAX_EPISODES)
 
 
-_OTHER_KEYS = ("fitness", "select", "val", "test", "algo", "backend", "experiment", "sources")
+_OTHER_KEYS = ("fitness", "select", "practice", "val", "test", "algo", "backend", "experiment")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -62,6 +63,7 @@ class Config:
     algorithm_settings: dict[str, Any]
     fitness: Objective
     select: Objective
+    practice: Practice | None
     val: Validation
     test: Test
     test_rules: dict[str, Any]
@@ -99,6 +101,7 @@ class Config:
             "fitness": self.fitness.text,
             "select": self.select.text,
             **{k: value for k, value in self.run.settings.items() if k not in ("out", "resume")},
+            "practice": self.practice.to_tree() if self.practice else {"every": None},
             "val": self.val.settings,
             "test": {**self.test.settings, "game": parts.plain(self.test_rules)},
             "backend": {"name": self.backend.name},
@@ -108,7 +111,9 @@ class Config:
 
 def check_config(tree: Tree) -> Config:
     """Check a composed config, and build its parts."""
-    refuse_unknown(tree, [*parts.PLAYER_SECTIONS, *Settings.setting_fields(), *_OTHER_KEYS])
+    refuse_unknown(
+        tree, [*parts.PLAYER_SECTIONS, *Settings.setting_fields(), *_OTHER_KEYS, "sources"]
+    )
     run = Settings(**{key: tree[key] for key in Settings.setting_fields()})
     if run.generations is None and run.minutes is None and run.steps is None:
         raise InputError("The run would never end. Give generations, minutes or steps.")
@@ -125,12 +130,16 @@ def check_config(tree: Tree) -> Config:
     rules = section(test, "game", "test.")
     test.pop("game", None)
     tested = parts.with_rules(player, rules, "test.game.").game.settings
+    practice = section(tree, "practice")
+    changes = {key: section(practice, key, "practice.") for key in PRACTISED}
+    schedule = {key: value for key, value in practice.items() if key not in PRACTISED}
     config = Config(
         run,
         player,
         *parts.choose("algo", tree, ALGORITHMS),
         fitness,
         select,
+        read_practice(schedule, changes, player),
         Validation(**Validation.check(section(tree, "val"), "val.")),
         Test(**Test.check(test, "test.")),
         {key: tested[key] for key in rules},
@@ -139,8 +148,11 @@ def check_config(tree: Tree) -> Config:
     )
     sample = dict.fromkeys(player.game.stats, np.ones((1, 1)))
     stats = [*sample, *player.game.traits(sample)]
+    stats += [MARKS] if player.agent and player.agent.learns_map else []
+    config.algorithm.check_pop(run.pop)
     config.algorithm.check_fit(config.algorithm_settings, player.genes, stats)
-    require_memory(run.pop, run.episodes, player)
+    practice_episodes = config.practice and config.practice.episodes
+    require_memory(run.pop, max(run.episodes, practice_episodes or 0), player)
     return config
 
 

@@ -105,4 +105,21 @@ def read_yaml(path: Path) -> Tree:
 
 
 def to_yaml(tree: Tree) -> str:
-    return yaml.safe_dump(tree, sort_keys=False, allow_unicode=True)
+    return yaml.dump(tree, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+
+
+def headline(value: object) -> str:
+    """Return a value for a label. One that holds a file is its name, and then its lines."""
+    return str(value).partition("\n")[0]
+
+
+def contrast(value: object, other: object) -> str:
+    """Return the headline of a value, in words that tell it from another."""
+    return headline(value) + " with other content" * (headline(value) == headline(other))
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes text of several lines, such as a maze, as a block that a person can read."""
+
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)

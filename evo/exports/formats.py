@@ -5,6 +5,7 @@ from pathlib import Path
 from evo.exports.animation import animate
 from evo.exports.meaning import meaning_of
 from evo.exports.onnx_model import to_onnx
+from evo.exports.picture import to_png
 from evo.exports.python_module import FIRST_LINE, to_python
 from evo.extras import require_extra
 from evo.store import files
@@ -12,7 +13,7 @@ from evo.store.policy import Policy, load
 from evo.store.run_folder import belongs_to_run
 from games.errors import InputError
 
-SUFFIXES = (".npz", ".json", ".onnx", ".py", ".gif")
+SUFFIXES = (".npz", ".json", ".onnx", ".py", ".gif", ".png")
 
 
 def require_exportable(policy: Policy, path: Path) -> None:
@@ -23,6 +24,8 @@ def require_exportable(policy: Policy, path: Path) -> None:
     files.require_writable(path)
     if suffix in (".onnx", ".py"):
         meaning_of(policy)
+    if suffix == ".png" and not policy.pictures():
+        raise InputError(f"out={path} needs an agent with a map to draw. For its play, use .gif.")
     if suffix == ".onnx":
         require_extra("onnx", "onnx", f"out={path}")
     if belongs_to_run(path):
@@ -39,7 +42,10 @@ def export(policy: Policy, path: Path, seed: int, frames: int) -> str:
         return remark
     if suffix == ".gif":
         content, stats = animate(policy.under_test_rules(), seed, frames)
-        remark = f"episode {seed}, score {stats['score']:,g} in {stats['steps']:,.0f} steps"
+        remark = f"episode {seed}, score {stats['score']:,.10g} in {stats['steps']:,.0f} steps"
+    elif suffix == ".png":
+        remark, frame = next(iter(policy.pictures().items()))
+        content = to_png(frame)
     else:
         content = to_onnx(policy) if suffix == ".onnx" else to_python(policy).encode()
     with files.replacing(path) as file:

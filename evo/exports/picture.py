@@ -1,16 +1,25 @@
 """Renders a game's frame with Pillow."""
 
 import functools
+import io
 from typing import TYPE_CHECKING, Any
 
-from games.drawing import Box, Disc, Frame, Line, Text
+from games.drawing import Box, Disc, Frame, Line, Polygon, Text
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 _SMOOTHING = 2  # Shapes are drawn this many times too large, and shrunk.
+_PNG_WIDTH = 756
 _CAPTION_HEIGHT, _CAPTION_SIZE = 26, 14
 _CAPTION_PAPER, _CAPTION_INK = "#0B1117", "#E6EDF3"
+
+
+def to_png(frame: Frame) -> bytes:
+    """Return a frame as a file's content."""
+    file = io.BytesIO()
+    render(frame, _PNG_WIDTH).save(file, "PNG")
+    return file.getvalue()
 
 
 def render(frame: Frame, width: int) -> "Image":
@@ -45,6 +54,8 @@ def render(frame: Frame, width: int) -> "Image":
                 pen.line(path, colour, round(thickness * scale) + 1)
                 for point in points:
                     disc(*point, thickness / 2, colour)
+            case Polygon(points, colour):
+                pen.polygon([(x * scale - 0.5, y * scale - 0.5) for x, y in points], colour)
             case Text(x, y, size, text, colour):
                 pen.text((x * scale, y * scale), text, colour, _font(round(size * scale)), "mm")
 

@@ -69,7 +69,7 @@ class Backend:
         `progress` is told the number of episodes in each batch that ends, and 0 while none does.
         """
         shape, began = (len(genomes), len(seeds)), time.perf_counter()
-        values = np.empty((*shape, len(player.game.stats)))
+        values = np.empty((*shape, player.game.measures))
         batches = cut(genomes, len(seeds), len(self.workers), self._rounds(shape), bool(progress))
         idle = list(self.workers)
         running: dict[Future[Array], tuple[Worker, Batch]] = {}

@@ -79,9 +79,9 @@ class Episode:
     def stats(self) -> dict[str, float]:
         """Return the episode's stats so far."""
         game = self.player.game
-        out = np.zeros(len(game.stats))
+        out = np.zeros(game.measures)
         call(game.measure, self.state, self.player.tables, out)
-        return dict(zip(game.stats, out.tolist(), strict=True))
+        return dict(zip(game.stats, out.tolist(), strict=False))
 
     def frame(self) -> Frame:
         """Draw the position."""

@@ -32,7 +32,7 @@ class Player:
     @property
     def genes(self) -> int:
         """The length of a genome."""
-        return self.net.genes if self.net else len(self.agent.constants()) if self.agent else 0
+        return self.net.genes if self.net else self.agent.genes if self.agent else 0
 
     @functools.cached_property
     def tables(self) -> Record:
@@ -57,7 +57,7 @@ class Player:
 
     def steps_under_way(self) -> int:
         """Return the steps so far of the episodes that an agent is playing in this process."""
-        out, total = np.zeros(len(self.game.stats)), 0
+        out, total = np.zeros(self.game.measures), 0
         for state in list(self._playing.values()):
             call(self.game.measure, copy_record(state), self.tables, out)
             total += int(out[self.game.stats.index("steps")])
@@ -70,7 +70,7 @@ class Player:
         """
         if genomes.ndim != 2 or genomes.shape[1] != self.genes:
             raise InputError(f"Expected genomes of shape (any, {self.genes}), got {genomes.shape}.")
-        stats = np.zeros((len(genomes), len(seeds), len(self.game.stats)))
+        stats = np.zeros((len(genomes), len(seeds), self.game.measures))
         work = (_read_only(genomes, np.float32), _read_only(seeds, np.uint32), stats)
         if self.agent is not None:
             self._play_agent(self.agent, *work)
@@ -82,7 +82,7 @@ class Player:
 
     def params(self, genomes: Array) -> Array:
         """Return the agent's constants for genomes (..., genes). A net's genome leaves them be."""
-        count = len(self.agent.constants()) if self.agent else 0
+        count = self.agent.genes if self.agent else 0
         changes = np.zeros((*genomes.shape[:-1], count)) if self.net else genomes
         return self.agent.params(changes) if self.agent else changes
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from games.contract import Array
+from games.contract import MARKS, Array
 from games.errors import InputError, suggest
 
 
@@ -17,10 +17,15 @@ class StatTable(Mapping[str, Array]):
     """Read-only arrays (genomes, episodes), as `stats["score"]` or `stats.score`."""
 
     def __init__(self, names: Sequence[str], values: Array) -> None:
-        """`values` has shape (genomes, episodes, names)."""
+        """`values` has shape (genomes, episodes, names and then the game's marks)."""
+        self._marks = values[..., len(names) :]
         self._columns = {name: values[..., index] for index, name in enumerate(names)}
         for column in self._columns.values():
             column.flags.writeable = False
+
+    def with_marks(self) -> dict[str, Array]:
+        """Return the stats as an algorithm gets them."""
+        return {**self, MARKS: self._marks}
 
     def __getitem__(self, name: str) -> Array:
         if name not in self._columns:

@@ -14,6 +14,7 @@ from evo.config.tree import Tree, as_path
 from evo.play.player import Player
 from evo.store import files
 from games.contract import Array
+from games.drawing import Frame
 from games.errors import InputError
 
 KIND = "genome"
@@ -56,6 +57,11 @@ class Policy:
         """Return the same genome in the game that its run tests it on."""
         player = with_rules(self.player, self.test_rules, "test.game.")
         return dataclasses.replace(self, player=player)
+
+    def pictures(self) -> dict[str, Frame]:
+        """Return the agent's drawings of what its genome holds, such as a death map."""
+        agent = None if self.player.net else self.player.agent
+        return agent.pictures(self.genome) if agent else {}
 
     def forward(self, inputs: ArrayLike) -> Array:
         """Return the net's outputs (..., outputs) for inputs (..., inputs), as it plays them."""

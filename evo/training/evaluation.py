@@ -135,6 +135,9 @@ def plan_evaluation(
         changed = ", ".join(key for key in given if key in parts.PLAYER_SECTIONS)
         parts.require_same_genome(policy.player, player, f"The change to {changed}")
         policy = dataclasses.replace(policy, player=player)
+    elif player.agent and player.agent.learns_map:
+        words = f"game={player.game.name} agent={player.agent.name}"
+        raise InputError(f"Train {words} first, and name its folder: python -m evo.run {words}")
     elif player.net is None:
         policy = Policy(player, np.zeros(player.genes, np.float32))
     else:

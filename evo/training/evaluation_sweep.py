@@ -7,7 +7,7 @@ from pathlib import Path
 from evo.analysis.intervals import Estimate
 from evo.config.grid import Grid, combinations, job_name
 from evo.config.parts import describe_player
-from evo.config.tree import Tree, differences
+from evo.config.tree import Tree, contrast, differences, headline
 from evo.play.backend import Backend
 from evo.store import files
 from evo.store.episodes import EPISODES, require_replaceable, write_episodes
@@ -83,9 +83,8 @@ def is_kept(plan: EvaluationPlan, folder: Path) -> bool:
         return False
     saved = files.read_json(summary, EVALUATION_KIND).get("config", {})
     for key, (old, new) in differences(saved, _identity(plan)).items():
-        raise InputError(
-            f"{folder} holds an evaluation with {key}={old}, not {new}. Choose another out."
-        )
+        change = f"{key}={headline(old)}, not {contrast(new, old)}"
+        raise InputError(f"{folder} holds an evaluation with {change}. Choose another out.")
     return True
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from evo.algorithms import SEARCHES
 from evo.algorithms.base import Algorithm
 from evo.config.schema import Config
 from evo.play.backend import Backend
@@ -26,22 +27,25 @@ def first_checkpoint(config: Config, start: Array | None) -> Checkpoint:
 
 def evolve(config: Config, now: Checkpoint, backend: Backend) -> Iterator[Checkpoint]:
     """Go on from `now` until the budget is spent, and yield the run after each generation."""
-    algorithm = _restore(config, now)
+    algorithm, practice = _restore(config, now), config.practice
     start = now.genomes if now.generations == 0 else None
     began = time.perf_counter() - now.seconds
     while not config.is_spent(now.generations, now.seconds, now.steps):
         generation = now.generations
         genomes = algorithm.ask()
-        seeds = training_seeds(config.run.seed, generation, config.run.episodes)
-        stats = backend.play(config.player, genomes, seeds)
+        player, episodes = config.player, config.run.episodes
+        if practice and practice.is_due(generation):
+            player, episodes = practice.player, practice.episodes or episodes
+        stats = backend.play(player, genomes, training_seeds(config.run.seed, generation, episodes))
         values = config.fitness(stats)
         fitness = config.aggregate(values)
-        traits = config.player.game.traits(stats)
-        algorithm.tell(fitness, {**stats, **{name: of[:, None] for name, of in traits.items()}})
+        traits = {name: of[:, None] for name, of in config.player.game.traits(stats).items()}
+        algorithm.tell(fitness, stats.with_marks() | traits)
 
         steps, seconds = now.steps + int(stats["steps"].sum()), time.perf_counter() - began
         row = {"generation": generation, "steps": steps, "seconds": round(seconds, 3)}
         row |= training_cells(config.player.game, genomes, stats, values, fitness)
+        row |= {"practice": int(practice.is_due(generation))} if practice else {}
         now = dataclasses.replace(
             now,
             algorithm=_copy(algorithm.state),
@@ -54,7 +58,8 @@ def evolve(config: Config, now: Checkpoint, backend: Backend) -> Iterator[Checkp
         )
         if generation % config.val.every == 0:
             candidates = algorithm.candidates()
-            if generation == 0 and start is not None:  # No champion may be worse than the start.
+            # No champion of a search may be worse than its start. A tally is kept for what it is.
+            if generation == 0 and start is not None and algorithm.name in SEARCHES:
                 candidates = np.vstack([start, candidates])
             now = _validate(config, now, candidates, backend)
         yield now

@@ -12,7 +12,17 @@ from evo.config import parts
 from evo.config.compose import LIMITS, compose, lay_over
 from evo.config.plugins import IN_PYTHON, names_code
 from evo.config.schema import Config, check_config
-from evo.config.tree import Tree, as_path, differences, flatten, is_set, nest, read_yaml
+from evo.config.tree import (
+    Tree,
+    as_path,
+    contrast,
+    differences,
+    flatten,
+    headline,
+    is_set,
+    nest,
+    read_yaml,
+)
 from evo.store.checkpoint import Checkpoint, load_checkpoint
 from evo.store.files import damage_reported
 from evo.store.policy import Policy, checked_genome, load
@@ -156,7 +166,7 @@ def changes(saved: Tree, wanted: Tree) -> list[str]:
     """Describe each difference that a resume cannot take."""
     found = differences(saved, wanted)
     for key in flatten(wanted).keys() - flatten(saved).keys():
-        if not key.startswith(("test.game.", "sources.")):
+        if not key.startswith(("test.game.", "practice.game.", "practice.agent.", "sources.")):
             found.pop(key, None)  # A setting that is newer than the run.
     for key, digest in wanted["sources"].items():
         old, new = (str(tree.get(key)).rpartition(":")[2] for tree in (saved, wanted))
@@ -168,7 +178,7 @@ def changes(saved: Tree, wanted: Tree) -> list[str]:
         if section == "sources" and name not in found:
             described.append(f"{name}={wanted[name]} has been edited")
         elif section not in (*MAY_CHANGE, "sources"):
-            described.append(f"{key} was {old} and is now {new}")
+            described.append(f"{key} was {headline(old)} and is now {contrast(new, old)}")
     return described
 
 

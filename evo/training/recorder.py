@@ -11,6 +11,7 @@ from evo.config.compose import LIMITS
 from evo.config.parts import plain
 from evo.config.schema import Config
 from evo.config.tree import Tree, to_yaml
+from evo.exports.picture import to_png
 from evo.play.backend import Backend
 from evo.signals import uninterrupted
 from evo.store import files
@@ -88,6 +89,9 @@ class Recorder:
         save_figure(draw_run(SavedRun(self.folder.path), summary), self.folder.curves)
         if archive := archive_of(final):
             save_figure(draw_archive({"": archive}), self.folder.archive)
+        for name, frame in self.policy(champion).pictures().items():
+            with files.replacing(self.folder.path / f"{name}.png") as file:
+                file.write(to_png(frame))
         files.write_json(self.folder.summary, summary)
 
     def close(self) -> None:

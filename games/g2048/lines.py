@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from games.contract import Array, Net, Observer, Record
-from games.g2048.board import LINES, RANKS, Board, ranks_in, rows, transpose
+from games.g2048.board import LINES, RANKS, ranks_in, rows, transpose
 from games.g2048.rules import board_of, quick_slides
 from games.g2048.search import (
     EDGE,
@@ -65,8 +65,10 @@ def decide_lines(
 ) -> None:
     board = board_of(state)
     if memory.depth != 1:
-        lines = tables.lines[missing_lines(board, memory)]
-        _learn(lines, net, memory)
+        lines, first = tables.lines[missing_lines(board, memory)], memory.count
+        for line in lines:
+            _list_if_unknown(line, memory)
+        _learn(memory.met[first : memory.count], net, memory)
         complete(lines, memory)
         search(board, tables, memory, values)
         return
@@ -77,19 +79,19 @@ def decide_lines(
     if math.isnan(values[0] + values[1] + values[2] + values[3]):
         first = memory.count
         for slid in slides:
-            _list_unknown(slid, memory)
+            for line in rows(slid) + rows(transpose(slid)):
+                _list_if_unknown(line, memory)
         _learn(memory.met[first : memory.count], net, memory)
         for action in range(4):
             values[action] = line_sum(slides[action], memory.values)
 
 
 @kernel
-def _list_unknown(board: Board, memory: Record) -> None:
-    for line in rows(board) + rows(transpose(board)):
-        if math.isnan(memory.values[line, EDGE]):
-            memory.values[line, EDGE] = memory.values[_mirror(line), EDGE] = 0
-            memory.met[memory.count] = line
-            memory.count += 1
+def _list_if_unknown(line: int, memory: Record) -> None:
+    if math.isnan(memory.values[line, EDGE]):
+        memory.values[line, EDGE] = memory.values[_mirror(line), EDGE] = 0
+        memory.met[memory.count] = line
+        memory.count += 1
 
 
 @kernel

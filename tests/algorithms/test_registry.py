@@ -6,12 +6,12 @@ import itertools
 import numpy as np
 import pytest
 
-from evo.algorithms import ALGORITHMS
+from evo.algorithms import SEARCHES
 from evo.algorithms.ga import GeneticAlgorithm
 from evo.algorithms.operators import CROSSOVERS, MUTATIONS
 from games.errors import InputError
 
-every_algorithm = pytest.mark.parametrize("kind", ALGORITHMS.values(), ids=list(ALGORITHMS))
+every_algorithm = pytest.mark.parametrize("kind", SEARCHES.values(), ids=list(SEARCHES))
 
 
 def merit(genomes):
@@ -77,16 +77,16 @@ def test_misuse_is_refused(kind):
         algorithm.tell([0, 1, np.nan, 2])
 
 
-@pytest.mark.parametrize("name", sorted(set(ALGORITHMS) - {"random"}))
+@pytest.mark.parametrize("name", sorted(set(SEARCHES) - {"random"}))
 def test_each_beats_random_search(name):
     found, floor = (
-        best(advance(ALGORITHMS[key](genes=20, pop=200), 200)) for key in (name, "random")
+        best(advance(SEARCHES[key](genes=20, pop=200), 200)) for key in (name, "random")
     )
     assert found > floor / 3
 
 
 def test_every_choice_of_operators_beats_random_search():
-    floor = best(ALGORITHMS["random"](genes=20, pop=60))
+    floor = best(SEARCHES["random"](genes=20, pop=60))
     for choice in itertools.product(["roulette", "tournament", "rank"], CROSSOVERS, MUTATIONS):
         named = dict(zip(["selection", "crossover", "mutation"], choice, strict=True))
         assert best(GeneticAlgorithm(genes=20, pop=60, sigma=0.6, **named)) > floor / 3, choice

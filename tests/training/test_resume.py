@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 import evo
-from evo.algorithms import ALGORITHMS
+from evo.algorithms import SEARCHES
 from evo.store import files
 from evo.store.checkpoint import load_checkpoint
 from evo.store.run_folder import locked
@@ -30,7 +30,7 @@ def test_the_number_of_workers_changes_nothing(small_run, workers):
 @pytest.mark.parametrize(
     "keys",
     [
-        *({"algo": name} for name in ALGORITHMS),
+        *({"algo": name} for name in SEARCHES),
         {"algo": {"name": "cma", "covariance": "full"}, "net": {"hidden": [3]}},
         {"net": "recurrent", "observer": "space"},
     ],

@@ -1,0 +1,40 @@
+"""No search, but a count: of how often play has marked each place, as by dying there."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from evo.algorithms.base import Algorithm
+from games.contract import MARKS, Array, Stats
+from games.errors import InputError
+
+
+class Tally(Algorithm):
+    """Gene i counts the marks of place i. It trains the agents whose genome is such a map."""
+
+    name = "tally"
+    fewest = 1
+
+    @classmethod
+    def check_fit(cls, settings: Mapping[str, Any], genes: int, stats: list[str] | None) -> None:
+        if stats is not None and MARKS not in stats:
+            raise InputError("algo=tally only trains an agent that learns a map. Choose another.")
+
+    def initial_state(self) -> dict[str, Array]:
+        return {
+            "counts": np.zeros(self.genes) if self.start is None else np.array(self.start, float)
+        }
+
+    def propose(self, rng: Generator) -> Array:
+        return np.tile(self.state["counts"], (self.pop, 1))
+
+    def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
+        places = stats[MARKS][0].astype(np.int64)  # All genomes are alike, and play the same games.
+        self.state["counts"] = self.state["counts"] + np.bincount(
+            places[places >= 0], None, self.genes
+        )
+
+    def candidates(self) -> Array:
+        return self.state["counts"][None].astype(np.float32)

@@ -1,0 +1,7 @@
+"""Pac-Man."""
+
+from games.pacman.game import PacMan
+
+GAME = PacMan
+
+__all__ = ["PacMan"]

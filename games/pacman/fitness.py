@@ -1,0 +1,8 @@
+"""Pac-Man's built-in fitness functions, besides plain `score` and `dots`."""
+
+from games.contract import Array, Stats
+
+
+def survival(stats: Stats) -> Array:
+    """The steps survived."""
+    return stats["steps"]

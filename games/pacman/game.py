@@ -1,0 +1,58 @@
+"""Pac-Man's settings, and the list of its parts."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from games.contract import Array, FitnessFunction, Game, Record, Stats
+from games.drawing import Frame
+from games.pacman import drawing, rules, state
+from games.pacman.fitness import survival
+from games.pacman.lookahead import Lookahead
+from games.pacman.maze import CLASSIC, Maze, inline, maze_of
+from games.pacman.rule_agent import Rule
+from games.pacman.senses import Senses
+from games.pacman.tables import build_tables
+from games.pacman.utility import Learning, Utility
+from games.settings import setting
+
+
+class PacMan(Game):
+    """The arcade game. A maze file is read once: from then on, `maze` holds its name and rows."""
+
+    maze: str = CLASSIC
+    levels: int = setting(21, low=1, high=1000)
+    ghost_noise: float = setting(0.05, low=0, high=1)
+
+    name = "pacman"
+    actions = rules.ACTIONS
+    stats = rules.STATS
+    marks = state.MOST_DEATHS
+    state_fields = state.FIELDS
+    observers = (Senses, Lookahead)
+    agents = (Rule, Utility, Learning)
+    fitness: ClassVar[Mapping[str, FitnessFunction]] = {"survival": survival}
+    pace = 10
+
+    reset = rules.reset
+    step = rules.step
+    legal = rules.legal
+    measure = rules.measure
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.maze = inline(self.maze)
+
+    @property
+    def layout(self) -> Maze:
+        return maze_of(self.maze)
+
+    def tables(self) -> Record:
+        return build_tables(self.layout, self.levels, self.ghost_noise)
+
+    def draw(self, state: Record, tables: Record) -> Frame:  # type: ignore[override]
+        return drawing.draw(self.layout, state)
+
+    def milestones(self, stats: Stats) -> dict[str, Array]:
+        levels = stats["level"]
+        span = range(max(int(levels.min()), 2), int(levels.max()) + 1)
+        return {f"level {level}": levels >= level for level in span}

@@ -1,0 +1,157 @@
+"""Reads a maze from text, a sign for each cell.
+
+    #  wall          .  dot         o  energizer      =  tunnel, where ghosts are slow
+    P  Pac-Man's start              G  where ghosts leave their house, and Blinky starts
+    F  the fruit's place            _  floor, as is a space inside a row
+    H  the house, and - its door: both are only drawn
+
+Floor at an edge wraps round if the opposite edge has floor too.
+"""
+
+import dataclasses
+import functools
+from collections.abc import Callable
+from pathlib import Path
+
+from games.errors import InputError
+
+MAX_SIDE, MAX_TILES = 64, 1024
+CLASSIC = "classic"
+STEPS = ((0, -1), (1, 0), (0, 1), (-1, 0))
+"""Up, right, down and left, as (columns, rows)."""
+
+Cell = tuple[int, int]
+
+_FLOOR, _SOLID = " _.o=PGF", "#H-"
+_PLACES = {"P": "Pac-Man's start", "G": "the ghosts' start", "F": "the fruit's place"}
+_MAX_BYTES = 1 << 16
+
+
+@dataclasses.dataclass(frozen=True)
+class Maze:
+    """A grid of signs. A cell is (column, row), from 0."""
+
+    rows: tuple[str, ...]
+
+    @property
+    def width(self) -> int:
+        return len(self.rows[0])
+
+    @property
+    def height(self) -> int:
+        return len(self.rows)
+
+    def sign(self, cell: Cell) -> str:
+        return self.rows[cell[1]][cell[0]]
+
+    def find(self, signs: str) -> list[Cell]:
+        """Return the cells that hold any of `signs`, row by row."""
+        rows = enumerate(self.rows)
+        return [(x, y) for y, row in rows for x, sign in enumerate(row) if sign in signs]
+
+    def neighbour(self, cell: Cell, direction: int) -> Cell | None:
+        """Return the cell that a move leads to, or None for a wall."""
+        east, south = STEPS[direction]
+        target = (cell[0] + east) % self.width, (cell[1] + south) % self.height
+        return target if self.sign(target) in _FLOOR and target != cell else None
+
+    @functools.cached_property
+    def tiles(self) -> list[Cell]:
+        """The cells that Pac-Man can reach, row by row. A tile's number is its place here."""
+        reached, front = set(self.find("P")), self.find("P")
+        for cell in front:
+            for direction in range(4):
+                if (target := self.neighbour(cell, direction)) and target not in reached:
+                    reached.add(target)
+                    front.append(target)
+        return sorted(reached, key=lambda cell: cell[::-1])
+
+
+def inline(setting: str) -> str:
+    """Return `game.maze` in the form that is saved: a file's name, and then its checked rows."""
+    if setting.lower() == CLASSIC:
+        return CLASSIC
+    if "\n" not in setting:
+        path = Path(setting).expanduser() if setting.startswith("~/") else Path(setting)
+        return "\n".join([path.name, *parse(_read(path), setting).rows])
+    return "\n".join([setting.partition("\n")[0], *maze_of(setting).rows])
+
+
+@functools.lru_cache(maxsize=16)
+def maze_of(setting: str) -> Maze:
+    """Return the maze for a setting in its saved form."""
+    if setting == CLASSIC:
+        return parse(_read(Path(__file__).with_name("classic.txt")), CLASSIC)
+    name, _, text = setting.partition("\n")
+    return parse(text, name)
+
+
+def parse(text: str, name: str) -> Maze:
+    """Read and check a maze. An error gives the line and the column in `text`."""
+    lines = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    numbered = {number: line.rstrip() for number, line in enumerate(lines, 1) if line.strip()}
+    maze = Maze(tuple(row.replace("_", " ") for row in numbered.values()))
+
+    def refuse(cell: Cell, problem: str) -> InputError:
+        line = list(numbered)[cell[1]] if numbered else 1
+        return InputError(f"game.maze={name}, line {line}, column {cell[0] + 1}: {problem}.")
+
+    if not numbered:
+        raise refuse((0, 0), "the file is empty")
+    widths = [len(row) for row in maze.rows]
+    usual = max(widths, key=widths.count)
+    for y, row in enumerate(maze.rows):
+        for x, sign in enumerate(row):
+            if sign not in _FLOOR + _SOLID:
+                known = " ".join(_SOLID + _FLOOR.strip())
+                raise refuse((x, y), f"the sign {sign!r} is not known. Use a space or {known}")
+            if max(x, y) >= MAX_SIDE:
+                raise refuse((x, y), f"a maze has at most {MAX_SIDE} rows and {MAX_SIDE} columns")
+        if len(row) != usual:
+            problem = f"this row has {len(row)} signs, and others have {usual}"
+            raise refuse((min(len(row), usual), y), f"{problem}. At a row's end, write floor as _")
+    _check_places(maze, refuse)
+    # An edge that is floor is saved as _, which no editor or reader strips.
+    return Maze(tuple(_with_firm_ends(row) for row in maze.rows))
+
+
+def _check_places(maze: Maze, refuse: Callable[[Cell, str], InputError]) -> None:
+    end = (maze.width - 1, maze.height - 1)
+    for sign, place in _PLACES.items():
+        cells = maze.find(sign)
+        if cells[1:]:
+            raise refuse(cells[1], f"this is a second {sign}, for {place}. Keep one")
+        if not cells and sign != "F":
+            raise refuse(end, f"the maze ends without {place}. Mark it with {sign}")
+    if not maze.find(".o"):
+        raise refuse(end, "the maze ends without a dot. Add one as .")
+    reached = set(maze.tiles)
+    for cell in maze.find(".oGF"):
+        if cell not in reached:
+            what = {".": "this dot", "o": "this energizer", **_PLACES}[maze.sign(cell)]
+            raise refuse(cell, f"Pac-Man cannot reach {what}. Open a way to it")
+    if len(reached) > MAX_TILES:
+        problem = f"a maze has at most {MAX_TILES:,} tiles of floor, and this has {len(reached):,}"
+        raise refuse(maze.tiles[MAX_TILES], problem)
+
+
+def _with_firm_ends(row: str) -> str:
+    signs = list(row)
+    for end in (0, -1):
+        signs[end] = signs[end].replace(" ", "_")
+    return "".join(signs)
+
+
+def _read(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(_MAX_BYTES + 1)
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", error)
+        raise InputError(
+            f"game.maze={path} cannot be read: {reason}. Give a text file, or {CLASSIC}."
+        ) from None
+    if len(content) > _MAX_BYTES:
+        raise InputError(f"game.maze={path} is too large: {MAX_SIDE}×{MAX_SIDE} is the most.")
+    is_utf16 = content[:2] in (b"\xff\xfe", b"\xfe\xff")
+    return content.decode("utf-16" if is_utf16 else "utf-8", errors="replace")

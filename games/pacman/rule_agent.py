@@ -1,0 +1,91 @@
+"""The `rule` agent, after Lamonkey/ai-pacman: eat, unless a ghost is near."""
+
+from typing import Literal
+
+import numpy as np
+
+from games.contract import Agent, Array, Net, Record, new_record
+from games.kernel import kernel
+from games.pacman.sight import is_dangerous
+from games.pacman.tables import FAR
+from games.rng import draw_below, seed_agent
+from games.settings import setting
+
+
+@kernel
+def decide_rule(
+    state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
+) -> None:
+    scene, threatened = state.scene, False
+    for ghost in scene.ghosts:
+        is_near = _manhattan(scene.tile, ghost.tile, tables) <= memory.distance
+        threatened |= is_dangerous(ghost) and is_near
+    if threatened:
+        goal = _refuge(scene, tables, memory.distance)
+    elif memory.picks_at_random:
+        goal = _pellet(state, draw_below(memory, scene.left))
+    else:
+        goal = _nearest_pellet(state, tables)
+    for action in range(4):
+        values[action] = -tables.distance[goal, tables.next[scene.tile, action]]
+
+
+@kernel
+def _manhattan(one: int, other: int, tables: Record) -> int:
+    across, down = tables.column[one] - tables.column[other], tables.row[one] - tables.row[other]
+    return int(abs(across) + abs(down))
+
+
+@kernel
+def _refuge(scene: Record, tables: Record, radius: int) -> int:
+    """Return the tile within `radius` steps that is farthest from its nearest dangerous ghost."""
+    best, highest = 0, -FAR
+    for tile in range(tables.tiles):
+        steps, safety = tables.distance[scene.tile, tile], FAR
+        if 0 < steps <= radius:
+            for ghost in scene.ghosts:
+                if is_dangerous(ghost):
+                    safety = min(safety, tables.distance[ghost.tile, tile])
+            if (
+                safety * FAR - steps > highest
+            ):  # Of equals, a breadth-first search finds the nearer.
+                best, highest = tile, safety * FAR - steps
+    return best
+
+
+@kernel
+def _pellet(state: Record, number: int) -> int:
+    tile = -1
+    while number >= 0:
+        tile += 1
+        number -= state.food[tile] > 0
+    return tile
+
+
+@kernel
+def _nearest_pellet(state: Record, tables: Record) -> int:
+    best, least = 0, FAR
+    for tile in range(tables.tiles):
+        gap = _manhattan(state.scene.tile, tile, tables)
+        if state.food[tile] and gap < least:
+            best, least = tile, gap
+    return best
+
+
+class Rule(Agent):
+    """Heads for a pellet, or for a refuge if a dangerous ghost is within Manhattan `distance`.
+
+    The pellet is the nearest by Manhattan distance, or one that is drawn anew at each step.
+    """
+
+    distance: int = setting(8, low=1, high=1000)
+    pellet: Literal["nearest", "random"] = "nearest"
+
+    name = "rule"
+    decide = decide_rule
+    start_episode = seed_agent
+
+    def new_memory(self) -> Record:
+        memory = new_record([("rng", "u8"), ("distance", "i8"), ("picks_at_random", np.bool_)])
+        memory.distance, memory.picks_at_random = self.distance, self.pellet == "random"
+        return memory

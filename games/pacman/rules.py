@@ -1,0 +1,206 @@
+"""The rules of Pac-Man, close to the arcade's. `docs/pacman.md` gives them in full.
+
+A step is one decision. Pac-Man enters a tile and eats; then the frames of his crossing and his
+stall pass, and the ghosts move in them. Within a frame the clocks come first, and then the ghosts
+in their order. The frames are not counted one by one: the step jumps from each event to the next.
+"""
+
+import numpy as np
+
+from games.contract import Array, Record
+from games.kernel import kernel
+from games.pacman.ghosts import (
+    cross,
+    move_ghost,
+    place_ghosts,
+    release_by_dots,
+    release_next,
+    reverse_ghosts,
+    send_home,
+)
+from games.pacman.levels import NEVER, SECOND
+from games.pacman.state import CLYDE, EATEN, MOST_DEATHS, REVIVING, ROAMING, level_of
+from games.pacman.tables import DOT, ENERGIZER, LEFT, NOTHING
+
+ACTIONS = ("up", "right", "down", "left")
+STATS = ("score", "steps", "level", "dots", "ghosts_eaten", "deaths")
+SURVIVED, DIED, CLEARED = range(3)
+HUNGER_FRAMES = 30 * SECOND
+
+_LIVES, _EXTRA_LIFE_POINTS = 3, 10_000
+_POINTS, _STALL_FRAMES = (0, 10, 50), (0, 1, 3)  # For nothing, a dot and an energizer.
+_FIRST_GHOST_POINTS = 200
+_FRUIT_DOTS, _FRUIT_FRAMES = (70, 170), 9 * SECOND
+
+
+@kernel
+def reset(state: Record, tables: Record, seed: int) -> None:
+    scene = state.scene
+    state.rng, state.steps, state.deaths, state.is_over = seed, 0, 0, False
+    state.died_at[:] = -1
+    scene.score = scene.level = scene.dots = scene.ghosts_eaten = 0
+    begin_level(state, tables)
+
+
+@kernel
+def step(state: Record, tables: Record, action: int) -> bool:
+    scene = state.scene
+    state.steps += 1
+    outcome = advance(scene, state.food, tables, action, state, tables.noise)
+    if outcome == DIED:
+        state.died_at[state.deaths] = scene.tile
+        state.deaths += 1
+        state.is_over = lives(state) == 0
+        if not state.is_over:
+            scene.has_died = scene.boost_suspended = True
+            _begin_life(scene, tables)
+    elif outcome == CLEARED:
+        state.is_over = scene.level == tables.last_level
+        if not state.is_over:
+            begin_level(state, tables)
+    return not state.is_over
+
+
+@kernel
+def legal(state: Record, tables: Record) -> int:
+    return int(np.int64(tables.exits[state.scene.tile]))
+
+
+@kernel
+def measure(state: Record, tables: Record, out: Array) -> None:
+    scene = state.scene
+    out[0], out[1], out[2] = scene.score, state.steps, scene.level
+    out[3], out[4], out[5] = scene.dots, scene.ghosts_eaten, state.deaths
+    for death in range(MOST_DEATHS):
+        tile = state.died_at[death]
+        out[6 + death] = tables.row[tile] * tables.width + tables.column[tile] if tile >= 0 else -1
+
+
+@kernel
+def lives(state: Record) -> int:
+    return int(_LIVES + (state.scene.score >= _EXTRA_LIFE_POINTS) - state.deaths)
+
+
+@kernel
+def advance(
+    scene: Record, food: Array, tables: Record, action: int, dice: Record, noise: int
+) -> int:
+    """Play a step, up to a death or the level's end. Of `food`, only the entered tile changes."""
+    scene.tile, scene.heading = tables.next[scene.tile, np.uint32(action)], action
+    meal = food[scene.tile]
+    food[scene.tile] = NOTHING
+    _eat(scene, tables, meal)
+    if scene.left == 0:
+        return CLEARED
+    for number in range(4):
+        if _is_fatal(scene, tables, number):
+            return DIED
+
+    level = level_of(scene, tables)
+    speed = level.energized_speed if scene.scared_until < NEVER else level.pacman_speed
+    frames, scene.carry = cross(scene.carry, speed)
+    end = scene.now + frames + _STALL_FRAMES[meal]
+    while True:
+        clock, first = min(scene.scared_until, scene.switch_at, scene.release_at), 4 * NEVER
+        for number in range(4):
+            first = min(first, 4 * scene.ghosts[number].due + number)
+        scene.now = min(clock, first >> 2)
+        if scene.now > end:
+            scene.now = end
+            return DIED if end >= scene.starves_at else SURVIVED
+        if scene.now == clock:
+            _ring_clocks(scene, tables)
+        else:
+            move_ghost(scene, tables, first & 3, dice, noise)
+            if _is_fatal(scene, tables, first & 3):
+                return DIED
+
+
+@kernel
+def begin_level(state: Record, tables: Record) -> None:
+    scene = state.scene
+    scene.level += 1
+    scene.left, scene.has_died, scene.boost_suspended = tables.pellets, False, False
+    for tile in range(tables.padded_tiles):
+        state.food[tile] = tables.food[tile]
+    _begin_life(scene, tables)
+
+
+@kernel
+def _begin_life(scene: Record, tables: Record) -> None:
+    level = level_of(scene, tables)
+    scene.tile, scene.heading = tables.start, LEFT
+    scene.now = scene.carry = scene.phase = scene.chain = scene.fruit_until = 0
+    scene.switch_at, scene.release_at = level.phase_frames[0], level.idle_frames
+    scene.scared_until, scene.starves_at = NEVER, HUNGER_FRAMES
+    place_ghosts(scene, tables)
+
+
+@kernel
+def _eat(scene: Record, tables: Record, meal: int) -> None:
+    level = level_of(scene, tables)
+    if scene.tile == tables.fruit and scene.now < scene.fruit_until:
+        _score(scene, level.fruit_points)
+        scene.fruit_until = 0
+    if meal >= DOT:
+        _score(scene, _POINTS[meal])
+        scene.dots, scene.left, scene.house_dots = (
+            scene.dots + 1,
+            scene.left - 1,
+            scene.house_dots + 1,
+        )
+        scene.release_at = scene.now + level.idle_frames
+        release_by_dots(scene, tables)
+        if tables.pellets - scene.left in _FRUIT_DOTS and tables.fruit >= 0:
+            scene.fruit_until = scene.now + _FRUIT_FRAMES
+        if meal == ENERGIZER:
+            _energize(scene, level.scared_frames)
+
+
+@kernel
+def _score(scene: Record, points: int) -> None:
+    scene.score += points
+    scene.starves_at = scene.now + HUNGER_FRAMES
+
+
+@kernel
+def _energize(scene: Record, frames: int) -> None:
+    reverse_ghosts(scene)
+    if frames:
+        remaining = scene.scared_until - scene.now if scene.scared_until < NEVER else 0
+        scene.switch_at += frames - remaining  # The scatter clock stops meanwhile.
+        scene.scared_until, scene.chain = scene.now + frames, 0
+        for number in range(4):
+            scene.ghosts[number].scared = scene.ghosts[number].mode not in (EATEN, REVIVING)
+
+
+@kernel
+def _ring_clocks(scene: Record, tables: Record) -> None:
+    level = level_of(scene, tables)
+    if scene.now == scene.scared_until:
+        scene.scared_until = NEVER
+        for number in range(4):
+            scene.ghosts[number].scared = False
+    if scene.now == scene.switch_at:
+        scene.phase += 1
+        scene.switch_at += level.phase_frames[scene.phase]
+        reverse_ghosts(scene)
+    if scene.now == scene.release_at:
+        scene.release_at += level.idle_frames
+        if scene.waiting <= CLYDE:
+            release_next(scene)
+            release_by_dots(scene, tables)
+
+
+@kernel
+def _is_fatal(scene: Record, tables: Record, number: int) -> bool:
+    """Settle a meeting with a ghost, if there is one. Return whether it kills Pac-Man."""
+    ghost = scene.ghosts[number]
+    if ghost.tile != scene.tile or ghost.mode != ROAMING:
+        return False
+    if not ghost.scared:
+        return True
+    _score(scene, _FIRST_GHOST_POINTS << scene.chain)
+    scene.chain, scene.ghosts_eaten = scene.chain + 1, scene.ghosts_eaten + 1
+    send_home(scene, tables, number)
+    return False

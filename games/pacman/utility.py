@@ -1,0 +1,144 @@
+"""The `utility` and `learning` agents, after Lamonkey/ai-pacman: each move gets a sum of terms."""
+
+import hashlib
+import math
+from typing import Literal, get_args
+
+import numpy as np
+
+from games.contract import Agent, Array, Net, Record, new_record
+from games.drawing import Frame
+from games.kernel import kernel
+from games.pacman.drawing import draw_deaths
+from games.pacman.sight import is_dangerous, nearest_food, steps_for
+from games.pacman.state import ROAMING
+from games.pacman.tables import DOT, FAR
+from games.rng import draw_below, seed_agent
+from games.settings import setting
+
+Curve = Literal["linear", "exponential", "logarithmic", "logistic"]
+_LINEAR, _EXPONENTIAL, _LOGARITHMIC, _LOGISTIC = range(4)
+_CONSTANTS = 9
+_FATAL = -1e18
+_REVERSAL_COST = 0.5
+
+
+@kernel
+def decide_utility(
+    state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
+) -> None:
+    scene, pellet, dither = state.scene, params[0], params[1]
+    _break_ties(scene, memory, values)
+    for action in range(4):
+        tile = tables.next[scene.tile, action]
+        if tile == scene.tile:
+            continue
+        value = dither * values[action]
+        value -= pellet * nearest_food(tables.distance[tile], state, tables, DOT)
+        total, kept, nearest, is_fatal = 0.0, 0, FAR, False
+        for ghost in scene.ghosts:
+            if ghost.mode == ROAMING:
+                steps = steps_for(ghost, tables, tile)
+                term = _ghost_term(steps, ghost.scared, memory.curve, params)
+                total, kept, nearest = total + term, kept + (term != 0), min(nearest, steps)
+                is_fatal |= is_dangerous(ghost) and steps == 0
+        if len(params) > _CONSTANTS:
+            value -= params[_CONSTANTS + tile] / (1 + nearest)
+        values[action] = _FATAL if is_fatal else value - total / max(kept, 1)
+
+
+@kernel
+def _break_ties(scene: Record, memory: Record, values: Array) -> None:
+    for action in range(4):
+        if memory.shuffles:
+            other = draw_below(memory, action + 1)
+            values[action] = values[other]
+            values[other] = 0.1 * (action + 1)
+        else:
+            values[action] = -_REVERSAL_COST * (action == scene.heading ^ 2)
+
+
+@kernel
+def _ghost_term(steps: int, scared: bool, curve: int, params: Array) -> float:
+    """Return what a ghost costs, or 0 if that is too little to count."""
+    first = 5 if scared else 2
+    height, slope, midpoint, least = params[first], params[first + 1], params[first + 2], params[8]
+    if curve == _LOGISTIC:
+        term = height / (1 + math.exp(min(slope * (steps - midpoint), 700)))
+    else:  # The others fall from the same height, and end where the logistic curve does.
+        drop = max(abs(height) / max(least, 1e-9), 1 + 1e-9)
+        reach = max(midpoint + math.log(drop - 1) / max(slope, 1e-9), 1e-9)
+        if curve == _LINEAR:
+            term = height * max(1 - steps / reach, 0)
+        elif curve == _EXPONENTIAL:
+            term = height * drop ** (-steps / reach)
+        else:
+            term = height * max(1 - math.log1p(steps) / math.log1p(reach), 0)
+    return 0.0 if abs(term) <= least else float(-term if scared else term)
+
+
+def _constant(default: float, tune: float) -> float:
+    value: float = setting(default, low=-1e9, high=1e9, tune=tune)
+    return value
+
+
+class Utility(Agent):
+    """Never steps onto a dangerous ghost, and else moves to the tile with the highest
+
+        −pellet · (maze distance to the nearest pellet) + dither · tie-break − mean ghost term
+
+    At maze distance d, without reversing, a ghost's logistic term is
+    fear / (1 + e^(fear_slope · (d − fear_midpoint))). A scared ghost has minus that, with the
+    `hunt` constants. Terms up to `threshold`, and ghosts in the house or eaten, are left out.
+    """
+
+    curve: Curve = "logistic"
+    tiebreak: Literal["shuffle", "reverse"] = "shuffle"
+    pellet: float = _constant(0.5, 0.5)
+    dither: float = _constant(1.0, 1)
+    fear: float = _constant(100.0, 100)
+    fear_slope: float = _constant(2.0, 1.5)
+    fear_midpoint: float = _constant(1.7, 2)
+    hunt: float = _constant(100.0, 100)
+    hunt_slope: float = _constant(0.43, 0.3)
+    hunt_midpoint: float = _constant(1.7, 4)
+    threshold: float = _constant(0.48, 0.5)
+
+    name = "utility"
+    decide = decide_utility
+    start_episode = seed_agent
+
+    def new_memory(self) -> Record:
+        memory = new_record([("rng", np.uint64), ("curve", np.int64), ("shuffles", np.bool_)])
+        memory.curve = get_args(Curve).index(self.curve)
+        memory.shuffles = self.tiebreak == "shuffle"
+        return memory
+
+
+class Learning(Utility):
+    """The utility agent, but a tile also costs its deaths / (1 + distance of the nearest ghost).
+
+    Its genome is the death map: a count for each cell of the maze, row by row.
+    """
+
+    name = "learning"
+    learns_map = True
+
+    @property
+    def genes(self) -> int:
+        return int(self.game.layout.width * self.game.layout.height)
+
+    @property
+    def genome_meaning(self) -> str:
+        digest = hashlib.sha256("".join(self.game.layout.rows).encode()).hexdigest()[:6]
+        return f"a death map of the maze {self.game.maze.splitlines()[0]} ({digest})"
+
+    def params(self, genomes: Array) -> Array:
+        maze = self.game.layout
+        constants = super().params(np.zeros((*genomes.shape[:-1], _CONSTANTS)))
+        deaths = genomes[..., [y * maze.width + x for x, y in maze.tiles]]
+        return np.ascontiguousarray(np.concatenate([constants, deaths], axis=-1))
+
+    def pictures(self, genome: Array) -> dict[str, Frame]:
+        maze = self.game.layout
+        return {"death_map": draw_deaths(maze, genome.reshape(maze.height, maze.width))}
