@@ -10,7 +10,7 @@ run: .venv/installed
 
 # The second line plays the games again with every index checked, which compiled code never does.
 test: .venv/installed
-	$(BIN)/python -m pytest -q -n 2
+	$(BIN)/python -m pytest -q -n 2 -rs
 	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -q -n 2 tests/games tests/nets tests/play/test_player.py --ignore tests/games/test_kernel.py
 
 lint: .venv/installed

@@ -2,6 +2,7 @@
 
 python -m evo.export runs/first out=best.onnx
 python -m evo.export runs/first generation=20 out=early.gif
+python -m evo.export runs/first out=replay.html
 python -m evo.export runs/first top=10 out=elite/genome.npz
 python -m evo.export runs/study out=exports/best.py
 """
@@ -23,13 +24,15 @@ from evo.training.display import say
 from games.errors import InputError
 from games.settings import Configurable, setting
 
+_MOST_FRAMES, _MOST_GIF_FRAMES = 200_000, 10_000
+
 
 class Settings(Configurable):
     out: str | None
     generation: int | None = setting(low=0)
     top: int | None = setting(low=1)
     seed: int | None = setting(low=0, high=2**32 - 1)
-    frames: int = setting(low=2, high=10_000)
+    frames: int | None = setting(low=2, high=_MOST_FRAMES)
 
 
 def main(words: Sequence[str]) -> int:
@@ -48,6 +51,10 @@ def _export(arguments: Arguments) -> int:
         )
 
     out = as_path(asked.out)
+    if out.suffix.lower() == ".gif" and (asked.frames or 0) > _MOST_GIF_FRAMES:
+        raise InputError(
+            f"frames={asked.frames} is too many for a GIF. Give {_MOST_GIF_FRAMES} at most."
+        )
     exports = {
         out.with_name(f"{out.stem}{group}{rank}{out.suffix}") if group or rank else out: policy
         for group, source in _sources(arguments.paths[0]).items()

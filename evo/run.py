@@ -121,6 +121,7 @@ on backend={run.summary["backend"]} with workers={run.summary["workers"]}
 
 Next:
   {command.command_line("eval", run.path)}
+  {command.command_line("watch", run.path)}
   {command.command_line("plot", run.path)}
   {command.command_line("export", run.path, f"out={run.path / 'game.gif'}")}
   {_resume_command(run.path, config, f"generations={2 * totals['generations']}")}""")

@@ -29,7 +29,7 @@ def check_game(game: Game, *, episodes: int = 10, max_steps: int = 100_000) -> N
     for seed in [*range(episodes - 1), 2**32 - 1]:
         _check_episode(game, tables, used, seed, max_steps)
     for observer in game.observers:
-        if observer.agent is None:
+        if observer.agent is None or hasattr(observer, "observe"):
             check_observer(observer(game=game))
     for agent in agents_of(game).values():
         check_agent(agent(game=game))

@@ -12,8 +12,10 @@ from typing import Any, ClassVar, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from games.drawing import Frame
+from games.coach import Coach
+from games.drawing import Frame, Sprite
 from games.kernel import kernel
+from games.links import App
 from games.settings import Configurable, context
 
 Record: TypeAlias = Any
@@ -88,6 +90,12 @@ class Game(Configurable):
     measure(state, tables, out)            Write the episode's stats, in the order of `stats`.
     draw(state, tables) -> frame           Optional, and never compiled: picture the position.
 
+    The viewer can use two more:
+
+    compass(state, tables, action) -> way  Where an action leads: 0 up, 1 right, 2 down or 3 left.
+                                           Without it, that is the action's own number.
+    motion(before, action, after, tables)  Never compiled: the sprites that picture a move.
+
     `state` holds all that changes, the random generator included. `tables` never changes.
     """
 
@@ -106,14 +114,23 @@ class Game(Configurable):
     agents: ClassVar[tuple[type["Agent"], ...]] = ()
     lesson: ClassVar[type["Lesson"] | None] = None
     fitness: ClassVar[Mapping[str, FitnessFunction]] = {}
+
+    title: ClassVar[str] = ""
+    """Its name for people."""
     pace: ClassVar[float] = 25
     """The moves a second that are pleasant to watch."""
+    real_time: ClassVar[bool] = False
+    """Whether a person would play it against the clock."""
+    coach: ClassVar[type[Coach] | None] = None
+    app: ClassVar[App | None] = None
 
     reset: ClassVar[Callable[..., None]]
     step: ClassVar[Callable[..., bool]]
     legal: ClassVar[Callable[..., int]]
     measure: ClassVar[Callable[..., None]]
     draw: ClassVar[Callable[..., Frame] | None] = None
+    motion: ClassVar[Callable[..., list[Sprite]] | None] = None
+    compass: ClassVar[Callable[..., int] | None] = None
 
     @property
     def measures(self) -> int:
@@ -153,7 +170,10 @@ class Observer(Configurable):
 
     per_move: ClassVar[bool] = False
     agent: ClassVar[type["Agent"] | None] = None
-    """An agent that consults the net in its own way, as a search does, in place of `observe`."""
+    """An agent that consults the net in its own way, as a search does.
+
+    `observe` is then optional, and only shows the viewer what the net sees.
+    """
 
     observe: ClassVar[Callable[..., None]]
     allowed: ClassVar[Callable[..., int] | None] = None
@@ -184,9 +204,13 @@ class Observer(Configurable):
         return ""
 
     @property
+    def row_names(self) -> tuple[str, ...]:
+        """What each row that `observe` writes is about."""
+        return tuple(self.game.actions) if self.per_move else ("the position",)
+
+    @property
     def rows(self) -> int:
-        """How many rows `observe` writes."""
-        return len(self.game.actions) if self.per_move else 1
+        return len(self.row_names)
 
     def new_memory(self) -> Record:
         """Build a record of options and scratch space. Nothing in it may outlast one call."""

@@ -3,7 +3,10 @@
 Lengths are in the game's own units, with the origin at the top left. Colours are "#rrggbb".
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
+
+Point = tuple[float, float]
 
 
 class Box(NamedTuple):
@@ -25,13 +28,13 @@ class Disc(NamedTuple):
 class Line(NamedTuple):
     """A path with round ends and corners."""
 
-    points: list[tuple[float, float]]
+    points: list[Point]
     width: float
     colour: str
 
 
 class Polygon(NamedTuple):
-    points: list[tuple[float, float]]
+    points: list[Point]
     colour: str
 
 
@@ -56,3 +59,18 @@ class Frame(NamedTuple):
     background: str
     shapes: list[Shape]
     caption: str
+
+
+class Sprite(NamedTuple):
+    """Shapes in the picture of a move, which lasts from time 0 to 1.
+
+    They show from `start` to `end`. They begin shifted by `offset`, and scaled by `scale` about
+    `centre`, and ease into their place.
+    """
+
+    shapes: Sequence[Shape]
+    start: float = 0
+    end: float = 1
+    offset: Point = (0, 0)
+    scale: float = 1
+    centre: Point = (0, 0)

@@ -19,6 +19,14 @@ MAX_MOVES = 36**4 - 1
 _SHOWN = 40
 
 
+class App(NamedTuple):
+    """A public page that reads a game's links. They hold no name, so one game at most has one."""
+
+    name: str
+    url: str
+    most_moves: int
+
+
 class Link(NamedTuple):
     """What a link says. Whether its moves are legal is for the game to find out."""
 
@@ -29,10 +37,15 @@ class Link(NamedTuple):
     """What had to be dropped, and why."""
 
 
-def read_link(text: str) -> Link:
+def link_fields(text: str) -> dict[str, str]:
     """Read a whole URL or its hash, by the rules of a query string. The first of a key wins."""
     query = text.strip().split("#", 1)[-1].removeprefix("?")
-    fields = dict(reversed(parse_qsl(query, keep_blank_values=True)))
+    return dict(reversed(parse_qsl(query, keep_blank_values=True)))
+
+
+def read_link(text: str) -> Link:
+    """Read the line of play in a URL or its hash."""
+    fields = link_fields(text)
     if "s" not in fields:
         raise InputError("The link has no seed. It should end like #s=42&m=df0P.a")
     seed = _integer(fields["s"])

@@ -26,6 +26,20 @@ def opening(game: Game, tables: Record, seed: int) -> Record:
     return state
 
 
+def ways(game: Game, tables: Record, state: Record) -> list[int]:
+    """Return where each action would lead: 0 up, 1 right, 2 down or 3 left."""
+    actions = range(len(game.actions))
+    return [int(call(game.compass, state, tables, a)) if game.compass else a for a in actions]
+
+
+def directions(game: Game, tables: Record, state: Record, moves: Sequence[int]) -> list[int]:
+    """Return where each of the legal `moves` leads, from a `state` that may be played on."""
+    found = np.array(moves, np.int64)
+    if game.compass:
+        link(_turn_to_directions, game.step, game.compass)(state, tables, found)
+    return list(found.tolist())
+
+
 def playable(game: Game, tables: Record, line: Link) -> Link:
     """Return a link without its first illegal move and all that follow, and say so."""
     played, alive = replay(game, tables, opening(game, tables, line.seed), line.moves)
@@ -37,6 +51,17 @@ def playable(game: Game, tables: Record, line: Link) -> Link:
     return line._replace(
         moves=kept, cursor=min(line.cursor, played), problems=[*line.problems, problem]
     )
+
+
+def _turn_to_directions(
+    step: Callable[..., bool], compass: Callable[..., int]
+) -> Callable[..., Any]:
+    def turn(state: Record, tables: Record, moves: Array) -> None:
+        for index, move in enumerate(moves):
+            moves[index] = compass(state, tables, move)
+            step(state, tables, move)
+
+    return turn
 
 
 def _replay(step: Callable[..., bool], legal: Callable[..., int]) -> Callable[..., Any]:

@@ -37,13 +37,15 @@ def setting(
     above: float | None = None,
     high: float | None = None,
     tune: float | None = None,
+    file: bool = False,
 ) -> Any:
     """Declare a setting. `low` and `high` are inclusive bounds, and `above` an exclusive one.
 
     `tune` marks a constant of a hand-made agent that evolution may change: a gene of 1 moves it
-    by this much.
+    by this much. `file` marks text that names a file to read, unless it has several lines: then
+    it is that file's name and content. A link may only give the second form.
     """
-    limits = {"low": low, "above": above, "high": high, "tune": tune}
+    limits = {"low": low, "above": above, "high": high, "tune": tune, "file": file or None}
     metadata = {name: limit for name, limit in limits.items() if limit is not None}
     return dataclasses.field(default=default, metadata=metadata)
 

@@ -17,7 +17,7 @@ episodes: 16  # enough to repay the valuing of each genome's lines
 practice:  # a net that has never looked ahead gains much less from doing so
   agent:
     depth: 3  # two moves
-  every: 4  # generations
+  every: 2  # generations; with fewer it plays better without look-ahead, and worse with it
   episodes: 2  # since each takes 15 times as long
 minutes: 10  # on 2 cores
 val:

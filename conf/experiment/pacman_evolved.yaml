@@ -6,15 +6,15 @@ defaults:
 
 observer: lookahead  # senses, and how long he can survive in each direction
 net:
-  hidden: [16]  # one small layer
+  hidden: [16, 16]  # one layer levels off much sooner
 algo:
-  sigma: 0.2  # the size of the sampled steps
-  learning_rate: 0.05  # about how far a gene moves in a generation
+  sigma: 0.12  # the size of the sampled steps
+  learning_rate: 0.03  # about how far a gene moves in a generation
   weight_decay: 0.02  # without it the weights grow, and the steps count for ever less
-  init_sigma: 0.1  # start close to indifference
+  init_sigma: 0.2  # start close to indifference
 pop: 128  # genomes in a generation
 episodes: 2  # games are long
 minutes: 5  # on 2 cores
 val:
-  episodes: 100  # validation episodes for the mean
-  every: 8  # which keeps validation to a twentieth of the steps
+  episodes: 200  # validation episodes for the mean
+  every: 12  # which keeps validation near a twentieth of the steps

@@ -11,4 +11,4 @@ net:
   hidden: [16]  # one small layer
 pop: 200  # steps are costly, so generations are smaller
 episodes: 4  # for each genome
-generations: 80  # about a minute on 2 cores
+generations: 50  # about a minute on 2 cores

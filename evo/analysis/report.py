@@ -15,8 +15,8 @@ from evo.analysis.intervals import Estimate, number
 from evo.analysis.picks import best_run
 from evo.analysis.style import to_bytes
 from evo.analysis.table import cells
-from evo.exports.animation import animate
 from evo.exports.picture import to_png
+from evo.exports.replay_page import player_script, replay_element
 from evo.play.seeds import first_test_seed
 
 if TYPE_CHECKING:
@@ -28,13 +28,13 @@ _TERMS = (
     "equal parents the selection amounts to. The game's stats are population means.</p>"
 )
 _MOST_REPLAYS = 12
-_REPLAY_FRAMES, _REPLAY_WIDTH = 500, 320
+_REPLAY_FRAMES = 4000
 
 
 def make_report(
     title: str, results: Results, comparison: Comparison, figure: "Figure", x: str
 ) -> str:
-    """Return the page. Whatever a user wrote is escaped, and the page may run no script."""
+    """Return the page. Whatever a user wrote is escaped, and no script but the player may run."""
     headings, *rows = cells(comparison)
     notes = "".join(f"<li>{escape(note)}</li>" for note in comparison.notes)
     sections = {
@@ -56,7 +56,9 @@ def make_report(
         sections["Config"] = _config(results.groups)
     body = "\n".join(f"<h2>{name}</h2>\n{html}" for name, html in sections.items() if html)
     page = Template(Path(__file__).with_name("report.html").read_text("utf-8"))
-    return page.substitute(title=escape(title), body=body)
+    script, rules = player_script()
+    script = script if sections.get("Champions") else ""
+    return page.substitute(title=escape(title), body=body, script=script, rules=rules)
 
 
 def _replays(groups: list[Group]) -> str:
@@ -65,16 +67,15 @@ def _replays(groups: list[Group]) -> str:
         run = best_run(group)
         if run is None or run.best.player.game.draw is None:
             continue
-        gif, stats = animate(run.best.under_test_rules(), seed, _REPLAY_FRAMES, _REPLAY_WIDTH)
+        player, stats = replay_element(run.best.under_test_rules(), seed, _REPLAY_FRAMES)
         mean = f"; its test mean is {number(run.summary['test']['score'])}" if run.summary else ""
         caption = escape(f"Seed {run.config['seed']} scores {stats['score']:,.10g} here{mean}.")
-        image = _image(gif, "gif", f"The champion of {group.label} playing")
         figures.append(
-            f"<figure>{image}<figcaption><b>{escape(group.label)}</b><br>{caption}</figcaption></figure>"
+            f"<figure>{player}<figcaption><b>{escape(group.label)}</b><br>{caption}</figcaption></figure>"
         )
     which = "each group" if len(groups) <= _MOST_REPLAYS else f"the first {_MOST_REPLAYS} groups"
     note = f"The best run of {which} on validation plays the first test episode."
-    note += " Long games skip steps."
+    note += f" Games of over {_REPLAY_FRAMES:,} steps skip some."
     return (
         f'<div class="replays">{"".join(figures)}</div><p class="notes">{note}</p>'
         if figures

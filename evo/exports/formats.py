@@ -7,13 +7,15 @@ from evo.exports.meaning import meaning_of
 from evo.exports.onnx_model import to_onnx
 from evo.exports.picture import to_png
 from evo.exports.python_module import FIRST_LINE, to_python
+from evo.exports.replay_page import to_replay_page
 from evo.extras import require_extra
 from evo.store import files
 from evo.store.policy import Policy, load
 from evo.store.run_folder import belongs_to_run
 from games.errors import InputError
 
-SUFFIXES = (".npz", ".json", ".onnx", ".py", ".gif", ".png")
+SUFFIXES = (".npz", ".json", ".onnx", ".py", ".gif", ".html", ".png")
+_FRAMES = {".gif": 1500, ".html": 20_000}
 
 
 def require_exportable(policy: Policy, path: Path) -> None:
@@ -34,14 +36,15 @@ def require_exportable(policy: Policy, path: Path) -> None:
         raise InputError(f"out={path} exists, and is no earlier export. Choose another name.")
 
 
-def export(policy: Policy, path: Path, seed: int, frames: int) -> str:
-    """Write `policy` to `path`, and return a remark on it. A GIF shows the episode `seed`."""
+def export(policy: Policy, path: Path, seed: int, frames: int | None) -> str:
+    """Write `policy` to `path`, and return a remark on it. A replay shows the episode `seed`."""
     suffix, remark = path.suffix.lower(), ""
     if suffix in (".npz", ".json"):
         policy.save(path)
         return remark
-    if suffix == ".gif":
-        content, stats = animate(policy.under_test_rules(), seed, frames)
+    if suffix in _FRAMES:
+        record = animate if suffix == ".gif" else to_replay_page
+        content, stats = record(policy.under_test_rules(), seed, frames or _FRAMES[suffix])
         remark = f"episode {seed}, score {stats['score']:,.10g} in {stats['steps']:,.0f} steps"
     elif suffix == ".png":
         remark, frame = next(iter(policy.pictures().items()))
@@ -56,6 +59,8 @@ def export(policy: Policy, path: Path, seed: int, frames: int) -> str:
 def _is_export(path: Path) -> bool:
     if path.suffix.lower() == ".py":
         return path.read_bytes().startswith(FIRST_LINE.encode())
+    if path.suffix.lower() == ".html":
+        return b"<evo-replay alone" in path.read_bytes()
     if path.suffix.lower() in (".npz", ".json"):
         try:
             load(path)

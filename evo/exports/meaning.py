@@ -18,7 +18,7 @@ def meaning_of(policy: Policy) -> Meaning:
     """Describe a policy's net, or refuse a policy without one."""
     game, observer, net = policy.player.game, policy.player.observer, policy.player.net
     if observer is None or net is None:
-        raise InputError("A hand-made agent has no net. Export it as .npz, .json or .gif.")
+        raise InputError("A hand-made agent has no net. Export it as .npz, .json, .gif or .html.")
     usage = f"A net that plays {game.name} through the observer '{observer.name}'. {observer.usage}"
     if net.carried:
         usage += (

@@ -4,6 +4,7 @@ import dataclasses
 import hashlib
 import logging
 import os
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -111,6 +112,12 @@ def load(path: str | os.PathLike[str]) -> Policy:
                 f"play version {player.game.version}."
             )
     return policy
+
+
+def genomes_in(path: Path) -> list[Path]:
+    """Return `path`, or if it is a sweep's folder, its runs."""
+    runs = [] if (path / BEST).exists() else sorted(path.glob(f"*/{BEST}"))
+    return [best.parent for best in runs] or [path]
 
 
 def checked_genome(values: ArrayLike, player: Player) -> Array:

@@ -11,7 +11,7 @@ from evo.config.tree import Tree, contrast, differences, headline
 from evo.play.backend import Backend
 from evo.store import files
 from evo.store.episodes import EPISODES, require_replaceable, write_episodes
-from evo.store.policy import BEST, load
+from evo.store.policy import genomes_in, load
 from evo.store.run_folder import RunFolder, locked
 from evo.store.saved_run import EVALUATION_KIND
 from evo.training.evaluation import Evaluation, EvaluationPlan, plan_evaluation
@@ -24,7 +24,7 @@ def plan_evaluations(
     paths: Sequence[Path], grid: Grid, folders: Sequence[Path]
 ) -> tuple[Path, list[Job]]:
     """Return the folder and the jobs that play each saved genome, if any, with each setting."""
-    paths = [found for path in paths for found in _genomes_in(path)]
+    paths = [found for path in paths for found in genomes_in(path)]
     grid = {"genome": paths, **grid} if paths else grid
     folder = sweep_folder(grid)
     if _is_table(folder):
@@ -43,12 +43,6 @@ def plan_evaluations(
             where, caveats = (plan.backend, plan.settings.workers), plan.policy.player.caveats
             jobs[path] = Job(path, work, *where, is_kept(plan, path), True, caveats)
     return folder, list(jobs.values())
-
-
-def _genomes_in(path: Path) -> list[Path]:
-    """A sweep's folder stands for its runs."""
-    runs = [] if RunFolder(path).best.exists() else sorted(path.glob(f"*/{BEST}"))
-    return [best.parent for best in runs] or [path]
 
 
 def require_out(plan: EvaluationPlan) -> None:

@@ -6,10 +6,14 @@ from typing import ClassVar
 from games.contract import Array, FitnessFunction, Game, Record, Stats
 from games.g2048 import drawing, rules
 from games.g2048.agents import Expectimax, Greedy
+from games.g2048.coach import Coach2048
 from games.g2048.direct import WholeBoard
 from games.g2048.fitness import log_score, survival, top_tile
 from games.g2048.foresight import Foresight
 from games.g2048.lines import Lines
+from games.links import App
+
+APP = App("2048-Solver", "https://rlorenzo.github.io/2048-Solver/", 50_000)
 
 
 class Game2048(Game):
@@ -27,12 +31,15 @@ class Game2048(Game):
         "log_score": log_score,
     }
     pace = 8
+    coach = Coach2048
+    app = APP
 
     reset = rules.reset
     step = rules.step
     legal = rules.legal
     measure = rules.measure
     draw = staticmethod(drawing.draw)
+    motion = staticmethod(drawing.motion)
 
     def tables(self) -> Record:
         return rules.build_tables()

@@ -60,6 +60,13 @@ def describe(line: int, row: Array) -> None:
 
 
 @kernel
+def observe_lines(state: Record, tables: Record, memory: Record, out: Array) -> None:
+    board = board_of(state)
+    for number, line in enumerate(rows(board) + rows(transpose(board))):
+        describe(line, out[number])
+
+
+@kernel
 def decide_lines(
     state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
 ) -> None:
@@ -143,6 +150,11 @@ class Lines(Observer):
 
     name = "lines"
     agent = LineSearcher
+    observe = observe_lines
+
+    @property
+    def row_names(self) -> tuple[str, ...]:
+        return tuple(f"{kind} {number}" for kind in ("row", "column") for number in range(1, 5))
 
     @property
     def features(self) -> tuple[str, ...]:

@@ -6,12 +6,9 @@ from collections.abc import Sequence
 
 from games.contract import Array
 from games.g2048.board import to_tiles
-from games.g2048.game import Game2048
+from games.g2048.game import APP, Game2048
 from games.links import read_link, write_link
 from games.replay import opening, playable, replay
-
-APP_MOVES = 50_000
-"""The most moves that the web app takes."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -48,9 +45,9 @@ def from_link(text: str) -> LinkedGame:
 def to_link(seed: int, moves: Sequence[int], cursor: int | None = None) -> str:
     """Return the hash of a link, from its `#` on. Warn if it is too long for the web app."""
     text = write_link(seed, moves, cursor)
-    if len(moves) > APP_MOVES:
+    if len(moves) > APP.most_moves:
         warnings.warn(
-            f"The 2048-Solver app takes up to {APP_MOVES:,} moves, and this link has "
+            f"The {APP.name} app takes up to {APP.most_moves:,} moves, and this link has "
             f"{len(moves):,}. It will only replay here.",
             stacklevel=2,
         )

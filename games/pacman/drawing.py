@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from games.contract import Array, Record
-from games.drawing import Box, Disc, Frame, Line, Polygon, Shape, Text
+from games.drawing import Box, Disc, Frame, Line, Point, Polygon, Shape, Sprite, Text
 from games.pacman.levels import NEVER, SECOND
 from games.pacman.maze import STEPS, Maze
 from games.pacman.rules import lives
@@ -22,28 +22,23 @@ _SIZE = 0.72
 _WARNING_FRAMES = 2 * SECOND
 _HEAT = np.array([(74, 20, 96), (186, 54, 85), (249, 142, 9), (252, 255, 164)])
 
-Point = tuple[float, float]
-
 
 def draw(maze: Maze, state: Record) -> Frame:
-    scene, shapes = state.scene, list(_walls(maze))
-    for (x, y), food in zip(maze.tiles, state.food.tolist(), strict=False):
-        if food:
-            shapes.append(Disc(x + 0.5, y + 0.5, 0.12 if food == DOT else 0.4, _PELLET))
-    if scene.now < scene.fruit_until:
-        shapes += _fruit(*_centre(maze.find("F")[0]))
-    bite = 0.15 + 0.3 * abs(int(state.steps) % 4 - 2) if scene.now else 0.6
-    shapes.append(_pacman(*_centre(maze.tiles[scene.tile]), int(scene.heading), bite))
-    for number, ghost in enumerate(scene.ghosts):
-        if ghost.mode <= EATEN:
-            shapes += _ghost(*_centre(maze.tiles[ghost.tile]), number, scene)
-        elif house := _house(maze):
-            seat = min(max(_SEATS[number], -house[2]), house[2])
-            shapes += _ghost(house[0] + seat, house[1], number, scene)
+    scene = state.scene
+    shapes = _scenery(maze, state) + [s for _, actor in _actors(maze, state) for s in actor]
     left = lives.function(state)
     ending = "" if not state.is_over else "won" if left else "game over"
     caption = f"score {scene.score:,}    level {scene.level}    lives {left}    {ending}"
     return Frame(maze.width, maze.height, _NIGHT, shapes, caption.strip())
+
+
+def motion(maze: Maze, before: Record, after: Record) -> list[Sprite]:
+    """Everyone glides from their last tile, unless they have jumped, as through the tunnel."""
+    sprites = [Sprite(_scenery(maze, after))]
+    for (old, _), (new, shapes) in zip(_actors(maze, before), _actors(maze, after), strict=True):
+        offset = (old[0] - new[0], old[1] - new[1])
+        sprites.append(Sprite(shapes, offset=offset if math.hypot(*offset) <= 3 else (0, 0)))
+    return sprites
 
 
 def draw_deaths(maze: Maze, deaths: Array) -> Frame:
@@ -58,6 +53,31 @@ def draw_deaths(maze: Maze, deaths: Array) -> Frame:
             shapes.append(Text(x + 0.5, y + 0.5, 0.55, f"{count:.0f}", ink))
     caption = f"Deaths on each tile: {deaths.sum():,.0f} in all, and {deaths.max():,.0f} at most"
     return Frame(maze.width, maze.height, _NIGHT, shapes, caption)
+
+
+def _scenery(maze: Maze, state: Record) -> list[Shape]:
+    shapes = list(_walls(maze))
+    for (x, y), food in zip(maze.tiles, state.food.tolist(), strict=False):
+        if food:
+            shapes.append(Disc(x + 0.5, y + 0.5, 0.12 if food == DOT else 0.4, _PELLET))
+    if state.scene.now < state.scene.fruit_until:
+        shapes += _fruit(*_centre(maze.find("F")[0]))
+    return shapes
+
+
+def _actors(maze: Maze, state: Record) -> list[tuple[Point, list[Shape]]]:
+    """Return the place and the shapes of Pac-Man and of each ghost."""
+    scene, house = state.scene, _house(maze)
+    place = _centre(maze.tiles[scene.tile])
+    bite = 0.15 + 0.3 * abs(int(state.steps) % 4 - 2) if scene.now else 0.6
+    actors = [(place, [_pacman(*place, int(scene.heading), bite)])]
+    for number, ghost in enumerate(scene.ghosts):
+        place = _centre(maze.tiles[ghost.tile])
+        if ghost.mode > EATEN and house:
+            place = house[0] + min(max(_SEATS[number], -house[2]), house[2]), house[1]
+        is_seen = ghost.mode <= EATEN or house
+        actors.append((place, _ghost(*place, number, scene) if is_seen else []))
+    return actors
 
 
 @functools.lru_cache(maxsize=4)

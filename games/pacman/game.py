@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from games.contract import Array, FitnessFunction, Game, Record, Stats
-from games.drawing import Frame
+from games.drawing import Frame, Sprite
 from games.pacman import drawing, rules, state
 from games.pacman.fitness import survival
 from games.pacman.lookahead import Lookahead
@@ -19,7 +19,7 @@ from games.settings import setting
 class PacMan(Game):
     """The arcade game. A maze file is read once: from then on, `maze` holds its name and rows."""
 
-    maze: str = CLASSIC
+    maze: str = setting(CLASSIC, file=True)
     levels: int = setting(21, low=1, high=1000)
     ghost_noise: float = setting(0.05, low=0, high=1)
 
@@ -31,7 +31,9 @@ class PacMan(Game):
     observers = (Senses, Lookahead)
     agents = (Rule, Utility, Learning)
     fitness: ClassVar[Mapping[str, FitnessFunction]] = {"survival": survival}
+    title = "Pac-Man"
     pace = 10
+    real_time = True
 
     reset = rules.reset
     step = rules.step
@@ -51,6 +53,9 @@ class PacMan(Game):
 
     def draw(self, state: Record, tables: Record) -> Frame:  # type: ignore[override]
         return drawing.draw(self.layout, state)
+
+    def motion(self, before: Record, action: int, after: Record, tables: Record) -> list[Sprite]:  # type: ignore[override]
+        return drawing.motion(self.layout, before, after)
 
     def milestones(self, stats: Stats) -> dict[str, Array]:
         levels = stats["level"]

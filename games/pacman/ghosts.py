@@ -115,7 +115,7 @@ def exits_of(ghost: Record, tables: Record) -> int:
 def _set_off(scene: Record, tables: Record, number: int) -> None:
     """Work out when a ghost that has just entered its tile moves next."""
     ghost, level = scene.ghosts[number], level_of(scene, tables)
-    speed = level.ghost_speed + _boost(scene, tables, number)
+    speed = level.ghost_speed + boost(scene, tables, number)
     speed = level.scared_speed if ghost.scared else speed
     speed = level.tunnel_speed if tables.is_tunnel[ghost.tile] else speed
     frames, ghost.carry = cross(ghost.carry, _EATEN_SPEED if ghost.mode == EATEN else speed)
@@ -125,7 +125,7 @@ def _set_off(scene: Record, tables: Record, number: int) -> None:
 
 
 @kernel
-def _boost(scene: Record, tables: Record, number: int) -> int:
+def boost(scene: Record, tables: Record, number: int) -> int:
     dots = level_of(scene, tables).boost_dots
     applies = (number == BLINKY) & (scene.boost_suspended == 0)
     return int(applies * ((scene.left <= dots) + (2 * scene.left <= dots)))
@@ -161,7 +161,7 @@ def _nearest_exit(tile: int, exits: int, target: tuple[int, int], tables: Record
 def _target(scene: Record, tables: Record, number: int) -> tuple[int, int]:
     x, y = tables.column[scene.tile] + 0, tables.row[scene.tile] + 0
     east, south = STEPS[scene.heading]
-    scatters = scene.phase & 1 == 0 and not _boost(scene, tables, number)
+    scatters = scene.phase & 1 == 0 and not boost(scene, tables, number)
     if number == PINKY:
         x, y = x + 4 * east, y + 4 * south
     elif number == INKY:

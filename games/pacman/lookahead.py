@@ -4,9 +4,10 @@ import numpy as np
 
 from games.contract import Array, Record, new_record
 from games.kernel import kernel
+from games.pacman import escape
 from games.pacman.maze import MAX_TILES
 from games.pacman.rules import CLEARED, DIED, advance
-from games.pacman.senses import COUNT, FEATURES, MEMORY_FIELDS, Senses, observe_senses
+from games.pacman.senses import COUNT, FEATURES, Senses, observe_senses
 from games.pacman.state import SCENE
 
 HORIZON = 16
@@ -70,4 +71,4 @@ class Lookahead(Senses):
         return "It simulates the ghosts' rules, which the hand-made agents do not."
 
     def new_memory(self) -> Record:
-        return new_record([*_FIELDS, *MEMORY_FIELDS])
+        return new_record([*_FIELDS, *escape.FIELDS])

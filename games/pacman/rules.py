@@ -28,7 +28,7 @@ SURVIVED, DIED, CLEARED = range(3)
 HUNGER_FRAMES = 30 * SECOND
 
 _LIVES, _EXTRA_LIFE_POINTS = 3, 10_000
-_POINTS, _STALL_FRAMES = (0, 10, 50), (0, 1, 3)  # For nothing, a dot and an energizer.
+_POINTS, STALL_FRAMES = (0, 10, 50), (0, 1, 3)  # For nothing, a dot and an energizer.
 _FIRST_GHOST_POINTS = 200
 _FRUIT_DOTS, _FRUIT_FRAMES = (70, 170), 9 * SECOND
 
@@ -99,7 +99,7 @@ def advance(
     level = level_of(scene, tables)
     speed = level.energized_speed if scene.scared_until < NEVER else level.pacman_speed
     frames, scene.carry = cross(scene.carry, speed)
-    end = scene.now + frames + _STALL_FRAMES[meal]
+    end = scene.now + frames + STALL_FRAMES[meal]
     while True:
         clock, first = min(scene.scared_until, scene.switch_at, scene.release_at), 4 * NEVER
         for number in range(4):

@@ -12,6 +12,12 @@ _NO_FOOD = 1 << FAR.bit_length()
 
 
 @kernel
+def near(steps: float) -> float:
+    """Turn a distance into a feature: 1 for here, and 0 for nowhere."""
+    return 4 / (4 + steps) if steps < FAR else 0.0
+
+
+@kernel
 def is_dangerous(ghost: Record) -> bool:
     return bool((ghost.mode == ROAMING) & (not ghost.scared))
 

@@ -1,7 +1,7 @@
 """Draws Snake. One unit is one cell."""
 
 from games.contract import Record
-from games.drawing import Box, Disc, Frame, Line, Shape
+from games.drawing import Box, Disc, Frame, Line, Point, Shape
 from games.snake import rules
 
 _BOARD, _SQUARE, _FRUIT, _EYE = "#16202A", "#1B2733", "#FF6B57", "#0B1117"
@@ -28,7 +28,7 @@ def draw(state: Record, tables: Record) -> Frame:
     (x, y), (behind_x, behind_y) = body[:2]
     east, south = x - behind_x, y - behind_y
     shapes += [
-        Line(body, 0.66, _BODY),
+        Line(_corners(body), 0.66, _BODY),
         Disc(x, y, 0.44, _HEAD if ending in (rules.PLAYING, rules.WON) else _DEAD),
         *(
             Disc(x + 0.14 * east + gap * south, y + 0.14 * south + gap * east, 0.09, _EYE)
@@ -37,6 +37,12 @@ def draw(state: Record, tables: Record) -> Frame:
     ]
     caption = f"fruits {state.length - rules.START_LENGTH}    step {state.moves.sum()}"
     return Frame(side, side, _BOARD, shapes, f"{caption}    {_ENDINGS.get(ending, '')}".strip())
+
+
+def _corners(path: list[Point]) -> list[Point]:
+    """Leave out the points on straight stretches."""
+    triples = zip(path, path[1:], path[2:], strict=False)
+    return [path[0], *(b for a, b, c in triples if a[0] != c[0] and a[1] != c[1]), path[-1]]
 
 
 def _centre(cell: int) -> tuple[float, float]:

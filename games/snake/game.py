@@ -35,11 +35,15 @@ class Snake(Game):
         "quick_win": quick_win,
     }
 
+    title = "Snake"
+    real_time = True
+
     reset = rules.reset
     step = rules.step
     legal = rules.legal
     measure = rules.measure
     draw = staticmethod(drawing.draw)
+    compass = rules.compass
 
     def tables(self) -> Record:
         tables = new_record(rules.TABLE_FIELDS)

@@ -68,6 +68,11 @@ def turned(heading: int, action: int) -> int:
 
 
 @kernel
+def compass(state: Record, tables: Record, action: int) -> int:
+    return turned(state.heading, action)
+
+
+@kernel
 def reset(state: Record, tables: Record, seed: int) -> None:
     side = tables.side
     state.grid[: (side + 2 * BORDER) * STRIDE] = WALL

@@ -35,7 +35,7 @@ def test_lookahead_is_explained_wherever_its_results_appear(capsys):
         assert export.main(["run", f"out=best.{suffix}", "frames=9"]) == 0
     for name in ("run/report.html", "run/score.svg", "curves.svg", "best.py"):
         assert "simulates" in Path(name).read_text()
-    rows = np.random.default_rng(0).random((4, 24), np.float32)
+    rows = np.random.default_rng(0).random((4, 25), np.float32)
     assert runpy.run_path("best.py")["forward"](rows) == pytest.approx(
         evo.load("run").forward(rows)
     )

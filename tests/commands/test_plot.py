@@ -25,9 +25,8 @@ def test_a_sweep_gets_a_figure_a_table_and_a_report(study, capsys):
     assert list(table.index) == ["both_turns", "squared", "agent=random"]
     assert (table.iqm["squared"], table.p_beats_baseline["both_turns"]) == (1.5, 1)
     report = Path(study, "report.html").read_text()
-    assert re.findall(r'(?:src|href)="([^;"]*)', report) == [
-        f"data:image/{kind}" for kind in ("png", "gif", "gif", "png")
-    ]
+    assert re.findall(r'(?:src|href)="([^;"]*)', report) == ["data:image/png"] * 2
+    assert report.count("<evo-replay recording") == 2
     assert "algo.mutation_rate" in report
 
 
@@ -49,9 +48,8 @@ def test_labels_stay_text(small_run):
     fake_runs(small_run, [1], fitness=label)
     fake_runs(small_run, [2], fitness="_hidden")
     assert main(["study", "out=figure.svg"]) == 0
-    assert "<script" not in Path("report.html").read_text() + Path(
-        "figure.svg"
-    ).read_text().replace("<!-- ", "")
+    assert "<script>" not in Path("report.html").read_text()
+    assert "<script" not in Path("figure.svg").read_text().replace("<!-- ", "")
     assert "&lt;script&gt;" in Path("report.html").read_text()
     assert list(pd.read_csv("comparison.csv").group) == [f"'{label}", "_hidden"]
 

@@ -44,10 +44,17 @@ def one_step_at_a_time(player, genome, seed):
 
 
 def stepped(player, genome, seed):
-    episode = Episode(player, genome, seed)
+    episode, moves, values = Episode(player, genome, seed), [], []
     while episode.alive:
         episode.copy().step(episode.legal()[-1])  # A branch must leave the episode alone.
-        episode.step(episode.choice())
+        moves.append(episode.choice())
+        values.append(episode.values())
+        episode.step(moves[-1])
+    for count in (1, len(moves) - 1):  # Many moves at once leave the agent as single ones do.
+        again = Episode(player, genome, seed + 1)
+        again.restart(seed)
+        again.follow(moves[: min(count, len(moves) - 1)])
+        np.testing.assert_array_equal(again.values(), values[min(count, len(moves) - 1)])
     return list(episode.stats().values())
 
 

@@ -1,0 +1,4 @@
+# The keys of evo.watch. It also takes game, agent and their settings, to open on those.
+seed: null  # the episode to open on; null is the first test episode
+port: 8048  # on 127.0.0.1; 0 is any free one
+open: true  # false only prints the address

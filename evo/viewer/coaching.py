@@ -1,0 +1,44 @@
+"""Has a game's coach go through a line of play."""
+
+import collections
+import itertools
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from evo.config.tree import Tree
+from evo.play.episode import Episode
+from games.coach import Coach, Verdict
+from games.contract import copy_record
+
+Verdicts: TypeAlias = dict[int, Verdict]
+"""By the move's place in the line, from 0."""
+
+
+def judge(coach: Coach, episode: Episode, moves: list[int], numbers: Sequence[int]) -> Verdicts:
+    """Grade the moves with these rising `numbers`. `episode` is the coach's agent, at the start."""
+    verdicts, played = {}, 0
+    for number in numbers:
+        episode.follow(moves[played:number])
+        before, values = copy_record(episode.state), episode.values()
+        episode.step(moves[number])
+        verdicts[number], played = (
+            coach.judge(before, moves[number], episode.state, values),
+            number + 1,
+        )
+    return verdicts
+
+
+def debrief(verdicts: Verdicts) -> Tree:
+    """Sum up. Accuracy is the share of the moves with one of the two best grades."""
+    accurate = [verdict.grade in Coach.grades[:2] for verdict in verdicts.values()]
+    streaks = [len(list(run)) for is_good, run in itertools.groupby(accurate) if is_good]
+    counts = collections.Counter(verdict.grade for verdict in verdicts.values())
+    weak = [number for number, is_good in zip(verdicts, accurate, strict=True) if not is_good]
+    worst = max(weak, key=lambda number: verdicts[number].gap, default=None)
+    return {
+        "moves": len(verdicts),
+        "accuracy": sum(accurate) / len(accurate) if accurate else None,
+        "counts": {grade: counts[grade] for grade in Coach.grades},
+        "streak": max(streaks, default=0),
+        "worst": None if worst is None else {"number": worst + 1, **verdicts[worst]._asdict()},
+    }

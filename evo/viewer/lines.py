@@ -1,0 +1,73 @@
+"""Reads a link as a line of play in one of the games, and writes a game's part of a link."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from evo.config.parts import build
+from games.contract import Game, Record
+from games.errors import InputError
+from games.links import Link, link_fields, read_link
+from games.registry import all_games
+from games.replay import opening, playable, replay
+
+MAX_MOVES = 250_000
+_SETTING = "game."
+
+
+@dataclasses.dataclass(frozen=True)
+class Line:
+    """A game, and a link whose moves are all legal in it."""
+
+    game: Game
+    tables: Record
+    link: Link
+
+    @property
+    def played(self) -> list[int]:
+        """The moves up to the cursor."""
+        return self.link.moves[: self.link.cursor]
+
+    def state_after(self, count: int) -> tuple[Record, bool]:
+        """Return the state after `count` moves, and whether the game goes on."""
+        state = opening(self.game, self.tables, self.link.seed)
+        return state, replay(self.game, self.tables, state, self.link.moves[:count])[1]
+
+
+def read_line(text: str) -> Line:
+    """Read a URL or its hash. What cannot be played is dropped, and listed among the problems."""
+    link, fields = read_link(text), link_fields(text)
+    if len(link.moves) > MAX_MOVES:
+        raise InputError(
+            f"The link has {len(link.moves):,} moves, and the viewer takes up to {MAX_MOVES:,}."
+        )
+    nameless = [name for name, kind in all_games().items() if kind.app]
+    settings = {k.removeprefix(_SETTING): v for k, v in fields.items() if k.startswith(_SETTING)}
+    game = _game_from({**settings, "name": fields.get("game", nameless[0])})
+    if (version := fields.get("v", "1")) != str(game.version):
+        change = (
+            f"is for version {version[:9]} of the rules, and plays under version {game.version}"
+        )
+        link.problems.append(f"The link {change}.")
+    tables = game.tables()
+    return Line(game, tables, playable(game, tables, link))
+
+
+def game_fields(game: Game) -> str:
+    """Return what a link holds before its seed: all settings, so that no default can change it."""
+    fields = {} if game.app else {"game": game.name}
+    fields |= {_SETTING + name: value for name, value in game.settings.items()}
+    fields |= {"v": str(game.version)} if game.version > 1 else {}
+    return urlencode(fields, quote_via=quote) + "&" * bool(fields)
+
+
+def _game_from(settings: Mapping[str, Any]) -> Game:
+    kind = all_games().get(settings["name"].lower())
+    for name, field in kind.setting_fields().items() if kind else ():
+        value = settings.get(name, field.default)
+        if field.metadata.get("file") and value != field.default and "\n" not in value:
+            raise InputError(
+                f"A link cannot name a file. Start the viewer with game.{name}=FILE instead."
+            )
+    return build("game", {"game": settings}, all_games())

@@ -1,0 +1,45 @@
+// An agent's value for each action.
+import { ARROWS, figure, make, WAYS } from "./dom.js";
+
+/** Return the action with the highest value. Ties go to the lowest, as in play. */
+export function bestAction(values) {
+  const highest = Math.max(...values.filter((value) => value !== null));
+  return values.findIndex((value) => value === highest);
+}
+
+export class Bars {
+  #rows = [];
+
+  /** With `play`, each bar is a button that plays its action. */
+  constructor(play = null) {
+    this.play = play;
+    this.element = make("div", { class: "bars" });
+  }
+
+  /** `values` is null while the agent thinks. A null in it is an action that it never chooses. */
+  show(actions, ways, values) {
+    if (this.#rows.length !== actions.length) this.#build(actions.length);
+    const known = (values ?? []).filter((value) => value !== null);
+    const [low, high, best] = [Math.min(...known), Math.max(...known), values ? bestAction(values) : -1];
+    this.#rows.forEach((row, action) => {
+      const [name, track, text] = row.children;
+      const value = values?.[action] ?? null;
+      const share = value === null ? 0 : high > low ? 0.08 + (0.92 * (value - low)) / (high - low) : 1;
+      name.textContent = `${ARROWS[ways[action]] ?? ""} ${actions[action]}`;
+      text.textContent = value !== null ? `${action === best ? "★ " : ""}${figure(value)}` : values ? "–" : "…";
+      track.firstChild.style.width = `${100 * share}%`;
+      track.firstChild.style.background = `var(--${WAYS[ways[action] % 4]})`;
+      row.classList.toggle("best", action === best);
+    });
+  }
+
+  #build(count) {
+    this.#rows = Array.from({ length: count }, (_, action) => {
+      const parts = [make("span"), make("span", { class: "track" }, make("i")), make("span", { class: "value" })];
+      return this.play
+        ? make("button", { class: "bar", type: "button", onclick: () => this.play(action) }, ...parts)
+        : make("div", { class: "bar" }, ...parts);
+    });
+    this.element.replaceChildren(...this.#rows);
+  }
+}

@@ -1,0 +1,103 @@
+// Draws a game's frames. It knows the shapes of games/drawing.py, and no game.
+import { make, makeSvg, sharpen, WAYS } from "./dom.js";
+
+const PAINTERS = {
+  Box(pen, left, top, width, height, colour, radius) {
+    pen.roundRect(left, top, width, height, radius);
+    pen.fillStyle = colour;
+    pen.fill();
+  },
+  Disc(pen, x, y, radius, colour) {
+    pen.arc(x, y, radius, 0, 2 * Math.PI);
+    pen.fillStyle = colour;
+    pen.fill();
+  },
+  Line(pen, points, width, colour) {
+    pen.moveTo(points[0][0] - 1e-3, points[0][1]); // A path of no length would not be drawn.
+    for (const point of points) pen.lineTo(...point);
+    Object.assign(pen, { strokeStyle: colour, lineWidth: width, lineCap: "round", lineJoin: "round" });
+    pen.stroke();
+  },
+  Polygon(pen, points, colour) {
+    for (const point of points) pen.lineTo(...point);
+    pen.fillStyle = colour;
+    pen.fill();
+  },
+  Text(pen, x, y, size, text, colour) {
+    pen.save();
+    pen.translate(x, y);
+    pen.scale(size / 100, size / 100); // Browsers round tiny fonts.
+    Object.assign(pen, { font: "600 92px system-ui, sans-serif", fillStyle: colour, textAlign: "center" });
+    pen.fillText(text, 0, 33);
+    pen.restore();
+  },
+};
+
+function paintShapes(pen, shapes) {
+  for (const [kind, ...fields] of shapes) {
+    pen.beginPath();
+    PAINTERS[kind](pen, ...fields);
+  }
+}
+
+function paintSprite(pen, { shapes, start, end, offset, scale, centre }, time) {
+  if (time < start || time >= end) return;
+  const left = (end - time) / (end - start);
+  const size = 1 + (scale - 1) * left ** 2;
+  pen.save();
+  pen.translate(centre[0] + offset[0] * left, centre[1] + offset[1] * left);
+  pen.scale(size, size);
+  pen.translate(-centre[0], -centre[1]);
+  paintShapes(pen, shapes);
+  pen.restore();
+}
+
+export class Board {
+  #frame = null;
+  #animation = 0;
+
+  constructor() {
+    this.canvas = make("canvas", { role: "img" });
+    const arrow = makeSvg("path", { d: "M12 19V6M6 11.5 12 5.5l6 6" });
+    this.hint = make("div", { class: "hint", role: "img", hidden: true }, makeSvg("svg", { viewBox: "0 0 24 24" }, arrow));
+    this.caption = make("div", { class: "caption" });
+    this.element = make("div", { class: "board" }, make("div", { class: "field" }, this.canvas, this.hint), this.caption);
+    new ResizeObserver(() => this.#paint()).observe(this.canvas);
+  }
+
+  /** Show a frame. With sprites, first play the move that led to it, for so many milliseconds. */
+  show(frame, sprites = [], duration = 0) {
+    cancelAnimationFrame(this.#animation);
+    this.#frame = frame;
+    this.element.style.setProperty("--ratio", frame.width / frame.height);
+    this.caption.replaceChildren(...frame.caption.split(/\s{2,}/).map((part) => make("span", {}, `${part} `)));
+    this.canvas.setAttribute("aria-label", `The board: ${frame.caption}`);
+    const began = performance.now();
+    const advance = () => {
+      const time = (performance.now() - began) / duration;
+      const moving = sprites.length > 0 && time < 1;
+      this.#paint(moving ? sprites : null, time);
+      this.element.classList.toggle("moving", moving);
+      if (moving) this.#animation = requestAnimationFrame(advance);
+    };
+    advance();
+  }
+
+  /** Point one way, from 0 for up, or with null nowhere. */
+  point(way) {
+    this.hint.hidden = !(way in WAYS);
+    if (this.hint.hidden) return;
+    this.hint.dataset.way = WAYS[way];
+    this.hint.setAttribute("aria-label", `Hint: ${WAYS[way]}`);
+  }
+
+  #paint(sprites = null, time = 1) {
+    if (!this.#frame) return;
+    const { pen, width, height } = sharpen(this.canvas);
+    pen.fillStyle = this.#frame.background;
+    pen.fillRect(0, 0, width, height);
+    pen.scale(width / this.#frame.width, height / this.#frame.height);
+    if (sprites) for (const sprite of sprites) paintSprite(pen, sprite, time);
+    else paintShapes(pen, this.#frame.shapes);
+  }
+}

@@ -1,0 +1,51 @@
+// Writes links in the format of games/links.py, and keeps the address up to date.
+
+const QUIET_MS = 350; // Safari refuses more than 100 changes of the address in 30 seconds.
+
+/** `fields` names the game, and may be empty. */
+export function writeLink(fields, seed, moves, cursor = moves.length) {
+  let text = `#${fields}s=${seed}`;
+  if (moves.length) {
+    const bytes = new Uint8Array(Math.ceil(moves.length / 4));
+    moves.forEach((move, index) => (bytes[index >> 2] |= move << (2 * (index & 3))));
+    const payload = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+    text += `&m=${payload.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")}.${moves.length.toString(36)}`;
+  }
+  return cursor === moves.length ? text : `${text}&p=${cursor}`;
+}
+
+export class Address {
+  #timer = 0;
+  #stale = false;
+
+  constructor(current) {
+    this.current = current;
+  }
+
+  /** Write the current link now, or as soon as the browser allows. */
+  update() {
+    this.#stale = true;
+    if (this.#timer) return;
+    this.#write();
+    this.#timer = setTimeout(() => {
+      this.#timer = 0;
+      if (this.#stale) this.update();
+    }, QUIET_MS);
+  }
+
+  /** Leave the current game in the browser's history, so that Back returns to it. */
+  keep() {
+    this.#write();
+    history.pushState(null, "", location.hash);
+  }
+
+  /** The user has put in another address, which no late update may overwrite. */
+  yield() {
+    this.#stale = false;
+  }
+
+  #write() {
+    this.#stale = false;
+    history.replaceState(null, "", this.current());
+  }
+}

@@ -1,0 +1,123 @@
+// Puts the live page together.
+import { ask } from "./api.js";
+import { Autoplay } from "./autoplay.js";
+import { Branches } from "./branches.js";
+import { CoachPanel } from "./coach.js";
+import { figure } from "./dom.js";
+import { Hands } from "./hands.js";
+import { listenToKeys } from "./keys.js";
+import { Address } from "./link.js";
+import { NetPanel } from "./net.js";
+import { Preview } from "./preview.js";
+import { RunPanel } from "./run.js";
+import { Session } from "./session.js";
+import { Setup } from "./setup.js";
+import { Stage } from "./stage.js";
+import { Timeline } from "./timeline.js";
+import { Transport } from "./transport.js";
+
+const element = (id) => document.getElementById(id);
+const onClick = (id, listener) => element(id).addEventListener("click", listener);
+
+function tell(words, isProblem = true) {
+  element("notice").hidden = !words;
+  element("notice").classList.toggle("problem", isProblem);
+  element("notice-text").textContent = words;
+}
+
+const report = (error) => tell(error.message);
+const catalogue = await ask("catalogue").catch((error) => {
+  report(error);
+  throw error;
+});
+const session = new Session(catalogue.maxMoves);
+const address = new Address(() => session.link);
+
+/** Open a link. `isNew` leaves the game before it in the browser's history. */
+async function open(link, isNew = true) {
+  try {
+    tell((await session.open(link, () => isNew && address.keep())).join(" "));
+  } catch (error) {
+    if (!session.game) await session.open(catalogue.start).catch(() => {});
+    address.update();
+    report(error);
+  }
+}
+
+async function copy(link, remark = "") {
+  try {
+    await navigator.clipboard.writeText(link);
+    tell(`The link is copied. ${remark}`, Boolean(remark));
+  } catch {
+    prompt(`Copy the link. ${remark}`, link);
+  }
+}
+
+function toggle() {
+  const wasMoving = hands.running;
+  hands.rest();
+  if (!wasMoving) autoplay.toggle();
+}
+
+const jump = (moves) => hands.after(() => session.seek(session.tree.cursor + moves));
+const transport = new Transport(jump, toggle, "AI plays");
+const autoplay = new Autoplay(session, transport, report);
+const hands = new Hands(session, autoplay, report);
+const setup = new Setup(session, catalogue, open);
+const netPanel = new NetPanel(session);
+const stage = new Stage(session, autoplay, hands, netPanel, report);
+const preview = new Preview(session, element("preview"));
+const timeline = new Timeline((position) => session.seek(position), (position, x) => preview.hover(position, x));
+const branches = new Branches(session, element("branches"));
+new CoachPanel(session, autoplay, () => session.seek(0), report);
+new RunPanel(session, setup, autoplay);
+
+element("stage").prepend(stage.board.element);
+element("line").append(timeline.element);
+element("line").after(transport.element);
+element("values").append(stage.bars.element);
+transport.buttons.append(element("replay"));
+hands.watchSwipes(stage.board.canvas);
+
+let paced = null;
+session.on("game", () => {
+  const { name, pace, app, realTime } = session.game;
+  if (name !== paced) [paced, transport.speed] = [name, pace];
+  Object.assign(element("copy-app"), { hidden: !app, textContent: `Copy for ${app?.name}` });
+  element("real-time").parentElement.hidden = !realTime;
+});
+session.on("agent", () => (netPanel.element.hidden = !setup.entry.hasNet));
+session.on("change", () => {
+  timeline.show(session.tree);
+  transport.count(session.tree.cursor, session.tree.moves.length);
+  address.update();
+});
+
+onClick("deal", () => setup.deal());
+onClick("replay", () => autoplay.replay());
+onClick("dismiss", () => tell(""));
+onClick("copy", () => copy(new URL(session.link, location).href));
+onClick("copy-app", () => {
+  const { name, url, most_moves: most } = session.game.app;
+  const isTooLong = session.tree.moves.length > most;
+  copy(url + session.link, isTooLong ? `But ${name} takes only ${figure(most)} moves, so it will not open there.` : "");
+});
+element("real-time").addEventListener("change", (event) => {
+  hands.realTime = event.target.checked;
+  hands.rest();
+});
+addEventListener("hashchange", (event) => {
+  autoplay.stop();
+  address.yield();
+  open(new URL(event.newURL).hash || catalogue.start, false);
+});
+
+await open(location.hash || catalogue.start, false);
+listenToKeys(hands, jump, {
+  " ": toggle,
+  n: () => setup.deal(),
+  r: () => autoplay.replay(),
+  b: () => branches.cycle(),
+  home: () => jump(-Infinity),
+  end: () => jump(Infinity),
+});

@@ -1,0 +1,74 @@
+// What the net sees, and its activations.
+import { figure, make, makeSvg } from "./dom.js";
+
+const [WIDTH, ROW, FIRST, LAST, LONGEST_LABEL] = [720, 17, 372, 580, 56];
+
+export class NetPanel {
+  #net = null;
+  #row = null; // Null follows the move that the net picks.
+
+  constructor(session) {
+    this.element = document.getElementById("net");
+    for (const part of ["rows", "graph", "usage"]) this[part] = document.getElementById(`net-${part}`);
+    session.on("agent", () => (this.#row = null));
+    this.rows.addEventListener("change", () => {
+      this.#row = this.rows.value === "" ? null : Number(this.rows.value);
+      this.show(this.#net);
+    });
+  }
+
+  get isOpen() {
+    return this.element.open && !this.element.hidden;
+  }
+
+  show(net) {
+    const names = (one) => one?.rows.map((row) => row.name).join();
+    if (net && names(net) !== names(this.#net)) {
+      const options = net.rows.map((row, value) => make("option", { value }, row.name));
+      this.rows.replaceChildren(...(net.perMove ? [make("option", { value: "" }, "the move that it picks")] : []), ...options);
+      this.#row = null;
+    }
+    this.#net = net;
+    this.rows.parentElement.hidden = !net || net.rows.length < 2;
+    this.graph.parentElement.hidden = !net;
+    const cut = net?.sizes.some((size, layer) => size > net.rows[0].layers[layer].length) ? " Wide layers are cut short." : "";
+    const key = "A larger disc is a larger value. Rings and dashes are negative. The lines are the links that add most.";
+    this.usage.textContent = net ? `A ${net.sizes.join("-")} net. ${key}${cut} ${net.usage}` : "The game is over.";
+    if (net) this.#draw(net, net.rows[this.#row ?? net.row]);
+  }
+
+  #draw({ inputs, outputs }, { layers, links }) {
+    const height = ROW * Math.max(...layers.map((values) => values.length));
+    const x = (layer) => FIRST + ((LAST - FIRST) * layer) / (layers.length - 1);
+    const y = (layer, unit) => {
+      const gap = Math.min(height / layers[layer].length, 2.2 * ROW);
+      return height / 2 + (unit + 0.5 - layers[layer].length / 2) * gap;
+    };
+    const text = (across, down, words, attributes) => makeSvg("text", { x: across, y: down + 4, ...attributes }, words);
+    const parts = links.flatMap((strongest, layer) =>
+      strongest.map(([from, to, adds]) => {
+        const d = `M${x(layer)} ${y(layer, from)}L${x(layer + 1)} ${y(layer + 1, to)}`;
+        return makeSvg("path", { d, class: adds < 0 ? "link negative" : "link", opacity: 0.8 * Math.abs(adds) });
+      }),
+    );
+    layers.forEach((values, layer) => {
+      const largest = Math.max(...values.map(Math.abs)) || 1;
+      values.forEach((value, unit) => {
+        const place = { cx: x(layer), cy: y(layer, unit), r: 1.5 + 5.5 * Math.sqrt(Math.abs(value) / largest) };
+        const kind = value < 0 ? "unit negative" : value > 0 ? "unit" : "unit idle";
+        parts.push(makeSvg("circle", { ...place, class: kind }, makeSvg("title", {}, figure(value))));
+      });
+    });
+    inputs.forEach((name, unit) => {
+      const label = text(0, y(0, unit), name.length > LONGEST_LABEL ? `${name.slice(0, LONGEST_LABEL - 1)}…` : name);
+      label.append(makeSvg("title", {}, name));
+      parts.push(label, text(FIRST - 12, y(0, unit), figure(layers[0][unit]), { "text-anchor": "end", class: "number" }));
+    });
+    layers.at(-1).forEach((value, unit) => {
+      const down = y(layers.length - 1, unit);
+      parts.push(text(LAST + 12, down - 7, outputs[unit]), text(LAST + 12, down + 7, figure(value), { class: "number" }));
+    });
+    this.graph.setAttribute("viewBox", `0 -8 ${WIDTH} ${height + 16}`);
+    this.graph.replaceChildren(...parts);
+  }
+}

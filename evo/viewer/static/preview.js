@@ -1,0 +1,47 @@
+// The board and the values of the move under the pointer.
+import { ask, oneAtATime } from "./api.js";
+import { Bars } from "./bars.js";
+import { Board } from "./board.js";
+import { clamp, figure } from "./dom.js";
+import { unreel } from "./reel.js";
+
+export class Preview {
+  #position = null;
+  #ways = [];
+
+  constructor(session, element) {
+    Object.assign(this, { session, element, board: new Board(), bars: new Bars() });
+    element.append(this.board.element, this.bars.element);
+    const ignore = () => {}; // The stage reports the same errors.
+    this.advise = oneAtATime(() => this.#advise(), ignore);
+    this.draw = oneAtATime(() => this.#draw(), ignore);
+    session.on("game", () => this.hover(null));
+  }
+
+  hover(position, pointer) {
+    const changed = position !== this.#position;
+    this.#position = position;
+    if (position === null) return void (this.element.hidden = true);
+    const { left, width } = this.element.parentElement.getBoundingClientRect();
+    this.element.style.left = `${clamp(pointer - left, 125, width - 125)}px`;
+    if (changed) this.draw();
+  }
+
+  async #draw() {
+    const position = this.#position;
+    if (position === null) return;
+    const at = await ask("position", { link: this.session.linkTo(position) });
+    this.element.hidden = this.#position === null;
+    this.element.firstElementChild.textContent = position ? `After move ${figure(position)}` : "The start";
+    this.board.show(unreel(at.frame, at.shapes));
+    this.bars.show(this.session.game.actions, (this.#ways = at.ways), null);
+    this.advise();
+  }
+
+  async #advise() {
+    const position = this.#position;
+    if (position === null) return;
+    const { values } = await ask("advice", { link: this.session.linkTo(position), ...this.session.agent });
+    if (position === this.#position) this.bars.show(this.session.game.actions, this.#ways, values);
+  }
+}

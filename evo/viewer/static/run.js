@@ -1,0 +1,89 @@
+// A run's curves, and the slider over its champions.
+import { ask, oneAtATime } from "./api.js";
+import { figure, makeSvg } from "./dom.js";
+
+const POLL_MS = 1500;
+const PLOT = { left: 46, right: 352, top: 8, bottom: 130 };
+
+export class RunPanel {
+  #run = null;
+  #id = null;
+
+  constructor(session, setup, autoplay) {
+    Object.assign(this, { session, setup });
+    const ids = { panel: "run", chart: "curves", slider: "generation", champion: "champion", status: "run-status" };
+    for (const [name, id] of Object.entries(ids)) this[name] = document.getElementById(id);
+    const poll = oneAtATime(() => this.#poll(), (error) => (this.status.textContent = error.message));
+    setInterval(() => document.hidden || poll(), POLL_MS);
+    session.on("agent", () => session.agent.agent === this.#id || poll());
+    this.slider.addEventListener("input", () => this.#show());
+    this.slider.addEventListener("change", () => {
+      session.seek(0);
+      this.#choose();
+      autoplay.start();
+    });
+  }
+
+  get #chosen() {
+    return this.#run.champions[this.slider.value];
+  }
+
+  async #poll() {
+    const { entry } = this.setup;
+    this.panel.hidden = !entry?.isRun;
+    if (this.panel.hidden) return void (this.#id = null);
+    const run = await ask("run", { agent: entry.id });
+    if (entry !== this.setup.entry) return;
+    // A slider at its end follows the run, but not in the middle of a game.
+    const follows = entry.id !== this.#id || (this.slider.value === this.slider.max && !this.session.tree.moves.length);
+    [this.#run, this.#id] = [run, entry.id];
+    this.slider.max = Math.max(run.champions.length - 1, 0);
+    if (follows) this.slider.value = this.slider.max;
+    if (follows) this.#choose();
+    this.#show();
+  }
+
+  #choose() {
+    const generation = this.#chosen?.generation ?? null;
+    if (generation !== this.session.agent.generation) this.session.choose({ ...this.session.agent, generation });
+  }
+
+  #show() {
+    const [{ curves, generations, test }, chosen] = [this.#run, this.#chosen];
+    const interval = test?.low == null ? "" : ` (95% interval ${figure(test.low)} to ${figure(test.high)})`;
+    const state = test ? `Test score ${figure(test.score)}${interval}.` : "Not finished.";
+    this.status.textContent = `${figure(generations)} generations. ${state}`;
+    const score = chosen?.score == null ? "" : `: ${figure(chosen.score)} on validation`;
+    this.champion.textContent = chosen ? `Generation ${figure(chosen.generation)}${score}` : "";
+    this.slider.setAttribute("aria-valuetext", this.champion.textContent);
+
+    const scores = Object.values(curves).flatMap((points) => points.map(([, value]) => value));
+    const ticks = roundTicks(Math.min(0, ...scores), Math.max(0, ...scores));
+    const last = Math.max(generations - 1, 1);
+    const x = (generation) => PLOT.left + (Math.min(generation, last) / last) * (PLOT.right - PLOT.left);
+    const y = (value) => PLOT.bottom - ((value - ticks[0]) / (ticks.at(-1) - ticks[0])) * (PLOT.bottom - PLOT.top);
+    const label = (across, down, words, anchor) => makeSvg("text", { x: across, y: down, "text-anchor": anchor }, words);
+    const marks = ticks.flatMap((tick) => [
+      makeSvg("path", { class: "grid", d: `M${PLOT.left} ${y(tick)}H${PLOT.right}` }),
+      label(PLOT.left - 5, y(tick) + 3.5, figure(tick), "end"),
+    ]);
+    marks.push(label(x(0), 144, "0", "start"), label(x(last / 2), 144, "generation", "middle"), label(x(last), 144, figure(last), "end"));
+    Object.entries(curves).forEach(([name, points], index) => {
+      const path = points.map(([generation, value]) => `${x(generation)},${y(value)}`).join(" ");
+      const key = 8 + 125 * index;
+      marks.push(makeSvg("polyline", { class: `curve${index}`, points: path }), label(key + 22, 163, name, "start"));
+      marks.push(makeSvg("polyline", { class: `curve${index}`, points: `${key},159.5 ${key + 17},159.5` }));
+    });
+    if (chosen) marks.push(makeSvg("path", { class: "chosen", d: `M${x(chosen.generation)} ${PLOT.top}V${PLOT.bottom}` }));
+    this.chart.replaceChildren(...marks);
+  }
+}
+
+/** Return a few round numbers that span a range. */
+function roundTicks(low, high) {
+  const rough = (high - low || 1) / 4;
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
+  const first = Math.floor(low / step);
+  return Array.from({ length: Math.max(Math.ceil(high / step) - first, 1) + 1 }, (_, index) => (first + index) * step);
+}

@@ -1,0 +1,86 @@
+// The game on show: its settings, seed, moves and agent. It announces each change as an event.
+import { ask } from "./api.js";
+import { clamp, figure } from "./dom.js";
+import { writeLink } from "./link.js";
+import { Tree } from "./tree.js";
+
+export class Session extends EventTarget {
+  game = null;
+  seed = 0;
+  tree = new Tree();
+  /** What the server needs to know the agent: { agent, depth, generation }. */
+  agent = null;
+  #loads = 0;
+  #asked = { node: null, answer: null };
+
+  constructor(maxMoves) {
+    super();
+    this.maxMoves = maxMoves;
+  }
+
+  /** The events are "game", "agent", "seek" and "move". A "change" follows each. */
+  on(kind, listener) {
+    this.addEventListener(kind, listener);
+  }
+
+  get link() {
+    return writeLink(this.game.fields, this.seed, this.tree.moves, this.tree.cursor);
+  }
+
+  /** Return a link to the first `count` moves, and then any `further` ones. */
+  linkTo(count = this.tree.cursor, further = []) {
+    return writeLink(this.game.fields, this.seed, this.tree.moves.slice(0, count).concat(further));
+  }
+
+  /** Open a link, and return what had to be dropped from it. `before` is called once it is good. */
+  async open(link, before = () => {}) {
+    const load = ++this.#loads;
+    const line = await ask("line", { link });
+    if (load !== this.#loads) return [];
+    before();
+    Object.assign(this, { game: line.game, seed: line.seed, tree: new Tree() });
+    line.moves.forEach((move, index) => this.tree.play(move, line.directions[index]));
+    this.tree.cursor = line.cursor;
+    this.#announce("game");
+    return line.problems;
+  }
+
+  choose(agent) {
+    this.agent = agent;
+    this.#announce("agent");
+  }
+
+  seek(position) {
+    this.tree.cursor = clamp(position, 0, this.tree.moves.length);
+    this.#announce("seek");
+  }
+
+  enter(fork, child) {
+    this.tree.enter(fork, child);
+    this.seek(fork + 1);
+  }
+
+  /** Play steps that are known to be legal: { move, direction }. */
+  play(steps, byHand = false) {
+    if (this.tree.cursor + steps.length > this.maxMoves) {
+      throw new Error(`The viewer plays up to ${figure(this.maxMoves)} moves of one game.`);
+    }
+    for (const { move, direction } of steps) this.tree.play(move, direction, byHand);
+    this.#announce("move");
+  }
+
+  /** Return the picture and the legal actions at the cursor. It is asked for only once. */
+  position(motion = true) {
+    if (this.#asked.node !== this.tree.node) {
+      const answer = ask("position", { link: this.linkTo(), motion });
+      answer.catch(() => (this.#asked.node = null));
+      this.#asked = { node: this.tree.node, answer };
+    }
+    return this.#asked.answer;
+  }
+
+  #announce(kind) {
+    this.dispatchEvent(new Event(kind));
+    this.dispatchEvent(new Event("change"));
+  }
+}

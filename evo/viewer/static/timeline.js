@@ -1,0 +1,137 @@
+// A line of play: all of it in four lanes, and below that the moves near the cursor.
+// Each direction has its own colour, and also its own lane and arrow.
+import { ARROWS, clamp, figure, make, sharpen, WAYS } from "./dom.js";
+
+const CELL = 20; // The width of a move in the close view.
+const MARKS = 11; // The height of the band for turns and branch points.
+const EDGE = 7;
+const FEWEST_SLOTS = 40; // A short line does not stretch over the whole width.
+
+export class Timeline {
+  #line = { directions: [], forks: [], cursor: 0 };
+  #first = 0; // The first move in the close view.
+
+  /** `seek` gets a position. `hover` gets one and the pointer's place, or null. */
+  constructor(seek, hover = () => {}) {
+    this.whole = make("canvas", { class: "whole" });
+    this.close = make("canvas", { class: "close" });
+    const attributes = { class: "timeline", role: "slider", tabindex: 0, "aria-label": "Move", "aria-valuemin": 0 };
+    this.element = make("div", attributes, this.whole, this.close);
+    this.#listen(this.whole, (x) => Math.round((x - EDGE) / this.#slot()), seek, hover);
+    this.#listen(this.close, (x) => this.#first + Math.ceil((x - EDGE) / CELL), seek, hover);
+    this.element.addEventListener("keydown", (event) => {
+      const steps = { ArrowLeft: -1, ArrowRight: 1, PageUp: -50, PageDown: 50, Home: -Infinity, End: Infinity };
+      if (!(event.key in steps) || event.altKey || event.metaKey) return;
+      event.preventDefault();
+      event.stopPropagation();
+      seek(this.#within(this.#line.cursor + steps[event.key]));
+    });
+    new ResizeObserver(() => this.#paint()).observe(this.element);
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.#paint());
+  }
+
+  /** `forks` lists the positions from which several moves were played. */
+  show({ directions, forks = [], cursor }) {
+    this.#line = { directions, forks, cursor };
+    this.element.setAttribute("aria-valuemax", directions.length);
+    this.element.setAttribute("aria-valuenow", cursor);
+    this.element.setAttribute("aria-valuetext", `move ${figure(cursor)} of ${figure(directions.length)}`);
+    this.#paint();
+  }
+
+  #within(position) {
+    return clamp(position, 0, this.#line.directions.length);
+  }
+
+  #slot() {
+    return (this.whole.clientWidth - 2 * EDGE) / Math.max(this.#line.directions.length, FEWEST_SLOTS);
+  }
+
+  #listen(canvas, positionAt, seek, hover) {
+    const at = (event) => this.#within(positionAt(clamp(event.offsetX, 0, canvas.clientWidth - EDGE)));
+    canvas.addEventListener("mousedown", (event) => event.preventDefault()); // The arrow keys go on playing.
+    canvas.addEventListener("pointerdown", (event) => {
+      canvas.setPointerCapture(event.pointerId);
+      hover(null);
+      seek(at(event));
+    });
+    canvas.addEventListener("pointermove", (event) => {
+      if (canvas.hasPointerCapture(event.pointerId)) seek(at(event));
+      else hover(at(event), event.clientX);
+    });
+    canvas.addEventListener("pointerleave", () => hover(null));
+  }
+
+  #paint() {
+    const style = getComputedStyle(this.element);
+    const [ink, lane, paper, ...ways] = ["ink", "lane", "card", ...WAYS].map((name) => style.getPropertyValue(`--${name}`));
+    if (!this.whole.clientWidth) return;
+    this.#paintWhole({ ink, lane, paper, ways });
+    this.#paintClose({ ink, lane, paper, ways });
+  }
+
+  #paintWhole(colours) {
+    const { pen, width, height } = sharpen(this.whole);
+    const { directions, cursor } = this.#line;
+    const [slot, tall] = [this.#slot(), (height - MARKS) / 4];
+    pen.fillStyle = colours.lane;
+    for (let way = 0; way < 4; way++) pen.fillRect(EDGE, MARKS + way * tall, width - 2 * EDGE, tall - 1);
+    const bunch = Math.ceil(1.5 / slot); // Moves too thin to see share a tick, as strong as their share.
+    for (let first = 0; first < directions.length; first += bunch) {
+      const counts = [0, 0, 0, 0];
+      const size = Math.min(bunch, directions.length - first);
+      for (let move = first; move < first + size; move++) counts[directions[move] % 4]++;
+      counts.forEach((count, way) => {
+        Object.assign(pen, { fillStyle: colours.ways[way], globalAlpha: Math.min((1.6 * count) / size, 1) });
+        if (count) pen.fillRect(EDGE + first * slot, MARKS + way * tall, size * slot - (slot > 5), tall - 1);
+      });
+    }
+    pen.globalAlpha = 1;
+    const place = (position) => EDGE + position * slot;
+    if (slot > 5) this.#paintTurns(pen, colours, 0, directions.length, place);
+    this.#paintForksAndCursor(pen, colours, height, place, cursor);
+  }
+
+  #paintClose(colours) {
+    const { pen, width, height } = sharpen(this.close);
+    const { directions, cursor } = this.#line;
+    const room = Math.floor((width - 2 * EDGE) / CELL);
+    if (cursor < this.#first || cursor > this.#first + room) this.#first = Math.max(cursor - (room >> 1), 0);
+    const last = Math.min(this.#first + room, directions.length);
+    const place = (position) => EDGE + (position - this.#first) * CELL;
+    Object.assign(pen, { font: "700 13px system-ui, sans-serif", textAlign: "center", textBaseline: "middle" });
+    for (let move = this.#first; move < this.#first + room; move++) {
+      pen.fillStyle = move < last ? colours.ways[directions[move] % 4] : colours.lane;
+      pen.globalAlpha = move < cursor || move >= last ? 1 : 0.55;
+      pen.beginPath();
+      pen.roundRect(place(move) + 1, MARKS, CELL - 2, height - MARKS, 4);
+      pen.fill();
+      Object.assign(pen, { fillStyle: colours.paper, globalAlpha: 1 });
+      if (move < last) pen.fillText(ARROWS[directions[move]] ?? directions[move] + 1, place(move + 0.5), (MARKS + height) / 2 + 1);
+    }
+    this.#paintTurns(pen, colours, this.#first, last, place);
+    this.#paintForksAndCursor(pen, colours, height, place, cursor);
+  }
+
+  #paintTurns(pen, colours, first, last, place) {
+    const { directions } = this.#line;
+    Object.assign(pen, { fillStyle: colours.ink, globalAlpha: 0.55 });
+    for (let move = Math.max(first, 1); move < last; move++) {
+      if (directions[move] === directions[move - 1]) continue;
+      pen.beginPath();
+      pen.arc(place(move + 0.5), MARKS - 4, 1.5, 0, 2 * Math.PI);
+      pen.fill();
+    }
+    pen.globalAlpha = 1;
+  }
+
+  #paintForksAndCursor(pen, colours, height, place, cursor) {
+    pen.fillStyle = colours.ink;
+    for (const x of this.#line.forks.map(place)) {
+      pen.beginPath();
+      for (const [across, y] of [[0, 0], [5, 5], [0, 10], [-5, 5]]) pen.lineTo(x + across, y);
+      pen.fill();
+    }
+    pen.fillRect(place(cursor) - 1.5, MARKS - 3, 3, height);
+  }
+}

@@ -1,0 +1,43 @@
+"""The viewer's server in a thread, and a headless Chromium to visit it with."""
+
+import contextlib
+import os
+import shutil
+import threading
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from playwright.sync_api import Browser, sync_playwright
+
+from evo.viewer.answers import Answers
+from evo.viewer.catalogue import built_in_entries, given_entries
+from evo.viewer.lines import game_fields
+from evo.viewer.server import HOST, listen, new_server
+
+_OFFLINE = (
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+)
+
+
+@contextlib.contextmanager
+def serving(paths: Sequence[Path] = ()) -> Iterator[str]:
+    """Serve the viewer for the length of the block, and yield its address."""
+    entries = given_entries(paths) + built_in_entries()
+    server = new_server(Answers(entries, f"#{game_fields(entries[0].policy.player.game)}s=1"))
+    with listen(0) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            yield f"http://{HOST}:{listener.getsockname()[1]}/"
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@contextlib.contextmanager
+def chromium() -> Iterator[Browser]:
+    """Launch the Chromium on PATH, or the one that CHROMIUM names."""
+    path = shutil.which(os.environ.get("CHROMIUM", "chromium"))
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=_OFFLINE)

@@ -1,0 +1,68 @@
+"""The table of Pac-Man's hand-made agents, whether learning helps, and the speed of random play.
+
+    python -m experiments.pacman_agents [FOLDER]
+
+The death maps are learned in FOLDER, runs/pacman_agents by default.
+"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import evo
+from evo.analysis.intervals import mean_estimate
+from experiments.tables import markdown_row, timed, with_interval
+
+EPISODES = 1000
+RULE, UTILITY = {"agent": "rule"}, {"agent": "utility"}
+PUBLISHED: list[tuple[dict[str, Any], int | None]] = [
+    ({"agent": "random"}, None),
+    (RULE | {"agent.pellet": "random"}, 2203),
+    *(
+        ({**RULE, "agent.distance": distance}, mean)
+        for distance, mean in {2: None, 4: None, 6: 4167, 8: 4584, 10: 3936, 12: 3423}.items()
+    ),
+    (UTILITY | {"agent.curve": "exponential"}, 2835),
+    (UTILITY | {"agent.curve": "linear"}, 4335),
+    (UTILITY | {"agent.curve": "logarithmic"}, 7561),
+    (UTILITY | {"agent.curve": "logistic"}, 7928),
+    (UTILITY | {"agent.tiebreak": "reverse"}, None),
+]
+"""Each agent, with the mean that Lamonkey/ai-pacman reports for it."""
+PUBLISHED_LEARNING = 8114
+
+
+def print_row(name: str, result: evo.Evaluation, published: int | None) -> None:
+    figures = [with_interval(result, 0), f"{result.stats['score'].max():,.0f}"]
+    figures += [f"{result.stats['level'].mean():.1f}", f"{published:,}" if published else ""]
+    print(markdown_row([name, *figures]), flush=True)
+
+
+def main() -> None:
+    folder = Path(sys.argv[1] if sys.argv[1:] else "runs/pacman_agents")
+    print(
+        markdown_row(["Agent", "Score", "Best game", "Level", "Published"])
+        + "\n"
+        + "|---" * 5
+        + "|"
+    )
+    for keys, published in PUBLISHED:
+        name = "`" + " ".join(f"{key}={value}" for key, value in keys.items()) + "`"
+        print_row(name, evo.evaluate(game="pacman", episodes=EPISODES, **keys), published)
+    runs = evo.sweep({"seed": range(1, 11)}, game="pacman", agent="learning", out=folder)
+    print_row("`agent=learning`", evo.evaluate(runs[0], episodes=EPISODES), PUBLISHED_LEARNING)
+
+    # A map changes every game, so the episodes do not pair: both kinds of luck must be small.
+    plain = evo.evaluate(game="pacman", agent="utility", episodes=20 * EPISODES)
+    means = [evo.evaluate(run, episodes=2 * EPISODES, seed=n).score for n, run in enumerate(runs)]
+    print(f"\nWithout a map, over {20 * EPISODES:,} games: {plain.estimate()}")
+    print(f"With each of {len(runs)} maps, on its own games: {mean_estimate(np.array(means))}")
+
+    result, seconds = timed(None, 50 * EPISODES, {"game": "pacman", "agent": "random"})
+    print(f"Random play: {result.stats['steps'].sum() / seconds / 1e6:.1f} M steps a CPU second")
+
+
+if __name__ == "__main__":
+    main()
