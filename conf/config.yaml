@@ -18,11 +18,6 @@ episodes: 5  # training episodes for each genome, new each generation
 fitness: score  # a built-in name, a formula over the game's stats, or file.py:function
 aggregate: mean  # how a genome's episodes make one fitness: mean, median or min
 seed: 0  # decides the algorithm's draws and the training episodes
-practice:  # generations under other settings, so that the genome suits those too
-  game: {}  # the game's settings for them, such as practice.game.size=12
-  agent: {}  # the agent's, such as practice.agent.depth=3
-  every: 4  # one generation in this many, if any setting is given; null is none
-  episodes: null  # their training episodes; null is as many as in the others
 
 select: fitness  # what the champion is best at on validation episodes: any stat or formula
 val:

@@ -1,8 +1,8 @@
 # The keys of evo.eval. A saved genome brings its own game, observer, agent and net.
 defaults:
-  - _self_
   - backend: local  # where episodes are played
   - game: snake  # the game, for a hand-made agent
+  - _self_  # last, since a game's file has episodes for training
 
 agent: null  # a hand-made agent to play, in place of a saved genome
 episodes: 1000  # how many episodes

@@ -1,4 +1,4 @@
-# The keys of evo.export.
+# The keys of evo.export. It also takes game, agent and their settings, as evo.eval does.
 out: null  # the file; its suffix is the format: .npz, .json, .onnx, .py, .gif, .html or, for a map, .png
 generation: null  # the champion as it was at this generation; null is the final one
 top: null  # in place of the champion, this many of the last generation's fittest

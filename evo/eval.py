@@ -6,7 +6,6 @@ python -m evo.eval game=2048 agent=expectimax agent.depth=6 episodes=20
 python -m evo.eval -m game=snake agent=random game.size=10,20 out=runs/baselines
 """
 
-import logging
 from collections.abc import Sequence
 
 from evo import command
@@ -47,8 +46,6 @@ def _evaluate(arguments: Arguments) -> int:
         return 0
     require_out(plan)
     player = plan.policy.player
-    for caveat in player.caveats:
-        logging.getLogger("evo").warning(caveat)
     with launch(plan.backend, plan.settings.workers) as backend:
         backend.prepare(player)
         with episode_display(plan.settings.episodes, player.steps_under_way) as advance:
@@ -61,9 +58,14 @@ def _evaluate(arguments: Arguments) -> int:
 
 
 def _print_result(result: Evaluation) -> None:
-    game = result.policy.player.game
+    player, game = result.policy.player, result.policy.player.game
     rules = ", ".join(f"{key}={headline(value)}" for key, value in game.settings.items())
     say(f"{game.name}: {rules}" if rules else game.name)
+    if player.agent:
+        own = player.agent.settings | result.policy.tuned
+        say(", ".join([f"agent={player.agent.name}", *(f"{k}={v}" for k, v in own.items())]))
+    for caveat in player.caveats:
+        say(caveat)
     say(f"Score {result.estimate()} over {len(result.seeds):,} {result.split} episodes\n")
     width = max(map(len, result.stats))
     say(f"{'':{width}} {'mean':>10} {'min':>10} {'max':>10}")

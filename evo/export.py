@@ -5,8 +5,10 @@ python -m evo.export runs/first generation=20 out=early.gif
 python -m evo.export runs/first out=replay.html
 python -m evo.export runs/first top=10 out=elite/genome.npz
 python -m evo.export runs/study out=exports/best.py
+python -m evo.export game=pacman agent=rule out=rule.gif
 """
 
+import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -21,6 +23,7 @@ from evo.play.seeds import first_test_seed
 from evo.store.policy import Policy, load
 from evo.store.run_folder import RunFolder
 from evo.training.display import say
+from evo.training.evaluation import plan_evaluation
 from games.errors import InputError
 from games.settings import Configurable, setting
 
@@ -40,8 +43,9 @@ def main(words: Sequence[str]) -> int:
 
 
 def _export(arguments: Arguments) -> int:
+    chosen = arguments.take("game", "agent")
     asked = command.plain_settings(Settings, "export.yaml", arguments)
-    if len(arguments.paths) != 1:
+    if len(arguments.paths) != 1 and (arguments.paths or not chosen):
         raise InputError("Name one run, sweep or genome: python -m evo.export runs/x out=best.onnx")
     if asked.out is None:
         raise InputError(f"Give out=FILE, ending in one of {', '.join(SUFFIXES)}.")
@@ -57,9 +61,13 @@ def _export(arguments: Arguments) -> int:
         )
     exports = {
         out.with_name(f"{out.stem}{group}{rank}{out.suffix}") if group or rank else out: policy
-        for group, source in _sources(arguments.paths[0]).items()
+        for path in arguments.paths
+        for group, source in _sources(path).items()
         for rank, policy in _policies(source, asked).items()
     }
+    if chosen:
+        sources: dict[Path, Policy | None] = {**exports} or {out: None}
+        exports = {path: _changed(policy, chosen) for path, policy in sources.items()}
     for path, policy in exports.items():
         require_exportable(policy, path)
     seed = first_test_seed() if asked.seed is None else asked.seed
@@ -68,6 +76,13 @@ def _export(arguments: Arguments) -> int:
         origin = f"generation {policy.notes['generation']}" if "generation" in policy.notes else ""
         say(f"Saved {path}: {', '.join(filter(None, [origin, remark]))}".removesuffix(": "))
     return 0
+
+
+def _changed(policy: Policy | None, keys: dict[str, str]) -> Policy:
+    """Return a genome under other settings, or a hand-made agent. Old results no longer hold."""
+    changed = plan_evaluation(policy, keys).policy
+    notes = {key: value for key, value in changed.notes.items() if key not in ("val", "test")}
+    return dataclasses.replace(changed, notes=notes)
 
 
 def _sources(path: Path) -> dict[str, Path]:

@@ -16,7 +16,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from evo import command
-from evo.analysis.intervals import Estimate, number
+from evo.analysis.intervals import Estimate, counted, number
 from evo.config.arguments import Arguments
 from evo.config.compose import sweep_of_experiment
 from evo.config.schema import Config
@@ -56,9 +56,10 @@ def _run(arguments: Arguments) -> int:
         return 0
 
     path = folder_for(plan)
+    size = f"{counted(config.run.pop, 'genome')} of {counted(config.player.genes, 'gene')}"
     say(
         f"{'Resuming' if plan.resumed else 'Evolving'} {config.player.game.name} in {path}: "
-        f"algo={config.algorithm.name}, {config.run.pop:,} genomes of {config.player.genes:,} genes"
+        f"algo={config.algorithm.name}, {size}"
     )
     try:
         with run_display(config) as display:
@@ -95,28 +96,22 @@ def _resume_command(path: Path, config: Config, *more: str) -> str:
     return command.command_line("run", f"resume={path}", *code, *more)
 
 
-def _tuned(run: SavedRun) -> list[str]:
-    """Return a line with the champion's constants, if it is a hand-made agent."""
-    player = run.best.player
-    if player.net or not player.agent or player.agent.learns_map:
-        return []
-    pairs = zip(player.agent.constants(), player.params(run.best.genome), strict=True)
-    return ["Tuned: " + " ".join(f"agent.{name}={value:.5g}" for name, value in pairs)]
-
-
 def _print_summary(run: SavedRun, config: Config) -> None:
     assert run.summary is not None
     test, champion, totals = (run.summary[key] for key in ("test", "champion", "totals"))
     score = Estimate.of_result(test)
     rules = "".join(f", game.{key}={headline(value)}" for key, value in config.test_rules.items())
-    remarks = "".join(f"{line}\n" for line in [*_tuned(run), *config.player.caveats])
+    tuned = " ".join(f"agent.{name}={value}" for name, value in run.best.tuned.items())
+    lines = filter(None, [tuned and f"Tuned: {tuned}", *config.player.caveats])
+    remarks = "".join(f"{line}\n" for line in lines)
     pictures = " and ".join(f"{name}.png" for name in ("curves", *run.best.pictures()))
     say(f"""
 Test score {score} over {test["episodes"]:,} unseen episodes{rules}
 Champion from generation {champion["generation"]}: {number(champion["val_score"])} on validation; \
 that generation's best in training had {number(champion["train_score"])}
-{totals["generations"]:,} generations and {totals["steps"]:,} steps in {totals["seconds"]:.1f} s, \
-on backend={run.summary["backend"]} with workers={run.summary["workers"]}
+{counted(totals["generations"], "generation")} and {totals["steps"]:,} steps \
+in {totals["seconds"]:.1f} s, on backend={run.summary["backend"]} \
+with workers={run.summary["workers"]}
 {remarks}Saved in {run.path}; see {pictures} there
 
 Next:

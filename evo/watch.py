@@ -24,7 +24,7 @@ from evo.viewer.answers import Answers, Question
 from evo.viewer.catalogue import Entry, built_in_entries, given_entries, hand_made
 from evo.viewer.lines import game_fields, read_line
 from games.contract import Game
-from games.errors import InputError
+from games.errors import InputError, suggest
 from games.links import write_link
 from games.registry import all_games
 from games.settings import Configurable, setting
@@ -50,16 +50,15 @@ def main(words: Sequence[str]) -> int:
 def _watch(arguments: Arguments, links: list[str]) -> int:
     from evo.viewer.server import HOST, listen, new_server
 
-    texts = arguments.texts()
-    chosen = {key: texts[key] for key in texts if key.partition(".")[0] in ("game", "agent")}
-    arguments.overrides = {k: text for k, text in arguments.overrides.items() if k not in chosen}
+    chosen = arguments.take("game", "agent")
     asked = command.plain_settings(Settings, "watch.yaml", arguments)
     if links[1:] or (links and (asked.seed is not None or "game" in nest(chosen))):
         raise InputError("A link holds its game and its seed. Give one link, and neither of those.")
 
     with listen(asked.port) as listener:
         line = read_line(links[0]) if links else None
-        entries, game = _choose(given_entries(arguments.paths), nest(chosen), line and line.game)
+        given = given_entries(arguments.paths)
+        entries, game = _choose(given, nest(chosen), line.game if line else None)
         if line:
             seed, moves, cursor, problems = line.link
             for problem in problems:
@@ -94,6 +93,8 @@ def _choose(given: list[Entry], tree: Tree, linked: Game | None) -> tuple[list[E
     rules = parts.describe(base) if base else {"name": name or built_in[0].policy.player.game.name}
     game = linked or parts.build("game", {"game": rules | tree.get("game", {})}, all_games())
     if "agent" in tree:
+        if not (name or given):
+            raise InputError(f"Name the agent's game too. {suggest('', all_games())}")
         if given or "name" not in tree["agent"]:
             raise InputError(
                 "agent=NAME picks a hand-made agent. Choose a genome's depth on the page."

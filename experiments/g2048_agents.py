@@ -15,7 +15,7 @@ import numpy as np
 import evo
 from evo.play.player import Player
 from evo.play.seeds import held_out_seeds
-from experiments.tables import CHAMPIONS, markdown_row, timed, trained, with_interval
+from experiments.tables import CHAMPIONS, markdown_row, timed, trained, typed, with_interval
 from games.g2048 import Game2048
 from games.g2048.agents import Expectimax
 
@@ -26,8 +26,15 @@ HAND_MADE: list[tuple[dict[str, Any], int]] = [
     ({"agent": "expectimax", "agent.depth": 1}, 1000),
     ({"agent": "expectimax", "agent.depth": 3}, 1000),
     ({"agent": "expectimax", "agent.depth": 5}, 200),
+    ({"agent": "expectimax", "agent.depth": 5, "agent.blend": 0.3}, 200),
     ({"agent": "expectimax", "agent.depth": "auto"}, 100),
     ({"agent": "foresight", "agent.depth": 5}, 20),
+]
+LOOK_AHEAD: list[tuple[dict[str, Any], int]] = [
+    ({"agent.depth": 1}, 1000),
+    ({"agent.depth": 3}, 1000),
+    ({"agent.depth": 5}, 200),
+    ({"agent.depth": 5, "agent.blend": 0}, 200),
 ]
 RUNS: dict[str, dict[str, Any]] = {
     "GA, `observer=board`": {"observer": "board"},
@@ -59,16 +66,13 @@ def main() -> None:
     print(markdown_row(["Player", "Games", "Score", *map(str, TILES), "µs a move"]))
     print("|---" * (4 + len(TILES)) + "|")
     for keys, episodes in HAND_MADE:
-        name = "`" + " ".join(f"{key}={value}" for key, value in keys.items()) + "`"
         cheats = " (cheats)" * (keys["agent"] == "foresight")
-        print_row(name + cheats, None, episodes, {"game": "2048", **keys})
+        print_row(typed(keys) + cheats, None, episodes, {"game": "2048", **keys})
     for number, (name, keys) in enumerate(RUNS.items()):
         print_row(name, trained(folder / str(number), {"game": "2048", **keys}), 1000, {})
     champion = evo.load(CHAMPIONS / "2048_lines.npz")
-    for depth, episodes in ((1, 1000), (3, 1000), (5, 200)):
-        print_row(
-            f"The champion, `agent.depth={depth}`", champion, episodes, {"agent.depth": depth}
-        )
+    for keys, episodes in LOOK_AHEAD:
+        print_row(f"The champion, {typed(keys)}", champion, episodes, keys)
     millions = slides_per_second(5, 20) / 1e6
     print(f"\nAt depth 5, expectimax tries {millions:.0f} M slides a CPU second.")
 

@@ -13,7 +13,7 @@ import numpy as np
 
 import evo
 from evo.analysis.intervals import mean_estimate
-from experiments.tables import markdown_row, timed, with_interval
+from experiments.tables import markdown_row, timed, typed, with_interval
 
 EPISODES = 1000
 RULE, UTILITY = {"agent": "rule"}, {"agent": "utility"}
@@ -49,8 +49,7 @@ def main() -> None:
         + "|"
     )
     for keys, published in PUBLISHED:
-        name = "`" + " ".join(f"{key}={value}" for key, value in keys.items()) + "`"
-        print_row(name, evo.evaluate(game="pacman", episodes=EPISODES, **keys), published)
+        print_row(typed(keys), evo.evaluate(game="pacman", episodes=EPISODES, **keys), published)
     runs = evo.sweep({"seed": range(1, 11)}, game="pacman", agent="learning", out=folder)
     print_row("`agent=learning`", evo.evaluate(runs[0], episodes=EPISODES), PUBLISHED_LEARNING)
 

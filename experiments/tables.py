@@ -35,5 +35,10 @@ def with_interval(result: evo.Evaluation, decimals: int = 1) -> str:
     return f"{value:,.{decimals}f} ± {(high or value) - value:,.{decimals}f}"
 
 
+def typed(keys: dict[str, Any]) -> str:
+    """Return keys as a command takes them, as code."""
+    return "`" + " ".join(f"{key}={value}" for key, value in keys.items()) + "`"
+
+
 def markdown_row(cells: Iterable[str]) -> str:
     return f"| {' | '.join(cells)} |"

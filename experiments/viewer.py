@@ -29,7 +29,7 @@ _SCRUB = """async () => {
     attributeFilter: ["data-move"],
   });
   for (let frame = 0; frame < 300; frame++) {
-    timeline.dispatchEvent(new KeyboardEvent("keydown", { key: "PageUp" }));
+    timeline.dispatchEvent(new KeyboardEvent("keydown", { key: "PageDown" }));
     await new Promise(requestAnimationFrame);
   }
   return times.slice(1).map((time, index) => time - times[index]);

@@ -117,12 +117,12 @@ class Game(Configurable):
 
     title: ClassVar[str] = ""
     """Its name for people."""
-    pace: ClassVar[float] = 25
-    """The moves a second that are pleasant to watch."""
+    moves_per_second: ClassVar[float] = 25
+    """The speed that is pleasant to watch."""
     real_time: ClassVar[bool] = False
     """Whether a person would play it against the clock."""
     coach: ClassVar[type[Coach] | None] = None
-    app: ClassVar[App | None] = None
+    link_app: ClassVar[App | None] = None
 
     reset: ClassVar[Callable[..., None]]
     step: ClassVar[Callable[..., bool]]
@@ -187,6 +187,11 @@ class Observer(Configurable):
     def outputs(self) -> tuple[str, ...]:
         """The meaning of each output of the net."""
         return ("value of the move",) if self.per_move else tuple(self.game.actions)
+
+    @property
+    def legend(self) -> str:
+        """What the words and letters in `features` mean, if they need explaining."""
+        return ""
 
     @property
     def usage(self) -> str:

@@ -8,6 +8,7 @@ is left out for no moves, and `p` at the end of the line.
 import base64
 import re
 from collections.abc import Sequence
+from numbers import Integral
 from typing import NamedTuple
 from urllib.parse import parse_qsl
 
@@ -65,7 +66,7 @@ def read_link(text: str) -> Link:
 def write_link(seed: int, moves: Sequence[int], cursor: int | None = None) -> str:
     """Return the hash of a link, from its `#` on."""
     count = len(moves)
-    if seed not in range(2**32):
+    if not isinstance(seed, Integral) or not 0 <= int(seed) < 2**32:
         raise InputError(f"Expected a seed from 0 to {2**32 - 1}, got {seed}.")
     if count > MAX_MOVES or not set(moves) <= set(range(4)):
         raise InputError(f"A link holds up to {MAX_MOVES:,} moves, each from 0 to 3.")

@@ -14,11 +14,6 @@ algo:
   init_sigma: 0.1  # start close to indifference
 pop: 128  # genomes in a generation
 episodes: 16  # enough to repay the valuing of each genome's lines
-practice:  # a net that has never looked ahead gains much less from doing so
-  agent:
-    depth: 3  # two moves
-  every: 2  # generations; with fewer it plays better without look-ahead, and worse with it
-  episodes: 2  # since each takes 15 times as long
 minutes: 10  # on 2 cores
 val:
   episodes: 2000  # scores spread widely, so many are needed to rank two champions

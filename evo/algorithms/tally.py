@@ -1,14 +1,10 @@
 """No search, but a count: of how often play has marked each place, as by dying there."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 from numpy.random import Generator
 
 from evo.algorithms.base import Algorithm
 from games.contract import MARKS, Array, Stats
-from games.errors import InputError
 
 
 class Tally(Algorithm):
@@ -16,11 +12,6 @@ class Tally(Algorithm):
 
     name = "tally"
     fewest = 1
-
-    @classmethod
-    def check_fit(cls, settings: Mapping[str, Any], genes: int, stats: list[str] | None) -> None:
-        if stats is not None and MARKS not in stats:
-            raise InputError("algo=tally only trains an agent that learns a map. Choose another.")
 
     def initial_state(self) -> dict[str, Array]:
         return {

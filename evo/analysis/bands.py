@@ -31,7 +31,7 @@ def band(group: Group, x: str, column: str) -> Band | None:
             and len(run.history)
         ):
             logging.getLogger("evo").warning(f"{run.path} has no {column}, and is left out of it.")
-    tables = [run.curve(x, column) for run in group.runs if column in run.history]
+    tables = [run.history[[x, column]].dropna() for run in group.runs if column in run.history]
     curves = [table.to_numpy(float).T for table in tables if len(table)]
     if not curves:
         return None

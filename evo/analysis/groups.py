@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from evo.config.grid import short_hash
 from evo.config.tree import SECTIONS, Tree, flatten, headline
 from evo.store.episodes import EPISODES
 from evo.store.files import damage_reported, read_json
@@ -35,6 +36,10 @@ class Group:
         """The test result of each finished run."""
         return [run.summary["test"] for run in self.runs if run.summary]
 
+    @property
+    def caveats(self) -> list[str]:
+        return self.runs[0].caveats
+
 
 @dataclasses.dataclass(frozen=True)
 class Reference:
@@ -44,6 +49,10 @@ class Reference:
     label: str
     test: Tree
     episodes: "pd.DataFrame"
+
+    @property
+    def caveats(self) -> list[str]:
+        return list(self.test.get("caveats", []))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,8 +69,7 @@ class Results:
     @property
     def caveats(self) -> list[str]:
         """What a reader of these scores must know."""
-        lists = [run.caveats for group in self.groups for run in group.runs[:1]]
-        lists += [reference.test.get("caveats", []) for reference in self.references]
+        lists = [one.caveats for kind in (self.groups, self.references) for one in kind]
         return list(dict.fromkeys(caveat for caveats in lists for caveat in caveats))
 
 
@@ -101,9 +109,20 @@ def differing(settings: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
         ]
         return any(other.get(key) != entry.get(key) for other in peers)
 
+    def shown(key: str, value: Any) -> Any:
+        """A setting that holds a file is shown by its name, and by a hash if that is not enough."""
+        if "\n" not in str(value):
+            return value
+        namesakes = {str(e.get(key)) for e in settings if headline(e.get(key)) == headline(value)}
+        return headline(value) + f" ({short_hash(value)[:6]})" * (len(namesakes) > 1)
+
     keys = list(dict.fromkeys(key for entry in settings for key in entry))
     return [
-        {key.removesuffix(".name"): entry.get(key) for key in keys if varies(key, entry)}
+        {
+            key.removesuffix(".name"): shown(key, entry.get(key))
+            for key in keys
+            if varies(key, entry) and (key in entry or key.partition(".")[0] not in SECTIONS)
+        }
         for entry in settings
     ]
 
@@ -175,10 +194,11 @@ def _references(folders: list[Path]) -> list[Reference]:
     references = []
     distinct = differing([settings for _, _, settings in found.values()])
     for (folder, test, settings), own in zip(found.values(), distinct, strict=True):
-        keys = {"agent": settings["agent.name"]} | own
+        keys = {"agent": settings["agent.name"]} | {k: v for k, v in own.items() if k != "genome"}
         label = (
             folder.resolve().name if "net.name" in settings or settings["genome"] else spelled(keys)
         )
+        label += " (cheats)" * bool(test.get("cheats"))
         episodes = read_numbers(folder / EPISODES, ["seed", "score"])
         references.append(Reference(keys, label, test, episodes))
     return references

@@ -41,6 +41,10 @@ def number(value: float) -> str:
     return f"{value:,.{decimals}f}"
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def mean_estimate(values: Array) -> Estimate:
     """Return the mean of independent values, with Student's interval."""
     mean, count = float(values.mean()), len(values)

@@ -29,7 +29,9 @@ def reference_style(index: int) -> dict[str, Any]:
 
 def short_names(results: Results) -> list[str]:
     """Return a short name for each group and reference. A long one gets a number instead."""
-    groups = [", ".join(map(as_typed, group.keys.values())) for group in results.groups]
+    groups = [
+        ", ".join(map(as_typed, group.keys.values())) or group.label for group in results.groups
+    ]
     names = [*groups, *(reference.label.removeprefix("agent=") for reference in results.references)]
     return [name if len(name) <= _LONGEST_TICK else f"#{n}" for n, name in enumerate(names, 1)]
 

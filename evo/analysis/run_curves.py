@@ -40,7 +40,10 @@ def draw_run(run: SavedRun, summary: Tree | None) -> "Figure":
             frameon=False,
             fontsize=9,
         )
-        title = f"{config['game']['name']}: algo={config['algo']['name']}, pop={config['pop']}"
+        player = "" if "net" in config else f"agent={config['agent']['name']}, "
+        title = (
+            f"{config['game']['name']}: {player}algo={config['algo']['name']}, pop={config['pop']}"
+        )
         figure.suptitle(
             literal("\n".join([f"{title}, seed={config['seed']}", *run.caveats])), fontsize=11
         )
@@ -56,7 +59,7 @@ def _draw_measure(axes: "Axes", run: SavedRun, measure: str) -> None:
         ("val", "validation", COLOURS[1], 1.6),
     )
     for suffix, label, colour, width in lines:
-        points = run.curve("generation", f"{measure}_{suffix}").to_numpy().T
+        points = run.history[["generation", f"{measure}_{suffix}"]].dropna().to_numpy().T
         marker = "o" if suffix == "val" or len(run.history) == 1 else None
         axes.plot(
             *points, color=colour, linewidth=width, marker=marker, markersize=2.5, label=label

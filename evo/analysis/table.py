@@ -7,7 +7,7 @@ from evo.analysis.comparison import Comparison, Row
 from evo.analysis.groups import spelled
 from evo.analysis.intervals import number
 
-_CSV_COLUMNS = "group,runs,iqm,low,high,p_beats_baseline,p_value,verdict,test_rules"
+_CSV_COLUMNS = "group,runs,iqm,low,high,p_beats_baseline,p_value,verdict,test_rules,caveats"
 
 
 def cells(comparison: Comparison) -> list[list[str]]:
@@ -29,7 +29,8 @@ def to_csv(comparison: Comparison) -> str:
     writer.writerow(_CSV_COLUMNS.split(","))
     for row in comparison.rows:
         figures = [row.runs, *(row.estimate or (None,) * 3), row.chance, row.p_value]
-        writer.writerow([_inert(row.of.label), *figures, row.verdict, _inert(spelled(row.rules))])
+        texts = map(_inert, (spelled(row.rules), " ".join(row.of.caveats)))
+        writer.writerow([_inert(row.of.label), *figures, row.verdict, *texts])
     return file.getvalue()
 
 

@@ -44,6 +44,12 @@ class Arguments:
         """Return the overrides, where commas have no special meaning."""
         return {key: _unquote(text) for key, text in self.overrides.items()}
 
+    def take(self, *sections: str) -> dict[str, str]:
+        """Remove the overrides of these sections, and return them."""
+        taken = {k: text for k, text in self.texts().items() if k.partition(".")[0] in sections}
+        self.overrides = {k: text for k, text in self.overrides.items() if k not in taken}
+        return taken
+
     def sweep(self) -> dict[str, list[Any]]:
         """Return the values that each override takes in a sweep."""
         return {

@@ -6,18 +6,17 @@ from typing import Any, Literal
 
 import numpy as np
 
-from evo.algorithms import ALGORITHMS
+from evo.algorithms import ALGORITHMS, SEARCHES
 from evo.algorithms.base import Algorithm
 from evo.config import parts
 from evo.config.memory import require_memory
 from evo.config.objective import Objective, read_objective
-from evo.config.practice import PRACTISED, Practice, read_practice
 from evo.config.tree import Tree, flatten
 from evo.extras import require_extra
 from evo.play.launch import BACKENDS, BackendSettings
 from evo.play.player import Player
 from evo.play.seeds import MAX_EPISODES
-from games.contract import MARKS, Array
+from games.contract import Array
 from games.errors import InputError, suggest
 from games.settings import Configurable, setting
 
@@ -50,7 +49,7 @@ class Test(Configurable):
     episodes: int = setting(low=1, high=MAX_EPISODES)
 
 
-_OTHER_KEYS = ("fitness", "select", "practice", "val", "test", "algo", "backend", "experiment")
+_OTHER_KEYS = ("fitness", "select", "val", "test", "algo", "backend", "experiment", "sources")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -63,7 +62,6 @@ class Config:
     algorithm_settings: dict[str, Any]
     fitness: Objective
     select: Objective
-    practice: Practice | None
     val: Validation
     test: Test
     test_rules: dict[str, Any]
@@ -101,7 +99,6 @@ class Config:
             "fitness": self.fitness.text,
             "select": self.select.text,
             **{k: value for k, value in self.run.settings.items() if k not in ("out", "resume")},
-            "practice": self.practice.to_tree() if self.practice else {"every": None},
             "val": self.val.settings,
             "test": {**self.test.settings, "game": parts.plain(self.test_rules)},
             "backend": {"name": self.backend.name},
@@ -111,9 +108,7 @@ class Config:
 
 def check_config(tree: Tree) -> Config:
     """Check a composed config, and build its parts."""
-    refuse_unknown(
-        tree, [*parts.PLAYER_SECTIONS, *Settings.setting_fields(), *_OTHER_KEYS, "sources"]
-    )
+    refuse_unknown(tree, [*parts.PLAYER_SECTIONS, *Settings.setting_fields(), *_OTHER_KEYS])
     run = Settings(**{key: tree[key] for key in Settings.setting_fields()})
     if run.generations is None and run.minutes is None and run.steps is None:
         raise InputError("The run would never end. Give generations, minutes or steps.")
@@ -130,16 +125,12 @@ def check_config(tree: Tree) -> Config:
     rules = section(test, "game", "test.")
     test.pop("game", None)
     tested = parts.with_rules(player, rules, "test.game.").game.settings
-    practice = section(tree, "practice")
-    changes = {key: section(practice, key, "practice.") for key in PRACTISED}
-    schedule = {key: value for key, value in practice.items() if key not in PRACTISED}
     config = Config(
         run,
         player,
         *parts.choose("algo", tree, ALGORITHMS),
         fitness,
         select,
-        read_practice(schedule, changes, player),
         Validation(**Validation.check(section(tree, "val"), "val.")),
         Test(**Test.check(test, "test.")),
         {key: tested[key] for key in rules},
@@ -148,11 +139,14 @@ def check_config(tree: Tree) -> Config:
     )
     sample = dict.fromkeys(player.game.stats, np.ones((1, 1)))
     stats = [*sample, *player.game.traits(sample)]
-    stats += [MARKS] if player.agent and player.agent.learns_map else []
+    if bool(player.agent and player.agent.learns_map) == (config.algorithm.name in SEARCHES):
+        raise InputError(
+            f"algo={config.algorithm.name} does not fit. algo=tally trains an agent that learns a "
+            "map, and the others train all the rest."
+        )
     config.algorithm.check_pop(run.pop)
     config.algorithm.check_fit(config.algorithm_settings, player.genes, stats)
-    practice_episodes = config.practice and config.practice.episodes
-    require_memory(run.pop, max(run.episodes, practice_episodes or 0), player)
+    require_memory(run.pop, run.episodes, player)
     return config
 
 

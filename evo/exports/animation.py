@@ -45,7 +45,9 @@ def animate(
         picture.quantize(palette=palette, dither=Image.Dither.NONE)
         for picture in _pictures(player, seed, moves, most_frames, width)
     )
-    durations = [max(1000 / player.game.pace, _SHORTEST_FRAME_MS)] * len(rest) + [_LAST_FRAME_MS]
+    durations = [max(1000 / player.game.moves_per_second, _SHORTEST_FRAME_MS)] * len(rest) + [
+        _LAST_FRAME_MS
+    ]
     file = io.BytesIO()
     first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
     return file.getvalue(), episode.stats()
@@ -59,7 +61,7 @@ def _pictures(
     if game.draw is None:
         raise InputError(f"game={game.name} has no drawing.")
     state, stride = opening(game, tables, seed), math.ceil(len(moves) / (most - 1))
-    yield render(game.draw(state, tables), width)
+    yield render(game.draw(state, tables), width, player.caveats)
     for start in range(0, len(moves), stride):
         replay(game, tables, state, moves[start : start + stride])
-        yield render(game.draw(state, tables), width)
+        yield render(game.draw(state, tables), width, player.caveats)

@@ -20,6 +20,7 @@ def meaning_of(policy: Policy) -> Meaning:
     if observer is None or net is None:
         raise InputError("A hand-made agent has no net. Export it as .npz, .json, .gif or .html.")
     usage = f"A net that plays {game.name} through the observer '{observer.name}'. {observer.usage}"
+    usage = f"{usage} {observer.legend}".strip()
     if net.carried:
         usage += (
             " It is recurrent: its memory is zeros when an episode starts, and after that the next "

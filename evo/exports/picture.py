@@ -2,6 +2,9 @@
 
 import functools
 import io
+import math
+import textwrap
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from games.drawing import Box, Disc, Frame, Line, Polygon, Text
@@ -11,7 +14,9 @@ if TYPE_CHECKING:
 
 _SMOOTHING = 2  # Shapes are drawn this many times too large, and shrunk.
 _PNG_WIDTH = 756
+_TALLEST = 1.5  # times the width
 _CAPTION_HEIGHT, _CAPTION_SIZE = 26, 14
+_NOTE_HEIGHT, _NOTE_SIZE = 15, 11
 _CAPTION_PAPER, _CAPTION_INK = "#0B1117", "#E6EDF3"
 
 
@@ -22,13 +27,13 @@ def to_png(frame: Frame) -> bytes:
     return file.getvalue()
 
 
-def render(frame: Frame, width: int) -> "Image":
-    """Return a frame as a picture `width` pixels wide, with its caption below."""
+def render(frame: Frame, width: int, notes: Sequence[str] = ()) -> "Image":
+    """Return a frame as a picture `width` pixels wide, with its caption and `notes` below."""
     from PIL import Image, ImageDraw
 
-    scale = _SMOOTHING * width / frame.width
-    height = round(width * frame.height / frame.width)
-    large = Image.new("RGB", (_SMOOTHING * width, _SMOOTHING * height), frame.background)
+    unit = min(width / frame.width, _TALLEST * width / frame.height)
+    scale, height = _SMOOTHING * unit, math.ceil(unit * frame.height - 1e-6)
+    large = Image.new("RGB", (round(scale * frame.width), _SMOOTHING * height), frame.background)
     pen = ImageDraw.Draw(large)
 
     def corners(left: float, top: float, wide: float, tall: float) -> list[int]:
@@ -59,10 +64,16 @@ def render(frame: Frame, width: int) -> "Image":
             case Text(x, y, size, text, colour):
                 pen.text((x * scale, y * scale), text, colour, _font(round(size * scale)), "mm")
 
-    picture = Image.new("RGB", (width, height + _CAPTION_HEIGHT), _CAPTION_PAPER)
-    picture.paste(large.reduce(_SMOOTHING))
+    lines = [line for note in notes for line in textwrap.wrap(note, width // 6)]
+    picture = Image.new(
+        "RGB", (width, height + _CAPTION_HEIGHT + _NOTE_HEIGHT * len(lines)), _CAPTION_PAPER
+    )
+    picture.paste(large.reduce(_SMOOTHING), ((width - large.width // _SMOOTHING) // 2, 0))
     place = (8, height + _CAPTION_HEIGHT / 2)
     ImageDraw.Draw(picture).text(place, frame.caption, _CAPTION_INK, _font(_CAPTION_SIZE), "lm")
+    for number, line in enumerate(lines):
+        place = (8, height + _CAPTION_HEIGHT - 2 + _NOTE_HEIGHT * number)
+        ImageDraw.Draw(picture).text(place, line, _CAPTION_INK, _font(_NOTE_SIZE))
     return picture
 
 

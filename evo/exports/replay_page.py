@@ -45,7 +45,7 @@ def to_replay_page(policy: Policy, seed: int, most_frames: int) -> tuple[bytes, 
     element, stats = replay_element(policy, seed, most_frames, alone=True)
     player, (script, rules) = policy.player, player_script()
     agent = f"agent={player.agent.label()}" if player.agent and not player.net else "an evolved net"
-    title = f"{player.game.name}, played by {agent}: seed {seed}"
+    title = f"{player.game.title or player.game.name}, played by {agent}: seed {seed}"
     body = element + "".join(f"\n<p>{escape(caveat)}</p>" for caveat in player.caveats)
     return _PAGE.format(rules=rules, title=escape(title), body=body, script=script).encode(), stats
 
@@ -62,7 +62,7 @@ def replay_element(
     steps = player.play(policy.genome[None], np.array([seed]))[0, 0, game.stats.index("steps")]
     stride = math.ceil(steps / (most_frames - 1))
     episode, reel = Episode(player, policy.genome, seed), Reel()
-    positions, directions = [], []
+    positions, directions = [], list[int]()
     while True:
         compass = ways(game, player.tables, episode.state)
         if len(directions) % stride == 0 or not episode.alive:
@@ -73,7 +73,7 @@ def replay_element(
             break
         directions.append(compass[episode.choice()])
         episode.step(episode.choice())
-    recording = {"actions": game.actions, "pace": game.pace, "stride": stride}
+    recording = {"actions": game.actions, "pace": game.moves_per_second, "stride": stride}
     recording |= {"directions": directions, "shapes": reel.shapes, "positions": positions}
     packed = gzip.compress(json.dumps(recording, separators=(",", ":")).encode(), 6, mtime=0)
     data = base64.b64encode(packed).decode()

@@ -81,7 +81,7 @@ class Episode:
         if self._remembers:
             self.values()
             self._carry[0] = self._carry[1 + action]
-        self.alive = bool(call(self.player.game.step, self.state, self.player.tables, action))
+        _, self.alive = replay(self.player.game, self.player.tables, self.state, [action])
         self._values = None
         return self.alive
 
@@ -133,7 +133,8 @@ class Episode:
         else:
             choices = observer.allowed or game.legal
             mind = (None, observer.observe, choices, observer.rows, observer.allowed is not None)
-        think = link(_thinker, game.step, *mind, agent is not None)
+        plays = self._remembers  # Compiling the rules in takes long, and few agents need it.
+        think = link(_thinker, game.step if plays else None, plays, *mind, agent is not None)
         work = (self._net, self._params, self._memory, values, self._carry)
         return int(think(moves, self.state, self.player.tables, *work))
 
@@ -143,6 +144,7 @@ class Episode:
 
 def _thinker(
     step: Function,
+    plays: bool,
     decide: Function,
     observe: Function,
     choices: Function,
@@ -177,6 +179,8 @@ def _thinker(
                     for index in range(carried):
                         carry[1 + action, index] = net.values[1, action % rows, index]
             mask = choices(state, tables, memory) if narrowed else choices(state, tables)
+            if not plays:
+                continue
             if move >= 0:
                 for index in range(carried):
                     carry[0, index] = carry[1 + move, index]

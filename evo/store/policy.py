@@ -20,7 +20,7 @@ from games.errors import InputError
 
 KIND = "genome"
 BEST = "best.npz"
-_OWN_KEYS = ("kind", "format", "evo", "rules_version", "caveats", *PLAYER_SECTIONS)
+_OWN_KEYS = ("kind", "format", "evo", "rules_version", "caveats", "tuned", *PLAYER_SECTIONS)
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -40,8 +40,8 @@ class Policy:
     def meta(self) -> Tree:
         """All that is saved beside the genome."""
         content = {**describe_player(self.player), "rules_version": self.player.game.version}
-        if self.player.caveats:
-            content["caveats"] = self.player.caveats
+        remarks = {"caveats": self.player.caveats, "tuned": self.tuned}
+        content |= {key: value for key, value in remarks.items() if value}
         return files.stamp(KIND, content | self.notes)
 
     @property
@@ -58,6 +58,15 @@ class Policy:
         """Return the same genome in the game that its run tests it on."""
         player = with_rules(self.player, self.test_rules, "test.game.")
         return dataclasses.replace(self, player=player)
+
+    @property
+    def tuned(self) -> dict[str, float]:
+        """The constants that the genome makes of a hand-made agent's settings."""
+        agent = self.player.agent
+        if self.player.net or agent is None or agent.learns_map:
+            return {}
+        values = agent.params(self.genome)
+        return {name: float(f"{v:.6g}") for name, v in zip(agent.constants(), values, strict=True)}
 
     def pictures(self) -> dict[str, Frame]:
         """Return the agent's drawings of what its genome holds, such as a death map."""

@@ -47,13 +47,6 @@ class SavedRun:
             raise InputError(f"{path} has a generation twice. Remove the extra rows.")
         return table.astype({"generation": int, "steps": int})
 
-    def curve(self, x: str, column: str) -> "pd.DataFrame":
-        """Return two columns of the history, without gaps or the training figures of practice."""
-        table = self.history
-        if "practice" in table and not column.endswith("_val"):
-            table = table[table.practice == 0]
-        return table[[x, column]].dropna()
-
     @functools.cached_property
     def summary(self) -> Tree | None:
         """The test result and the totals, or None if the run is not finished."""

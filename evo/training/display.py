@@ -29,8 +29,7 @@ class _Rows(Listener):
         last, champion = now.history.row(-1), now.champion.score if now.champion else math.nan
         speed = (now.steps - steps) / max(now.seconds - seconds, 1e-9) / 1e6
         scores = map(number, (last["score_mean"], last["score_best"], champion))
-        generation = f"{now.generations - 1}" + " (practice)" * bool(last.get("practice"))
-        return [generation, *scores, f"{speed:.2f}", f"{now.seconds:.1f}"]
+        return [str(now.generations - 1), *scores, f"{speed:.2f}", f"{now.seconds:.1f}"]
 
 
 class PlainLines(_Rows):

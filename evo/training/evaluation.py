@@ -69,7 +69,8 @@ class Evaluation:
     """Each stat in each episode."""
 
     def __repr__(self) -> str:
-        return f"<Evaluation: score {self.estimate()} over {len(self.seeds)} {self.split} episodes>"
+        figure = f"score {self.estimate()} over {len(self.seeds)} {self.split} episodes"
+        return f"<Evaluation: {'. '.join([figure, *self.policy.player.caveats])}>"
 
     @property
     def score(self) -> float:
@@ -95,6 +96,7 @@ class Evaluation:
     def to_tree(self) -> Tree:
         """Return the result as it is saved."""
         game, (score, low, high) = self.policy.player.game, self.estimate()
+        agent = self.policy.player.agent
         traits = game.traits({name: values[None] for name, values in self.stats.items()})
         return {
             **{"score": score, "low": low, "high": high},
@@ -102,6 +104,7 @@ class Evaluation:
             "rules": {**parts.describe(game), "version": game.version},
             "stats": {name: float(values.mean()) for name, values in (self.stats | traits).items()},
             **({"caveats": caveats} if (caveats := self.policy.player.caveats) else {}),
+            **({"cheats": True} if agent and agent.cheats else {}),
         }
 
 
@@ -134,6 +137,11 @@ def plan_evaluation(
     if policy:
         changed = ", ".join(key for key in given if key in parts.PLAYER_SECTIONS)
         parts.require_same_genome(policy.player, player, f"The change to {changed}")
+        if player.net is None and player.agent and not player.agent.learns_map:
+            for key in given.get("agent", {}).keys() & player.agent.constants().keys():
+                raise InputError(
+                    f"agent.{key} is tuned by the genome. To set it, leave out the genome's path."
+                )
         policy = dataclasses.replace(policy, player=player)
     elif player.agent and player.agent.learns_map:
         words = f"game={player.game.name} agent={player.agent.name}"

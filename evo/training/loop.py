@@ -27,16 +27,14 @@ def first_checkpoint(config: Config, start: Array | None) -> Checkpoint:
 
 def evolve(config: Config, now: Checkpoint, backend: Backend) -> Iterator[Checkpoint]:
     """Go on from `now` until the budget is spent, and yield the run after each generation."""
-    algorithm, practice = _restore(config, now), config.practice
+    algorithm = _restore(config, now)
     start = now.genomes if now.generations == 0 else None
     began = time.perf_counter() - now.seconds
     while not config.is_spent(now.generations, now.seconds, now.steps):
         generation = now.generations
         genomes = algorithm.ask()
-        player, episodes = config.player, config.run.episodes
-        if practice and practice.is_due(generation):
-            player, episodes = practice.player, practice.episodes or episodes
-        stats = backend.play(player, genomes, training_seeds(config.run.seed, generation, episodes))
+        seeds = training_seeds(config.run.seed, generation, config.run.episodes)
+        stats = backend.play(config.player, genomes, seeds)
         values = config.fitness(stats)
         fitness = config.aggregate(values)
         traits = {name: of[:, None] for name, of in config.player.game.traits(stats).items()}
@@ -45,7 +43,6 @@ def evolve(config: Config, now: Checkpoint, backend: Backend) -> Iterator[Checkp
         steps, seconds = now.steps + int(stats["steps"].sum()), time.perf_counter() - began
         row = {"generation": generation, "steps": steps, "seconds": round(seconds, 3)}
         row |= training_cells(config.player.game, genomes, stats, values, fitness)
-        row |= {"practice": int(practice.is_due(generation))} if practice else {}
         now = dataclasses.replace(
             now,
             algorithm=_copy(algorithm.state),

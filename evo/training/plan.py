@@ -166,7 +166,7 @@ def changes(saved: Tree, wanted: Tree) -> list[str]:
     """Describe each difference that a resume cannot take."""
     found = differences(saved, wanted)
     for key in flatten(wanted).keys() - flatten(saved).keys():
-        if not key.startswith(("test.game.", "practice.game.", "practice.agent.", "sources.")):
+        if not key.startswith(("test.game.", "sources.")):
             found.pop(key, None)  # A setting that is newer than the run.
     for key, digest in wanted["sources"].items():
         old, new = (str(tree.get(key)).rpartition(":")[2] for tree in (saved, wanted))

@@ -71,8 +71,6 @@ def carry_out(
                 raise
         listener.status("Compiling")
         backend.prepare(config.player)
-        if config.practice:
-            backend.prepare(config.practice.player)
 
         try:
             for latest in evolve(config, recorder.now, backend):

@@ -112,7 +112,7 @@ def game_to_json(game: Game) -> dict[str, Any]:
     }
     return {
         **{"name": game.name, "title": game.title or game.name, "fields": game_fields(game)},
-        **{"actions": game.actions, "pace": game.pace, "realTime": game.real_time},
-        **{"app": game.app and game.app._asdict(), "hasCoach": game.coach is not None},
+        **{"actions": game.actions, "pace": game.moves_per_second, "realTime": game.real_time},
+        **{"app": game.link_app and game.link_app._asdict(), "hasCoach": game.coach is not None},
         "settings": numbers,
     }

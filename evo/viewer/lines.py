@@ -42,9 +42,10 @@ def read_line(text: str) -> Line:
         raise InputError(
             f"The link has {len(link.moves):,} moves, and the viewer takes up to {MAX_MOVES:,}."
         )
-    nameless = [name for name, kind in all_games().items() if kind.app]
+    if "game" not in fields:  # It is the public app's, which ignores all other keys.
+        fields = {"game": next(name for name, kind in all_games().items() if kind.link_app)}
     settings = {k.removeprefix(_SETTING): v for k, v in fields.items() if k.startswith(_SETTING)}
-    game = _game_from({**settings, "name": fields.get("game", nameless[0])})
+    game = _game_from({**settings, "name": fields["game"]})
     if (version := fields.get("v", "1")) != str(game.version):
         change = (
             f"is for version {version[:9]} of the rules, and plays under version {game.version}"
@@ -56,17 +57,18 @@ def read_line(text: str) -> Line:
 
 def game_fields(game: Game) -> str:
     """Return what a link holds before its seed: all settings, so that no default can change it."""
-    fields = {} if game.app else {"game": game.name}
-    fields |= {_SETTING + name: value for name, value in game.settings.items()}
+    fields = {_SETTING + name: value for name, value in game.settings.items()}
     fields |= {"v": str(game.version)} if game.version > 1 else {}
-    return urlencode(fields, quote_via=quote) + "&" * bool(fields)
+    if game.link_app and not fields:
+        return ""
+    return urlencode({"game": game.name, **fields}, quote_via=quote) + "&"
 
 
 def _game_from(settings: Mapping[str, Any]) -> Game:
     kind = all_games().get(settings["name"].lower())
     for name, field in kind.setting_fields().items() if kind else ():
         value = settings.get(name, field.default)
-        if field.metadata.get("file") and value != field.default and "\n" not in value:
+        if field.metadata.get("file") and value.lower() != field.default and "\n" not in value:
             raise InputError(
                 f"A link cannot name a file. Start the viewer with game.{name}=FILE instead."
             )

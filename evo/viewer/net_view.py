@@ -28,7 +28,7 @@ def describe_net(policy: Policy, episode: Episode) -> Tree | None:
     return {
         **{"inputs": inputs_named[:_MOST_UNITS], "outputs": observer.outputs, "sizes": net.sizes},
         **{
-            "usage": observer.usage,
+            "legend": observer.legend,
             "rows": rows,
             "row": episode.choice() if observer.per_move else 0,
         },

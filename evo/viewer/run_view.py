@@ -16,17 +16,25 @@ _CURVES = {
 
 
 def describe_run(path: Path) -> Tree:
-    run, curves = SavedRun(path), {}
+    run = SavedRun(path)
     summary = run.summary  # First: if it is there, the other files are final.
-    for name, column in _CURVES.items():
-        points = run.curve("generation", column).to_numpy(float) if column in run.history else []
-        every = max(math.ceil(len(points) / _MOST_POINTS), 1)
-        curves[name] = [point.tolist() for point in points[::-every][::-1]]
-    scores = (
-        dict(run.history[["generation", "score_val"]].dropna().to_numpy())
-        if curves["validation"]
-        else {}
-    )
-    champions = [{"generation": g, "score": scores.get(g)} for g in RunFolder(path).champions()]
-    test = summary and {key: summary["test"][key] for key in ("score", "low", "high", "episodes")}
-    return {"curves": curves, "champions": champions, "generations": len(run.history), "test": test}
+    curves = {name: _points(run, column) for name, column in _CURVES.items()}
+    scores = dict(curves["validation"])
+    return {
+        "curves": {name: _thinned(points) for name, points in curves.items()},
+        "champions": [
+            {"generation": g, "score": scores.get(g)} for g in RunFolder(path).champions()
+        ],
+        "generations": len(run.history),
+        "test": summary and {key: summary["test"][key] for key in ("score", "low", "high")},
+    }
+
+
+def _points(run: SavedRun, column: str) -> list[tuple[float, float]]:
+    table = run.history.reindex(columns=["generation", column]).dropna()
+    return [(float(generation), float(value)) for generation, value in table.to_numpy()]
+
+
+def _thinned(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    """The last point is always kept."""
+    return points[:: -max(math.ceil(len(points) / _MOST_POINTS), 1)][::-1]

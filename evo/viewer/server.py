@@ -12,7 +12,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware import Middleware
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -88,7 +88,7 @@ def _endpoint(answer: Callable[[Question], Tree]) -> Callable[[Request], Awaitab
                 body += piece
                 if len(body) > _MAX_BYTES:
                     return _error(f"A request may have up to {_MAX_BYTES:,} bytes.", 413)
-            return await run_in_threadpool(lambda: JSONResponse(answer(_question(body))))
+            return await run_in_threadpool(lambda: _json(answer(_question(body))))
         except InputError as error:
             return _error(str(error), 400)
         except ClientDisconnect:
@@ -108,4 +108,9 @@ def _question(body: bytearray) -> Question:
 
 
 def _error(message: str, status: int) -> Response:
-    return Response(json.dumps({"error": message[:1000]}), status, media_type="application/json")
+    return _json({"error": message[:1000]}, status)
+
+
+def _json(content: Tree, status: int = 200) -> Response:
+    """Escaped as ASCII, any text from a request can be sent back."""
+    return Response(json.dumps(content, allow_nan=False), status, media_type="application/json")

@@ -81,13 +81,14 @@ class Expectimax(Searcher):
 
     E counts its empty cells, and G the tiles in runs of equal ones. Fall and rise are the total
     drop and climb of rank ** order_power between neighbours. S is the sum of rank ** size_power.
+    The settings for the four factors end in `_weight`.
     """
 
-    empty: float = setting(270.0, low=-1e9, high=1e9, tune=270)
-    merges: float = setting(700.0, low=-1e9, high=1e9, tune=700)
-    order: float = setting(47.0, low=-1e9, high=1e9, tune=47)
+    empty_weight: float = setting(270.0, low=-1e9, high=1e9, tune=270)
+    merges_weight: float = setting(700.0, low=-1e9, high=1e9, tune=700)
+    order_weight: float = setting(47.0, low=-1e9, high=1e9, tune=47)
     order_power: float = setting(4.0, low=0, high=_MAX_POWER, tune=1)
-    size: float = setting(11.0, low=-1e9, high=1e9, tune=11)
+    size_weight: float = setting(11.0, low=-1e9, high=1e9, tune=11)
     size_power: float = setting(3.5, low=0, high=_MAX_POWER, tune=1)
 
     name = "expectimax"

@@ -36,14 +36,10 @@ def note(before: Array, after: Array, better: int) -> str:
     steps = np.diff(np.vstack([after, after.T]))
     monotone = int(((steps >= 0).all(axis=1) | (steps <= 0).all(axis=1)).sum())
     if monotone < 4:
-        return f"Only {monotone} of the 8 rows and columns still rise or fall in order."
+        return f"{8 - monotone} of the 8 rows and columns are out of order."
     empty = int((after == 0).sum())
     if empty <= 2:
-        return (
-            "No cell is empty now.",
-            "Only 1 cell is empty now.",
-            "Only 2 cells are empty now.",
-        )[empty]
+        return f"{('No cell is', 'Only 1 cell is', 'Only 2 cells are')[empty]} empty now."
     return f"{ACTIONS[better].capitalize()} was better."
 
 

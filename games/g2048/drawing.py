@@ -5,6 +5,7 @@ import numpy as np
 from games.contract import Record
 from games.drawing import Box, Frame, Shape, Sprite, Text
 from games.g2048.board import to_tiles
+from games.g2048.rules import WINNING_TILE
 
 _BOARD, _HOLE, _DARK_INK, _LIGHT_INK = "#16202A", "#1F2C39", "#10161D", "#F4F8FB"
 _MARGIN, _GAP = 0.06, 0.05
@@ -19,10 +20,15 @@ _TEXT_SIZES = (0.46, 0.44, 0.37, 0.3, 0.25, 0.21)  # By the number of digits.
 
 
 def draw(state: Record, tables: Record) -> Frame:
-    tiles = to_tiles((state.upper, state.lower)).ravel().tolist()
+    board = to_tiles((state.upper, state.lower))
+    tiles = board.ravel().tolist()
     shapes = [tile_shapes(cell, 0) for cell in range(16)]
     shapes += [tile_shapes(cell, tile) for cell, tile in enumerate(tiles) if tile]
     caption = f"score {state.score:,}    move {state.steps:,}"
+    if max(tiles) >= WINNING_TILE:
+        caption += f"    reached {max(tiles)}"
+    if board.all() and np.diff([board, board.T]).all():
+        caption += "    game over"
     return Frame(_SIDE, _SIDE, _BOARD, [shape for group in shapes for shape in group], caption)
 
 

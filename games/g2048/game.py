@@ -30,9 +30,9 @@ class Game2048(Game):
         "survival": survival,
         "log_score": log_score,
     }
-    pace = 8
+    moves_per_second = 8
     coach = Coach2048
-    app = APP
+    link_app = APP
 
     reset = rules.reset
     step = rules.step

@@ -131,9 +131,14 @@ def forget_lines(memory: Record) -> None:
 
 
 class LineSearcher(Searcher):
-    """Plays the line net, with look-ahead if `depth` is above 1."""
+    """Plays the line net, with look-ahead if `depth` is above 1.
+
+    Evolution only teaches the net to rank the moves on one board. A plain search would steer for
+    the far boards that it overrates, whatever lies on the way. `blend` makes the way count.
+    """
 
     depth: int | Literal["auto"] = setting(1, low=1, high=MAX_DEPTH)
+    blend: float = setting(0.3, low=0, high=0.9)
 
     name = "net"
     decide = decide_lines
@@ -165,11 +170,14 @@ class Lines(Observer):
         return "value as an edge line", "value as an inner line"
 
     @property
+    def legend(self) -> str:
+        return "a, b, c and d are the ranks in one line: log2 of the tile, or 0 if it is empty."
+
+    @property
     def usage(self) -> str:
         return (
-            "It values one line of four cells, whose ranks are a, b, c and d: log2 of the tile, or "
-            "0 if empty. For each legal move, slide the tiles and spawn none. Run the net on the 4 "
-            "rows and the 4 columns, each both ways round, and add up the 16 values: the first "
-            "output for a line along a wall, and the second for the others. Play the move with "
-            "the highest sum."
+            "It values one line of four cells. For each legal move, slide the tiles and spawn "
+            "none. Run the net on the 4 rows and the 4 columns, each both ways round, and add up "
+            "the 16 values: the first output for a line along a wall, and the second for the "
+            "others. Play the move with the highest sum."
         )

@@ -37,9 +37,11 @@ _FIELDS = [
     ("spawn_effects", np.float64, (LINES, 2)),  # a spawn's mean effect, summed over empty cells
     ("seen", _SEEN, 1 << _SLOT_BITS),  # the transposition table
     ("lowest", np.float64, RANKS),  # the lowest value of a line with no higher rank than this
+    ("highest", np.float64, RANKS),
     ("ranks", np.int64),  # lines are complete if all their ranks are below this
     ("depth", np.int64),
     ("cutoff", np.float64),
+    ("blend", np.float64),
     ("dead", np.float64),
     ("searches", np.int64),
     ("slides", np.int64),  # how many were tried, for benchmarks
@@ -51,15 +53,18 @@ class Searcher(Agent):
 
     `depth` counts plies: a move is one, and a spawn is one. `auto` is 8 with at most 3 empty cells,
     7 with at most 6, and else 6. A board less likely than `cutoff` is valued as it stands.
+    Where a further move is searched, a board keeps the share `blend` of its own value.
     """
 
     depth: int | Literal["auto"] = setting("auto", low=1, high=MAX_DEPTH)
     cutoff: float = setting(0.0, low=0, high=1)
+    blend: float = setting(0.0, low=0, high=0.9)
 
     def search_memory(self, *fields: tuple[object, ...]) -> Record:
         """Return the memory of the search, with the agent's own `fields` added."""
         memory = new_record([*_FIELDS, *fields])
         memory.depth, memory.cutoff = _AUTO if self.depth == "auto" else self.depth, self.cutoff
+        memory.blend = self.blend
         return memory
 
 
@@ -74,6 +79,7 @@ def complete(lines: Array, memory: Record) -> None:
     """Work out what follows from the values of the `missing_lines`."""
     values = memory.values
     lowest = memory.lowest[memory.ranks - 1] if memory.ranks else np.inf
+    highest = memory.highest[memory.ranks - 1] if memory.ranks else -np.inf
     done = memory.ranks**4
     for line in lines:
         for kind in (EDGE, INNER):
@@ -83,19 +89,17 @@ def complete(lines: Array, memory: Record) -> None:
                     for rank, chance in _SPAWNS:
                         effect += chance * (values[line + rank * unit, kind] - values[line, kind])
             memory.spawn_effects[line, kind] = effect
-            lowest = min(lowest, values[line, kind])
+            lowest, highest = min(lowest, values[line, kind]), max(highest, values[line, kind])
         done += 1
         if done == (memory.ranks + 1) ** 4:
-            memory.lowest[memory.ranks] = lowest
+            memory.lowest[memory.ranks], memory.highest[memory.ranks] = lowest, highest
             memory.ranks += 1
 
 
 @kernel
 def search(board: Board, tables: Record, memory: Record, values: Array) -> None:
     """Write the value of each legal move."""
-    # A dead board is worth less than 8 of the worst line, and so less than any live one.
-    floor = 8 * memory.lowest[_reachable_ranks(board, memory) - 1]
-    memory.dead = floor - 1 - 1e-6 * abs(floor)
+    memory.dead = _dead_value(board, memory)
     memory.searches += 1
     memory.slides += 4
     plies, certain = _depth(board, memory) - 1, np.float64(1)
@@ -149,8 +153,9 @@ def _expect(board: Board, plies: int, likelihood: float, tables: Record, memory:
                         best = max(best, _expect(slid, plies - 2, onward, tables, memory))
             total += chance * best
     memory.slides += 8 * empty
-    seen.upper, seen.lower, seen.tag, seen.value = board[0], board[1], tag, total / empty
-    return total / empty
+    value = (1 - memory.blend) * total / empty + memory.blend * line_sum(board, memory.values)
+    seen.upper, seen.lower, seen.tag, seen.value = board[0], board[1], tag, value
+    return float(value)
 
 
 @kernel
@@ -181,6 +186,15 @@ def _best_slide(board: Board, tables: Record, memory: Record) -> float:
 def _better(best: float, slid: Board, before: Board, memory: Record) -> float:
     value = line_sum(slid, memory.values)
     return value if differ(slid, before) & (value > best) else best
+
+
+@kernel
+def _dead_value(board: Board, memory: Record) -> float:
+    """Return a value below every live board's, even once the best boards are blended into it."""
+    top = _reachable_ranks(board, memory) - 1
+    floor, ceiling = 8 * memory.lowest[top], 8 * memory.highest[top]
+    kept = (1 - memory.blend) ** ((_depth(board, memory) - 1) // 2)
+    return float(ceiling - (ceiling - floor + 1 + 1e-6 * abs(floor)) / kept)
 
 
 @kernel

@@ -32,7 +32,7 @@ class PacMan(Game):
     agents = (Rule, Utility, Learning)
     fitness: ClassVar[Mapping[str, FitnessFunction]] = {"survival": survival}
     title = "Pac-Man"
-    pace = 10
+    moves_per_second = 10
     real_time = True
 
     reset = rules.reset
@@ -51,10 +51,10 @@ class PacMan(Game):
     def tables(self) -> Record:
         return build_tables(self.layout, self.levels, self.ghost_noise)
 
-    def draw(self, state: Record, tables: Record) -> Frame:  # type: ignore[override]
+    def draw(self, state: Record, tables: Record) -> Frame:
         return drawing.draw(self.layout, state)
 
-    def motion(self, before: Record, action: int, after: Record, tables: Record) -> list[Sprite]:  # type: ignore[override]
+    def motion(self, before: Record, action: int, after: Record, tables: Record) -> list[Sprite]:
         return drawing.motion(self.layout, before, after)
 
     def milestones(self, stats: Stats) -> dict[str, Array]:

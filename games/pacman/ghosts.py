@@ -35,8 +35,8 @@ _CLYDE_SHY_TILES = 8
 @kernel
 def cross(carry: int, speed: int) -> tuple[int, int]:
     """Return the frames that a tile takes, and the remainder that is carried to the next."""
-    frames = np.uint32(TILE - carry + speed - 1) // np.uint32(speed)
-    return int(np.int64(frames)), carry + frames * speed - TILE
+    frames = int(np.int64(np.uint32(TILE - carry + speed - 1) // np.uint32(speed)))
+    return frames, carry + frames * speed - TILE
 
 
 @kernel

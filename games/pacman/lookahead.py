@@ -11,6 +11,7 @@ from games.pacman.senses import COUNT, FEATURES, Senses, observe_senses
 from games.pacman.state import SCENE
 
 HORIZON = 16
+_MOST_STEPS = 2000  # Far more than corridors need. An open room has millions of ways to try.
 _FIELDS = [
     ("rng", np.uint64),  # stands in for the game's generator
     ("scenes", SCENE, HORIZON + 1),
@@ -35,17 +36,17 @@ def observe_lookahead(state: Record, tables: Record, memory: Record, rows: Array
 def _survival(tables: Record, memory: Record, first_moves: int) -> int:
     """Search depth-first for the most steps that he survives. Clearing the level counts as all."""
     scenes, untried = memory.scenes, memory.untried
-    untried[0], depth, most = first_moves, 0, 0
+    untried[0], depth, most, budget = first_moves, 0, 0, _MOST_STEPS
     while depth >= 0:
-        moves = np.int64(untried[depth])
-        if moves == 0 or most == HORIZON:
+        moves = int(np.int64(untried[depth]))
+        if moves == 0 or most == HORIZON or budget == 0:
             if depth:
                 memory.food[scenes[depth].tile] = memory.meals[depth]
             depth -= 1
             continue
         move = moves & -moves
         untried[depth], action = moves ^ move, (move >> 1) - (move >> 3)
-        depth += 1
+        depth, budget = depth + 1, budget - 1
         scenes[depth] = scenes[depth - 1]
         scene = scenes[depth]
         memory.meals[depth], memory.rng = memory.food[tables.next[scene.tile, action]], depth

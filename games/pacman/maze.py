@@ -94,7 +94,7 @@ def parse(text: str, name: str) -> Maze:
 
     def refuse(cell: Cell, problem: str) -> InputError:
         line = list(numbered)[cell[1]] if numbered else 1
-        return InputError(f"game.maze={name}, line {line}, column {cell[0] + 1}: {problem}.")
+        return InputError(f"The maze {name}, line {line}, column {cell[0] + 1}: {problem}.")
 
     if not numbered:
         raise refuse((0, 0), "the file is empty")
@@ -149,9 +149,9 @@ def _read(path: Path) -> str:
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", error)
         raise InputError(
-            f"game.maze={path} cannot be read: {reason}. Give a text file, or {CLASSIC}."
+            f"The maze {path} cannot be read: {reason}. Give a text file, or {CLASSIC}."
         ) from None
     if len(content) > _MAX_BYTES:
-        raise InputError(f"game.maze={path} is too large: {MAX_SIDE}×{MAX_SIDE} is the most.")
+        raise InputError(f"The maze {path} is too large: {MAX_SIDE}×{MAX_SIDE} is the most.")
     is_utf16 = content[:2] in (b"\xff\xfe", b"\xfe\xff")
     return content.decode("utf-16" if is_utf16 else "utf-8", errors="replace")

@@ -98,10 +98,10 @@ class Senses(Observer):
         return FEATURES
 
     @property
-    def usage(self) -> str:
+    def legend(self) -> str:
         return (
-            f"{super().usage} Among the inputs, near(x) is 4 / (4 + x), or 0 if there is no such "
-            "thing. Steps follow the maze without reversing, and his count from the next tile."
+            "near(x) is 4 / (4 + x), or 0 if there is no such thing. Steps follow the maze without "
+            "reversing, and his count from the next tile."
         )
 
     def new_memory(self) -> Record:

@@ -43,7 +43,8 @@ def course_of(ghost: Record, tables: Record) -> tuple[int, int, int]:
     back = ghost.heading ^ 2
     turns = exits_of(ghost, tables) == 1 << back
     tile = tables.next[ghost.tile, back] if turns else ghost.tile
-    return np.int64(tile), np.int64(back if turns else ghost.heading), np.int64(turns)  # type: ignore[return-value]
+    heading = back if turns else ghost.heading
+    return int(np.int64(tile)), int(np.int64(heading)), int(np.int64(turns))
 
 
 @kernel

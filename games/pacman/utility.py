@@ -85,7 +85,7 @@ def _constant(default: float, tune: float) -> float:
 class Utility(Agent):
     """Never steps onto a dangerous ghost, and else moves to the tile with the highest
 
-        −pellet · (maze distance to the nearest pellet) + dither · tie-break − mean ghost term
+        −pellet_weight · (maze distance to a pellet) + dither · tie-break − mean ghost term
 
     At maze distance d, without reversing, a ghost's logistic term is
     fear / (1 + e^(fear_slope · (d − fear_midpoint))). A scared ghost has minus that, with the
@@ -94,7 +94,7 @@ class Utility(Agent):
 
     curve: Curve = "logistic"
     tiebreak: Literal["shuffle", "reverse"] = "shuffle"
-    pellet: float = _constant(0.5, 0.5)
+    pellet_weight: float = _constant(0.5, 0.5)
     dither: float = _constant(1.0, 1)
     fear: float = _constant(100.0, 100)
     fear_slope: float = _constant(2.0, 1.5)
@@ -131,7 +131,7 @@ class Learning(Utility):
     @property
     def genome_meaning(self) -> str:
         digest = hashlib.sha256("".join(self.game.layout.rows).encode()).hexdigest()[:6]
-        return f"a death map of the maze {self.game.maze.splitlines()[0]} ({digest})"
+        return f"a death map of the maze with the hash {digest}"
 
     def params(self, genomes: Array) -> Array:
         maze = self.game.layout

@@ -41,7 +41,9 @@ def test_tuned_constants_are_printed_as_keys_that_play_the_same(capsys):
     assert run.main([*TINY, "agent=expectimax", "agent.depth=1", "generations=7", "out=run"]) == 0
     printed = capsys.readouterr().out.partition("Tuned: ")[2].splitlines()[0]
     keys, best = dict(word.split("=") for word in printed.split()), evo.load("run")
-    assert best.genome.any() and len(keys) == 6
+    assert best.genome.any() and len(keys) == len(best.meta["tuned"]) == 6
+    with pytest.raises(evo.InputError, match="tuned by the genome"):
+        evo.evaluate(best, **keys)
     typed = evo.evaluate(game="2048", agent="expectimax", episodes=1, **keys, **{"agent.depth": 1})
     np.testing.assert_allclose(
         typed.policy.player.params(np.zeros(6)), best.player.params(best.genome), rtol=1e-4
@@ -56,14 +58,18 @@ def test_tuning_has_its_own_defaults(capsys):
 def test_foresight_is_called_a_cheat_wherever_it_appears(capsys):
     words = ["game=2048", "agent.depth=1", "episodes=5"]
     assert eval_command.main([*words, "agent=foresight"]) == 0
-    assert "cheats" in capsys.readouterr().err
+    assert "cheats" in capsys.readouterr().out
+    assert "cheats" in repr(evo.evaluate(agent="foresight", **dict(w.split("=") for w in words)))
+    assert export.main([*words[:2], "agent=foresight", "frames=2", "out=cheat.html"]) == 0
+    assert "cheats" in Path("cheat.html").read_text()
     assert eval_command.main(["game=2048", "agent=nobody"]) == 2
     assert "foresight (cheats)" in capsys.readouterr().err
     assert eval_command.main(["-m", *words, "agent=foresight,expectimax", "out=both"]) == 0
     assert "cheats" in capsys.readouterr().err
     assert plot.main(["both", "out=both/score.svg"]) == 0
-    assert "cheats" in capsys.readouterr().out
-    assert all("cheats" in Path("both", name).read_text() for name in ("report.html", "score.svg"))
+    assert "agent=foresight (cheats)" in capsys.readouterr().out
+    for name in ("report.html", "score.svg", "comparison.csv"):
+        assert "It cheats" in Path("both", name).read_text()
 
 
 def test_a_long_episode_shows_its_steps(capsys, monkeypatch):

@@ -5,6 +5,7 @@ import pytest
 
 import evo
 from evo.eval import main
+from games.registry import all_games
 from games.snake import Snake
 
 
@@ -53,3 +54,9 @@ def test_mistakes(small_run, words, message, capsys):
     assert main([word.replace("RUN", str(small_run.path)) for word in words.split()]) == 2
     assert message in capsys.readouterr().err
     assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("game", all_games())
+def test_no_games_training_defaults_reach_an_evaluation(game, capsys):
+    assert main([f"game={game}", "agent=random", "--cfg"]) == 0
+    assert "episodes: 1000" in capsys.readouterr().out

@@ -75,18 +75,22 @@ def test_the_learning_agent_saves_and_draws_where_it_died(maze, capsys):
     assert run.main(["resume=run", "generations=2"]) == 0
     assert np.load("run/checkpoint.npz")["algorithm.counts"].sum() > deaths.sum()
     assert eval_command.main(["run", f"game.maze={maze}"]) == 2
-    assert "death map of the maze classic" in capsys.readouterr().err
+    assert "death map of the maze" in capsys.readouterr().err
+    assert (
+        eval_command.main(["run", "episodes=2", f"game.maze={ROOT}/games/pacman/classic.txt"]) == 0
+    )
 
 
 def test_the_utility_agent_is_tuned(capsys):
     assert run.main([*TINY, "agent=utility", "generations=2", "out=run"]) == 0
-    assert "Tuned: agent.pellet=" in capsys.readouterr().out
+    assert "Tuned: agent.pellet_weight=" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
     ("command", "words", "message"),
     [
-        (run, "game=pacman algo=tally", "only trains an agent that learns a map"),
+        (run, "game=pacman algo=tally", "algo=tally does not fit"),
+        (run, "game=pacman agent=learning algo=es", "algo=es does not fit"),
         (run, "game=pacman agent=rule", "nothing to evolve"),
         (run, "game=pacman game.maze=none.txt", "cannot be read"),
         (run, "game=pacman game.ghost_noise=2", "at most 1"),
@@ -107,3 +111,27 @@ def test_the_shipped_champion_beats_the_hand_made_agents_also_from_a_warm_cache(
     scores = [eval(call) for call in calls]
     assert scores[2] > 3 * max(scores[:2])
     assert python("-c", f"import evo; print([{', '.join(calls)}])").strip() == str(scores)
+
+
+def test_mazes_with_one_name_are_told_apart(maze):
+    Path("other").mkdir()
+    Path("other", maze).write_text(maze.read_text().replace("o", "."))
+    runs = evo.sweep(
+        {"game.maze": [maze, "other" / maze]},
+        **dict(word.split("=") for word in TINY),
+        generations=1,
+        out="both",
+    )
+    mazes = set(evo.load_history(runs)["game.maze"])
+    assert len(mazes) == 2 and all(name.startswith("small.txt (") for name in mazes)
+    assert export.main(["both", "out=best/maze.npz"]) == 0
+    assert len(list(Path("best").iterdir())) == 2
+
+
+def test_a_tall_maze_gives_a_picture_of_ordinary_size():
+    Path("tall.txt").write_text("P\nG\n" + ".\n" * 60)
+    assert (
+        export.main(["game=pacman", "game.maze=tall.txt", "agent=random", "frames=2", "out=a.gif"])
+        == 0
+    )
+    assert Image.open("a.gif").size == (400, 626)

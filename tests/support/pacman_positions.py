@@ -4,11 +4,10 @@ import numpy as np
 
 from evo.config.parts import build_player
 from evo.play.episode import Episode
-from games.kernel import call
 from games.pacman import PacMan
 from games.pacman.levels import NEVER
 from games.pacman.state import ROAMING, WAITING
-from games.replay import opening
+from games.replay import opening, replay
 
 UP, RIGHT, DOWN, LEFT = range(4)
 SMALL_MAZE = """small.txt
@@ -68,9 +67,8 @@ class Position:
         return self.cells[(self.scene if number is None else self.ghosts[number]).tile]
 
     def step(self, *actions):
-        for action in actions:
-            assert call(self.game.legal, self.state, self.tables) >> action & 1
-            alive = call(self.game.step, self.state, self.tables, action)
+        played, alive = replay(self.game, self.tables, self.state, actions)
+        assert played == len(actions)
         return alive
 
     def pace(self, until):

@@ -76,13 +76,14 @@ def heuristic(board):
     return total
 
 
-def expectimax(board, depth, dead, value=heuristic):
+def expectimax(board, depth, dead, value=heuristic, blend=0):
     def after_slide(board, plies):
         if plies == 0:
             return value(board)
         outcomes = itertools.product(empties(board), [(2, 0.9), (4, 0.1)])
         total = sum(p * to_move(put(board, cell, tile), plies - 1) for cell, (tile, p) in outcomes)
-        return total / len(empties(board))
+        own = blend if plies > 1 else 0
+        return (1 - own) * total / len(empties(board)) + (own and own * value(board))
 
     def to_move(board, plies):
         if not legal(board):

@@ -152,25 +152,3 @@ def test_tensorboard_has_each_generation_once_after_a_resume():
             logged.get(value.tag, []).append((event.step, value.simple_value))
     for name, points in logged.items():
         np.testing.assert_allclose(points, history[["generation", name]].dropna(), rtol=1e-6)
-
-
-def test_practice_plays_some_generations_under_other_settings():
-    keys = {**SMALL, "practice": {"game": {"hunger": 1}, "every": 3, "episodes": 7}}
-    run = evo.train(**keys, generations=6, out="whole")
-    history, steps = run.history, run.history.steps.diff()
-    assert history.practice.tolist() == [0, 0, 1, 0, 0, 1]
-    assert (history.steps_mean[history.practice == 1] < 2).all()
-    assert steps[2] == pytest.approx(41 * 7 * history.steps_mean[2], rel=1e-4)
-    assert run.best.player.game.hunger == 100
-    assert [len(line.get_xdata()) for line in run.plot().axes[0].lines[:2]] == [4, 4]
-
-    evo.train(**keys, generations=2, out="halves")
-    with pytest.raises(evo.InputError, match=r"practice\.game\.size"):
-        evo.train(resume="halves", **{"practice.game.size": 9})
-    assert outcome(evo.train(resume="halves", generations=6)) == outcome(run)
-
-
-@pytest.mark.parametrize("practice", [{"game.name": "2048"}, {"agent.depth": 3}, {"game.size": 1}])
-def test_practice_that_does_not_fit_is_refused(practice):
-    with pytest.raises(evo.InputError, match="In practice"):
-        evo.train(**SMALL, practice=practice)

@@ -13,6 +13,7 @@ from evo.viewer.answers import Answers
 from evo.viewer.catalogue import CHAMPIONS, Entry
 from experiments.browser import serving
 from games.g2048 import from_link, to_link
+from games.links import read_link
 from tests.support.pages import PHONE
 from tests.support.runs import SMALL
 
@@ -52,6 +53,10 @@ def test_play_scrub_branch_return_and_share(visit, server, game):
     twin.press("End")
     twin.at(4)
     assert twin.pixels() == end
+    viewer.press("n")
+    viewer.at(0)
+    viewer.page.go_back()
+    viewer.at(3, 4)
     viewer.press("b")
     assert viewer.at(3).link.moves == branch
 
@@ -108,8 +113,29 @@ def test_the_timeline_takes_clicks_drags_keys_and_hovers(visit, server):
     assert viewer.page.url.endswith("#s=42&m=df0P.a&p=7")
     viewer.timeline.press("ArrowLeft")
     viewer.at(6, 10)
-    viewer.press("r")
-    viewer.at(10)
+    viewer.press("ArrowDown")
+    viewer.at(5, 10)
+    viewer.press("r", "Space")
+    viewer.click("Resume")
+    assert viewer.at(10).link == read_link("#s=42&m=df0P.a")
+
+
+def test_keys_stay_with_the_game_after_a_click_and_with_a_control_after_tab(visit, server):
+    viewer = visit(server + "#s=42")
+    viewer.at(0)
+    agent = viewer.page.locator("#agent")
+    chosen = agent.input_value()
+    viewer.page.get_by_label("Hint arrow").click()
+    agent.focus()
+    viewer.press("ArrowUp")
+    assert viewer.at(1).link.moves == [0] and agent.input_value() == chosen
+    viewer.press("Tab")
+    agent.focus()
+    viewer.press("ArrowDown")
+    assert viewer.at(1) and agent.input_value() != chosen
+    viewer.page.get_by_label("Seed").focus()
+    viewer.press("Escape", "d")
+    viewer.at(2)
 
 
 def test_seeds_settings_and_the_way_back(visit, server):
@@ -131,6 +157,8 @@ def test_seeds_settings_and_the_way_back(visit, server):
     expect(viewer.board).to_contain_text("hit the wall")
     viewer.click("2048")
     expect(viewer.page).to_have_url(server + "#s=77")
+    viewer.click("Snake")
+    expect(viewer.board).to_contain_text("hit the wall")
 
 
 def test_a_bad_link_or_seed_gets_a_message_and_loses_nothing(visit, server):
@@ -142,7 +170,7 @@ def test_a_bad_link_or_seed_gets_a_message_and_loses_nothing(visit, server):
     viewer.at(6)
     viewer.page.get_by_label("Seed").fill("-1")
     viewer.press("Enter")
-    expect(alert).to_contain_text("s=-1")
+    expect(alert).to_contain_text("The seed -1 is not")
     assert viewer.at(6).link.seed == 7
 
 
@@ -170,6 +198,8 @@ def test_2048_is_animated_coached_and_copied_for_the_app(visit, server):
     )
     viewer.click("Retry this seed")
     viewer.at(0, 11)
+    viewer.press("ArrowUp")
+    expect(viewer.page.locator("#debrief")).to_be_empty()
 
 
 def test_a_long_search_does_not_freeze_the_page(visit, monkeypatch):
@@ -188,6 +218,7 @@ def test_a_long_search_does_not_freeze_the_page(visit, monkeypatch):
             viewer.press("Space")
             while not searching.is_set():
                 viewer.page.wait_for_timeout(20)
+            expect(viewer.page.get_by_text("Working…")).to_be_visible()
             viewer.press("Shift+ArrowLeft", "ArrowUp")
             assert viewer.at(10).link.moves[-1] == 0
         finally:

@@ -96,6 +96,10 @@ def test_a_bad_request_gets_a_clear_message(server, question, fields, message):
     assert message in ask(server, question, **fields)["error"]
 
 
+def test_any_text_can_be_quoted_back(server):
+    assert "version \ud800" in ask(server, "line", link="#game=snake&s=1&v=\ud800")["problems"][0]
+
+
 def test_a_body_that_is_no_object(server):
     for body in ("[", "[]", b"\xff"):
         assert request(server, "POST", "/api/line", body)[0] == 400
@@ -105,6 +109,7 @@ def test_a_link_carries_its_maze_and_settings():
     game = PacMan(maze=SMALL_MAZE, ghost_noise=0.125)
     line = lines.read_line(f"http://localhost/#{lines.game_fields(game)}s=3&m=Aw.1")
     assert (line.game, line.link) == (game, (3, [3], 1, []))
+    assert lines.read_line("#s=1&v=2&game.x=1").link.problems == []
     assert "version 2" in lines.read_line("#game=snake&v=2&s=1").link.problems[0]
 
 
@@ -142,6 +147,7 @@ def test_a_taken_port_gets_a_clear_message(capsys):
         ("game=chess", "game=chess is not known"),
         ("game=pacman agent=learning", "needs training"),
         ("game=2048 agent=expectimax agent.depth=12", "past the viewer's limit"),
+        ("agent=astar", "Name the agent's game too"),
         ("port=70000", "at most 65535"),
     ],
 )

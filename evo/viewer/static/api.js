@@ -1,13 +1,24 @@
 // Talks to the server.
 
+const SLOW_MS = 900;
+const slow = new Set();
+
+function showSlow() {
+  document.getElementById("busy").hidden = !slow.size;
+}
+
 /** Return the server's answer, or throw an error with its message. */
 export async function ask(question, fields = {}, signal = undefined) {
   let response;
+  const timer = setTimeout(() => slow.add(timer) && showSlow(), SLOW_MS);
   try {
     response = await fetch(`api/${question}`, { method: "POST", body: JSON.stringify(fields), signal });
   } catch (error) {
     if (error.name === "AbortError") throw error;
     throw new Error("The viewer's server cannot be reached. Start it again with python -m evo.watch. The address keeps your game.");
+  } finally {
+    clearTimeout(timer);
+    if (slow.delete(timer)) showSlow();
   }
   if (response.status >= 500) throw new Error("The server failed. Its terminal says why.");
   const answer = await response.json();
@@ -17,18 +28,21 @@ export async function ask(question, fields = {}, signal = undefined) {
 
 /**
  * Wrap an async task that looks at the page's present state. Calls while it runs make it run once
- * more afterwards, so a slow answer never builds a queue.
+ * more afterwards, so a slow answer never builds a queue. The task gets a signal, which the
+ * wrapper's `drop` aborts when the answer is no longer wanted.
  */
 export function oneAtATime(task, report) {
-  let [running, again] = [false, false];
-  return async () => {
+  let [running, again, control] = [false, false, null];
+  const run = async () => {
     again = true;
     if (running) return;
     running = true;
     while (again) {
       again = false;
-      await task().catch(report);
+      control = new AbortController();
+      await task(control.signal).catch((error) => error.name === "AbortError" || report(error));
     }
     running = false;
   };
+  return Object.assign(run, { drop: () => control?.abort() });
 }

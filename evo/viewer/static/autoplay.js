@@ -1,14 +1,16 @@
 // Plays moves on the clock: the agent's, or those that the line already has.
 import { ask } from "./api.js";
+import { report } from "./notice.js";
 
 const AHEAD_SECONDS = 0.5;
 
 export class Autoplay {
   /** The agent's plan: { steps, alive, asking, abort }. Null unless the agent is playing. */
   #plan = null;
+  #replayIsPaused = false;
 
-  constructor(session, transport, report) {
-    Object.assign(this, { session, transport, report });
+  constructor(session, transport) {
+    Object.assign(this, { session, transport });
     for (const kind of ["game", "seek"]) session.on(kind, () => this.#halt());
     session.on("agent", () => this.#plan && this.start());
   }
@@ -23,8 +25,17 @@ export class Autoplay {
   }
 
   toggle() {
-    if (this.running) this.stop();
-    else this.start();
+    if (!this.running) return this.#replayIsPaused ? this.replay() : this.start();
+    const isReplay = !this.#plan;
+    this.stop();
+    this.#replayIsPaused = isReplay;
+    if (isReplay) this.transport.say("Resume");
+  }
+
+  /** A person takes over. */
+  yield() {
+    if (this.#replayIsPaused) this.#halt();
+    this.stop();
   }
 
   /** Let the agent play on from the cursor. */
@@ -59,16 +70,17 @@ export class Autoplay {
   #halt() {
     this.#plan?.abort.abort();
     this.#plan = null;
+    this.#replayIsPaused = false;
     this.transport.stop();
   }
 
   #play(steps, areLast) {
     try {
-      if (steps.length) this.session.play(steps);
+      if (steps.length) this.session.play(steps, this.#plan && this.session.agentName);
       if (areLast) this.stop();
     } catch (error) {
       this.stop();
-      this.report(error);
+      report(error);
     }
   }
 
@@ -84,7 +96,7 @@ export class Autoplay {
     } catch (error) {
       if (plan !== this.#plan) return;
       this.stop();
-      this.report(error);
+      report(error);
     }
   }
 }

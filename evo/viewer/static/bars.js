@@ -21,11 +21,12 @@ export class Bars {
     if (this.#rows.length !== actions.length) this.#build(actions.length);
     const known = (values ?? []).filter((value) => value !== null);
     const [low, high, best] = [Math.min(...known), Math.max(...known), values ? bestAction(values) : -1];
+    const isRelative = actions.some((name, action) => name !== WAYS[ways[action]]);
     this.#rows.forEach((row, action) => {
       const [name, track, text] = row.children;
       const value = values?.[action] ?? null;
       const share = value === null ? 0 : high > low ? 0.08 + (0.92 * (value - low)) / (high - low) : 1;
-      name.textContent = `${ARROWS[ways[action]] ?? ""} ${actions[action]}`;
+      name.textContent = `${ARROWS[ways[action]] ?? ""} ${isRelative && WAYS.includes(actions[action]) ? "turn " : ""}${actions[action]}`;
       text.textContent = value !== null ? `${action === best ? "★ " : ""}${figure(value)}` : values ? "–" : "…";
       track.firstChild.style.width = `${100 * share}%`;
       track.firstChild.style.background = `var(--${WAYS[ways[action] % 4]})`;

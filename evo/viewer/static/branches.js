@@ -28,12 +28,14 @@ export class Branches {
     if (others.length === this.#listed.length && others.every(isSame)) return;
     this.#listed = others;
     this.element.hidden = !others.length;
+    const hadFocus = this.element.querySelector(":focus-visible");
     this.element.replaceChildren(make("span", {}, "◆ Other lines"), ...others.map((other) => this.#button(other)));
+    if (hadFocus) this.element.querySelector("button")?.focus();
   }
 
   #button({ fork, child }) {
-    const length = Tree.lengthFrom(child);
-    const words = `${ARROWS[child.direction] ?? ""} at move ${figure(fork + 1)}, ${figure(length)} long`;
+    const { length, by } = Tree.describe(child);
+    const words = `${ARROWS[child.direction] ?? ""} at move ${figure(fork + 1)}, ${figure(length)} long${by ? ` · ${by}` : ""}`;
     const title = `Go back to the line that plays ${WAYS[child.direction] ?? "another move"} there`;
     return make("button", { type: "button", title, onclick: () => this.session.enter(fork, child) }, words);
   }

@@ -1,23 +1,37 @@
 // The grade of the last move, and the debrief of a game.
 import { ask, oneAtATime } from "./api.js";
 import { figure, make } from "./dom.js";
+import { report } from "./notice.js";
+import { PERSON } from "./tree.js";
 
 const SIGNS = { best: "★", good: "✓", ok: "~", mistake: "?", blunder: "??" };
 
 export class CoachPanel {
-  #debriefed = null;
+  #debriefed = null; // The position that the debrief on show goes up to.
 
-  constructor(session, autoplay, retry, report) {
+  constructor(session, autoplay, retry) {
     Object.assign(this, { session, autoplay, retry });
     for (const id of ["coach", "verdict", "debrief"]) this[id] = document.getElementById(id);
-    const debrief = oneAtATime(() => this.#showDebrief(), report);
+    const debrief = oneAtATime(
+      () => this.#showDebrief(),
+      (error) => {
+        this.#forget();
+        report(error);
+      },
+    );
     const judge = oneAtATime(async () => (await this.#showVerdict()) && void debrief(), report);
     document.getElementById("ask-debrief").addEventListener("click", debrief);
-    session.on("game", () => {
-      this.coach.hidden = !session.game.hasCoach;
-      this.debrief.replaceChildren();
+    session.on("game", () => (this.coach.hidden = !session.game.hasCoach));
+    session.on("change", () => {
+      // A debrief is about one line, and goes when that does.
+      if (this.#debriefed && !session.tree.nodes.includes(this.#debriefed)) this.#forget();
+      if (session.game.hasCoach) judge();
     });
-    session.on("change", () => session.game.hasCoach && judge());
+  }
+
+  #forget() {
+    this.#debriefed = null;
+    this.debrief.replaceChildren();
   }
 
   /** Return whether the game has just come to its end. */
@@ -25,7 +39,7 @@ export class CoachPanel {
     const { node, cursor } = this.session.tree;
     if (!this.session.game.hasCoach) return false;
     if (!cursor || (this.autoplay.running && this.autoplay.transport.speed > 10)) {
-      this.verdict.replaceChildren(make("span", { class: "quiet" }, cursor ? "Pause for a grade." : "Each move gets a grade here."));
+      this.verdict.replaceChildren(make("span", { class: "quiet" }, "Each move gets a grade here, at up to 10 moves a second."));
       return false;
     }
     const [{ verdict }, at] = await Promise.all([ask("verdict", { link: this.session.linkTo() }), this.session.position()]);
@@ -37,16 +51,17 @@ export class CoachPanel {
   /** If a person played any of the moves, only those count. */
   async #showDebrief() {
     const { tree } = this.session;
-    const only = tree.nodes.slice(1, tree.cursor + 1).flatMap((node, number) => (node.byHand ? [number] : []));
-    this.#debriefed = tree.node;
+    const only = tree.nodes.slice(1, tree.cursor + 1).flatMap((move, number) => (move.by === PERSON ? [number] : []));
+    const node = (this.#debriefed = tree.node);
     this.debrief.replaceChildren(make("p", { class: "quiet" }, "Going through the moves…"));
     const { moves, accuracy, counts, streak, worst } = await ask("debrief", { link: this.session.linkTo(), only });
-    if (tree !== this.session.tree) return;
+    if (node !== this.#debriefed) return;
     if (!moves) return this.debrief.replaceChildren(make("p", { class: "quiet" }, "Play a move first."));
     const fact = (value, name) => make("div", {}, make("b", {}, value), make("span", {}, name));
+    const counted = (count, noun) => fact(figure(count), count === 1 ? noun : `${noun}s`);
     const button = (words, onclick) => make("button", { type: "button", onclick }, words);
-    const facts = [fact(`${Math.floor(100 * accuracy)}%`, "accuracy"), fact(figure(counts.mistake), "mistakes")];
-    facts.push(fact(figure(counts.blunder), "blunders"), fact(figure(streak), "good in a row"));
+    const facts = [fact(`${Math.floor(100 * accuracy)}%`, "accuracy"), counted(counts.mistake, "mistake")];
+    facts.push(counted(counts.blunder, "blunder"), fact(figure(streak), "good in a row"));
     const whose = `Over ${only.length ? "your" : "all"} ${figure(moves)} move${moves > 1 ? "s" : ""}.`;
     this.debrief.replaceChildren(
       make("div", { class: "facts" }, ...facts),

@@ -1,4 +1,6 @@
 // A person's moves, by key, swipe or button.
+import { report } from "./notice.js";
+import { PERSON } from "./tree.js";
 
 const SWIPE_PIXELS = 24;
 const MOST_REAL_TIME_SPEED = 8;
@@ -11,8 +13,8 @@ export class Hands {
   #timer = 0;
   #turns = [];
 
-  constructor(session, autoplay, report) {
-    Object.assign(this, { session, autoplay, report });
+  constructor(session, autoplay) {
+    Object.assign(this, { session, autoplay });
     for (const kind of ["game", "seek"]) session.on(kind, () => this.rest());
   }
 
@@ -30,6 +32,7 @@ export class Hands {
     if (this.realTime && this.session.game.realTime) {
       const speed = Math.min(this.autoplay.transport.speed, MOST_REAL_TIME_SPEED);
       this.#timer = setInterval(() => this.#waiting || this.#move((at) => this.#onward(at)), 1000 / speed);
+      this.autoplay.transport.say("Pause");
     }
   }
 
@@ -38,6 +41,7 @@ export class Hands {
   }
 
   rest() {
+    if (this.running) this.autoplay.transport.say();
     clearInterval(this.#timer);
     this.#timer = 0;
     this.#turns = [];
@@ -70,18 +74,18 @@ export class Hands {
   /** Moves wait in line, since each needs the position that the one before it leads to. */
   #move(pick) {
     const { tree } = this.session;
-    this.autoplay.stop();
+    this.autoplay.yield();
     this.#waiting++;
     this.#queue = this.#queue
       .then(async () => {
         const { node } = tree;
         const at = await this.session.position();
         const move = this.session.tree.node === node && !this.autoplay.running ? pick(at) : -1;
-        if (move >= 0) this.session.play([{ move, direction: at.ways[move] }], true);
+        if (move >= 0) this.session.play([{ move, direction: at.ways[move] }], PERSON);
       })
       .catch((error) => {
         this.rest();
-        this.report(error);
+        report(error);
       })
       .finally(() => this.#waiting--);
   }

@@ -1,6 +1,9 @@
-// The keyboard. A control that has the focus keeps its own keys.
+// The keyboard. A control keeps its own keys if it was reached with Tab. After a click, they stay
+// with the game.
 
 const WAY_OF = { arrowup: 0, w: 0, arrowright: 1, d: 1, arrowdown: 2, s: 2, arrowleft: 3, a: 3 };
+
+let byPointer = false;
 
 /** `commands` maps further keys, in lower case, to functions. */
 export function listenToKeys(hands, jump, commands) {
@@ -12,19 +15,20 @@ export function listenToKeys(hands, jump, commands) {
     else if (key in commands) event.repeat || hands.after(commands[key]);
     else return;
     event.preventDefault();
+    if (byPointer || key === "escape") document.activeElement.blur();
   });
 
-  // After a click, the keys go back to the game. Only those who came by keyboard keep the focus.
-  let byPointer = false;
-  document.addEventListener("pointerdown", () => (byPointer = true), true);
-  document.addEventListener("keydown", () => (byPointer = false), true);
-  const letGo = (selector) => () => byPointer && document.activeElement.matches(selector) && document.activeElement.blur();
-  document.addEventListener("click", letGo("button, summary, [type=checkbox], [type=range]"));
-  document.addEventListener("change", letGo("select, [type=range]"));
+  document.addEventListener("pointerdown", (event) => {
+    byPointer = true;
+    if (event.target.matches("canvas")) document.activeElement.blur();
+  });
+  document.addEventListener("keydown", (event) => event.key === "Tab" && (byPointer = false), true);
 }
 
 function keeps(control, key) {
-  if (control.matches("select, input:not([type=range], [type=checkbox])")) return true;
+  if (control.matches("input:not([type])")) return key !== "escape";
+  if (byPointer || key === "escape") return false;
+  if (control.matches("select")) return true;
   if (control.matches("[type=range]")) return key.startsWith("arrow") || key === "home" || key === "end";
   return key === " " && control.matches("button, summary, input");
 }

@@ -8,6 +8,7 @@ import { Hands } from "./hands.js";
 import { listenToKeys } from "./keys.js";
 import { Address } from "./link.js";
 import { NetPanel } from "./net.js";
+import { report, tell } from "./notice.js";
 import { Preview } from "./preview.js";
 import { RunPanel } from "./run.js";
 import { Session } from "./session.js";
@@ -19,13 +20,6 @@ import { Transport } from "./transport.js";
 const element = (id) => document.getElementById(id);
 const onClick = (id, listener) => element(id).addEventListener("click", listener);
 
-function tell(words, isProblem = true) {
-  element("notice").hidden = !words;
-  element("notice").classList.toggle("problem", isProblem);
-  element("notice-text").textContent = words;
-}
-
-const report = (error) => tell(error.message);
 const catalogue = await ask("catalogue").catch((error) => {
   report(error);
   throw error;
@@ -39,7 +33,7 @@ async function open(link, isNew = true) {
     tell((await session.open(link, () => isNew && address.keep())).join(" "));
   } catch (error) {
     if (!session.game) await session.open(catalogue.start).catch(() => {});
-    address.update();
+    if (session.game) address.update();
     report(error);
   }
 }
@@ -61,15 +55,15 @@ function toggle() {
 
 const jump = (moves) => hands.after(() => session.seek(session.tree.cursor + moves));
 const transport = new Transport(jump, toggle, "AI plays");
-const autoplay = new Autoplay(session, transport, report);
-const hands = new Hands(session, autoplay, report);
+const autoplay = new Autoplay(session, transport);
+const hands = new Hands(session, autoplay);
 const setup = new Setup(session, catalogue, open);
 const netPanel = new NetPanel(session);
-const stage = new Stage(session, autoplay, hands, netPanel, report);
+const stage = new Stage(session, autoplay, hands, netPanel);
 const preview = new Preview(session, element("preview"));
 const timeline = new Timeline((position) => session.seek(position), (position, x) => preview.hover(position, x));
 const branches = new Branches(session, element("branches"));
-new CoachPanel(session, autoplay, () => session.seek(0), report);
+new CoachPanel(session, autoplay, () => session.seek(0));
 new RunPanel(session, setup, autoplay);
 
 element("stage").prepend(stage.board.element);
@@ -95,7 +89,7 @@ session.on("change", () => {
 
 onClick("deal", () => setup.deal());
 onClick("replay", () => autoplay.replay());
-onClick("dismiss", () => tell(""));
+session.on("move", () => tell());
 onClick("copy", () => copy(new URL(session.link, location).href));
 onClick("copy-app", () => {
   const { name, url, most_moves: most } = session.game.app;
@@ -118,6 +112,7 @@ listenToKeys(hands, jump, {
   n: () => setup.deal(),
   r: () => autoplay.replay(),
   b: () => branches.cycle(),
+  escape: () => tell(),
   home: () => jump(-Infinity),
   end: () => jump(Infinity),
 });

@@ -1,7 +1,10 @@
 // What the net sees, and its activations.
 import { figure, make, makeSvg } from "./dom.js";
 
-const [WIDTH, ROW, FIRST, LAST, LONGEST_LABEL] = [720, 17, 372, 580, 56];
+const ROW = 17;
+// The places of the first and the last layer, and the most letters in their labels.
+const WIDE = { width: 760, first: 470, last: 625, input: 76, output: 22 };
+const NARROW = { width: 370, first: 215, last: 300, input: 30, output: 9 };
 
 export class NetPanel {
   #net = null;
@@ -10,7 +13,11 @@ export class NetPanel {
   constructor(session) {
     this.element = document.getElementById("net");
     for (const part of ["rows", "graph", "usage"]) this[part] = document.getElementById(`net-${part}`);
-    session.on("agent", () => (this.#row = null));
+    session.on("agent", () => {
+      this.#row = null;
+      this.graph.replaceChildren();
+      this.usage.textContent = "";
+    });
     this.rows.addEventListener("change", () => {
       this.#row = this.rows.value === "" ? null : Number(this.rows.value);
       this.show(this.#net);
@@ -33,18 +40,24 @@ export class NetPanel {
     this.graph.parentElement.hidden = !net;
     const cut = net?.sizes.some((size, layer) => size > net.rows[0].layers[layer].length) ? " Wide layers are cut short." : "";
     const key = "A larger disc is a larger value. Rings and dashes are negative. The lines are the links that add most.";
-    this.usage.textContent = net ? `A ${net.sizes.join("-")} net. ${key}${cut} ${net.usage}` : "The game is over.";
+    this.usage.textContent = net ? `A ${net.sizes.join("-")} net. ${key}${cut} ${net.legend}` : "The game is over.";
     if (net) this.#draw(net, net.rows[this.#row ?? net.row]);
   }
 
   #draw({ inputs, outputs }, { layers, links }) {
+    const { width, first, last, input, output } = this.element.clientWidth < 560 ? NARROW : WIDE;
     const height = ROW * Math.max(...layers.map((values) => values.length));
-    const x = (layer) => FIRST + ((LAST - FIRST) * layer) / (layers.length - 1);
+    const x = (layer) => first + ((last - first) * layer) / (layers.length - 1);
     const y = (layer, unit) => {
       const gap = Math.min(height / layers[layer].length, 2.2 * ROW);
       return height / 2 + (unit + 0.5 - layers[layer].length / 2) * gap;
     };
     const text = (across, down, words, attributes) => makeSvg("text", { x: across, y: down + 4, ...attributes }, words);
+    const label = (across, down, words, most) => {
+      const element = text(across, down, words.length > most ? `${words.slice(0, most - 1)}…` : words);
+      element.append(makeSvg("title", {}, words));
+      return element;
+    };
     const parts = links.flatMap((strongest, layer) =>
       strongest.map(([from, to, adds]) => {
         const d = `M${x(layer)} ${y(layer, from)}L${x(layer + 1)} ${y(layer + 1, to)}`;
@@ -60,15 +73,13 @@ export class NetPanel {
       });
     });
     inputs.forEach((name, unit) => {
-      const label = text(0, y(0, unit), name.length > LONGEST_LABEL ? `${name.slice(0, LONGEST_LABEL - 1)}…` : name);
-      label.append(makeSvg("title", {}, name));
-      parts.push(label, text(FIRST - 12, y(0, unit), figure(layers[0][unit]), { "text-anchor": "end", class: "number" }));
+      parts.push(label(0, y(0, unit), name, input), text(first - 12, y(0, unit), figure(layers[0][unit]), { "text-anchor": "end", class: "number" }));
     });
     layers.at(-1).forEach((value, unit) => {
       const down = y(layers.length - 1, unit);
-      parts.push(text(LAST + 12, down - 7, outputs[unit]), text(LAST + 12, down + 7, figure(value), { class: "number" }));
+      parts.push(label(last + 12, down - 7, outputs[unit], output), text(last + 12, down + 7, figure(value), { class: "number" }));
     });
-    this.graph.setAttribute("viewBox", `0 -8 ${WIDTH} ${height + 16}`);
+    this.graph.setAttribute("viewBox", `0 -8 ${width} ${height + 16}`);
     this.graph.replaceChildren(...parts);
   }
 }

@@ -13,8 +13,9 @@ export class Preview {
     Object.assign(this, { session, element, board: new Board(), bars: new Bars() });
     element.append(this.board.element, this.bars.element);
     const ignore = () => {}; // The stage reports the same errors.
-    this.advise = oneAtATime(() => this.#advise(), ignore);
+    this.advise = oneAtATime((signal) => this.#advise(signal), ignore);
     this.draw = oneAtATime(() => this.#draw(), ignore);
+    session.on("agent", this.advise.drop);
     session.on("game", () => this.hover(null));
   }
 
@@ -38,10 +39,10 @@ export class Preview {
     this.advise();
   }
 
-  async #advise() {
+  async #advise(signal) {
     const position = this.#position;
     if (position === null) return;
-    const { values } = await ask("advice", { link: this.session.linkTo(position), ...this.session.agent });
+    const { values } = await ask("advice", { link: this.session.linkTo(position), ...this.session.agent }, signal);
     if (position === this.#position) this.bars.show(this.session.game.actions, this.#ways, values);
   }
 }

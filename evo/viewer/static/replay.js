@@ -23,26 +23,30 @@ class Replay {
     this.transport = new Transport((moves) => this.jump(moves), () => this.toggle());
     this.transport.speed = recording.pace;
     const parts = [this.board, this.timeline, this.transport, this.bars].map((part) => part.element);
+    if (recording.stride > 1) parts.push(make("small", {}, `This long game is shown at one move in ${recording.stride}.`));
     this.element = make("div", { class: "replay", tabindex: -1 }, ...parts);
   }
 
   show() {
     const { positions, shapes, stride, actions, directions } = this.recording;
-    const at = this.cursor === this.total ? positions.at(-1) : positions[Math.floor(this.cursor / stride)];
+    const cursor = this.cursor === this.total ? this.total : this.cursor - (this.cursor % stride);
+    const at = positions[Math.ceil(cursor / stride)];
     this.board.show(unreel(at.frame, shapes));
     this.bars.show(actions, at.ways, at.values);
-    this.timeline.show({ directions, cursor: this.cursor });
-    this.transport.count(this.cursor, this.total);
+    this.timeline.show({ directions, cursor });
+    this.transport.count(cursor, this.total);
   }
 
   seek(position) {
     this.transport.stop();
-    this.cursor = clamp(position, 0, this.total);
+    const { stride } = this.recording; // Only every stride-th position was recorded.
+    const recorded = Math[position > this.cursor ? "ceil" : "floor"](position / stride) * stride;
+    this.cursor = position >= this.total ? this.total : clamp(recorded, 0, this.total);
     this.show();
   }
 
   jump(moves) {
-    this.seek(this.cursor + moves * this.recording.stride);
+    this.seek(this.cursor + moves);
   }
 
   toggle() {

@@ -45,7 +45,7 @@ export class RunPanel {
 
   #choose() {
     const generation = this.#chosen?.generation ?? null;
-    if (generation !== this.session.agent.generation) this.session.choose({ ...this.session.agent, generation });
+    if (generation !== this.session.agent.generation) this.setup.change({ generation });
   }
 
   #show() {

@@ -4,13 +4,18 @@ import { clamp, figure } from "./dom.js";
 import { writeLink } from "./link.js";
 import { Tree } from "./tree.js";
 
+const GAMES_KEPT = 20;
+
 export class Session extends EventTarget {
   game = null;
   seed = 0;
   tree = new Tree();
   /** What the server needs to know the agent: { agent, depth, generation }. */
   agent = null;
+  /** Its name, for the lines that it plays. */
+  agentName = "";
   #loads = 0;
+  #left = []; // Earlier games with their branches, for when their links come back.
   #asked = { node: null, answer: null };
 
   constructor(maxMoves) {
@@ -38,15 +43,19 @@ export class Session extends EventTarget {
     const line = await ask("line", { link });
     if (load !== this.#loads) return [];
     before();
-    Object.assign(this, { game: line.game, seed: line.seed, tree: new Tree() });
-    line.moves.forEach((move, index) => this.tree.play(move, line.directions[index]));
+    if (this.game) this.#left.unshift({ link: this.linkTo(Infinity), tree: this.tree });
+    this.#left.splice(GAMES_KEPT);
+    const whole = writeLink(line.game.fields, line.seed, line.moves);
+    const known = this.#left.find((left) => left.link === whole)?.tree;
+    Object.assign(this, { game: line.game, seed: line.seed, tree: known ?? new Tree() });
+    if (!known) line.moves.forEach((move, index) => this.tree.play(move, line.directions[index]));
     this.tree.cursor = line.cursor;
     this.#announce("game");
     return line.problems;
   }
 
-  choose(agent) {
-    this.agent = agent;
+  choose(agent, name) {
+    Object.assign(this, { agent, agentName: name });
     this.#announce("agent");
   }
 
@@ -61,11 +70,11 @@ export class Session extends EventTarget {
   }
 
   /** Play steps that are known to be legal: { move, direction }. */
-  play(steps, byHand = false) {
+  play(steps, by = null) {
     if (this.tree.cursor + steps.length > this.maxMoves) {
       throw new Error(`The viewer plays up to ${figure(this.maxMoves)} moves of one game.`);
     }
-    for (const { move, direction } of steps) this.tree.play(move, direction, byHand);
+    for (const { move, direction } of steps) this.tree.play(move, direction, by);
     this.#announce("move");
   }
 

@@ -1,7 +1,12 @@
 // The controls that choose the game, its settings, the seed and the agent.
 import { make } from "./dom.js";
+import { tell } from "./notice.js";
 
 export class Setup {
+  // For each game, where it was left and with which agent.
+  #links = new Map();
+  #entries = new Map();
+
   /** `open` starts the game of a link. */
   constructor(session, catalogue, open) {
     Object.assign(this, { session, catalogue, open });
@@ -11,7 +16,10 @@ export class Setup {
     this.seed.form.addEventListener("submit", (event) => {
       event.preventDefault();
       this.seed.blur();
-      this.deal(encodeURIComponent(this.seed.value.trim()));
+      const typed = this.seed.value.trim();
+      this.seed.value = session.seed;
+      if (/^\d+$/.test(typed) && typed < 2 ** 32) this.deal(typed);
+      else tell(`The seed ${typed} is not a whole number from 0 to ${2 ** 32 - 1}.`);
     });
     this.settings.addEventListener("submit", (event) => {
       event.preventDefault();
@@ -21,7 +29,7 @@ export class Setup {
       open(`#${fields}&s=${session.seed}`);
     });
     this.agent.addEventListener("change", () => this.#pick(catalogue.agents[this.agent.value], true));
-    this.depth.addEventListener("change", () => session.choose({ ...session.agent, depth: this.depth.value }));
+    this.depth.addEventListener("change", () => this.change({ depth: this.depth.value }));
     session.on("game", () => this.#showGame());
   }
 
@@ -35,13 +43,20 @@ export class Setup {
     return this.open(`#${this.session.game.fields}s=${seed}`);
   }
 
+  /** Change the agent's `agent`, `depth` or `generation`. */
+  change(fields) {
+    const agent = { ...this.session.agent, ...fields };
+    const name = agent.generation === null ? this.catalogue.agents[agent.agent].label : `generation ${agent.generation}`;
+    this.session.choose(agent, name);
+  }
+
   #agentsOf(game) {
     return this.catalogue.agents.filter((entry) => entry.game === game.name);
   }
 
   #enter(game) {
-    if (game.name === this.session.game.name) return;
-    this.open(`#${this.#agentsOf(game)[0].fields ?? game.fields}s=${this.session.seed}`);
+    this.#links.set(this.session.game.name, this.session.link);
+    this.open(this.#links.get(game.name) ?? `#${this.#agentsOf(game)[0].fields ?? game.fields}s=${this.session.seed}`);
   }
 
   /** Before the first move, an agent that is picked by hand brings the settings that it knows. */
@@ -50,7 +65,8 @@ export class Setup {
     this.agent.value = entry.id;
     this.depth.replaceChildren(...entry.depths.map((depth) => make("option", { selected: depth === entry.depth }, depth)));
     this.depth.parentElement.hidden = !entry.depths.length;
-    session.choose({ agent: entry.id, depth: entry.depth, generation: null });
+    this.#entries.set(entry.game, entry);
+    this.change({ agent: entry.id, depth: entry.depth, generation: null });
     if (byHand && entry.fields && entry.fields !== session.game.fields && !session.tree.moves.length) {
       this.open(`#${entry.fields}s=${session.seed}`);
     }
@@ -71,6 +87,6 @@ export class Setup {
     const groups = Map.groupBy(this.#agentsOf(game), (entry) => entry.group);
     const option = (entry) => make("option", { value: entry.id }, entry.label);
     this.agent.replaceChildren(...[...groups].map(([label, entries]) => make("optgroup", { label }, ...entries.map(option))));
-    this.#pick(this.#agentsOf(game)[0]);
+    this.#pick(this.#entries.get(game.name) ?? this.#agentsOf(game)[0]);
   }
 }

@@ -3,6 +3,7 @@ import { ask, oneAtATime } from "./api.js";
 import { Bars, bestAction } from "./bars.js";
 import { Board } from "./board.js";
 import { make } from "./dom.js";
+import { report } from "./notice.js";
 import { unreel } from "./reel.js";
 
 const MOVE_MS = 160;
@@ -13,14 +14,18 @@ export class Stage {
   #shown = { node: null, ways: [] };
   #advice = { node: null, agent: null, values: null };
 
-  constructor(session, autoplay, hands, netPanel, report) {
+  constructor(session, autoplay, hands, netPanel) {
     Object.assign(this, { session, autoplay, hands, netPanel });
     this.board = new Board();
     this.bars = new Bars((action) => hands.act(action));
     this.hints = document.getElementById("hints");
     this.caveats = document.getElementById("caveats");
     const draw = oneAtATime(() => this.#draw(), report);
-    const advise = oneAtATime(() => this.#advise(), (error) => this.#showCaveats([error.message]));
+    const advise = oneAtATime((signal) => this.#advise(signal), (error) => this.#showCaveats([error.message]));
+    session.on("agent", () => {
+      advise.drop();
+      this.#showCaveats([]);
+    });
     session.on("change", () => {
       this.#showValues();
       draw();
@@ -44,11 +49,11 @@ export class Stage {
     this.#showValues();
   }
 
-  async #advise() {
+  async #advise(signal) {
     const { agent, tree } = this.session;
     const [{ node }, net] = [tree, this.netPanel.isOpen];
     if (this.autoplay.running && !net && agent === this.#advice.agent) return; // The plan has the values.
-    const { values, caveats, net: inside } = await ask("advice", { link: this.session.linkTo(), net, ...agent });
+    const { values, caveats, net: inside } = await ask("advice", { link: this.session.linkTo(), net, ...agent }, signal);
     if (agent !== this.session.agent) return;
     this.#advice = { node, agent, values };
     this.#showCaveats(caveats);

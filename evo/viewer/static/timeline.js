@@ -18,9 +18,9 @@ export class Timeline {
     const attributes = { class: "timeline", role: "slider", tabindex: 0, "aria-label": "Move", "aria-valuemin": 0 };
     this.element = make("div", attributes, this.whole, this.close);
     this.#listen(this.whole, (x) => Math.round((x - EDGE) / this.#slot()), seek, hover);
-    this.#listen(this.close, (x) => this.#first + Math.ceil((x - EDGE) / CELL), seek, hover);
+    this.#listen(this.close, (x) => this.#first + Math.min(Math.ceil((x - EDGE) / CELL), this.#room()), seek, hover);
     this.element.addEventListener("keydown", (event) => {
-      const steps = { ArrowLeft: -1, ArrowRight: 1, PageUp: -50, PageDown: 50, Home: -Infinity, End: Infinity };
+      const steps = { ArrowLeft: -1, ArrowRight: 1, ArrowDown: -1, ArrowUp: 1, PageDown: -50, PageUp: 50, Home: -Infinity, End: Infinity };
       if (!(event.key in steps) || event.altKey || event.metaKey) return;
       event.preventDefault();
       event.stopPropagation();
@@ -41,6 +41,11 @@ export class Timeline {
 
   #within(position) {
     return clamp(position, 0, this.#line.directions.length);
+  }
+
+  /** How many moves the close view holds. */
+  #room() {
+    return Math.floor((this.close.clientWidth - 2 * EDGE) / CELL);
   }
 
   #slot() {
@@ -93,9 +98,9 @@ export class Timeline {
   }
 
   #paintClose(colours) {
-    const { pen, width, height } = sharpen(this.close);
+    const { pen, height } = sharpen(this.close);
     const { directions, cursor } = this.#line;
-    const room = Math.floor((width - 2 * EDGE) / CELL);
+    const room = this.#room();
     if (cursor < this.#first || cursor > this.#first + room) this.#first = Math.max(cursor - (room >> 1), 0);
     const last = Math.min(this.#first + room, directions.length);
     const place = (position) => EDGE + (position - this.#first) * CELL;

@@ -63,12 +63,17 @@ export class Transport {
       if (due >= 1) due -= advance(Math.floor(due));
     };
     this.#request = requestAnimationFrame(tick);
-    this.button.textContent = "Pause";
+    this.say("Pause");
   }
 
   stop() {
     cancelAnimationFrame(this.#request);
     this.#request = 0;
-    this.button.textContent = this.words;
+    this.say();
+  }
+
+  /** Put words on the main button: by default, its own. */
+  say(words = this.words) {
+    this.button.textContent = words;
   }
 }

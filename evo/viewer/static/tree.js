@@ -1,7 +1,10 @@
 // Every move that was played from one seed, and the line through them that is on show.
 
-function newNode(move, direction, byHand) {
-  return { move, direction, byHand, children: [], next: null };
+export const PERSON = "you";
+
+/** `by` names who played the move, if that is known. */
+function newNode(move, direction, by) {
+  return { move, direction, by, children: [], next: null };
 }
 
 export class Tree {
@@ -16,11 +19,11 @@ export class Tree {
   }
 
   /** Play a move at the cursor. If it was played there before, its old line comes back. */
-  play(move, direction, byHand = false) {
+  play(move, direction, by = null) {
     const parent = this.node;
     let child = parent.children.find((node) => node.move === move);
-    if (!child) parent.children.push((child = newNode(move, direction, byHand)));
-    child.byHand ||= byHand;
+    if (!child) parent.children.push((child = newNode(move, direction, by)));
+    if (by && child.by !== PERSON) child.by = by;
     if (child !== this.nodes[this.cursor + 1]) this.enter(this.cursor, child);
     this.cursor++;
   }
@@ -39,10 +42,10 @@ export class Tree {
     }
   }
 
-  /** Return how many moves the line through `child` has, from that one on. */
-  static lengthFrom(child) {
-    let length = 0;
-    for (let node = child; node; node = node.next) length++;
-    return length;
+  /** Return how many moves the line through `child` has from that one on, and who played the last. */
+  static describe(child) {
+    let [length, last] = [1, child];
+    for (; last.next; last = last.next) length++;
+    return { length, by: last.by };
   }
 }

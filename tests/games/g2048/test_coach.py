@@ -45,7 +45,7 @@ ORDERED = np.array([[64, 16, 8, 4], [16, 8, 4, 2], [8, 4, 2, 0], [4, 2, 0, 0]])
     ("before", "after", "words"),
     [
         (ORDERED, np.roll(ORDERED, 1, 1), "The 64 left its corner."),
-        (ORDERED // 2, np.roll(ORDERED // 2, (1, 1), (0, 1)), "Only 0 of the 8"),
+        (ORDERED // 2, np.roll(ORDERED // 2, (1, 1), (0, 1)), "8 of the 8"),
         (ORDERED, np.where(np.arange(16).reshape(4, 4) == 11, 2, ORDERED), "Only 2 cells"),
         (ORDERED, 2 * ORDERED, "Left was better."),
     ],

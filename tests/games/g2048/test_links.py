@@ -1,6 +1,7 @@
 import contextlib
 import warnings
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -40,6 +41,10 @@ def test_the_recorded_odd_links_are_read_as_the_app_reads_them():
         assert game.board.ravel().tolist() == entry["board_at_cursor"]
         assert game.score == entry["score_at_cursor"]
         assert to_link(game.seed, game.moves, game.cursor) == entry["hash_after_load"]
+
+
+def test_numpy_values_are_taken():
+    assert to_link(np.uint32(2**32 - 1), np.array([1]), np.int64(0)) == "#s=4294967295&m=AQ.1&p=0"
 
 
 def test_a_url_gives_the_board_at_its_cursor():
@@ -83,7 +88,9 @@ def test_a_link_too_long_for_the_app_is_written_with_a_warning_and_read_whole():
         assert read_link(to_link(1, moves)).moves == moves
 
 
-@pytest.mark.parametrize("arguments", [(-1, []), (2**32, []), (1, [4]), (1, [0], 2), (1.5, [])])
+@pytest.mark.parametrize(
+    "arguments", [(-1, []), (2**32, []), (1, [4]), (1, [0], 2), (1.5, []), ("1", [])]
+)
 def test_what_no_link_can_hold_is_refused(arguments):
     with pytest.raises(ValueError, match=r"Expected|holds"):
         to_link(*arguments)

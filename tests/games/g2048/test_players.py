@@ -84,7 +84,7 @@ def test_the_search_gives_the_values_of_a_plain_one(agent, depth, boards):
     value = net_value(player, genome_of(player)) if player.net else plain.heuristic
     for board in [*live_boards(boards, 16 if depth < 4 else 1), TRAP]:
         ours = at(episode, board)
-        expected = plain.expectimax(board, depth, episode._memory.dead, value)
+        expected = plain.expectimax(board, depth, episode._memory.dead, value, player.agent.blend)
         assert ours == pytest.approx(expected, rel=1e-5 if player.net else 1e-11, abs=1e-3)
 
 
@@ -115,6 +115,14 @@ def test_a_dead_board_ranks_below_every_live_one(agent, depth):
     values = at(episode, trap)
     assert values[3] > values[1]
     assert values[3] < 0 or agent == "net"
+
+
+@pytest.mark.parametrize("blend", [0, 0.9])
+def test_a_move_that_surely_dies_ranks_below_every_live_board_whatever_is_blended_in(blend):
+    episode = episode_of("expectimax", depth=5, blend=blend)
+    doomed = at(episode, (256, 256, 2048, *TRAP[3:]))[3]
+    lowest = episode._memory.lowest[episode._memory.ranks - 1]
+    assert doomed < 8 * lowest
 
 
 @pytest.mark.parametrize(("empty", "depth"), [(3, 8), (4, 7), (6, 7), (7, 6)])

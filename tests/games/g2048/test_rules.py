@@ -105,3 +105,9 @@ def test_every_tile_is_drawn_with_its_number_in_its_own_colour():
         shapes = GAME.draw(plain.state_of(tiles), TABLES).shapes[16:]
         assert [text.text for text in shapes[1::2]] == list(map(str, tiles))
         assert len({box.colour for box in shapes[::2]}) == 16
+
+
+def test_the_caption_says_when_the_game_is_over():
+    for board in random_boards(300):
+        caption = GAME.draw(plain.state_of(board), TABLES).caption
+        assert ("game over" in caption) == (not plain.legal(board))

@@ -7,6 +7,7 @@ import pytest
 from games.conformance import check_agent
 from games.contract import copy_record
 from games.pacman import PacMan
+from games.pacman.levels import NEVER
 from games.pacman.rule_agent import Rule
 from games.pacman.senses import FEATURES
 from games.pacman.state import BLINKY, PINKY
@@ -136,3 +137,10 @@ def test_lookahead_counts_the_steps_that_the_real_rules_let_him_survive():
         seen |= set(counts)
         player.step(player.choice())
     assert {0, 1, 2, 3, 16} <= seen
+
+
+def test_lookahead_gives_up_in_an_open_room_where_no_way_survives():
+    rows = ["P" + " " * 29 + "_", *["_" * 31] * 29, "G" + "_" * 29 + "."]
+    at = Position(maze="\n".join(["room", *rows])).pacman((10, 10))
+    at.ghosts["due"], at.scene.starves_at = NEVER, 16 * 8
+    assert (at.seen_by(observer={"name": "lookahead"}).inputs()[:, -2] * 16 == 15).all()

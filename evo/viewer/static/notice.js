@@ -1,0 +1,20 @@
+// The message at the foot of the page.
+
+const GOOD_NEWS_MS = 2500;
+const notice = document.getElementById("notice");
+let timer = 0;
+
+/** Show words, or with none hide them. A problem stays until something else happens. */
+export function tell(words = "", isProblem = true) {
+  clearTimeout(timer);
+  notice.hidden = !words;
+  notice.classList.toggle("problem", isProblem);
+  notice.firstElementChild.textContent = words;
+  if (!isProblem) timer = setTimeout(tell, GOOD_NEWS_MS);
+}
+
+export function report(error) {
+  tell(error.message);
+}
+
+notice.querySelector("button").addEventListener("click", () => tell());
