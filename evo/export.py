@@ -45,7 +45,8 @@ def main(words: Sequence[str]) -> int:
 def _export(arguments: Arguments) -> int:
     chosen = arguments.take("game", "agent")
     asked = command.plain_settings(Settings, "export.yaml", arguments)
-    if len(arguments.paths) != 1 and (arguments.paths or not chosen):
+    is_hand_made = chosen and not arguments.paths and asked.generation is asked.top is None
+    if len(arguments.paths) != 1 and not is_hand_made:
         raise InputError("Name one run, sweep or genome: python -m evo.export runs/x out=best.onnx")
     if asked.out is None:
         raise InputError(f"Give out=FILE, ending in one of {', '.join(SUFFIXES)}.")

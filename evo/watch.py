@@ -118,9 +118,8 @@ def _warm_up(answers: Answers, links: list[str]) -> None:
 
 def _has_screen() -> bool:
     """Without one, Python would start a text browser in this terminal."""
-    return sys.platform != "linux" or any(
-        map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))
-    )
+    signs = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
+    return sys.platform != "linux" or any(map(os.environ.get, signs))
 
 
 if __name__ == "__main__":

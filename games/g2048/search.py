@@ -118,11 +118,8 @@ def line_sum(board: Board, table: Array) -> float:
 @kernel
 def _row_sum(board: Board, table: Array) -> float:
     first, second, third, fourth = rows(board)
-    edges, inner = (
-        table[first, EDGE] + table[fourth, EDGE],
-        table[second, INNER] + table[third, INNER],
-    )
-    return float(edges + inner)
+    edges = table[first, EDGE] + table[fourth, EDGE]
+    return float(edges + (table[second, INNER] + table[third, INNER]))
 
 
 @kernel
