@@ -26,7 +26,6 @@ HAND_MADE: list[tuple[dict[str, Any], int]] = [
     ({"agent": "expectimax", "agent.depth": 1}, 1000),
     ({"agent": "expectimax", "agent.depth": 3}, 1000),
     ({"agent": "expectimax", "agent.depth": 5}, 200),
-    ({"agent": "expectimax", "agent.depth": 5, "agent.blend": 0.3}, 200),
     ({"agent": "expectimax", "agent.depth": "auto"}, 100),
     ({"agent": "foresight", "agent.depth": 5}, 20),
 ]
