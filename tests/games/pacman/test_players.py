@@ -104,10 +104,8 @@ def test_senses_in_a_corridor_between_a_ghost_and_an_energizer():
     assert seen("near(distance from the next tile to a scared") == pytest.approx([4 / 11, 4 / 9])
     assert seen("the move gets closer to the nearest scared") == [0, 1]
     assert seen("seconds that the ghosts stay") == [0.5, 0.5]
-    assert seen("(the most steps") == [1, 1]  # To the left, he turns off a frame ahead of it.
-    at.state.food[at.cells.index((12, 23))] = 1  # A dot costs him that frame.
-    at.ghosts[BLINKY].due = 0
-    rows = at.seen_by().inputs()
+    assert seen("(the most steps") == [1, 1]  # To the left, he turns off just in time.
+    rows = at.ghost(BLINKY, (11, 23), RIGHT).seen_by().inputs()
     assert seen("(the most steps") == [0, 1] and seen("a ghost could be on") == [1, 0]
 
 
