@@ -27,7 +27,7 @@ def test_lookahead_is_explained_wherever_its_results_appear(capsys):
     assert run.main([*TINY, "generations=2", "observer=lookahead", "out=run"]) == 0
     assert "simulates the ghosts' rules" in capsys.readouterr().out
     assert eval_command.main(["run", "episodes=2"]) == 0
-    assert "simulates the ghosts' rules" in capsys.readouterr().err
+    assert "simulates the ghosts' rules" in capsys.readouterr().out
     assert plot.main(["run", "out=run/score.svg"]) == 0
     assert "simulates the ghosts' rules" in capsys.readouterr().out
     evo.Run("run").plot("curves.svg")
