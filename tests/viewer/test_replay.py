@@ -1,5 +1,6 @@
 """The exported page, opened from a file with no network."""
 
+import math
 from pathlib import Path
 
 import pytest
@@ -23,7 +24,9 @@ def test_a_replay_plays_and_scrubs_offline(visit, champion):
     viewer.press("End")
     expect(viewer.page.locator(".caption")).to_contain_text(f" {stats.score:,.0f} ")
     viewer.page.locator(".timeline .whole").click()
-    assert viewer.cursor == pytest.approx(stats.steps / 2, rel=0.02)
+    stride = math.ceil(stats.steps / 99)  # A click lands on a recorded position.
+    assert viewer.cursor % stride == 0
+    assert viewer.cursor == pytest.approx(stats.steps / 2, abs=stride + stats.steps / 100)
     expect(viewer.page.locator(".bar.best")).to_be_visible()
 
 
