@@ -1,5 +1,6 @@
 """The Python API. Keyword arguments are the keys of the commands."""
 
+import logging
 import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -132,6 +133,8 @@ def evaluate(source: Policy | PathLike | None = None, /, **keys: Any) -> Evaluat
         source = keys.pop("agent")
     plan = plan_evaluation(source if isinstance(source, Policy | None) else load(source), keys)
     require_out(plan)
+    for caveat in plan.policy.player.caveats:
+        logging.getLogger("evo").warning(caveat)
     with launch(plan.backend, plan.settings.workers) as backend:
         result = plan.carry_out(backend)
     save_out(plan, result)
