@@ -50,7 +50,9 @@ def test_bad_input_is_refused_before_anything_starts(words, message, capsys, tmp
     assert not list(tmp_path.iterdir())
 
 
-def test_the_summary_gives_the_score_and_commands_that_work(capsys):
+def test_the_summary_gives_the_score_and_commands_that_work(capsys, monkeypatch):
+    monkeypatch.setattr("uvicorn.Server.run", lambda server, sockets: None)  # It would never end.
+    monkeypatch.setattr("evo.watch._warm_up", lambda answers, links: None)
     assert run.main([*SMALL_WORDS, "generations=2", "backend=local", "out=runs/año 1"]) == 0
     printed = capsys.readouterr().out
     assert "\x1b" not in printed
@@ -58,6 +60,7 @@ def test_the_summary_gives_the_score_and_commands_that_work(capsys):
     assert "95% interval" in printed
     for line in printed.partition("Next:\n")[2].splitlines():
         _, _, module, *words = shlex.split(line)
+        words += ["port=0", "open=false"] if module == "evo.watch" else []
         assert __import__(module, fromlist="main").main(words) == 0
     assert Path("runs/año 1/history.csv").read_text().count("\n") == 5
 
