@@ -7,6 +7,7 @@ A value may arrive as text from a command line. The annotation says how to read 
 """
 
 import dataclasses
+import functools
 import math
 from collections.abc import Mapping
 from decimal import Decimal, InvalidOperation
@@ -77,7 +78,7 @@ class Configurable:
     @classmethod
     def check(cls, values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
         """Return every setting, read from `values` or its default. Errors put `prefix` on keys."""
-        fields, hints = cls.setting_fields(), get_type_hints(cls)
+        fields, hints = cls.setting_fields(), _hints(cls)
         for key in values:
             if key not in fields:
                 owner = f" of {cls.name}" if cls.name else ""
@@ -95,6 +96,11 @@ class Configurable:
     def settings(self) -> dict[str, Any]:
         """The value of each setting."""
         return {name: getattr(self, name) for name in self.setting_fields()}
+
+
+@functools.cache
+def _hints(kind: type) -> dict[str, Any]:
+    return get_type_hints(kind)
 
 
 def _read(key: str, value: Any, hint: Any, limits: Mapping[str, float]) -> Any:

@@ -36,6 +36,7 @@ export class CoachPanel {
 
   /** Return whether the game has just come to its end. */
   async #showVerdict() {
+    await this.session.rested();
     const { node, cursor } = this.session.tree;
     if (!this.session.game.hasCoach) return false;
     if (!cursor || (this.autoplay.running && this.autoplay.transport.speed > 10)) {

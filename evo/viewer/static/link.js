@@ -7,8 +7,10 @@ export function writeLink(fields, seed, moves, cursor = moves.length) {
   let text = `#${fields}s=${seed}`;
   if (moves.length) {
     const bytes = new Uint8Array(Math.ceil(moves.length / 4));
-    moves.forEach((move, index) => (bytes[index >> 2] |= move << (2 * (index & 3))));
-    const payload = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+    for (let index = 0; index < moves.length; index++) bytes[index >> 2] |= moves[index] << (2 * (index & 3));
+    let signs = "";
+    for (let first = 0; first < bytes.length; first += 4096) signs += String.fromCharCode(...bytes.subarray(first, first + 4096));
+    const payload = btoa(signs);
     text += `&m=${payload.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")}.${moves.length.toString(36)}`;
   }
   return cursor === moves.length ? text : `${text}&p=${cursor}`;

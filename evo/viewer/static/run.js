@@ -3,6 +3,7 @@ import { ask, oneAtATime } from "./api.js";
 import { figure, makeSvg } from "./dom.js";
 
 const POLL_MS = 1500;
+const SETTLE_MS = 300; // Arrow keys pass over champions without each starting a game.
 const PLOT = { left: 46, right: 352, top: 8, bottom: 130 };
 
 export class RunPanel {
@@ -17,10 +18,15 @@ export class RunPanel {
     setInterval(() => document.hidden || poll(), POLL_MS);
     session.on("agent", () => session.agent.agent === this.#id || poll());
     this.slider.addEventListener("input", () => this.#show());
-    this.slider.addEventListener("change", () => {
+    let timer = 0;
+    const play = () => {
       session.seek(0);
       this.#choose();
       autoplay.start();
+    };
+    this.slider.addEventListener("change", () => {
+      clearTimeout(timer);
+      timer = setTimeout(play, SETTLE_MS);
     });
   }
 

@@ -5,6 +5,7 @@ import { writeLink } from "./link.js";
 import { Tree } from "./tree.js";
 
 const GAMES_KEPT = 20;
+const SCRUB_MS = 120; // Seeks that follow each other this fast are a scrub.
 
 export class Session extends EventTarget {
   game = null;
@@ -15,6 +16,7 @@ export class Session extends EventTarget {
   /** Its name, for the lines that it plays. */
   agentName = "";
   #loads = 0;
+  #seekTimes = [-Infinity, -Infinity];
   #left = []; // Earlier games with their branches, for when their links come back.
   #asked = { node: null, answer: null };
 
@@ -61,7 +63,13 @@ export class Session extends EventTarget {
 
   seek(position) {
     this.tree.cursor = clamp(position, 0, this.tree.moves.length);
+    this.#seekTimes = [this.#seekTimes[1], performance.now()];
     this.#announce("seek");
+  }
+
+  /** Wait until a scrub has come to rest. Meanwhile the server should only draw. */
+  async rested() {
+    while (performance.now() - this.#seekTimes[0] < SCRUB_MS) await new Promise((go) => setTimeout(go, SCRUB_MS / 3));
   }
 
   enter(fork, child) {

@@ -50,6 +50,7 @@ export class Stage {
   }
 
   async #advise(signal) {
+    await this.session.rested();
     const { agent, tree } = this.session;
     const [{ node }, net] = [tree, this.netPanel.isOpen];
     if (this.autoplay.running && !net && agent === this.#advice.agent) return; // The plan has the values.

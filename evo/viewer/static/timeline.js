@@ -10,10 +10,12 @@ const FEWEST_SLOTS = 40; // A short line does not stretch over the whole width.
 export class Timeline {
   #line = { directions: [], forks: [], cursor: 0 };
   #first = 0; // The first move in the close view.
+  #lanes = { key: null, picture: null }; // They stay the same while only the cursor moves.
 
   /** `seek` gets a position. `hover` gets one and the pointer's place, or null. */
   constructor(seek, hover = () => {}) {
     this.whole = make("canvas", { class: "whole" });
+    this.whole.getContext("2d", { willReadFrequently: true });
     this.close = make("canvas", { class: "close" });
     const attributes = { class: "timeline", role: "slider", tabindex: 0, "aria-label": "Move", "aria-valuemin": 0 };
     this.element = make("div", attributes, this.whole, this.close);
@@ -30,9 +32,9 @@ export class Timeline {
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.#paint());
   }
 
-  /** `forks` lists the positions from which several moves were played. */
-  show({ directions, forks = [], cursor }) {
-    this.#line = { directions, forks, cursor };
+  /** `forks` lists the positions from which several moves were played. `edition` changes with the moves. */
+  show({ directions, forks = [], cursor, edition = 0 }) {
+    this.#line = { directions, forks, cursor, edition };
     this.element.setAttribute("aria-valuemax", directions.length);
     this.element.setAttribute("aria-valuenow", cursor);
     this.element.setAttribute("aria-valuetext", `move ${figure(cursor)} of ${figure(directions.length)}`);
@@ -77,7 +79,18 @@ export class Timeline {
 
   #paintWhole(colours) {
     const { pen, width, height } = sharpen(this.whole);
-    const { directions, cursor } = this.#line;
+    const key = [this.#line.edition, this.whole.width, colours.lane].join();
+    const slot = this.#slot();
+    if (key === this.#lanes.key) pen.putImageData(this.#lanes.picture, 0, 0);
+    else {
+      this.#paintLanes(pen, colours, width, height);
+      this.#lanes = { key, picture: pen.getImageData(0, 0, this.whole.width, this.whole.height) };
+    }
+    this.#paintForksAndCursor(pen, colours, height, (position) => EDGE + position * slot, this.#line.cursor);
+  }
+
+  #paintLanes(pen, colours, width, height) {
+    const { directions } = this.#line;
     const [slot, tall] = [this.#slot(), (height - MARKS) / 4];
     pen.fillStyle = colours.lane;
     for (let way = 0; way < 4; way++) pen.fillRect(EDGE, MARKS + way * tall, width - 2 * EDGE, tall - 1);
@@ -92,9 +105,7 @@ export class Timeline {
       });
     }
     pen.globalAlpha = 1;
-    const place = (position) => EDGE + position * slot;
-    if (slot > 5) this.#paintTurns(pen, colours, 0, directions.length, place);
-    this.#paintForksAndCursor(pen, colours, height, place, cursor);
+    if (slot > 5) this.#paintTurns(pen, colours, 0, directions.length, (position) => EDGE + position * slot);
   }
 
   #paintClose(colours) {
