@@ -1,4 +1,4 @@
-# The keys of evo.plot.
+# The keys of evo.plot. For the report to replay a game of your own, also give game=FILE.py:CLASS.
 metric: score  # fitness, stats or columns of the history, as in score,steps; diagnostics; archive
 x: generation  # generation, steps or seconds
 baseline: null  # the group to compare the others with; null is the first

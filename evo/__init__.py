@@ -7,6 +7,7 @@ from evo.algorithms.ga import GeneticAlgorithm
 from evo.algorithms.map_elites import MapElites
 from evo.algorithms.random_search import RandomSearch
 from evo.api import Run, evaluate, load_history, sweep, train
+from evo.play.guard import PlayError
 from evo.store.policy import Policy, load
 from evo.training.evaluation import Evaluation
 from evo.version import __version__
@@ -20,6 +21,7 @@ __all__ = [
     "GeneticAlgorithm",
     "InputError",
     "MapElites",
+    "PlayError",
     "Policy",
     "RandomSearch",
     "Run",

@@ -13,7 +13,7 @@ from evo.play.launch import launch
 from evo.store.policy import Policy, load
 from evo.store.run_folder import RunFolder
 from evo.store.saved_run import SavedRun
-from evo.training.evaluation import Evaluation, plan_evaluation
+from evo.training.evaluation import Evaluation, load_with, plan_evaluation
 from evo.training.evaluation_sweep import require_out, save_out
 from evo.training.jobs import Watcher, run_jobs
 from evo.training.plan import plan_run
@@ -74,9 +74,9 @@ def train(**keys: Any) -> Run:
     """Evolve a player, as `python -m evo.run` does, but quietly and with `backend="local"`.
 
     A section is a name or a dict: `train(game="snake", pop=200, net={"hidden": [16]})`.
-    `fitness` and `select` may also be functions.
+    `fitness` and `select` may be functions, and `game`, `observer`, `agent` and `algo` classes.
     """
-    plan = plan_run({"backend": "local", **keys})
+    plan = plan_run(_locally(keys))
     path = folder_for(plan)
     carry_out(plan, path, launch(plan.config.backend, plan.config.run.workers), Listener())
     return Run(path)
@@ -92,7 +92,7 @@ def sweep(over: Mapping[str, Iterable[Any]], /, **keys: Any) -> list[Run]:
     for key, values in over.items():
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise InputError(f"{key} needs a list of values to sweep over, and got {values!r}.")
-    fixed = {key: [value] for key, value in flatten({"backend": "local", **keys}).items()}
+    fixed = {key: [value] for key, value in flatten(_locally(keys)).items()}
     folder, jobs = plan_sweep(fixed | {key: list(values) for key, values in over.items()})
     if failures := run_jobs(folder, jobs, Watcher()):
         names = ", ".join(job.folder.name for job in failures)
@@ -131,7 +131,8 @@ def evaluate(source: Policy | PathLike | None = None, /, **keys: Any) -> Evaluat
     """
     if source is None and isinstance(keys.get("agent"), Policy | os.PathLike):
         source = keys.pop("agent")
-    plan = plan_evaluation(source if isinstance(source, Policy | None) else load(source), keys)
+    policy = source if isinstance(source, Policy | None) else load_with(source, keys)
+    plan = plan_evaluation(policy, keys)
     require_out(plan)
     for caveat in plan.policy.player.caveats:
         logging.getLogger("evo").warning(caveat)
@@ -139,3 +140,10 @@ def evaluate(source: Policy | PathLike | None = None, /, **keys: Any) -> Evaluat
         result = plan.carry_out(backend)
     save_out(plan, result)
     return result
+
+
+def _locally(keys: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the keys with `local` as the default backend, unless they hold a cluster's address."""
+    flat = flatten(keys)
+    is_chosen = flat.keys() & {"backend", "backend.name", "backend.address"}
+    return flat if is_chosen else {"backend": "local", **flat}

@@ -13,13 +13,14 @@ from typing import NoReturn, TypeVar
 from evo.config.arguments import Arguments, parse
 from evo.config.compose import CONF
 from evo.config.tree import read_yaml
+from evo.play.guard import PlayError
 from evo.signals import Terminated, stop_by_exception
 from evo.training.display import say
 from evo.version import __version__
 from games.errors import InputError
 from games.settings import Configurable
 
-JOBS_FAILED = 1
+FAILED = 1
 MISTAKE = 2
 
 Keys = TypeVar("Keys", bound=Configurable)
@@ -44,6 +45,9 @@ def execute(command: Command, help_text: Callable[[], str], words: Sequence[str]
                 error.add_note(f"To name the folder {word}, write ./{word}.")
         _complain(f"error: {error}", error)
         return MISTAKE
+    except PlayError as error:
+        _complain(str(error), error)
+        return FAILED
     except KeyboardInterrupt as stop:
         _complain("Stopped.", stop)
         return 128 + (signal.SIGTERM if isinstance(stop, Terminated) else signal.SIGINT)
@@ -93,7 +97,7 @@ def keys_of(*names: str) -> str:
 def choices_of(*groups: str) -> str:
     """Return the options of each config group, for a help text."""
     options = {
-        group: sorted(path.stem for path in CONF.glob(f"{group}/*.yaml")) for group in groups
+        group: sorted(path.stem for path in CONF.glob(f"{group}/[!_]*.yaml")) for group in groups
     }
     return "\n".join(f"  {group}: {', '.join(names)}" for group, names in options.items() if names)
 

@@ -14,9 +14,8 @@ from evo.config.arguments import Arguments
 from evo.config.parts import describe_player
 from evo.config.tree import headline, to_yaml
 from evo.play.launch import launch
-from evo.store.policy import load
 from evo.training.display import episode_display, say
-from evo.training.evaluation import Evaluation, plan_evaluation
+from evo.training.evaluation import Evaluation, load_with, plan_evaluation
 from evo.training.evaluation_sweep import plan_evaluations, require_out, save_out
 from evo.training.sweep_display import show_sweep
 from games.errors import InputError
@@ -36,11 +35,13 @@ def _evaluate(arguments: Arguments) -> int:
         say(
             f"\nCompare them, or set them beside runs, with: {command.command_line('plot', folder)}"
         )
-        return 0 if succeeded else command.JOBS_FAILED
+        return 0 if succeeded else command.FAILED
     if len(arguments.paths) > 1:
         raise InputError(f"Add -m to play each of {', '.join(map(str, arguments.paths))}.")
-    policy = load(arguments.paths[0]) if arguments.paths else None
-    plan = plan_evaluation(policy, arguments.values(), arguments.folders)
+    asked = arguments.values(), arguments.folders
+    plan = plan_evaluation(
+        load_with(arguments.paths[0], *asked) if arguments.paths else None, *asked
+    )
     if "--cfg" in arguments.flags:
         say(to_yaml(describe_player(plan.policy.player) | plan.settings.settings).rstrip())
         return 0

@@ -17,7 +17,8 @@ from evo.analysis.groups import find_results
 from evo.analysis.picks import best_run, champion_at, fittest
 from evo.config.arguments import Arguments
 from evo.config.grid import file_name
-from evo.config.tree import as_path
+from evo.config.parts import CODE_KEYS, describe_player
+from evo.config.tree import as_path, from_user
 from evo.exports.formats import SUFFIXES, export, require_exportable
 from evo.play.seeds import first_test_seed
 from evo.store.policy import Policy, load
@@ -43,7 +44,8 @@ def main(words: Sequence[str]) -> int:
 
 
 def _export(arguments: Arguments) -> int:
-    chosen = arguments.take("game", "agent")
+    chosen = arguments.take(*CODE_KEYS)
+    from_user(chosen)  # The genomes may need the code that it names.
     asked = command.plain_settings(Settings, "export.yaml", arguments)
     is_hand_made = chosen and not arguments.paths and asked.generation is asked.top is None
     if len(arguments.paths) != 1 and not is_hand_made:
@@ -82,6 +84,10 @@ def _export(arguments: Arguments) -> int:
 def _changed(policy: Policy | None, keys: dict[str, str]) -> Policy:
     """Return a genome under other settings, or a hand-made agent. Old results no longer hold."""
     changed = plan_evaluation(policy, keys).policy
+    if policy and describe_player(changed.player) == describe_player(
+        policy.under_test_rules().player
+    ):
+        return policy
     notes = {key: value for key, value in changed.notes.items() if key not in ("val", "test")}
     return dataclasses.replace(changed, notes=notes)
 

@@ -19,12 +19,14 @@ from evo.analysis.report import make_report
 from evo.analysis.style import require_picture, save_figure
 from evo.analysis.table import to_csv, to_text
 from evo.config.arguments import Arguments
-from evo.config.grid import file_name, short_hash
-from evo.config.tree import as_path
+from evo.config.grid import file_name
+from evo.config.parts import CODE_KEYS
+from evo.config.tree import as_path, from_user
 from evo.store.files import write_text
 from evo.store.run_folder import RunFolder, belongs_to_run
 from evo.training.display import say
 from games.errors import InputError
+from games.hashing import digest
 from games.settings import Configurable
 
 
@@ -41,6 +43,7 @@ def main(words: Sequence[str]) -> int:
 
 
 def _plot(arguments: Arguments) -> int:
+    from_user(arguments.take(*CODE_KEYS))  # For the report's replays.
     asked = command.plain_settings(Settings, "plot.yaml", arguments)
     if not arguments.paths:
         raise InputError("Name a run or a sweep, as in: python -m evo.plot runs/study")
@@ -74,7 +77,7 @@ def _picture_path(asked: Settings, metrics: list[str], paths: list[Path]) -> Pat
     if asked.out:
         path = as_path(asked.out)
     elif len(paths) > 1 and RunFolder(paths[0]).config.exists():
-        path = Path("runs", f"plot-{short_hash(str([p.resolve() for p in paths]))}")
+        path = Path("runs", f"plot-{digest(str([p.resolve() for p in paths]), 8)}")
     else:
         path = paths[0]
     if not asked.out or path.is_dir() or not path.suffix:

@@ -2,6 +2,8 @@
 
     python -m evo.run game=snake pop=1000
     python -m evo.run game=snake algo.selection=tournament minutes=2 out=runs/first
+    python -m evo.run game=flappy.py:Flappy
+    python -m evo.run game=gym game.id=CartPole-v1
     python -m evo.run resume=runs/first generations=500
     python -m evo.run runs/first/config.yaml seed=1
     python -m evo.run -m fitness=squared,both_turns "seed=range(1,6)" out=runs/study
@@ -19,6 +21,7 @@ from evo import command
 from evo.analysis.intervals import Estimate, counted, number
 from evo.config.arguments import Arguments
 from evo.config.compose import sweep_of_experiment
+from evo.config.parts import code_words, describe_player
 from evo.config.schema import Config
 from evo.config.tree import headline, to_yaml
 from evo.play.launch import launch
@@ -30,6 +33,7 @@ from evo.training.session import carry_out, folder_for
 from evo.training.sweep import plan_sweep
 from evo.training.sweep_display import show_sweep
 from games.errors import InputError
+from games.replay import is_watchable
 
 
 def main(words: Sequence[str]) -> int:
@@ -86,13 +90,14 @@ def _sweep(arguments: Arguments, config_file: Path | None) -> int:
         return 0
     succeeded = show_sweep(folder, jobs)
     say(f"\nCompare them with: {command.command_line('plot', folder)}")
-    return 0 if succeeded else command.JOBS_FAILED
+    return 0 if succeeded else command.FAILED
 
 
 def _resume_command(path: Path, config: Config, *more: str) -> str:
-    code = [
-        f"{part.key}={part.text}" for part in (config.fitness, config.select) if part.source_hash
-    ]
+    code = code_words(config.to_tree())
+    code += [f"{one.key}={one.text}" for one in (config.fitness, config.select) if one.source_hash]
+    if address := config.backend.settings.get("address"):
+        code.append(f"backend.address={address}")
     return command.command_line("run", f"resume={path}", *code, *more)
 
 
@@ -105,21 +110,29 @@ def _print_summary(run: SavedRun, config: Config) -> None:
     lines = filter(None, [tuned and f"Tuned: {tuned}", *config.player.caveats])
     remarks = "".join(f"{line}\n" for line in lines)
     pictures = " and ".join(f"{name}.png" for name in ("curves", *run.best.pictures()))
+    code, game = code_words(describe_player(config.player)), config.player.game
+    out = run.path / (
+        "game.gif" if game.draw else "policy.py" if config.player.net else "best.json"
+    )
+    commands = [
+        command.command_line("eval", run.path, *code),
+        *[command.command_line("watch", run.path, *code)] * is_watchable(game),
+        command.command_line("plot", run.path, *code),
+        command.command_line("export", run.path, *code, f"out={out}"),
+        _resume_command(run.path, config, f"generations={2 * totals['generations']}"),
+    ]
+    nodes = f" on {run.summary['nodes']} nodes" if run.summary.get("nodes", 1) > 1 else ""
     say(f"""
 Test score {score} over {test["episodes"]:,} unseen episodes{rules}
 Champion from generation {champion["generation"]}: {number(champion["val_score"])} on validation; \
 that generation's best in training had {number(champion["train_score"])}
 {counted(totals["generations"], "generation")} and {totals["steps"]:,} steps \
 in {totals["seconds"]:.1f} s, on backend={run.summary["backend"]} \
-with workers={run.summary["workers"]}
+with workers={run.summary["workers"]}{nodes}
 {remarks}Saved in {run.path}; see {pictures} there
 
-Next:
-  {command.command_line("eval", run.path)}
-  {command.command_line("watch", run.path)}
-  {command.command_line("plot", run.path)}
-  {command.command_line("export", run.path, f"out={run.path / 'game.gif'}")}
-  {_resume_command(run.path, config, f"generations={2 * totals['generations']}")}""")
+Next:""")
+    say("\n".join(f"  {line}" for line in commands))
 
 
 if __name__ == "__main__":

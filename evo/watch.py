@@ -17,16 +17,23 @@ from collections.abc import Sequence
 from evo import command
 from evo.config import parts
 from evo.config.arguments import Arguments
-from evo.config.tree import Tree, nest
+from evo.config.tree import Tree, from_user, merge
 from evo.play.seeds import first_test_seed
+from evo.plugins.named import FROM, HASH
 from evo.training.display import say
 from evo.viewer.answers import Answers, Question
-from evo.viewer.catalogue import Entry, built_in_entries, given_entries, hand_made
-from evo.viewer.lines import game_fields, read_line
+from evo.viewer.catalogue import (
+    Entry,
+    built_in_entries,
+    given_entries,
+    hand_made,
+    require_watchable,
+)
+from evo.viewer.lines import game_fields, read_line, shown_games
 from games.contract import Game
 from games.errors import InputError, suggest
+from games.hashing import is_own
 from games.links import write_link
-from games.registry import all_games
 from games.settings import Configurable, setting
 
 _LINK = re.compile(r"https?://|#|[smp]=|.*&[smp]=")
@@ -50,15 +57,16 @@ def main(words: Sequence[str]) -> int:
 def _watch(arguments: Arguments, links: list[str]) -> int:
     from evo.viewer.server import HOST, listen, new_server
 
-    chosen = arguments.take("game", "agent")
+    chosen = from_user(arguments.take(*parts.CODE_KEYS))
     asked = command.plain_settings(Settings, "watch.yaml", arguments)
-    if links[1:] or (links and (asked.seed is not None or "game" in nest(chosen))):
+    has_rules = "game" in chosen and chosen["game"].keys() != {"name", FROM, HASH}
+    if links[1:] or (links and (asked.seed is not None or has_rules)):
         raise InputError("A link holds its game and its seed. Give one link, and neither of those.")
 
     with listen(asked.port) as listener:
         line = read_line(links[0]) if links else None
         given = given_entries(arguments.paths)
-        entries, game = _choose(given, nest(chosen), line.game if line else None)
+        entries, game = _choose(given, chosen, line.game if line else None)
         if line:
             seed, moves, cursor, problems = line.link
             for problem in problems:
@@ -71,7 +79,7 @@ def _watch(arguments: Arguments, links: list[str]) -> int:
 
         address = f"http://{HOST}:{listener.getsockname()[1]}/"
         say(f"The viewer is at {address} (Ctrl-C stops it)")
-        others = [f"#{game_fields(kind())}s=0" for kind in all_games().values()]
+        others = [f"#{game_fields(kind())}s=0" for kind in shown_games().values() if is_own(kind)]
         threading.Thread(target=_warm_up, args=(answers, others), daemon=True).start()
         if asked.open and _has_screen():
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
@@ -81,20 +89,25 @@ def _watch(arguments: Arguments, links: list[str]) -> int:
 
 def _choose(given: list[Entry], tree: Tree, linked: Game | None) -> tuple[list[Entry], Game]:
     """Return all agents, the one to open on first, and the game to open on."""
-    built_in = built_in_entries()
-    names = [tree.get("game", {}).get("name"), linked and linked.name]
-    name = next(filter(None, names), None)
-    fitting = [
-        entry for entry in given or built_in if name in (None, entry.policy.player.game.name)
-    ]
-    if given and not fitting:
-        raise InputError(f"{given[0].label} plays {given[0].policy.player.game.name}, not {name}.")
-    base = fitting[0].policy.player.game if fitting and (given or not tree) else None
-    rules = parts.describe(base) if base else {"name": name or built_in[0].policy.player.game.name}
-    game = linked or parts.build("game", {"game": rules | tree.get("game", {})}, all_games())
+    rules = tree.get("game", {})
+    if given:
+        rules = merge({"game": parts.describe(given[0].policy.player.game)}, tree)["game"]
+    game = linked or parts.build_game({"game": rules})
+    require_watchable(game)
+    built_in = built_in_entries(game, *(entry.policy.player.game for entry in given))
+    fitting = [e for e in given or built_in if type(e.policy.player.game) is type(game)]
+    if not fitting:
+        raise InputError(
+            f"{given[0].label} plays {given[0].policy.player.game.name}, not {game.name}."
+        )
+    if given and not linked and tree.get("game", {}).keys() <= {"name", FROM, HASH}:
+        game = fitting[0].policy.player.game
+    name = "name" in rules or linked
+    if given and FROM in tree.get("agent", {}):
+        return [*given, *built_in], game  # It only named the code that they need.
     if "agent" in tree:
-        if not (name or given):
-            raise InputError(f"Name the agent's game too. {suggest('', all_games())}")
+        if not name:
+            raise InputError(f"Name the agent's game too. {suggest('', shown_games())}")
         if given or "name" not in tree["agent"]:
             raise InputError(
                 "agent=NAME picks a hand-made agent. Choose a genome's depth on the page."

@@ -54,10 +54,10 @@ def slides_per_second(depth: int, games: int) -> float:
     """Return how many slides expectimax tries in a CPU second, over whole games."""
     game = Game2048()
     player = Player(game, agent=Expectimax(game=game, depth=depth))
-    player.prepare()
+    player.play(np.zeros((0, player.genes)), np.zeros(0))
     began = time.process_time()
     player.play(np.zeros((1, player.genes)), held_out_seeds("test", games))
-    return float(player.spare_memories[0].slides / (time.process_time() - began))
+    return float(player.spares[0][0].slides / (time.process_time() - began))
 
 
 def main() -> None:

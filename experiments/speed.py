@@ -17,7 +17,7 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 import evo
-from evo.play.launch import BACKENDS, launch
+from evo.play.launch import BACKENDS, Local, Ray, launch
 from evo.play.player import Player
 from evo.play.seeds import training_seeds
 from evo.store.checkpoint import load_checkpoint
@@ -59,7 +59,7 @@ def against_numpy(player: Player, genomes: Array, seeds: Array) -> None:
 
 
 def scaling(name: str, player: Player, genomes: Array, seeds: Array) -> None:
-    with launch(BACKENDS[name](**{"fallback": False} if name == "ray" else {}), 2) as both:
+    with launch(Ray(fallback=False) if name == "ray" else Local(), 2) as both:
         both.prepare(player)
         plays = [
             functools.partial(b.play, player, genomes, seeds) for b in (both.split(2)[0], both)

@@ -1,19 +1,29 @@
 """Games for evolution to play, and the contract that a new one follows."""
 
-from games.conformance import ConformanceError, check_game
+from games.conformance import check_game
 from games.contract import Agent, Game, Observer, new_record
+from games.declarations import ConformanceError
+from games.drawing import Box, Disc, Frame, Line, Polygon, Text
 from games.errors import InputError
 from games.kernel import kernel
+from games.rng import random_below
 from games.settings import setting
 
 __all__ = [
     "Agent",
+    "Box",
     "ConformanceError",
+    "Disc",
+    "Frame",
     "Game",
     "InputError",
+    "Line",
     "Observer",
+    "Polygon",
+    "Text",
     "check_game",
     "kernel",
     "new_record",
+    "random_below",
     "setting",
 ]

@@ -8,62 +8,72 @@ import random
 from collections.abc import Iterator
 from typing import Any
 
+import cloudpickle
 import numpy as np
 
-from games.contract import MAX_ACTIONS, Agent, Array, Game, Net, Observer, Record, copy_record
+from games.contract import Agent, Array, Game, Net, Observer, Record, copy_record
+from games.declarations import ConformanceError, check_declarations, require
+from games.drawing import Frame, Shape
+from games.kernel import is_plain
 from games.registry import agents_of
 
 _POSITIONS = 40
+_MOST_STEPS = 100_000
 
 
-class ConformanceError(Exception):
-    """A game, observer or agent breaks the contract. The message says how."""
-
-
-def check_game(game: Game, *, episodes: int = 10, max_steps: int = 100_000) -> None:
+def check_game(game: Game | type[Game], *, episodes: int = 10) -> None:
     """Play `game` at random, and raise ConformanceError at the first breach of the contract."""
-    _check_declarations(game)
+    game = game() if isinstance(game, type) else game
+    check_declarations(game)
     tables = game.tables()
     before = _snapshot(tables)
     used = game.new_states(1)[0]
     for seed in [*range(episodes - 1), 2**32 - 1]:
-        _check_episode(game, tables, used, seed, max_steps)
+        _check_episode(game, tables, used, seed)
+    if game.draw is not None:
+        for state in _positions(game, tables):
+            frame = game.draw(state, tables)
+            is_frame = isinstance(frame, Frame) and all(isinstance(s, Shape) for s in frame.shapes)
+            require(is_frame, game, "`draw` must return a games.Frame with a list of shapes")
     for observer in game.observers:
         if observer.agent is None or hasattr(observer, "observe"):
             check_observer(observer(game=game))
     for agent in agents_of(game).values():
         check_agent(agent(game=game))
-    _require(_snapshot(tables) == before, game, "the rules changed `tables`, which is read-only")
+    require(_snapshot(tables) == before, game, "the rules changed `tables`, which is read-only")
 
 
 def check_observer(observer: Observer) -> None:
     """Check that an observer writes all its features, from the visible state alone."""
+    check_declarations(observer)
     game, width = observer.game, len(observer.features)
+    spare = 0 if is_plain(observer.observe) else 4  # Python checks its indices by itself.
     tables, used = game.tables(), observer.new_memory()
 
     def look(state: Record, memory: Record) -> Array:
-        rows = np.full((observer.rows, width + 4), np.nan, np.float32)
+        rows = np.full((observer.rows, width + spare), np.nan, np.float32)
         before = _snapshot(state)
         observer.observe(state, tables, memory, rows)
-        _require(_snapshot(state) == before, observer, "`observe` changed the state")
-        _require(np.isnan(rows[:, width:]).all(), observer, f"it wrote over {width} features")
-        _require(np.isfinite(rows[:, :width]).all(), observer, "a feature is unset or not finite")
+        require(_snapshot(state) == before, observer, "`observe` changed the state")
+        require(np.isnan(rows[:, width:]).all(), observer, f"it wrote over {width} features")
+        require(np.isfinite(rows[:, :width]).all(), observer, "a feature is unset or not finite")
         return rows[:, :width]
 
     for state in _positions(game, tables):
         rows = look(state, observer.new_memory())
         same = all(np.array_equal(rows, look(state, used)) for _ in range(2))
-        _require(same, observer, "its features depend on what an earlier call left in `memory`")
+        require(same, observer, "its features depend on what an earlier call left in `memory`")
         same = np.array_equal(rows, look(_scrambled(game, state), used))
-        _require(same, observer, "its features depend on the game's generator")
+        require(same, observer, "its features depend on the game's generator")
         if observer.allowed is not None:
             mask = observer.allowed(state, tables, used)
             inside = mask != 0 and mask & ~game.legal(state, tables) == 0
-            _require(inside, observer, "`allowed` must give some of the legal actions")
+            require(inside, observer, "`allowed` must give some of the legal actions")
 
 
 def check_agent(agent: Agent, net: Net | None = None) -> None:
     """Check that an agent leaves the state alone, and neither peeks nor remembers past episodes."""
+    check_declarations(agent)
     game = agent.game
     tables, used = game.tables(), agent.new_memory()
     params = agent.params(np.zeros(agent.genes))
@@ -74,9 +84,9 @@ def check_agent(agent: Agent, net: Net | None = None) -> None:
         before = _snapshot(state)
         agent.start_episode(memory, 7)
         agent.decide(state, tables, net, params, memory, values)
-        _require(_snapshot(state) == before, agent, "`decide` changed the state")
+        require(_snapshot(state) == before, agent, "`decide` changed the state")
         legal = values[_legal_actions(game, state, tables)]
-        _require(not np.isnan(legal).any(), agent, "a legal action got no value, or NaN")
+        require(not np.isnan(legal).any(), agent, "a legal action got no value, or NaN")
         return legal
 
     for state in _positions(game, tables):
@@ -84,56 +94,63 @@ def check_agent(agent: Agent, net: Net | None = None) -> None:
         agent.start_genome(fresh)
         values = decide(state, fresh)
         same = all(np.array_equal(values, decide(state, memory)) for memory in (used, fresh))
-        _require(same, agent, "it remembers an earlier episode: forget it in `start_episode`")
+        require(same, agent, "it remembers an earlier episode: forget it in `start_episode`")
         if not agent.cheats:
             same = np.array_equal(values, decide(_scrambled(game, state), used))
-            _require(same, agent, "it reads the game's generator: stop, or set `cheats = True`")
+            require(same, agent, "it reads the game's generator: stop, or set `cheats = True`")
 
 
-def _check_declarations(game: Game) -> None:
-    for name in ("actions", "reset", "step", "legal", "measure"):
-        _require(hasattr(game, name), game, f"it has no `{name}`")
-    _require(0 < len(game.actions) <= MAX_ACTIONS, game, f"it needs 1 to {MAX_ACTIONS} actions")
-    _require({"score", "steps"} <= set(game.stats), game, "`stats` must hold score and steps")
-    _require(len(set(game.stats)) == len(game.stats), game, "`stats` holds a name twice")
-    _require(all(map(str.isidentifier, game.stats)), game, "each stat needs a one-word name")
-
-
-def _check_episode(game: Game, tables: Record, used: Record, seed: int, max_steps: int) -> None:
+def _check_episode(game: Game, tables: Record, used: Record, seed: int) -> None:
     """Play the same moves on a fresh state, a used state and a copy taken at each step."""
     state, chooser = game.new_states(1)[0], random.Random(seed)
     game.reset(state, tables, seed)
     game.reset(used, tables, seed)
     steps, alive = 0, True
-    while alive:
-        _require(steps < max_steps, game, f"seed {seed} did not end within {max_steps} steps")
-        action = chooser.choice(_legal_actions(game, state, tables))
-        branch = copy_record(state)
+    while alive and steps != game.max_steps:
+        endless = f"seed {seed} did not end within {_MOST_STEPS:,} steps: give it a `max_steps`"
+        require(game.max_steps or steps < _MOST_STEPS, game, endless)
+        action, branch = _random_action(game, state, tables, chooser), _branch(game, state)
         alive = game.step(state, tables, action)
         steps += 1
-        _require(isinstance(alive, bool | np.bool_), game, "`step` must return True or False")
+        require(isinstance(alive, bool | np.bool_), game, "`step` must return True or False")
         outcome = _outcome(game, tables, state, alive)
         for twin, problem in (
             (branch, "a copy of the state played differently: keep all chance in the state"),
             (used, "one seed gave two games: `reset` must set the whole state from the seed"),
         ):
             twin_alive = game.step(twin, tables, action)
-            _require(_outcome(game, tables, twin, twin_alive) == outcome, game, problem)
+            require(_outcome(game, tables, twin, twin_alive) == outcome, game, problem)
     counted = outcome[1][game.stats.index("steps")]
-    _require(counted == steps, game, f"the stat `steps` is {counted:g} after {steps} steps")
+    require(counted == steps, game, f"the stat `steps` is {counted:g} after {steps} steps")
 
 
 def _outcome(game: Game, tables: Record, state: Record, alive: bool) -> tuple[int, list[float]]:
     out = np.full(game.measures, np.nan)
     game.measure(state, tables, out)
-    _require(np.isfinite(out).all(), game, "`measure` left a stat unset or not finite")
+    require(np.isfinite(out).all(), game, "`measure` left a stat unset or not finite")
     return game.legal(state, tables) if alive else 0, out.tolist()
+
+
+def _random_action(game: Game, state: Record, tables: Record, chooser: random.Random) -> Any:
+    if game.continuous:
+        return np.array([chooser.gauss(0, 1) for _ in game.actions])
+    return chooser.choice(_legal_actions(game, state, tables))
+
+
+def _branch(game: Game, state: Record) -> Record:
+    try:
+        return copy_record(state)
+    except (TypeError, pickle.PickleError) as error:
+        raise ConformanceError(
+            f"{type(game).__name__}: its state cannot be copied ({error}). Move what never "
+            "changes to `tables`."
+        ) from None
 
 
 def _legal_actions(game: Game, state: Record, tables: Record) -> list[int]:
     mask, count = game.legal(state, tables), len(game.actions)
     valid = isinstance(mask, int | np.integer) and 0 < mask < 1 << count
-    _require(valid, game, f"`legal` gave {mask!r}, and not a mask from 1 to {(1 << count) - 1}")
+    require(valid, game, f"`legal` gave {mask!r}, and not a mask from 1 to {(1 << count) - 1}")
     return [action for action in range(count) if mask >> action & 1]
 
 
@@ -143,9 +160,7 @@ def _positions(game: Game, tables: Record) -> Iterator[Record]:
     for seed in range(_POSITIONS):
         for _ in range(3):
             if alive:
-                alive = game.step(
-                    state, tables, chooser.choice(_legal_actions(game, state, tables))
-                )
+                alive = game.step(state, tables, _random_action(game, state, tables, chooser))
         if not alive:
             game.reset(state, tables, seed)
             alive = True
@@ -159,7 +174,7 @@ def _scrambled(game: Game, state: Record) -> Record:
         other = game.new_states(1)[0]
         game.reset(other, game.tables(), 0xC0FFEE)
         problem = f"its state has no `{game.generator}`: set `generator` to the field, or to None"
-        _require(hasattr(other, game.generator), game, problem)
+        require(hasattr(other, game.generator), game, problem)
         setattr(twin, game.generator, getattr(other, game.generator))
     return twin
 
@@ -167,9 +182,4 @@ def _scrambled(game: Game, state: Record) -> Record:
 def _snapshot(record: Record) -> bytes:
     if isinstance(record, np.void):
         return b"".join(record[name].tobytes() for name in record.dtype.names or ())
-    return pickle.dumps(record)
-
-
-def _require(holds: Any, part: object, problem: str) -> None:
-    if not holds:
-        raise ConformanceError(f"{type(part).__name__}: {problem}.")
+    return bytes(cloudpickle.dumps(record))

@@ -5,18 +5,19 @@ all are kernels, an episode runs as one piece of machine code. `games.check_game
 """
 
 import copy
+import functools
 from collections.abc import Callable, Mapping
 from types import SimpleNamespace
-from typing import Any, ClassVar, Protocol, TypeAlias
+from typing import Any, ClassVar, Protocol, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from games.coach import Coach
 from games.drawing import Frame, Sprite
-from games.kernel import kernel
+from games.kernel import Kernel, kernel
 from games.links import App
-from games.settings import Configurable, context
+from games.settings import Configurable, Part, context, setting
 
 Record: TypeAlias = Any
 """A numpy record, with its fields as attributes."""
@@ -66,6 +67,24 @@ def _keep_memory(memory: Record, seed: int = 0) -> None:
     pass
 
 
+@functools.cache
+def _every_action(count: int) -> Kernel[[Record, Record], int]:
+    def legal(state: Record, tables: Record) -> int:
+        return (1 << count) - 1
+
+    return kernel(legal)
+
+
+def _all_are_legal(game: "Game") -> Callable[..., int]:
+    legal = _every_action(len(game.actions))
+    is_compiled = isinstance(game.step, Kernel) and len(game.actions) <= MAX_ACTIONS
+    return legal if is_compiled else legal.function
+
+
+def _measure_attributes(game: "Game", state: Record, tables: Record, out: Array) -> None:
+    out[: len(game.stats)] = [getattr(state, name) for name in game.stats]
+
+
 class Net(Protocol):
     """A net as an agent sees it: fill rows of `inputs`, call `forward`, and read `outputs`."""
 
@@ -81,13 +100,15 @@ class Net(Protocol):
         """Compute the first `count` rows of `outputs`."""
 
 
-class Game(Configurable):
+class Game(Part):
     """The rules of a game, and its settings.
 
     reset(state, tables, seed)             Start an episode, whatever `state` held before.
     step(state, tables, action) -> alive   Play a legal action.
     legal(state, tables) -> mask           Bit i is set if action i is legal. Never 0 while alive.
+                                           Without it, every action always is.
     measure(state, tables, out)            Write the episode's stats, in the order of `stats`.
+                                           Without it, they are the state's attributes.
     draw(state, tables) -> frame           Optional, and never compiled: picture the position.
 
     The viewer can use two more:
@@ -99,9 +120,14 @@ class Game(Configurable):
     `state` holds all that changes, the random generator included. `tables` never changes.
     """
 
+    max_steps: int | None = setting(10_000, low=1)
+    """An episode is cut off, and measured, after this many steps."""
+
     version: ClassVar[int] = 1
     """Raised whenever the same seed and moves would give another game."""
     actions: ClassVar[tuple[str, ...]]
+    continuous: ClassVar[bool] = False
+    """Whether `step` takes an array, with the net's raw output for each of `actions`."""
     stats: ClassVar[tuple[str, ...]] = ("score", "steps")
     marks: ClassVar[int] = 0
     """How many places `measure` writes after the stats, such as where he died. −1 is none."""
@@ -126,8 +152,8 @@ class Game(Configurable):
 
     reset: ClassVar[Callable[..., None]]
     step: ClassVar[Callable[..., bool]]
-    legal: ClassVar[Callable[..., int]]
-    measure: ClassVar[Callable[..., None]]
+    legal: ClassVar[Callable[..., int]] = cast(Any, property(_all_are_legal))
+    measure: ClassVar[Callable[..., None]] = _measure_attributes
     draw: ClassVar[Callable[..., Frame] | None] = None
     motion: ClassVar[Callable[..., list[Sprite]] | None] = None
     compass: ClassVar[Callable[..., int] | None] = None
@@ -156,7 +182,13 @@ class Game(Configurable):
         return {}
 
 
-class Observer(Configurable):
+class FiniteGame(Game):
+    """A game that always ends by its own rules, and so has no `max_steps`."""
+
+    max_steps: ClassVar[None] = None  # type: ignore[misc]
+
+
+class Observer(Part):
     """What a net sees of a game.
 
     observe(state, tables, memory, rows)    Write the features, leaving any further columns alone.
@@ -177,6 +209,8 @@ class Observer(Configurable):
 
     observe: ClassVar[Callable[..., None]]
     allowed: ClassVar[Callable[..., int] | None] = None
+    act: ClassVar[Callable[..., Any] | None] = None
+    """`act(forward, observation)` gives the action for an observation from outside this project."""
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -196,6 +230,8 @@ class Observer(Configurable):
     @property
     def usage(self) -> str:
         """How to get from the net's outputs to a move, for those who use it elsewhere."""
+        if self.game.continuous:
+            return "Its outputs together are the action."
         if not self.per_move:
             return "It has an output for each action. Play the legal one with the highest."
         moves = ", ".join(self.game.actions)
@@ -222,7 +258,7 @@ class Observer(Configurable):
         return new_record(_NO_FIELDS)
 
 
-class Agent(Configurable):
+class Agent(Part):
     """A player written by hand. The legal action with the highest value is played.
 
     decide(state, tables, net, params, memory, values)  Write a value for each legal action.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from importlib.util import find_spec
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -29,3 +30,9 @@ def look_up(key: str, name: object, known: Mapping[str, T]) -> T:
         return known[str(name).lower()]
     except KeyError:
         raise InputError(f"{key}={name} is not known. {suggest(str(name), known)}") from None
+
+
+def require_extra(extra: str, module: str, cause: str) -> None:
+    """Refuse `cause` if the library of an optional extra is missing."""
+    if find_spec(module) is None:
+        raise InputError(f'{cause} needs {module}. In the checkout, run: pip install ".[{extra}]"')

@@ -5,20 +5,19 @@ Numba is imported at the first call, so importing a game costs nothing.
 
 import contextlib
 import functools
-import hashlib
 import os
 import shutil
-import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
+from games.hashing import digest, is_own, own_sources
+
 P = ParamSpec("P")
 R = TypeVar("R")
 
 _OPTIONS = {"nogil": True, "error_model": "numpy"}
-_OWN_PACKAGES = ("games", "evo")
 _CACHE_FOLDERS_KEPT = 8
 _lock = threading.RLock()
 
@@ -26,11 +25,14 @@ _lock = threading.RLock()
 class Kernel(Generic[P, R]):
     """A function that Numba compiles when Python or another kernel first calls it."""
 
-    __qualname__: str
-
     def __init__(self, function: Callable[P, R]) -> None:
         functools.update_wrapper(self, function)
         self.function = function
+
+    @property
+    def is_cached(self) -> bool:
+        """Only ours are: an edit to a user's kernel, or to what it imports, would go unseen."""
+        return is_own(self.function) and "<locals>" not in self.function.__qualname__
 
     @functools.cached_property
     def compiled(self) -> Any:
@@ -38,8 +40,12 @@ class Kernel(Generic[P, R]):
         import numba
 
         # Ours never allocate, so they go without the reference counts that a user's may need.
-        counted = self.function.__module__.partition(".")[0] not in _OWN_PACKAGES
+        counted = not is_own(self.function)
         return numba.njit(self.function, forceinline=True, _nrt=counted, **_OPTIONS)
+
+    @functools.cached_property
+    def _from_python(self) -> Callable[..., R]:
+        return link(_entry, self) if self.is_cached else cast(Callable[..., R], self.compiled)
 
     @property
     def _numba_type_(self) -> Any:
@@ -47,18 +53,22 @@ class Kernel(Generic[P, R]):
         return self.compiled._numba_type_
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        result: R = self.compiled(*args, **kwargs)
-        return result
+        return self._from_python(*args, **kwargs)
 
-    def __reduce__(self) -> str:
+    def __reduce__(self) -> str | tuple[Any, ...]:
         # Numba keys a closure's cache by a pickle of its variables. A name is the same in every
         # process, where a pickled dispatcher is not.
-        return self.__qualname__
+        return self.function.__qualname__ if self.is_cached else (Kernel, (self.function,))
 
 
 def kernel(function: Callable[P, R]) -> Kernel[P, R]:
     """Mark a function to be compiled by Numba. It may call other kernels."""
     return Kernel(function)
+
+
+def is_plain(part: object) -> bool:
+    """Whether this is a function that stays Python."""
+    return callable(part) and not isinstance(part, Kernel)
 
 
 def link(factory: Callable[..., Callable[..., Any]], *parts: Any) -> Callable[..., Any]:
@@ -67,15 +77,10 @@ def link(factory: Callable[..., Callable[..., Any]], *parts: Any) -> Callable[..
     Parts are functions or constants. If a function among them is no kernel, the result stays
     plain Python. The built function must not allocate: it runs without reference counts.
     """
-    if any(callable(part) and not isinstance(part, Kernel) for part in parts):
+    if any(map(is_plain, parts)):
         return factory(*parts)
     with _lock:
         return _link_kernels(factory, parts)
-
-
-def call(function: Callable[..., Any], *arguments: Any) -> Any:
-    """Call a kernel through the cache on disk, so that a new process need not compile it."""
-    return link(_entry, function)(*arguments)
 
 
 def _entry(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -89,15 +94,16 @@ def _entry(function: Callable[..., Any]) -> Callable[..., Any]:
 def _link_kernels(factory: Callable[..., Any], parts: tuple[Any, ...]) -> Callable[..., Any]:
     import numba
 
-    function = factory(*parts)
-    names = [f"{p.__module__}.{p.__qualname__}" if callable(p) else repr(p) for p in parts]
+    function, kernels = factory(*parts), [part for part in parts if callable(part)]
+    names = [
+        f"{p.function.__module__}.{p.function.__qualname__}" if callable(p) else repr(p)
+        for p in parts
+    ]
     # Machine code is found by name, so each combination needs its own.
-    function.__qualname__ = f"{factory.__name__}_{_digest(' '.join(names).encode())}"
+    function.__qualname__ = f"{factory.__name__}_{digest(' '.join(names))}"
     dispatcher: Any = numba.njit(function, _nrt=False, **_OPTIONS)
 
-    packages = {part.__module__.partition(".")[0] for part in (factory, *parts) if callable(part)}
-    # Edits to a user's kernels, or to what they import, would go unseen: those are not cached.
-    if packages <= set(_OWN_PACKAGES):
+    if is_own(factory) and all(part.is_cached for part in kernels):
         previous = numba.config.CACHE_DIR
         with contextlib.suppress(OSError, RuntimeError):  # No place to write: go without.
             numba.config.CACHE_DIR = str(_cache_folder(previous, numba.config.BOUNDSCHECK))
@@ -110,17 +116,10 @@ def _link_kernels(factory: Callable[..., Any], parts: tuple[Any, ...]) -> Callab
 def _cache_folder(numba_folder: str, bounds_checked: int | None) -> Path:
     """Return a folder named after all our sources, since Numba misses an edit to a callee."""
     home = numba_folder or os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    packages = [sys.modules[name] for name in _OWN_PACKAGES if name in sys.modules]
-    sources = [path for p in packages for path in sorted(Path(p.__path__[0]).rglob("*.py"))]
-    text = b"".join(path.read_bytes() for path in sources)
-    folder = Path(home, "evo-games", "kernels", _digest(text + bytes([bool(bounds_checked)])))
+    folder = Path(home, "evo-games", "kernels", own_sources() + "-checked" * bool(bounds_checked))
     folder.mkdir(parents=True, exist_ok=True)
     os.utime(folder)
     by_use = sorted(folder.parent.iterdir(), key=lambda path: path.stat().st_mtime, reverse=True)
     for old in by_use[_CACHE_FOLDERS_KEPT:]:
         shutil.rmtree(old, ignore_errors=True)
     return folder
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:16]

@@ -15,8 +15,14 @@ def draw_values(
         values[action] = draw(memory) / 2.0**32
 
 
+def _draw_continuous(
+    state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
+) -> None:
+    values[:] = np.arctanh([(draw(memory) + 0.5) / 2.0**31 - 1 for _ in values])
+
+
 class RandomAgent(Agent):
-    """Plays each legal action with the same chance."""
+    """Plays each legal action with the same chance. Of a continuous one, the tanh is uniform."""
 
     name = "random"
     decide = draw_values
@@ -24,7 +30,9 @@ class RandomAgent(Agent):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not isinstance(self.game.step, Kernel):  # Numba could not take such a game's state.
+        if self.game.continuous:
+            vars(self)["decide"] = _draw_continuous
+        elif not isinstance(self.game.step, Kernel):  # Numba could not take such a game's state.
             vars(self)["decide"] = draw_values.function
 
     def new_memory(self) -> Record:

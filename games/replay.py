@@ -6,30 +6,53 @@ from typing import Any
 import numpy as np
 
 from games.contract import Array, Game, Record
-from games.kernel import call, link
+from games.drawing import Frame
+from games.errors import InputError
+from games.kernel import link
 from games.links import Link
 
 
-def replay(game: Game, tables: Record, state: Record, moves: Sequence[int]) -> tuple[int, bool]:
-    """Play `moves` on a live `state`, up to the first that cannot be played.
+def replay(
+    game: Game, tables: Record, state: Record, moves: Sequence[Any], before: int = 0
+) -> tuple[int, bool]:
+    """Play `moves` on a live `state` that is `before` steps old, as far as they can be played.
 
     Return how many were played, and whether the game goes on.
     """
-    played, alive = link(_replay, game.step, game.legal)(state, tables, np.array(moves, np.int64))
-    return played, bool(alive)
+    left = game.max_steps - before if game.max_steps else None
+    if game.continuous:
+        played, alive = 0, True
+        while alive and played < len(moves[:left]):
+            alive, played = game.step(state, tables, np.array(moves[played])), played + 1
+    else:
+        play = link(_replay, game.step, game.legal)
+        played, alive = play(state, tables, np.array(moves[:left], np.int64))
+    return played, bool(alive) and played != left
 
 
 def opening(game: Game, tables: Record, seed: int) -> Record:
     """Return the state at the start of the episode `seed`."""
     state = game.new_states(1)[0]
-    call(game.reset, state, tables, seed)
+    game.reset(state, tables, seed)
     return state
+
+
+def picture(game: Game, tables: Record, state: Record) -> Frame:
+    """Draw a position, or refuse a game that has no drawing."""
+    if game.draw is None:
+        raise InputError(f"game={game.name} has no drawing, so it cannot be shown.")
+    return game.draw(state, tables)
+
+
+def is_watchable(game: Game) -> bool:
+    """Whether the viewer can show it: its links and its keys have room for four moves."""
+    return game.draw is not None and not game.continuous and len(game.actions) <= 4
 
 
 def ways(game: Game, tables: Record, state: Record) -> list[int]:
     """Return where each action would lead: 0 up, 1 right, 2 down or 3 left."""
     actions = range(len(game.actions))
-    return [int(call(game.compass, state, tables, a)) if game.compass else a for a in actions]
+    return [int(game.compass(state, tables, a)) if game.compass else a for a in actions]
 
 
 def directions(game: Game, tables: Record, state: Record, moves: Sequence[int]) -> list[int]:
@@ -68,7 +91,7 @@ def _replay(step: Callable[..., bool], legal: Callable[..., int]) -> Callable[..
     def play(state: Record, tables: Record, moves: Array) -> tuple[int, bool]:
         played, alive = 0, True
         while alive and played < len(moves) and legal(state, tables) >> moves[played] & 1:
-            alive = step(state, tables, moves[played])
+            alive = step(state, tables, int(moves[played]))
             played += 1
         return played, alive
 

@@ -24,8 +24,8 @@ def draw(owner: Record) -> int:
 
 
 @kernel
-def draw_below(owner: Record, count: int) -> int:
-    """Return one of 0 to `count` − 1, for a count below 2³¹."""
+def random_below(owner: Record, count: int) -> int:
+    """Advance `owner.rng`, and return one of 0 to `count` − 1, for a count below 2³¹."""
     return (draw(owner) * count) >> 32
 
 

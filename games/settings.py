@@ -6,8 +6,11 @@
 A value may arrive as text from a command line. The annotation says how to read it.
 """
 
+import copy
 import dataclasses
 import functools
+import inspect
+import json
 import math
 from collections.abc import Mapping
 from decimal import Decimal, InvalidOperation
@@ -18,6 +21,7 @@ from typing import (
     ClassVar,
     Literal,
     Union,
+    cast,
     dataclass_transform,
     get_args,
     get_origin,
@@ -28,6 +32,7 @@ import numpy as np
 
 from games.errors import InputError, suggest
 
+_KINDS = (int, float, bool, str, NoneType, Literal, tuple, dict)
 _TRUTH = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
 
 
@@ -39,14 +44,17 @@ def setting(
     high: float | None = None,
     tune: float | None = None,
     file: bool = False,
+    imports: bool = False,
 ) -> Any:
     """Declare a setting. `low` and `high` are inclusive bounds, and `above` an exclusive one.
 
     `tune` marks a constant of a hand-made agent that evolution may change: a gene of 1 moves it
     by this much. `file` marks text that names a file to read, unless it has several lines: then
-    it is that file's name and content. A link may only give the second form.
+    it is that file's name and content. A link may only give the second form. `imports` marks text
+    that names a module to import if it has a colon. A saved file is not trusted with that.
     """
-    limits = {"low": low, "above": above, "high": high, "tune": tune, "file": file or None}
+    limits = {"low": low, "above": above, "high": high, "tune": tune}
+    limits |= {"file": file or None, "imports": imports or None}
     metadata = {name: limit for name, limit in limits.items() if limit is not None}
     return dataclasses.field(default=default, metadata=metadata)
 
@@ -64,6 +72,20 @@ class Configurable:
     name: ClassVar[str] = ""
 
     def __init_subclass__(cls) -> None:
+        """What a base declared stays a setting, or none, with or without a new annotation."""
+        hints, inherited = inspect.get_annotations(cls), getattr(cls, "__dataclass_fields__", {})
+        settings = cls.setting_fields() if inherited else {}
+        for name, value in list(vars(cls).items()):
+            if isinstance(value, dataclasses.Field) or name not in (*inherited, "name"):
+                continue
+            if name not in settings:
+                hints.pop(name, None)
+            elif "ClassVar" not in str(hints.get(name)):
+                field = copy.copy(settings[name])
+                field.default = value
+                setattr(cls, name, field)
+                hints.setdefault(name, field.type)
+        cls.__annotations__ = hints
         dataclasses.dataclass(kw_only=True)(cls)
 
     def __post_init__(self) -> None:
@@ -78,7 +100,7 @@ class Configurable:
     @classmethod
     def check(cls, values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
         """Return every setting, read from `values` or its default. Errors put `prefix` on keys."""
-        fields, hints = cls.setting_fields(), _hints(cls)
+        fields, hints = cls.setting_fields(), _hints(cast(Any, cls))
         for key in values:
             if key not in fields:
                 owner = f" of {cls.name}" if cls.name else ""
@@ -98,6 +120,14 @@ class Configurable:
         return {name: getattr(self, name) for name in self.setting_fields()}
 
 
+class Part(Configurable):
+    """What a config chooses by name. Unless it gives one, that is its class's, in lower case."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls.name = vars(cls).get("name") or cls.__name__.lower()
+
+
 @functools.cache
 def _hints(kind: type) -> dict[str, Any]:
     return get_type_hints(kind)
@@ -105,6 +135,11 @@ def _hints(kind: type) -> dict[str, Any]:
 
 def _read(key: str, value: Any, hint: Any, limits: Mapping[str, float]) -> Any:
     kinds = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
+    if not any((get_origin(kind) or kind) in _KINDS for kind in kinds):
+        raise InputError(
+            f"{key} is annotated as {getattr(hint, '__name__', hint)}, which no setting can be. "
+            "Use int, float, bool, str, Literal or tuple[int, ...], or leave the annotation out."
+        )
     for kind in sorted(kinds, key=lambda kind: kind is not NoneType):
         try:
             return _convert(value, kind, limits)
@@ -130,6 +165,8 @@ def _convert(value: Any, kind: Any, limits: Mapping[str, float]) -> Any:
         return word
     if get_origin(kind) is tuple:
         return tuple(_convert(item, get_args(kind)[0], limits) for item in _items(value))
+    if get_origin(kind) is dict and isinstance(value, Mapping):
+        return {str(key): _untyped(item) for key, item in value.items()}
     if kind in (int, float) and isinstance(value, str | Real) and not isinstance(value, bool):
         exact = Decimal(int(value) if isinstance(value, Integral) else word)
         if not math.isfinite(exact) or (kind is int and exact != int(exact)):
@@ -139,6 +176,24 @@ def _convert(value: Any, kind: Any, limits: Mapping[str, float]) -> Any:
         if within and number > limits.get("above", -math.inf):
             return number
     raise ValueError
+
+
+def _untyped(value: Any) -> Any:
+    """Read a value that has no annotation: as JSON if it is that, and otherwise as text."""
+    if not isinstance(value, str):
+        try:
+            return json.loads(json.dumps(value, allow_nan=False))
+        except TypeError:
+            raise ValueError from None
+    words = {"true": True, "false": False, "null": None, "none": None}
+    try:
+        return (
+            words[value.lower()]
+            if value.lower() in words
+            else json.loads(value, parse_constant=str)
+        )
+    except ValueError:
+        return value
 
 
 def _items(value: Any) -> list[Any]:
@@ -156,6 +211,8 @@ def _describe(kind: Any, limits: Mapping[str, float]) -> str:
         return " or ".join(get_args(kind))
     if get_origin(kind) is tuple:
         return f"a list in brackets, each item {_describe(get_args(kind)[0], limits)}"
+    if get_origin(kind) is dict:
+        return "further keys after a dot, each with a number, text or a list"
     if kind not in (int, float):
         return {NoneType: "null", bool: "true or false", str: "some text"}.get(kind, str(kind))
     words = {"low": "at least", "above": "above", "high": "at most"}

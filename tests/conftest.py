@@ -2,6 +2,7 @@ import pytest
 from hypothesis import settings
 
 import evo
+from evo.plugins.named import forget
 from tests.support.runs import SMALL
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -11,6 +12,7 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    forget()
 
 
 @pytest.fixture(scope="session")

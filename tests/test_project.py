@@ -21,7 +21,7 @@ def test_the_public_names_are_those_in_the_docs():
 
 
 def test_the_examples_in_the_docs_run():
-    for page in ("python.md", "architecture.md", "2048.md"):
+    for page in ("python.md", "architecture.md", "2048.md", "gymnasium.md"):
         blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
         assert blocks
         exec("\n".join(blocks), {"__name__": "__main__"})

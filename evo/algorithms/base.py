@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from games.contract import Array, Stats
 from games.errors import InputError
-from games.settings import Configurable, context, setting
+from games.settings import Configurable, Part, context, setting
 
 
 class _Size(Configurable):
@@ -18,7 +18,7 @@ class _Size(Configurable):
     seed: int = setting(low=0)
 
 
-class Algorithm(Configurable):
+class Algorithm(Part):
     """Proposes genomes, and learns from their fitness, which it maximises.
 
         for _ in range(100):
@@ -38,10 +38,13 @@ class Algorithm(Configurable):
 
     fewest: ClassVar[int] = 2
     """The smallest population that it can work with."""
+    searches: ClassVar[bool] = True
+    """Whether it looks for fitter genomes, as all do but the tally."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         vars(self).update(_Size.check({"genes": self.genes, "pop": self.pop, "seed": self.seed}))
+        self.check_methods()
         self.check_pop(self.pop)
         self.check_fit(self.settings, self.genes, None)
         if self.start is not None and not np.isfinite(self.start).all():
@@ -52,6 +55,21 @@ class Algorithm(Configurable):
             )
         self.state: dict[str, Array] = {"generation": np.array(0), **self.initial_state()}
         self._asked: Array | None = None
+        self._check_state()
+
+    @classmethod
+    def check_methods(cls) -> None:
+        for name in ("initial_state", "propose", "update", "candidates"):
+            if getattr(cls, name) is getattr(Algorithm, name):
+                raise InputError(f"algo={cls.name} has no method `{name}`. Write it.")
+
+    def _check_state(self) -> None:
+        for name, value in self.state.items():
+            if np.asarray(value).dtype.kind not in "biufc":
+                raise InputError(
+                    f"algo={self.name} keeps {type(value).__name__} in state[{name!r}]. Only "
+                    "numbers and arrays of them can be saved."
+                )
 
     @classmethod
     def check_pop(cls, pop: int) -> None:
@@ -78,11 +96,16 @@ class Algorithm(Configurable):
         """Return this generation's genomes: float32, (pop, genes), read-only."""
         if self._asked is None:
             genomes = self.propose(np.random.default_rng([self.seed, 0, self.generation]))
+            if np.shape(genomes) != (self.pop, self.genes):
+                raise InputError(
+                    f"algo={self.name} must propose an array of shape (pop, genes), here "
+                    f"{(self.pop, self.genes)}, but gave {np.shape(genomes)}."
+                )
             if not np.isfinite(genomes).all():
                 raise InputError(
                     f"algo={self.name} has diverged to NaN or infinity. Lower its steps."
                 )
-            self._asked = genomes.astype(np.float32, copy=False)
+            self._asked = np.asarray(genomes, np.float32).view()
             self._asked.flags.writeable = False
         return self._asked
 
@@ -99,6 +122,7 @@ class Algorithm(Configurable):
         self.update(self._asked, values, stats or {}, rng)
         self.state["generation"] = np.array(self.generation + 1)
         self._asked = None
+        self._check_state()
 
     def initial_state(self) -> dict[str, Array]:
         """Return the state before the first generation."""

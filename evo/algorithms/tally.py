@@ -12,6 +12,7 @@ class Tally(Algorithm):
 
     name = "tally"
     fewest = 1
+    searches = False
 
     def initial_state(self) -> dict[str, Array]:
         return {

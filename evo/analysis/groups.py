@@ -7,14 +7,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from evo.config.grid import short_hash
 from evo.config.tree import SECTIONS, Tree, flatten, headline
+from evo.plugins.named import FROM, HASH
 from evo.store.episodes import EPISODES
 from evo.store.files import damage_reported, read_json
 from evo.store.run_folder import RunFolder
 from evo.store.saved_run import EVALUATION_KIND, SavedRun
 from evo.store.tables import read_numbers
 from games.errors import InputError
+from games.hashing import digest
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -104,6 +105,7 @@ def differing(settings: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     def varies(key: str, entry: dict[str, Any]) -> bool:
         section, _, rest = key.partition(".")
         owner = rest if section == "sources" else f"{section}.name" if section in SECTIONS else key
+        owner = f"{section}.{FROM}" if rest == HASH else owner
         peers = [
             other for other in settings if owner == key or other.get(owner) == entry.get(owner)
         ]
@@ -114,7 +116,7 @@ def differing(settings: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
         if "\n" not in str(value):
             return value
         namesakes = {str(e.get(key)) for e in settings if headline(e.get(key)) == headline(value)}
-        return headline(value) + f" ({short_hash(value)[:6]})" * (len(namesakes) > 1)
+        return headline(value) + f" ({digest(value, 6)})" * (len(namesakes) > 1)
 
     keys = list(dict.fromkeys(key for entry in settings for key in entry))
     return [

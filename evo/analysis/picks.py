@@ -16,7 +16,7 @@ from games.errors import InputError
 def best_run(group: Group) -> SavedRun | None:
     """Return the run whose champion did best on validation, if any has a champion."""
     runs = [run for run in group.runs if RunFolder(run.path).best.exists()]
-    return max(runs, key=lambda run: run.best.notes["val"]["select"], default=None)
+    return max(runs, key=lambda run: run.champion_meta["val"]["select"], default=None)
 
 
 def champion_at(run: Path, generation: int) -> Policy:

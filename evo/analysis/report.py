@@ -18,6 +18,8 @@ from evo.analysis.table import cells
 from evo.exports.picture import to_png
 from evo.exports.replay_page import player_script, replay_element
 from evo.play.seeds import first_test_seed
+from evo.plugins.named import NeedsCodeError
+from evo.store.saved_run import SavedRun
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -61,11 +63,20 @@ def make_report(
     return page.substitute(title=escape(title), body=body, script=script, rules=rules)
 
 
+def _playable_run(group: Group) -> SavedRun | None:
+    """Return the best run, unless its game is code that has not been named."""
+    run = best_run(group)
+    try:
+        return run if run and run.best else None
+    except NeedsCodeError:
+        return None
+
+
 def _replays(groups: list[Group]) -> str:
     seed, figures = first_test_seed(), []
     for group in groups[:_MOST_REPLAYS]:
-        run = best_run(group)
-        if run is None or run.best.player.game.draw is None:
+        run = _playable_run(group)
+        if run is None or run.best.player.game.draw is None or run.best.player.game.continuous:
             continue
         player, stats = replay_element(run.best.under_test_rules(), seed, _REPLAY_FRAMES)
         mean = f"; its test mean is {number(run.summary['test']['score'])}" if run.summary else ""
@@ -88,7 +99,7 @@ def _maps(groups: list[Group]) -> str:
         f"<figure>{_image(to_png(frame), 'png', name)}"
         f"<figcaption><b>{escape(group.label)}</b></figcaption></figure>"
         for group in groups[:_MOST_REPLAYS]
-        if (run := best_run(group))
+        if (run := _playable_run(group))
         for name, frame in run.best.pictures().items()
     ]
     return f'<div class="replays">{"".join(figures)}</div>' if figures else ""

@@ -12,7 +12,8 @@ from typing import Any
 
 import yaml
 
-from evo.config.tree import Tree, flatten, is_set, merge, nest, read_text
+from evo.config.tree import Tree, flatten, from_user, is_set, merge, nest, read_text
+from evo.plugins.named import FROM
 from games.errors import InputError, look_up
 
 _PACKAGE = Path(__file__).parents[1]
@@ -24,6 +25,7 @@ _GROUPS = {
     "imitate": ("game",),
 }
 _GLOBAL_GROUPS = ("tuned", "agent", "experiment")
+_OWN = "_own"  # The file that a group has for any part from a user's code.
 _hydra_lock = threading.Lock()
 
 
@@ -37,20 +39,23 @@ def compose(
     """
     given = dict(given)
     experiment = given.pop("experiment", None) if root == "config" else None
+    if is_set(given.get("backend", {}).get("address")):
+        given["backend"] = {"name": "ray", **given["backend"]}
     if given.get("backend", {}).get("name") == "ray":
         given["backend"] = {"fallback": False, **given["backend"]}
     user = lay_over(saved or {}, given)
 
     with _hydra(folders) as hydra:
-        chosen = {g: user[g]["name"] for g in _GROUPS[root] if "name" in user.get(g, {})}
+        chosen = {g: _option(user[g]) for g in _GROUPS[root] if "name" in user.get(g, {})}
         tree = _compose_files(hydra, root, chosen, experiment)
         parts = lay_over(tree, user)
         tuning = f"{tree['game'].get('name')}_{parts.get('agent', {}).get('name')}"
         if root == "config" and tuning in hydra.options("agent"):
             tree = _compose_files(hydra, root, chosen | {"agent": tuning}, experiment)
-    for group in chosen:  # A group's file may have another name than the part that it sets up.
-        user[group] = {**user[group], "name": tree[group].get("name")}
-    tree = lay_over(tree, user)
+    for group, option in chosen.items():
+        if option != _OWN:  # A group's file may have another name than the part that it sets up.
+            user[group] = {k: value for k, value in user[group].items() if k != "name"}
+    tree = lay_over(from_user(tree), user)
     return tree if saved else _interpolate(tree)
 
 
@@ -77,18 +82,33 @@ def _compose_files(hydra: "_Hydra", root: str, chosen: dict[str, str], experimen
     if not is_set(experiment):
         return hydra.compose(root, chosen)
     name = str(experiment)
-    own = hydra.compose(root, {"experiment": name})
-    named = {group: own[group].get("name") for group in _GROUPS[root]}
+    own, picked = hydra.compose(root, {"experiment": name}), hydra.choices(root, name)
+    files = hydra.compose(root, picked)
+    named = {
+        group: picked[group]
+        if _option(own[group]) == _option(files[group])
+        else _option(own[group])
+        for group in _GROUPS[root]
+    }
     plain = hydra.compose(root, named | chosen)
     tree = hydra.compose(root, named | chosen | {"experiment": name})
     for group in _GROUPS[root]:
         # What an experiment says about one algorithm or game must not reach another.
-        kept = tree[group] if plain[group].get("name") == named[group] or group == "net" else {}
-        tree[group] = {**plain[group], **kept, "name": plain[group].get("name")}
+        if _option(plain[group]) == _option(own[group]):
+            tree[group] = plain[group] | tree[group]
+        elif group == "net":
+            tree[group] = plain[group] | tree[group] | {"name": plain[group]["name"]}
+        else:
+            tree[group] = plain[group]
     timed = any(tree[key] != plain[key] for key in ("minutes", "steps"))
     if timed and tree["generations"] == plain["generations"]:
         tree["generations"] = None
     return tree
+
+
+def _option(section: Tree) -> str:
+    """Return the group file for the part that a section names."""
+    return _OWN if FROM in section else str(section.get("name", _OWN))
 
 
 class _Hydra:
@@ -96,11 +116,18 @@ class _Hydra:
         self.folders = folders
 
     def compose(self, root: str, choices: dict[str, str]) -> Tree:
-        return nest({k: v for k, v in self.load(root, choices).items() if k != "hydra"})
+        tree = nest({k: v for k, v in self.load(root, choices).items() if k != "hydra"})
+        return {group: {} for group in _GROUPS[root]} | tree
+
+    def choices(self, root: str, experiment: str) -> dict[str, str]:
+        """Return the file that an experiment takes for each group."""
+        found = self.load(root, {"experiment": experiment})["hydra"]["runtime"]["choices"]
+        return {group: found[group] for group in _GROUPS[root]}
 
     def load(self, root: str, choices: dict[str, str]) -> Any:
         found = {
-            group: look_up(group, name, self.options(group)) for group, name in choices.items()
+            group: name if name == _OWN else look_up(group, name, self.options(group))
+            for group, name in choices.items()
         }
         overrides = [f"{group}='{name}'" for group, name in found.items()]
         overrides.append(f"hydra.searchpath={json.dumps([f'file://{f}' for f in self.folders])}")
@@ -111,7 +138,7 @@ class _Hydra:
         files = [
             path for top in (CONF, *self.folders) for path in sorted(top.glob(f"{group}/*.yaml"))
         ]
-        return {path.stem.lower(): path.stem for path in files}
+        return {path.stem.lower(): path.stem for path in files if path.stem != _OWN}
 
 
 @functools.lru_cache(maxsize=32)  # The jobs of a sweep ask for the same few.

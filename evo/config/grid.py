@@ -1,14 +1,14 @@
 """The jobs of a sweep: every combination of the swept values, each with a folder name."""
 
-import hashlib
 import itertools
 import math
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
-from evo.config.plugins import IN_PYTHON, describe_function
+from evo.plugins.fingerprint import IN_PYTHON, describe_object
 from games.errors import InputError
+from games.hashing import digest
 
 Grid: TypeAlias = Mapping[str, Sequence[Any]]
 """The values that each key takes."""
@@ -35,17 +35,13 @@ def job_name(values: Mapping[str, Any]) -> str:
 def _word(value: Any) -> str:
     """Functions that are made on the spot share a name, and genomes have none: add their hash."""
     if callable(value):
-        name, digest = describe_function(value)
+        name, code = describe_object(value)
         is_unique = "<" not in getattr(value, "__qualname__", "<")
-        return name.removeprefix(IN_PYTHON).strip("<>") + ("" if is_unique else f"_{digest[:6]}")
+        return name.removeprefix(IN_PYTHON).strip("<>") + ("" if is_unique else f"_{code[:6]}")
     return str(getattr(value, "fingerprint", value))
 
 
 def file_name(text: str) -> str:
     """Return `text` as a name that any file system and shell takes. Other texts get other names."""
     safe = re.sub(r"[^\w.=,+-]+|^\.|\.$", "_", text).encode()[:_NAME_BYTES].decode(errors="ignore")
-    return safe if safe == text else f"{safe}_{short_hash(text)}"
-
-
-def short_hash(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:8]
+    return safe if safe == text else f"{safe}_{digest(text, 8)}"

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from evo.config.formula import parse_formula
-from evo.config.plugins import describe_failure, describe_function, load_plugin, names_code
 from evo.play.stats import StatTable, UnknownStatError
+from evo.plugins.files import describe_failure, load_plugin
+from evo.plugins.fingerprint import describe_object
+from evo.plugins.named import names_code
 from games.contract import Array, FitnessFunction, Game, Stats
 from games.errors import InputError
 
@@ -60,7 +62,7 @@ def read_objective(
     text = str(value).strip()
     try:
         if callable(value):
-            text, digest = describe_function(value)
+            text, digest = describe_object(value)
             objective = Objective(key, text, value, digest)
         elif names_code(text):
             objective = Objective(key, text, *load_plugin(text))

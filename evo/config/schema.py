@@ -6,18 +6,17 @@ from typing import Any, Literal
 
 import numpy as np
 
-from evo.algorithms import ALGORITHMS, SEARCHES
+from evo.algorithms import ALGORITHMS
 from evo.algorithms.base import Algorithm
 from evo.config import parts
 from evo.config.memory import require_memory
 from evo.config.objective import Objective, read_objective
 from evo.config.tree import Tree, flatten
-from evo.extras import require_extra
 from evo.play.launch import BACKENDS, BackendSettings
 from evo.play.player import Player
 from evo.play.seeds import MAX_EPISODES
 from games.contract import Array
-from games.errors import InputError, suggest
+from games.errors import InputError, require_extra, suggest
 from games.settings import Configurable, setting
 
 MAX_WORKERS = 1024
@@ -95,7 +94,7 @@ class Config:
         """Return the config as it is saved. The folder and the backend's settings are left out."""
         return {
             **parts.describe_player(self.player),
-            "algo": {"name": self.algorithm.name, **parts.plain(self.algorithm_settings)},
+            "algo": parts.describe_kind(self.algorithm) | parts.plain(self.algorithm_settings),
             "fitness": self.fitness.text,
             "select": self.select.text,
             **{k: value for k, value in self.run.settings.items() if k not in ("out", "resume")},
@@ -139,11 +138,12 @@ def check_config(tree: Tree) -> Config:
     )
     sample = dict.fromkeys(player.game.stats, np.ones((1, 1)))
     stats = [*sample, *player.game.traits(sample)]
-    if bool(player.agent and player.agent.learns_map) == (config.algorithm.name in SEARCHES):
+    if bool(player.agent and player.agent.learns_map) == config.algorithm.searches:
         raise InputError(
             f"algo={config.algorithm.name} does not fit. algo=tally trains an agent that learns a "
             "map, and the others train all the rest."
         )
+    config.algorithm.check_methods()
     config.algorithm.check_pop(run.pop)
     config.algorithm.check_fit(config.algorithm_settings, player.genes, stats)
     require_memory(run.pop, run.episodes, player)

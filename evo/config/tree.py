@@ -2,17 +2,29 @@
 
 import os
 from collections.abc import Mapping
+from numbers import Integral
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import yaml
 
+from evo.plugins.named import FROM, admit, names_code
 from games.errors import InputError
+from games.hashing import is_own
+from games.settings import Configurable
 
 Tree: TypeAlias = dict[str, Any]
 
 SECTIONS = ("game", "observer", "agent", "net", "algo", "backend")
 """Keys that choose a part by name, and hold its settings: `game=snake` is `game.name=snake`."""
+
+PLUGGABLE = ("game", "observer", "agent", "algo")
+
+
+def from_user(values: Mapping[str, Any]) -> Tree:
+    """Nest what the user typed or passed, and load any code that it names. Never a saved file."""
+    tree = nest(values)
+    return tree | {key: admit(key, tree[key]) for key in PLUGGABLE if key in tree}
 
 
 def nest(values: Mapping[str, Any]) -> Tree:
@@ -32,8 +44,25 @@ def nest(values: Mapping[str, Any]) -> Tree:
         if key.removesuffix(".name") not in SECTIONS:
             node[last] = os.fspath(value) if isinstance(value, os.PathLike) else value
         elif is_set(value):
-            node[last] = str(value).strip().lower()
+            choice = _choice(parents[0], value)
+            node.update(choice | node | {"name": choice["name"]})
     return tree
+
+
+def _choice(key: str, value: Any) -> Tree:
+    """Return the section that a name, a `file.py:Class`, a class or an object stands for."""
+    if isinstance(value, Configurable):
+        return _choice(key, type(value)) | value.settings
+    if isinstance(value, type) and is_own(value):
+        return {"name": getattr(value, "name", value.__name__)}
+    if key in PLUGGABLE and isinstance(value, type):
+        return {"name": value.__name__.lower(), FROM: value}
+    if not isinstance(value, str | Integral):
+        raise InputError(f"{key}={value!r} is not valid. Give a name or a class.")
+    text = str(value).strip()
+    if key in PLUGGABLE and names_code(text):
+        return {"name": text.rpartition(":")[2].lower(), FROM: text}
+    return {"name": text.lower()}
 
 
 def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -53,9 +82,8 @@ def merge(below: Tree, above: Tree) -> Tree:
     for key, value in above.items():
         old = below.get(key)
         if isinstance(old, dict) and isinstance(value, dict):
-            replaced = (
-                key in SECTIONS and "name" in old and value.get("name") not in (None, old["name"])
-            )
+            replaced = key in SECTIONS and "name" in old and "name" in value
+            replaced = replaced and (old["name"], FROM in old) != (value["name"], FROM in value)
             value = value if replaced else merge(old, value)
         merged[key] = value
     return merged
@@ -64,7 +92,8 @@ def merge(below: Tree, above: Tree) -> Tree:
 def differences(first: Tree, second: Tree) -> dict[str, tuple[Any, Any]]:
     """Return each dotted key whose values differ, with both. A changed part is listed alone."""
     one, two = flatten(first), flatten(second)
-    changed = {k: (one.get(k), two.get(k)) for k in one | two if one.get(k) != two.get(k)}
+    keys = [key for key in one | two if not key.endswith(f".{FROM}")]  # Code may move.
+    changed = {k: (one.get(k), two.get(k)) for k in keys if one.get(k) != two.get(k)}
     return {
         key.removesuffix(".name"): values
         for key, values in changed.items()

@@ -3,14 +3,13 @@
 import io
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from evo.exports.picture import render
 from evo.play.episode import Episode
 from evo.play.player import Player
 from evo.store.policy import Policy
-from games.errors import InputError
-from games.replay import opening, replay
+from games.replay import opening, picture, replay
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -37,13 +36,13 @@ def animate(
     # One palette for all frames keeps colours from flickering, and lets a frame hold only changes.
     samples = list(_pictures(player, seed, moves, _PALETTE_SAMPLES, width))
     sheet = Image.new("RGB", (len(samples) * width, samples[0].height))
-    for index, picture in enumerate(samples):
-        sheet.paste(picture, (index * width, 0))
+    for index, sample in enumerate(samples):
+        sheet.paste(sample, (index * width, 0))
     palette = sheet.quantize(255, Image.Quantize.MAXCOVERAGE)
 
     first, *rest = (
-        picture.quantize(palette=palette, dither=Image.Dither.NONE)
-        for picture in _pictures(player, seed, moves, most_frames, width)
+        image.quantize(palette=palette, dither=Image.Dither.NONE)
+        for image in _pictures(player, seed, moves, most_frames, width)
     )
     durations = [max(1000 / player.game.moves_per_second, _SHORTEST_FRAME_MS)] * len(rest) + [
         _LAST_FRAME_MS
@@ -54,14 +53,12 @@ def animate(
 
 
 def _pictures(
-    player: Player, seed: int, moves: list[int], most: int, width: int
+    player: Player, seed: int, moves: list[Any], most: int, width: int
 ) -> Iterator["Image"]:
     """Yield up to `most` evenly spaced positions, the first and the last among them."""
     game, tables = player.game, player.tables
-    if game.draw is None:
-        raise InputError(f"game={game.name} has no drawing.")
     state, stride = opening(game, tables, seed), math.ceil(len(moves) / (most - 1))
-    yield render(game.draw(state, tables), width, player.caveats)
+    yield render(picture(game, tables, state), width, player.caveats)
     for start in range(0, len(moves), stride):
         replay(game, tables, state, moves[start : start + stride])
-        yield render(game.draw(state, tables), width, player.caveats)
+        yield render(picture(game, tables, state), width, player.caveats)

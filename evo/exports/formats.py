@@ -8,11 +8,12 @@ from evo.exports.onnx_model import to_onnx
 from evo.exports.picture import to_png
 from evo.exports.python_module import FIRST_LINE, to_python
 from evo.exports.replay_page import to_replay_page
-from evo.extras import require_extra
+from evo.plugins.named import NeedsCodeError
 from evo.store import files
 from evo.store.policy import Policy, load
 from evo.store.run_folder import belongs_to_run
-from games.errors import InputError
+from games.errors import InputError, require_extra
+from games.replay import opening, picture
 
 SUFFIXES = (".npz", ".json", ".onnx", ".py", ".gif", ".html", ".png")
 _FRAMES = {".gif": 1500, ".html": 20_000}
@@ -26,6 +27,11 @@ def require_exportable(policy: Policy, path: Path) -> None:
     files.require_writable(path)
     if suffix in (".onnx", ".py"):
         meaning_of(policy)
+    game = policy.player.game
+    if suffix in _FRAMES:
+        picture(game, policy.player.tables, opening(game, policy.player.tables, 0))
+    if suffix == ".html" and game.continuous:
+        raise InputError(f"out={path} shows moves, and game={game.name} is continuous. Use .gif.")
     if suffix == ".png" and not policy.pictures():
         raise InputError(f"out={path} needs an agent with a map to draw. For its play, use .gif.")
     if suffix == ".onnx":
@@ -64,6 +70,8 @@ def _is_export(path: Path) -> bool:
     if path.suffix.lower() in (".npz", ".json"):
         try:
             load(path)
+        except NeedsCodeError:
+            return True
         except InputError:
             return False
     return True

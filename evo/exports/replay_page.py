@@ -14,7 +14,7 @@ import numpy as np
 from evo.exports.reel import Reel, plain_values
 from evo.play.episode import Episode
 from evo.store.policy import Policy
-from games.replay import ways
+from games.replay import picture, ways
 
 STATIC = Path(__file__).parents[1] / "viewer" / "static"
 _MODULES = ("dom", "reel", "board", "timeline", "bars", "transport", "replay")
@@ -67,7 +67,7 @@ def replay_element(
         compass = ways(game, player.tables, episode.state)
         if len(directions) % stride == 0 or not episode.alive:
             values = [v and float(f"{v:.8g}") for v in plain_values(episode.values())]
-            frame = reel.frame(episode.frame())
+            frame = reel.frame(picture(game, player.tables, episode.state))
             positions.append({"frame": frame, "values": values, "ways": compass})
         if not episode.alive:
             break

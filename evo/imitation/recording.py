@@ -5,11 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evo.play.player import AGENT_ROWS
 from evo.store.policy import Policy
 from games.contract import Array, Lesson, Record, best_action, new_record
 from games.kernel import link
-from games.rng import draw, draw_below
+from games.rng import draw, random_below
 
 Function = Callable[..., Any]
 
@@ -34,20 +33,16 @@ def record(
     progress: Callable[[int], None],
 ) -> Recording:
     """Record up to `moves` moves of each episode. A share `explore` of them is made at random."""
-    from evo.nets.packed import allocate
-
     player, pupil = teacher.player, lesson.observer(game=lesson.game)
     game, agent, observer = player.game, player.agent, None if player.agent else player.observer
     thinking = (agent.decide, agent.start_genome, agent.start_episode) if agent else (None,) * 3
-    seeing = (observer.observe, observer.allowed, observer.rows) if observer else (None, None, 0)
+    seeing = (observer.observe, observer.allowed) if observer else (None, None)
     play = link(
         _recorder,
         *(game.reset, game.step, game.legal, lesson.prepare, lesson.label, pupil.observe),
         *(*thinking, *seeing, agent is not None, player.net is not None, seeing[1] is not None),
     )
-    net = allocate(player.net, max(AGENT_ROWS, seeing[2])) if player.net else None
-    carried = player.net.carried if player.net else 0
-    teacher_memory = (agent or observer or pupil).new_memory()
+    net, carried = player.new_net(), player.net.carried if player.net else 0
     work = (
         *(
             game.new_states(1)[0],
@@ -55,8 +50,8 @@ def record(
             lesson.new_memory(),
             new_record([("rng", np.uint64), ("recorder", np.int8)]),
         ),
-        *(np.array(teacher.genome), net, player.params(teacher.genome), teacher_memory),
-        *(np.zeros(len(game.actions)), np.zeros(carried, np.float32), pupil.new_memory()),
+        *(np.array(teacher.genome), net, player.params(teacher.genome), player.new_memory()),
+        *(np.zeros(len(game.actions)), player.rows_in(net), carried, pupil.new_memory()),
         np.zeros((pupil.rows, len(pupil.features)), np.float32),
     )
     table, tables = np.zeros((moves, len(pupil.features) + 1), np.float32), []
@@ -80,13 +75,12 @@ def _recorder(
     start_episode: Function,
     observe: Function,
     allowed: Function,
-    rows: int,
     has_agent: bool,
     has_net: bool,
     narrowed: bool,
 ) -> Function:
     """Build the loop that records one episode into `table`, and returns how many rows it wrote."""
-    from evo.nets.packed import pack
+    from evo.nets.packed import carry_over, pack, weigh
 
     def recorder(
         seed: int,
@@ -101,15 +95,16 @@ def _recorder(
         params: Array,
         memory: Record,
         values: Array,
-        carry: Array,
+        rows: Array,
+        carried: int,
         pupil: Record,
         features: Array,
     ) -> int:
         reset(state, tables, seed)
         prepare(state, tables, lesson)
         dice.rng = seed + (1 << 62)
-        carry[:] = 0
         if has_net:
+            net.inputs[:] = 0
             pack(net, genome)
         if has_agent:
             start_genome(memory)
@@ -118,22 +113,16 @@ def _recorder(
             if has_agent:
                 decide(state, tables, net, params, memory, values)
             else:
-                observe(state, tables, memory, net.inputs[:rows])
-                for row in range(rows):
-                    for index in range(len(carry)):
-                        net.inputs[row, net.sizes[0] - len(carry) + index] = carry[index]
-                net.forward(rows)
-                for index in range(len(values)):
-                    values[index] = net.outputs[index % rows, index // rows]
+                observe(state, tables, memory, rows)
+                weigh(net, len(rows), values)
             mask = allowed(state, tables, memory) if narrowed else legal(state, tables)
             action = best_action(values, len(values), mask)
             if draw(dice) < explore * 2.0**32:
-                action = draw_below(dice, len(values))
+                action = random_below(dice, len(values))
                 while not legal(state, tables) >> action & 1:
-                    action = draw_below(dice, len(values))
+                    action = random_below(dice, len(values))
             if not has_agent:
-                for index in range(len(carry)):
-                    carry[index] = net.values[1, action % rows, index]
+                carry_over(net, len(rows), carried, action)
 
             describe(state, tables, pupil, features)
             for index in range(features.shape[1]):

@@ -8,7 +8,7 @@ from typing import Any
 from evo.config import parts
 from evo.config.compose import compose
 from evo.config.schema import Test, refuse_unknown, section
-from evo.config.tree import Tree, as_path, is_set, nest, read_yaml, to_yaml
+from evo.config.tree import Tree, as_path, from_user, is_set, read_yaml, to_yaml
 from evo.imitation.data_file import load_recording, save_recording
 from evo.imitation.fitting import Epoch, StudentSettings, fit
 from evo.imitation.losses import save_losses
@@ -24,7 +24,7 @@ from evo.training.evaluation import Evaluation, plan_evaluation
 from evo.training.evaluation_sweep import keep
 from games.contract import Game, Lesson
 from games.errors import InputError, suggest
-from games.registry import agents_of, all_games
+from games.registry import agents_of
 from games.settings import Configurable, setting
 
 _RECORDING_KEYS = ("teacher", "games", "explore", "moves", "lesson")
@@ -68,7 +68,7 @@ def plan_course(
     overrides: Mapping[str, Any], saved: Tree | None = None, folders: Sequence[Path] = ()
 ) -> Course:
     """Check everything, the teacher or the data file included. Nothing is written."""
-    given, keys = nest(overrides), Settings.setting_fields()
+    given, keys = from_user(overrides), Settings.setting_fields()
     for source in (given, saved or {}):
         refuse_unknown(source, ["game", *keys, "lesson", "student", "test"])
     if is_set(given.get("data")):
@@ -80,7 +80,7 @@ def plan_course(
     tree = compose("imitate", given, saved, folders)
     asked, game = (
         Settings(**{key: tree[key] for key in keys}),
-        parts.build("game", tree, all_games()),
+        parts.build_game(tree),
     )
     if game.lesson is None:
         raise InputError(f"game={game.name} has no lesson to record. Evolve it with evo.run.")

@@ -118,6 +118,22 @@ def forward(net: PackedNet, count: int) -> None:
 
 
 @kernel
+def weigh(net: PackedNet, rows: int, values: Array) -> None:
+    """Run the net on an observer's rows, and write each action's value."""
+    forward(net, rows)
+    for action in range(len(values)):
+        values[action] = net.outputs[action % rows, action // rows]
+
+
+@kernel
+def carry_over(net: PackedNet, rows: int, carried: int, action: int) -> None:
+    """After `weigh`, make a recurrent net's memory of `action` the last inputs of every row."""
+    for row in range(rows):
+        for index in range(carried):
+            net.inputs[row, net.sizes[0] - carried + index] = net.values[1, action % rows, index]
+
+
+@kernel
 def _squash(values: Array, count: int, width: int, sigmoid: bool) -> None:
     scale, shift = (0.5, 0.5) if sigmoid else (1.0, 0.0)
     for row in range(count):

@@ -1,26 +1,29 @@
-"""Spreads a player's episodes over workers. It knows nothing of evolution."""
+"""Spreads a player's episodes over workers, which may come and go. It knows no evolution."""
 
 import dataclasses
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Protocol
 
 import numpy as np
 
+from evo.play.batches import Batch, cut
+from evo.play.guard import PlayError
 from evo.play.player import Player
 from evo.play.stats import StatTable
 from games.contract import Array
 
-_BATCH_BYTES = 8 * 2**20
 _CALL_SHARE = 0.04
-_MAX_ROUNDS = 6
 _POLL_SECONDS = 0.2
+_MOST_LOSSES = 4
+_WORKERS_PER_CALL = 8  # About how many calls the driver can send while one of them is on its way.
 
-Batch = tuple[Array | slice, Array | slice]
-"""Which genomes, and which seeds."""
+
+class WorkerLostError(Exception):
+    """A worker, or its machine, is gone."""
 
 
 class Worker(Protocol):
@@ -28,34 +31,45 @@ class Worker(Protocol):
 
     call_seconds: float
     """About what a batch costs beyond its episodes."""
+    node: str
 
     def submit(self, player: Player, genomes: Array, seeds: Array) -> Future[Array]:
-        """Start `player.play(genomes, seeds)`."""
+        """Start `play_guarded`. The future may also raise WorkerLostError."""
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass
 class Backend:
     """A set of workers. Results depend neither on their kind nor on their number."""
 
     name: str
-    workers: Sequence[Worker]
+    pool: Callable[[], Sequence[Worker]]
+    """Gives the workers that there are now."""
+    share: tuple[int, int] = (0, 1)
+    """Which part of the pool it uses, and of how many."""
     cancelled: threading.Event = dataclasses.field(default_factory=threading.Event)
     """Set it to make `play` raise KeyboardInterrupt, in threads that signals do not reach."""
-    _seconds: dict[tuple[int, int], float] = dataclasses.field(default_factory=dict, init=False)
-    """How long the last call took, for each number of genomes and seeds."""
+
+    def __post_init__(self) -> None:
+        self.nodes: set[str] = set()
+        """The machines that have played for it."""
+        self._seconds: dict[tuple[int, int], float] = {}  # of the last call of each shape
+        self._warming: dict[Worker, tuple[Player, Future[Array]]] = {}
+
+    @property
+    def workers(self) -> Sequence[Worker]:
+        (part, parts), pool = self.share, self.pool()
+        if size := len(pool) // parts:
+            return pool[part * size : (part + 1) * size]
+        return [pool[part % len(pool)]] if pool else []
 
     def split(self, parts: int) -> list["Backend"]:
-        """Return backends of equal size that share no worker."""
-        size = len(self.workers) // parts
-        shares = [self.workers[part * size : (part + 1) * size] for part in range(parts)]
-        return [dataclasses.replace(self, workers=share) for share in shares]
+        """Return backends of equal size. They share no worker, as long as there are enough."""
+        return [dataclasses.replace(self, share=(part, parts)) for part in range(parts)]
 
     def prepare(self, player: Player) -> None:
-        """Compile once here, then have every worker load the result."""
-        player.prepare()
-        nothing = (np.zeros((0, player.genes)), np.zeros(0))
-        for future in [worker.submit(player, *nothing) for worker in self.workers]:
-            future.result()
+        """Have every worker compile the player or load it, so that the first call is quick."""
+        while len(self._ready(player)) < max(len(self.workers), 1):
+            self._wait([])
 
     def play(
         self,
@@ -64,58 +78,77 @@ class Backend:
         seeds: Array,
         progress: Callable[[int], None] | None = None,
     ) -> StatTable:
-        """Play each genome (genomes, genes) on each seed.
+        """Play each genome (genomes, genes) on each seed. A batch that is lost is played again.
 
         `progress` is told the number of episodes in each batch that ends, and 0 while none does.
         """
         shape, began = (len(genomes), len(seeds)), time.perf_counter()
+        while not (workers := self.workers):
+            self._wait([])
+        batches = cut(
+            genomes, len(seeds), len(workers), self._calls(shape, workers), bool(progress)
+        )
+        waiting = [(batch, 0) for batch in batches][::-1]
+        running: dict[Future[Array], tuple[Worker, Batch, int]] = {}
         values = np.empty((*shape, player.game.measures))
-        batches = cut(genomes, len(seeds), len(self.workers), self._rounds(shape), bool(progress))
-        idle = list(self.workers)
-        running: dict[Future[Array], tuple[Worker, Batch]] = {}
-        while True:
-            while idle and (batch := next(batches, None)):
-                worker = idle.pop()
-                running[worker.submit(player, genomes[batch[0]], seeds[batch[1]])] = worker, batch
-            if not running:
-                self._seconds[shape] = time.perf_counter() - began
-                return StatTable(player.game.stats, values)
-            done, _ = wait(running, _POLL_SECONDS, FIRST_COMPLETED)
-            if self.cancelled.is_set():
-                raise KeyboardInterrupt
-            if progress and not done:
-                progress(0)
-            for future in done:
-                worker, batch = running.pop(future)
-                values[batch] = result = future.result()
-                idle.append(worker)
-                if progress:
-                    progress(result.shape[0] * result.shape[1])
+        while waiting or running:
+            busy = {worker for worker, _, _ in running.values()}
+            for worker in self._ready(player) if waiting else ():
+                if waiting and worker not in busy:
+                    batch, losses = waiting.pop()
+                    future = worker.submit(player, genomes[batch.genomes], seeds[batch.seeds])
+                    running[future] = worker, batch, losses
+            played = 0
+            for future in self._wait(list(running)):
+                worker, batch, losses = running.pop(future)
+                try:
+                    values[batch.genomes, batch.seeds] = result = future.result()
+                except WorkerLostError as error:
+                    if losses + 1 == _MOST_LOSSES:
+                        raise _deadly(genomes[batch.genomes], seeds[batch.seeds], error) from None
+                    waiting.append((batch, losses + 1))
+                    self._warming.clear()  # Idle workers may have gone with it: ask them first.
+                else:
+                    played += result.shape[0] * result.shape[1]
+                    self.nodes.add(worker.node)
+            if progress:
+                progress(played)
+        self._seconds[shape] = time.perf_counter() - began
+        return StatTable(player.game.stats, values)
 
-    def _rounds(self, shape: tuple[int, int]) -> int:
+    def _ready(self, player: Player) -> list[Worker]:
+        """Return the workers that have answered an empty batch. Send one to each newcomer."""
+        ready, before, self._warming = [], self._warming, {}
+        for worker in self.workers:
+            known, future = before.get(worker, (None, None))
+            if future is None or known is not player:
+                future = worker.submit(player, np.zeros((0, player.genes)), np.zeros(0))
+            self._warming[worker] = player, future
+            if future.done() and not isinstance(future.exception(), WorkerLostError):
+                future.result()
+                ready.append(worker)
+        return ready
+
+    def _wait(self, running: list[Future[Array]]) -> list[Future[Array]]:
+        """Wait a moment for a batch or a newcomer, and return the batches that have ended."""
+        futures = [*running, *(f for _, f in self._warming.values() if not f.done())]
+        if futures:
+            wait(futures, _POLL_SECONDS, FIRST_COMPLETED)
+        else:
+            time.sleep(0.01)
+        if self.cancelled.is_set():
+            raise KeyboardInterrupt
+        return [future for future in running if future.done()]
+
+    def _calls(self, shape: tuple[int, int], workers: Sequence[Worker]) -> float:
         """Return how many batches each worker can be sent before the sending costs too much."""
-        seconds = self._seconds.get(shape, math.inf)
-        affordable = int(min(seconds * _CALL_SHARE / self.workers[0].call_seconds, _MAX_ROUNDS))
-        return max(affordable, 1) if len(self.workers) > 1 else 1
+        cost = workers[0].call_seconds * max(len(workers) / _WORKERS_PER_CALL, 1)
+        return self._seconds.get(shape, math.inf) * _CALL_SHARE / cost if workers[1:] else 1
 
 
-def cut(genomes: Array, seeds: int, workers: int, rounds: int, fine: bool) -> Iterator[Batch]:
-    """Yield batches that cover every episode once.
-
-    Each round deals half of what is left, but for the last two, which deal four fifths and the
-    rest. So the workers finish together. Genomes are dealt in shuffled order, since the fit ones
-    come first and play longest. If they are too few, the seeds are dealt instead. `fine` keeps
-    every batch small.
-    """
-    by_seed = len(genomes) < min(seeds, 4 * workers)
-    left = np.random.default_rng(0).permutation(seeds if by_seed else len(genomes))
-    largest = len(left) if by_seed else _BATCH_BYTES // max(genomes[:1].nbytes, 1)
-    largest = max(min(largest, len(left) // 100) if fine else largest, 1)
-    while len(left):
-        size = math.ceil(len(left) * {1: 1.0, 2: 0.8}.get(rounds, 0.5) / workers)
-        if size <= largest:
-            rounds -= 1
-        for _ in range(workers):
-            part, left = np.split(left, [min(size, largest)])
-            if len(part):
-                yield (slice(None), part) if by_seed else (part, slice(None))
+def _deadly(genomes: Array, seeds: Array, error: WorkerLostError) -> PlayError:
+    problem = (
+        f"{_MOST_LOSSES} workers died on one batch, with seeds {', '.join(map(str, seeds[:8]))}: "
+        f"{error}. The game may crash its process, or run out of memory. Try backend=local."
+    )
+    return PlayError(problem, [], genomes[0] if len(genomes) == 1 else None, None)

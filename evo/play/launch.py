@@ -10,34 +10,55 @@ from threadpoolctl import threadpool_limits
 
 from evo.play.backend import Backend
 from evo.play.local import thread_workers
-from evo.play.ray_workers import ray_workers
+from evo.play.ray_cluster import ray_cluster
+from evo.play.ray_join import is_connected, joined
+from evo.play.ray_workers import ray_pool
 from games.errors import InputError
-from games.settings import Configurable
+from games.settings import Configurable, setting
 
 
 class BackendSettings(Configurable):
     """The `backend` section of a config."""
 
-    def start(self, stack: contextlib.ExitStack, workers: int) -> Backend:
-        """Start the workers, and leave their stopping to `stack`."""
+    timeout: float = setting(120.0, above=0)
+
+    def start(self, stack: contextlib.ExitStack, workers: int | None) -> Backend:
+        """Start the workers, by default one for each core, and leave their stopping to `stack`."""
         raise NotImplementedError
 
 
 class Local(BackendSettings):
     name = "local"
 
-    def start(self, stack: contextlib.ExitStack, workers: int) -> Backend:
-        return Backend(self.name, stack.enter_context(thread_workers(workers)))
+    def start(self, stack: contextlib.ExitStack, workers: int | None) -> Backend:
+        threads = stack.enter_context(thread_workers(workers or usable_cores(), self.timeout))
+        return Backend(self.name, lambda: threads)
 
 
 class Ray(BackendSettings):
+    address: str | None = None
     fallback: bool = True
 
     name = "ray"
 
-    def start(self, stack: contextlib.ExitStack, workers: int) -> Backend:
+    def start(self, stack: contextlib.ExitStack, workers: int | None) -> Backend:
+        address = self.address or os.environ.get("RAY_ADDRESS") or "local"
+        if not is_connected():
+            if address == "local":
+                return self._embed(stack, workers or usable_cores())
+            stack.enter_context(
+                joined(address, "backend.address" if self.address else "RAY_ADDRESS")
+            )
+        return Backend(self.name, stack.enter_context(ray_pool(workers, self.timeout)).workers)
+
+    def _embed(self, stack: contextlib.ExitStack, workers: int) -> Backend:
         try:
-            return Backend(self.name, stack.enter_context(ray_workers(workers)))
+            with contextlib.ExitStack() as attempt:
+                attempt.enter_context(ray_cluster(workers))
+                home = os.environ.get("HOME")
+                pool = attempt.enter_context(ray_pool(workers, self.timeout, home))
+                stack.enter_context(attempt.pop_all())
+            return Backend(self.name, pool.workers)
         except Exception as error:
             reason = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
             if not self.fallback:
@@ -47,7 +68,7 @@ class Ray(BackendSettings):
             logging.getLogger("evo").warning(
                 f"Ray could not start ({reason}); using backend=local."
             )
-            return Local().start(stack, workers)
+            return Local(timeout=self.timeout).start(stack, workers)
 
 
 BACKENDS = {backend.name: backend for backend in (Ray, Local)}
@@ -61,7 +82,7 @@ def launch(settings: BackendSettings, workers: int | Literal["auto"]) -> Iterato
     """
     with contextlib.ExitStack() as stack:
         stack.enter_context(threadpool_limits(1))
-        yield settings.start(stack, usable_cores() if workers == "auto" else workers)
+        yield settings.start(stack, None if workers == "auto" else workers)
 
 
 def usable_cores() -> int:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from queue import SimpleQueue
 
+from evo.play.guard import play_guarded
 from evo.play.player import Player
 from games.contract import Array
 
@@ -14,8 +15,10 @@ class ThreadWorker:
     """A daemon thread: unlike a pool's, it does not keep the program alive to finish a batch."""
 
     call_seconds = 0.0005
+    node = "local"
 
-    def __init__(self) -> None:
+    def __init__(self, timeout: float) -> None:
+        self._timeout = timeout
         self._batches: SimpleQueue[tuple[Future[Array], Player, Array, Array] | None]
         self._batches = SimpleQueue()
         threading.Thread(target=self._work, name="evo-worker", daemon=True).start()
@@ -32,15 +35,15 @@ class ThreadWorker:
         while batch := self._batches.get():
             future, player, genomes, seeds = batch
             try:
-                future.set_result(player.play(genomes, seeds))
+                future.set_result(play_guarded(player, genomes, seeds, self._timeout))
             except BaseException as error:
                 future.set_exception(error)
 
 
 @contextlib.contextmanager
-def thread_workers(count: int) -> Iterator[list[ThreadWorker]]:
+def thread_workers(count: int, timeout: float) -> Iterator[list[ThreadWorker]]:
     """Run `count` workers for the length of the block."""
-    workers = [ThreadWorker() for _ in range(count)]
+    workers = [ThreadWorker(timeout) for _ in range(count)]
     try:
         yield workers
     finally:

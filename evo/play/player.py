@@ -11,13 +11,14 @@ import numpy as np
 from evo.nets.layout import FeedForward
 from games.contract import Agent, Array, Game, Observer, Record, copy_record
 from games.errors import InputError
-from games.kernel import call, link
+from games.hashing import is_own
+from games.kernel import is_plain, link
 
 _EPISODES_AT_ONCE = 6
-AGENT_ROWS = 32
+_AGENT_ROWS = 32
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, eq=False)
 class Player:
     """Plays genomes. With a net they are its weights; without, the agent's constants."""
 
@@ -39,13 +40,29 @@ class Player:
         return self.game.tables()
 
     @functools.cached_property
-    def spare_memories(self) -> list[Record]:
-        """The agent's memories that are not in use. One can be costly to build, so it is kept."""
+    def spares(self) -> list[tuple[Record, Record]]:
+        """Pairs of a memory and a state that are not in use. Both can be costly to build."""
         return []
 
     @functools.cached_property
     def _playing(self) -> dict[int, Record]:
         return {}
+
+    @functools.cached_property
+    def plain_parts(self) -> list[str]:
+        """The functions that are no kernels. With any, episodes are played from Python."""
+        needed: list[tuple[object, str]] = [(self.game, "reset step legal measure")]
+        if self.agent:
+            needed.append((self.agent, "decide start_genome start_episode"))
+        else:
+            needed.append((self.observer, "observe allowed"))
+        return [n for part, names in needed for n in names.split() if is_plain(getattr(part, n))]
+
+    @property
+    def is_trusted(self) -> bool:
+        """Whether it is all our own compiled code, which neither raises nor hangs."""
+        parts = filter(None, (self.game, self.observer, self.agent))
+        return all(is_own(type(part)) for part in parts) and not self.plain_parts
 
     @property
     def caveats(self) -> list[str]:
@@ -59,7 +76,7 @@ class Player:
         """Return the steps so far of the episodes that an agent is playing in this process."""
         out, total = np.zeros(self.game.measures), 0
         for state in list(self._playing.values()):
-            call(self.game.measure, copy_record(state), self.tables, out)
+            self.game.measure(copy_record(state), self.tables, out)
             total += int(out[self.game.stats.index("steps")])
         return total
 
@@ -68,17 +85,28 @@ class Player:
 
         Safe to call from several threads at once.
         """
+        stats = np.zeros((len(genomes), len(seeds), self.game.measures))
+        self.fill(genomes, seeds, stats)
+        return stats
+
+    def fill(self, genomes: Array, seeds: Array, stats: Array) -> None:
+        """As `play`, but write each episode's stats as it ends."""
+        self.check_genomes(genomes)
+        work = (_read_only(genomes, np.float32), _read_only(seeds, np.uint32), stats)
+        if self.plain_parts:
+            from evo.play.plain import play_plain
+
+            with self._workspace() as (memory, state):
+                play_plain(self, *work, memory, state)
+        elif self.agent is not None:
+            self._play_agent(self.agent, *work)
+        else:
+            assert self.observer is not None and self.net is not None
+            self._play_net(self.observer, self.net, *work)
+
+    def check_genomes(self, genomes: Array) -> None:
         if genomes.ndim != 2 or genomes.shape[1] != self.genes:
             raise InputError(f"Expected genomes of shape (any, {self.genes}), got {genomes.shape}.")
-        stats = np.zeros((len(genomes), len(seeds), self.game.measures))
-        work = (_read_only(genomes, np.float32), _read_only(seeds, np.uint32), stats)
-        if self.agent is not None:
-            self._play_agent(self.agent, *work)
-        elif self.observer is not None and self.net is not None:
-            self._play_net(self.observer, self.net, *work)
-        else:
-            raise ValueError("A player needs an agent, or an observer and a net.")
-        return stats
 
     def params(self, genomes: Array) -> Array:
         """Return the agent's constants for genomes (..., genes). A net's genome leaves them be."""
@@ -86,9 +114,30 @@ class Player:
         changes = np.zeros((*genomes.shape[:-1], count)) if self.net else genomes
         return self.agent.params(changes) if self.agent else changes
 
-    def prepare(self) -> None:
-        """Compile now, or load from the cache, so that the first real call is quick."""
-        self.play(np.zeros((0, self.genes)), np.zeros(0))
+    def new_net(self) -> Any:
+        """Return room to run the net for one episode, or None if there is no net."""
+        from evo.nets.packed import allocate
+
+        rows = self.observer.rows if self.observer else 0
+        return allocate(self.net, max(rows, _AGENT_ROWS)) if self.net else None
+
+    def new_memory(self) -> Record:
+        """Return a memory for whichever decides: the agent, or else the observer."""
+        mind = self.agent or self.observer
+        assert mind is not None
+        return mind.new_memory()
+
+    def rows_in(self, net: Any) -> Array:
+        """Return the part of `new_net()` that the observer writes. Python gets no spare columns."""
+        if self.observer is None or self.net is None:
+            return np.zeros((0, 0), np.float32)
+        is_exact = is_plain(getattr(self.observer, "observe", None))
+        rows: Array = net.inputs[: self.observer.rows, : self.net.inputs if is_exact else None]
+        return rows
+
+    def _rules(self) -> tuple[Any, ...]:
+        game = self.game
+        return game.reset, game.step, game.legal, game.measure, game.max_steps or 0, game.continuous
 
     def _play_net(self, observer: Observer, net: FeedForward, *work: Array) -> None:
         from evo.nets.packed import allocate
@@ -97,7 +146,7 @@ class Player:
         game, count = self.game, _EPISODES_AT_ONCE
         rollout = link(
             net_rollout,
-            *(game.reset, game.step, game.legal, game.measure),
+            *self._rules(),
             *(observer.observe, observer.allowed, observer.allowed is not None),
             *(len(game.actions), observer.rows, net.carried),
         )
@@ -110,40 +159,36 @@ class Player:
             np.arange(count, dtype=np.uint32),
             np.zeros(count, np.uint32),
             np.zeros(count, np.int64),
+            np.zeros(count, np.int64),
             np.zeros((count, net.carried), np.float32),
+            np.zeros(len(game.actions)),
         )
 
     def _play_agent(self, agent: Agent, genomes: Array, *work: Array) -> None:
-        from evo.nets.packed import allocate
         from evo.play.rollout import agent_rollout
 
-        game = self.game
-        rollout = link(
-            agent_rollout,
-            *(game.reset, game.step, game.legal, game.measure),
-            *(agent.decide, agent.start_genome, agent.start_episode, self.net is not None),
-        )
-        net = allocate(self.net, AGENT_ROWS) if self.net else None
-        params, values = self.params(genomes), np.zeros(len(game.actions))
-        with self._workspace(agent) as (memory, state):
-            rollout(genomes, *work, self.tables, memory, net, params, state, values)
+        mind = (agent.decide, agent.start_genome, agent.start_episode, self.net is not None)
+        rollout = link(agent_rollout, *self._rules(), *mind)
+        net, params, values = self.new_net(), self.params(genomes), np.zeros(len(self.game.actions))
+        with self._workspace() as (memory, state):
+            playing = self._playing
+            if self.is_trusted:  # Let `steps_under_way` see the state.
+                self.game.reset(state, self.tables, 0)
+                playing[id(state)] = state
+            try:
+                rollout(genomes, *work, self.tables, memory, net, params, state, values)
+            finally:
+                playing.pop(id(state), None)
 
     @contextlib.contextmanager
-    def _workspace(self, agent: Agent) -> Iterator[tuple[Record, Record]]:
-        """Lend a memory, and a state that `steps_under_way` can see."""
+    def _workspace(self) -> Iterator[tuple[Record, Record]]:
+        """Lend a memory and a state."""
         try:
-            memory = self.spare_memories.pop()
+            pair = self.spares.pop()
         except IndexError:
-            memory = agent.new_memory()
-        state = self.game.new_states(1)[0]
-        call(self.game.reset, state, self.tables, 0)
-        playing = self._playing
-        playing[id(state)] = state
-        try:
-            yield memory, state
-        finally:
-            del playing[id(state)]
-        self.spare_memories.append(memory)
+            pair = self.new_memory(), self.game.new_states(1)[0]
+        yield pair
+        self.spares.append(pair)
 
 
 def _read_only(values: Array, dtype: type) -> Array:

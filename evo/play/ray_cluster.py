@@ -33,10 +33,7 @@ _LONGEST_TEMP_PATH = 24  # Ray's sockets lie below it, and a socket's path must 
 
 @contextlib.contextmanager
 def ray_cluster(cpus: int) -> Iterator[None]:
-    """Be connected to Ray within the block: to the caller's own cluster, or else to a new one."""
-    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
-        yield
-        return
+    """Be connected to a new cluster within the block."""
     _confine_to_loopback()
     import ray
 
@@ -57,7 +54,6 @@ def ray_cluster(cpus: int) -> Iterator[None]:
                     num_gpus=0,
                     object_store_memory=cpus * _STORE_BYTES_PER_WORKER,
                     logging_level=logging.ERROR,
-                    log_to_driver=False,
                     _temp_dir=folder,
                 )
             yield
@@ -76,7 +72,7 @@ def _confine_to_loopback() -> None:
         os.environ.update(LOOPBACK_SETTINGS | _TUNING, RAY_AUTH_TOKEN=secrets.token_hex(32))
 
 
-def set_environment(values: Mapping[str, str | None]) -> None:
+def _set_environment(values: Mapping[str, str | None]) -> None:
     """Set environment variables. None removes one."""
     for name, value in values.items():
         if value is None:
@@ -88,8 +84,8 @@ def set_environment(values: Mapping[str, str | None]) -> None:
 @contextlib.contextmanager
 def _environment(values: Mapping[str, str]) -> Iterator[None]:
     before = {name: os.environ.get(name) for name in values}
-    set_environment(values)
+    _set_environment(values)
     try:
         yield
     finally:
-        set_environment(before)
+        _set_environment(before)

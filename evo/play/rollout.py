@@ -16,6 +16,8 @@ def net_rollout(
     step: Function,
     legal: Function,
     measure: Function,
+    max_steps: int,
+    continuous: bool,
     observe: Function,
     allowed: Function,
     narrowed: bool,
@@ -39,8 +41,10 @@ def net_rollout(
         states: Any,
         slots: Array,
         episodes: Array,
+        ages: Array,
         masks: Array,
         carry: Array,
+        values: Array,
     ) -> None:
         features = net.sizes[0] - carried
         for genome in range(len(genomes)):
@@ -50,7 +54,7 @@ def net_rollout(
                 while live < len(slots) and started < len(seeds):
                     slot = slots[live]
                     reset(states[slot], tables, int(np.int64(seeds[started])))
-                    episodes[slot] = started
+                    episodes[slot], ages[slot] = started, 0
                     carry[slot, :] = 0
                     started += 1
                     live += 1
@@ -60,7 +64,9 @@ def net_rollout(
                     state = states[slot]
                     mask = allowed(state, tables, memory) if narrowed else legal(state, tables)
                     masks[lane] = mask
-                    if carried or mask & (mask - 1):  # With one move to choose, why look?
+                    if (
+                        carried or continuous or mask & (mask - 1)
+                    ):  # With one move to choose, why look?
                         observe(state, tables, memory, net.inputs[first : first + rows])
                     for row in range(first, first + rows):
                         for index in range(carried):
@@ -76,7 +82,16 @@ def net_rollout(
                         action = best_action(net.outputs[first:, 0], actions, mask)
                     for index in range(carried):
                         carry[slot, index] = net.values[1, first + action % rows, index]
-                    if not step(state, tables, action):
+                    if continuous:
+                        for index in range(actions):
+                            values[index] = net.outputs[first, index]
+                        alive = step(state, tables, values)
+                    else:
+                        alive = step(state, tables, action)
+                    if max_steps:
+                        ages[slot] += 1
+                        alive = alive and ages[slot] < max_steps
+                    if not alive:
                         measure(state, tables, stats[genome, episodes[slot]])
                         live -= 1
                         slots[lane], slots[live] = slots[live], slot
@@ -89,6 +104,8 @@ def agent_rollout(
     step: Function,
     legal: Function,
     measure: Function,
+    max_steps: int,
+    continuous: bool,
     decide: Function,
     start_genome: Function,
     start_episode: Function,
@@ -115,11 +132,15 @@ def agent_rollout(
                 seed = int(np.int64(seeds[episode]))
                 reset(state, tables, seed)
                 start_episode(memory, seed)
-                alive = True
-                while alive:
+                alive, age = True, 0
+                while alive and (age < max_steps or not max_steps):
                     decide(state, tables, net, params[genome], memory, values)
-                    action = best_action(values, len(values), legal(state, tables))
-                    alive = step(state, tables, action)
+                    if continuous:
+                        alive = step(state, tables, values)
+                    else:
+                        action = best_action(values, len(values), legal(state, tables))
+                        alive = step(state, tables, action)
+                    age += 1
                 measure(state, tables, stats[genome, episode])
 
     return rollout

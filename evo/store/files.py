@@ -114,7 +114,7 @@ def damage_reported(path: Path) -> Iterator[None]:
     except InputError as error:
         if str(path) in str(error):
             raise
-        raise InputError(f"{path}: {error}") from None
+        raise type(error)(f"{path}: {error}") from None
     except FileNotFoundError:
         raise InputError(f"{path} does not exist.") from None
     except (PermissionError, IsADirectoryError, NotADirectoryError) as error:

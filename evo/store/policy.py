@@ -1,7 +1,6 @@
 """A genome with all that it needs to play, and the file that holds one."""
 
 import dataclasses
-import hashlib
 import logging
 import os
 from pathlib import Path
@@ -10,13 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evo.config.parts import PLAYER_SECTIONS, build_player, describe_player, with_rules
-from evo.config.tree import Tree, as_path
+from evo.config.parts import CODE_KEYS, PLAYER_SECTIONS, build_player, describe_player, with_rules
+from evo.config.tree import Tree, as_path, from_user
 from evo.play.player import Player
 from evo.store import files
 from games.contract import Array
 from games.drawing import Frame
 from games.errors import InputError
+from games.hashing import digest
 
 KIND = "genome"
 BEST = "best.npz"
@@ -47,7 +47,7 @@ class Policy:
     @property
     def fingerprint(self) -> str:
         """A hash of the genome."""
-        return hashlib.sha256(self.genome.tobytes()).hexdigest()[:16]
+        return digest(self.genome.tobytes())
 
     @property
     def test_rules(self) -> dict[str, Any]:
@@ -85,6 +85,13 @@ class Policy:
         outputs = run_net(net, self.genome, rows.reshape(-1, net.sizes[0]))
         return outputs.reshape(*rows.shape[:-1], net.outputs)
 
+    def act(self, observation: Any) -> Any:
+        """Return the action for a Gymnasium observation. An action mask is not applied."""
+        observer, net = self.player.observer, self.player.net
+        if observer is None or observer.act is None or net is None or net.carried:
+            raise InputError("act is for a feedforward net that plays game=gym. Use forward.")
+        return observer.act(self.forward, observation)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write an .npz file or, if the name ends so, a .json file."""
         path = as_path(path)
@@ -94,8 +101,13 @@ class Policy:
             files.write_archive(path, self.meta, {"genome": self.genome})
 
 
-def load(path: str | os.PathLike[str]) -> Policy:
-    """Read a genome from an .npz or a .json file, or the champion of a run folder."""
+def load(path: str | os.PathLike[str], /, **code: Any) -> Policy:
+    """Read a genome from an .npz or a .json file, or the champion of a run folder.
+
+    A file never runs code that it names. If it needs your own, give that: `load(path, game=Mine)`.
+    """
+    if unknown := from_user(code).keys() - set(CODE_KEYS):
+        raise InputError(f"load takes {', '.join(CODE_KEYS)}, and not {', '.join(unknown)}.")
     path = as_path(path)
     if path.is_dir():
         if not (path / BEST).exists():

@@ -51,6 +51,11 @@ class RunFolder:
         return self.path / "archive.png"
 
     @property
+    def failed(self) -> Path:
+        """The genome that a user's code failed on."""
+        return self.path / "failed.npz"
+
+    @property
     def results(self) -> tuple[Path, ...]:
         """The files that are made from the checkpoint."""
         return self.config, self.history, self.best, self.summary, self.curves, self.archive

@@ -60,11 +60,15 @@ class SavedRun:
         return summary
 
     @functools.cached_property
+    def champion_meta(self) -> Tree:
+        """What is saved beside the champion, if there is one. Reading it needs no user's code."""
+        path = RunFolder(self.path).best
+        return read_archive(path, KIND, with_arrays=False)[0] if path.exists() else {}
+
+    @property
     def caveats(self) -> list[str]:
         """What a reader of its scores must know."""
-        path = RunFolder(self.path).best
-        meta = read_archive(path, KIND, with_arrays=False)[0] if path.exists() else {}
-        return list(meta.get("caveats", []))
+        return list(self.champion_meta.get("caveats", []))
 
     @functools.cached_property
     def best(self) -> Policy:

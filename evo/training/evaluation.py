@@ -1,6 +1,8 @@
 """Plays one agent on held-out episodes."""
 
 import dataclasses
+import logging
+import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -11,12 +13,12 @@ from evo.analysis.intervals import Estimate, mean_estimate, share_estimate
 from evo.config import parts
 from evo.config.compose import compose
 from evo.config.schema import MAX_WORKERS, refuse_unknown
-from evo.config.tree import Tree, as_path, nest
+from evo.config.tree import Tree, as_path, from_user
 from evo.play.backend import Backend
 from evo.play.launch import BACKENDS, BackendSettings
 from evo.play.seeds import MAX_EPISODES, held_out_seeds
-from evo.store.policy import Policy
-from games.contract import Array
+from evo.store.policy import Policy, load
+from games.contract import Array, Game
 from games.errors import InputError, look_up
 from games.registry import agents_of
 from games.settings import Configurable, setting
@@ -93,6 +95,16 @@ class Evaluation:
         goals = self.policy.player.game.milestones(self.stats)
         return {name: share_estimate(reached) for name, reached in goals.items()}
 
+    def warn_if_cut_off(self) -> None:
+        """Say so if episodes met the step limit of a game that never chose one."""
+        game = self.policy.player.game
+        is_unchosen = game.max_steps == Game.max_steps == type(game).max_steps
+        if is_unchosen and (count := (self.stats["steps"] >= (game.max_steps or 0)).sum()):
+            logging.getLogger("evo").warning(
+                f"{count:,} of {len(self.seeds):,} episodes had not ended after "
+                f"game.max_steps={game.max_steps}, and were cut off there."
+            )
+
     def to_tree(self) -> Tree:
         """Return the result as it is saved."""
         game, (score, low, high) = self.policy.player.game, self.estimate()
@@ -119,14 +131,26 @@ def evaluate_policy(
     """Play `policy` on the first `episodes` episodes of the set `seed` of `split`."""
     seeds = held_out_seeds(split, episodes, seed)
     stats = backend.play(policy.player, policy.genome[None], seeds, progress)
-    return Evaluation(policy, split, seed, seeds, {name: stats[name][0] for name in stats})
+    result = Evaluation(policy, split, seed, seeds, {name: stats[name][0] for name in stats})
+    result.warn_if_cut_off()
+    return result
+
+
+def load_with(
+    path: str | os.PathLike[str], overrides: Mapping[str, Any], folders: Sequence[Path] = ()
+) -> Policy:
+    """Read a genome, once any code that `overrides` names is there for it."""
+    given = from_user(overrides)
+    if folders:  # A game's file there may name its code.
+        compose("eval", given, None, folders)
+    return load(path)
 
 
 def plan_evaluation(
     policy: Policy | None, overrides: Mapping[str, Any], folders: Sequence[Path] = ()
 ) -> EvaluationPlan:
     """Plan to play a saved genome, or else the hand-made agent that `overrides` names."""
-    given, keys = nest(overrides), EvaluationSettings.setting_fields()
+    given, keys = from_user(overrides), EvaluationSettings.setting_fields()
     refuse_unknown(given, [*parts.PLAYER_SECTIONS, *keys, "backend"])
     if policy and str(given.get("split", "test")).lower() == "test":
         policy = policy.under_test_rules()

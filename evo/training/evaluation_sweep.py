@@ -11,10 +11,10 @@ from evo.config.tree import Tree, contrast, differences, headline
 from evo.play.backend import Backend
 from evo.store import files
 from evo.store.episodes import EPISODES, require_replaceable, write_episodes
-from evo.store.policy import genomes_in, load
+from evo.store.policy import genomes_in
 from evo.store.run_folder import RunFolder, locked
 from evo.store.saved_run import EVALUATION_KIND
-from evo.training.evaluation import Evaluation, EvaluationPlan, plan_evaluation
+from evo.training.evaluation import Evaluation, EvaluationPlan, load_with, plan_evaluation
 from evo.training.jobs import Job
 from evo.training.sweep import blamed_on, sweep_folder
 from games.errors import InputError
@@ -36,9 +36,8 @@ def plan_evaluations(
         with blamed_on(path.name):
             if path in jobs:
                 raise InputError("It is in the sweep twice.")
-            plan = plan_evaluation(
-                load(overrides.pop("genome")) if paths else None, overrides, folders
-            )
+            policy = load_with(overrides.pop("genome"), overrides, folders) if paths else None
+            plan = plan_evaluation(policy, overrides, folders)
             work = functools.partial(_evaluate, plan, path)
             where, caveats = (plan.backend, plan.settings.workers), plan.policy.player.caveats
             jobs[path] = Job(path, work, *where, is_kept(plan, path), True, caveats)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from evo.algorithms import SEARCHES
 from evo.algorithms.base import Algorithm
 from evo.config.schema import Config
 from evo.play.backend import Backend
@@ -14,6 +13,7 @@ from evo.play.seeds import held_out_seeds, training_seeds
 from evo.store.checkpoint import Champion, Checkpoint
 from evo.training.diagnostics import per_genome, training_cells
 from games.contract import Array
+from games.errors import InputError
 
 
 def first_checkpoint(config: Config, start: Array | None) -> Checkpoint:
@@ -54,9 +54,9 @@ def evolve(config: Config, now: Checkpoint, backend: Backend) -> Iterator[Checkp
             seconds=seconds,
         )
         if generation % config.val.every == 0:
-            candidates = algorithm.candidates()
+            candidates = _candidates(algorithm)
             # No champion of a search may be worse than its start. A tally is kept for what it is.
-            if generation == 0 and start is not None and algorithm.name in SEARCHES:
+            if generation == 0 and start is not None and algorithm.searches:
                 candidates = np.vstack([start, candidates])
             now = _validate(config, now, candidates, backend)
         yield now
@@ -69,7 +69,17 @@ def conclude(config: Config, now: Checkpoint, backend: Backend) -> Checkpoint:
     """
     if (now.generations - 1) % config.val.every == 0:
         return now
-    return _validate(config, now, _restore(config, now).candidates(), backend)
+    return _validate(config, now, _candidates(_restore(config, now)), backend)
+
+
+def _candidates(algorithm: Algorithm) -> Array:
+    candidates = np.atleast_2d(np.asarray(algorithm.candidates(), np.float32))
+    if candidates.shape[1:] != (algorithm.genes,) or not len(candidates):
+        raise InputError(
+            f"algo={algorithm.name} must give candidates of shape (at least 1, {algorithm.genes}), "
+            f"but gave {candidates.shape}."
+        )
+    return candidates
 
 
 def _validate(config: Config, now: Checkpoint, candidates: Array, backend: Backend) -> Checkpoint:

@@ -10,7 +10,6 @@ import numpy as np
 
 from evo.config import parts
 from evo.config.compose import LIMITS, compose, lay_over
-from evo.config.plugins import IN_PYTHON, names_code
 from evo.config.schema import Config, check_config
 from evo.config.tree import (
     Tree,
@@ -18,11 +17,14 @@ from evo.config.tree import (
     contrast,
     differences,
     flatten,
+    from_user,
     headline,
     is_set,
     nest,
     read_yaml,
 )
+from evo.plugins.fingerprint import IN_PYTHON
+from evo.plugins.named import FROM, HASH, NeedsCodeError, names_code, needs_code, unnamed
 from evo.store.checkpoint import Checkpoint, load_checkpoint
 from evo.store.files import damage_reported
 from evo.store.policy import Policy, checked_genome, load
@@ -50,7 +52,7 @@ def plan_run(
     overrides: Mapping[str, Any], config_file: Path | None = None, folders: Sequence[Path] = ()
 ) -> Plan:
     """Plan a new run or a resume. `config_file` takes the place of the defaults."""
-    given = nest(overrides)
+    given = from_user(overrides)
     if "sources" in given:
         raise InputError("sources is a record that a run keeps, and cannot be set.")
     if is_set(given.get("resume")):
@@ -118,7 +120,7 @@ def as_resume(plan: Plan, folder: RunFolder, checkpoint: Checkpoint) -> Plan:
 def _try_out(config: Config, checkpoint: Checkpoint) -> None:
     """Raise ValueError unless the checkpoint's arrays fit the config."""
     algorithm = config.new_algorithm()
-    if algorithm.state.keys() != checkpoint.algorithm.keys():
+    if algorithm.state.keys() - checkpoint.algorithm.keys():
         raise ValueError(f"it does not hold the state of algo={algorithm.name}")
     algorithm.state = checkpoint.algorithm
     genomes = algorithm.propose(np.random.default_rng(0))
@@ -166,7 +168,7 @@ def changes(saved: Tree, wanted: Tree) -> list[str]:
     """Describe each difference that a resume cannot take."""
     found = differences(saved, wanted)
     for key in flatten(wanted).keys() - flatten(saved).keys():
-        if not key.startswith(("test.game.", "sources.")):
+        if not (key.startswith("sources.") or key.endswith(HASH) or key.count(".") > 1):
             found.pop(key, None)  # A setting that is newer than the run.
     for key, digest in wanted["sources"].items():
         old, new = (str(tree.get(key)).rpartition(":")[2] for tree in (saved, wanted))
@@ -177,6 +179,8 @@ def changes(saved: Tree, wanted: Tree) -> list[str]:
         section, _, name = key.partition(".")
         if section == "sources" and name not in found:
             described.append(f"{name}={wanted[name]} has been edited")
+        elif name == HASH and old and new:
+            described.append(f"{section}={wanted[section][FROM]} has been edited")
         elif section not in (*MAY_CHANGE, "sources"):
             described.append(f"{key} was {headline(old)} and is now {contrast(new, old)}")
     return described
@@ -204,11 +208,10 @@ def _read_config(path: Path, given: Tree) -> Tree:
 
 def _require_code_named(saved: Tree, given: Tree, path: Path) -> None:
     """Opening a saved file never runs code that it names: the user has to name it again."""
+    missing = unnamed(saved)
     for key in _OBJECTIVES:
         value = str(saved.get(key))
         if names_code(value) and key not in given:
-            if value.startswith(IN_PYTHON):
-                remedy = f"Pass it to evo.train again, as {key}={value.removeprefix(IN_PYTHON)}."
-            else:
-                remedy = f"If you trust it, add {key}={value} to the command."
-            raise InputError(f"{path} needs code from outside this project. {remedy}")
+            missing.append((key, value))
+    if missing:
+        raise NeedsCodeError(f"{path}: {needs_code(*missing)}")

@@ -1,10 +1,12 @@
 """Keeps a run's folder up to date."""
 
+import contextlib
 import platform
 import time
 from importlib import metadata
 
 from evo.analysis.archive import archive_of, draw_archive
+from evo.analysis.intervals import counted
 from evo.analysis.run_curves import draw_run
 from evo.analysis.style import save_figure
 from evo.config.compose import LIMITS
@@ -13,6 +15,7 @@ from evo.config.schema import Config
 from evo.config.tree import Tree, to_yaml
 from evo.exports.picture import to_png
 from evo.play.backend import Backend
+from evo.play.guard import PlayError
 from evo.signals import uninterrupted
 from evo.store import files
 from evo.store.checkpoint import Champion, Checkpoint
@@ -21,6 +24,7 @@ from evo.store.run_folder import RunFolder
 from evo.store.saved_run import SUMMARY_KIND, SavedRun
 from evo.training.evaluation import Evaluation
 from evo.training.tensorboard_log import TensorBoardLog
+from games.errors import InputError
 
 CHECKPOINT_SECONDS = 10
 HISTORY_SECONDS = 1
@@ -43,6 +47,7 @@ class Recorder:
             folder.remove_partial_files()
             folder.summary.unlink(missing_ok=True)
             folder.curves.unlink(missing_ok=True)
+            folder.failed.unlink(missing_ok=True)
             self.save()
             files.write_text(folder.config, to_yaml(self.config.to_tree()))
             for generation, path in folder.champions().items():
@@ -70,8 +75,18 @@ class Recorder:
         with uninterrupted():
             if self._saved is not self.now:
                 self.now.save(self.folder.checkpoint)
-                self._write_history(self.now)
                 self._saved, self._saved_at = self.now, time.monotonic()
+                self._write_history(self.now)
+
+    def salvage(self, error: BaseException) -> None:
+        """Save what can be saved of a run that `error` has ended, and note it on the error."""
+        with contextlib.suppress(InputError):  # The disk may be full.
+            self.save()
+            if isinstance(error, PlayError) and error.genome is not None:
+                Policy(self.config.player, error.genome).save(self.folder.failed)
+                error.add_note(f"The genome is in {self.folder.failed}.")
+        done = counted(self._saved.generations if self._saved else 0, "generation")
+        error.add_note(f"{self.folder.path} keeps its checkpoint, with {done} done.")
 
     def finish(
         self, final: Checkpoint, champion: Champion, test: Evaluation, backend: Backend
@@ -141,6 +156,7 @@ class Recorder:
             },
             "backend": backend.name,
             "workers": len(backend.workers),
+            "nodes": max(len(backend.nodes), 1),
             "versions": {"python": platform.python_version(), **_library_versions()},
         }
         return files.stamp(SUMMARY_KIND, content)

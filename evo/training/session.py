@@ -69,27 +69,29 @@ def carry_out(
                 folder.checkpoint.unlink()
                 folder.config.unlink()
                 raise
-        listener.status("Compiling")
-        backend.prepare(config.player)
-
         try:
-            for latest in evolve(config, recorder.now, backend):
-                recorder.update(latest)
-                listener.update(latest)
+            _train(recorder, backend, listener)
         except BaseException as error:
-            done = recorder.now.generations
-            error.add_note(f"{path} keeps its checkpoint, with {done} generations done.")
+            recorder.salvage(error)
             raise
-        finally:
-            recorder.save()
-
-        listener.status("Testing the champion")
-        final = conclude(config, recorder.now, backend)
-        assert final.champion is not None  # Generation 0 is always validated.
-        policy = recorder.policy(final.champion).under_test_rules()
-        test = evaluate_policy(policy, backend, config.test.episodes)
-        recorder.finish(final, final.champion, test, backend)
     return True
+
+
+def _train(recorder: Recorder, backend: Backend, listener: Listener) -> None:
+    config = recorder.config
+    listener.status("Compiling")
+    backend.prepare(config.player)
+    for latest in evolve(config, recorder.now, backend):
+        recorder.update(latest)
+        listener.update(latest)
+    recorder.save()
+
+    listener.status("Testing the champion")
+    final = conclude(config, recorder.now, backend)
+    assert final.champion is not None  # Generation 0 is always validated.
+    policy = recorder.policy(final.champion).under_test_rules()
+    test = evaluate_policy(policy, backend, config.test.episodes)
+    recorder.finish(final, final.champion, test, backend)
 
 
 def _opening(plan: Plan, folder: RunFolder) -> Checkpoint:

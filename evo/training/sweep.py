@@ -11,10 +11,11 @@ from typing import Any
 from evo.analysis.intervals import Estimate
 from evo.config.arguments import expand
 from evo.config.compose import sweep_of_experiment
-from evo.config.grid import Grid, combinations, job_name, short_hash
+from evo.config.grid import Grid, combinations, job_name
 from evo.config.schema import Config
-from evo.config.tree import Tree, as_path, differences, is_set
+from evo.config.tree import PLUGGABLE, Tree, as_path, differences, is_set
 from evo.play.backend import Backend
+from evo.plugins.named import FROM, HASH
 from evo.store.checkpoint import Checkpoint, load_checkpoint, saved_config
 from evo.store.files import require_writable
 from evo.store.run_folder import RunFolder
@@ -23,6 +24,7 @@ from evo.training.jobs import Job
 from evo.training.plan import MAY_CHANGE, Plan, as_resume, changes, plan_run
 from evo.training.session import Listener, carry_out, is_finished
 from games.errors import InputError
+from games.hashing import digest
 
 
 def plan_sweep(
@@ -71,7 +73,7 @@ def sweep_folder(grid: Grid) -> Path:
             if key not in (*MAY_CHANGE, "out")
             for value in grid[key]
         ]
-        folder = Path("runs", f"sweep-{short_hash(' '.join(named))}")
+        folder = Path("runs", f"sweep-{digest(' '.join(named), 8)}")
     require_writable(RunFolder(folder).summary)
     if RunFolder(folder).checkpoint.exists() or RunFolder(folder).summary.exists():
         raise InputError(f"out={folder} holds a single result. A sweep needs a folder of its own.")
@@ -115,13 +117,20 @@ def _earlier_run(saved: dict[Path, Tree], wanted: Tree, swept: list[str]) -> Pat
 def _refuse_edited_code(saved: dict[Path, Tree], wanted: list[Tree]) -> None:
     hashes = collections.defaultdict(set)
     for tree in wanted:
-        for key, digest in tree["sources"].items():
-            hashes[f"{key}={tree[key]}"].add(digest)
+        for setting, code in _sources(tree).items():
+            hashes[setting].add(code)
     for path, tree in saved.items():
-        for key, digest in tree["sources"].items():
-            setting = f"{key}={tree[key]}"
-            if setting in hashes and digest not in hashes[setting]:
+        for setting, code in _sources(tree).items():
+            if setting in hashes and code not in hashes[setting]:
                 raise InputError(f"{setting} has been edited since {path} ran. Choose another out.")
+
+
+def _sources(tree: Tree) -> dict[str, str]:
+    """Return the hash of the user's code or file, for each `key=value` that names one."""
+    plugged = {key: tree[key] for key in PLUGGABLE if HASH in tree.get(key, {})}
+    return {f"{key}={tree[key]}": code for key, code in tree["sources"].items()} | {
+        f"{key}={section[FROM]}": section[HASH] for key, section in plugged.items()
+    }
 
 
 def _job(plan: Plan, folder: RunFolder) -> Job:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from evo.analysis.intervals import Estimate
+from evo.play.guard import PlayError
 from evo.training.display import say
 from evo.training.jobs import Job, Watcher, run_jobs
 from games.errors import InputError
@@ -39,6 +40,8 @@ class _Display(Watcher):
         say(f"[{len(self._ended)}/{self._total}] {job.folder.name}: {result}")
         if isinstance(outcome, InputError):
             print(f"error: Job {job.folder.name}: {outcome}", file=sys.stderr)
+        elif isinstance(outcome, PlayError):
+            print(outcome, *getattr(outcome, "__notes__", ()), sep="\n", file=sys.stderr)
         elif isinstance(outcome, Exception):
             traceback.print_exception(outcome)
 

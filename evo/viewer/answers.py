@@ -19,9 +19,7 @@ from evo.viewer.lines import MAX_MOVES, Line, read_line
 from evo.viewer.net_view import describe_net
 from evo.viewer.run_view import describe_run
 from games.errors import InputError
-from games.kernel import call
-from games.registry import all_games
-from games.replay import directions, ways
+from games.replay import directions, picture, ways
 from games.settings import Configurable, setting
 
 _PLAY_SECONDS = 0.1
@@ -50,7 +48,8 @@ class Answers:
         self._idle, self._lock = collections.deque(maxlen=_EPISODES_KEPT), threading.Lock()
 
     def catalogue(self, asked: Question) -> Tree:
-        games = [game_to_json(kind()) for kind in all_games().values()]
+        firsts = {entry.policy.player.game.name: entry for entry in reversed(self.entries)}
+        games = [game_to_json(firsts[name].policy.player.game) for name in sorted(firsts)]
         agents = [{"id": number, **entry.to_json()} for number, entry in enumerate(self.entries)]
         return {"games": games, "agents": agents, "start": self.start, "maxMoves": MAX_MOVES}
 
@@ -64,15 +63,13 @@ class Answers:
         """The picture at the cursor, and if asked for, that of the move that led there."""
         line, reel = _whole_line(asked), Reel()
         game, tables, cursor = line.game, line.tables, line.link.cursor
-        if game.draw is None:
-            raise InputError(f"game={game.name} has no drawing.")
         state, alive = line.state_after(cursor)
-        mask, sprites = call(game.legal, state, tables) if alive else 0, []
+        mask, sprites = game.legal(state, tables) if alive else 0, []
         if asked.motion and cursor and game.motion:
             before = line.state_after(cursor - 1)[0]
             sprites = game.motion(before, line.played[-1], state, tables)
         return {
-            "frame": reel.frame(game.draw(state, tables)),
+            "frame": reel.frame(picture(game, tables, state)),
             "motion": [reel.sprite(sprite) for sprite in sprites],
             "shapes": reel.shapes,
             "legal": [bool(mask >> action & 1) for action in range(len(game.actions))],

@@ -13,10 +13,11 @@ from evo.config.tree import Tree
 from evo.play.player import Player
 from evo.store.policy import Policy, genomes_in, load
 from evo.store.run_folder import RunFolder
-from evo.viewer.lines import game_fields
+from evo.viewer.lines import game_fields, shown_games
 from games.contract import Game
 from games.errors import InputError
 from games.registry import agents_of, all_games
+from games.replay import is_watchable
 
 MAX_DEPTH = 10
 _PACKAGE = Path(__file__).parents[1]
@@ -81,15 +82,30 @@ class Entry:
 def given_entries(paths: Sequence[Path]) -> list[Entry]:
     """Return an entry for each genome file, run, and run in a sweep."""
     found = [genome for path in paths for genome in genomes_in(path)]
-    return [
+    entries = [
         Entry(path.resolve().name, "Yours", load(path), path if path.is_dir() else None)
         for path in found
     ]
+    for entry in entries:
+        require_watchable(entry.policy.player.game)
+    return entries
 
 
-def built_in_entries() -> list[Entry]:
-    entries = [Entry(p.stem, "Champions", load(p)) for p in sorted(CHAMPIONS.glob("*.npz"))]
-    for game in (kind() for kind in all_games().values()):
+def require_watchable(game: Game) -> None:
+    if not is_watchable(game):
+        remedy = "Export a GIF instead." if game.draw else "It has no drawing."
+        raise InputError(
+            f"The viewer shows games with a drawing and up to 4 moves, and not game={game.name}. "
+            + remedy
+        )
+
+
+def built_in_entries(*others: Game) -> list[Entry]:
+    """Return the champions, and the hand-made agents of our games and of the `others`."""
+    ours = [kind for kind in all_games().values() if kind in shown_games().values()]
+    champions = [Entry(p.stem, "Champions", load(p)) for p in sorted(CHAMPIONS.glob("*.npz"))]
+    entries = [entry for entry in champions if type(entry.policy.player.game) in ours]
+    for game in ({type(game): game for game in others} | {kind: kind() for kind in ours}).values():
         entries += [
             hand_made(Player(game, agent=agent(game=game)), "Hand-made")
             for agent in agents_of(game).values()

@@ -6,8 +6,10 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from evo.config.parts import build
+from evo.plugins.named import FROM, admitted
 from games.contract import Game, Record
 from games.errors import InputError
+from games.hashing import is_own
 from games.links import Link, link_fields, read_link
 from games.registry import all_games
 from games.replay import opening, playable, replay
@@ -35,6 +37,12 @@ class Line:
         return state, replay(self.game, self.tables, state, self.link.moves[:count])[1]
 
 
+def shown_games() -> dict[str, type[Game]]:
+    """Return the games that have a drawing. One that the user named hides ours of that name."""
+    kinds = [*all_games().values(), *admitted("game")]
+    return {kind.name.lower(): kind for kind in kinds if getattr(kind, "draw", None)}
+
+
 def read_line(text: str) -> Line:
     """Read a URL or its hash. What cannot be played is dropped, and listed among the problems."""
     link, fields = read_link(text), link_fields(text)
@@ -59,17 +67,19 @@ def game_fields(game: Game) -> str:
     """Return what a link holds before its seed: all settings, so that no default can change it."""
     fields = {_SETTING + name: value for name, value in game.settings.items()}
     fields |= {"v": str(game.version)} if game.version > 1 else {}
-    if game.link_app and not fields:
+    if game.link_app and is_own(type(game)) and not fields:
         return ""
     return urlencode({"game": game.name, **fields}, quote_via=quote) + "&"
 
 
 def _game_from(settings: Mapping[str, Any]) -> Game:
-    kind = all_games().get(settings["name"].lower())
+    kind = shown_games().get(settings["name"].lower())
     for name, field in kind.setting_fields().items() if kind else ():
         value = settings.get(name, field.default)
         if field.metadata.get("file") and value.lower() != field.default and "\n" not in value:
             raise InputError(
                 f"A link cannot name a file. Start the viewer with game.{name}=FILE instead."
             )
-    return build("game", {"game": settings}, all_games())
+    if FROM in settings:
+        raise InputError("A link cannot name code. Start the viewer with game=FILE.py:CLASS.")
+    return build("game", {"game": settings}, shown_games())

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from games.contract import Array, FitnessFunction, Game, Record, Stats
+from games.contract import Array, FiniteGame, FitnessFunction, Record, Stats
 from games.g2048 import drawing, rules
 from games.g2048.agents import Expectimax, Greedy
 from games.g2048.coach import Coach2048
@@ -16,7 +16,7 @@ from games.links import App
 APP = App("2048-Solver", "https://rlorenzo.github.io/2048-Solver/", 50_000)
 
 
-class Game2048(Game):
+class Game2048(FiniteGame):
     """2048 on a board of 4×4. `games.g2048.rules` gives the rules."""
 
     name = "2048"

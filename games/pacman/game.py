@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from games.contract import Array, FitnessFunction, Game, Record, Stats
+from games.contract import Array, FiniteGame, FitnessFunction, Record, Stats
 from games.drawing import Frame, Sprite
 from games.pacman import drawing, rules, state
 from games.pacman.fitness import survival
@@ -16,7 +16,7 @@ from games.pacman.utility import Learning, Utility
 from games.settings import setting
 
 
-class PacMan(Game):
+class PacMan(FiniteGame):
     """The arcade game. A maze file is read once: from then on, `maze` holds its name and rows."""
 
     maze: str = setting(CLASSIC, file=True)

@@ -19,7 +19,7 @@ from games.pacman.state import (
     level_of,
 )
 from games.pacman.tables import DOWN, FAR, LEFT, RIGHT, UP
-from games.rng import draw, draw_below
+from games.rng import draw, random_below
 
 TILE = 8 * 16
 """A tile's length in sixteenths of a pixel, which is what a speed covers in a frame."""
@@ -138,7 +138,7 @@ def _choose(scene: Record, tables: Record, number: int, dice: Record, noise: int
     if exits & (exits - 1):
         if ghost.scared or draw(dice) < noise:
             count = (exits & 1) + (exits >> 1 & 1) + (exits >> 2 & 1) + (exits >> 3)
-            for _ in range(draw_below(dice, count)):
+            for _ in range(random_below(dice, count)):
                 exits &= exits - 1
             exits &= -exits
         else:

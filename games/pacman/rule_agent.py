@@ -8,7 +8,7 @@ from games.contract import Agent, Array, Net, Record, new_record
 from games.kernel import kernel
 from games.pacman.sight import is_dangerous
 from games.pacman.tables import FAR
-from games.rng import draw_below, seed_agent
+from games.rng import random_below, seed_agent
 from games.settings import setting
 
 
@@ -23,7 +23,7 @@ def decide_rule(
     if threatened:
         goal = _refuge(scene, tables, memory.distance)
     elif memory.picks_at_random:
-        goal = _pellet(state, draw_below(memory, scene.left))
+        goal = _pellet(state, random_below(memory, scene.left))
     else:
         goal = _nearest_pellet(state, tables)
     for action in range(4):

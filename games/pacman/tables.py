@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from games.contract import Array, Record, new_record
-from games.kernel import call, kernel
+from games.kernel import kernel
 from games.pacman import levels
 from games.pacman.maze import MAX_TILES, Maze
 
@@ -59,9 +59,7 @@ def build_tables(maze: Maze, last_level: int, ghost_noise: float) -> Record:
         tables.onward[tile] = [exits & ~(1 << (heading ^ 2)) or exits for heading in range(4)]
         tables.is_tunnel[tile] = maze.sign(cell) == "="
         tables.food[tile] = {".": DOT, "o": ENERGIZER}.get(maze.sign(cell), NOTHING)
-    call(
-        _measure_distances, tables, np.zeros(4 * count + 1, np.int64), np.zeros(4 * count, np.int64)
-    )
+    _measure_distances(tables, np.zeros(4 * count + 1, np.int64), np.zeros(4 * count, np.int64))
     return tables
 
 

@@ -1,6 +1,5 @@
 """The `utility` and `learning` agents, after Lamonkey/ai-pacman: each move gets a sum of terms."""
 
-import hashlib
 import math
 from typing import Literal, get_args
 
@@ -8,12 +7,13 @@ import numpy as np
 
 from games.contract import Agent, Array, Net, Record, new_record
 from games.drawing import Frame
+from games.hashing import digest
 from games.kernel import kernel
 from games.pacman.drawing import draw_deaths
 from games.pacman.sight import is_dangerous, nearest_food, steps_for
 from games.pacman.state import ROAMING
 from games.pacman.tables import DOT, FAR
-from games.rng import draw_below, seed_agent
+from games.rng import random_below, seed_agent
 from games.settings import setting
 
 Curve = Literal["linear", "exponential", "logarithmic", "logistic"]
@@ -51,7 +51,7 @@ def decide_utility(
 def _break_ties(scene: Record, memory: Record, values: Array) -> None:
     for action in range(4):
         if memory.shuffles:
-            other = draw_below(memory, action + 1)
+            other = random_below(memory, action + 1)
             values[action] = values[other]
             values[other] = 0.1 * (action + 1)
         else:
@@ -130,8 +130,8 @@ class Learning(Utility):
 
     @property
     def genome_meaning(self) -> str:
-        digest = hashlib.sha256("".join(self.game.layout.rows).encode()).hexdigest()[:6]
-        return f"a death map of the maze with the hash {digest}"
+        maze = digest("".join(self.game.layout.rows), 6)
+        return f"a death map of the maze with the hash {maze}"
 
     def params(self, genomes: Array) -> Array:
         maze = self.game.layout

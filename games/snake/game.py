@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from games.contract import Array, FitnessFunction, Game, Record, Stats, new_record
+from games.contract import Array, FiniteGame, FitnessFunction, Record, Stats, new_record
 from games.settings import setting
 from games.snake import drawing, rules
 from games.snake.agents import AStar, Greedy, Hamilton
@@ -14,7 +14,7 @@ from games.snake.space import Space
 from games.snake.window import Window
 
 
-class Snake(Game):
+class Snake(FiniteGame):
     """Snake on a square board. `games.snake.rules` gives the rules."""
 
     size: int = setting(20, low=4, high=rules.MAX_SIZE)

@@ -7,7 +7,7 @@ import numpy as np
 from games.contract import Lesson, Record, new_record
 from games.errors import InputError
 from games.kernel import kernel
-from games.rng import draw_below
+from games.rng import random_below
 from games.settings import setting
 from games.snake.rays import Probe
 from games.snake.rules import AHEAD, BODY, EMPTY, RING, START_LENGTH, STRIDE, segment
@@ -17,13 +17,13 @@ from games.snake.senses import is_open, target
 @kernel
 def lengthen(state: Record, tables: Record, memory: Record) -> None:
     """Draw a length, and grow the tail along a random walk until it is reached or boxed in."""
-    length = memory.shortest + draw_below(state, memory.longest - memory.shortest + 1)
+    length = memory.shortest + random_below(state, memory.longest - memory.shortest + 1)
     while state.length < length:
         tail, free, chosen = segment(state, state.length - 1), 0, 0
         for step in AHEAD:
             if state.grid[tail + step] == EMPTY:
                 free += 1
-                chosen = tail + step if draw_below(state, free) == 0 else chosen
+                chosen = tail + step if random_below(state, free) == 0 else chosen
         if free == 0:
             return
         state.grid[chosen] = BODY

@@ -14,7 +14,7 @@ import numpy as np
 
 from games.contract import Array, Record
 from games.kernel import kernel
-from games.rng import draw_below
+from games.rng import random_below
 
 MAX_SIZE = 64
 BORDER = 2
@@ -95,7 +95,7 @@ def reset(state: Record, tables: Record, seed: int) -> None:
 def place_fruit(state: Record, tables: Record) -> None:
     """Draw cells until one is free."""
     while True:
-        row, column = divmod(draw_below(state, tables.side * tables.side), tables.side)
+        row, column = divmod(random_below(state, tables.side * tables.side), tables.side)
         if state.grid[cell_at(column, row)] == EMPTY:
             state.fruit = cell_at(column, row)
             state.grid[state.fruit] = FRUIT

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from evo import check, export, imitate, plot, run
 from evo import eval as evaluate
-from evo import export, imitate, plot, run
 from evo.play import launch
 from tests.support.runs import SMALL_WORDS, python
 
@@ -86,6 +86,6 @@ print("loaded:", {"numba", "ray", "pandas", "matplotlib"} & set(sys.modules))
 
 
 def test_every_command_has_help(capsys):
-    for module in (run, evaluate, plot, export, imitate):
+    for module in (run, evaluate, plot, export, imitate, check):
         assert module.main(["--help"]) == 0
         assert f"python -m {module.__name__}" in capsys.readouterr().out

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import evo
 from evo.config.objective import read_objective
-from evo.config.plugins import describe_function
 from evo.play.stats import StatTable
+from evo.plugins.fingerprint import describe_object
 from games.snake import Snake
 from tests.support.runs import SMALL
 
@@ -118,7 +118,7 @@ def test_a_plugin_must_be_named_again_and_unchanged():
     run = evo.train(**SMALL, generations=1, fitness="mi año.py:f")
     Path("ran").unlink()
     assert evo.evaluate(run, episodes=20).score == run.summary["test"]["score"]
-    with pytest.raises(evo.InputError, match=r"add fitness=mi año\.py:f"):
+    with pytest.raises(evo.InputError, match=r"add fitness='mi año\.py:f"):
         evo.train(resume=run, generations=2)
     assert not Path("ran").exists()
 
@@ -143,7 +143,7 @@ def test_a_functions_hash_follows_the_values_that_it_uses(cell):
     def digest(number):
         space = {"np": np, "functools": functools, "__name__": "__main__"}
         exec(cell.replace("N", number), space)
-        return describe_function(space["f"])
+        return describe_object(space["f"])
 
     assert digest("1") == digest("1") != digest("2")
 

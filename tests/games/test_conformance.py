@@ -2,10 +2,10 @@ import random
 
 import pytest
 
-from games import Agent, ConformanceError, check_game
+from games import Agent, ConformanceError, check_game, kernel
 from games.conformance import check_agent, check_observer
 from games.registry import all_games
-from tests.support.toys import PlainNext, PlainStones, Stones
+from tests.support.toys import Next, PlainNext, PlainStones, Stones
 
 
 @pytest.mark.parametrize("kind", [*all_games().values(), Stones, PlainStones])
@@ -29,6 +29,8 @@ class HalfReset(PlainStones):
 
 
 class Endless(PlainStones):
+    max_steps = None
+
     def step(self, state, tables, action):
         return True
 
@@ -63,7 +65,7 @@ class NoScore(PlainStones):
     [
         (SharedChance, "keep all chance in the state"),
         (HalfReset, "must set the whole state"),
-        (Endless, "did not end within 50"),
+        (Endless, "did not end within 50 steps"),
         (NoAnswer, "True or False"),
         (NoMoves, "`legal` gave 0"),
         (Miscounts, "`steps` is 0"),
@@ -71,16 +73,16 @@ class NoScore(PlainStones):
         (NoScore, "score and steps"),
     ],
 )
-def test_broken_games_are_told_why(kind, words):
+def test_broken_games_are_told_why(kind, words, monkeypatch):
+    monkeypatch.setattr("games.conformance._MOST_STEPS", 50)
     with pytest.raises(ConformanceError, match=words):
-        check_game(kind(), max_steps=50)
+        check_game(kind)
 
 
 @pytest.mark.parametrize(
     ("write", "words"),
     [
         (lambda state, rows: rows[0, :2].fill(0), "unset"),
-        (lambda state, rows: rows.fill(0), "over 3 features"),
         (lambda state, rows: rows[0, :3].fill(state.rng.getstate()[1][1]), "generator"),
         (lambda state, rows: state.worth.append(0), "changed the state"),
     ],
@@ -92,6 +94,16 @@ def test_broken_observers_are_told_why(write, words):
 
     with pytest.raises(ConformanceError, match=words):
         check_observer(Broken(game=PlainStones()))
+
+
+def test_a_compiled_observer_may_not_write_past_its_features():
+    class Wide(Next):
+        @kernel
+        def observe(state, tables, memory, rows):
+            rows[0, :4] = 0
+
+    with pytest.raises(ConformanceError, match="over 3 features"):
+        check_observer(Wide(game=Stones()))
 
 
 def test_an_agent_that_reads_the_generator_must_say_so():

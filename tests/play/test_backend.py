@@ -5,20 +5,30 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evo.play.backend import cut
+from evo.play.batches import cut
 from evo.play.launch import Local, launch
 from evo.play.seeds import RANGES, held_out_seeds, training_seeds
 
 
 @given(
-    st.integers(1, 400), st.integers(1, 400), st.integers(1, 9), st.integers(1, 6), st.booleans()
+    st.integers(1, 400), st.integers(1, 400), st.integers(1, 9), st.floats(0, 200), st.booleans()
 )
-def test_batches_cover_every_episode_once(genomes, seeds, workers, rounds, fine):
+def test_batches_cover_every_episode_once(genomes, seeds, workers, calls, fine):
     played = np.zeros((genomes, seeds))
-    for batch in cut(np.zeros((genomes, 3)), seeds, workers, rounds, fine):
+    for batch in cut(np.zeros((genomes, 3)), seeds, workers, calls, fine):
         assert played[batch].size
         played[batch] += 1
     assert (played == 1).all()
+
+
+@pytest.mark.parametrize(("pop", "workers"), [(100, 2), (100, 16), (1000, 16), (1000, 200)])
+@pytest.mark.parametrize("long_share", [0.01, 0.1, 0.5])
+def test_workers_finish_together_when_episodes_differ_a_hundredfold(pop, workers, long_share):
+    lengths = np.where(np.arange(pop) < pop * long_share, 100, 1)[:, None] * np.ones(5)
+    busy_until = np.zeros(workers)
+    for batch in cut(np.zeros((pop, 3)), 5, workers, 100, False):
+        busy_until[busy_until.argmin()] += lengths[batch].sum()
+    assert busy_until.max() <= 1.1 * lengths.sum() / workers + 500  # One long genome
 
 
 def test_a_huge_population_goes_in_batches_of_bounded_size():

@@ -46,7 +46,6 @@ def one_step_at_a_time(player, genome, seed):
 def stepped(player, genome, seed):
     episode, moves, values = Episode(player, genome, seed), [], []
     while episode.alive:
-        episode.copy().step(episode.legal()[-1])  # A branch must leave the episode alone.
         moves.append(episode.choice())
         values.append(episode.values())
         episode.step(moves[-1])

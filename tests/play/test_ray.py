@@ -24,6 +24,7 @@ class Tells(PlainStones):
 home, game = os.environ["HOME"], Tells()
 player, work = Player(game, agent=RandomAgent(game=game)), (np.zeros((40, 0)), np.arange(3))
 with launch(Ray(fallback=False), 2) as backend:
+    backend.prepare(player)
     stats = backend.play(player, *work)
     family = [psutil.Process(), *psutil.Process().children(recursive=True)]
     sockets = [socket for process in family for socket in process.net_connections("inet")]
@@ -73,10 +74,10 @@ except RuntimeError as error:
 
 @pytest.fixture
 def broken_ray(monkeypatch):
-    def fail(count):
+    def fail(cpus):
         raise RuntimeError("no room for sockets\nand a long story")
 
-    monkeypatch.setattr(launch, "ray_workers", fail)
+    monkeypatch.setattr(launch, "ray_cluster", fail)
 
 
 def test_the_default_falls_back_with_one_line(broken_ray, capsys, tmp_path):

@@ -9,7 +9,7 @@ import random
 import numpy as np
 
 from games import Agent, Game, Observer, kernel, new_record, setting
-from games.rng import draw_below
+from games.rng import random_below
 
 STONES = 12
 FIELDS = [
@@ -26,7 +26,7 @@ FIELDS = [
 def reset(state, tables, seed):
     state.rng, state.taken, state.last, state.score, state.steps = seed, 0, -1, 0, 0
     for stone in range(16):
-        state.worth[stone] = draw_below(state, 19) - 9
+        state.worth[stone] = random_below(state, 19) - 9
 
 
 @kernel

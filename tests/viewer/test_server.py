@@ -11,10 +11,11 @@ import pytest
 from evo import watch
 from evo.viewer import lines
 from evo.viewer.catalogue import CHAMPIONS
+from evo.viewer.lines import shown_games
 from evo.viewer.server import listen
 from games.links import write_link
 from games.pacman import PacMan
-from games.registry import agents_of, all_games
+from games.registry import agents_of
 from tests.support.pacman_positions import SMALL_MAZE
 from tests.support.runs import start
 
@@ -40,7 +41,7 @@ def agent(server, game, label):
 
 def test_every_game_agent_and_champion_is_offered(server):
     offered = {(a["game"], a["label"]) for a in ask(server, "catalogue")["agents"]}
-    for name, kind in all_games().items():
+    for name, kind in shown_games().items():
         for hand_made in agents_of(kind()).values():
             label = f"{name}_{hand_made.name}" if hand_made.learns_map else hand_made.label()
             assert (name, label) in offered

@@ -8,7 +8,6 @@ import pytest
 import evo
 from evo.config.parts import with_rules
 from evo.play.episode import Episode
-from games.kernel import call
 from games.pacman.rules import begin_level
 from tests.support.pacman_positions import SMALL_MAZE
 from tests.support.plain_pacman import PlainPacMan
@@ -27,7 +26,7 @@ def play_both(seed, recklessness, first_level=1, **rules):
     scene = episode.state.scene
     if first_level > 1:
         scene.level = plain.level = first_level - 1
-        call(begin_level, episode.state, player.tables)
+        begin_level(episode.state, player.tables)
         plain.next_level()
     while episode.alive:
         assert episode.legal() == sorted(plain.exits(plain.cell))

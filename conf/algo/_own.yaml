@@ -1,0 +1,2 @@
+# An algorithm from your own code has its defaults in its class.
+{}

@@ -1,0 +1,62 @@
+"""How much of a generation the driver does alone, and so how many cores a population can use.
+
+    python -m experiments.serial_share [RUN]
+
+RUN is a finished `game=snake` run, whose last generation is repeated to fill each population.
+The driver's part is its CPU time while Ray workers play: breeding, sending, fitness, the history
+and checkpoints. The workers' part is the CPU time of the same episodes.
+"""
+
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from evo.play.backend import Backend
+from evo.play.launch import Ray, launch
+from evo.play.seeds import training_seeds
+from evo.store.checkpoint import Checkpoint
+from evo.store.run_folder import RunFolder
+from evo.training.loop import evolve, first_checkpoint
+from evo.training.plan import plan_run
+from evo.training.recorder import Recorder
+from experiments.trained import trained_snakes
+
+GENERATIONS = {1000: 40, 10_000: 5, 100_000: 1}
+
+
+def measure(pop: int, trained: Checkpoint, backend: Backend) -> tuple[float, float]:
+    """Return the CPU seconds of a generation: the driver's, and all the workers'."""
+    config = plan_run({"game": "snake", "pop": pop, "generations": GENERATIONS[pop]}).config
+    now = first_checkpoint(config, None)
+    for name in ("survivors", "fitness"):
+        now.algorithm[name] = np.repeat(trained.algorithm[name], pop // 1000, axis=0)
+    backend.prepare(config.player)
+    with tempfile.TemporaryDirectory() as scratch:
+        recorder = Recorder(RunFolder(Path(scratch)), config, now)
+        began, steps = time.process_time(), 0
+        for latest in evolve(config, now, backend):
+            recorder.update(latest)
+            steps = latest.steps + latest.val_steps
+        driver = time.process_time() - began
+    config.player.play(trained.genomes[:1], np.arange(1))
+    began = time.process_time()
+    sample = config.player.play(trained.genomes, training_seeds(1, 0, 25))
+    per_step = (time.process_time() - began) / sample[..., 1].sum()
+    return driver / GENERATIONS[pop], steps * per_step / GENERATIONS[pop]
+
+
+def main() -> None:
+    _, trained = trained_snakes()
+    print("| Population | Driver | Workers | Serial share | Cores at 80% efficiency | At 50% |")
+    with launch(Ray(fallback=False), 2) as backend:
+        for pop in GENERATIONS:
+            driver, workers = measure(pop, trained, backend)
+            share = driver / (driver + workers)
+            cores = " | ".join(f"{1 + (1 / aim - 1) / share:.0f}" for aim in (0.8, 0.5))
+            print(f"| {pop:,} | {driver:.3f} s | {workers:.2f} s | {share:.1%} | {cores} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,17 @@
+"""The trained population that the benchmarks play."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import evo
+from evo.play.player import Player
+from evo.store.checkpoint import Checkpoint, load_checkpoint
+from evo.store.run_folder import RunFolder
+
+
+def trained_snakes() -> tuple[Player, Checkpoint]:
+    """Return the run that the command line names, or else train the default one."""
+    with tempfile.TemporaryDirectory() as scratch:
+        run = Path(sys.argv[1]) if sys.argv[1:] else evo.train(game="snake", out=scratch).path
+        return evo.load(run).player, load_checkpoint(RunFolder(run).checkpoint)

@@ -1,0 +1,68 @@
+"""From a net's outputs to an action of a Gymnasium space."""
+
+from typing import Any
+
+import numpy as np
+
+from games.contract import MAX_ACTIONS, Array
+from games.errors import InputError
+
+
+class Actions:
+    """A small `Discrete` space is a choice among named actions. Any other gets the outputs."""
+
+    def __init__(self, space: Any) -> None:
+        from gymnasium import spaces
+
+        self.space = space
+        self.is_choice = isinstance(space, spaces.Discrete) and bool(space.n <= MAX_ACTIONS)
+        if isinstance(space, spaces.Discrete):
+            self.names = tuple(f"action {space.start + n}" for n in range(space.n))
+            self.usage = "Play the action with the highest output."
+            self.decode = self._chosen if self.is_choice else self._highest
+        elif isinstance(space, spaces.Box):
+            self.names = tuple(f"action[{n}]" for n in range(space.low.size))
+            self.usage = (
+                "Each entry of the action is low + (high − low) × (1 + tanh(output)) / 2. "
+                "One without two bounds is the output, clipped."
+            )
+            self._bounded = space.bounded_below & space.bounded_above
+            low, high = np.where(self._bounded, [space.low, space.high], 0).astype(np.float64)
+            self._middle, self._reach = low / 2 + high / 2, high / 2 - low / 2
+            self._is_bounded = bool(self._bounded.all())
+            self.decode = self._scaled
+        elif isinstance(space, spaces.MultiBinary):
+            self.names = tuple(f"switch {n}" for n in range(int(np.prod(space.shape))))
+            self.usage = "A switch is on where its output is above 0."
+            self.decode = self._switched
+        elif isinstance(space, spaces.MultiDiscrete):
+            sizes = enumerate(space.nvec.flat)
+            self.names = tuple(f"action[{n}], choice {k}" for n, size in sizes for k in range(size))
+            self.usage = "Each entry of the action takes its choice with the highest output."
+            self.decode = self._each_highest
+        else:
+            raise InputError(
+                f"The action space {space} is not supported. Wrap the environment so that it is "
+                "Discrete, Box, MultiBinary or MultiDiscrete."
+            )
+
+    def _chosen(self, action: Any) -> Any:
+        return int(self.space.start) + int(action)
+
+    def _highest(self, outputs: Any) -> Any:
+        return self._chosen(np.argmax(outputs))
+
+    def _scaled(self, outputs: Any) -> Any:
+        space, raw = self.space, outputs.reshape(self.space.shape)
+        action: Array = self._middle + self._reach * np.tanh(raw)
+        if not self._is_bounded:
+            action = np.where(self._bounded, action, raw).clip(space.low, space.high)
+        return (action if space.dtype.kind == "f" else action.round()).astype(space.dtype)
+
+    def _switched(self, outputs: Any) -> Any:
+        return (outputs > 0).reshape(self.space.shape).astype(self.space.dtype)
+
+    def _each_highest(self, outputs: Any) -> Any:
+        groups = np.split(outputs, np.cumsum(self.space.nvec)[:-1])
+        choices = np.reshape([group.argmax() for group in groups], self.space.shape)
+        return (self.space.start + choices).astype(self.space.dtype)
