@@ -69,6 +69,11 @@ def check_observer(observer: Observer) -> None:
             mask = observer.allowed(state, tables, used)
             inside = mask != 0 and mask & ~game.legal(state, tables) == 0
             require(inside, observer, "`allowed` must give some of the legal actions")
+    fresh = game.new_states(1)[0]
+    for one in (state, fresh):
+        game.reset(one, tables, 0)
+    same = np.array_equal(look(state, used), look(fresh, used))
+    require(same, game, "one seed gave two observations: `reset` must forget earlier episodes")
 
 
 def check_agent(agent: Agent, net: Net | None = None) -> None:

@@ -6,7 +6,7 @@ import evo
 import games
 from evo.nets.layout import FeedForward
 from evo.play.player import Player
-from experiments import numpy_snake
+from experiments.peers import numpy_snake
 from games.registry import all_games
 from games.snake import Snake
 from games.snake.window import Window

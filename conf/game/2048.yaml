@@ -2,7 +2,6 @@
 game:
   name: "2048"  # slide and merge tiles
 
-observer: lines  # the net values the rows and columns after each slide
 fitness: score  # the sum of all merged tiles
 net:
   hidden: [16]  # one small layer

@@ -5,7 +5,6 @@ game:
   options: null  # arguments for the environment, as in game.options.is_slippery=false
   max_steps: null  # where an episode is truncated; null is the environment's limit, or else 10,000
 
-observer: flat  # the flattened observation; observer.scale=true also standardises it
 fitness: score  # the sum of the rewards
 net:
   hidden: [16]  # one small layer

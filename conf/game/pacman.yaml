@@ -5,7 +5,6 @@ game:
   levels: 21  # clearing this many ends the game
   ghost_noise: 0.05  # the chance that a ghost takes a random exit at a junction
 
-observer: senses  # maze distances in each direction
 fitness: score  # a bonus for each dot would stop him hunting ghosts
 net:
   hidden: [16]  # one small layer

@@ -4,7 +4,6 @@ game:
   size: 20  # cells a side, from 4 to 64
   hunger: 100  # steps without a fruit that end the game
 
-observer: window  # the 5×5 cells around the head, and the fruit's offset
 fitness: squared  # fruits²
 net:
   hidden: [10, 10, 10, 10]  # the classic 25-10-10-10-10-3 net

@@ -118,9 +118,10 @@ class Algorithm(Part):
             raise InputError(f"Expected fitness of shape ({self.pop},), got {values.shape}.")
         if not np.isfinite(values).all():
             raise InputError("Expected finite fitness, got NaN or infinity.")
-        rng = np.random.default_rng([self.seed, 1, self.generation])
+        generation = self.generation
+        rng = np.random.default_rng([self.seed, 1, generation])
         self.update(self._asked, values, stats or {}, rng)
-        self.state["generation"] = np.array(self.generation + 1)
+        self.state["generation"] = np.array(generation + 1)
         self._asked = None
         self._check_state()
 

@@ -4,6 +4,7 @@ import contextlib
 import copy
 import functools
 import json
+import re
 import tempfile
 import threading
 from collections.abc import Iterator, Sequence
@@ -13,8 +14,9 @@ from typing import Any
 import yaml
 
 from evo.config.tree import Tree, flatten, from_user, is_set, merge, nest, read_text
-from evo.plugins.named import FROM
+from evo.plugins.named import FROM, HASH, base_name
 from games.errors import InputError, look_up
+from games.registry import all_games
 
 _PACKAGE = Path(__file__).parents[1]
 CONF = _PACKAGE.parent / "conf" if not (_PACKAGE / "conf").is_dir() else _PACKAGE / "conf"
@@ -47,16 +49,27 @@ def compose(
 
     with _hydra(folders) as hydra:
         chosen = {g: _option(user[g]) for g in _GROUPS[root] if "name" in user.get(g, {})}
+        if chosen.get("game") == _OWN and (base := base_name("game", user["game"])) in all_games():
+            chosen["game"] = base  # A subclass has the defaults of the game that it changes.
         tree = _compose_files(hydra, root, chosen, experiment)
         parts = lay_over(tree, user)
         tuning = f"{tree['game'].get('name')}_{parts.get('agent', {}).get('name')}"
         if root == "config" and tuning in hydra.options("agent"):
             tree = _compose_files(hydra, root, chosen | {"agent": tuning}, experiment)
-    for group, option in chosen.items():
-        if option != _OWN:  # A group's file may have another name than the part that it sets up.
-            user[group] = {k: value for k, value in user[group].items() if k != "name"}
-    tree = lay_over(from_user(tree), user)
+    tree, layers = from_user(tree), [dict(saved or {}), given]
+    for layer in layers:  # A group's file may have another name than the part that it sets up.
+        for group in chosen.keys() & layer.keys():
+            if FROM not in layer[group] and layer[group].get("name") == chosen[group]:
+                part = {k: v for k, v in tree[group].items() if k in ("name", FROM, HASH)}
+                layer[group] = layer[group] | part
+    tree = lay_over(tree, lay_over(*layers))
     return tree if saved else _interpolate(tree)
+
+
+def admit_from_files(given: Tree, folders: Sequence[Path]) -> None:
+    """Load the code that the user's own file for the game names, before a saved file needs it."""
+    if folders and "game" in given:
+        compose("eval", {"game": given["game"]}, None, folders)
 
 
 def sweep_of_experiment(name: object, folders: Sequence[Path] = ()) -> dict[str, str]:
@@ -176,7 +189,7 @@ def _hydra(folders: Sequence[Path]) -> Iterator[_Hydra]:
 def _clean_copy(folder: Path, stack: contextlib.ExitStack) -> Path:
     """Copy a user's group files as plain UTF-8, for Hydra misses a header after a BOM.
 
-    An experiment always sets top-level keys, so one without that header is given it.
+    A file that sets top-level keys, as an experiment always does, is given that header.
     """
     if not folder.is_dir():
         raise InputError(f"--config-dir {folder} is not a folder.")
@@ -184,7 +197,8 @@ def _clean_copy(folder: Path, stack: contextlib.ExitStack) -> Path:
     for group in (*_GROUPS["config"], *_GLOBAL_GROUPS):
         for path in folder.glob(f"{group}/**/*.yaml"):
             text, target = read_text(path), clean / path.relative_to(folder)
-            if group in _GLOBAL_GROUPS and "@package" not in text:
+            is_global = group in _GLOBAL_GROUPS or re.search(f"^{group}:", text, re.MULTILINE)
+            if is_global and "@package" not in text:
                 text = f"# @package _global_\n{text}"
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_text(text, encoding="utf-8")

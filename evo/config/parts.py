@@ -1,5 +1,8 @@
 """Builds a player from the sections of a config, and describes one as such sections."""
 
+import dataclasses
+import inspect
+import re
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -8,6 +11,7 @@ from evo.config.tree import Tree, merge
 from evo.nets.layout import NETS
 from evo.play.player import Player
 from evo.plugins import named
+from evo.plugins.files import module_hash
 from evo.plugins.named import FROM, HASH
 from games.contract import Agent, Game, Observer
 from games.declarations import check_declarations
@@ -36,6 +40,13 @@ def choose(
             base = f"{_BASES[key].__module__.partition('.')[0]}.{_BASES[key].__name__}"
             advice = _GYM_ADVICE * (key == "game" and hasattr(kind, "np_random"))
             raise InputError(f"{key}={section[FROM]} is not a subclass of {base}.{advice}")
+        if not _takes_settings(kind):
+            raise InputError(
+                f"{key}={section[FROM]} has an __init__ of its own. Declare settings as annotated "
+                "attributes, and set up the rest in __post_init__, after super().__post_init__()."
+            )
+    elif key == "game" and re.search(r"-v\d+$", str(section.get("name"))):
+        raise InputError(f"For a Gymnasium environment, give game=gym game.id={section['name']}.")
     else:
         kind = look_up(key, section.get("name", next(iter(known), None)), known)
     given = {name: value for name, value in section.items() if name not in ("name", FROM, HASH)}
@@ -45,6 +56,14 @@ def choose(
         if field.metadata.get("imports") and not is_trusted:
             named.require_typed(f"{key}.{name}", settings[name])
     return kind, settings
+
+
+def _takes_settings(kind: type[Configurable]) -> bool:
+    try:
+        inspect.signature(kind).bind(**{field.name: None for field in dataclasses.fields(kind)})
+    except TypeError:
+        return False
+    return True
 
 
 def build(key: str, tree: Tree, known: Mapping[str, type[Part]], **context: Any) -> Part:
@@ -137,7 +156,12 @@ def _meaning(player: Player) -> str:
 
 def describe(part: Configurable) -> Tree:
     """Return the section that builds `part`."""
-    return describe_kind(type(part)) | plain(part.settings)
+    section = describe_kind(type(part)) | plain(part.settings)
+    for name, field in part.setting_fields().items():
+        module = str(section[name]).rpartition(":")[0] if "imports" in field.metadata else ""
+        if module and (code := module_hash(module)):
+            section.setdefault(HASH, code)
+    return section
 
 
 def describe_kind(kind: type[Configurable]) -> Tree:

@@ -12,10 +12,10 @@ import numpy as np
 
 from evo.play.player import Player
 from evo.plugins.files import is_own_file
-from evo.plugins.parcel import ORIGINS
 from games.contract import Array
 
 _LOOK_SECONDS = 0.1
+_COMPILE_SECONDS = 120
 _MOST_RETRIES = 16  # More than the episodes that a rollout has under way at once.
 _one_at_a_time = threading.Lock()
 
@@ -71,22 +71,25 @@ class _Attempt(threading.Thread):
 
     def finish(self, timeout: float) -> Array:
         self.start()
+        timeout += 0 if self.stats.size else _COMPILE_SECONDS  # An empty batch only gets ready.
         waiting, since = self.stats.size, time.monotonic()
         while self.join(_LOOK_SECONDS) or self.is_alive():  # type: ignore[func-returns-value]
-            if (left := len(self._unfinished())) < waiting or not self.stats.size:
+            if (left := len(self._unfinished())) < waiting:
                 waiting, since = left, time.monotonic()
             elif time.monotonic() - since > timeout and (frame := self._frame()):
                 stack, ident = traceback.extract_stack(frame), ctypes.c_ulong(self.ident or 0)
                 ctypes.pythonapi.PyThreadState_SetAsyncExc(ident, ctypes.py_object(_Abandoned))
-                problem = f"An episode was still here after {timeout:g} seconds. If it needs "
-                problem += "longer, raise backend.timeout, or lower game.max_steps."
+                problem = f"The game was still at work after {timeout:g} seconds. If it needs "
+                problem += "longer for an episode, raise backend.timeout, or lower game.max_steps."
                 raise self._blame(problem, stack, self._unfinished()[:1])
         if self.error:
             raise self.error
         for place in self._unfinished():
             stats = zip(self.player.game.stats, self.stats[tuple(place)], strict=False)
             wrong = ", ".join(f"{name}={value}" for name, value in stats if not np.isfinite(value))
-            raise self._blame(f"`measure` gave {wrong}. Set each stat to a number.", [], [place])
+            raise self._blame(
+                f"An episode ended with {wrong}. Each stat must be a finite number.", [], [place]
+            )
         return self.stats
 
     def _frame(self) -> Any:
@@ -107,7 +110,7 @@ class _Attempt(threading.Thread):
 
     def _blame(self, problem: str, stack: Any, places: Any) -> PlayError:
         frames = [
-            (ORIGINS.get(frame.filename, frame.filename), frame.lineno, frame.name)
+            (frame.filename, frame.lineno, frame.name)
             for frame in stack
             if not is_own_file(frame.filename) and frame.filename != threading.__file__
         ]

@@ -1,37 +1,16 @@
 """Loads a user's own code from `file.py:name`."""
 
 import ast
-import contextlib
 import functools
 import importlib.util
 import sys
 import traceback
-import types
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from evo.plugins.importer import Source, run_source
 from games.errors import InputError, suggest
 from games.hashing import OWN_PACKAGES, ROOT, digest
-
-
-class Source(NamedTuple):
-    """A file and the files beside it that it imports, as they were read."""
-
-    folder: Path
-    texts: tuple[tuple[str, str], ...]
-    """Each file's path below `folder`, and its text. The named file comes first."""
-
-    @property
-    def hash(self) -> str:
-        return digest("\0".join(text for _, text in self.texts))
-
-    @property
-    def module_name(self) -> str:
-        return f"evo_plugin_{self.hash}"
-
-
-LOADED: dict[str, Source] = {}
-"""What has been run in this process, by module name."""
 
 
 def load_plugin(reference: str) -> tuple[Any, str]:
@@ -61,23 +40,13 @@ def load_plugin(reference: str) -> tuple[Any, str]:
 
 
 @functools.cache
-def run_source(source: Source) -> types.ModuleType:
-    """Run the first file. The others, which it imports, are read afresh, as they may be edited."""
-    path, *others = (source.folder / name for name, _ in source.texts)
-    for name, loaded in list(sys.modules.items()):
-        if getattr(loaded, "__dict__", {}).get("__file__") in [str(file) for file in others]:
-            del sys.modules[name]
-    for file in others:  # Python takes bytecode as fresh after an edit within the same second.
-        with contextlib.suppress(OSError):
-            Path(importlib.util.cache_from_source(str(file))).unlink()
-    if others:
-        sys.path[:] = [str(source.folder), *(p for p in sys.path if p != str(source.folder))]
-    importlib.invalidate_caches()
-    module = sys.modules[source.module_name] = types.ModuleType(source.module_name)
-    module.__file__ = str(path)
-    exec(compile(source.texts[0][1], path, "exec"), vars(module))
-    LOADED[source.module_name] = source
-    return module
+def module_hash(name: str) -> str | None:
+    """Return the hash of an imported module's sources, if it is the user's own."""
+    file = getattr(sys.modules.get(name), "__file__", None) or ""
+    if not file.endswith(".py") or not is_users_file(file):
+        return None
+    root = Path(file).parents[name.count(".") + file.endswith("__init__.py")]
+    return digest("\0".join(_local_sources(Path(file), root, {}).values()))
 
 
 def describe_failure(error: Exception) -> str:

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 import sys
 import types
 from collections.abc import Mapping, Set
@@ -10,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from evo.plugins.files import is_users_file
 from games.hashing import digest, is_own
 from games.kernel import Kernel
 
@@ -59,13 +61,23 @@ def _parts(value: Any) -> list[Any]:
         case types.FunctionType() if not _is_installed(value):
             used = {name: value.__globals__.get(name) for name in _names(value.__code__)}
             used |= inspect.getclosurevars(value).nonlocals
+            for module in filter(_is_users_module, list(used.values())):
+                used |= {
+                    f"{module.__name__}.{n}": vars(module).get(n) for n in _names(value.__code__)
+                }
             return [value.__code__, used, value.__defaults__, value.__kwdefaults__]
         case type() if not _is_installed(value):
             return [*value.__bases__, {k: v for k, v in vars(value).items() if _is_written(k, v)}]
     if not inspect.ismodule(value) and not _is_installed(type(value)):
         return [getattr(value, "__dict__", None), type(value)]
     is_array = hasattr(type(value), "__array__") and not isinstance(value, np.ndarray)
-    return [np.asarray(value)] if is_array else []
+    if is_array or inspect.ismodule(value) or inspect.isclass(value) or inspect.isroutine(value):
+        return [np.asarray(value)] if is_array else []
+    return [re.sub(r" at 0x\w+", "", repr(value))]  # A path, a range, a date and their like
+
+
+def _is_users_module(value: Any) -> bool:
+    return inspect.ismodule(value) and is_users_file(getattr(value, "__file__", None) or "<frozen")
 
 
 def _is_written(name: str, value: Any) -> bool:

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from evo.plugins.files import load_plugin
 from evo.plugins.fingerprint import IN_PYTHON, describe_object
 from games.errors import InputError
+from games.hashing import is_own
 
 FROM, HASH = "from", "source-hash"  # No setting can have either name.
 
@@ -67,7 +68,7 @@ def find(key: str, section: dict[str, Any]) -> type:
     namesakes = [one for one in _named if (one.key, one.section["name"]) == (key, section["name"])]
     if not namesakes:
         raise needs_code((key, str(section[FROM])))
-    for one in namesakes:
+    for one in sorted(namesakes, key=lambda one: one.section[FROM] != section[FROM]):
         if one.section[HASH] == section.get(HASH, one.section[HASH]):
             return one.kind
     if (change := f"{section[HASH]} {namesakes[0].section[HASH]}") not in _warned:
@@ -82,6 +83,18 @@ def find(key: str, section: dict[str, Any]) -> type:
 def section_of(kind: type) -> dict[str, str] | None:
     """Return the keys that stand for a class, if it was admitted."""
     return next((one.section for one in _named if one.kind is kind), None)
+
+
+def reference_of(section: dict[str, Any]) -> str:
+    """Return the words that named a section's code."""
+    return str(section.get(FROM, section["name"]))
+
+
+def base_name(key: str, section: dict[str, Any]) -> str | None:
+    """Return the name of our part that a section's class is a subclass of, if it is known."""
+    kinds = [one.kind for one in _named if (one.key, one.section["name"]) == (key, section["name"])]
+    bases = [base for kind in kinds[:1] for base in kind.__mro__ if is_own(base)]
+    return getattr(bases[0], "name", None) if bases else None
 
 
 def admitted(key: str) -> list[Any]:

@@ -4,25 +4,18 @@ A plug-in file travels as text, with the files beside it that it imports. A clas
 a script or a module that is not installed travels by value.
 """
 
-import atexit
-import functools
 import io
 import pickle
-import shutil
 import sys
-import tempfile
 import threading
 import types
-from pathlib import Path
 from typing import Any
 
 import cloudpickle
 
-from evo.plugins.files import LOADED, Source, is_users_file, run_source
+from evo.plugins.files import is_users_file
+from evo.plugins.importer import Source, run_source, source_of
 from games.errors import InputError
-
-ORIGINS: dict[str, str] = {}
-"""On a worker, where each file that it has unpacked lies for the user."""
 
 _lock = threading.Lock()
 
@@ -41,11 +34,13 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
 
     def _note(self, module: types.ModuleType | None) -> None:
         file = getattr(module, "__file__", None) or ""
-        if module is None or not file.endswith(".py") or not is_users_file(file):
+        if module is None:
             return
-        if module.__name__ in LOADED:
-            self.sources.add(LOADED[module.__name__])
-        elif module.__name__ not in cloudpickle.list_registry_pickle_by_value():
+        if source := source_of(module.__name__):
+            self.sources.add(source)
+        elif file.endswith(".py") and is_users_file(file):
+            if module.__name__ in cloudpickle.list_registry_pickle_by_value():
+                return
             cloudpickle.register_pickle_by_value(module)
             self.by_value.append(module)
 
@@ -71,17 +66,5 @@ def pack(item: object) -> bytes:
 def unpack(parcel: bytes) -> Any:
     sources, pickled = pickle.loads(parcel)
     for source in sources:
-        _install(source)
+        run_source(source)
     return pickle.loads(pickled)
-
-
-@functools.cache
-def _install(source: Source) -> None:
-    folder = Path(tempfile.mkdtemp(prefix="evo-plugin"))
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    for name, text in source.texts:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text, "utf-8")
-        ORIGINS[str(folder / name)] = str(source.folder / name)
-        sys.modules.pop(name.removesuffix(".py").removesuffix("/__init__").replace("/", "."), None)
-    run_source(source._replace(folder=folder))

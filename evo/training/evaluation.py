@@ -11,7 +11,7 @@ import numpy as np
 
 from evo.analysis.intervals import Estimate, mean_estimate, share_estimate
 from evo.config import parts
-from evo.config.compose import compose
+from evo.config.compose import admit_from_files, compose
 from evo.config.schema import MAX_WORKERS, refuse_unknown
 from evo.config.tree import Tree, as_path, from_user
 from evo.play.backend import Backend
@@ -140,9 +140,7 @@ def load_with(
     path: str | os.PathLike[str], overrides: Mapping[str, Any], folders: Sequence[Path] = ()
 ) -> Policy:
     """Read a genome, once any code that `overrides` names is there for it."""
-    given = from_user(overrides)
-    if folders:  # A game's file there may name its code.
-        compose("eval", given, None, folders)
+    admit_from_files(from_user(overrides), folders)
     return load(path)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from evo.config import parts
-from evo.config.compose import LIMITS, compose, lay_over
+from evo.config.compose import LIMITS, admit_from_files, compose, lay_over
 from evo.config.schema import Config, check_config
 from evo.config.tree import (
     Tree,
@@ -24,7 +24,7 @@ from evo.config.tree import (
     read_yaml,
 )
 from evo.plugins.fingerprint import IN_PYTHON
-from evo.plugins.named import FROM, HASH, NeedsCodeError, names_code, needs_code, unnamed
+from evo.plugins.named import HASH, NeedsCodeError, names_code, needs_code, reference_of, unnamed
 from evo.store.checkpoint import Checkpoint, load_checkpoint
 from evo.store.files import damage_reported
 from evo.store.policy import Policy, checked_genome, load
@@ -53,6 +53,7 @@ def plan_run(
 ) -> Plan:
     """Plan a new run or a resume. `config_file` takes the place of the defaults."""
     given = from_user(overrides)
+    admit_from_files(given, folders)
     if "sources" in given:
         raise InputError("sources is a record that a run keeps, and cannot be set.")
     if is_set(given.get("resume")):
@@ -180,7 +181,7 @@ def changes(saved: Tree, wanted: Tree) -> list[str]:
         if section == "sources" and name not in found:
             described.append(f"{name}={wanted[name]} has been edited")
         elif name == HASH and old and new:
-            described.append(f"{section}={wanted[section][FROM]} has been edited")
+            described.append(f"{section}={reference_of(wanted[section])} has been edited")
         elif section not in (*MAY_CHANGE, "sources"):
             described.append(f"{key} was {headline(old)} and is now {contrast(new, old)}")
     return described
@@ -208,6 +209,12 @@ def _read_config(path: Path, given: Tree) -> Tree:
 
 def _require_code_named(saved: Tree, given: Tree, path: Path) -> None:
     """Opening a saved file never runs code that it names: the user has to name it again."""
+    address = saved.get("backend", {}).get("address")
+    if is_set(address) and not given.get("backend", {}).get("address"):
+        raise InputError(
+            f"{path} names a cluster, whose workers can run code here. If you trust it, add "
+            f"backend.address={address} to the command."
+        )
     missing = unnamed(saved)
     for key in _OBJECTIVES:
         value = str(saved.get(key))

@@ -15,7 +15,7 @@ from evo.config.grid import Grid, combinations, job_name
 from evo.config.schema import Config
 from evo.config.tree import PLUGGABLE, Tree, as_path, differences, is_set
 from evo.play.backend import Backend
-from evo.plugins.named import FROM, HASH
+from evo.plugins.named import HASH, reference_of
 from evo.store.checkpoint import Checkpoint, load_checkpoint, saved_config
 from evo.store.files import require_writable
 from evo.store.run_folder import RunFolder
@@ -129,7 +129,7 @@ def _sources(tree: Tree) -> dict[str, str]:
     """Return the hash of the user's code or file, for each `key=value` that names one."""
     plugged = {key: tree[key] for key in PLUGGABLE if HASH in tree.get(key, {})}
     return {f"{key}={tree[key]}": code for key, code in tree["sources"].items()} | {
-        f"{key}={section[FROM]}": section[HASH] for key, section in plugged.items()
+        f"{key}={reference_of(section)}": section[HASH] for key, section in plugged.items()
     }
 
 

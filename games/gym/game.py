@@ -6,7 +6,6 @@ the sum of the rewards. If `info` has an `action_mask`, only those discrete acti
 
 import dataclasses
 import importlib
-import math
 from typing import Any
 
 import numpy as np
@@ -46,7 +45,7 @@ class Gym(Game):
             reason = str(error).partition(" with kwargs")[0].rstrip(".")
             raise InputError(f"game.id={self.id} cannot be made: {reason}.") from None
         own_limit = environment.spec and environment.spec.max_episode_steps
-        self.max_steps = self.max_steps or own_limit or _UNLIMITED_STEPS
+        self._limit = self.max_steps or own_limit or _UNLIMITED_STEPS
         self.observation_space = environment.observation_space
         self.controls = Actions(environment.action_space)
         environment.close()
@@ -69,9 +68,9 @@ class Gym(Game):
     def step(self, state: Record, tables: Record, action: Any) -> bool:
         outcome = state.environment.step(self.controls.decode(action))
         state.observation, reward, state.terminated, truncated, state.info = outcome
-        state.score += float(reward)
+        state.score += float(np.asarray(reward).item())
         state.steps += 1
-        state.truncated = truncated or state.steps >= (self.max_steps or math.inf)
+        state.truncated = truncated or state.steps >= self._limit
         return not (state.terminated or state.truncated)
 
     def legal(self, state: Record, tables: Record) -> int:

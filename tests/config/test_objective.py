@@ -134,6 +134,7 @@ def test_a_plugin_must_be_named_again_and_unchanged():
     [
         "W = np.array([1., N])\nf = lambda s: s.score * W[1]",
         "W = {'a': [{N}]}\nf = lambda s: [W for _ in s]",
+        "W = __import__('pathlib').Path('N')\nf = lambda s: W",
         "def g(): return N\nf = lambda s: g() * s.score",
         "f = functools.partial(lambda s, w: w * s.score, w=N)",
         "class F:\n def __init__(self): self.w = N\n def __call__(self, s): return self.w\nf = F()",

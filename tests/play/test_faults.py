@@ -58,7 +58,13 @@ def test_the_seed_is_found_among_compiled_episodes_that_run_side_by_side():
     ("old", "new", "words"),
     [
         ("return 0 < state.y < 1", "pass", "`step` returned None"),
-        ("state.pipe -= 0.025", "state.score = float('nan')", "`measure` gave score=nan"),
+        ("state.pipe -= 0.025", "state.score = float('nan')", "ended with score=nan"),
+        ("return 0 < state.y < 1", "return 1, False", r"`step` returned \(1, False\)"),
+        (
+            "    def draw",
+            "    def legal(self, *_): return [0]\n    def draw",
+            r"`legal` gave \[0\]",
+        ),
         ("state.pipe -= 0.025", "raise SystemExit(3)", "SystemExit: 3"),
         ("state.pipe -= 0.025", "while True: state.y = 1", "(?s)while True.*after 0.3 seconds"),
         ("    def draw", "    def legal(self, *_): return 0\n    def draw", "No action is legal"),
@@ -73,6 +79,12 @@ def test_a_game_that_misbehaves_is_stopped_and_told_why(old, new, words):
         if thread.name == "evo-episodes":
             thread.join(60)
             assert not thread.is_alive()
+
+
+@pytest.mark.parametrize("new", ["return", "rows[0, 0] = 1; _ =", "rows[0] = float('nan'); _ ="])
+def test_an_observer_that_leaves_the_net_blind_is_stopped(new):
+    with pytest.raises(evo.PlayError, match="`observe` must write a finite number"):
+        evo.train(**TINY, game=write_flappy(old="rows[0] =", new=new), generations=1)
 
 
 def test_a_game_that_never_ends_is_cut_off_everywhere(caplog):

@@ -14,6 +14,8 @@ from evo import eval as evaluate
 from evo.plugins.fingerprint import describe_object
 from evo.plugins.named import forget
 from evo.plugins.parcel import pack
+from evo.training.evaluation import plan_evaluation
+from evo.training.plan import plan_run
 from games.snake import Snake
 from tests.support import tutorial
 from tests.support.runs import ROOT, outcome, python
@@ -121,13 +123,52 @@ def test_saved_settings_outlast_naming_the_game_again():
 
 def test_a_games_file_in_a_config_dir_names_its_code_and_defaults():
     Path("conf/game").mkdir(parents=True)
-    text = f"# @package _global_\ngame: {{name: '{write_flappy()}', gap: 0.4}}\npop: 6\n"
+    text = f"game: {{name: '{write_flappy()}', gap: 0.4}}\npop: 6\n"
     Path("conf/game/bird.yaml").write_text(text)
     words = ["--config-dir", "conf", "game=bird"]
     assert run.main([*words, "generations=1", "backend=local", "test.episodes=2", "out=run"]) == 0
+    forget()
+    assert run.main([*words, "resume=run", "generations=2"]) == 0
     assert (evo.Run("run").config["pop"], evo.Run("run").config["game"]["gap"]) == (6, 0.4)
     forget()
     assert evaluate.main([*words, "run", "episodes=2"]) == 0
+
+
+def test_each_plugin_has_its_own_siblings_and_data_here_and_on_a_worker():
+    game = """
+from pathlib import Path
+from kinds import Mode
+from tests.support.toys import PlainStones
+class Game(PlainStones):
+    def __post_init__(self):
+        self.mode = Mode.EASY
+    def measure(self, state, tables, out):
+        import kinds
+        data = int((Path(__file__).parent / "level.txt").read_text())
+        out[:] = (self.mode is kinds.Mode.EASY) * (kinds.Mode.EASY.value + data), state.steps
+"""
+    versions, players = {"a": (100, 1), "b": (200, 2), "c": (200, 3)}, []
+    for name, (bonus, level) in versions.items():
+        Path(name).mkdir()
+        Path(name, "game.py").write_text(game)
+        Path(name, "kinds.py").write_text(f"import enum\nclass Mode(enum.Enum): EASY = {bonus}")
+        Path(name, "level.txt").write_text(str(level))
+        players.append(plan_evaluation(None, {"game": f"{name}/game.py:Game", "agent": "random"}))
+    assert [evo.evaluate(plan.policy, episodes=1).score for plan in players] == [101, 202, 203]
+    Path("parcel").write_bytes(pack([plan.policy.player for plan in players]))
+    script = """
+import numpy as np
+from evo.plugins.parcel import unpack
+for player in unpack(open("parcel", "rb").read()):
+    print(player.play(np.zeros((1, 0)), np.arange(1))[0, 0, 0])
+"""
+    assert python("-c", script).split() == ["101.0", "202.0", "203.0"]
+
+
+def test_a_saved_config_cannot_name_a_cluster(capsys):
+    Path("theirs.yaml").write_text("backend: {name: ray, address: nonsense}")
+    assert run.main(["theirs.yaml"]) == 2
+    assert "If you trust it, add backend.address=nonsense" in capsys.readouterr().err
 
 
 def test_a_sweep_tells_two_classes_of_one_name_apart():
@@ -164,6 +205,7 @@ class Straight(games.Agent):
         ("class Flappy", "class Flapy", "Did you mean Flapy"),
         ('("flap", "fall")', '"flap"', "`actions` must be a tuple of names"),
         ("def reset(self, state, tables, seed)", "def reset(self, seed)", "must take .self, state"),
+        ("    def draw(", "    def __init__(self): pass\n    def draw(", "__post_init__"),
         ("def step(", "def stop(", "no function `step"),
         ("(Eyes,)", "(Eyes)", "`observers` must be a tuple"),
         ("(Eyes,)", "()", "has no observer"),
@@ -199,6 +241,8 @@ def test_a_subclass_changes_a_default_by_assigning_to_it():
         title: str = "Small"
 
     assert (Small.name, Small().settings) == ("small", {"size": 6, "hunger": 100})
+    config = plan_run({"game": Small}).config
+    assert (config.fitness.text, config.player.game.size) == ("squared", 6)
     with pytest.raises(evo.InputError, match="at least 4"):
         Small(size=2)
 

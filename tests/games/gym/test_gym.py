@@ -11,10 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import evo
-import evo.gym
+import evo.envs
 from evo import run
 from evo.play.episode import Episode
+from evo.plugins.files import module_hash
 from evo.plugins.named import forget
+from games import ConformanceError, check_game
+from games.gym import Gym
 from games.gym.actions import Actions
 from tests.support.tutorial import TINY
 
@@ -109,10 +112,30 @@ def test_a_saved_id_imports_no_module(monkeypatch):
     assert "my_poles" not in sys.modules
     assert evo.evaluate(done, game={"id": name}, episodes=2).score <= 9
 
+    Path("my_poles.py").write_text(Path("my_poles.py").read_text() + "\nEDITED = True")
+    module_hash.cache_clear()  # As in a new process
+    with pytest.raises(evo.InputError, match="game=gym has been edited"):
+        evo.train(resume=done, game={"id": name}, generations=2)
+
+
+def test_another_id_brings_its_own_step_limit():
+    done = evo.train(**TINY, game={"name": "gym", "id": "Pendulum-v1"}, generations=1)
+    assert done.config["game"]["max_steps"] is None
+    assert done.history.steps_mean[0] == 200
+
+
+def test_the_check_finds_a_wrapper_that_learns_across_episodes():
+    class Normalised(Gym):
+        def make(self):
+            return gymnasium.wrappers.NormalizeObservation(super().make())
+
+    with pytest.raises(ConformanceError, match="must forget earlier episodes"):
+        check_game(Normalised)
+
 
 @pytest.mark.parametrize("name", OURS)
 def test_our_games_pass_check_env_without_a_warning(name):
-    env = gymnasium.make(f"evo.gym:{name}", render_mode="rgb_array")
+    env = gymnasium.make(f"evo.envs:{name}", render_mode="rgb_array")
     with warnings.catch_warnings(action="error"):
         check_env(env.unwrapped)
     env.reset(seed=0)
@@ -137,6 +160,6 @@ def test_an_environment_plays_the_same_episode_as_the_game(name):
 
 
 def test_a_net_obeys_an_environments_action_mask():
-    game = {"name": "gym", "id": "evo.gym:evo/2048-v1"}
+    game = {"name": "gym", "id": "evo.envs:evo/2048-v1"}
     history = evo.train(**TINY, game=game, generations=1).history
     assert history.terminated_mean[0] == 1

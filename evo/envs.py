@@ -1,6 +1,6 @@
 """Our games as Gymnasium environments. Importing this registers them.
 
-env = gymnasium.make("evo.gym:evo/Snake-v1", size=10, observer="rays")
+env = gymnasium.make("evo.envs:evo/Snake-v1", size=10, observer="rays")
 """
 
 from typing import Any, ClassVar
@@ -14,7 +14,7 @@ from evo.exports.picture import render
 from games.contract import Array, Game
 from games.errors import InputError
 from games.registry import all_games
-from games.replay import opening, picture, replay
+from games.replay import opening, picture
 
 __all__ = ["GameEnv"]
 
@@ -61,7 +61,7 @@ class GameEnv(gymnasium.Env[Array, int]):
         if seed is None or seed >= 2**32:
             seed = int(self.np_random.integers(2**31))  # Never a validation or test episode.
         self._state, self._alive = opening(self._game, self._tables, seed), True
-        self._steps = self._illegal = 0
+        self._steps, self._illegal, self._over = 0, 0, False
         self._look()
         return self._seen.copy(), self._info()
 
@@ -71,12 +71,13 @@ class GameEnv(gymnasium.Env[Array, int]):
         is_legal, before = self.action_masks()[action], self._info()["score"]
         self._illegal = 0 if is_legal else self._illegal + 1
         if is_legal:
-            _, self._alive = replay(self._game, self._tables, self._state, [action], self._steps)
+            self._over = not self._game.step(self._state, self._tables, int(action))
             self._steps += 1
-            if self._alive:  # An observer is never shown a game that is over.
+            self._alive = not self._over and self._steps != self._game.max_steps
+            if not self._over:  # An observer is never shown a game that is over.
                 self._look()
         info, is_cut = self._info(), self._steps == self._game.max_steps
-        ends = not (self._alive or is_cut), is_cut or self._illegal >= _MOST_ILLEGAL
+        ends = self._over, is_cut or self._illegal >= _MOST_ILLEGAL
         return self._seen.copy(), info["score"] - before, *ends, info
 
     def action_masks(self) -> Array:

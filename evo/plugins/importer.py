@@ -1,0 +1,89 @@
+"""Runs a plug-in from the text of its files, as a package of its own.
+
+Its `import rules` becomes `import evo_plugin_….rules`. So two plug-ins may each have a `rules.py`,
+an edited file is a new module, and a worker needs no copy on its disk.
+"""
+
+import builtins
+import importlib
+import sys
+import types
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from games.hashing import digest
+
+
+class Source(NamedTuple):
+    """A file and the files beside it that it imports, as they were read."""
+
+    folder: Path
+    texts: tuple[tuple[str, str], ...]
+    """Each file's path below `folder`, and its text. The named file comes first."""
+
+    @property
+    def hash(self) -> str:
+        return digest("\0".join(text for _, text in self.texts))
+
+
+_packages: dict[str, Source] = {}
+
+
+def run_source(source: Source) -> types.ModuleType:
+    """Import the first file, unless that has been done."""
+    package = f"evo_plugin_{digest(repr(source))}"
+    _packages[package] = source
+    if _Importer not in sys.meta_path:
+        sys.meta_path.insert(0, _Importer)
+    return importlib.import_module(f"{package}.{_module_name(source.texts[0][0])}")
+
+
+def source_of(module: str) -> Source | None:
+    """Return the plug-in that a module is part of."""
+    return _packages.get(module.partition(".")[0])
+
+
+def _module_name(file: str) -> str:
+    return file.removesuffix(".py").removesuffix("/__init__").replace(".", "_").replace("/", ".")
+
+
+class _Importer:
+    """A finder and a loader, as `importlib` knows them."""
+
+    @classmethod
+    def find_spec(cls, name: str, *_: Any) -> ModuleSpec | None:
+        source, inner = source_of(name), name.partition(".")[2]
+        if source is None:
+            return None
+        files = {_module_name(file): (file, text) for file, text in source.texts}
+        file, text = files.get(inner, ("", ""))
+        has_parts = not inner or any(other.startswith(f"{inner}.") for other in files)
+        if not (file or has_parts):
+            return None
+        is_package, loader = has_parts or file.endswith("/__init__.py"), cls
+        spec = ModuleSpec(name, loader, loader_state=text, is_package=is_package)  # type: ignore[arg-type]
+        spec.origin, spec.has_location = str(source.folder / file), bool(file)
+        return spec
+
+    @staticmethod
+    def create_module(spec: ModuleSpec) -> None:
+        return None
+
+    @staticmethod
+    def exec_module(module: Any) -> None:
+        package = module.__name__.partition(".")[0]
+        own = {_module_name(file).partition(".")[0] for file, _ in _packages[package].texts}
+        own -= {"evo", "games"}
+
+        def import_(
+            name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+        ) -> Any:
+            top = name.partition(".")[0]
+            if level or top not in own:
+                return __import__(name, globals, locals, fromlist, level)
+            found = __import__(f"{package}.{name}", globals, locals, fromlist)
+            return found if fromlist else sys.modules[f"{package}.{top}"]
+
+        module.__builtins__ = vars(builtins) | {"__import__": import_}
+        exec(compile(module.__spec__.loader_state, module.__spec__.origin, "exec"), vars(module))

@@ -1,0 +1,1 @@
+"""Snake and a genetic algorithm in other frameworks, for `experiments.speed` to race against."""
