@@ -22,7 +22,7 @@ from evo.play.player import Player
 from evo.play.seeds import training_seeds
 from evo.store.checkpoint import load_checkpoint
 from evo.store.run_folder import RunFolder
-from experiments import numpy_snake
+from experiments.peers import numpy_snake
 from games.contract import Array
 
 

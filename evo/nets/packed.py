@@ -1,4 +1,4 @@
-"""The forward pass that plays: a genome packed into rows of 16 weights, and run on many rows."""
+"""The forward pass for one genome: packed into rows of 16 weights, and run on many rows."""
 
 import itertools
 import math
@@ -9,12 +9,12 @@ import numpy as np
 from numba import types
 from numba.extending import overload_method
 
-from evo.nets.layout import ACTIVATIONS, FeedForward
-from evo.nets.vector import LANES, block_product
+from evo.nets.activation import RELU, number_of, squash
+from evo.nets.layout import FeedForward
+from evo.nets.vector import COLUMNS, aligned_zeros, block_product
 from games.contract import Array
 from games.kernel import kernel, link
 
-_RELU, _TANH, _SIGMOID = (list(ACTIVATIONS).index(name) for name in ("relu", "tanh", "sigmoid"))
 _BLOCK = 6  # The most rows whose sums fit in the 16 registers of AVX2.
 _multiply_2, _multiply_3, _multiply_4, _multiply_5, _multiply_6 = map(block_product, range(2, 7))
 
@@ -44,11 +44,10 @@ def _forward_in_kernels(self: Any, count: Any) -> Any:
 def allocate(net: FeedForward, rows: int) -> PackedNet:
     """Return room for one genome of `net`, and for `rows` rows of inputs."""
     pairs = itertools.pairwise(net.sizes)
-    weights = _aligned(sum((m + 1) * math.ceil(n / LANES) for m, n in pairs), LANES)
-    width = math.ceil(max(net.sizes) / LANES) * LANES
-    values = _aligned(len(net.sizes), rows + 1, width)  # The smallest block is two rows.
-    activation = list(ACTIVATIONS).index(net.activation)
-    return PackedNet(np.array(net.sizes), activation, weights, values, values[0], values[-1])
+    weights = aligned_zeros(sum((m + 1) * math.ceil(n / COLUMNS) for m, n in pairs), COLUMNS)
+    width = math.ceil(max(net.sizes) / COLUMNS) * COLUMNS
+    values = aligned_zeros(len(net.sizes), rows + 1, width)  # The smallest block is two rows.
+    return PackedNet(np.array(net.sizes), number_of(net), weights, values, values[0], values[-1])
 
 
 def run_net(net: FeedForward, genome: Array, inputs: Array) -> Array:
@@ -68,23 +67,15 @@ def _pack_and_forward() -> Callable[[PackedNet, Array, int], None]:
     return run
 
 
-def _aligned(*shape: int) -> Array:
-    """Return float32 zeros that start on a cache line."""
-    size = math.prod(shape)
-    buffer = np.zeros(size + LANES, np.float32)
-    start = -(buffer.ctypes.data // buffer.itemsize) % LANES
-    return buffer[start : start + size].reshape(shape)
-
-
 @kernel
 def pack(net: PackedNet, genome: Array) -> None:
     """Load a genome into `net`."""
     start = packed = 0
     for layer in range(len(net.sizes) - 1):
         inputs, outputs = net.sizes[layer], net.sizes[layer + 1]
-        for column in range(0, outputs, LANES):
+        for column in range(0, outputs, COLUMNS):
             for index in range(inputs + 1):
-                for lane in range(min(LANES, outputs - column)):
+                for lane in range(min(COLUMNS, outputs - column)):
                     net.weights[packed, lane] = genome[start + index * outputs + column + lane]
                 packed += 1
         start += (inputs + 1) * outputs
@@ -98,8 +89,8 @@ def forward(net: PackedNet, count: int) -> None:
     for layer in range(last + 1):
         inputs, outputs = net.sizes[layer], net.sizes[layer + 1]
         source, target = net.values[layer], net.values[layer + 1]
-        floor = np.float32(0 if layer < last and net.activation == _RELU else -np.inf)
-        for column in range(0, outputs, LANES):
+        floor = np.float32(0 if layer < last and net.activation == RELU else -np.inf)
+        for column in range(0, outputs, COLUMNS):
             for row in range(0, count, _BLOCK):
                 block = (net.weights, start, inputs, source, target, row, column, floor)
                 if count - row >= 6:
@@ -113,8 +104,8 @@ def forward(net: PackedNet, count: int) -> None:
                 else:
                     _multiply_2(*block)
             start += inputs + 1
-        if layer < last and net.activation != _RELU:
-            _squash(target, count, outputs, net.activation == _SIGMOID)
+        if layer < last and net.activation != RELU:
+            squash(target, count, (outputs + COLUMNS - 1) & -COLUMNS, net.activation)
 
 
 @kernel
@@ -131,25 +122,3 @@ def carry_over(net: PackedNet, rows: int, carried: int, action: int) -> None:
     for row in range(rows):
         for index in range(carried):
             net.inputs[row, net.sizes[0] - carried + index] = net.values[1, action % rows, index]
-
-
-@kernel
-def _squash(values: Array, count: int, width: int, sigmoid: bool) -> None:
-    scale, shift = (0.5, 0.5) if sigmoid else (1.0, 0.0)
-    for row in range(count):
-        for column in range((width + LANES - 1) & -LANES):
-            values[row, column] = shift + scale * _tanh(scale * values[row, column])
-
-
-@kernel
-def _tanh(x: float) -> float:
-    """Return tanh to float32 precision in arithmetic that vectorises, which `math.tanh` does not.
-
-    Lambert's continued fraction gives tanh(x/4) as top / bottom, and tanh 2y = 2t / (1 + t²).
-    """
-    quarter = 0.25 * min(max(x, -10.0), 10.0)
-    square = quarter * quarter
-    top = quarter * (135135 + square * (17325 + square * (378 + square)))
-    bottom = 135135 + square * (62370 + square * (3150 + square * 28))
-    top, bottom = 2 * top * bottom, top * top + bottom * bottom
-    return 2 * top * bottom / (top * top + bottom * bottom)

@@ -1,19 +1,61 @@
-"""The one piece of hand-written vector code: a block of a matrix product.
+"""Hand-written vector code, since plain loops over layers 10 wide do not vectorise.
 
-Plain loops over layers 10 wide do not vectorise. This sums each output over its inputs in order,
-with fused multiply-adds, so the bits depend neither on the processor's vector width nor on how
-rows are grouped.
+Every forward pass starts each sum at the bias and adds the inputs in order, with fused
+multiply-adds. So the bits depend neither on the processor's vector width nor on how the work is
+grouped. None checks bounds.
 """
 
+import math
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-LANES = 16
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+from games.contract import Array
+
+COLUMNS = 16
+
+
+class Vectors:
+    """Writes LLVM instructions on vectors of float32. An offset counts single numbers."""
+
+    def __init__(self, context: Any, builder: Any, length: int) -> None:
+        self.context, self.builder = context, builder
+        self.vector = ir.VectorType(ir.FloatType(), length)
+
+    def data(self, kind: Any, array: Any) -> Any:
+        """Return where a contiguous array starts."""
+        return self.context.make_array(kind)(self.context, self.builder, array).data
+
+    def load(self, data: Any, offset: Any) -> Any:
+        return self.builder.load(self._vector_at(data, offset), align=4)
+
+    def spread(self, value: Any) -> Any:
+        """Put one number into every lane."""
+        first = self.builder.insert_element(self.vector(None), value, ir.IntType(32)(0))
+        zeros = ir.VectorType(ir.IntType(32), self.vector.count)(None)
+        return self.builder.shuffle_vector(first, first, zeros)
+
+    def floor(self, is_relu: bool) -> Any:
+        return ir.FloatType()(0 if is_relu else -math.inf)
+
+    def store(self, value: Any, data: Any, offset: Any, floor: Any) -> None:
+        """Store a vector, raised to the number `floor`."""
+        builder, lowest = self.builder, self.spread(floor)
+        value = builder.select(builder.fcmp_ordered(">", value, lowest), value, lowest)
+        builder.store(value, self._vector_at(data, offset), align=4)
+
+    def multiply_add(self, *operands: Any) -> Any:
+        kind, name = ir.FunctionType(self.vector, [self.vector] * 3), f"v{self.vector.count}f32"
+        fma = cgutils.get_or_insert_function(self.builder.module, kind, f"llvm.fma.{name}")
+        return self.builder.call(fma, operands)
+
+    def _vector_at(self, data: Any, offset: Any) -> Any:
+        offset = ir.IntType(64)(offset) if isinstance(offset, int) else offset
+        return self.builder.bitcast(self.builder.gep(data, [offset]), self.vector.as_pointer())
 
 
 def block_product(rows: int) -> Any:
@@ -23,11 +65,12 @@ def block_product(rows: int) -> Any:
 
         target[r, columns] = max(floor, source[r, :count] @ weights[start:][:count] + bias)
 
-    where `weights` is (any, 16) and the bias is `weights[start + count]`. It checks no bounds.
+    where `weights` is (any, 16) and the bias is `weights[start + count]`.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         _, start, count, _, _, row, column, floor = arguments
+        code = Vectors(context, builder, COLUMNS)
 
         def address(argument: int, *index: Any) -> Any:
             kind = signature.args[argument]
@@ -35,28 +78,17 @@ def block_product(rows: int) -> Any:
             return cgutils.get_item_pointer(context, builder, kind, array, index)
 
         def weights_at(index: Any) -> Any:
-            pointer = address(0, builder.add(start, index), start.type(0))
-            return builder.load(builder.bitcast(pointer, _VECTOR.as_pointer()), align=4)
+            return code.load(address(0, builder.add(start, index), start.type(0)), 0)
 
-        def spread(value: Any) -> Any:
-            first = builder.insert_element(_VECTOR(None), value, ir.IntType(32)(0))
-            return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
-
-        fma_type = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
-        fma = cgutils.get_or_insert_function(builder.module, fma_type, f"llvm.fma.v{LANES}f32")
         row_numbers = [builder.add(row, row.type(offset)) for offset in range(rows)]
         sums = [cgutils.alloca_once_value(builder, weights_at(count)) for _ in row_numbers]
         with cgutils.for_range(builder, count) as loop:
             weights = weights_at(loop.index)
             for number, total in zip(row_numbers, sums, strict=True):
-                value = spread(builder.load(address(3, number, loop.index)))
-                builder.store(builder.call(fma, [value, weights, builder.load(total)]), total)
-        lowest = spread(floor)
+                value = code.spread(builder.load(address(3, number, loop.index)))
+                builder.store(code.multiply_add(value, weights, builder.load(total)), total)
         for number, total in zip(row_numbers, sums, strict=True):
-            value = builder.load(total)
-            value = builder.select(builder.fcmp_ordered(">", value, lowest), value, lowest)
-            pointer = builder.bitcast(address(4, number, column), _VECTOR.as_pointer())
-            builder.store(value, pointer, align=4)
+            code.store(builder.load(total), address(4, number, column), 0, floor)
 
     def multiply(
         typing: Any,
@@ -74,3 +106,11 @@ def block_product(rows: int) -> Any:
         return signature, generate
 
     return intrinsic(multiply)
+
+
+def aligned_zeros(*shape: int) -> Array:
+    """Return float32 zeros that start on a cache line."""
+    size = math.prod(shape)
+    buffer = np.zeros(size + COLUMNS, np.float32)
+    start = -(buffer.ctypes.data // buffer.itemsize) % COLUMNS
+    return buffer[start : start + size].reshape(shape)

@@ -12,9 +12,8 @@ from evo.nets.layout import FeedForward
 from games.contract import Agent, Array, Game, Observer, Record, copy_record
 from games.errors import InputError
 from games.hashing import is_own
-from games.kernel import is_plain, link
+from games.kernel import is_plain
 
-_EPISODES_AT_ONCE = 6
 _AGENT_ROWS = 32
 
 
@@ -91,18 +90,19 @@ class Player:
 
     def fill(self, genomes: Array, seeds: Array, stats: Array) -> None:
         """As `play`, but write each episode's stats as it ends."""
+        from evo.nets.lanes import MOST_GENES  # These import Numba, which takes a second.
+        from evo.play.agent_rollout import play_agent
+        from evo.play.lane_rollout import play_lanes
+        from evo.play.plain_rollout import play_plain
+        from evo.play.row_rollout import play_rows
+
         self.check_genomes(genomes)
         work = (_read_only(genomes, np.float32), _read_only(seeds, np.uint32), stats)
-        if self.plain_parts:
-            from evo.play.plain import play_plain
-
-            with self._workspace() as (memory, state):
-                play_plain(self, *work, memory, state)
-        elif self.agent is not None:
-            self._play_agent(self.agent, *work)
+        if self.plain_parts or self.agent:
+            with self._workspace() as workspace:
+                (play_plain if self.plain_parts else play_agent)(self, *work, *workspace)
         else:
-            assert self.observer is not None and self.net is not None
-            self._play_net(self.observer, self.net, *work)
+            (play_lanes if self.genes <= MOST_GENES else play_rows)(self, *work)
 
     def check_genomes(self, genomes: Array) -> None:
         if genomes.ndim != 2 or genomes.shape[1] != self.genes:
@@ -135,60 +135,36 @@ class Player:
         rows: Array = net.inputs[: self.observer.rows, : self.net.inputs if is_exact else None]
         return rows
 
-    def _rules(self) -> tuple[Any, ...]:
+    @property
+    def rules(self) -> tuple[Any, ...]:
+        """The game, as the compiled loops are linked with it."""
         game = self.game
         return game.reset, game.step, game.legal, game.measure, game.max_steps or 0, game.continuous
 
-    def _play_net(self, observer: Observer, net: FeedForward, *work: Array) -> None:
-        from evo.nets.packed import allocate
-        from evo.play.rollout import net_rollout
-
-        game, count = self.game, _EPISODES_AT_ONCE
-        rollout = link(
-            net_rollout,
-            *self._rules(),
-            *(observer.observe, observer.allowed, observer.allowed is not None),
-            *(len(game.actions), observer.rows, net.carried),
-        )
-        rollout(
-            *work,
-            self.tables,
-            observer.new_memory(),
-            allocate(net, count * observer.rows),
-            game.new_states(count),
-            np.arange(count, dtype=np.uint32),
-            np.zeros(count, np.uint32),
-            np.zeros(count, np.int64),
-            np.zeros(count, np.int64),
-            np.zeros((count, net.carried), np.float32),
-            np.zeros(len(game.actions)),
-        )
-
-    def _play_agent(self, agent: Agent, genomes: Array, *work: Array) -> None:
-        from evo.play.rollout import agent_rollout
-
-        mind = (agent.decide, agent.start_genome, agent.start_episode, self.net is not None)
-        rollout = link(agent_rollout, *self._rules(), *mind)
-        net, params, values = self.new_net(), self.params(genomes), np.zeros(len(self.game.actions))
-        with self._workspace() as (memory, state):
-            playing = self._playing
-            if self.is_trusted:  # Let `steps_under_way` see the state.
-                self.game.reset(state, self.tables, 0)
-                playing[id(state)] = state
-            try:
-                rollout(genomes, *work, self.tables, memory, net, params, state, values)
-            finally:
-                playing.pop(id(state), None)
+    @property
+    def sight(self) -> tuple[Any, ...]:
+        """The observer, as the compiled loops are linked with it."""
+        observer, net = self.observer, self.net
+        assert observer is not None and net is not None
+        functions = observer.observe, observer.allowed, observer.allowed is not None
+        return *functions, len(self.game.actions), observer.rows, net.carried
 
     @contextlib.contextmanager
     def _workspace(self) -> Iterator[tuple[Record, Record]]:
-        """Lend a memory and a state."""
+        """Lend a memory, and a state that `steps_under_way` may see."""
         try:
-            pair = self.spares.pop()
+            memory, state = self.spares.pop()
         except IndexError:
-            pair = self.new_memory(), self.game.new_states(1)[0]
-        yield pair
-        self.spares.append(pair)
+            memory, state = self.new_memory(), self.game.new_states(1)[0]
+        playing = self._playing
+        if self.is_trusted:
+            self.game.reset(state, self.tables, 0)
+            playing[id(state)] = state
+        try:
+            yield memory, state
+        finally:
+            playing.pop(id(state), None)
+        self.spares.append((memory, state))
 
 
 def _read_only(values: Array, dtype: type) -> Array:

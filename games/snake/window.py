@@ -26,21 +26,17 @@ _PLACES = [
     if (ahead, right) not in ((0, 0), (-1, 0))
 ]
 _CELLS = len(_PLACES)
-_OFFSETS = np.array(
-    [
-        [ahead * AHEAD[heading] + right * AHEAD[(heading + 1) % 4] for ahead, right in _PLACES]
-        for heading in range(4)
-    ]
-)
+_AHEAD_BY, _RIGHT_BY = np.array(_PLACES).T.copy()
+_SHADES = np.arange(256).astype(np.int8) * np.float32(0.5)  # By a cell's content, as a byte.
 _NEARNESS = np.array([0.5 / n if n else 1 for n in range(-MAX_SIZE, MAX_SIZE)], np.float32)
 
 
 @kernel
 def observe_window(state: Record, tables: Record, memory: Record, rows: Array) -> None:
-    head, heading = state.head, state.heading
+    head, forth, across = state.head, AHEAD[state.heading], AHEAD[(state.heading + 1) & 3]
     for index in range(_CELLS):
-        content = state.grid[np.uint64(head + _OFFSETS[heading, index])]
-        rows[0, index] = np.float32(content) * np.float32(0.5)
+        cell = np.uint64(head + _AHEAD_BY[index] * forth + _RIGHT_BY[index] * across)
+        rows[0, index] = _SHADES[np.uint8(state.grid[cell])]
     right, ahead = fruit_offset(state)
     rows[0, _CELLS] = _NEARNESS[np.uint64(right + MAX_SIZE)]
     rows[0, _CELLS + 1] = _NEARNESS[np.uint64(ahead + MAX_SIZE)]

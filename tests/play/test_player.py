@@ -15,11 +15,11 @@ from tests.support import toys
 SEEDS = np.array([*range(14), 2**32 - 1])
 
 
-def net_player(game, observer, net=FeedForward):
+def net_player(game, observer, net=FeedForward, hidden=(7, 13)):
     observer = observer(game=game)
     shape = {"inputs": len(observer.features), "outputs": len(observer.outputs)}
     agent = observer.agent(game=game) if observer.agent else None
-    return Player(game, observer, net(hidden=[7, 20], **shape), agent)
+    return Player(game, observer, net(hidden=hidden, **shape), agent)
 
 
 def one_step_at_a_time(player, genome, seed):
@@ -63,10 +63,20 @@ def stepped(player, genome, seed):
         (Snake(size=6), Window),
         (toys.Stones(), toys.Next, Recurrent),
         (toys.Stones(), toys.Modest, Recurrent),
+        (toys.Stones(), toys.Next, FeedForward, (40, 33)),
+        (toys.Stones(), toys.Modest, Recurrent, (7, 130)),
         (toys.Stones(), toys.Asked),
         (toys.PlainStones(), toys.PlainNext),
     ],
-    ids=["direct", "masked recurrent", "per-move recurrent", "net through decide", "plain Python"],
+    ids=[
+        "direct",
+        "masked recurrent",
+        "per-move recurrent",
+        "wide",
+        "wide per-move",
+        "net through decide",
+        "plain Python",
+    ],
 )
 def test_the_rollouts_equal_playing_one_step_at_a_time(parts):
     player = net_player(*parts)

@@ -1,17 +1,35 @@
-"""The two loops that play episodes. Each is built around a game's functions by `link`."""
+"""The compiled loop for an observer and a large net: one genome plays several episodes at once."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evo.nets.packed import PackedNet, pack
+from evo.nets.packed import PackedNet, allocate, pack
 from games.contract import Array, Record, best_action
+from games.kernel import link
+
+if TYPE_CHECKING:
+    from evo.play.player import Player
 
 Function = Callable[..., Any]
 
+_SLOTS = 6
 
-def net_rollout(
+
+def play_rows(player: "Player", genomes: Array, seeds: Array, stats: Array) -> None:
+    """Fill `stats` (genomes, seeds, measures)."""
+    game, observer, net = player.game, player.observer, player.net
+    assert observer is not None and net is not None
+    link(_row_rollout, *player.rules, *player.sight)(
+        *(genomes, seeds, stats, player.tables, observer.new_memory()),
+        *(allocate(net, _SLOTS * observer.rows), game.new_states(_SLOTS)),
+        *(np.arange(_SLOTS, dtype=np.uint32), *np.zeros((3, _SLOTS), np.int64)),
+        *(np.zeros((_SLOTS, net.carried), np.float32), np.zeros(len(game.actions))),
+    )
+
+
+def _row_rollout(
     reset: Function,
     step: Function,
     legal: Function,
@@ -25,11 +43,7 @@ def net_rollout(
     rows: int,
     carried: int,
 ) -> Function:
-    """Build the loop for an observer and a net.
-
-    It steps several episodes of one genome together, which hides the latency of the net's sums.
-    Each runs in a slot, and `slots[:live]` lists those in use.
-    """
+    """Episodes share each load of a weight. `slots[:live]` lists the slots that they are in."""
 
     def rollout(
         genomes: Array,
@@ -95,52 +109,5 @@ def net_rollout(
                         measure(state, tables, stats[genome, episodes[slot]])
                         live -= 1
                         slots[lane], slots[live] = slots[live], slot
-
-    return rollout
-
-
-def agent_rollout(
-    reset: Function,
-    step: Function,
-    legal: Function,
-    measure: Function,
-    max_steps: int,
-    continuous: bool,
-    decide: Function,
-    start_genome: Function,
-    start_episode: Function,
-    uses_net: bool,
-) -> Function:
-    """Build the loop for any agent's `decide`. It plays one episode at a time."""
-
-    def rollout(
-        genomes: Array,
-        seeds: Array,
-        stats: Array,
-        tables: Record,
-        memory: Record,
-        net: PackedNet,
-        params: Array,
-        state: Record,
-        values: Array,
-    ) -> None:
-        for genome in range(len(genomes)):
-            if uses_net:
-                pack(net, genomes[genome])
-            start_genome(memory)
-            for episode in range(len(seeds)):
-                seed = int(np.int64(seeds[episode]))
-                reset(state, tables, seed)
-                start_episode(memory, seed)
-                alive, age = True, 0
-                while alive and (age < max_steps or not max_steps):
-                    decide(state, tables, net, params[genome], memory, values)
-                    if continuous:
-                        alive = step(state, tables, values)
-                    else:
-                        action = best_action(values, len(values), legal(state, tables))
-                        alive = step(state, tables, action)
-                    age += 1
-                measure(state, tables, stats[genome, episode])
 
     return rollout
