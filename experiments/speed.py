@@ -1,82 +1,103 @@
-"""Snake's speed on a trained population: against lock-step numpy, and from one worker to two.
+"""Race PyGAD, lock-step numpy, and evosax with JAX at Snake, each on one core.
 
     python -m experiments.speed [RUN]
 
-RUN is a finished `game=snake` run. Without one, the default run is trained first. Rivals take
-turns, and each ratio is the median over the rounds, since a shared machine's speed drifts.
+RUN is a finished `game=snake` run, whose last generation is played. Without one, the default run is
+trained first. PyGAD and evosax come with the extra `peers`.
 """
 
 import functools
-import statistics
+import json
+import os
+import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from pathlib import Path
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
-import evo
-from evo.play.launch import BACKENDS, Local, Ray, launch
-from evo.play.player import Player
-from evo.play.seeds import training_seeds
-from evo.store.checkpoint import load_checkpoint
-from evo.store.run_folder import RunFolder
-from experiments.peers import numpy_snake
+from evo.play.seeds import held_out_seeds, training_seeds
+from experiments import limit, peers
+from experiments.peers import evo_snake, task
+from experiments.timing import pin, print_header, print_row, take_turns
+from experiments.trained import trained_snakes
 from games.contract import Array
 
-
-def race(
-    first: Callable[[], object],
-    second: Callable[[], object],
-    rounds: int,
-    clock: Callable[[], float],
-) -> tuple[float, float, float]:
-    """Return the median seconds of each, and the median of first / second."""
-
-    def seconds(work: Callable[[], object]) -> float:
-        began = clock()
-        work()
-        return clock() - began
-
-    times = [(seconds(first), seconds(second)) for _ in range(rounds)]
-    one, two = map(statistics.median, zip(*times, strict=True))
-    return one, two, statistics.median(a / b for a, b in times)
+GOAL, RUN_SEEDS, ROUNDS = 30, range(1, 8), 11
+_SAMPLE_EVERY = {"PyGAD": 20}  # It plays one genome at a time, so a sample is as fast as all.
 
 
-def against_numpy(player: Player, genomes: Array, seeds: Array) -> None:
-    assert player.net is not None
-    ours = functools.partial(player.play, genomes, seeds)
-    theirs = functools.partial(numpy_snake.play, player.net, genomes, seeds, **player.game.settings)
+def steps_of(play: task.Play, genomes: Array, seeds: Array) -> float:
+    return float(play(genomes, seeds)[1].sum())
+
+
+def race_steps(names: list[str], genomes: Array, seeds: Array) -> None:
+    ours, works, alike = evo_snake.play(genomes, seeds)[1], {}, {}
+    for name in names:
+        play, every = peers.load(name).play, _SAMPLE_EVERY.get(name, 1)
+        works[name] = functools.partial(steps_of, play, genomes[::every], seeds)
+        alike[name] = (play(genomes[::every], seeds)[1] == ours[::every]).mean()
     with threadpool_limits(1):
-        steps, their_steps = ours()[..., player.game.stats.index("steps")], theirs()[1]
-        slow, fast, ratio = race(theirs, ours, 5, time.process_time)
-    print(f"{len(genomes)} genomes × {len(seeds)} episodes, {steps.sum():,.0f} steps")
-    print(f"episodes of equal length in both: {(steps == their_steps).mean():.2%}")
-    print(f"lock-step numpy  {their_steps.sum() / slow / 1e6:5.2f} M steps per CPU second")
-    print(f"evo              {steps.sum() / fast / 1e6:5.2f} M steps per CPU second")
-    print(f"ratio            {ratio * steps.sum() / their_steps.sum():5.2f}")
+        rates = take_turns({**works, "limit": limit.multiply_adds}, ROUNDS)
+
+    print(f"{len(genomes):,} genomes × {len(seeds)} episodes, {ours.sum():,.0f} steps")
+    print_header("", "M steps per CPU second", "evo is faster by", "Same episodes")
+    for name in names:
+        low, ratio, high = np.quantile(rates["evo"] / rates[name], [0, 0.5, 1])
+        lead = f"{ratio:.1f}× ({low:.1f} to {high:.1f})" * (name != "evo")
+        print_row(name, f"{np.median(rates[name]) / 1e6:.2f}", lead, f"{alike[name]:.1%}")
+    products = task.GENES - sum(task.SIZES[1:])
+    print(
+        f"\nThe core does {np.median(rates['limit']) / 1e9:.0f} G multiply-adds a second, and a "
+        f"step has {products}: evo runs at {np.median(rates['evo'] * products / rates['limit']):.0%}"
+        " of that limit."
+    )
 
 
-def scaling(name: str, player: Player, genomes: Array, seeds: Array) -> None:
-    with launch(Ray(fallback=False) if name == "ray" else Local(), 2) as both:
-        both.prepare(player)
-        plays = [
-            functools.partial(b.play, player, genomes, seeds) for b in (both.split(2)[0], both)
+def seconds_to_goal(name: str, seed: int, caches: str) -> float:
+    """Time a new process, up to its first champion that reaches the goal on test episodes."""
+    command = [sys.executable, "-m", "experiments.peers", name, str(seed)]
+    variables = dict.fromkeys(("NUMBA_CACHE_DIR", "JAX_COMPILATION_CACHE_DIR", "TMPDIR"), caches)
+    variables |= {"JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0", "JAX_PLATFORMS": "cpu"}
+    pin(0)
+    began = time.time()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | variables) as rival:
+        pin(-1)
+        try:
+            for then, genome in map(json.loads, rival.stdout or ()):
+                fruits, _ = evo_snake.play(np.array([genome]), held_out_seeds("test", 1000))
+                if fruits.mean() >= GOAL:
+                    return float(then - began)
+        finally:
+            rival.kill()
+    raise RuntimeError(f"{name} ended before it reached {GOAL} fruits.")
+
+
+def race_to_goal(names: list[str]) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        caches = {name: tempfile.mkdtemp(dir=scratch) for name in names}
+        rounds = [
+            [seconds_to_goal(name, seed, caches[name]) for name in names]
+            for seed in (RUN_SEEDS[0], *RUN_SEEDS)
         ]
-        race(plays[0], plays[1], 3, time.perf_counter)
-        one, two, ratio = race(plays[0], plays[1], 41, time.perf_counter)
-    print(f"backend={name:5}  one worker {one:.3f} s, two {two:.3f} s, ratio {ratio:.2f}")
+    seconds = dict(zip(names, np.transpose(rounds), strict=True))
+    print_header("", f"Seconds to {GOAL} fruits", "evo is faster by", "With empty caches")
+    for name, (cold, *warm) in seconds.items():
+        low, median, high = np.quantile(warm, [0, 0.5, 1])
+        lead = f"{median / np.median(seconds['evo'][1:]):.1f}×" * (name != "evo")
+        print_row(name, f"{median:.1f} ({low:.1f} to {high:.1f})", lead, f"{cold:.1f}")
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        run = Path(sys.argv[1]) if sys.argv[1:] else evo.train(game="snake", out=scratch).path
-        player, last = evo.load(run).player, load_checkpoint(RunFolder(run).checkpoint)
-    seeds = training_seeds(0, last.generations, 5)
-    against_numpy(player, last.genomes, seeds)
-    for name in BACKENDS:
-        scaling(name, player, last.genomes, seeds)
+    names = peers.installed()
+    if missing := [name for name in peers.RIVALS if name not in names]:
+        print(f"Left out: {', '.join(missing)}. Install them with `pip install -e '.[peers]'`.")
+    _, last = trained_snakes()
+    pin(0)
+    players = [name for name in names if peers.RIVALS[name].settings]
+    race_steps(players, last.genomes, training_seeds(0, last.generations, task.EPISODES))
+    race_to_goal(names)
 
 
 if __name__ == "__main__":

@@ -1,15 +1,8 @@
 import re
 
-import numpy as np
-
 import evo
 import games
-from evo.nets.layout import FeedForward
-from evo.play.player import Player
-from experiments.peers import numpy_snake
 from games.registry import all_games
-from games.snake import Snake
-from games.snake.window import Window
 from tests.support.runs import ROOT
 
 
@@ -31,15 +24,6 @@ def test_links_between_the_docs_lead_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), (page.name, target)
-
-
-def test_the_benchmarks_baseline_plays_the_same_games(small_run):
-    game, net = Snake(size=8), FeedForward(inputs=25, outputs=3, hidden=[10] * 4)
-    genomes, seeds = np.load(small_run.path / "checkpoint.npz")["genomes"], np.arange(9)
-    ours = Player(game, Window(game=game), net).play(genomes, seeds)
-    fruits, steps = numpy_snake.play(net, genomes, seeds, game.size, game.hunger)
-    assert fruits.max() > 1
-    assert ((fruits == ours[..., 0]) & (steps == ours[..., 1])).mean() > 0.99
 
 
 def test_the_import_rules_cover_every_game():

@@ -23,7 +23,7 @@ _SUMS_AT_ONCE = 12  # They stay in the 16 registers of AVX2.
 
 
 def allocate_lanes(net: FeedForward, rows: int) -> tuple[Array, Array]:
-    """Return room for the weights (genes, lanes) and the values (rows, layers + 1, width, lanes)."""
+    """Return room for weights (genes, lanes) and values (rows, layers + 1, width, lanes)."""
     values = aligned_zeros(rows, len(net.sizes), max(net.sizes), LANES)
     return aligned_zeros(net.genes, LANES), values
 

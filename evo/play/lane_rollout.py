@@ -71,8 +71,8 @@ def _lane_rollout(
                     if started == len(genomes) * len(seeds):
                         continue
                     lane.genome, lane.episode = divmod(started, len(seeds))
-                    for gene in range(genomes.shape[1]):
-                        weights[gene, number] = genomes[lane.genome, gene]
+                    for gene, weight in enumerate(genomes[lane.genome]):
+                        weights[gene, number] = weight
                     layers[:, 0, features:, number] = 0
                     reset(state, tables, int(np.int64(seeds[lane.episode])))
                     lane.is_playing, lane.age = True, 0

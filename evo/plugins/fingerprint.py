@@ -59,6 +59,7 @@ def _parts(value: Any) -> list[Any]:
         case property():
             return [value.fget]
         case types.FunctionType() if not _is_installed(value):
+            used: dict[str, Any]
             used = {name: value.__globals__.get(name) for name in _names(value.__code__)}
             used |= inspect.getclosurevars(value).nonlocals
             for module in filter(_is_users_module, list(used.values())):

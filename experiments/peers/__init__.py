@@ -1,1 +1,34 @@
-"""Snake and a genetic algorithm in other frameworks, for `experiments.speed` to race against."""
+"""Snake and a genetic algorithm in several frameworks, for `experiments.speed` to race.
+
+Each module has `play`, as `task.Play` describes, and `train(seed, announce, **settings)`.
+"""
+
+import importlib
+import importlib.util
+from types import ModuleType
+from typing import Any, NamedTuple
+
+
+class Rival(NamedTuple):
+    module: str
+    needs: str
+    settings: dict[str, Any]
+    """Of its genetic algorithm: those that reached the goal in the fewest steps, on other seeds."""
+
+
+_OURS = {"survivors": 0.05}
+RIVALS = {
+    "PyGAD": Rival("pygad_snake", "pygad", {"parents": 50, "rate": 0.1, "sigma": 0.2}),
+    "Lock-step numpy": Rival("numpy_snake", "numpy", _OURS),
+    "evosax and JAX": Rival("jax_snake", "evosax", {"elites": 0.05, "crossed": 0.0, "sigma": 0.1}),
+    "evo": Rival("evo_snake", "evo", _OURS),
+    "evo, default GA": Rival("evo_snake", "evo", {}),
+}
+
+
+def installed() -> list[str]:
+    return [name for name, rival in RIVALS.items() if importlib.util.find_spec(rival.needs)]
+
+
+def load(name: str) -> ModuleType:
+    return importlib.import_module(f"{__name__}.{RIVALS[name].module}")

@@ -14,18 +14,17 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from experiments.peers import task
+from experiments.peers.task import HUNGER, SIZE, SIZES
+
 jax.config.update("jax_enable_x64", True)  # For the game's generator.
 
-LANES, STEPS_BETWEEN_REFILLS = 100, 32
-SIZE, HUNGER, SIZES = 20, 100, (25, 10, 10, 10, 10, 3)
+LANES, STEPS_BETWEEN_REFILLS = 128, 32
 
 _STRIDE = SIZE + 4
 _AREA, _MIDDLE, _WALL = _STRIDE**2, (SIZE // 2 + 2) * (_STRIDE + 1), 2**30
 _AHEAD = np.array([-_STRIDE, 1, _STRIDE, -1], np.int32)
-_FORWARD, _RIGHT = np.array(
-    [(a, r) for a in range(2, -3, -1) for r in range(-2, 3) if (a, r) not in ((0, 0), (-1, 0))],
-    np.int32,
-).T[:, :, None]
+_FORWARD, _RIGHT = np.array(task.WINDOW, np.int32).T[:, :, None]
 
 
 class Snakes(NamedTuple):
@@ -166,7 +165,22 @@ def _play(genomes: Any, seeds: Any, lanes: int, steps: int) -> Any:
 
 
 def play(genomes: Any, seeds: Any) -> tuple[Any, Any]:
-    """Return the fruits and the steps, each (genomes, seeds)."""
     results = _play(genomes, np.asarray(seeds, np.uint64), LANES, STEPS_BETWEEN_REFILLS)
     fruits, steps = np.asarray(results)
     return fruits, steps
+
+
+def train(seed: int, announce: task.Announce, elites: float, crossed: float, sigma: float) -> None:
+    from evosax.algorithms import SimpleGA
+
+    fitness, genomes = task.judge(play, seed, announce), task.first_genomes(seed)
+    algorithm = SimpleGA(task.POP, genomes[0], lambda _: np.float32(sigma))
+    algorithm.elite_ratio = elites
+    params = algorithm.default_params.replace(crossover_rate=crossed)
+    key = jax.random.key(seed)
+    state = algorithm.init(key, genomes, -fitness(genomes), params)
+    while True:
+        key, to_ask, to_tell = jax.random.split(key, 3)
+        genomes, state = algorithm.ask(to_ask, state, params)
+        genomes = genomes.astype(np.float32)
+        state, _ = algorithm.tell(to_tell, genomes, -fitness(genomes), state, params)

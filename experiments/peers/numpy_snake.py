@@ -4,15 +4,15 @@ It plays the same episodes as the compiled game. To be a fair rival, it multipli
 episodes as one matrix, steps only live episodes, and drops genomes whose episodes have all ended.
 """
 
+from typing import Any
+
 import numpy as np
 
-from evo.nets.layout import FeedForward
-from games.contract import Array
+from evo.algorithms.ga import GeneticAlgorithm
+from experiments.peers import task
+from experiments.peers.task import HUNGER, SIZE, Array
 
 _WALL, _BODY, _FRUIT = -2, -1, 2
-_PLACES = [
-    (a, r) for a in range(2, -3, -1) for r in range(-2, 3) if (a, r) not in ((0, 0), (-1, 0))
-]
 
 
 class LockStepSnakes:
@@ -22,7 +22,7 @@ class LockStepSnakes:
         self.size, self.hunger, self.stride = size, hunger, size + 4
         count, area = len(seeds), self.stride**2
         self.ahead = np.array([-self.stride, 1, self.stride, -1])
-        forward, right = np.array(_PLACES).T
+        forward, right = np.array(task.WINDOW).T
         self.window = forward * self.ahead[:, None] + right * np.roll(self.ahead, -1)[:, None]
 
         # For each heading and each offset to the fruit, the two last inputs.
@@ -85,13 +85,9 @@ class LockStepSnakes:
             games = games[~free]
 
 
-def play(
-    net: FeedForward, genomes: Array, seeds: Array, size: int, hunger: int
-) -> tuple[Array, Array]:
-    """Play ReLU nets on each seed. Return the fruits and the steps, each (genomes, seeds)."""
-    snakes = LockStepSnakes(np.tile(seeds, len(genomes)), size, hunger)
-    by_layer = zip(*map(net.layers, genomes), strict=True)
-    layers = [(np.array([w for w, _ in of]), np.array([[b] for _, b in of])) for of in by_layer]
+def play(genomes: Array, seeds: Array) -> tuple[Array, Array]:
+    snakes = LockStepSnakes(np.tile(seeds, len(genomes)), SIZE, HUNGER)
+    layers = [(layer[:, :-1].copy(), layer[:, -1:].copy()) for layer in task.split(genomes)]
     steps = np.zeros(len(genomes) * len(seeds), int)
     live = rows = np.arange(len(steps))  # `rows`: where each live game is in `inputs`
     inputs = np.zeros((len(genomes), len(seeds), 25), np.float32)
@@ -112,3 +108,11 @@ def play(
             inputs, rows = inputs[kept], places * len(seeds) + rows % len(seeds)
     shape = (len(genomes), len(seeds))
     return (snakes.length - 3).reshape(shape), steps.reshape(shape)
+
+
+def train(seed: int, announce: task.Announce, **settings: Any) -> None:
+    """Our own genetic algorithm is plain numpy, so this rival borrows it."""
+    fitness = task.judge(play, seed, announce)
+    algorithm = GeneticAlgorithm(genes=task.GENES, pop=task.POP, seed=seed, **settings)
+    while True:
+        algorithm.tell(fitness(algorithm.ask()))

@@ -1,0 +1,38 @@
+"""This project as a rival: the default run, with all that it writes to its folder."""
+
+import functools
+import tempfile
+from typing import Any
+
+from evo.play.launch import launch
+from evo.play.player import Player
+from evo.store.checkpoint import Champion, Checkpoint
+from evo.training.plan import plan_run
+from evo.training.session import Listener, carry_out, folder_for
+from experiments.peers import task
+from games.contract import Array
+
+
+@functools.cache
+def _player() -> Player:
+    return plan_run({"game": "snake"}).config.player
+
+
+def play(genomes: Array, seeds: Array) -> tuple[Array, Array]:
+    stats = _player().play(genomes, seeds)
+    return stats[..., 0], stats[..., 1]
+
+
+def train(seed: int, announce: task.Announce, **settings: Any) -> None:
+    class Announcer(Listener):
+        champion: Champion | None = None
+
+        def update(self, now: Checkpoint) -> None:
+            if now.champion and now.champion is not self.champion:
+                self.champion = now.champion
+                announce(now.champion.genome)
+
+    with tempfile.TemporaryDirectory() as scratch:
+        keys = {"game": "snake", "backend": "local", "generations": 10_000}
+        plan = plan_run(keys | {"seed": seed, "out": scratch, "algo": settings})
+        carry_out(plan, folder_for(plan), launch(plan.config.backend, 1), Announcer())

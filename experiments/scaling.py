@@ -1,0 +1,86 @@
+"""How a Snake run's cost grows with its workers, its population and its generations.
+
+python -m experiments.scaling [RUN]
+"""
+
+import functools
+import json
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from evo.play.backend import Backend
+from evo.play.launch import Local, Ray, launch
+from evo.play.player import Player
+from evo.play.seeds import training_seeds
+from experiments.timing import print_header, print_row, take_turns
+from experiments.trained import trained_snakes
+from games.contract import Array
+
+
+POPS = (10_000, 100_000)
+
+
+def by_workers(player: Player, genomes: Array) -> None:
+    def steps_on(backend: Backend) -> float:
+        return float(backend.play(player, genomes, training_seeds(0, 0, 5))["steps"].sum())
+
+    print_header("Backend", "M steps a second, one worker", "Two", "Ratio")
+    for kind in (Local(), Ray(fallback=False)):
+        with launch(kind, 2) as both:
+            both.prepare(player)
+            backends = {"one": both.split(2)[0], "two": both}
+            works = {name: functools.partial(steps_on, of) for name, of in backends.items()}
+            one, two = take_turns(works, 41, time.perf_counter).values()
+        rates = (f"{np.median(of) / 1e6:.1f}" for of in (one, two))
+        print_row(f"`{kind.name}`", *rates, f"{np.median(two / one):.2f}")
+
+
+def watched_run(*keys: str) -> tuple[float, Array]:
+    """Run the command. Return its seconds of training, and its memory in MB every 20 ms."""
+    with tempfile.TemporaryDirectory() as scratch:
+        out, sizes = Path(scratch, "run"), []
+        command = [sys.executable, "-m", "evo.run", "game=snake", f"out={out}", *keys]
+        with Path(scratch, "log").open("w") as log:
+            run = psutil.Popen(command, stdout=log, stderr=log)
+            while run.poll() is None:
+                sizes.append(run.memory_info().rss / 1e6)
+                time.sleep(0.02)
+        if run.returncode:
+            raise RuntimeError(Path(scratch, "log").read_text())
+        totals = json.loads((out / "summary.json").read_text())["totals"]
+    return totals["seconds"], np.array(sizes)
+
+
+def by_population() -> None:
+    print_header("Backend", "Seconds, 10,000", "100,000", "Ratio", "MB, 10,000", "100,000", "Ratio")
+    for backend in ("local", "ray"):
+        rounds = [
+            [watched_run(f"pop={pop}", "generations=5", f"backend={backend}") for pop in POPS]
+            for _ in range(3)
+        ]
+        seconds, peaks = np.median([[(s, mb.max()) for s, mb in runs] for runs in rounds], axis=0).T
+        times = *(f"{of:.1f}" for of in seconds), f"{seconds[1] / seconds[0]:.1f}"
+        print_row(f"`{backend}`", *times, *map(round, peaks), f"{peaks[1] / peaks[0]:.1f}")
+
+
+def by_generations() -> None:
+    print_header("Backend", "MB after a fifth of 5,000 generations", "Half", "Four fifths")
+    for backend in ("local", "ray"):
+        _, sizes = watched_run("pop=100", "generations=5000", f"backend={backend}")
+        print_row(f"`{backend}`", *(round(sizes[int(len(sizes) * at)]) for at in (0.2, 0.5, 0.8)))
+
+
+def main() -> None:
+    player, last = trained_snakes()
+    by_workers(player, last.genomes)
+    by_population()
+    by_generations()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+"""How soon the command answers, with warm caches: `python -m experiments.startup`."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from experiments.timing import print_header, print_row
+
+CASES = {
+    "`--help`": ["--help"],
+    "A config error": ["game=snake", "pop=none"],
+    "The first generation, `local`": ["game=snake", "generations=1", "backend=local"],
+    "The first generation, `ray`": ["game=snake", "generations=1", "backend=ray"],
+}
+
+
+def seconds_to_answer(keys: list[str]) -> float:
+    """Return the seconds until `evo.run` has ended, or has written a row of its history."""
+    with tempfile.TemporaryDirectory() as scratch:
+        history, quiet = Path(scratch, "history.csv"), subprocess.DEVNULL
+        command = [sys.executable, "-m", "evo.run", *keys, f"out={scratch}"]
+        began = time.perf_counter()
+        with subprocess.Popen(command, stdout=quiet, stderr=quiet) as run:
+            while run.poll() is None and not history.exists():
+                time.sleep(0.01)
+            seconds = time.perf_counter() - began
+        if "generations=1" in keys and run.returncode:
+            raise RuntimeError(f"{' '.join(command)} failed.")
+        return seconds
+
+
+def main() -> None:
+    print_header("Until", "Seconds")
+    for name, keys in CASES.items():
+        _, *warm = (seconds_to_answer(keys) for _ in range(6))
+        print_row(name, f"{statistics.median(warm):.1f}")
+
+
+if __name__ == "__main__":
+    main()
