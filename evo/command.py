@@ -58,9 +58,7 @@ def execute(command: Command, help_text: Callable[[], str], words: Sequence[str]
 def leave(main: Callable[[Sequence[str]], int]) -> NoReturn:
     """Run `main` as the program."""
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            errors="replace"
-        )  # A terminal that is not UTF-8 is no reason to fail.
+        sys.stdout.reconfigure(errors="replace")  # The terminal may not be UTF-8.
     status = main(sys.argv[1:])
     try:
         sys.stdout.flush()

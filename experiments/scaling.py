@@ -21,7 +21,6 @@ from experiments.timing import print_header, print_row, take_turns
 from experiments.trained import trained_snakes
 from games.contract import Array
 
-
 POPS = (10_000, 100_000)
 
 

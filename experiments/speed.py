@@ -8,10 +8,12 @@ trained first. PyGAD and evosax come with the extra `peers`.
 
 import functools
 import json
+import math
 import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 
 import numpy as np
@@ -24,7 +26,7 @@ from experiments.timing import pin, print_header, print_row, take_turns
 from experiments.trained import trained_snakes
 from games.contract import Array
 
-GOAL, RUN_SEEDS, ROUNDS = 30, range(1, 8), 11
+GOAL, RUN_SEEDS, ROUNDS, MOST_SECONDS = 30, range(1, 8), 11, 150
 _SAMPLE_EVERY = {"PyGAD": 20}  # It plays one genome at a time, so a sample is as fast as all.
 
 
@@ -48,15 +50,18 @@ def race_steps(names: list[str], genomes: Array, seeds: Array) -> None:
         lead = f"{ratio:.1f}× ({low:.1f} to {high:.1f})" * (name != "evo")
         print_row(name, f"{np.median(rates[name]) / 1e6:.2f}", lead, f"{alike[name]:.1%}")
     products = task.GENES - sum(task.SIZES[1:])
+    share = np.median(rates["evo"] * products / rates["limit"])
     print(
         f"\nThe core does {np.median(rates['limit']) / 1e9:.0f} G multiply-adds a second, and a "
-        f"step has {products}: evo runs at {np.median(rates['evo'] * products / rates['limit']):.0%}"
-        " of that limit."
+        f"step has {products}: evo runs at {share:.0%} of that limit."
     )
 
 
 def seconds_to_goal(name: str, seed: int, caches: str) -> float:
-    """Time a new process, up to its first champion that reaches the goal on test episodes."""
+    """Time a new process, up to its first champion that reaches the goal on test episodes.
+
+    A run that takes longer than MOST_SECONDS is given up, and counts as infinite.
+    """
     command = [sys.executable, "-m", "experiments.peers", name, str(seed)]
     variables = dict.fromkeys(("NUMBA_CACHE_DIR", "JAX_COMPILATION_CACHE_DIR", "TMPDIR"), caches)
     variables |= {"JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0", "JAX_PLATFORMS": "cpu"}
@@ -64,14 +69,19 @@ def seconds_to_goal(name: str, seed: int, caches: str) -> float:
     began = time.time()
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | variables) as rival:
         pin(-1)
+        deadline = threading.Timer(MOST_SECONDS, rival.kill)
+        deadline.start()
         try:
             for then, genome in map(json.loads, rival.stdout or ()):
                 fruits, _ = evo_snake.play(np.array([genome]), held_out_seeds("test", 1000))
                 if fruits.mean() >= GOAL:
                     return float(then - began)
         finally:
+            deadline.cancel()
             rival.kill()
-    raise RuntimeError(f"{name} ended before it reached {GOAL} fruits.")
+    if time.time() - began < MOST_SECONDS:
+        raise RuntimeError(f"{name} failed.")
+    return math.inf
 
 
 def race_to_goal(names: list[str]) -> None:
@@ -84,7 +94,7 @@ def race_to_goal(names: list[str]) -> None:
     seconds = dict(zip(names, np.transpose(rounds), strict=True))
     print_header("", f"Seconds to {GOAL} fruits", "evo is faster by", "With empty caches")
     for name, (cold, *warm) in seconds.items():
-        low, median, high = np.quantile(warm, [0, 0.5, 1])
+        low, median, high = min(warm), np.median(warm), max(warm)
         lead = f"{median / np.median(seconds['evo'][1:]):.1f}×" * (name != "evo")
         print_row(name, f"{median:.1f} ({low:.1f} to {high:.1f})", lead, f"{cold:.1f}")
 

@@ -33,7 +33,6 @@ FitnessFunction: TypeAlias = Callable[[Stats], Array]
 MAX_ACTIONS = 62
 MARKS = "marked places"
 """The key under which an algorithm finds a game's marks: shape (genomes, episodes, marks)."""
-_BAR = np.array([-np.inf, 0], np.float32)
 _NO_FIELDS = [("unused", np.uint8)]
 
 
@@ -50,21 +49,6 @@ def new_record(fields: DTypeLike) -> Record:
 def copy_record(record: Record) -> Record:
     """Return an independent copy of a state or a memory. A copy of a state is a branch."""
     return np.array([record])[0] if isinstance(record, np.void) else copy.deepcopy(record)
-
-
-@kernel
-def best_action(values: Array, actions: int, mask: int) -> int:
-    """Return the action in `mask` with the highest value. Ties go to the lowest, and NaN loses."""
-    best = -1
-    for action in range(actions - 1, -1, -1):
-        best = action if mask >> action & 1 else best
-    highest = values[0] + _BAR[mask & 1]
-    highest = highest if highest > _BAR[0] else _BAR[0]
-    for action in range(1, actions):  # Written so that it compiles to no jump.
-        value = values[action] + _BAR[mask >> action & 1]
-        best = action if value > highest else best
-        highest = value if value > highest else highest
-    return best
 
 
 @kernel

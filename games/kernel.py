@@ -16,8 +16,9 @@ from games.hashing import digest, is_own, own_sources
 
 P = ParamSpec("P")
 R = TypeVar("R")
+Function = Callable[..., Any]
 
-_OPTIONS = {"nogil": True, "error_model": "numpy"}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _CACHE_FOLDERS_KEPT = 8
 _lock = threading.RLock()
 
@@ -41,7 +42,9 @@ class Kernel(Generic[P, R]):
 
         # Ours never allocate, so they go without the reference counts that a user's may need.
         counted = not is_own(self.function)
-        return numba.njit(self.function, forceinline=True, _nrt=counted, **_OPTIONS)
+        # Python calls a cached one through `link`. A wrapper would be a second copy to compile.
+        own = {"_nrt": counted, "no_cpython_wrapper": self.is_cached}
+        return numba.njit(self.function, forceinline=True, **own, **_OPTIONS)
 
     @functools.cached_property
     def _from_python(self) -> Callable[..., R]:
@@ -71,7 +74,7 @@ def is_plain(part: object) -> bool:
     return callable(part) and not isinstance(part, Kernel)
 
 
-def link(factory: Callable[..., Callable[..., Any]], *parts: Any) -> Callable[..., Any]:
+def link(factory: Callable[..., Function], *parts: Any) -> Function:
     """Return the function that `factory(*parts)` builds, compiled with its parts inlined.
 
     Parts are functions or constants. If a function among them is no kernel, the result stays
@@ -83,7 +86,7 @@ def link(factory: Callable[..., Callable[..., Any]], *parts: Any) -> Callable[..
         return _link_kernels(factory, parts)
 
 
-def _entry(function: Callable[..., Any]) -> Callable[..., Any]:
+def _entry(function: Function) -> Function:
     def entry(*arguments: Any) -> Any:
         return function(*arguments)
 
@@ -91,7 +94,7 @@ def _entry(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 @functools.cache
-def _link_kernels(factory: Callable[..., Any], parts: tuple[Any, ...]) -> Callable[..., Any]:
+def _link_kernels(factory: Function, parts: tuple[Any, ...]) -> Function:
     import numba
 
     function, kernels = factory(*parts), [part for part in parts if callable(part)]
@@ -109,7 +112,7 @@ def _link_kernels(factory: Callable[..., Any], parts: tuple[Any, ...]) -> Callab
             numba.config.CACHE_DIR = str(_cache_folder(previous, numba.config.BOUNDSCHECK))
             dispatcher.enable_caching()
         numba.config.CACHE_DIR = previous
-    return cast(Callable[..., Any], dispatcher)
+    return cast(Function, dispatcher)
 
 
 @functools.cache

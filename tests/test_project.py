@@ -3,6 +3,7 @@ import re
 import evo
 import games
 from games.registry import all_games
+from tests.support.keys_page import PAGE, keys_page
 from tests.support.runs import ROOT
 
 
@@ -18,6 +19,10 @@ def test_the_examples_in_the_docs_run():
         blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
         assert blocks
         exec("\n".join(blocks), {"__name__": "__main__"})
+
+
+def test_the_page_of_keys_is_that_of_the_config_files():
+    assert PAGE.read_text() == keys_page(), "Run: python -m tests.support.keys_page"
 
 
 def test_links_between_the_docs_lead_somewhere():

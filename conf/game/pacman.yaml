@@ -1,7 +1,7 @@
 # @package _global_
 game:
   name: pacman  # eat the dots, and dodge four ghosts
-  maze: classic  # or a text file; docs/pacman.md gives the signs
+  maze: classic  # classic, or a text file; docs/pacman.md gives the signs
   levels: 21  # clearing this many ends the game
   ghost_noise: 0.05  # the chance that a ghost takes a random exit at a junction
 

@@ -8,8 +8,7 @@ from evo.algorithms.map_elites import MapElites
 from evo.algorithms.random_search import RandomSearch
 from evo.algorithms.tally import Tally
 
-SEARCHES: dict[str, type[Algorithm]] = {
+ALGORITHMS: dict[str, type[Algorithm]] = {
     algorithm.name: algorithm
-    for algorithm in (GeneticAlgorithm, CMAES, EvolutionStrategy, MapElites, RandomSearch)
+    for algorithm in (GeneticAlgorithm, CMAES, EvolutionStrategy, MapElites, RandomSearch, Tally)
 }
-ALGORITHMS = SEARCHES | {Tally.name: Tally}

@@ -5,12 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from evo.play.choice import best_action
 from evo.store.policy import Policy
-from games.contract import Array, Lesson, Record, best_action, new_record
-from games.kernel import link
+from games.contract import Array, Lesson, Record, new_record
+from games.kernel import Function, link
 from games.rng import draw, random_below
-
-Function = Callable[..., Any]
 
 
 class Recording(NamedTuple):

@@ -4,7 +4,7 @@ from evo.nets.layout import ACTIVATIONS, FeedForward
 from games.contract import Array
 from games.kernel import kernel
 
-RELU, TANH, SIGMOID = (list(ACTIVATIONS).index(name) for name in ("relu", "tanh", "sigmoid"))
+RELU, SIGMOID = map(list(ACTIVATIONS).index, ("relu", "sigmoid"))
 
 
 def number_of(net: FeedForward) -> int:

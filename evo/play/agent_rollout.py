@@ -1,18 +1,16 @@
 """The compiled loop for an agent's `decide`. It plays one episode at a time."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from evo.nets.packed import PackedNet, pack
-from games.contract import Array, Record, best_action
-from games.kernel import link
+from evo.play.choice import best_action
+from games.contract import Array, Record
+from games.kernel import Function, link
 
 if TYPE_CHECKING:
     from evo.play.player import Player
-
-Function = Callable[..., Any]
 
 
 def play_agent(

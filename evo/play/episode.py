@@ -1,6 +1,6 @@
 """One episode, stepped from Python: for animations and viewing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,10 +8,9 @@ import numpy as np
 from evo.play.player import Player
 from games.contract import Agent, Array, Record, copy_record
 from games.errors import InputError
-from games.kernel import link
+from games.kernel import Function, link
 from games.replay import opening, replay
 
-Function = Callable[..., Any]
 _ONLY_THINK = np.array([-1])
 
 

@@ -1,19 +1,18 @@
 """The compiled loop for an observer and a small net: eight genomes play side by side."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from evo.nets.activation import RELU, number_of, squash
 from evo.nets.lanes import LANES, allocate_lanes, lane_of, multiply_lanes, shape_of
-from games.contract import Array, Record, best_action, new_records
-from games.kernel import link
+from evo.play.choice import best_action
+from games.contract import Array, Record, new_records
+from games.kernel import Function, link
 
 if TYPE_CHECKING:
     from evo.play.player import Player
 
-Function = Callable[..., Any]
 
 _LANE = [(name, np.int64) for name in ("is_playing", "genome", "episode", "age", "mask", "action")]
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from evo.nets.packed import PackedNet, carry_over, pack, weigh
-from games.contract import MAX_ACTIONS, Array, Record, best_action
+from evo.play.choice import best_action
+from games.contract import MAX_ACTIONS, Array, Record
 from games.kernel import kernel
 
 if TYPE_CHECKING:

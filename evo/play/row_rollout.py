@@ -1,18 +1,17 @@
 """The compiled loop for an observer and a large net: one genome plays several episodes at once."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from evo.nets.packed import PackedNet, allocate, pack
-from games.contract import Array, Record, best_action
-from games.kernel import link
+from evo.play.choice import best_action
+from games.contract import Array, Record
+from games.kernel import Function, link
 
 if TYPE_CHECKING:
     from evo.play.player import Player
 
-Function = Callable[..., Any]
 
 _SLOTS = 6
 
@@ -78,9 +77,7 @@ def _row_rollout(
                     state = states[slot]
                     mask = allowed(state, tables, memory) if narrowed else legal(state, tables)
                     masks[lane] = mask
-                    if (
-                        carried or continuous or mask & (mask - 1)
-                    ):  # With one move to choose, why look?
+                    if carried or continuous or mask & (mask - 1):  # With one move, why look?
                         observe(state, tables, memory, net.inputs[first : first + rows])
                     for row in range(first, first + rows):
                         for index in range(carried):

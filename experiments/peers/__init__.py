@@ -13,14 +13,14 @@ class Rival(NamedTuple):
     module: str
     needs: str
     settings: dict[str, Any]
-    """Of its genetic algorithm: those that reached the goal in the fewest steps, on other seeds."""
+    """Of its genetic algorithm: the best of a small grid. `docs/speed.md` gives the method."""
 
 
-_OURS = {"survivors": 0.05}
+_OURS = {"survivors": 0.01, "mutation_rate": 0.3, "sigma": 0.4}
 RIVALS = {
-    "PyGAD": Rival("pygad_snake", "pygad", {"parents": 50, "rate": 0.1, "sigma": 0.2}),
+    "PyGAD": Rival("pygad_snake", "pygad", {"parents": 30, "rate": 0.1, "sigma": 0.2}),
     "Lock-step numpy": Rival("numpy_snake", "numpy", _OURS),
-    "evosax and JAX": Rival("jax_snake", "evosax", {"elites": 0.05, "crossed": 0.0, "sigma": 0.1}),
+    "evosax and JAX": Rival("jax_snake", "evosax", {"elites": 0.01, "crossed": 0.0, "sigma": 0.1}),
     "evo": Rival("evo_snake", "evo", _OURS),
     "evo, default GA": Rival("evo_snake", "evo", {}),
 }

@@ -11,7 +11,7 @@ from games.pacman.ghosts import TILE, boost
 from games.pacman.levels import NEVER
 from games.pacman.maze import MAX_TILES
 from games.pacman.rules import STALL_FRAMES
-from games.pacman.sight import course_of, near
+from games.pacman.sight import STEP_FRAMES, course_of, near
 from games.pacman.state import EATEN, ROAMING, WAITING, level_of
 from games.pacman.tables import DOT, ENERGIZER, FAR, LEFT
 
@@ -30,7 +30,8 @@ FIELDS = [
     ("seen", np.uint8, MAX_TILES),
     ("queue", _VISIT, MAX_TILES),
 ]
-_TICKS, _STEP_TICKS = 4, 32
+_TICKS = 4
+_STEP_TICKS = _TICKS * STEP_FRAMES
 _FARTHEST = 63  # Longer distances would overflow, and are beyond the horizon.
 _SWITCH_WARNING = 4 * _STEP_TICKS
 

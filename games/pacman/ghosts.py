@@ -143,7 +143,13 @@ def _choose(scene: Record, tables: Record, number: int, dice: Record, noise: int
             exits &= -exits
         else:
             return _nearest_exit(ghost.tile, exits, _target(scene, tables, number), tables)
-    return (exits >> 1) - (exits >> 3)  # The number of its one bit.
+    return direction_of(exits)
+
+
+@kernel
+def direction_of(exit_bit: int) -> int:
+    """Return which of the four bits is the one that is set."""
+    return (exit_bit >> 1) - (exit_bit >> 3)
 
 
 @kernel

@@ -5,6 +5,7 @@ import numpy as np
 from games.contract import Array, Record, new_record
 from games.kernel import kernel
 from games.pacman import escape
+from games.pacman.ghosts import direction_of
 from games.pacman.maze import MAX_TILES
 from games.pacman.rules import CLEARED, DIED, advance
 from games.pacman.senses import COUNT, FEATURES, Senses, observe_senses
@@ -45,7 +46,7 @@ def _survival(tables: Record, memory: Record, first_moves: int) -> int:
             depth -= 1
             continue
         move = moves & -moves
-        untried[depth], action = moves ^ move, (move >> 1) - (move >> 3)
+        untried[depth], action = moves ^ move, direction_of(move)
         depth, budget = depth + 1, budget - 1
         scenes[depth] = scenes[depth - 1]
         scene = scenes[depth]

@@ -46,9 +46,7 @@ def _refuge(scene: Record, tables: Record, radius: int) -> int:
             for ghost in scene.ghosts:
                 if is_dangerous(ghost):
                     safety = min(safety, tables.distance[ghost.tile, tile])
-            if (
-                safety * FAR - steps > highest
-            ):  # Of equals, a breadth-first search finds the nearer.
+            if safety * FAR - steps > highest:  # Of equals, the nearer wins.
                 best, highest = tile, safety * FAR - steps
     return best
 

@@ -144,11 +144,9 @@ def _eat(scene: Record, tables: Record, meal: int) -> None:
         scene.fruit_until = 0
     if meal >= DOT:
         _score(scene, _POINTS[meal])
-        scene.dots, scene.left, scene.house_dots = (
-            scene.dots + 1,
-            scene.left - 1,
-            scene.house_dots + 1,
-        )
+        scene.dots += 1
+        scene.house_dots += 1
+        scene.left -= 1
         scene.release_at = scene.now + level.idle_frames
         release_by_dots(scene, tables)
         if tables.pellets - scene.left in _FRUIT_DOTS and tables.fruit >= 0:

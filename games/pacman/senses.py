@@ -5,11 +5,10 @@ from games.kernel import kernel
 from games.pacman import escape
 from games.pacman.escape import explore, map_threats
 from games.pacman.levels import NEVER, SECOND
-from games.pacman.sight import is_dangerous, is_edible, near, nearest_food, steps_for
+from games.pacman.sight import STEP_FRAMES, is_dangerous, is_edible, near, nearest_food, steps_for
 from games.pacman.state import level_of
 from games.pacman.tables import DOT, ENERGIZER, FAR
 
-_STEP_FRAMES = 8  # About what a step takes.
 FEATURES = (
     "the move turns back",
     "near(steps to a pellet, going this way)",
@@ -53,7 +52,7 @@ def observe_senses(state: Record, tables: Record, memory: Record, rows: Array) -
         row[3] = state.food[tile] == ENERGIZER
         row[4] = near(nearest_food(ahead, state, tables, ENERGIZER))
         fruit = ahead[tables.fruit] if scene.now < scene.fruit_until else FAR
-        row[5] = near(fruit) * (scene.now + fruit * _STEP_FRAMES < scene.fruit_until)
+        row[5] = near(fruit) * (scene.now + fruit * STEP_FRAMES < scene.fruit_until)
         _sense_danger(scene, tables, tile, row[6:9])
         explore(state, tables, memory, tile, row[9:15])
         _sense_prey(scene, tables, tile, scared_frames, row[15:18])
@@ -83,7 +82,7 @@ def _sense_prey(scene: Record, tables: Record, tile: int, scared_frames: int, ou
             distance = min(distance, tables.distance[tile, ghost.tile])
             steps = min(steps, steps_for(ghost, tables, tile))
     out[0], out[1] = near(distance), near(steps)
-    out[2] = distance < before and distance * _STEP_FRAMES < scared_frames
+    out[2] = distance < before and distance * STEP_FRAMES < scared_frames
 
 
 class Senses(Observer):

@@ -8,6 +8,7 @@ from games.pacman.ghosts import exits_of
 from games.pacman.state import ROAMING
 from games.pacman.tables import FAR
 
+STEP_FRAMES = 8  # About what a step takes.
 _NO_FOOD = 1 << FAR.bit_length()
 
 

@@ -6,10 +6,10 @@ import itertools
 import numpy as np
 import pytest
 
-from evo.algorithms import SEARCHES
 from evo.algorithms.ga import GeneticAlgorithm
 from evo.algorithms.operators import CROSSOVERS, MUTATIONS
 from games.errors import InputError
+from tests.support.searches import SEARCHES
 
 every_algorithm = pytest.mark.parametrize("kind", SEARCHES.values(), ids=list(SEARCHES))
 

@@ -65,9 +65,8 @@ def test_es_mirrors_its_samples_and_sees_only_ranks():
     one.tell(-ellipsoid(genomes))
     other.tell(-np.log(ellipsoid(other.ask())))
     assert one.ask().tobytes() == other.ask().tobytes()
-    np.testing.assert_allclose(
-        np.abs(one.candidates() - mean), 0.03, rtol=1e-3
-    )  # Adam's first step
+    adams_first_step = np.abs(one.candidates() - mean)
+    np.testing.assert_allclose(adams_first_step, 0.03, rtol=1e-3)
 
 
 def test_adam_by_hand():
