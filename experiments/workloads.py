@@ -24,9 +24,9 @@ WORKLOADS: list[dict[str, object]] = [
     {"game": "snake", "net.hidden": [64, 64]},
     {"game": "snake", "net.hidden": [256, 256]},
     {"game": "2048"},
-    {"game": "2048", "net.hidden": [64, 64]},
+    {"game": "2048", "observer": "board"},
     {"game": "pacman"},
-    {"game": "pacman", "net.hidden": [64, 64]},
+    {"game": "pacman", "observer": "lookahead"},
 ]
 
 
@@ -43,19 +43,23 @@ def steps_of(player: Player, genomes: Array, seeds: Array) -> float:
     return float(player.play(genomes, seeds)[..., player.game.stats.index("steps")].sum())
 
 
+def products_in_a_step(player: Player) -> int:
+    """Return the net's multiply-adds, or 0 where an agent calls the net as it sees fit."""
+    if player.agent or not (player.net and player.observer):
+        return 0
+    return player.observer.rows * sum(m * n for m, n in itertools.pairwise(player.net.sizes))
+
+
 def main() -> None:
-    print_header("Run", "Multiply-adds a step", "M steps per CPU second", "Share of the limit")
+    print_header("Run", "M steps per CPU second", "Multiply-adds a step", "Share of the limit")
     for keys in WORKLOADS:
         player, genomes, seeds = trained(keys)
-        assert player.net is not None and player.observer is not None
-        products = player.observer.rows * sum(
-            m * n for m, n in itertools.pairwise(player.net.sizes)
-        )
         play = functools.partial(steps_of, player, genomes, seeds)
         steps, most = take_turns({"play": play, "limit": limit.multiply_adds}, 11).values()
         typed = " ".join(f"{key}={value}".replace(" ", "") for key, value in keys.items())
-        share = np.median(steps * products / most)
-        print_row(f"`{typed}`", f"{products:,}", f"{np.median(steps) / 1e6:.2f}", f"{share:.0%}")
+        products = products_in_a_step(player)
+        work = (f"{products:,}", f"{np.median(steps * products / most):.0%}") if products else "––"
+        print_row(f"`{typed}`", f"{np.median(steps) / 1e6:.2f}", *work)
 
 
 if __name__ == "__main__":

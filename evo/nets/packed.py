@@ -11,12 +11,10 @@ from numba.extending import overload_method
 
 from evo.nets.activation import RELU, number_of, squash
 from evo.nets.layout import FeedForward
-from evo.nets.vector import COLUMNS, aligned_zeros, block_product
+from evo.nets.panels import COLUMNS, MOST_ROWS, multiply_rows
+from evo.nets.vector import aligned_zeros
 from games.contract import Array
 from games.kernel import kernel, link
-
-_BLOCK = 6  # The most rows whose sums fit in the 16 registers of AVX2.
-_multiply_2, _multiply_3, _multiply_4, _multiply_5, _multiply_6 = map(block_product, range(2, 7))
 
 
 class PackedNet(NamedTuple):
@@ -46,7 +44,7 @@ def allocate(net: FeedForward, rows: int) -> PackedNet:
     pairs = itertools.pairwise(net.sizes)
     weights = aligned_zeros(sum((m + 1) * math.ceil(n / COLUMNS) for m, n in pairs), COLUMNS)
     width = math.ceil(max(net.sizes) / COLUMNS) * COLUMNS
-    values = aligned_zeros(len(net.sizes), rows + 1, width)  # The smallest block is two rows.
+    values = aligned_zeros(len(net.sizes), rows, width)
     return PackedNet(np.array(net.sizes), number_of(net), weights, values, values[0], values[-1])
 
 
@@ -75,8 +73,9 @@ def pack(net: PackedNet, genome: Array) -> None:
         inputs, outputs = net.sizes[layer], net.sizes[layer + 1]
         for column in range(0, outputs, COLUMNS):
             for index in range(inputs + 1):
+                row = genome[start + index * outputs + column :]
                 for lane in range(min(COLUMNS, outputs - column)):
-                    net.weights[packed, lane] = genome[start + index * outputs + column + lane]
+                    net.weights[packed, lane] = row[lane]
                 packed += 1
         start += (inputs + 1) * outputs
 
@@ -88,24 +87,16 @@ def forward(net: PackedNet, count: int) -> None:
     start = 0
     for layer in range(last + 1):
         inputs, outputs = net.sizes[layer], net.sizes[layer + 1]
+        panels = (outputs + COLUMNS - 1) // COLUMNS
         source, target = net.values[layer], net.values[layer + 1]
         floor = np.float32(0 if layer < last and net.activation == RELU else -np.inf)
-        for column in range(0, outputs, COLUMNS):
-            for row in range(0, count, _BLOCK):
-                block = (net.weights, start, inputs, source, target, row, column, floor)
-                if count - row >= 6:
-                    _multiply_6(*block)
-                elif count - row == 5:
-                    _multiply_5(*block)
-                elif count - row == 4:
-                    _multiply_4(*block)
-                elif count - row == 3:
-                    _multiply_3(*block)
-                else:
-                    _multiply_2(*block)
-            start += inputs + 1
+        weights, sizes = net.weights[start:], (inputs, panels, source.shape[1])
+        for row in range(0, count, MOST_ROWS):
+            rows = min(count - row, MOST_ROWS)
+            multiply_rows(weights, source[row], target[row], rows, sizes, floor)
+        start += panels * (inputs + 1)
         if layer < last and net.activation != RELU:
-            squash(target, count, (outputs + COLUMNS - 1) & -COLUMNS, net.activation)
+            squash(target, count, panels * COLUMNS, net.activation)
 
 
 @kernel

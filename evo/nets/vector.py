@@ -10,13 +10,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from games.contract import Array
 
-COLUMNS = 16
+_LINE = 16  # The numbers in a cache line.
 
 
 class Vectors:
@@ -58,59 +56,9 @@ class Vectors:
         return self.builder.bitcast(self.builder.gep(data, [offset]), self.vector.as_pointer())
 
 
-def block_product(rows: int) -> Any:
-    """Return a compiled `multiply(weights, start, count, source, target, row, column, floor)`.
-
-    For `rows` rows r from `row` on, and the 16 columns from `column` on, it computes
-
-        target[r, columns] = max(floor, source[r, :count] @ weights[start:][:count] + bias)
-
-    where `weights` is (any, 16) and the bias is `weights[start + count]`.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        _, start, count, _, _, row, column, floor = arguments
-        code = Vectors(context, builder, COLUMNS)
-
-        def address(argument: int, *index: Any) -> Any:
-            kind = signature.args[argument]
-            array = context.make_array(kind)(context, builder, arguments[argument])
-            return cgutils.get_item_pointer(context, builder, kind, array, index)
-
-        def weights_at(index: Any) -> Any:
-            return code.load(address(0, builder.add(start, index), start.type(0)), 0)
-
-        row_numbers = [builder.add(row, row.type(offset)) for offset in range(rows)]
-        sums = [cgutils.alloca_once_value(builder, weights_at(count)) for _ in row_numbers]
-        with cgutils.for_range(builder, count) as loop:
-            weights = weights_at(loop.index)
-            for number, total in zip(row_numbers, sums, strict=True):
-                value = code.spread(builder.load(address(3, number, loop.index)))
-                builder.store(code.multiply_add(value, weights, builder.load(total)), total)
-        for number, total in zip(row_numbers, sums, strict=True):
-            code.store(builder.load(total), address(4, number, column), 0, floor)
-
-    def multiply(
-        typing: Any,
-        weights: Any,
-        start: Any,
-        count: Any,
-        source: Any,
-        target: Any,
-        row: Any,
-        column: Any,
-        floor: Any,
-    ) -> Any:
-        index = types.intp
-        signature = types.void(weights, index, index, source, target, index, index, types.float32)
-        return signature, generate
-
-    return intrinsic(multiply)
-
-
 def aligned_zeros(*shape: int) -> Array:
     """Return float32 zeros that start on a cache line."""
     size = math.prod(shape)
-    buffer = np.zeros(size + COLUMNS, np.float32)
-    start = -(buffer.ctypes.data // buffer.itemsize) % COLUMNS
+    buffer = np.zeros(size + _LINE, np.float32)
+    start = -(buffer.ctypes.data // buffer.itemsize) % _LINE
     return buffer[start : start + size].reshape(shape)
