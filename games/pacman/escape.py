@@ -64,7 +64,8 @@ def _spread(
 ) -> None:
     first, each, least = np.int16(start), np.int16(pace), np.int16(earliest)
     for tile in range(np.uint32(tables.padded_tiles)):
-        arrival = np.int16(first + each * min(distances[tile], np.int16(_FARTHEST)))
+        steps = min(distances[tile], np.int16(_FARTHEST))
+        arrival = np.add(first, np.multiply(each, steps))  # `+` and `*` would widen to 64 bits.
         threat[tile] = min(threat[tile], max(arrival, least))
 
 
