@@ -1,6 +1,10 @@
 import shutil
 
-from tests.support.runs import ROOT, python
+import numpy as np
+import pytest
+
+from games import kernel
+from tests.support.runs import ROOT, SMALL_WORDS, outcome, python
 
 PLAY = """
 import numpy as np
@@ -25,3 +29,14 @@ def test_the_cache_serves_a_second_process_and_notices_an_edit_to_a_callee(tmp_p
     compiled, other_steps = python("-c", PLAY, **cache).split()
     assert compiled == "True"
     assert other_steps != steps
+
+
+def test_the_tests_check_every_index():
+    with pytest.raises(IndexError):
+        kernel(lambda numbers, index: numbers[index])(np.zeros(3), 3)
+
+
+def test_unchecked_code_gives_the_same_bytes(small_run):
+    words = [*SMALL_WORDS, "generations=8", "backend=local", "out=run"]
+    python("-m", "evo.run", *words, NUMBA_BOUNDSCHECK="0")
+    assert outcome("run") == outcome(small_run.path)
