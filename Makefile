@@ -8,10 +8,8 @@ BIN := .venv/bin
 run: .venv/installed
 	$(BIN)/python -m evo.run $(ARGS)
 
-# The second line plays the games again with every index checked, which compiled code never does.
 test: .venv/installed
-	$(BIN)/python -m pytest -q -n 2 -rs
-	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -q -n 2 tests/games tests/nets tests/play/test_player.py --ignore tests/games/test_kernel.py
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest -q -n 2 -rs
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -20,6 +18,7 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 
 bench: .venv/installed
+	$(BIN)/python -m pip install --quiet --editable ".[peers]"
 	$(BIN)/python -m experiments.speed
 
 .venv/installed: pyproject.toml

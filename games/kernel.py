@@ -109,17 +109,18 @@ def _link_kernels(factory: Function, parts: tuple[Any, ...]) -> Function:
     if is_own(factory) and all(part.is_cached for part in kernels):
         previous = numba.config.CACHE_DIR
         with contextlib.suppress(OSError, RuntimeError):  # No place to write: go without.
-            numba.config.CACHE_DIR = str(_cache_folder(previous, numba.config.BOUNDSCHECK))
+            build = f"O{int(numba.config.OPT)}" + "-checked" * bool(numba.config.BOUNDSCHECK)
+            numba.config.CACHE_DIR = str(_cache_folder(previous, build))
             dispatcher.enable_caching()
         numba.config.CACHE_DIR = previous
     return cast(Function, dispatcher)
 
 
 @functools.cache
-def _cache_folder(numba_folder: str, bounds_checked: int | None) -> Path:
-    """Return a folder named after all our sources, since Numba misses an edit to a callee."""
+def _cache_folder(numba_folder: str, build: str) -> Path:
+    """Return a folder named after what Numba's own key misses: callees' sources, and flags."""
     home = numba_folder or os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    folder = Path(home, "evo-games", "kernels", own_sources() + "-checked" * bool(bounds_checked))
+    folder = Path(home, "evo-games", "kernels", f"{own_sources()}-{build}")
     folder.mkdir(parents=True, exist_ok=True)
     os.utime(folder)
     by_use = sorted(folder.parent.iterdir(), key=lambda path: path.stat().st_mtime, reverse=True)

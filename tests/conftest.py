@@ -2,13 +2,15 @@ import os
 
 import pytest
 from hypothesis import settings
+from matplotlib.figure import Figure
 
 import evo
 from evo.plugins.named import forget
+from evo.training import recorder
 from tests.support.runs import SMALL
 
-# Compiled code checks no index unless it is told to. Numba is not imported yet.
-os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
+# Check every index, and spend less time optimising. Numba is not imported yet.
+os.environ.update(NUMBA_BOUNDSCHECK="1", NUMBA_OPT="1")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -27,6 +29,13 @@ def pytest_collection_modifyitems(items):
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     forget()
+
+
+@pytest.fixture(autouse=True)
+def blank_curves(request, monkeypatch):
+    """Drawing takes longer than a small run does. Mark a test `draws` to get a real curves.png."""
+    if not request.node.get_closest_marker("draws"):
+        monkeypatch.setattr(recorder, "draw_run", lambda *_: Figure(figsize=(0.1, 0.1)))
 
 
 @pytest.fixture(scope="session")

@@ -17,6 +17,7 @@ TINY = ["game=2048", "backend=local", "pop=8", "episodes=2", "generations=2"]
 TINY += ["val.episodes=3", "test.episodes=5"]
 
 
+@pytest.mark.draws
 def test_a_run_plots_and_exports():
     assert run.main([*TINY, "out=run"]) == 0
     assert plot.main(["run", "metric=score,max_tile"]) == 0

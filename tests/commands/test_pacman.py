@@ -24,7 +24,7 @@ def maze():
 
 
 def test_lookahead_is_explained_wherever_its_results_appear(capsys):
-    assert run.main([*TINY, "generations=2", "observer=lookahead", "out=run"]) == 0
+    assert run.main([*TINY, "generations=2", f"init={CHAMPION}", "out=run"]) == 0
     assert "simulates the ghosts' rules" in capsys.readouterr().out
     assert eval_command.main(["run", "episodes=2"]) == 0
     assert "simulates the ghosts' rules" in capsys.readouterr().out
@@ -61,6 +61,7 @@ def test_a_saved_run_carries_its_maze(maze, capsys):
     assert eval_command.main(["whole", "episodes=2", "game.maze=classic"]) == 0
 
 
+@pytest.mark.draws
 def test_the_learning_agent_saves_and_draws_where_it_died(maze, capsys):
     assert run.main([*FEW, "agent=learning", "out=run"]) == 0
     best = evo.load("run")

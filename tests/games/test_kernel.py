@@ -36,7 +36,7 @@ def test_the_tests_check_every_index():
         kernel(lambda numbers, index: numbers[index])(np.zeros(3), 3)
 
 
-def test_unchecked_code_gives_the_same_bytes(small_run):
+def test_unchecked_and_optimised_code_gives_the_same_bytes(small_run):
     words = [*SMALL_WORDS, "generations=8", "backend=local", "out=run"]
-    python("-m", "evo.run", *words, NUMBA_BOUNDSCHECK="0")
+    python("-m", "evo.run", *words, NUMBA_BOUNDSCHECK="0", NUMBA_OPT="3")
     assert outcome("run") == outcome(small_run.path)

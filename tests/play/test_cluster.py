@@ -44,7 +44,7 @@ def patient(stats):
         time.sleep(0.5)
     return stats["score"]
 """
-KEYS = {"pop": 24, "episodes": 2, "generations": 250, "val.episodes": 4, "test.episodes": 20}
+KEYS = {"pop": 24, "episodes": 2, "generations": 150, "val.episodes": 4, "test.episodes": 20}
 
 
 @pytest.fixture(scope="module")

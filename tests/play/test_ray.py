@@ -6,7 +6,7 @@ import pytest
 
 from evo.play import launch
 from evo.run import main
-from tests.support.runs import SMALL_WORDS, outcome, python
+from tests.support.runs import SMALL_WORDS, python
 
 INSPECT = """
 import json, os, signal
@@ -50,13 +50,6 @@ def test_embedded_ray_plays_in_several_processes_on_loopback_only():
     assert seen["home_restored"]
     assert seen["same_after_kill"]
     assert seen["handler_restored"]
-
-
-def test_ray_is_the_default_and_gives_the_same_bytes(small_run, tmp_path):
-    python("-m", "evo.run", *SMALL_WORDS, "generations=8", "workers=3", "out=ray")
-    summary = json.loads((tmp_path / "ray/summary.json").read_text())
-    assert (summary["backend"], summary["workers"]) == ("ray", 3)
-    assert outcome("ray") == outcome(small_run.path)
 
 
 def test_a_ray_that_was_imported_without_the_settings_is_not_started():

@@ -23,6 +23,7 @@ from tests.support.toys import PlainStones
 from tests.support.tutorial import TINY, write_flappy
 
 
+@pytest.mark.draws
 def test_the_tutorial_runs_as_written(monkeypatch, capsys):
     monkeypatch.setattr("uvicorn.Server.run", lambda server, sockets: None)
     monkeypatch.setattr("evo.watch._warm_up", lambda answers, links: None)

@@ -56,13 +56,14 @@ def test_a_finished_run_goes_on_as_one_long_run(small_run):
     ("stop", "backend"),
     [
         (signal.SIGINT, "ray"),
-        (signal.SIGTERM, "ray"),
+        (signal.SIGTERM, "local"),
         (signal.SIGKILL, "ray"),
         (signal.SIGINT, "local"),
     ],
 )
 def test_a_stopped_run_goes_on_to_the_same_bytes_and_leaves_no_process(stop, backend):
-    words = [*SMALL_WORDS, "generations=1e6", f"backend={backend}", "workers=2", "out=run"]
+    words = [*SMALL_WORDS, "generations=1e6", "out=run"]
+    words += ["workers=2"] if backend == "ray" else ["backend=local"]  # Ray is the default.
     process, history = start("-m", "evo.run", *words), Path("run/history.csv")
     try:
         wait_until(lambda: history.exists() and history.read_text().count("\n") > 5, process)
