@@ -60,7 +60,7 @@ def by_population() -> None:
     for backend in ("local", "ray"):
         rounds = [
             [watched_run(f"pop={pop}", "generations=5", f"backend={backend}") for pop in POPS]
-            for _ in range(5)
+            for _ in range(3)
         ]
         seconds, peaks = np.median([[(s, mb.max()) for s, mb in runs] for runs in rounds], axis=0).T
         times = *(f"{of:.1f}" for of in seconds), f"{seconds[1] / seconds[0]:.1f}"

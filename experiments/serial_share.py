@@ -21,6 +21,7 @@ from evo.store.run_folder import RunFolder
 from evo.training.loop import evolve, first_checkpoint
 from evo.training.plan import plan_run
 from evo.training.recorder import Recorder
+from experiments.timing import print_header
 from experiments.trained import trained_snakes
 
 GENERATIONS = {1000: 40, 10_000: 5, 100_000: 1}
@@ -49,7 +50,9 @@ def measure(pop: int, trained: Checkpoint, backend: Backend) -> tuple[float, flo
 
 def main() -> None:
     _, trained = trained_snakes()
-    print("| Population | Driver | Workers | Serial share | Cores at 80% efficiency | At 50% |")
+    print_header(
+        "Population", "Driver", "Workers", "Serial share", "Cores at 80% efficiency", "At 50%"
+    )
     with launch(Ray(fallback=False), 2) as backend:
         for pop in GENERATIONS:
             driver, workers = measure(pop, trained, backend)

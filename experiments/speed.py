@@ -3,7 +3,8 @@
     python -m experiments.speed [RUN]
 
 RUN is a finished `game=snake` run, whose last generation is played. Without one, the default run is
-trained first. PyGAD and evosax come with the extra `peers`.
+trained first. PyGAD and evosax come with the extra `peers`. It takes a quarter of an hour, most of
+it PyGAD's, and needs Linux to pin processes.
 """
 
 import functools
@@ -26,7 +27,8 @@ from experiments.timing import pin, print_header, print_row, take_turns
 from experiments.trained import trained_snakes
 from games.contract import Array
 
-GOAL, RUN_SEEDS, ROUNDS, MOST_SECONDS = 30, range(1, 8), 11, 150
+GOAL, RUN_SEEDS, ROUNDS, MOST_SECONDS = 30, range(1, 6), 11, 150
+_COMPILERS = ("evo", "evosax")
 _SAMPLE_EVERY = {"PyGAD": 20}  # It plays one genome at a time, so a sample is as fast as all.
 
 
@@ -87,16 +89,21 @@ def seconds_to_goal(name: str, seed: int, caches: str) -> float:
 def race_to_goal(names: list[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         caches = {name: tempfile.mkdtemp(dir=scratch) for name in names}
-        rounds = [
-            [seconds_to_goal(name, seed, caches[name]) for name in names]
-            for seed in (RUN_SEEDS[0], *RUN_SEEDS)
-        ]
+        cold = {
+            name: f"{seconds_to_goal(name, RUN_SEEDS[0], caches[name]):.1f}"
+            for name in names
+            if peers.RIVALS[name].needs in _COMPILERS
+        }
+        rounds = []
+        for seed in RUN_SEEDS:
+            rounds.append([seconds_to_goal(name, seed, caches[name]) for name in names])
+            print(f"Seed {seed}:", *(f"{of:.1f}" for of in rounds[-1]), file=sys.stderr)
     seconds = dict(zip(names, np.transpose(rounds), strict=True))
     print_header("", f"Seconds to {GOAL} fruits", "evo is faster by", "With empty caches")
-    for name, (cold, *warm) in seconds.items():
+    for name, warm in seconds.items():
         low, median, high = min(warm), np.median(warm), max(warm)
-        lead = f"{median / np.median(seconds['evo'][1:]):.1f}×" * (name != "evo")
-        print_row(name, f"{median:.1f} ({low:.1f} to {high:.1f})", lead, f"{cold:.1f}")
+        lead = f"{median / np.median(seconds['evo']):.1f}×" * (name != "evo")
+        print_row(name, f"{median:.1f} ({low:.1f} to {high:.1f})", lead, cold.get(name, ""))
 
 
 def main() -> None:

@@ -35,4 +35,4 @@ def look_up(key: str, name: object, known: Mapping[str, T]) -> T:
 def require_extra(extra: str, module: str, cause: str) -> None:
     """Refuse `cause` if the library of an optional extra is missing."""
     if find_spec(module) is None:
-        raise InputError(f'{cause} needs {module}. In the checkout, run: pip install ".[{extra}]"')
+        raise InputError(f'{cause} needs {module}. Run: pip install "evo-games[{extra}]"')
