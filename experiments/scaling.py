@@ -3,6 +3,7 @@
 python -m experiments.scaling [RUN]
 """
 
+import contextlib
 import functools
 import json
 import sys
@@ -39,16 +40,24 @@ def by_workers(player: Player, genomes: Array) -> None:
         print_row(f"`{kind.name}`", *rates, f"{np.median(two / one):.2f}")
 
 
-def watched_run(*keys: str) -> tuple[float, Array]:
-    """Run the command. Return its seconds of training, and its memory in MB every 20 ms."""
+def megabytes(processes: list[psutil.Process]) -> float:
+    total = 0
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            total += process.memory_info().rss
+    return total / 1e6
+
+
+def watched_run(*keys: str, with_children: bool = False) -> tuple[float, Array]:
+    """Run the command. Return its seconds of training, and its memory in MB over time."""
     with tempfile.TemporaryDirectory() as scratch:
         out, sizes = Path(scratch, "run"), []
         command = [sys.executable, "-m", "evo.run", "game=snake", f"out={out}", *keys]
         with Path(scratch, "log").open("w") as log:
             run = psutil.Popen(command, stdout=log, stderr=log)
             while run.poll() is None:
-                sizes.append(run.memory_info().rss / 1e6)
-                time.sleep(0.02)
+                sizes.append(megabytes([run, *(run.children(True) if with_children else ())]))
+                time.sleep(0.2 if with_children else 0.02)
         if run.returncode:
             raise RuntimeError(Path(scratch, "log").read_text())
         totals = json.loads((out / "summary.json").read_text())["totals"]
@@ -68,9 +77,10 @@ def by_population() -> None:
 
 
 def by_generations() -> None:
+    keys = "pop=100", "generations=5000"
     print_header("Backend", "MB after a fifth of 5,000 generations", "Half", "Four fifths")
     for backend in ("local", "ray"):
-        _, sizes = watched_run("pop=100", "generations=5000", f"backend={backend}")
+        _, sizes = watched_run(*keys, f"backend={backend}", with_children=True)
         print_row(f"`{backend}`", *(round(sizes[int(len(sizes) * at)]) for at in (0.2, 0.5, 0.8)))
 
 

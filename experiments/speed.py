@@ -101,9 +101,13 @@ def race_to_goal(names: list[str]) -> None:
     seconds = dict(zip(names, np.transpose(rounds), strict=True))
     print_header("", f"Seconds to {GOAL} fruits", "evo is faster by", "With empty caches")
     for name, warm in seconds.items():
-        low, median, high = min(warm), np.median(warm), max(warm)
-        lead = f"{median / np.median(seconds['evo']):.1f}×" * (name != "evo")
-        print_row(name, f"{median:.1f} ({low:.1f} to {high:.1f})", lead, cold.get(name, ""))
+        low, median, high = map(_bounded, np.sort(warm)[[0, len(warm) // 2, -1]])
+        lead = f"{_bounded(np.median(warm), np.median(seconds['evo']))}×" * (name != "evo")
+        print_row(name, f"{median} ({low} to {high})", lead, cold.get(name, ""))
+
+
+def _bounded(seconds: float, unit: float = 1) -> str:
+    return f"{seconds / unit:.1f}" if seconds < math.inf else f"over {MOST_SECONDS // unit:.0f}"
 
 
 def main() -> None:

@@ -27,7 +27,7 @@ def seconds_to_answer(keys: list[str]) -> float:
             while run.poll() is None and not history.exists():
                 time.sleep(0.01)
             seconds = time.perf_counter() - began
-        if "generations=1" in keys and run.returncode:
+        if run.returncode != (2 if "pop=none" in keys else 0):
             raise RuntimeError(f"{' '.join(command)} failed.")
         return seconds
 

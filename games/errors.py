@@ -32,7 +32,7 @@ def look_up(key: str, name: object, known: Mapping[str, T]) -> T:
         raise InputError(f"{key}={name} is not known. {suggest(str(name), known)}") from None
 
 
-def require_extra(extra: str, module: str, cause: str) -> None:
+def require_extra(module: str, cause: str) -> None:
     """Refuse `cause` if the library of an optional extra is missing."""
     if find_spec(module) is None:
-        raise InputError(f'{cause} needs {module}. Run: pip install "evo-games[{extra}]"')
+        raise InputError(f"{cause} needs {module}. Run: pip install {module}")

@@ -5,6 +5,7 @@ Numba is imported at the first call, so importing a game costs nothing.
 
 import contextlib
 import functools
+import inspect
 import os
 import shutil
 import threading
@@ -56,7 +57,9 @@ class Kernel(Generic[P, R]):
         return self.compiled._numba_type_
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        return self._from_python(*args, **kwargs)
+        if kwargs:
+            return self._from_python(*inspect.signature(self.function).bind(*args, **kwargs).args)
+        return self._from_python(*args)
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         # Numba keys a closure's cache by a pickle of its variables. A name is the same in every

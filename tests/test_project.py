@@ -4,7 +4,7 @@ import evo
 import games
 from games.registry import all_games
 from tests.support.keys_page import PAGE, keys_page
-from tests.support.runs import ROOT
+from tests.support.runs import ROOT, python
 
 
 def test_the_public_names_are_those_in_the_docs():
@@ -23,6 +23,11 @@ def test_the_examples_in_the_docs_run():
 
 def test_the_page_of_keys_is_that_of_the_config_files():
     assert PAGE.read_text() == keys_page(), "Run: python -m tests.support.keys_page"
+
+
+def test_the_bare_package_lists_every_command():
+    commands = {path.stem for path in ROOT.glob("evo/*.py") if "leave(main)" in path.read_text()}
+    assert set(re.findall(r"evo\.(\w+)", python("-m", "evo"))) == commands
 
 
 def test_links_between_the_docs_lead_somewhere():

@@ -112,7 +112,7 @@ def check_config(tree: Tree) -> Config:
     if run.generations is None and run.minutes is None and run.steps is None:
         raise InputError("The run would never end. Give generations, minutes or steps.")
     if run.tensorboard:
-        require_extra("tensorboard", "tensorboardX", "tensorboard=true")
+        require_extra("tensorboardX", "tensorboard=true")
     player = parts.build_player(tree)
     if player.agent and not player.genes:
         command = f"python -m evo.eval game={player.game.name} agent={player.agent.name}"
@@ -141,7 +141,7 @@ def check_config(tree: Tree) -> Config:
     if bool(player.agent and player.agent.learns_map) == config.algorithm.searches:
         raise InputError(
             f"algo={config.algorithm.name} does not fit. algo=tally trains an agent that learns a "
-            "map, and the others train all the rest."
+            "map, such as Pac-Man's agent=learning. For any other, use a search, such as algo=ga."
         )
     config.algorithm.check_methods()
     config.algorithm.check_pop(run.pop)

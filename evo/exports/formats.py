@@ -35,7 +35,7 @@ def require_exportable(policy: Policy, path: Path) -> None:
     if suffix == ".png" and not policy.pictures():
         raise InputError(f"out={path} needs an agent with a map to draw. For its play, use .gif.")
     if suffix == ".onnx":
-        require_extra("onnx", "onnx", f"out={path}")
+        require_extra("onnx", f"out={path}")
     if belongs_to_run(path):
         raise InputError(f"out={path} is one of a run's own files. Choose another name.")
     if path.exists() and not _is_export(path):

@@ -81,7 +81,7 @@ class _Attempt(threading.Thread):
                 ctypes.pythonapi.PyThreadState_SetAsyncExc(ident, ctypes.py_object(_Abandoned))
                 problem = f"The game was still at work after {timeout:g} seconds. If it needs "
                 problem += "longer for an episode, raise backend.timeout, or lower game.max_steps."
-                raise self._blame(problem, stack, self._unfinished()[:1])
+                raise self._blame(problem, stack, self._hanging())
         if self.error:
             raise self.error
         for place in self._unfinished():
@@ -97,6 +97,11 @@ class _Attempt(threading.Thread):
 
     def _unfinished(self) -> Array:
         return np.argwhere(~np.isfinite(self.stats).all(axis=-1))
+
+    def _hanging(self) -> Array:
+        """Of episodes that run side by side, there is no telling which one hangs."""
+        suspects, is_alone = self._unfinished(), self.player.plain_parts or self.player.agent
+        return suspects[: 1 if is_alone or len(suspects) == 1 else 0]
 
     def _culprit(self) -> Array:
         """Compiled episodes run side by side, so find the one that fails by itself."""

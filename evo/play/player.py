@@ -12,7 +12,7 @@ from evo.nets.layout import FeedForward
 from games.contract import Agent, Array, Game, Observer, Record, copy_record
 from games.errors import InputError
 from games.hashing import is_own
-from games.kernel import is_plain
+from games.kernel import Kernel, is_plain
 
 _AGENT_ROWS = 32
 
@@ -64,6 +64,14 @@ class Player:
         return all(is_own(type(part)) for part in parts) and not self.plain_parts
 
     @property
+    def fits_lanes(self) -> bool:
+        """Whether the net is small, and the observer ours: in a lane, `rows` is not contiguous."""
+        from evo.nets.lanes import MOST_GENES
+
+        observe = getattr(self.observer, "observe", None)
+        return self.genes <= MOST_GENES and isinstance(observe, Kernel) and observe.is_cached
+
+    @property
     def caveats(self) -> list[str]:
         """What a reader of its score must know."""
         parts = {"observer": self.observer, "agent": self.agent}
@@ -90,8 +98,7 @@ class Player:
 
     def fill(self, genomes: Array, seeds: Array, stats: Array) -> None:
         """As `play`, but write each episode's stats as it ends."""
-        from evo.nets.lanes import MOST_GENES  # These import Numba, which takes a second.
-        from evo.play.agent_rollout import play_agent
+        from evo.play.agent_rollout import play_agent  # These import Numba, which takes a second.
         from evo.play.lane_rollout import play_lanes
         from evo.play.plain_rollout import play_plain
         from evo.play.row_rollout import play_rows
@@ -102,7 +109,7 @@ class Player:
             with self._workspace() as workspace:
                 (play_plain if self.plain_parts else play_agent)(self, *work, *workspace)
         else:
-            (play_lanes if self.genes <= MOST_GENES else play_rows)(self, *work)
+            (play_lanes if self.fits_lanes else play_rows)(self, *work)
 
     def check_genomes(self, genomes: Array) -> None:
         if genomes.ndim != 2 or genomes.shape[1] != self.genes:

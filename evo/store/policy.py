@@ -82,6 +82,8 @@ class Policy:
             raise InputError("This is a hand-made agent, and has no net.")
         if rows.shape[-1:] != net.sizes[:1]:
             raise InputError(f"Expected inputs of shape (..., {net.sizes[0]}), got {rows.shape}.")
+        if not np.isfinite(rows).all():
+            raise InputError("Expected finite inputs, got NaN or infinity.")
         outputs = run_net(net, self.genome, rows.reshape(-1, net.sizes[0]))
         return outputs.reshape(*rows.shape[:-1], net.outputs)
 

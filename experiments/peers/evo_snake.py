@@ -1,4 +1,4 @@
-"""This project as a rival: the default run, with all that it writes to its folder."""
+"""This project as a rival: a run on `backend=local`, with all that it writes to its folder."""
 
 import functools
 import tempfile

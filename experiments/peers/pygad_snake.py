@@ -85,7 +85,7 @@ def play(genomes: Array, seeds: Array) -> tuple[Array, Array]:
                 snake for snake, action in zip(live, actions, strict=True) if snake.step(action)
             ]
         results.append([(len(snake.body) - 3, snake.steps) for snake in snakes])
-    fruits, steps = np.moveaxis(results, 2, 0)
+    fruits, steps = np.array(results).transpose(2, 0, 1)
     return fruits, steps
 
 

@@ -1,6 +1,6 @@
 """The work that every rival is given: the default Snake run, judged as `evo.run` judges it.
 
-It imports nothing of `evo`, so that no rival pays for our start-up.
+It imports nothing of `evo`, so that PyGAD and evosax do not pay for our start-up.
 """
 
 import itertools

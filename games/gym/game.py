@@ -33,7 +33,7 @@ class Gym(Game):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_extra("gym", "gymnasium", f"game={self.name}")
+        require_extra("gymnasium", f"game={self.name}")
         import gymnasium
 
         self._spec: Any = None

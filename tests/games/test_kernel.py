@@ -3,7 +3,8 @@ import shutil
 import numpy as np
 import pytest
 
-from games import kernel
+from games import kernel, random_below
+from games.contract import new_records
 from tests.support.runs import ROOT, SMALL_WORDS, outcome, python
 
 PLAY = """
@@ -29,6 +30,11 @@ def test_the_cache_serves_a_second_process_and_notices_an_edit_to_a_callee(tmp_p
     compiled, other_steps = python("-c", PLAY, **cache).split()
     assert compiled == "True"
     assert other_steps != steps
+
+
+def test_a_kernel_takes_keywords():
+    one, other = new_records([("rng", np.uint64)], 2)
+    assert random_below(one, count=10**6) == random_below(other, 10**6)
 
 
 def test_the_tests_check_every_index():

@@ -7,7 +7,7 @@ from evo.nets.layout import ACTIVATIONS, FeedForward, Recurrent
 from evo.nets.packed import run_net
 from games.errors import InputError
 
-SIZES = st.integers(1, 50)
+SIZES = st.integers(1, 50) | st.sampled_from([64, 81, 112])
 NETS = st.builds(
     FeedForward,
     inputs=SIZES,
@@ -61,3 +61,9 @@ def test_shapes_are_checked():
         run_net(FeedForward(inputs=2, outputs=1, hidden=[]), np.zeros(4), np.zeros((1, 2)))
     with pytest.raises(InputError, match="no memory"):
         Recurrent(inputs=2, outputs=1, hidden=[])
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+def test_a_policy_refuses_inputs_that_are_not_finite(small_run, bad):
+    with pytest.raises(InputError, match="finite"):
+        small_run.best.forward([0] * 24 + [bad])

@@ -4,9 +4,11 @@ import pytest
 from evo.nets.layout import FeedForward, Recurrent
 from evo.nets.packed import run_net
 from evo.play.episode import Episode
+from evo.play.guard import _Attempt
 from evo.play.player import Player
 from games.contract import copy_record
 from games.errors import InputError
+from games.kernel import kernel
 from games.random_agent import RandomAgent
 from games.snake import Snake
 from games.snake.window import Window
@@ -78,7 +80,8 @@ def stepped(player, genome, seed):
         "plain Python",
     ],
 )
-def test_the_rollouts_equal_playing_one_step_at_a_time(parts):
+def test_the_rollouts_equal_playing_one_step_at_a_time(parts, monkeypatch):
+    monkeypatch.setattr(Player, "fits_lanes", property(lambda player: player.genes < 1000))
     player = net_player(*parts)
     genomes = np.float32(np.random.default_rng(0).normal(0, 0.4, (6, player.genes)))
     genomes[0] = 0  # Every value ties, and the lowest action must win.
@@ -87,6 +90,25 @@ def test_the_rollouts_equal_playing_one_step_at_a_time(parts):
     assert [stepped(player, genome, 3) for genome in genomes] == [
         row[3].tolist() for row in expected
     ]
+
+
+def test_a_users_observer_gets_contiguous_rows_and_cannot_wipe_the_nets_memory():
+    def careless(state, tables, memory, rows):
+        rows.reshape(-1)[:] = 0
+        observe(state, tables, memory, rows)
+
+    observe = Window.observe
+    kind = type("Careless", (Window,), {"observe": kernel(careless)})
+    ours, theirs = (net_player(Snake(size=6), of, Recurrent) for of in (Window, kind))
+    genomes = np.float32(np.random.default_rng(0).normal(0, 0.4, (6, ours.genes)))
+    assert ours.fits_lanes
+    np.testing.assert_array_equal(theirs.play(genomes, SEEDS), ours.play(genomes, SEEDS))
+
+
+def test_a_hang_is_blamed_only_on_an_episode_that_ran_alone():
+    players = net_player(toys.Stones(), toys.Next), net_player(toys.PlainStones(), toys.PlainNext)
+    compiled, plain = (_Attempt(player, np.zeros((2, player.genes)), SEEDS) for player in players)
+    assert (compiled._hanging().tolist(), plain._hanging().tolist()) == ([], [[0, 0]])
 
 
 def test_a_search_over_copied_states_finds_the_best_score():
