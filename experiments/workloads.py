@@ -26,7 +26,6 @@ WORKLOADS: list[dict[str, object]] = [
     {"game": "2048"},
     {"game": "2048", "observer": "board"},
     {"game": "pacman"},
-    {"game": "pacman", "observer": "lookahead"},
 ]
 
 
