@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from games import kernel, random_below
-from games.contract import new_records
+from games.snake import Snake
 from tests.support.runs import ROOT, SMALL_WORDS, outcome, python
 
 PLAY = """
@@ -33,7 +33,7 @@ def test_the_cache_serves_a_second_process_and_notices_an_edit_to_a_callee(tmp_p
 
 
 def test_a_kernel_takes_keywords():
-    one, other = new_records([("rng", np.uint64)], 2)
+    one, other = Snake().new_states(2)
     assert random_below(one, count=10**6) == random_below(other, 10**6)
 
 
