@@ -18,7 +18,8 @@ from evo.play.backend import Backend
 from evo.play.launch import Local, Ray, launch
 from evo.play.player import Player
 from evo.play.seeds import training_seeds
-from experiments.timing import print_header, print_row, take_turns
+from experiments.tables import print_header, print_row
+from experiments.timing import take_turns
 from experiments.trained import trained_snakes
 from games.contract import Array
 

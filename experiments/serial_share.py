@@ -21,7 +21,7 @@ from evo.store.run_folder import RunFolder
 from evo.training.loop import evolve, first_checkpoint
 from evo.training.plan import plan_run
 from evo.training.recorder import Recorder
-from experiments.timing import print_header
+from experiments.tables import print_header, print_row
 from experiments.trained import trained_snakes
 
 GENERATIONS = {1000: 40, 10_000: 5, 100_000: 1}
@@ -57,8 +57,8 @@ def main() -> None:
         for pop in GENERATIONS:
             driver, workers = measure(pop, trained, backend)
             share = driver / (driver + workers)
-            cores = " | ".join(f"{1 + (1 / aim - 1) / share:.0f}" for aim in (0.8, 0.5))
-            print(f"| {pop:,} | {driver:.3f} s | {workers:.2f} s | {share:.1%} | {cores} |")
+            cores = (f"{1 + (1 / aim - 1) / share:.0f}" for aim in (0.8, 0.5))
+            print_row(f"{pop:,}", f"{driver:.3f} s", f"{workers:.2f} s", f"{share:.1%}", *cores)
 
 
 if __name__ == "__main__":

@@ -23,7 +23,8 @@ from threadpoolctl import threadpool_limits
 from evo.play.seeds import held_out_seeds, training_seeds
 from experiments import limit, peers
 from experiments.peers import evo_snake, task
-from experiments.timing import pin, print_header, print_row, take_turns
+from experiments.tables import print_header, print_row
+from experiments.timing import pin, take_turns
 from experiments.trained import trained_snakes
 from games.contract import Array
 

@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from experiments.timing import print_header, print_row
+from experiments.tables import print_header, print_row
 
 CASES = {
     "`--help`": ["--help"],

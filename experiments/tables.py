@@ -42,3 +42,13 @@ def typed(keys: dict[str, Any]) -> str:
 
 def markdown_row(cells: Iterable[str]) -> str:
     return f"| {' | '.join(cells)} |"
+
+
+def print_row(*cells: object) -> None:
+    print(markdown_row(map(str, cells)), flush=True)
+
+
+def print_header(*names: str) -> None:
+    print()
+    print_row(*names)
+    print("|---" * len(names) + "|")

@@ -28,13 +28,3 @@ def take_turns(
             began = clock()
             rates[name].append(work() / (clock() - began))
     return {name: np.array(of[1:]) for name, of in rates.items()}
-
-
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def print_header(*names: str) -> None:
-    print()
-    print_row(*names)
-    print("|" + "---|" * len(names))

@@ -16,13 +16,14 @@ from evo.store.checkpoint import load_checkpoint
 from evo.store.run_folder import RunFolder
 from evo.training.plan import plan_run
 from experiments import limit
-from experiments.timing import print_header, print_row, take_turns
+from experiments.tables import print_header, print_row, typed
+from experiments.timing import take_turns
 from games.contract import Array
 
 WORKLOADS: list[dict[str, object]] = [
     {"game": "snake"},
-    {"game": "snake", "net.hidden": [64, 64]},
-    {"game": "snake", "net.hidden": [256, 256]},
+    {"game": "snake", "net.hidden": "[64,64]"},
+    {"game": "snake", "net.hidden": "[256,256]"},
     {"game": "2048"},
     {"game": "2048", "observer": "board"},
     {"game": "pacman"},
@@ -55,10 +56,9 @@ def main() -> None:
         player, genomes, seeds = trained(keys)
         play = functools.partial(steps_of, player, genomes, seeds)
         steps, most = take_turns({"play": play, "limit": limit.multiply_adds}, 11).values()
-        typed = " ".join(f"{key}={value}".replace(" ", "") for key, value in keys.items())
         products = products_in_a_step(player)
         work = (f"{products:,}", f"{np.median(steps * products / most):.0%}") if products else "––"
-        print_row(f"`{typed}`", f"{np.median(steps) / 1e6:.2f}", *work)
+        print_row(typed(keys), f"{np.median(steps) / 1e6:.2f}", *work)
 
 
 if __name__ == "__main__":
