@@ -1,0 +1,22 @@
+"""A released config keeps giving the same genomes. `pinned.json` was recorded on commit 5ad7ad0."""
+
+import json
+
+import pytest
+
+from tests.support.pinned_runs import NAMES, PINNED, RUNS, result_of, training_result
+from tests.support.runs import python
+
+RECORDED = json.loads(PINNED.read_text())
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_run_gives_what_it_gave_in_the_release(name, tmp_path):
+    assert result_of(name, tmp_path / "run") == RECORDED[name]
+
+
+def test_the_default_backend_is_ray_and_gives_the_same_bytes_as_local(tmp_path):
+    words = [f"{key}={value}" for key, value in RUNS["ga"].items()]
+    python("-m", "evo.run", *words, "workers=2", "out=run")
+    assert json.loads((tmp_path / "run/summary.json").read_text())["backend"] == "ray"
+    assert training_result(tmp_path / "run") == RECORDED["ga"]
