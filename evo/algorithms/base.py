@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
+from evo.algorithms.ranking import best_first
 from games.contract import Array, Stats
 from games.errors import InputError
 from games.settings import Configurable, Part, context, setting
@@ -178,19 +179,8 @@ class DistributionAlgorithm(Algorithm):
         return self.state["mean"][None].astype(np.float32)
 
 
-def best_first(fitness: Array, rng: Generator) -> Array:
-    """Return the indices in order of falling fitness. Chance breaks ties, so plateaus drift."""
-    shuffled = rng.permutation(len(fitness))
-    return shuffled[np.argsort(-fitness[shuffled], kind="stable")]
-
-
 def gaussian(rng: Generator, sigma: float, *shape: int) -> Array:
     """Return float32 draws from N(0, sigma²)."""
     draws = rng.standard_normal(shape, np.float32)
     draws *= np.float32(sigma)
     return draws
-
-
-def effective_number(weights: Array) -> float:
-    """Return how many equal weights would be as concentrated as these: (Σw)² / Σw²."""
-    return float(weights.sum() ** 2 / (weights**2).sum())

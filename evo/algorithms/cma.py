@@ -13,7 +13,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from evo.algorithms.base import DistributionAlgorithm, best_first
+from evo.algorithms.base import DistributionAlgorithm
+from evo.algorithms.ranking import best_first
 from games.contract import Array, Stats
 from games.errors import InputError
 from games.settings import setting

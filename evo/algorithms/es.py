@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from evo.algorithms.adam import adam_step
 from evo.algorithms.base import DistributionAlgorithm, gaussian
-from evo.algorithms.operators import ranks
+from evo.algorithms.ranking import ranks
 from games.contract import Array, Stats
 from games.settings import setting
 

@@ -9,8 +9,8 @@ from typing import Literal
 import numpy as np
 from numpy.random import Generator
 
-from evo.algorithms import operators
-from evo.algorithms.base import PopulationAlgorithm, effective_number, gaussian
+from evo.algorithms import operators, ranking
+from evo.algorithms.base import PopulationAlgorithm, gaussian
 from games.contract import Array, Stats
 from games.settings import setting
 
@@ -50,13 +50,15 @@ class GeneticAlgorithm(PopulationAlgorithm):
         self.keep(count, genomes, fitness, rng)
 
     def diagnostics(self) -> dict[str, float]:
-        return {"effective_parents": effective_number(self._chances())}
+        return {"effective_parents": ranking.effective_number(self._chances())}
 
     def _chances(self) -> Array:
         fitness = self.state["fitness"]
         if self.selection == "tournament":
-            return operators.tournament(fitness, self.tournament_size)
-        return operators.rank(fitness) if self.selection == "rank" else operators.roulette(fitness)
+            return ranking.tournament(fitness, self.tournament_size)
+        if self.selection == "rank":
+            return ranking.rank(fitness)
+        return ranking.roulette(fitness)
 
     def _breed(self, pairs: Array, rng: Generator) -> Array:
         """Turn copies of parents (pairs, 2, genes) into children (2 × pairs, genes)."""

@@ -1,6 +1,5 @@
-"""The genetic algorithm's operators.
+"""The genetic algorithm's operators for breeding. Its selections are in `ranking.py`.
 
-A selection maps fitness (n,) to each genome's chance of being picked as a parent.
 A crossover maps two arrays of parents (pairs, genes) to two arrays of children.
 A mutation maps the genes that were picked (n,) to their new values.
 """
@@ -12,44 +11,6 @@ from evo.algorithms.base import gaussian
 from games.contract import Array
 
 _SBX_INDEX = 15  # Higher keeps children nearer their parents.
-
-
-def roulette(fitness: Array) -> Array:
-    """Chances in proportion to fitness. If any is negative, all are raised until it is 0."""
-    weights = fitness / (np.abs(fitness).max() or 1)  # Scaled first, so that no sum overflows.
-    weights = weights - min(weights.min(), 0)
-    chances: Array = (
-        weights / weights.sum() if weights.any() else np.ones(len(weights)) / len(weights)
-    )
-    return chances
-
-
-def tournament(fitness: Array, size: int) -> Array:
-    """The chances of being the fittest of `size` genomes drawn with replacement."""
-    below, tied = _standing(fitness)
-    chances: Array = (
-        ((below + tied) / len(fitness)) ** size - (below / len(fitness)) ** size
-    ) / tied
-    return chances
-
-
-def rank(fitness: Array) -> Array:
-    """Chances in proportion to rank."""
-    return roulette(ranks(fitness))
-
-
-def ranks(fitness: Array) -> Array:
-    """Return each genome's rank, from 1 for the least fit. Equals share their mean rank."""
-    below, tied = _standing(fitness)
-    shared: Array = below + (tied + 1) / 2
-    return shared
-
-
-def _standing(fitness: Array) -> tuple[Array, Array]:
-    """For each genome: how many are less fit, and how many are as fit, itself included."""
-    ordered = np.sort(fitness)
-    below = np.searchsorted(ordered, fitness, "left")
-    return below, np.searchsorted(ordered, fitness, "right") - below
 
 
 def one_point(first: Array, second: Array, rng: Generator) -> tuple[Array, Array]:

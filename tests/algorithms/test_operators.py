@@ -1,5 +1,3 @@
-import itertools
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,45 +5,6 @@ from hypothesis import strategies as st
 
 from evo.algorithms import operators
 from evo.algorithms.ga import GeneticAlgorithm
-
-FITNESS = st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=20)
-SELECTIONS = [operators.roulette, operators.rank, lambda fitness: operators.tournament(fitness, 3)]
-
-
-@pytest.mark.parametrize(
-    ("fitness", "chances"),
-    [
-        ([10, 30, 60], [0.1, 0.3, 0.6]),
-        ([0, 1, 3], [0, 0.25, 0.75]),
-        ([0, 0], [0.5, 0.5]),
-        ([7, 7], [0.5, 0.5]),
-        ([-7, -7], [0.5, 0.5]),
-        ([-3, -2, 0], [0, 0.25, 0.75]),
-        ([-1e308, 1e308, 1e308], [0, 0.5, 0.5]),
-    ],
-)
-def test_roulette(fitness, chances):
-    np.testing.assert_allclose(operators.roulette(np.float64(fitness)), chances)
-
-
-def test_rank_shares_ties():
-    np.testing.assert_allclose(operators.rank(np.array([5.0, -1, 5, 99])), [0.25, 0.1, 0.25, 0.4])
-
-
-def test_tournament_equals_counting_every_draw():
-    fitness, wins = np.array([2.0, 0, 2, 1]), np.zeros(4)
-    for entrants in itertools.product(range(4), repeat=3):
-        wins[max(entrants, key=fitness.__getitem__)] += 1
-    np.testing.assert_allclose(operators.tournament(fitness, 3), wins / 64)
-
-
-@pytest.mark.parametrize("select", SELECTIONS)
-@given(FITNESS)
-def test_chances_sum_to_one_and_never_favour_the_less_fit(select, values):
-    chances = select(np.sort(values))
-    assert chances.sum() == pytest.approx(1)
-    assert chances.min() >= 0
-    assert (np.diff(chances) >= -1e-12).all()
 
 
 @pytest.mark.parametrize("name", operators.CROSSOVERS)
