@@ -7,14 +7,18 @@ from games.kernel import kernel
 from games.snake.rules import AHEAD, BORDER, RING, STRIDE
 from games.snake.senses import is_open, manhattan, target
 
+# No path is longer than RING, and no room is larger. So a move that leads to the fruit is valued
+# above one that is cut off from it, and that above a fatal one.
 _CUT_OFF = -2.0 * RING
 _FATAL = -3.0 * RING
+_FRUIT_BONUS = 0.5  # Less than a step, so it only decides between cells that share a place.
 
 
 @kernel
 def decide_greedy(
     state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
 ) -> None:
+    """Value each move by minus the Manhattan distance from its cell to the fruit."""
     for action in range(3):
         cell = target(state, action)
         values[action] = -manhattan(cell, state.fruit) if is_open(state, cell) else _FATAL
@@ -31,6 +35,7 @@ class Greedy(Agent):
 def decide_astar(
     state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
 ) -> None:
+    """Value each move by an A* search for the fruit from its cell."""
     for action in range(3):
         cell = target(state, action)
         values[action] = _search(state, memory, cell) if is_open(state, cell) else _FATAL
@@ -38,18 +43,25 @@ def decide_astar(
 
 @kernel
 def _search(state: Record, memory: Record, start: int) -> float:
-    """Return minus the length of the shortest path to the fruit, or a value for the room there is.
+    """Return minus the length of the shortest path from `start` to the fruit.
+
+    If there is no path, return _CUT_OFF plus the number of cells that can be reached.
 
     On a grid, a step leaves A*'s estimate of the whole path as it is, or raises it by 2. So two
-    stacks are its queue: the cells with the lowest estimate, and those with the next.
+    stacks serve as its queue: `now` has the cells with the lowest estimate, and `later` the rest.
     """
     memory.search += 1
-    estimate, room = manhattan(start, state.fruit), 0
+    estimate = manhattan(start, state.fruit)
+    room = 0
     now, later = memory.stacks[0], memory.stacks[1]
-    now[0], count, later_count = start, 1, 0
+    now[0] = start
+    count = 1
+    later_count = 0
     while count or later_count:
         if count == 0:
-            now, later, count, later_count = later, now, later_count, 0
+            now, later = later, now
+            count = later_count
+            later_count = 0
             estimate += 2
         count -= 1
         cell = now[count]
@@ -80,8 +92,8 @@ class AStar(Agent):
         cells = STRIDE * STRIDE
         return new_record(
             [
-                ("search", np.int64),
-                ("closed_in", np.int64, cells),
+                ("search", np.int64),  # the number of the current search
+                ("closed_in", np.int64, cells),  # the last search that expanded each cell
                 ("stacks", np.int16, (2, 4 * RING)),
             ]
         )
@@ -91,10 +103,12 @@ class AStar(Agent):
 def decide_hamilton(
     state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
 ) -> None:
+    """Value each move by minus the number of places in the tour that it skips."""
     for action in range(3):
         cell = target(state, action)
-        onward = (memory.place[cell] - memory.place[state.head] - 1) % memory.places
-        values[action] = 0.5 * (cell == state.fruit) - onward if is_open(state, cell) else _FATAL
+        skipped = (memory.place[cell] - memory.place[state.head] - 1) % memory.places
+        bonus = _FRUIT_BONUS if cell == state.fruit else 0.0
+        values[action] = bonus - skipped if is_open(state, cell) else _FATAL
 
 
 class Hamilton(Agent):
@@ -110,32 +124,41 @@ class Hamilton(Agent):
     @property
     def caveat(self) -> str:
         lap = self.game.size**2
-        return (
-            f"It starves unless game.hunger allows a lap: {lap}." if self.game.hunger < lap else ""
-        )
+        if self.game.hunger < lap:
+            return f"It starves unless game.hunger allows a lap: {lap}."
+        return ""
 
     def new_memory(self) -> Record:
-        side, memory = (
-            self.game.size,
-            new_record([("places", np.int64), ("place", np.int64, STRIDE**2)]),
-        )
-        tour, place = _tour(side), memory.place.reshape(STRIDE, STRIDE)[BORDER:, BORDER:]
-        if side // 2 % 2:  # The middle row runs west, and the snake starts facing east.
+        side = self.game.size
+        tour = _tour(side)
+        middle_row = side // 2
+        if middle_row % 2:  # An odd row runs west, but the snake starts there facing east.
             tour.reverse()
+        memory = new_record([("places", np.int64), ("place", np.int64, STRIDE**2)])
+        place = memory.place.reshape(STRIDE, STRIDE)[BORDER:, BORDER:]
         for index, (column, row) in enumerate(tour):
             place[row, column] = index
-        if side % 2:
+        if side % 2:  # The corner that the tour misses shares its diagonal neighbour's place.
             place[side - 1, side - 1] = place[side - 2, side - 2]
         memory.places = len(tour)
         return memory
 
 
 def _tour(side: int) -> list[tuple[int, int]]:
-    """Return cells that sweep the rows to and fro, and come back up the first column."""
-    swept = side - 2 * (side % 2)
-    tour = [(column, row) for row in range(swept) for column in range(1, side)[:: (-1) ** row]]
-    if side % 2:  # The last two rows are woven up and down, and miss the corner.
-        tour.append((side - 1, side - 2))
+    """Return a closed tour of the board, as (column, row).
+
+    It sweeps the rows to and fro, and comes back up the first column.
+    """
+    is_odd = side % 2 == 1
+    swept_rows = side - 2 if is_odd else side
+    tour: list[tuple[int, int]] = []
+    for row in range(swept_rows):
+        columns = range(1, side) if row % 2 == 0 else range(side - 1, 0, -1)
+        tour += [(column, row) for column in columns]
+    if is_odd:  # The last two rows are woven up and down, and miss the corner.
+        upper, lower = side - 2, side - 1
+        tour.append((side - 1, upper))
         for column in range(side - 2, 0, -1):
-            tour += [(column, side - 2), (column, side - 1)][:: 1 if column % 2 else -1]
+            rows = (upper, lower) if column % 2 else (lower, upper)
+            tour += [(column, row) for row in rows]
     return tour + [(0, row) for row in reversed(range(side))]

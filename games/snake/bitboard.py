@@ -1,6 +1,7 @@
 """Sets of cells as bits, so that a flood fill moves a whole front in a few shifts.
 
-Cell (column, row) is bit row × side + column of an array of `words` uint64s. A zero word follows.
+Such a set is called a board. It is an array of uint64 words, in which cell (column, row) is bit
+number row × side + column. Only the first `words` words are in use, and a zero word follows them.
 """
 
 import numpy as np
@@ -9,14 +10,20 @@ from games.contract import Array, Record
 from games.kernel import kernel
 from games.snake.rules import BORDER, MAX_SIZE, STRIDE
 
-BOARD = (np.uint64, MAX_SIZE * MAX_SIZE // 64 + 1)
-SHAPE_FIELDS = [("side", np.uint64), ("has_west", *BOARD), ("has_east", *BOARD), ("whole", *BOARD)]
+BOARD = np.dtype((np.uint64, MAX_SIZE * MAX_SIZE // 64 + 1))
+"""The type of a record's field that holds a board."""
+SHAPE_FIELDS = [
+    ("side", np.uint64),
+    ("has_west", BOARD),  # the cells that are not in the first column
+    ("has_east", BOARD),  # the cells that are not in the last column
+    ("whole", BOARD),  # every cell
+]
 ZERO, ONE = np.uint64(0), np.uint64(1)
-_TOP = np.uint64(63)
+_TOP = np.uint64(63)  # The number of a word's highest bit.
 
 
 def describe_shape(shape: Record, side: int) -> None:
-    """Fill the SHAPE_FIELDS of a record."""
+    """Fill the SHAPE_FIELDS of the record `shape`, for a board of `side` × `side` cells."""
     shape.side = side
     columns = np.arange(side * side) % side
     members = {"has_west": columns > 0, "has_east": columns < side - 1, "whole": columns >= 0}
@@ -28,24 +35,26 @@ def describe_shape(shape: Record, side: int) -> None:
 
 @kernel
 def bit_of(cell: int, side: int) -> int:
-    """Return the bit of a cell of the game's grid."""
+    """Return the number of the bit that stands for a cell of the game's grid."""
     index = np.uint32(cell)
     return int((index // STRIDE - BORDER) * side + index % STRIDE - BORDER)
 
 
 @kernel
 def holds(board: Array, bit: int) -> bool:
+    """Return whether a bit of `board` is set."""
     return bool(board[np.uint64(bit >> 6)] >> np.uint64(bit & 63) & ONE)
 
 
 @kernel
 def flip(board: Array, bit: int) -> None:
+    """Set a bit of `board` if it is clear, and clear it if it is set."""
     board[np.uint64(bit >> 6)] ^= ONE << np.uint64(bit & 63)
 
 
 @kernel
 def ones(word: np.uint64) -> int:
-    """Count the bits. LLVM turns this loop into one instruction."""
+    """Return how many bits of `word` are set. LLVM turns this loop into one instruction."""
     count = 0
     while word != 0:
         word &= word - ONE
@@ -57,14 +66,19 @@ def ones(word: np.uint64) -> int:
 def beside(
     shape: Record, index: int, before: np.uint64, word: np.uint64, after: np.uint64
 ) -> tuple[np.uint64, np.uint64, np.uint64, np.uint64]:
-    """Return the cells of word `index` that have a member to their west, east, north and south."""
-    most, rest = shape.side - ONE, _TOP + ONE - shape.side  # A shift by 64 must be made in two.
-    return (
-        (word << ONE | before >> _TOP) & shape.has_west[index],
-        (word >> ONE | after << _TOP) & shape.has_east[index],
-        word << most << ONE | before >> rest,
-        word >> most >> ONE | after << rest,
-    )
+    """Return the cells that have a member of a board to their west, east, north and south.
+
+    Each of the four results covers the cells of word number `index`. `word` is that word of the
+    board, and `before` and `after` are the words on either side of it.
+    """
+    # A shift by 64 is undefined, so the shift by a whole row is made in two parts.
+    row_less_one = shape.side - ONE
+    rest_of_word = _TOP + ONE - shape.side
+    west = ((word << ONE) | (before >> _TOP)) & shape.has_west[index]
+    east = ((word >> ONE) | (after << _TOP)) & shape.has_east[index]
+    north = (word << row_less_one << ONE) | (before >> rest_of_word)
+    south = (word >> row_less_one >> ONE) | (after << rest_of_word)
+    return west, east, north, south
 
 
 @kernel

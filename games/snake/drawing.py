@@ -4,8 +4,15 @@ from games.contract import Record
 from games.drawing import Box, Disc, Frame, Line, Point, Shape
 from games.snake import rules
 
-_BOARD, _SQUARE, _FRUIT, _EYE = "#16202A", "#1B2733", "#FF6B57", "#0B1117"
-_BODY, _HEAD, _DEAD = "#3FBF8F", "#A8F0CF", "#F2C14E"
+_BOARD = "#16202A"
+_SQUARE = "#1B2733"
+_FRUIT = "#FF6B57"
+_EYE = "#0B1117"
+_BODY = "#3FBF8F"
+_HEAD = "#A8F0CF"
+_DEAD = "#F2C14E"
+_EYE_AHEAD = 0.14  # How far an eye is ahead of the head's centre.
+_EYE_ASIDE = 0.19  # How far it is to one side.
 _ENDINGS = {
     rules.WON: "won",
     rules.HIT_WALL: "hit the wall",
@@ -15,34 +22,53 @@ _ENDINGS = {
 
 
 def draw(state: Record, tables: Record) -> Frame:
-    side, ending = int(tables.side), int(state.ending)
-    cells = [(column, row) for row in range(side) for column in range(row % 2, side, 2)]
-    shapes: list[Shape] = [Box(column, row, 1, 1, _SQUARE) for column, row in cells]
+    """Return the picture of a position: a chequered board, the fruit and the snake."""
+    side = int(tables.side)
+    ending = int(state.ending)
+    shapes: list[Shape] = []
+    for row in range(side):
+        for column in range(row % 2, side, 2):
+            shapes.append(Box(column, row, 1, 1, _SQUARE))
     if ending != rules.WON:
-        shapes.append(Disc(*_centre(state.fruit), 0.34, _FRUIT))
+        x, y = _centre(state.fruit)
+        shapes.append(Disc(x, y, radius=0.34, colour=_FRUIT))
+    shapes += _snake(state)
 
+    caption = f"fruits {state.length - rules.START_LENGTH}    step {state.moves.sum()}"
+    if ending in _ENDINGS:
+        caption += f"    {_ENDINGS[ending]}"
+    return Frame(side, side, _BOARD, shapes, caption)
+
+
+def _snake(state: Record) -> list[Shape]:
+    """Return the body, the head and the eyes."""
     trail = state.trail
     body = [
         _centre(trail[(state.travelled - behind) % rules.RING]) for behind in range(state.length)
     ]
-    (x, y), (behind_x, behind_y) = body[:2]
-    east, south = x - behind_x, y - behind_y
-    shapes += [
-        Line(_corners(body), 0.66, _BODY),
-        Disc(x, y, 0.44, _HEAD if ending in (rules.PLAYING, rules.WON) else _DEAD),
-        *(
-            Disc(x + 0.14 * east + gap * south, y + 0.14 * south + gap * east, 0.09, _EYE)
-            for gap in (-0.19, 0.19)
-        ),
+    x, y = body[0]
+    neck_x, neck_y = body[1]
+    east, south = x - neck_x, y - neck_y
+    is_alive = state.ending in (rules.PLAYING, rules.WON)
+    shapes: list[Shape] = [
+        Line(_corners(body), width=0.66, colour=_BODY),
+        Disc(x, y, radius=0.44, colour=_HEAD if is_alive else _DEAD),
     ]
-    caption = f"fruits {state.length - rules.START_LENGTH}    step {state.moves.sum()}"
-    return Frame(side, side, _BOARD, shapes, f"{caption}    {_ENDINGS.get(ending, '')}".strip())
+    for aside in (-_EYE_ASIDE, _EYE_ASIDE):
+        eye_x = x + _EYE_AHEAD * east + aside * south
+        eye_y = y + _EYE_AHEAD * south + aside * east
+        shapes.append(Disc(eye_x, eye_y, radius=0.09, colour=_EYE))
+    return shapes
 
 
 def _corners(path: list[Point]) -> list[Point]:
-    """Leave out the points on straight stretches."""
-    triples = zip(path, path[1:], path[2:], strict=False)
-    return [path[0], *(b for a, b, c in triples if a[0] != c[0] and a[1] != c[1]), path[-1]]
+    """Return the two ends of a path, and between them the points at which it turns."""
+    corners = [path[0]]
+    for before, point, after in zip(path, path[1:], path[2:], strict=False):
+        if before[0] != after[0] and before[1] != after[1]:
+            corners.append(point)
+    corners.append(path[-1])
+    return corners
 
 
 def _centre(cell: int) -> tuple[float, float]:

@@ -15,7 +15,15 @@ from games.snake.window import Window
 
 
 class Snake(FiniteGame):
-    """Snake on a square board. `games.snake.rules` gives the rules."""
+    """Snake on a square board. `games.snake.rules` gives the rules.
+
+    Args:
+        size: The number of cells along a side of the board, from 4 to 64.
+        hunger: The game ends after this many steps without a fruit.
+
+    Raises:
+        InputError: If a setting is not a whole number within its bounds.
+    """
 
     size: int = setting(20, low=4, high=rules.MAX_SIZE)
     hunger: int = setting(100, low=1, high=1_000_000)
@@ -47,7 +55,8 @@ class Snake(FiniteGame):
 
     def tables(self) -> Record:
         tables = new_record(rules.TABLE_FIELDS)
-        tables.side, tables.hunger = self.size, self.hunger
+        tables.side = self.size
+        tables.hunger = self.hunger
         return tables
 
     def traits(self, stats: Stats) -> dict[str, Array]:

@@ -16,14 +16,20 @@ from games.snake.senses import is_open, target
 
 @kernel
 def lengthen(state: Record, tables: Record, memory: Record) -> None:
-    """Draw a length, and grow the tail along a random walk until it is reached or boxed in."""
+    """Pick a random length, and grow the tail to it along a random walk.
+
+    The snake stays shorter if its tail gets boxed in.
+    """
     length = memory.shortest + random_below(state, memory.longest - memory.shortest + 1)
     while state.length < length:
-        tail, free, chosen = segment(state, state.length - 1), 0, 0
+        tail = segment(state, state.length - 1)
+        free = 0
+        chosen = 0
         for step in AHEAD:
             if state.grid[tail + step] == EMPTY:
                 free += 1
-                chosen = tail + step if random_below(state, free) == 0 else chosen
+                if random_below(state, free) == 0:  # This gives each free cell the same chance.
+                    chosen = tail + step
         if free == 0:
             return
         state.grid[chosen] = BODY
@@ -33,17 +39,20 @@ def lengthen(state: Record, tables: Record, memory: Record) -> None:
 
 @kernel
 def label_move(state: Record, tables: Record, action: int) -> float:
+    """Return the label of a move, from −1 to 1. `SnakeLesson` gives the formula."""
     cell = target(state, action)
     if not is_open(state, cell):
         return -1.0
-    diagonal, distance = math.hypot(tables.side, tables.side), _distance(cell, state.fruit)
-    return (
-        (diagonal - distance) / diagonal if distance < _distance(state.head, state.fruit) else 0.0
-    )
+    diagonal = math.hypot(tables.side, tables.side)
+    distance = _distance(cell, state.fruit)
+    if distance < _distance(state.head, state.fruit):
+        return (diagonal - distance) / diagonal
+    return 0.0
 
 
 @kernel
 def _distance(cell: int, other: int) -> float:
+    """Return the straight-line distance between two cells."""
     return math.hypot(cell % STRIDE - other % STRIDE, cell // STRIDE - other // STRIDE)
 
 

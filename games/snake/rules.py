@@ -17,9 +17,9 @@ from games.kernel import kernel
 from games.rng import random_below
 
 MAX_SIZE = 64
-BORDER = 2
-STRIDE = MAX_SIZE + 2 * BORDER
-RING = MAX_SIZE * MAX_SIZE
+BORDER = 2  # The thickness of the wall.
+STRIDE = MAX_SIZE + 2 * BORDER  # The length of a row of the grid.
+RING = MAX_SIZE * MAX_SIZE  # The length of `trail`. It is a power of 2, so a mask wraps an index.
 START_LENGTH = 3
 
 ACTIONS = ("left", "straight", "right")
@@ -28,12 +28,21 @@ NORTH, EAST, SOUTH, WEST = range(4)
 AHEAD = np.array([-STRIDE, 1, STRIDE, -1])
 """For each heading, the distance in the grid to the next cell."""
 
+# What a cell of the grid holds. The deadly ones are those below EMPTY.
 WALL, BODY, EMPTY, FRUIT = -2, -1, 0, 2
 PLAYING, WON, HIT_WALL, HIT_BODY, STARVED = range(5)
 
 STATS = (
-    *("score", "steps", "fruits", "length", "left_turns", "right_turns"),
-    *("won", "died_wall", "died_body", "died_hunger"),
+    "score",
+    "steps",
+    "fruits",
+    "length",
+    "left_turns",
+    "right_turns",
+    "won",
+    "died_wall",
+    "died_body",
+    "died_hunger",
 )
 TABLE_FIELDS = [("side", np.int64), ("hunger", np.int64)]
 STATE_FIELDS = [
@@ -53,6 +62,7 @@ STATE_FIELDS = [
 
 @kernel
 def cell_at(column: int, row: int) -> int:
+    """Return the cell at a column and a row of the board, both counted from 0."""
     return (row + BORDER) * STRIDE + column + BORDER
 
 
@@ -64,16 +74,19 @@ def segment(state: Record, index: int) -> int:
 
 @kernel
 def turned(heading: int, action: int) -> int:
+    """Return the heading after an action."""
     return (heading + action - STRAIGHT) & 3
 
 
 @kernel
 def compass(state: Record, tables: Record, action: int) -> int:
+    """Return where an action leads: 0 up, 1 right, 2 down or 3 left."""
     return turned(state.heading, action)
 
 
 @kernel
 def reset(state: Record, tables: Record, seed: int) -> None:
+    """Start the episode `seed`, whatever `state` held before."""
     side = tables.side
     state.grid[: (side + 2 * BORDER) * STRIDE] = WALL
     for row in range(side):
@@ -93,7 +106,7 @@ def reset(state: Record, tables: Record, seed: int) -> None:
 
 @kernel
 def place_fruit(state: Record, tables: Record) -> None:
-    """Draw cells until one is free."""
+    """Put the fruit on a random free cell, by trying cells until one is free."""
     while True:
         row, column = divmod(random_below(state, tables.side * tables.side), tables.side)
         if state.grid[cell_at(column, row)] == EMPTY:
@@ -104,6 +117,7 @@ def place_fruit(state: Record, tables: Record) -> None:
 
 @kernel
 def step(state: Record, tables: Record, action: int) -> bool:
+    """Play an action, and return whether the game goes on."""
     heading = turned(state.heading, action)
     target = np.uint16(state.head + AHEAD[heading])
     tail = segment(state, state.length - 1)
@@ -137,11 +151,13 @@ def step(state: Record, tables: Record, action: int) -> bool:
 
 @kernel
 def legal(state: Record, tables: Record) -> int:
+    """Return the legal actions as bits. All three are always legal."""
     return 0b111
 
 
 @kernel
 def measure(state: Record, tables: Record, out: Array) -> None:
+    """Write the episode's stats into `out`, in the order of STATS."""
     out[0] = out[2] = state.length - START_LENGTH
     out[1] = state.moves[LEFT] + state.moves[STRAIGHT] + state.moves[RIGHT]
     out[3] = state.length

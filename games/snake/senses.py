@@ -28,12 +28,13 @@ def target(state: Record, action: int) -> int:
 
 @kernel
 def is_open(state: Record, cell: int) -> bool:
-    """Whether the head could enter `cell` now, and live."""
+    """Return whether the head could enter `cell` now, and live."""
     return bool(state.grid[cell] >= EMPTY or cell == segment(state, state.length - 1))
 
 
 @kernel
 def manhattan(cell: int, other: int) -> int:
+    """Return the Manhattan distance between two cells."""
     first, second = np.int64(cell), np.int64(other)
     return int(abs(first % STRIDE - second % STRIDE) + abs(first // STRIDE - second // STRIDE))
 
@@ -43,7 +44,7 @@ def fruit_offset(state: Record) -> tuple[int, int]:
     """Return how far the fruit is to the right of the head, and ahead of it."""
     east = state.fruit % STRIDE - state.head % STRIDE
     south = state.fruit // STRIDE - state.head // STRIDE
-    if state.heading in (EAST, WEST):
+    if state.heading in (EAST, WEST):  # Turn the board, so that the snake faces north or south.
         east, south = south, -east
     if state.heading in (NORTH, EAST):
         return east, -south

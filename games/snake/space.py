@@ -51,16 +51,18 @@ _FEATURES = (
 _COUNT = len(_FEATURES)
 _MEMORY_FIELDS = [
     *bitboard.SHAPE_FIELDS,
-    *(
-        (name, *bitboard.BOARD)
-        for name in ("free_before", "free", "reached", "near_tail", "border")
-    ),
+    ("free_before", bitboard.BOARD),  # the free cells before the move
+    ("free", bitboard.BOARD),  # the free cells after it
+    ("reached", bitboard.BOARD),  # the head, and the free cells that it can reach
+    ("near_tail", bitboard.BOARD),  # the tail and its free neighbours
+    ("border", bitboard.BOARD),  # `reached` and all its neighbours
     ("mask_fatal", np.bool_),
 ]
 
 
 @kernel
 def observe_space(state: Record, tables: Record, memory: Record, rows: Array) -> None:
+    """Write the 20 features of `Space` for each move into `rows`, shape (3, at least 20)."""
     words = (tables.side * tables.side + 63) // 64
     if words == 2:  # Sides 9 to 11: with the count known, the compiler unrolls every loop.
         _observe(state, tables, memory, rows, 2)
@@ -70,6 +72,7 @@ def observe_space(state: Record, tables: Record, memory: Record, rows: Array) ->
 
 @kernel
 def _observe(state: Record, tables: Record, memory: Record, rows: Array, words: int) -> None:
+    """Do the work of `observe_space`, with boards that are `words` long."""
     side = tables.side
     memory.free_before[: words + 1] = 0
     for row in range(side):
@@ -79,10 +82,12 @@ def _observe(state: Record, tables: Record, memory: Record, rows: Array, words: 
             bits |= np.uint64(is_free) << np.uint64(column)
         word, shift = divmod(row * side, 64)
         memory.free_before[word] |= bits << np.uint64(shift)
+        # The bits that spill over. A shift by 64 is undefined, so it is made in two parts.
         memory.free_before[word + 1] |= bits >> ONE >> np.uint64(63 - shift)
 
     for action in range(3):
-        out, head = rows[action], target(state, action)
+        out = rows[action]
+        head = target(state, action)
         for index in range(_COUNT):
             out[index] = 0
         if not is_open(state, head):
@@ -107,6 +112,7 @@ def _observe(state: Record, tables: Record, memory: Record, rows: Array, words: 
         length = state.length + eats
         wait = 0 if to_tail >= 0 else _steps_until_open(state, memory, words, length - 2, side)
 
+        # The indices are those of _FEATURES.
         out[1] = eats
         out[2] = to_fruit >= 0
         out[3] = 2 * max(to_fruit, 0) / side
@@ -131,7 +137,11 @@ def _observe(state: Record, tables: Record, memory: Record, rows: Array, words: 
 
 @kernel
 def _steps_until_open(state: Record, memory: Record, words: int, last: int, side: int) -> int:
-    """Return how many segments lie behind the hindmost one that borders on `reached`."""
+    """Return how many steps pass before the body opens a way out of `reached`.
+
+    That is the number of segments behind the hindmost one that borders on `reached`. `last` is the
+    index of the segment to count from.
+    """
     for index in range(words):
         memory.border[index] = memory.reached[index]
     spread(memory, words, memory.border, memory.whole)
@@ -143,6 +153,7 @@ def _steps_until_open(state: Record, memory: Record, words: int, last: int, side
 
 @kernel
 def _cells_to_wall(cell: int, heading: int, side: int) -> int:
+    """Return how many cells lie between `cell` and the wall in the direction `heading`."""
     row, column = divmod(np.uint32(cell), STRIDE)
     place = (row if heading in (NORTH, SOUTH) else column) - BORDER
     return int(place if heading in (NORTH, WEST) else side - 1 - place)
@@ -152,13 +163,19 @@ def _cells_to_wall(cell: int, heading: int, side: int) -> int:
 def _flood(
     memory: Record, words: int, head: int, fruit: int, tail: int, side: int
 ) -> tuple[int, int]:
-    """Fill `reached` from the head. Return the distances to the fruit and the tail, or −1."""
-    reached, near_tail, fruit_bit = memory.reached, memory.near_tail, bit_of(fruit, side)
+    """Fill `reached` from the head. Return the path distances to the fruit and to the tail.
+
+    A distance is −1 if there is no path.
+    """
+    reached = memory.reached
+    near_tail = memory.near_tail
+    fruit_bit = bit_of(fruit, side)
     for index in range(words):
         reached[index] = near_tail[index] = 0
     flip(reached, bit_of(head, side))
     flip(near_tail, bit_of(tail, side))
     spread(memory, words, near_tail, memory.free)
+    # Count the rounds in which the flood is still short of each. It is branch-free on purpose.
     short_of_fruit = short_of_tail = rounds = 0
     growing = True
     while growing:
@@ -170,22 +187,24 @@ def _flood(
         rounds += 1
         growing = spread(memory, words, reached, memory.free)
     to_tail = short_of_tail + 1 if short_of_tail < rounds else -1
-    return short_of_fruit if short_of_fruit < rounds else -1, 1 if manhattan(
-        head, tail
-    ) == 1 else to_tail
+    to_fruit = short_of_fruit if short_of_fruit < rounds else -1
+    if manhattan(head, tail) == 1:
+        to_tail = 1
+    return to_fruit, to_tail
 
 
 @kernel
 def _outline(memory: Record, words: int) -> tuple[int, int]:
-    """Return the free area's dead ends and its perimeter."""
+    """Return the number of dead ends in the free area, and the length of its perimeter."""
     dead_ends = perimeter = 0
     before = ZERO
     for index in range(words):
         free = memory.free[index]
         after = memory.free[index + 1] if index + 1 < words else ZERO
         west, east, north, south = beside(memory, index, before, free, after)
-        two_or_more = west & east | north & south | (west | east) & (north | south)
+        two_or_more = (west & east) | (north & south) | ((west | east) & (north | south))
         dead_ends += ones(free & ~two_or_more)
+        # As many edges face east as west, and as many south as north.
         perimeter += 2 * (ones(free & ~west) + ones(free & ~north))
         before = free
     return dead_ends, perimeter
@@ -193,7 +212,10 @@ def _outline(memory: Record, words: int) -> tuple[int, int]:
 
 @kernel
 def _regions(memory: Record, words: int, neighbours: int) -> int:
-    """Count the free regions. `reached` comes from `_flood`, and is used up."""
+    """Return the number of free regions. `neighbours` is the number of free cells beside the head.
+
+    It starts from the `reached` that `_flood` left, and overwrites it.
+    """
     count = 1
     if neighbours != 1:  # Then the flood may have filled several regions, or none.
         count = 0
@@ -201,9 +223,10 @@ def _regions(memory: Record, words: int, neighbours: int) -> int:
             memory.reached[index] = 0
     for index in range(words):
         while memory.free[index] & ~memory.reached[index] != 0:
-            left = memory.free[index] & ~memory.reached[index]
+            unreached = memory.free[index] & ~memory.reached[index]
             count += 1
-            memory.reached[index] |= left & (~left + ONE)  # Its lowest cell.
+            lowest_cell = unreached & (~unreached + ONE)
+            memory.reached[index] |= lowest_cell
             while spread(memory, words, memory.reached, memory.free):
                 pass
     return count
@@ -211,6 +234,10 @@ def _regions(memory: Record, words: int, neighbours: int) -> int:
 
 @kernel
 def surviving_moves(state: Record, tables: Record, memory: Record) -> int:
+    """Return as bits the moves that do not die at once.
+
+    If all three do, or if `mask_fatal` is off, return all three.
+    """
     mask = 0
     for action in range(3):
         mask |= is_open(state, target(state, action)) << action
@@ -234,8 +261,10 @@ class Space(Observer):
 
     @property
     def usage(self) -> str:
-        masked = " Pass over a move that dies at once, unless all do."
-        return super().usage + (masked if self.mask_fatal else "")
+        usage = super().usage
+        if self.mask_fatal:
+            usage += " Pass over a move that dies at once, unless all do."
+        return usage
 
     def new_memory(self) -> Record:
         memory = new_record(_MEMORY_FIELDS)

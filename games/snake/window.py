@@ -27,15 +27,20 @@ _PLACES = [
 ]
 _CELLS = len(_PLACES)
 _AHEAD_BY, _RIGHT_BY = np.array(_PLACES).T.copy()
-_SHADES = np.arange(256).astype(np.int8) * np.float32(0.5)  # By a cell's content, as a byte.
+# The input for a cell. The index is the cell's content, read as an unsigned byte.
+_SHADES = np.arange(256).astype(np.int8) * np.float32(0.5)
+# The input for an offset of the fruit. The index is the offset plus MAX_SIZE.
 _NEARNESS = np.array([0.5 / n if n else 1 for n in range(-MAX_SIZE, MAX_SIZE)], np.float32)
 
 
 @kernel
 def observe_window(state: Record, tables: Record, memory: Record, rows: Array) -> None:
-    head, forth, across = state.head, AHEAD[state.heading], AHEAD[(state.heading + 1) & 3]
-    for index in range(_CELLS):
-        cell = np.uint64(head + _AHEAD_BY[index] * forth + _RIGHT_BY[index] * across)
+    """Write the 25 features of `Window` into `rows[0]`."""
+    head = state.head
+    step_ahead = AHEAD[state.heading]
+    step_right = AHEAD[(state.heading + 1) & 3]
+    for index in range(_CELLS):  # An unsigned index spares Numba's check for a negative one.
+        cell = np.uint64(head + _AHEAD_BY[index] * step_ahead + _RIGHT_BY[index] * step_right)
         rows[0, index] = _SHADES[np.uint8(state.grid[cell])]
     right, ahead = fruit_offset(state)
     rows[0, _CELLS] = _NEARNESS[np.uint64(right + MAX_SIZE)]
@@ -51,8 +56,7 @@ class Window(Observer):
     @property
     def features(self) -> tuple[str, ...]:
         legend = "wall -1, body -0.5, empty 0, fruit 1"
-        return (
-            *(f"cell {ahead} ahead, {right} right ({legend})" for ahead, right in _PLACES),
-            "0.5 / the fruit's offset to the right (1 at offset 0)",
-            "0.5 / the fruit's offset ahead (1 at offset 0)",
-        )
+        names = [f"cell {ahead} ahead, {right} right ({legend})" for ahead, right in _PLACES]
+        names.append("0.5 / the fruit's offset to the right (1 at offset 0)")
+        names.append("0.5 / the fruit's offset ahead (1 at offset 0)")
+        return tuple(names)
