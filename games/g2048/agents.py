@@ -9,7 +9,7 @@ from games.g2048.search import Searcher, complete, missing_lines, search
 from games.kernel import kernel
 from games.settings import setting
 
-_BASE = 200_000
+_BASE = 200_000  # What every line is worth, before the weighted terms.
 _MAX_POWER = 12
 
 
@@ -17,6 +17,7 @@ _MAX_POWER = 12
 def decide_greedy(
     state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
 ) -> None:
+    """Value each move by what it adds to the score."""
     for action in range(4):
         values[action] = gain(board_of(state), tables, action)
 
@@ -32,6 +33,7 @@ class Greedy(Agent):
 def decide_expectimax(
     state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
 ) -> None:
+    """Value each legal move by a search. First value the lines that the search may newly meet."""
     board = board_of(state)
     lines = tables.lines[missing_lines(board, memory)]
     if len(lines):
@@ -42,19 +44,23 @@ def decide_expectimax(
 
 @kernel
 def _value_lines(lines: Array, params: Array, memory: Record) -> None:
-    empty, merges, order, order_power, size, size_power = params
+    """Write the value of each of `lines` into `memory.values`. `Expectimax` gives the formula."""
+    empty_weight, merges_weight, order_weight, order_power, size_weight, size_power = params
     heights, sizes = memory.powers[0], memory.powers[1]
-    for rank in range(1, RANKS):  # Evolution heeds no bounds.
+    for rank in range(1, RANKS):  # The powers are clipped, as evolution may leave their bounds.
         heights[rank] = rank ** min(max(order_power, 0), _MAX_POWER)
         sizes[rank] = rank ** min(max(size_power, 0), _MAX_POWER)
     for line in lines:
-        ranks, value, rise, fall = ranks_in(line), _BASE + merges * _in_runs(line), 0.0, 0.0
+        ranks = ranks_in(line)
+        value = _BASE + merges_weight * _in_runs(line)
         for rank in ranks:
-            value += empty * (rank == 0) - size * sizes[rank]
+            value += empty_weight * (rank == 0) - size_weight * sizes[rank]
+        rise = fall = 0.0
         for cell in range(3):
             climb = heights[ranks[cell + 1]] - heights[ranks[cell]]
-            rise, fall = rise + max(climb, 0), fall + max(-climb, 0)
-        memory.values[line, :] = value - order * min(rise, fall)
+            rise += max(climb, 0)
+            fall += max(-climb, 0)
+        memory.values[line, :] = value - order_weight * min(rise, fall)
 
 
 @kernel
@@ -64,13 +70,14 @@ def _in_runs(line: int) -> int:
     for rank in ranks_in(line):
         if rank:
             run = run + 1 if rank == previous else 1
-            total += 2 if run == 2 else run > 2
+            total += 2 if run == 2 else run > 2  # A run's second tile also counts its first.
             previous = rank
     return total
 
 
 @kernel
 def forget_values(memory: Record) -> None:
+    """Mark every line's value as unknown, because the next genome has other weights."""
     memory.ranks = 0
 
 

@@ -19,36 +19,50 @@ Board: TypeAlias = tuple[int, int]
 RANKS = 18  # Up to the tile 131072, the largest that fits.
 LINES = RANKS**4
 PLACE_VALUES = (1, RANKS, RANKS**2, RANKS**3)
-_ROW = (1 << 20) - 1
-_EVEN_CELLS = sum(31 << 10 * pair for pair in range(4))
-_EACH_CELL = sum(1 << 5 * cell for cell in range(8))
-_ODD_COLUMNS = 31 << 5 | 31 << 15
-_LEFT_COLUMNS = 1023 | 1023 << 20
+CELL_BITS = 5
+_PAIR_BITS = 2 * CELL_BITS
+_ROW_BITS = 4 * CELL_BITS
+_LAST_CELL_SHIFT = 7 * CELL_BITS
+
+# Masks for half a board, which is two rows.
+_CELL = (1 << CELL_BITS) - 1  # the first cell
+_PAIR = (1 << _PAIR_BITS) - 1  # the first two cells
+_ROW = (1 << _ROW_BITS) - 1  # the first row
+_EVEN_CELLS = sum(_CELL << (_PAIR_BITS * pair) for pair in range(4))
+_EACH_CELL = sum(1 << (CELL_BITS * cell) for cell in range(8))  # the lowest bit of every cell
+_ODD_COLUMNS = (_CELL << CELL_BITS) | (_CELL << (3 * CELL_BITS))  # in the first row only
+_LEFT_COLUMNS = _PAIR | (_PAIR << _ROW_BITS)  # the first two cells of both rows
 
 
 def from_tiles(tiles: ArrayLike) -> Board:
     """Return the board with these 16 tile values, row by row."""
     ranks = np.log2(np.maximum(np.ravel(tiles), 1)).astype(np.int64).reshape(2, 8)
-    upper, lower = (ranks << 5 * np.arange(8)).sum(axis=1).tolist()
+    shifts = CELL_BITS * np.arange(8)
+    upper, lower = (ranks << shifts).sum(axis=1).tolist()
     return upper, lower
 
 
 def to_tiles(board: Board) -> Array:
     """Return the tile values, (4, 4). An empty cell is 0."""
-    ranks = (np.array(board, np.int64)[:, None] >> 5 * np.arange(8) & 31).reshape(4, 4)
+    halves = np.array(board, np.int64)[:, None]
+    shifts = CELL_BITS * np.arange(8)
+    ranks = ((halves >> shifts) & _CELL).reshape(4, 4)
     return np.where(ranks > 0, 1 << ranks, 0)
 
 
 @functools.cache
 def all_lines() -> tuple[Array, Array]:
-    """Return every line and its ranks (lines, 4). The first r⁴ have only ranks below r."""
+    """Return every line, shape (LINES,), and the ranks in each, shape (LINES, 4).
+
+    They are sorted by their highest rank, so the first r⁴ lines have only ranks below r.
+    """
     ranks = np.indices((RANKS,) * 4, np.int8).reshape(4, -1).T
     ranks = ranks[np.argsort(ranks.max(axis=1), kind="stable")]
     return to_lines(ranks), ranks
 
 
 def to_lines(ranks: Array) -> Array:
-    """Return the line for each row of ranks (any, 4)."""
+    """Return the lines, shape (n,), that hold the given ranks, shape (n, 4)."""
     lines: Array = ranks @ np.array(PLACE_VALUES)
     return lines
 
@@ -57,51 +71,67 @@ def to_lines(ranks: Array) -> Array:
 def rows(board: Board) -> tuple[int, int, int, int]:
     """Return the line of each row."""
     upper, lower = _to_base_18(board[0]), _to_base_18(board[1])
-    return upper & _ROW, upper >> 20 & _ROW, lower & _ROW, lower >> 20 & _ROW
+    return upper & _ROW, (upper >> _ROW_BITS) & _ROW, lower & _ROW, (lower >> _ROW_BITS) & _ROW
 
 
 @kernel
 def _to_base_18(half: int) -> int:
-    """The bits themselves would index a table ten times as large, and crowd the cache."""
-    pairs = half - (32 - RANKS) * (half >> 5 & _EVEN_CELLS)
-    return pairs - (1024 - RANKS**2) * (pairs >> 10 & _LEFT_COLUMNS)
+    """Return half a board with the bits of each row replaced by its line.
+
+    The bits themselves would index a table ten times as large, and crowd the cache.
+    """
+    # Lower the weight of each pair's second cell from 32 to 18.
+    pairs = half - ((1 << CELL_BITS) - RANKS) * ((half >> CELL_BITS) & _EVEN_CELLS)
+    # Lower the weight of each row's second pair from 32² to 18².
+    return pairs - ((1 << _PAIR_BITS) - RANKS**2) * ((pairs >> _PAIR_BITS) & _LEFT_COLUMNS)
 
 
 @kernel
 def ranks_in(line: int) -> tuple[int, int, int, int]:
+    """Return the ranks of the four cells of a line."""
     last, first = divmod(line & _ROW, RANKS**2)
     return first % RANKS, first // RANKS, last % RANKS, last // RANKS
 
 
 @kernel
 def rank_at(board: Board, cell: int) -> int:
-    return (board[0] if cell < 8 else board[1]) >> 5 * (cell & 7) & 31
+    """Return the rank in a cell. Cells are 0 to 15, row by row."""
+    half = board[0] if cell < 8 else board[1]
+    return (half >> (CELL_BITS * (cell & 7))) & _CELL
 
 
 @kernel
 def differ(board: Board, other: Board) -> bool:
-    return (board[0] ^ other[0] | board[1] ^ other[1]) != 0
+    """Return whether two boards differ. It is branch-free on purpose."""
+    return ((board[0] ^ other[0]) | (board[1] ^ other[1])) != 0
 
 
 @kernel
 def transpose(board: Board) -> Board:
-    """Swap rows and columns: first within each block of 2×2, and then the blocks."""
+    """Return the board with rows and columns swapped.
+
+    Each block of 2×2 is transposed, and then the upper right block swaps with the lower left.
+    """
     upper, lower = _transpose_blocks(board[0]), _transpose_blocks(board[1])
-    swapped = (upper >> 10 ^ lower) & _LEFT_COLUMNS
-    return upper ^ swapped << 10, lower ^ swapped
+    difference = ((upper >> _PAIR_BITS) ^ lower) & _LEFT_COLUMNS
+    return upper ^ (difference << _PAIR_BITS), lower ^ difference
 
 
 @kernel
 def _transpose_blocks(half: int) -> int:
-    swapped = (half >> 15 ^ half) & _ODD_COLUMNS
-    return half ^ swapped ^ swapped << 15
+    """Return half a board with the upper right and lower left cells of each 2×2 block swapped."""
+    apart = 3 * CELL_BITS
+    difference = ((half >> apart) ^ half) & _ODD_COLUMNS
+    return half ^ difference ^ (difference << apart)
 
 
 @kernel
 def replace_rows(board: Board, table: Array) -> Board:
     """Return the board with each row replaced by the 20 bits that `table` has for its line."""
     first, second, third, fourth = rows(board)
-    return table[first] | table[second] << 20, table[third] | table[fourth] << 20
+    upper = table[first] | (table[second] << _ROW_BITS)
+    lower = table[third] | (table[fourth] << _ROW_BITS)
+    return upper, lower
 
 
 @kernel
@@ -112,17 +142,25 @@ def empty_cells(half: int) -> int:
 
 @kernel
 def count_empty(board: Board) -> int:
-    # The product holds in each cell the sum of the cells up to it.
-    return (empty_cells(board[0]) + empty_cells(board[1])) * _EACH_CELL >> 35 & 31
+    """Return the number of empty cells."""
+    # Multiplying by _EACH_CELL leaves in each cell the sum of the cells up to it.
+    counts = (empty_cells(board[0]) + empty_cells(board[1])) * _EACH_CELL
+    return (counts >> _LAST_CELL_SHIFT) & _CELL
 
 
 @kernel
 def place(board: Board, number: int, rank: int) -> Board:
-    """Put a tile into the empty cell with this number, counting those from 0."""
+    """Return the board with a tile of `rank` in one of its empty cells.
+
+    `number` says which, counting the empty cells from 0. It is branch-free on purpose.
+    """
     upper, lower = empty_cells(board[0]), empty_cells(board[1])
+    # Give each cell the number of empty cells up to it, as `count_empty` does.
     upper_counts = upper * _EACH_CELL
-    lower_counts = (lower + (upper_counts >> 35 & 31)) * _EACH_CELL
+    empty_in_upper = (upper_counts >> _LAST_CELL_SHIFT) & _CELL
+    lower_counts = (lower + empty_in_upper) * _EACH_CELL
+    # Keep the one empty cell that has the wanted count: there, the XOR gives 0.
     wanted = (number + 1) * _EACH_CELL
     upper &= empty_cells(upper_counts ^ wanted)
     lower &= empty_cells(lower_counts ^ wanted)
-    return board[0] | upper * rank, board[1] | lower * rank
+    return board[0] | (upper * rank), board[1] | (lower * rank)

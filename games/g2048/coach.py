@@ -11,11 +11,12 @@ from games.g2048.board import to_tiles
 from games.g2048.rules import ACTIONS
 
 _DEPTH = 4
-_ANCHOR_TILE = 64
+_ANCHOR_TILE = 64  # From this size on, the largest tile should stay in its corner.
+_FEW_EMPTY = ("No cell is", "Only 1 cell is", "Only 2 cells are")  # By the number of empty cells.
 
 
 def grade(best: float, chosen: float) -> str:
-    """Grade a move by how far its value falls short of the best."""
+    """Return the grade of a move, by how far its value `chosen` falls short of the `best`."""
     gap = best - chosen
     ratio = gap / best if best > 0 else math.nan
     if best <= 0 or gap == 0 or (ratio < 0.005 and gap < 200):
@@ -28,18 +29,24 @@ def grade(best: float, chosen: float) -> str:
 
 
 def note(before: Array, after: Array, better: int) -> str:
-    """Say what a weak move did to the board. Both are tiles (4, 4), the second with its spawn."""
+    """Return a sentence on what a weak move did to the board.
+
+    `before` and `after` are tile values, shape (4, 4), and `after` includes the spawn. `better` is
+    the action that should have been played.
+    """
     top = before.max()
-    corners = before[::3, ::3] == top
-    if top >= _ANCHOR_TILE and corners.any() and not (after[::3, ::3][corners] >= top).any():
+    corners_before, corners_after = before[::3, ::3], after[::3, ::3]
+    held_top = corners_before == top
+    still_holds_top = corners_after[held_top] >= top
+    if top >= _ANCHOR_TILE and held_top.any() and not still_holds_top.any():
         return f"The {top} left its corner."
     steps = np.diff(np.vstack([after, after.T]))
     monotone = int(((steps >= 0).all(axis=1) | (steps <= 0).all(axis=1)).sum())
     if monotone < 4:
         return f"{8 - monotone} of the 8 rows and columns are out of order."
     empty = int((after == 0).sum())
-    if empty <= 2:
-        return f"{('No cell is', 'Only 1 cell is', 'Only 2 cells are')[empty]} empty now."
+    if empty < len(_FEW_EMPTY):
+        return f"{_FEW_EMPTY[empty]} empty now."
     return f"{ACTIONS[better].capitalize()} was better."
 
 
@@ -52,8 +59,10 @@ class Coach2048(Coach):
 
     def judge(self, before: Record, action: int, after: Record, values: Array) -> Verdict:
         best = int(np.where(np.isnan(values), -np.inf, values).argmax())
-        mark, gap = grade(values[best], values[action]), float(values[best] - values[action])
-        if mark in self.grades[:2]:
-            return Verdict(mark, gap, "")
-        boards = (to_tiles((state.upper, state.lower)) for state in (before, after))
-        return Verdict(mark, gap, note(next(boards), next(boards), best))
+        move_grade = grade(values[best], values[action])
+        gap = float(values[best] - values[action])
+        if move_grade in self.grades[:2]:  # The two highest grades need no note.
+            return Verdict(move_grade, gap, "")
+        tiles_before = to_tiles((before.upper, before.lower))
+        tiles_after = to_tiles((after.upper, after.lower))
+        return Verdict(move_grade, gap, note(tiles_before, tiles_after, best))

@@ -8,6 +8,7 @@ from games.kernel import kernel
 
 @kernel
 def observe_board(state: Record, tables: Record, memory: Record, rows: Array) -> None:
+    """Write rank / 8 for each of the 16 cells into `rows[0]`."""
     for cell in range(16):
         rows[0, cell] = rank_at(board_of(state), cell) / 8
 
@@ -20,5 +21,8 @@ class WholeBoard(Observer):
 
     @property
     def features(self) -> tuple[str, ...]:
-        cells = (divmod(cell, 4) for cell in range(16))
-        return tuple(f"log2(tile) / 8 in row {r}, column {c}; 0 if empty" for r, c in cells)
+        return tuple(
+            f"log2(tile) / 8 in row {row}, column {column}; 0 if empty"
+            for row in range(4)
+            for column in range(4)
+        )

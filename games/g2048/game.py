@@ -6,6 +6,7 @@ from typing import ClassVar
 from games.contract import Array, FiniteGame, FitnessFunction, Record, Stats
 from games.g2048 import drawing, rules
 from games.g2048.agents import Expectimax, Greedy
+from games.g2048.board import RANKS
 from games.g2048.coach import Coach2048
 from games.g2048.direct import WholeBoard
 from games.g2048.fitness import log_score, survival, top_tile
@@ -13,11 +14,14 @@ from games.g2048.foresight import Foresight
 from games.g2048.lines import Lines
 from games.links import App
 
-APP = App("2048-Solver", "https://rlorenzo.github.io/2048-Solver/", 50_000)
+APP = App(name="2048-Solver", url="https://rlorenzo.github.io/2048-Solver/", most_moves=50_000)
 
 
 class Game2048(FiniteGame):
-    """2048 on a board of 4×4. `games.g2048.rules` gives the rules."""
+    """2048 on a board of 4×4. `games.g2048.rules` gives the rules.
+
+    It has no settings, so it takes no arguments.
+    """
 
     name = "2048"
     actions = rules.ACTIONS
@@ -46,7 +50,8 @@ class Game2048(FiniteGame):
 
     def milestones(self, stats: Stats) -> dict[str, Array]:
         tops = stats["max_tile"]
-        least, most = int(tops.min()), int(tops.max())
-        tiles = (2**rank for rank in range(1, 18))
-        span = range(min(least, rules.WINNING_TILE), max(most, rules.WINNING_TILE) + 1)
-        return {f"tile {tile}": tops >= tile for tile in tiles if tile in span}
+        # Report the range of tiles that the episodes ended on, widened to include the winning one.
+        least = min(int(tops.min()), rules.WINNING_TILE)
+        most = max(int(tops.max()), rules.WINNING_TILE)
+        tiles = [2**rank for rank in range(1, RANKS)]
+        return {f"tile {tile}": tops >= tile for tile in tiles if least <= tile <= most}

@@ -26,41 +26,66 @@ from games.kernel import kernel
 from games.settings import setting
 
 _LINES_AT_ONCE = 16
-_CELLS, _PAIRS = ("a", "b", "c", "d"), (("a", "b"), ("b", "c"), ("c", "d"))
-_FEATURES = (
-    *(f"{x} / 4 - 1" for x in _CELLS),
-    *(f"{x} is empty" for x in _CELLS),
-    *(f"({x} / 8)^3" for x in _CELLS),
-    *(f"{x} and {y} are equal tiles" for x, y in _PAIRS),
-    *(f"{x} and {y} are tiles one rank apart" for x, y in _PAIRS),
-    *(f"|{x} - {y}| / 3, or 0 if either is empty" for x, y in _PAIRS),
-    *(f"|({x} / 8)^3 - ({y} / 8)^3|" for x, y in _PAIRS),
-    "the lesser of the total rise and the total fall of (rank / 8)^3 along the line",
-    "the pairs of equal neighbours, once the gaps are closed",
-    "the sum of rank / 4 over those pairs",
-)
+_CUBE_SCALE = 8**3  # rank³ divided by this is (rank / 8)³.
+
+
+def _feature_names() -> tuple[str, ...]:
+    """Return the meaning of each feature that `describe` writes, in order."""
+    cells = ("a", "b", "c", "d")
+    pairs = (("a", "b"), ("b", "c"), ("c", "d"))
+    names = [f"{x} / 4 - 1" for x in cells]
+    names += [f"{x} is empty" for x in cells]
+    names += [f"({x} / 8)^3" for x in cells]
+    names += [f"{x} and {y} are equal tiles" for x, y in pairs]
+    names += [f"{x} and {y} are tiles one rank apart" for x, y in pairs]
+    names += [f"|{x} - {y}| / 3, or 0 if either is empty" for x, y in pairs]
+    names += [f"|({x} / 8)^3 - ({y} / 8)^3|" for x, y in pairs]
+    names += [
+        "the lesser of the total rise and the total fall of (rank / 8)^3 along the line",
+        "the pairs of equal neighbours, once the gaps are closed",
+        "the sum of rank / 4 over those pairs",
+    ]
+    return tuple(names)
+
+
+_FEATURES = _feature_names()
 
 
 @kernel
 def describe(line: int, row: Array) -> None:
-    """Write the features of a line."""
+    """Write the 27 features of a line into `row`, in the order of _FEATURES.
+
+    It multiplies by truth values to be branch-free, on purpose.
+    """
     ranks = ranks_in(line)
-    pairs = paired_ranks = previous = rise = fall = 0
+    pairs = paired_ranks = previous = 0
     for cell, rank in enumerate(ranks):
-        row[cell], row[4 + cell], row[8 + cell] = rank / 4 - 1, rank == 0, rank**3 / 512
+        row[cell] = rank / 4 - 1
+        row[4 + cell] = rank == 0
+        row[8 + cell] = rank**3 / _CUBE_SCALE
         is_pair = (rank > 0) & (rank == previous)
-        pairs, paired_ranks = pairs + is_pair, paired_ranks + is_pair * rank
+        pairs += is_pair
+        paired_ranks += is_pair * rank
         previous = rank if rank else previous
+    rise = fall = 0
     for pair, (one, other) in enumerate((ranks[0:2], ranks[1:3], ranks[2:4])):
-        are_tiles, gap, climb = (one > 0) & (other > 0), abs(one - other), other**3 - one**3
-        row[12 + pair], row[15 + pair] = are_tiles & (gap == 0), are_tiles & (gap == 1)
-        row[18 + pair], row[21 + pair] = are_tiles * gap / 3, abs(climb) / 512
-        rise, fall = rise + max(climb, 0), fall + max(-climb, 0)
-    row[24], row[25], row[26] = min(rise, fall) / 512, pairs, paired_ranks / 4
+        are_tiles = (one > 0) & (other > 0)
+        gap = abs(one - other)
+        climb = other**3 - one**3
+        row[12 + pair] = are_tiles & (gap == 0)
+        row[15 + pair] = are_tiles & (gap == 1)
+        row[18 + pair] = are_tiles * gap / 3
+        row[21 + pair] = abs(climb) / _CUBE_SCALE
+        rise += max(climb, 0)
+        fall += max(-climb, 0)
+    row[24] = min(rise, fall) / _CUBE_SCALE
+    row[25] = pairs
+    row[26] = paired_ranks / 4
 
 
 @kernel
 def observe_lines(state: Record, tables: Record, memory: Record, out: Array) -> None:
+    """Write the features of the 4 rows and the 4 columns into `out`, shape (8, at least 27)."""
     board = board_of(state)
     for number, line in enumerate(rows(board) + rows(transpose(board))):
         describe(line, out[number])
@@ -70,9 +95,11 @@ def observe_lines(state: Record, tables: Record, memory: Record, out: Array) -> 
 def decide_lines(
     state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
 ) -> None:
+    """Value each legal move by the net's values for lines, with a search if `depth` is not 1."""
     board = board_of(state)
     if memory.depth != 1:
-        lines, first = tables.lines[missing_lines(board, memory)], memory.count
+        lines = tables.lines[missing_lines(board, memory)]
+        first = memory.count
         for line in lines:
             _list_if_unknown(line, memory)
         _learn(memory.met[first : memory.count], net, memory)
@@ -83,7 +110,7 @@ def decide_lines(
     slides = quick_slides(board, tables)
     for action in range(4):
         values[action] = line_sum(slides[action], memory.values)
-    if math.isnan(values[0] + values[1] + values[2] + values[3]):
+    if math.isnan(values[0] + values[1] + values[2] + values[3]):  # Some line has no value yet.
         first = memory.count
         for slid in slides:
             for line in rows(slid) + rows(transpose(slid)):
@@ -95,6 +122,10 @@ def decide_lines(
 
 @kernel
 def _list_if_unknown(line: int, memory: Record) -> None:
+    """Add a line to `memory.met` if it has no value yet, which NaN marks.
+
+    It and its mirror image get the value 0 for now, so that neither is listed again.
+    """
     if math.isnan(memory.values[line, EDGE]):
         memory.values[line, EDGE] = memory.values[_mirror(line), EDGE] = 0
         memory.met[memory.count] = line
@@ -119,12 +150,14 @@ def _learn(lines: Array, net: Net, memory: Record) -> None:
 
 @kernel
 def _mirror(line: int) -> int:
+    """Return the line with the same cells in reverse order."""
     first, second, third, fourth = ranks_in(line)
     return fourth + RANKS * (third + RANKS * (second + RANKS * first))
 
 
 @kernel
 def forget_lines(memory: Record) -> None:
+    """Mark the value of every line as unknown, because the next genome is another net."""
     for line in memory.met[: memory.count]:
         memory.values[line, :] = memory.values[_mirror(line), :] = np.nan
     memory.count = memory.ranks = 0

@@ -27,9 +27,19 @@ class LinkedGame:
 
 
 def from_link(text: str) -> LinkedGame:
-    """Replay a whole URL or its hash. A missing or bad seed raises ValueError.
+    """Replay the game in a link.
 
-    Malformed moves are dropped, as is all from the first illegal move on, each with a warning.
+    Malformed moves are dropped, with a warning. So is every move from the first illegal one on.
+
+    Args:
+        text: A whole URL, or only its hash, such as `#s=42&m=df0P.a`.
+
+    Returns:
+        The link's `seed`, `moves` and `cursor`, and the position at the cursor: `board`, with the
+        tile values in shape (4, 4), `score` and `game_over`.
+
+    Raises:
+        InputError: If the seed is missing, or is not a whole number from 0 to 2³² − 1.
     """
     game = Game2048()
     tables = game.tables()
@@ -43,7 +53,21 @@ def from_link(text: str) -> LinkedGame:
 
 
 def to_link(seed: int, moves: Sequence[int], cursor: int | None = None) -> str:
-    """Return the hash of a link, from its `#` on. Warn if it is too long for the web app."""
+    """Write a line of play as a link. It warns if the link is too long for the web app.
+
+    Args:
+        seed: The game's seed, from 0 to 2³² − 1.
+        moves: The moves in order: 0 is up, 1 right, 2 down and 3 left. Whether they are legal is
+            not checked.
+        cursor: How many of the moves are played when the link is opened. None means all.
+
+    Returns:
+        The hash of the link, from its `#` on.
+
+    Raises:
+        InputError: If the seed, a move or the cursor is out of range, or if there are more than
+            1,679,615 moves.
+    """
     text = write_link(seed, moves, cursor)
     if len(moves) > APP.most_moves:
         warnings.warn(

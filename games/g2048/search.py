@@ -28,9 +28,11 @@ from games.settings import setting
 
 EDGE, INNER = 0, 1
 MAX_DEPTH = 12
-_AUTO = 0
-_SPAWNS = ((1, CHANCE_OF_TWO), (2, 1 - CHANCE_OF_TWO))
+_AUTO = 0  # How `memory.depth` holds "auto".
+_SPAWNS = ((1, CHANCE_OF_TWO), (2, 1 - CHANCE_OF_TWO))  # The rank and the chance of each.
 _SLOT_BITS = 15
+_HASH_FACTOR = 0x2545F4914F6CDD1D
+# A slot of the transposition table. `tag` tells which search wrote it, and how many plies deep.
 _SEEN = np.dtype([("upper", "i8"), ("lower", "i8"), ("tag", "i8"), ("value", "f8")])
 _FIELDS = [
     ("values", np.float64, (LINES, 2)),
@@ -42,8 +44,8 @@ _FIELDS = [
     ("depth", np.int64),
     ("cutoff", np.float64),
     ("blend", np.float64),
-    ("dead", np.float64),
-    ("searches", np.int64),
+    ("dead", np.float64),  # the value of a board on which the game is over
+    ("searches", np.int64),  # how many were begun
     ("slides", np.int64),  # how many were tried, for benchmarks
 ]
 
@@ -63,20 +65,24 @@ class Searcher(Agent):
     def search_memory(self, *fields: tuple[object, ...]) -> Record:
         """Return the memory of the search, with the agent's own `fields` added."""
         memory = new_record([*_FIELDS, *fields])
-        memory.depth, memory.cutoff = _AUTO if self.depth == "auto" else self.depth, self.cutoff
+        memory.depth = _AUTO if self.depth == "auto" else self.depth
+        memory.cutoff = self.cutoff
         memory.blend = self.blend
         return memory
 
 
 @kernel
 def missing_lines(board: Board, memory: Record) -> slice:
-    """Return those of `tables.lines` that a search could meet, and that are not complete."""
+    """Return the slice of `tables.lines` that a search could meet, and that is not complete."""
     return slice(memory.ranks**4, _reachable_ranks(board, memory) ** 4)
 
 
 @kernel
 def complete(lines: Array, memory: Record) -> None:
-    """Work out what follows from the values of the `missing_lines`."""
+    """Work out the spawn effects of the `missing_lines`, and the bounds on their values.
+
+    Their values must be in `memory.values` already. Afterwards the lines count as complete.
+    """
     values = memory.values
     lowest = memory.lowest[memory.ranks - 1] if memory.ranks else np.inf
     highest = memory.highest[memory.ranks - 1] if memory.ranks else -np.inf
@@ -89,29 +95,32 @@ def complete(lines: Array, memory: Record) -> None:
                     for rank, chance in _SPAWNS:
                         effect += chance * (values[line + rank * unit, kind] - values[line, kind])
             memory.spawn_effects[line, kind] = effect
-            lowest, highest = min(lowest, values[line, kind]), max(highest, values[line, kind])
+            lowest = min(lowest, values[line, kind])
+            highest = max(highest, values[line, kind])
         done += 1
-        if done == (memory.ranks + 1) ** 4:
-            memory.lowest[memory.ranks], memory.highest[memory.ranks] = lowest, highest
+        if done == (memory.ranks + 1) ** 4:  # That was the last line with this highest rank.
+            memory.lowest[memory.ranks] = lowest
+            memory.highest[memory.ranks] = highest
             memory.ranks += 1
 
 
 @kernel
 def search(board: Board, tables: Record, memory: Record, values: Array) -> None:
-    """Write the value of each legal move."""
+    """Write the expectimax value of each legal move into `values`, shape (4,)."""
     memory.dead = _dead_value(board, memory)
     memory.searches += 1
     memory.slides += 4
-    plies, certain = _depth(board, memory) - 1, np.float64(1)
+    plies = _depth(board, memory) - 1
+    likelihood = np.float64(1)
     for action in range(4):
         slid = slide(board, tables, action)
         if differ(slid, board):
-            values[action] = _expect(slid, plies, certain, tables, memory)
+            values[action] = _expect(slid, plies, likelihood, tables, memory)
 
 
 @kernel
 def line_sum(board: Board, table: Array) -> float:
-    """Return the sum of `table` over the 4 rows and the 4 columns."""
+    """Return the sum of `table`, shape (LINES, 2), over the 4 rows and the 4 columns."""
     return _row_sum(board, table) + _row_sum(transpose(board), table)
 
 
@@ -129,17 +138,21 @@ def _expect(board: Board, plies: int, likelihood: float, tables: Record, memory:
         return line_sum(board, memory.values)
     if plies == 1:
         return _expect_spawn(board, tables, memory)
-    seen, tag = memory.seen[_slot(board)], memory.searches * MAX_DEPTH + plies
+    seen = memory.seen[_slot(board)]
+    tag = memory.searches * MAX_DEPTH + plies
     if seen.tag == tag and not differ(board, (seen.upper, seen.lower)):
         return float(seen.value)
 
-    total, empty = 0.0, count_empty(board)
+    total = 0.0
+    empty = count_empty(board)
     upper, lower = empty_cells(board[0]), empty_cells(board[1])
     for _ in range(empty):
+        # Take the next empty cell, as a board with rank 1 in it. `x & -x` is the lowest bit of x.
         cell = (upper & -upper, 0 if upper else lower & -lower)
         upper, lower = upper ^ cell[0], lower ^ cell[1]
         for rank, chance in _SPAWNS:
-            spawned, best = (board[0] | cell[0] * rank, board[1] | cell[1] * rank), memory.dead
+            spawned = (board[0] | (cell[0] * rank), board[1] | (cell[1] * rank))
+            best = memory.dead
             if plies == 2:
                 best = _best_slide(spawned, tables, memory)
             else:
@@ -149,15 +162,20 @@ def _expect(board: Board, plies: int, likelihood: float, tables: Record, memory:
                     if differ(slid, spawned):
                         best = max(best, _expect(slid, plies - 2, onward, tables, memory))
             total += chance * best
-    memory.slides += 8 * empty
+    memory.slides += 8 * empty  # Each cell has two spawns, with four moves after each.
     value = (1 - memory.blend) * total / empty + memory.blend * line_sum(board, memory.values)
-    seen.upper, seen.lower, seen.tag, seen.value = board[0], board[1], tag, value
+    seen.upper, seen.lower = board
+    seen.tag = tag
+    seen.value = value
     return float(value)
 
 
 @kernel
 def _expect_spawn(board: Board, tables: Record, memory: Record) -> float:
-    """Value a last ply that is a spawn. It changes one row and one column, as tables can hold."""
+    """Return the mean value over the spawns, where the spawn is the last ply.
+
+    A spawn changes only one row and one column, so `spawn_effects` can give its mean effect.
+    """
     empty = count_empty(board)
     if empty > 1:  # Then no spawn is fatal.
         return line_sum(board, memory.values) + line_sum(board, memory.spawn_effects) / empty
@@ -170,17 +188,24 @@ def _expect_spawn(board: Board, tables: Record, memory: Record) -> float:
 
 @kernel
 def _best_slide(board: Board, tables: Record, memory: Record) -> float:
-    """Value a last ply that is a move. A transposed board has the same value."""
-    turned = transpose(board)
+    """Return the value of the best move, where the move is the last ply.
+
+    The boards for up and down stay transposed, which does not change their value.
+    """
+    transposed = transpose(board)
     up, right, down, left = quick_slides(board, tables)
-    best = _better(memory.dead, up, turned, memory)
+    best = _better(memory.dead, up, transposed, memory)
     best = _better(best, right, board, memory)
-    best = _better(best, down, turned, memory)
+    best = _better(best, down, transposed, memory)
     return _better(best, left, board, memory)
 
 
 @kernel
 def _better(best: float, slid: Board, before: Board, memory: Record) -> float:
+    """Return the value of `slid` if that move is legal and beats `best`, and otherwise `best`.
+
+    It uses `&` for `and` to be branch-free, on purpose.
+    """
     value = line_sum(slid, memory.values)
     return value if differ(slid, before) & (value > best) else best
 
@@ -189,32 +214,39 @@ def _better(best: float, slid: Board, before: Board, memory: Record) -> float:
 def _dead_value(board: Board, memory: Record) -> float:
     """Return a value below every live board's, even once the best boards are blended into it."""
     top = _reachable_ranks(board, memory) - 1
-    floor, ceiling = 8 * memory.lowest[top], 8 * memory.highest[top]
+    floor, ceiling = 8 * memory.lowest[top], 8 * memory.highest[top]  # A board has 8 lines.
+    # The share of a value at the last ply that is left after all the blending above it.
     kept = (1 - memory.blend) ** ((_depth(board, memory) - 1) // 2)
     return float(ceiling - (ceiling - floor + 1 + 1e-6 * abs(floor)) / kept)
 
 
 @kernel
 def _slot(board: Board) -> int:
-    mixed = (board[0] * 0x2545F4914F6CDD1D ^ board[1]) * 0x2545F4914F6CDD1D
-    return mixed >> 64 - _SLOT_BITS & (1 << _SLOT_BITS) - 1
+    """Return a board's index in the transposition table: the top bits of its hash."""
+    mixed = ((board[0] * _HASH_FACTOR) ^ board[1]) * _HASH_FACTOR
+    return (mixed >> (64 - _SLOT_BITS)) & ((1 << _SLOT_BITS) - 1)
 
 
 @kernel
 def _depth(board: Board, memory: Record) -> int:
+    """Return how many plies to search from this board."""
     if memory.depth != _AUTO:
         return int(memory.depth)
     empty = count_empty(board)
-    return 8 if empty <= 3 else 7 if empty <= 6 else 6
+    if empty <= 3:
+        return 8
+    if empty <= 6:
+        return 7
+    return 6
 
 
 @kernel
 def _reachable_ranks(board: Board, memory: Record) -> int:
     """Return how many ranks a search could meet: no tile can outgrow the sum of all."""
-    total = 4 * (_depth(board, memory) // 2)
+    total = 4 * (_depth(board, memory) // 2)  # Every second ply is a spawn, of at most 4.
     for cell in range(16):
-        total += 1 << rank_at(board, cell) & ~1
-    ranks = 3
+        total += (1 << rank_at(board, cell)) & ~1  # The mask makes an empty cell count as 0.
+    ranks = 3  # An empty cell, a 2 and a 4 are always possible.
     while ranks < RANKS and total >> ranks:
         ranks += 1
     return ranks
