@@ -4,5 +4,5 @@ from games.contract import Array, Stats
 
 
 def survival(stats: Stats) -> Array:
-    """The steps survived."""
+    """Return the number of steps survived, shape (genomes, episodes)."""
     return stats["steps"]

@@ -17,7 +17,17 @@ from games.settings import setting
 
 
 class PacMan(FiniteGame):
-    """The arcade game. A maze file is read once: from then on, `maze` holds its name and rows."""
+    """The arcade game. `games.pacman.rules` gives the rules.
+
+    Args:
+        maze: "classic", or the path of a text file that `games.pacman.maze` can read. The file is
+            read once. From then on, `maze` holds its name and its rows.
+        levels: Clearing this many levels ends the game.
+        ghost_noise: The chance, from 0 to 1, that a ghost takes a random exit at a junction.
+
+    Raises:
+        InputError: If a setting is out of bounds, or the maze cannot be read or is not valid.
+    """
 
     maze: str = setting(CLASSIC, file=True)
     levels: int = setting(21, low=1, high=1000)
@@ -46,6 +56,7 @@ class PacMan(FiniteGame):
 
     @property
     def layout(self) -> Maze:
+        """The maze that the setting `maze` stands for."""
         return maze_of(self.maze)
 
     def tables(self) -> Record:
@@ -59,5 +70,6 @@ class PacMan(FiniteGame):
 
     def milestones(self, stats: Stats) -> dict[str, Array]:
         levels = stats["level"]
-        span = range(max(int(levels.min()), 2), int(levels.max()) + 1)
-        return {f"level {level}": levels >= level for level in span}
+        lowest = max(int(levels.min()), 2)  # Level 1 is no achievement.
+        highest = int(levels.max())
+        return {f"level {level}": levels >= level for level in range(lowest, highest + 1)}

@@ -15,50 +15,67 @@ HORIZON = 16
 _MOST_STEPS = 2000  # Far more than corridors need. An open room has millions of ways to try.
 _FIELDS = [
     ("rng", np.uint64),  # stands in for the game's generator
-    ("scenes", SCENE, HORIZON + 1),
-    ("untried", np.uint8, HORIZON + 1),
-    ("meals", np.uint8, HORIZON + 1),
+    ("scenes", SCENE, HORIZON + 1),  # the scene at each depth of the search
+    ("untried", np.uint8, HORIZON + 1),  # the moves still to try at each depth, as bits
+    ("meals", np.uint8, HORIZON + 1),  # what he ate to get to each depth, to be put back
     ("food", np.uint8, MAX_TILES),
 ]
 
 
 @kernel
 def observe_lookahead(state: Record, tables: Record, memory: Record, rows: Array) -> None:
+    """Write the features of `Lookahead` for each move into `rows`, shape (4, at least 25)."""
     observe_senses(state, tables, memory, rows)
     memory.scenes[0] = state.scene
     for tile in range(np.uint32(tables.padded_tiles)):
         memory.food[tile] = state.food[tile]
     for action in range(4):
-        steps = _survival(tables, memory, tables.exits[state.scene.tile] & 1 << action)
-        rows[action, COUNT], rows[action, COUNT + 1] = steps / HORIZON, steps == HORIZON
+        move = tables.exits[state.scene.tile] & (1 << action)  # 0 at a wall.
+        steps = _survival(tables, memory, move)
+        rows[action, COUNT] = steps / HORIZON
+        rows[action, COUNT + 1] = steps == HORIZON
 
 
 @kernel
 def _survival(tables: Record, memory: Record, first_moves: int) -> int:
-    """Search depth-first for the most steps that he survives. Clearing the level counts as all."""
-    scenes, untried = memory.scenes, memory.untried
-    untried[0], depth, most, budget = first_moves, 0, 0, _MOST_STEPS
+    """Return the most steps that he can survive, up to HORIZON, by a depth-first search.
+
+    `first_moves` has a bit for each move that he may begin with. Clearing the level counts as
+    surviving all the steps.
+    """
+    scenes = memory.scenes
+    untried = memory.untried
+    untried[0] = first_moves
+    depth = most = 0
+    budget = _MOST_STEPS
     while depth >= 0:
         moves = int(np.int64(untried[depth]))
-        if moves == 0 or most == HORIZON or budget == 0:
+        if moves == 0 or most == HORIZON or budget == 0:  # Go back a step, and put its meal back.
             if depth:
                 memory.food[scenes[depth].tile] = memory.meals[depth]
             depth -= 1
             continue
-        move = moves & -moves
-        untried[depth], action = moves ^ move, direction_of(move)
-        depth, budget = depth + 1, budget - 1
+        move = moves & -moves  # The lowest bit.
+        untried[depth] = moves ^ move
+        action = direction_of(move)
+        depth += 1
+        budget -= 1
         scenes[depth] = scenes[depth - 1]
         scene = scenes[depth]
-        memory.meals[depth], memory.rng = memory.food[tables.next[scene.tile, action]], depth
-        outcome = advance(scene, memory.food, tables, action, memory, 0)
+        memory.meals[depth] = memory.food[tables.next[scene.tile, action]]
+        memory.rng = depth
+        outcome = advance(scene, memory.food, tables, action, dice=memory, noise=0)
         untried[depth] = 0 if outcome == DIED else tables.onward[scene.tile, action]
-        most = HORIZON if outcome == CLEARED else max(most, depth - (outcome == DIED))
+        survived = depth - (outcome == DIED)  # A fatal step does not count.
+        most = HORIZON if outcome == CLEARED else max(most, survived)
     return most
 
 
 class Lookahead(Senses):
-    """Plays on, on a copy of the game with no ghost noise and a dummy generator."""
+    """The features of `Senses`, and how many steps he can survive after each move.
+
+    It finds out by playing ahead on a copy of the game, with no ghost noise and a dummy generator.
+    """
 
     name = "lookahead"
     observe = observe_lookahead
@@ -66,7 +83,8 @@ class Lookahead(Senses):
     @property
     def features(self) -> tuple[str, ...]:
         survival = f"(how many of the next {HORIZON} steps he can survive, without reversing)"
-        return *FEATURES, f"{survival} / {HORIZON}", f"he can survive all {HORIZON}"
+        added = (f"{survival} / {HORIZON}", f"he can survive all {HORIZON}")
+        return FEATURES + added
 
     @property
     def caveat(self) -> str:

@@ -15,15 +15,18 @@ from pathlib import Path
 
 from games.errors import InputError
 
-MAX_SIDE, MAX_TILES = 64, 1024
+MAX_SIDE = 64
+MAX_TILES = 1024
 CLASSIC = "classic"
 STEPS = ((0, -1), (1, 0), (0, 1), (-1, 0))
 """Up, right, down and left, as (columns, rows)."""
 
 Cell = tuple[int, int]
 
-_FLOOR, _SOLID = " _.o=PGF", "#H-"
+_FLOOR = " _.o=PGF"
+_SOLID = "#H-"
 _PLACES = {"P": "Pac-Man's start", "G": "the ghosts' start", "F": "the fruit's place"}
+_MUST_BE_REACHABLE = _PLACES | {".": "this dot", "o": "this energizer"}
 _MAX_BYTES = 1 << 16
 
 
@@ -42,12 +45,15 @@ class Maze:
         return len(self.rows)
 
     def sign(self, cell: Cell) -> str:
+        """Return the character that stands in a cell."""
         return self.rows[cell[1]][cell[0]]
 
     def find(self, signs: str) -> list[Cell]:
         """Return the cells that hold any of `signs`, row by row."""
-        rows = enumerate(self.rows)
-        return [(x, y) for y, row in rows for x, sign in enumerate(row) if sign in signs]
+        cells = []
+        for y, row in enumerate(self.rows):
+            cells += [(x, y) for x, sign in enumerate(row) if sign in signs]
+        return cells
 
     def neighbour(self, cell: Cell, direction: int) -> Cell | None:
         """Return the cell that a move leads to, or None for a wall."""
@@ -58,23 +64,33 @@ class Maze:
     @functools.cached_property
     def tiles(self) -> list[Cell]:
         """The cells that Pac-Man can reach, row by row. A tile's number is its place here."""
-        reached, front = set(self.find("P")), self.find("P")
-        for cell in front:
+        unexplored = self.find("P")
+        reached = set(unexplored)
+        while unexplored:
+            cell = unexplored.pop()
             for direction in range(4):
-                if (target := self.neighbour(cell, direction)) and target not in reached:
+                target = self.neighbour(cell, direction)
+                if target is not None and target not in reached:
                     reached.add(target)
-                    front.append(target)
-        return sorted(reached, key=lambda cell: cell[::-1])
+                    unexplored.append(target)
+        return sorted(reached, key=lambda cell: (cell[1], cell[0]))
 
 
 def inline(setting: str) -> str:
-    """Return `game.maze` in the form that is saved: a file's name, and then its checked rows."""
+    """Return `game.maze` in the form that is saved.
+
+    That is "classic", or a line with the file's name and then a line for each checked row.
+    """
     if setting.lower() == CLASSIC:
         return CLASSIC
-    if "\n" not in setting:
+    if "\n" in setting:  # It has that form already.
+        name = setting.partition("\n")[0]
+        maze = maze_of(setting)
+    else:
         path = Path(setting).expanduser() if setting.startswith("~/") else Path(setting)
-        return "\n".join([path.name, *parse(_read(path), setting).rows])
-    return "\n".join([setting.partition("\n")[0], *maze_of(setting).rows])
+        name = path.name
+        maze = parse(_read(path), setting)
+    return "\n".join([name, *maze.rows])
 
 
 @functools.lru_cache(maxsize=16)
@@ -87,7 +103,7 @@ def maze_of(setting: str) -> Maze:
 
 
 def parse(text: str, name: str) -> Maze:
-    """Read and check a maze. An error gives the line and the column in `text`."""
+    """Return the maze in `text`, or raise an InputError with `name`, the line and the column."""
     lines = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").split("\n")
     numbered = {number: line.rstrip() for number, line in enumerate(lines, 1) if line.strip()}
     maze = Maze(tuple(row.replace("_", " ") for row in numbered.values()))
@@ -99,7 +115,7 @@ def parse(text: str, name: str) -> Maze:
     if not numbered:
         raise refuse((0, 0), "the file is empty")
     widths = [len(row) for row in maze.rows]
-    usual = max(widths, key=widths.count)
+    usual = max(widths, key=widths.count)  # The most common width.
     for y, row in enumerate(maze.rows):
         for x, sign in enumerate(row):
             if sign not in _FLOOR + _SOLID:
@@ -111,15 +127,18 @@ def parse(text: str, name: str) -> Maze:
             problem = f"this row has {len(row)} signs, and others have {usual}"
             raise refuse((min(len(row), usual), y), f"{problem}. At a row's end, write floor as _")
     _check_places(maze, refuse)
-    # An edge that is floor is saved as _, which no editor or reader strips.
-    return Maze(tuple(_with_firm_ends(row) for row in maze.rows))
+    return Maze(tuple(_with_visible_ends(row) for row in maze.rows))
 
 
 def _check_places(maze: Maze, refuse: Callable[[Cell, str], InputError]) -> None:
+    """Raise the error from `refuse` if a place is missing, doubled or out of reach.
+
+    A maze with too many tiles is refused too.
+    """
     end = (maze.width - 1, maze.height - 1)
     for sign, place in _PLACES.items():
         cells = maze.find(sign)
-        if cells[1:]:
+        if len(cells) > 1:
             raise refuse(cells[1], f"this is a second {sign}, for {place}. Keep one")
         if not cells and sign != "F":
             raise refuse(end, f"the maze ends without {place}. Mark it with {sign}")
@@ -128,14 +147,15 @@ def _check_places(maze: Maze, refuse: Callable[[Cell, str], InputError]) -> None
     reached = set(maze.tiles)
     for cell in maze.find(".oGF"):
         if cell not in reached:
-            what = {".": "this dot", "o": "this energizer", **_PLACES}[maze.sign(cell)]
+            what = _MUST_BE_REACHABLE[maze.sign(cell)]
             raise refuse(cell, f"Pac-Man cannot reach {what}. Open a way to it")
     if len(reached) > MAX_TILES:
         problem = f"a maze has at most {MAX_TILES:,} tiles of floor, and this has {len(reached):,}"
         raise refuse(maze.tiles[MAX_TILES], problem)
 
 
-def _with_firm_ends(row: str) -> str:
+def _with_visible_ends(row: str) -> str:
+    """Return a row with a space at either end written as _, which no editor or reader strips."""
     signs = list(row)
     for end in (0, -1):
         signs[end] = signs[end].replace(" ", "_")

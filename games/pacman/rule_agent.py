@@ -16,7 +16,9 @@ from games.settings import setting
 def decide_rule(
     state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
 ) -> None:
-    scene, threatened = state.scene, False
+    """Pick a goal, and value each move by minus the maze distance from its tile to that goal."""
+    scene = state.scene
+    threatened = False
     for ghost in scene.ghosts:
         is_near = _manhattan(scene.tile, ghost.tile, tables) <= memory.distance
         threatened |= is_dangerous(ghost) and is_near
@@ -32,7 +34,8 @@ def decide_rule(
 
 @kernel
 def _manhattan(one: int, other: int, tables: Record) -> int:
-    across, down = tables.column[one] - tables.column[other], tables.row[one] - tables.row[other]
+    across = tables.column[one] - tables.column[other]
+    down = tables.row[one] - tables.row[other]
     return int(abs(across) + abs(down))
 
 
@@ -41,18 +44,21 @@ def _refuge(scene: Record, tables: Record, radius: int) -> int:
     """Return the tile within `radius` steps that is farthest from its nearest dangerous ghost."""
     best, highest = 0, -FAR
     for tile in range(tables.tiles):
-        steps, safety = tables.distance[scene.tile, tile], FAR
+        steps = tables.distance[scene.tile, tile]
         if 0 < steps <= radius:
+            safety = FAR
             for ghost in scene.ghosts:
                 if is_dangerous(ghost):
                     safety = min(safety, tables.distance[ghost.tile, tile])
-            if safety * FAR - steps > highest:  # Of equals, the nearer wins.
-                best, highest = tile, safety * FAR - steps
+            merit = safety * FAR - steps  # Of equally safe tiles, the nearer wins.
+            if merit > highest:
+                best, highest = tile, merit
     return best
 
 
 @kernel
 def _pellet(state: Record, number: int) -> int:
+    """Return the tile of one of the pellets that are left. `number` counts those from 0."""
     tile = -1
     while number >= 0:
         tile += 1
@@ -62,6 +68,7 @@ def _pellet(state: Record, number: int) -> int:
 
 @kernel
 def _nearest_pellet(state: Record, tables: Record) -> int:
+    """Return the tile of the pellet that is nearest to Pac-Man, by Manhattan distance."""
     best, least = 0, FAR
     for tile in range(tables.tiles):
         gap = _manhattan(state.scene.tile, tile, tables)
@@ -85,5 +92,6 @@ class Rule(Agent):
 
     def new_memory(self) -> Record:
         memory = new_record([("rng", "u8"), ("distance", "i8"), ("picks_at_random", np.bool_)])
-        memory.distance, memory.picks_at_random = self.distance, self.pellet == "random"
+        memory.distance = self.distance
+        memory.picks_at_random = self.pellet == "random"
         return memory

@@ -27,16 +27,25 @@ STATS = ("score", "steps", "level", "dots", "ghosts_eaten", "deaths")
 SURVIVED, DIED, CLEARED = range(3)
 HUNGER_FRAMES = 30 * SECOND
 
-_LIVES, _EXTRA_LIFE_POINTS = 3, 10_000
-_POINTS, STALL_FRAMES = (0, 10, 50), (0, 1, 3)  # For nothing, a dot and an energizer.
-_FIRST_GHOST_POINTS = 200
-_FRUIT_DOTS, _FRUIT_FRAMES = (70, 170), 9 * SECOND
+STALL_FRAMES = (0, 1, 3)
+"""How long he pauses after eating nothing, a dot and an energizer."""
+
+_LIVES = 3
+_EXTRA_LIFE_POINTS = 10_000
+_POINTS = (0, 10, 50)  # For nothing, a dot and an energizer.
+_FIRST_GHOST_POINTS = 200  # Each further ghost on the same energizer doubles it.
+_FRUIT_DOTS = (70, 170)  # The fruit appears when this many pellets of a level are eaten.
+_FRUIT_FRAMES = 9 * SECOND
+_STAT_COUNT = len(STATS)
 
 
 @kernel
 def reset(state: Record, tables: Record, seed: int) -> None:
+    """Start the episode `seed`, whatever `state` held before."""
     scene = state.scene
-    state.rng, state.steps, state.deaths, state.is_over = seed, 0, 0, False
+    state.rng = seed
+    state.steps = state.deaths = 0
+    state.is_over = False
     state.died_at[:] = -1
     scene.score = scene.level = scene.dots = scene.ghosts_eaten = 0
     begin_level(state, tables)
@@ -44,6 +53,7 @@ def reset(state: Record, tables: Record, seed: int) -> None:
 
 @kernel
 def step(state: Record, tables: Record, action: int) -> bool:
+    """Play a legal action, and return whether the game goes on."""
     scene = state.scene
     state.steps += 1
     outcome = advance(scene, state.food, tables, action, state, tables.noise)
@@ -63,21 +73,32 @@ def step(state: Record, tables: Record, action: int) -> bool:
 
 @kernel
 def legal(state: Record, tables: Record) -> int:
+    """Return as bits the directions in which there is no wall."""
     return int(np.int64(tables.exits[state.scene.tile]))
 
 
 @kernel
 def measure(state: Record, tables: Record, out: Array) -> None:
+    """Write the STATS into `out`, and after them the place of each of MOST_DEATHS deaths.
+
+    A place is row × width + column, or −1 for a death that has not happened.
+    """
     scene = state.scene
-    out[0], out[1], out[2] = scene.score, state.steps, scene.level
-    out[3], out[4], out[5] = scene.dots, scene.ghosts_eaten, state.deaths
+    out[0] = scene.score
+    out[1] = state.steps
+    out[2] = scene.level
+    out[3] = scene.dots
+    out[4] = scene.ghosts_eaten
+    out[5] = state.deaths
     for death in range(MOST_DEATHS):
         tile = state.died_at[death]
-        out[6 + death] = tables.row[tile] * tables.width + tables.column[tile] if tile >= 0 else -1
+        place = tables.row[tile] * tables.width + tables.column[tile] if tile >= 0 else -1
+        out[_STAT_COUNT + death] = place
 
 
 @kernel
 def lives(state: Record) -> int:
+    """Return how many lives are left, with the one in play."""
     return int(_LIVES + (state.scene.score >= _EXTRA_LIFE_POINTS) - state.deaths)
 
 
@@ -85,8 +106,13 @@ def lives(state: Record) -> int:
 def advance(
     scene: Record, food: Array, tables: Record, action: int, dice: Record, noise: int
 ) -> int:
-    """Play a step, up to a death or the level's end. Of `food`, only the entered tile changes."""
-    scene.tile, scene.heading = tables.next[scene.tile, np.uint32(action)], action
+    """Play a step, and return SURVIVED, DIED or CLEARED. The last two cut the step short.
+
+    Of `food`, shape (MAX_TILES,), only the entered tile changes. `dice` is a record with the
+    generator for the ghosts, and a draw below `noise` makes a ghost turn at random.
+    """
+    scene.tile = tables.next[scene.tile, np.uint32(action)]
+    scene.heading = action
     meal = food[scene.tile]
     food[scene.tile] = NOTHING
     _eat(scene, tables, meal)
@@ -101,26 +127,32 @@ def advance(
     frames, scene.carry = cross(scene.carry, speed)
     end = scene.now + frames + STALL_FRAMES[meal]
     while True:
-        clock, first = min(scene.scared_until, scene.switch_at, scene.release_at), 4 * NEVER
+        clock = min(scene.scared_until, scene.switch_at, scene.release_at)
+        # 4 × time + number lets `min` find both when the next ghost is due, and which it is.
+        # It is branch-free on purpose.
+        first = 4 * NEVER
         for number in range(4):
             first = min(first, 4 * scene.ghosts[number].due + number)
-        scene.now = min(clock, first >> 2)
+        first_due, first_ghost = first >> 2, first & 3
+        scene.now = min(clock, first_due)
         if scene.now > end:
             scene.now = end
             return DIED if end >= scene.starves_at else SURVIVED
         if scene.now == clock:
             _ring_clocks(scene, tables)
         else:
-            move_ghost(scene, tables, first & 3, dice, noise)
-            if _is_fatal(scene, tables, first & 3):
+            move_ghost(scene, tables, first_ghost, dice, noise)
+            if _is_fatal(scene, tables, first_ghost):
                 return DIED
 
 
 @kernel
 def begin_level(state: Record, tables: Record) -> None:
+    """Go on to the next level: refill the maze, and put everyone at their start."""
     scene = state.scene
     scene.level += 1
-    scene.left, scene.has_died, scene.boost_suspended = tables.pellets, False, False
+    scene.left = tables.pellets
+    scene.has_died = scene.boost_suspended = False
     for tile in range(tables.padded_tiles):
         state.food[tile] = tables.food[tile]
     _begin_life(scene, tables)
@@ -128,16 +160,21 @@ def begin_level(state: Record, tables: Record) -> None:
 
 @kernel
 def _begin_life(scene: Record, tables: Record) -> None:
+    """Put everyone at their start, and restart the clocks."""
     level = level_of(scene, tables)
-    scene.tile, scene.heading = tables.start, LEFT
+    scene.tile = tables.start
+    scene.heading = LEFT
     scene.now = scene.carry = scene.phase = scene.chain = scene.fruit_until = 0
-    scene.switch_at, scene.release_at = level.phase_frames[0], level.idle_frames
-    scene.scared_until, scene.starves_at = NEVER, HUNGER_FRAMES
+    scene.switch_at = level.phase_frames[0]
+    scene.release_at = level.idle_frames
+    scene.scared_until = NEVER
+    scene.starves_at = HUNGER_FRAMES
     place_ghosts(scene, tables)
 
 
 @kernel
 def _eat(scene: Record, tables: Record, meal: int) -> None:
+    """Eat the fruit if it is on his tile, and then `meal`: NOTHING, a DOT or an ENERGIZER."""
     level = level_of(scene, tables)
     if scene.tile == tables.fruit and scene.now < scene.fruit_until:
         _score(scene, level.fruit_points)
@@ -157,23 +194,27 @@ def _eat(scene: Record, tables: Record, meal: int) -> None:
 
 @kernel
 def _score(scene: Record, points: int) -> None:
+    """Add points to the score, which also puts off starving."""
     scene.score += points
     scene.starves_at = scene.now + HUNGER_FRAMES
 
 
 @kernel
 def _energize(scene: Record, frames: int) -> None:
+    """Turn the ghosts back, and scare them for `frames`. On some levels that is 0."""
     reverse_ghosts(scene)
     if frames:
         remaining = scene.scared_until - scene.now if scene.scared_until < NEVER else 0
         scene.switch_at += frames - remaining  # The scatter clock stops meanwhile.
-        scene.scared_until, scene.chain = scene.now + frames, 0
+        scene.scared_until = scene.now + frames
+        scene.chain = 0
         for number in range(4):
             scene.ghosts[number].scared = scene.ghosts[number].mode not in (EATEN, REVIVING)
 
 
 @kernel
 def _ring_clocks(scene: Record, tables: Record) -> None:
+    """Carry out what is due now: the end of a scare, a change of phase, or a ghost's release."""
     level = level_of(scene, tables)
     if scene.now == scene.scared_until:
         scene.scared_until = NEVER
@@ -199,6 +240,7 @@ def _is_fatal(scene: Record, tables: Record, number: int) -> bool:
     if not ghost.scared:
         return True
     _score(scene, _FIRST_GHOST_POINTS << scene.chain)
-    scene.chain, scene.ghosts_eaten = scene.chain + 1, scene.ghosts_eaten + 1
+    scene.chain += 1
+    scene.ghosts_eaten += 1
     send_home(scene, tables, number)
     return False

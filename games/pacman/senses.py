@@ -34,19 +34,25 @@ COUNT = len(FEATURES)
 
 @kernel
 def observe_senses(state: Record, tables: Record, memory: Record, rows: Array) -> None:
-    scene, crowd = state.scene, 0.0
+    """Write the FEATURES of each move into `rows`, shape (4, at least COUNT).
+
+    Where it multiplies by a truth value, it is branch-free on purpose.
+    """
+    scene = state.scene
     scared_frames = scene.scared_until - scene.now if scene.scared_until < NEVER else 0
     pellet = nearest_food(tables.distance[scene.tile], state, tables, DOT)
+    crowd = 0.0
     for ghost in scene.ghosts:
         crowd += is_dangerous(ghost) * near(tables.distance[scene.tile, ghost.tile])
     map_threats(scene, tables, memory.threat)
     for action in range(4):
-        row, tile = rows[action], tables.next[scene.tile, action]
-        if tile == scene.tile:
+        row = rows[action]
+        tile = tables.next[scene.tile, action]
+        if tile == scene.tile:  # A wall.
             row[:COUNT] = 0
             continue
         ahead = tables.ahead[tile, action]
-        row[0] = action == scene.heading ^ 2
+        row[0] = action == (scene.heading ^ 2)
         row[1] = near(nearest_food(ahead, state, tables, DOT))
         row[2] = nearest_food(tables.distance[tile], state, tables, DOT) < pellet
         row[3] = state.food[tile] == ENERGIZER
@@ -58,35 +64,45 @@ def observe_senses(state: Record, tables: Record, memory: Record, rows: Array) -
         _sense_prey(scene, tables, tile, scared_frames, row[15:18])
         row[18] = scared_frames / (3 * SECOND)
         row[19] = level_of(scene, tables).scared_frames / (3 * SECOND)
-        row[20], row[21] = crowd, scene.left / tables.pellets
-        row[22] = scene.phase & 1 == 0
+        row[20] = crowd
+        row[21] = scene.left / tables.pellets
+        row[22] = (scene.phase & 1) == 0
 
 
 @kernel
 def _sense_danger(scene: Record, tables: Record, tile: int, out: Array) -> None:
+    """Write the three features on dangerous ghosts into `out`, for the move to `tile`."""
     distance = first = second = FAR
     for ghost in scene.ghosts:
         if is_dangerous(ghost):
             distance = min(distance, tables.distance[tile, ghost.tile])
             steps = steps_for(ghost, tables, tile)
-            first, second = min(first, steps), min(second, max(first, steps))
-    out[0], out[1], out[2] = near(distance), near(first), near(second)
+            second = min(second, max(first, steps))  # Keep the two lowest numbers of steps.
+            first = min(first, steps)
+    out[0] = near(distance)
+    out[1] = near(first)
+    out[2] = near(second)
 
 
 @kernel
 def _sense_prey(scene: Record, tables: Record, tile: int, scared_frames: int, out: Array) -> None:
+    """Write the three features on scared ghosts into `out`, for the move to `tile`."""
     before = distance = steps = FAR
     for ghost in scene.ghosts:
         if is_edible(ghost):
             before = min(before, tables.distance[scene.tile, ghost.tile])
             distance = min(distance, tables.distance[tile, ghost.tile])
             steps = min(steps, steps_for(ghost, tables, tile))
-    out[0], out[1] = near(distance), near(steps)
+    out[0] = near(distance)
+    out[1] = near(steps)
     out[2] = distance < before and distance * STEP_FRAMES < scared_frames
 
 
 class Senses(Observer):
-    """A row for each direction. That of a wall is all zeros."""
+    """The pellets, ghosts and ways of escape in each direction.
+
+    There is a row for each move. The row of a move into a wall is all zeros.
+    """
 
     name = "senses"
     per_move = True

@@ -9,40 +9,50 @@ from games.pacman.state import ROAMING
 from games.pacman.tables import FAR
 
 STEP_FRAMES = 8  # About what a step takes.
-_NO_FOOD = 1 << FAR.bit_length()
+_NO_FOOD = 1 << FAR.bit_length()  # With this bit set, any distance is above FAR.
 
 
 @kernel
 def near(steps: float) -> float:
-    """Turn a distance into a feature: 1 for here, and 0 for nowhere."""
+    """Return a distance as a feature: 1 for no distance, falling to 0 for FAR."""
     return 4 / (4 + steps) if steps < FAR else 0.0
 
 
 @kernel
 def is_dangerous(ghost: Record) -> bool:
+    """Return whether meeting this ghost would kill Pac-Man."""
     return bool((ghost.mode == ROAMING) & (not ghost.scared))
 
 
 @kernel
 def is_edible(ghost: Record) -> bool:
+    """Return whether Pac-Man would eat this ghost on meeting it."""
     return bool((ghost.mode == ROAMING) & ghost.scared)
 
 
 @kernel
 def nearest_food(distances: Array, state: Record, tables: Record, least: int) -> int:
-    """Return the lowest of `distances` over the tiles that hold the food `least`, or better."""
+    """Return the lowest of `distances`, shape (MAX_TILES,), over the tiles with food, or FAR.
+
+    With `least` as DOT any pellet counts, and with ENERGIZER only those. The loop is branch-free
+    and in 16 bits on purpose: in this form, it compiles to vector code.
+    """
     nearest = np.int16(FAR)
-    for tile in range(np.uint32(tables.padded_tiles)):  # In this form, it compiles to vector code.
-        distance = np.int16(distances[tile] | _NO_FOOD * (state.food[tile] < least))
+    for tile in range(np.uint32(tables.padded_tiles)):
+        distance = np.int16(distances[tile] | (_NO_FOOD * (state.food[tile] < least)))
         nearest = distance if distance < nearest else nearest
     return int(np.int64(nearest))
 
 
 @kernel
 def course_of(ghost: Record, tables: Record) -> tuple[int, int, int]:
-    """Return the tile and heading from which a ghost reverses no more, and its steps to there."""
+    """Return the tile and heading from which a ghost goes on forwards, and its steps to there.
+
+    For a ghost that is about to turn back, that is one step back. For any other, it is where the
+    ghost is now.
+    """
     back = ghost.heading ^ 2
-    turns = exits_of(ghost, tables) == 1 << back
+    turns = exits_of(ghost, tables) == (1 << back)
     tile = tables.next[ghost.tile, back] if turns else ghost.tile
     heading = back if turns else ghost.heading
     return int(np.int64(tile)), int(np.int64(heading)), int(np.int64(turns))

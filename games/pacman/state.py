@@ -26,25 +26,28 @@ _GHOST = np.dtype(
     align=True,
 )
 _SCENE_NUMBERS = (
-    *("heading", "carry", "score", "level", "dots", "ghosts_eaten"),
+    "heading",
+    "carry",  # as for a ghost
+    "score",
+    "level",
+    "dots",  # dots and energizers eaten in the whole game
+    "ghosts_eaten",
     "left",  # dots and energizers left in this level
     "now",
     "phase",  # even is scatter, and odd is chase
-    "switch_at",
-    "scared_until",
+    "switch_at",  # when the next phase begins
+    "scared_until",  # NEVER while no energizer is at work
     "fruit_until",
     "release_at",  # when a ghost leaves the house for want of dots
     "starves_at",
     "chain",  # ghosts eaten on this energizer
     "waiting",  # the next ghost to leave the house, or 4
-    "house_dots",
+    "house_dots",  # dots eaten that count towards its release
     "has_died",  # in this level
-    "boost_suspended",
+    "boost_suspended",  # after a death, Blinky has no extra speed until Clyde is out
 )
-SCENE = np.dtype(
-    [("ghosts", _GHOST, 4), ("tile", np.uint16), *((name, np.int32) for name in _SCENE_NUMBERS)],
-    align=True,
-)
+_NUMBER_FIELDS = [(name, np.int32) for name in _SCENE_NUMBERS]
+SCENE = np.dtype([("ghosts", _GHOST, 4), ("tile", np.uint16), *_NUMBER_FIELDS], align=True)
 """The part of the state that a search must copy at every step."""
 
 FIELDS = [

@@ -1,6 +1,7 @@
 """The maze as the kernels see it: numbered tiles, and the distances between them."""
 
 import functools
+import math
 
 import numpy as np
 
@@ -14,19 +15,26 @@ NOTHING, DOT, ENERGIZER = range(3)
 FAR = 9999
 """The distance to what cannot be reached, or does not exist."""
 
+_FOOD_OF_SIGN = {".": DOT, "o": ENERGIZER}
+_VECTOR_TILES = 64
 _FIELDS = [
-    *((name, np.int64) for name in ("width", "tiles", "pellets", "start", "door", "fruit")),
+    ("width", np.int64),
+    ("tiles", np.int64),  # how many there are
+    ("pellets", np.int64),  # how many dots and energizers a level begins with
+    ("start", np.int64),  # Pac-Man's first tile
+    ("door", np.int64),  # the tile on which ghosts leave their house
+    ("fruit", np.int64),  # the fruit's tile, or −1
     ("last_level", np.int64),
     ("padded_tiles", np.int64),  # rounded up, so that a loop over them ends with a whole vector
     ("noise", np.int64),  # a draw below this makes a ghost turn at random
     ("levels", np.dtype(levels.FIELDS, align=True), levels.LAST_CHANGE),
-    ("corners", np.int16, (4, 2)),
+    ("corners", np.int16, (4, 2)),  # the (column, row) that each ghost scatters to
     ("column", np.int16, MAX_TILES),
     ("row", np.int16, MAX_TILES),
     ("next", np.uint16, (MAX_TILES, 4)),  # the neighbour in each direction; at a wall, the tile
     ("exits", np.uint8, MAX_TILES),  # a bit for each direction without a wall
-    ("onward", np.uint8, (MAX_TILES, 4)),  # by heading: the exits but back, unless that is the only
-    ("neighbours", np.uint16, (MAX_TILES, 4)),  # those behind its exits come first
+    ("onward", np.uint8, (MAX_TILES, 4)),  # by heading: the exits, but back only in a dead end
+    ("neighbours", np.uint16, (MAX_TILES, 4)),  # as `next`, but with the walls moved to the end
     ("degree", np.uint8, MAX_TILES),  # how many exits
     ("is_tunnel", np.uint8, MAX_TILES),
     ("food", np.uint8, MAX_TILES),
@@ -37,48 +45,75 @@ _FIELDS = [
 
 @functools.lru_cache(maxsize=4)
 def build_tables(maze: Maze, last_level: int, ghost_noise: float) -> Record:
-    """Work out all that never changes in a game."""
-    tables, cells = new_record(_FIELDS), maze.tiles
-    numbers, count = {cell: number for number, cell in enumerate(cells)}, len(cells)
-    tables.width, tables.tiles, tables.pellets = maze.width, count, len(maze.find(".o"))
-    tables.start, tables.door, tables.fruit = (
-        numbers[found[0]] if (found := maze.find(sign)) else -1 for sign in "PGF"
-    )
-    tables.last_level, tables.noise = last_level, round(ghost_noise * 2**32)
-    tables.padded_tiles = count + -count % 64
+    """Return the record of _FIELDS, which holds all that never changes in a game."""
+    numbers = {cell: tile for tile, cell in enumerate(maze.tiles)}
+    count = len(numbers)
+
+    def tile_marked(sign: str) -> int:
+        cells = maze.find(sign)
+        return numbers[cells[0]] if cells else -1
+
+    tables = new_record(_FIELDS)
+    tables.width = maze.width
+    tables.tiles = count
+    tables.pellets = len(maze.find(".o"))
+    tables.start = tile_marked("P")
+    tables.door = tile_marked("G")
+    tables.fruit = tile_marked("F")
+    tables.last_level = last_level
+    tables.noise = round(ghost_noise * 2**32)
+    tables.padded_tiles = math.ceil(count / _VECTOR_TILES) * _VECTOR_TILES
     tables.levels[:] = levels.build_levels()
     right, bottom = maze.width - 1, maze.height
     tables.corners[:] = (right - 2, -3), (2, -3), (right, bottom), (0, bottom)
-    for tile, cell in enumerate(cells):
+    for cell, tile in numbers.items():
         targets = [maze.neighbour(cell, direction) for direction in range(4)]
         exits = sum(1 << direction for direction in range(4) if targets[direction])
         tables.column[tile], tables.row[tile] = cell
         tables.next[tile] = [numbers[target or cell] for target in targets]
         tables.neighbours[tile] = sorted(tables.next[tile], key=lambda other: other == tile)
-        tables.exits[tile], tables.degree[tile] = exits, exits.bit_count()
-        tables.onward[tile] = [exits & ~(1 << (heading ^ 2)) or exits for heading in range(4)]
+        tables.exits[tile] = exits
+        tables.degree[tile] = exits.bit_count()
+        for heading in range(4):
+            back = 1 << (heading ^ 2)
+            tables.onward[tile, heading] = (exits & ~back) or exits
         tables.is_tunnel[tile] = maze.sign(cell) == "="
-        tables.food[tile] = {".": DOT, "o": ENERGIZER}.get(maze.sign(cell), NOTHING)
-    _measure_distances(tables, np.zeros(4 * count + 1, np.int64), np.zeros(4 * count, np.int64))
+        tables.food[tile] = _FOOD_OF_SIGN.get(maze.sign(cell), NOTHING)
+    queue = np.zeros(4 * count + 1, np.int64)
+    steps = np.zeros(4 * count, np.int64)
+    _measure_distances(tables, queue, steps)
     return tables
 
 
 @kernel
 def _measure_distances(tables: Record, queue: Array, steps: Array) -> None:
-    """Search breadth-first from each tile and heading. A place is 4 × tile + heading."""
+    """Fill `ahead` and `distance`, by a breadth-first search from each tile and heading.
+
+    The search runs over places, and a place is 4 × tile + heading. `queue` and `steps` are scratch
+    space, with room for every place.
+    """
     for source in range(4 * tables.tiles):
         ahead = tables.ahead[source >> 2, source & 3]
-        ahead[:], steps[:] = FAR, -1
-        queue[0], steps[source], taken, count = source, 0, 0, 1
+        ahead[:] = FAR
+        steps[:] = -1
+        steps[source] = 0
+        queue[0] = source
+        count = 1
+        taken = 0
         while taken < count:
-            place, taken = queue[taken], taken + 1
-            tile = place >> 2
+            place = queue[taken]
+            taken += 1
+            tile, heading = place >> 2, place & 3
             ahead[tile] = min(ahead[tile], steps[place])
             for direction in range(4):
                 onward = 4 * tables.next[tile, direction] + direction
-                if tables.onward[tile, place & 3] >> direction & 1 and steps[onward] < 0:
-                    queue[count], steps[onward], count = onward, steps[place] + 1, count + 1
-    for tile in range(tables.tiles):  # Some heading allows the first step of a shortest path.
+                is_allowed = (tables.onward[tile, heading] >> direction) & 1
+                if is_allowed and steps[onward] < 0:
+                    steps[onward] = steps[place] + 1
+                    queue[count] = onward
+                    count += 1
+    # Between them, the headings up and down allow every first step, and so a shortest path.
+    for tile in range(tables.tiles):
         for target in range(tables.tiles):
             tables.distance[tile, target] = min(
                 tables.ahead[tile, UP, target], tables.ahead[tile, DOWN, target]

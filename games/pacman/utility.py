@@ -18,7 +18,17 @@ from games.settings import setting
 
 Curve = Literal["linear", "exponential", "logarithmic", "logistic"]
 _LINEAR, _EXPONENTIAL, _LOGARITHMIC, _LOGISTIC = range(4)
+# Where `params` holds the settings of `Utility`. Fear and hunt each take three places: the height,
+# the slope and the midpoint. For `Learning`, the deaths on each tile follow the constants.
+_PELLET_WEIGHT_AT = 0
+_DITHER_AT = 1
+_FEAR_AT = 2
+_HUNT_AT = 5
+_THRESHOLD_AT = 8
 _CONSTANTS = 9
+
+_LARGEST_EXPONENT = 700  # Not much further, `exp` overflows.
+_TINY = 1e-9  # Keeps divisors and the arguments of logarithms above 0.
 _FATAL = -1e18
 _REVERSAL_COST = 0.5
 
@@ -27,20 +37,28 @@ _REVERSAL_COST = 0.5
 def decide_utility(
     state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
 ) -> None:
-    scene, pellet, dither = state.scene, params[0], params[1]
+    """Value each legal move by the formula of `Utility`, and of `Learning` if it has a map."""
+    scene = state.scene
+    pellet_weight = params[_PELLET_WEIGHT_AT]
+    dither = params[_DITHER_AT]
     _break_ties(scene, memory, values)
     for action in range(4):
         tile = tables.next[scene.tile, action]
         if tile == scene.tile:
             continue
         value = dither * values[action]
-        value -= pellet * nearest_food(tables.distance[tile], state, tables, DOT)
-        total, kept, nearest, is_fatal = 0.0, 0, FAR, False
+        value -= pellet_weight * nearest_food(tables.distance[tile], state, tables, DOT)
+        total = 0.0
+        kept = 0
+        nearest = FAR
+        is_fatal = False
         for ghost in scene.ghosts:
             if ghost.mode == ROAMING:
                 steps = steps_for(ghost, tables, tile)
                 term = _ghost_term(steps, ghost.scared, memory.curve, params)
-                total, kept, nearest = total + term, kept + (term != 0), min(nearest, steps)
+                total += term
+                kept += term != 0
+                nearest = min(nearest, steps)
                 is_fatal |= is_dangerous(ghost) and steps == 0
         if len(params) > _CONSTANTS:
             value -= params[_CONSTANTS + tile] / (1 + nearest)
@@ -49,35 +67,46 @@ def decide_utility(
 
 @kernel
 def _break_ties(scene: Record, memory: Record, values: Array) -> None:
+    """Write a tie-break for each move into `values`.
+
+    That is either 0.1 to 0.4 in random order, or a cost for the move that turns back.
+    """
     for action in range(4):
         if memory.shuffles:
             other = random_below(memory, action + 1)
             values[action] = values[other]
             values[other] = 0.1 * (action + 1)
         else:
-            values[action] = -_REVERSAL_COST * (action == scene.heading ^ 2)
+            turns_back = action == (scene.heading ^ 2)
+            values[action] = -_REVERSAL_COST * turns_back  # Branch-free on purpose.
 
 
 @kernel
 def _ghost_term(steps: int, scared: bool, curve: int, params: Array) -> float:
     """Return what a ghost costs, or 0 if that is too little to count."""
-    first = 5 if scared else 2
-    height, slope, midpoint, least = params[first], params[first + 1], params[first + 2], params[8]
+    first = _HUNT_AT if scared else _FEAR_AT
+    height, slope, midpoint = params[first], params[first + 1], params[first + 2]
+    threshold = params[_THRESHOLD_AT]
     if curve == _LOGISTIC:
-        term = height / (1 + math.exp(min(slope * (steps - midpoint), 700)))
-    else:  # The others fall from the same height, and end where the logistic curve does.
-        drop = max(abs(height) / max(least, 1e-9), 1 + 1e-9)
-        reach = max(midpoint + math.log(drop - 1) / max(slope, 1e-9), 1e-9)
+        term = height / (1 + math.exp(min(slope * (steps - midpoint), _LARGEST_EXPONENT)))
+    else:
+        # The others fall from the same height. They end at `reach`, which is the distance at
+        # which the logistic curve has fallen to the threshold.
+        drop = max(abs(height) / max(threshold, _TINY), 1 + _TINY)
+        reach = max(midpoint + math.log(drop - 1) / max(slope, _TINY), _TINY)
         if curve == _LINEAR:
             term = height * max(1 - steps / reach, 0)
         elif curve == _EXPONENTIAL:
             term = height * drop ** (-steps / reach)
         else:
             term = height * max(1 - math.log1p(steps) / math.log1p(reach), 0)
-    return 0.0 if abs(term) <= least else float(-term if scared else term)
+    if abs(term) <= threshold:
+        return 0.0
+    return float(-term if scared else term)
 
 
 def _constant(default: float, tune: float) -> float:
+    """Declare a setting that evolution may tune, and that may be of almost any size."""
     value: float = setting(default, low=-1e9, high=1e9, tune=tune)
     return value
 
@@ -134,9 +163,15 @@ class Learning(Utility):
         return f"a death map of the maze with the hash {maze}"
 
     def params(self, genomes: Array) -> Array:
+        """Return the constants, followed by the deaths on each tile.
+
+        `genomes` has the shape (..., cells), and the result (..., constants + tiles).
+        """
         maze = self.game.layout
-        constants = super().params(np.zeros((*genomes.shape[:-1], _CONSTANTS)))
-        deaths = genomes[..., [y * maze.width + x for x, y in maze.tiles]]
+        no_change = np.zeros((*genomes.shape[:-1], _CONSTANTS))
+        constants = super().params(no_change)
+        cell_of_tile = [y * maze.width + x for x, y in maze.tiles]
+        deaths = genomes[..., cell_of_tile]
         return np.ascontiguousarray(np.concatenate([constants, deaths], axis=-1))
 
     def pictures(self, genome: Array) -> dict[str, Frame]:
