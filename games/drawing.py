@@ -10,6 +10,17 @@ Point = tuple[float, float]
 
 
 class Box(NamedTuple):
+    """A filled rectangle.
+
+    Args:
+        left: The x of its left edge.
+        top: The y of its top edge.
+        width: Its extent to the right.
+        height: Its extent downwards.
+        colour: Its colour, as "#rrggbb".
+        radius: The radius of its corners. With 0 they are square.
+    """
+
     left: float
     top: float
     width: float
@@ -19,6 +30,15 @@ class Box(NamedTuple):
 
 
 class Disc(NamedTuple):
+    """A filled circle.
+
+    Args:
+        x: The x of its centre.
+        y: The y of its centre.
+        radius: Its radius.
+        colour: Its colour, as "#rrggbb".
+    """
+
     x: float
     y: float
     radius: float
@@ -26,7 +46,13 @@ class Disc(NamedTuple):
 
 
 class Line(NamedTuple):
-    """A path with round ends and corners."""
+    """A path with round ends and corners.
+
+    Args:
+        points: The (x, y) that it passes through, in order.
+        width: The thickness of the stroke.
+        colour: Its colour, as "#rrggbb".
+    """
 
     points: list[Point]
     width: float
@@ -34,12 +60,27 @@ class Line(NamedTuple):
 
 
 class Polygon(NamedTuple):
+    """A filled polygon.
+
+    Args:
+        points: The (x, y) of its corners, in order. The last is joined to the first.
+        colour: Its colour, as "#rrggbb".
+    """
+
     points: list[Point]
     colour: str
 
 
 class Text(NamedTuple):
-    """Centred on (x, y), with a font this large."""
+    """One line of text.
+
+    Args:
+        x: The x of its centre.
+        y: The y of its centre.
+        size: The size of the font, in the game's units.
+        text: What it says.
+        colour: Its colour, as "#rrggbb".
+    """
 
     x: float
     y: float
@@ -52,7 +93,15 @@ Shape = Box | Disc | Line | Polygon | Text
 
 
 class Frame(NamedTuple):
-    """One position. Later shapes cover earlier ones."""
+    """The picture of one position. The origin is at the top left, and y grows downwards.
+
+    Args:
+        width: Its width, in the game's own units.
+        height: Its height, in the same units.
+        background: The colour behind the shapes, as "#rrggbb".
+        shapes: What is drawn, in order. Later shapes cover earlier ones.
+        caption: A line of text to show with the picture, such as the score.
+    """
 
     width: float
     height: float

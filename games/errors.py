@@ -9,7 +9,11 @@ T = TypeVar("T")
 
 
 class InputError(ValueError):
-    """A mistake in a setting or a file. The message names it and gives the remedy."""
+    """A mistake in a setting or a file. It is a ValueError.
+
+    Args:
+        message: Text that names the mistake and gives the remedy. Pass it by position.
+    """
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
@@ -18,10 +22,11 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if not names:
         return "There are none to choose from."
     nearest = get_close_matches(word.lower(), names, n=1)
-    nearest = nearest or [name for name in names if word and word.lower().startswith(name)]
+    if not nearest and word:
+        nearest = [name for name in names if word.lower().startswith(name)]
     guess = f"Did you mean {nearest[0]}? " if nearest else ""
-    sign = "; " if any("," in name for name in names) else ", "
-    return f"{guess}Choose from: {sign.join(names)}."
+    separator = "; " if any("," in name for name in names) else ", "
+    return f"{guess}Choose from: {separator.join(names)}."
 
 
 def look_up(key: str, name: object, known: Mapping[str, T]) -> T:
@@ -33,6 +38,6 @@ def look_up(key: str, name: object, known: Mapping[str, T]) -> T:
 
 
 def require_extra(module: str, cause: str) -> None:
-    """Refuse `cause` if the library of an optional extra is missing."""
+    """Raise InputError if the optional library `module` is missing. `cause` is what needs it."""
     if find_spec(module) is None:
         raise InputError(f"{cause} needs {module}. Run: pip install {module}")

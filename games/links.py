@@ -16,12 +16,18 @@ import numpy as np
 
 from games.errors import InputError
 
-MAX_MOVES = 36**4 - 1
-_SHOWN = 40
+MAX_MOVES = 36**4 - 1  # LENGTH has at most 4 digits.
+_SEEDS = 2**32  # Every seed is below this.
+_SHOWN = 40  # An error shows this many characters of a bad seed.
+_MOST_DIGITS = 20
+_MOVE_SHIFTS = np.array([0, 2, 4, 6], np.uint8)  # Where each of four moves sits in their byte.
 
 
 class App(NamedTuple):
-    """A public page that reads a game's links. They hold no name, so one game at most has one."""
+    """A public web page that reads a game's links.
+
+    A link does not name its game, so at most one game may have an app.
+    """
 
     name: str
     url: str
@@ -39,64 +45,93 @@ class Link(NamedTuple):
 
 
 def link_fields(text: str) -> dict[str, str]:
-    """Read a whole URL or its hash, by the rules of a query string. The first of a key wins."""
+    """Return the keys and values in a whole URL or its hash, read as a query string is.
+
+    If a key is repeated, its first value counts.
+    """
     query = text.strip().split("#", 1)[-1].removeprefix("?")
-    return dict(reversed(parse_qsl(query, keep_blank_values=True)))
+    pairs = parse_qsl(query, keep_blank_values=True)
+    return dict(reversed(pairs))
 
 
 def read_link(text: str) -> Link:
-    """Read the line of play in a URL or its hash."""
+    """Return the line of play in a URL or its hash.
+
+    Malformed moves are dropped, and noted in `problems`. A missing or bad seed raises InputError.
+    """
     fields = link_fields(text)
     if "s" not in fields:
         raise InputError("The link has no seed. It should end like #s=42&m=df0P.a")
     seed = _integer(fields["s"])
-    if seed is None or fields["s"].startswith("-") or seed >= 2**32:
+    if seed is None or fields["s"].startswith("-") or seed >= _SEEDS:
         raise InputError(
-            f"The link's seed s={fields['s'][:_SHOWN]} is not a whole number below {2**32}."
+            f"The link's seed s={fields['s'][:_SHOWN]} is not a whole number below {_SEEDS}."
         )
-    try:
-        moves, problems = _unpack(fields["m"]) if "m" in fields else [], []
-    except ValueError as error:
-        moves, problems = [], [f"The link's moves were dropped: {error}."]
+    moves: list[int] = []
+    problems = []
+    if "m" in fields:
+        try:
+            moves = _decode_moves(fields["m"])
+        except ValueError as error:
+            problems.append(f"The link's moves were dropped: {error}.")
     cursor = _integer(fields.get("p", ""))
     cursor = len(moves) if cursor is None else min(max(cursor, 0), len(moves))
     return Link(seed, moves, cursor, problems)
 
 
 def write_link(seed: int, moves: Sequence[int], cursor: int | None = None) -> str:
-    """Return the hash of a link, from its `#` on."""
+    """Return the hash of a link, from its `#` on. Raise InputError for what no link can hold."""
     count = len(moves)
-    if not isinstance(seed, Integral) or not 0 <= int(seed) < 2**32:
-        raise InputError(f"Expected a seed from 0 to {2**32 - 1}, got {seed}.")
+    if not isinstance(seed, Integral) or not 0 <= int(seed) < _SEEDS:
+        raise InputError(f"Expected a seed from 0 to {_SEEDS - 1}, got {seed}.")
     if count > MAX_MOVES or not set(moves) <= set(range(4)):
         raise InputError(f"A link holds up to {MAX_MOVES:,} moves, each from 0 to 3.")
     if cursor is not None and cursor not in range(count + 1):
         raise InputError(f"Expected a cursor from 0 to {count}, got {cursor}.")
     text = f"#s={int(seed)}"
     if count:
-        fours = np.pad(np.array(moves, np.uint8), (0, -count % 4)).reshape(-1, 4)
-        packed = (fours @ np.array([1, 4, 16, 64], np.uint8)).tobytes()
-        payload = base64.urlsafe_b64encode(packed).decode().rstrip("=")
-        text += f"&m={payload}.{np.base_repr(count, 36).lower()}"
-    return text if cursor is None or cursor == count else f"{text}&p={int(cursor)}"
+        text += f"&m={_encode_moves(moves)}"
+    if cursor is not None and cursor != count:
+        text += f"&p={int(cursor)}"
+    return text
 
 
-def _unpack(text: str) -> list[int]:
+def _encode_moves(moves: Sequence[int]) -> str:
+    """Return `PAYLOAD.LENGTH` for some moves."""
+    padding = -len(moves) % 4
+    fours = np.pad(np.array(moves, np.uint8), (0, padding)).reshape(-1, 4)
+    packed = (fours << _MOVE_SHIFTS).sum(axis=1, dtype=np.uint8).tobytes()
+    payload = base64.urlsafe_b64encode(packed).decode().rstrip("=")
+    length = np.base_repr(len(moves), 36).lower()
+    return f"{payload}.{length}"
+
+
+def _decode_moves(text: str) -> list[int]:
+    """Return the moves in `PAYLOAD.LENGTH`, or raise a ValueError that says what is wrong."""
     payload, dot, length = text.rpartition(".")
     if not dot or not re.fullmatch("[0-9a-z]{1,4}", length):
         raise ValueError("m must end in a dot and their number, as 1 to 4 of 0-9 and a-z")
     if stray := re.search("[^A-Za-z0-9_-]", payload):
         raise ValueError(f"m holds {stray[0]!r}, which is not base64url")
     count = int(length, 36)
-    needed = (4 * ((count + 3) // 4) + 2) // 3
+    byte_count = (count + 3) // 4
+    needed = (4 * byte_count + 2) // 3  # Base64 takes 4 characters for 3 bytes, rounded up.
     if len(payload) != needed:
         raise ValueError(f"{count:,} moves take {needed:,} characters, and m has {len(payload):,}")
     packed = np.frombuffer(base64.urlsafe_b64decode(payload + "=="), np.uint8)
-    moves: list[int] = (packed[:, None] >> np.arange(0, 8, 2) & 3).ravel()[:count].tolist()
+    fours = (packed[:, None] >> _MOVE_SHIFTS) & 0b11
+    moves: list[int] = fours.ravel()[:count].tolist()
     return moves
 
 
 def _integer(text: str) -> int | None:
-    """Read decimal digits. A number of over 20 digits is cut there, and is still huge."""
+    """Return the decimal integer in `text`, or None if it is not one.
+
+    Python refuses to read very long numbers, so one is cut to _MOST_DIGITS. It is still huge.
+    """
     found = re.fullmatch("(-?)([0-9]+)", text)
-    return int(found[1] + (found[2].lstrip("0")[:20] or "0")) if found else None
+    if not found:
+        return None
+    sign, digits = found.groups()
+    digits = digits.lstrip("0")[:_MOST_DIGITS] or "0"
+    return int(sign + digits)

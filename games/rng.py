@@ -25,11 +25,23 @@ def draw(owner: Record) -> int:
 
 @kernel
 def random_below(owner: Record, count: int) -> int:
-    """Advance `owner.rng`, and return one of 0 to `count` − 1, for a count below 2³¹."""
+    """Return a random whole number, and advance the generator. Kernels may call it.
+
+    Args:
+        owner: A record with the uint64 field `rng`, such as a game's state or an agent's memory.
+        count: How many numbers there are to choose from. It must be at least 1 and below 2³¹,
+            which is not checked.
+
+    Returns:
+        A number from 0 to `count` − 1.
+    """
     return (draw(owner) * count) >> 32
 
 
 @kernel
 def seed_agent(memory: Record, seed: int) -> None:
-    """Seed an agent's own generator from the episode, apart from any game's."""
+    """Seed an agent's own generator from the episode's seed.
+
+    The offset keeps its numbers apart from those of a game that starts from the same seed.
+    """
     memory.rng = np.uint64(seed) + np.uint64(1 << 63)

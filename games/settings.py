@@ -34,6 +34,9 @@ from games.errors import InputError, suggest
 
 _KINDS = (int, float, bool, str, NoneType, Literal, tuple, dict)
 _TRUTH = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
+_UNTYPED_WORDS = {"true": True, "false": False, "null": None, "none": None}
+_KIND_WORDS = {NoneType: "null", bool: "true or false", str: "some text"}
+_BOUND_WORDS = {"low": "at least", "above": "above", "high": "at most"}
 
 
 def setting(
@@ -46,16 +49,32 @@ def setting(
     file: bool = False,
     imports: bool = False,
 ) -> Any:
-    """Declare a setting. `low` and `high` are inclusive bounds, and `above` an exclusive one.
+    """Declare a setting, as the value of an annotated class attribute.
 
-    `tune` marks a constant of a hand-made agent that evolution may change: a gene of 1 moves it
-    by this much. `file` marks text that names a file to read, unless it has several lines: then
-    it is that file's name and content. A link may only give the second form. `imports` marks text
-    that names a module to import if it has a colon. A saved file is not trusted with that.
+    The annotation says how a value is read. A value that does not fit it, or the bounds, raises
+    InputError when the class is instantiated. For a tuple, the bounds apply to each item.
+
+    Args:
+        default: The value to use if none is given. Without a default, one must be given.
+        low: The lowest value allowed.
+        above: A number that the value must exceed.
+        high: The highest value allowed.
+        tune: Marks a constant of a hand-made agent that evolution may change. A gene of 1 moves
+            the constant by this much.
+        file: Whether the value names a file to read. Text of several lines is instead that file's
+            name and then its content. A link may only give this second form.
+        imports: Whether a value with a colon names a module to import. Such a value is not
+            trusted if it comes from a saved file.
+
+    Returns:
+        A dataclass field, which holds the default and the other arguments.
     """
-    limits = {"low": low, "above": above, "high": high, "tune": tune}
-    limits |= {"file": file or None, "imports": imports or None}
-    metadata = {name: limit for name, limit in limits.items() if limit is not None}
+    numbers = {"low": low, "above": above, "high": high, "tune": tune}
+    metadata = {name: number for name, number in numbers.items() if number is not None}
+    if file:
+        metadata["file"] = file
+    if imports:
+        metadata["imports"] = imports
     return dataclasses.field(default=default, metadata=metadata)
 
 
@@ -72,11 +91,18 @@ class Configurable:
     name: ClassVar[str] = ""
 
     def __init_subclass__(cls) -> None:
-        """What a base declared stays a setting, or none, with or without a new annotation."""
-        hints, inherited = inspect.get_annotations(cls), getattr(cls, "__dataclass_fields__", {})
+        """Make the subclass a dataclass, in which inherited attributes keep their role.
+
+        A plain value for an inherited setting becomes its new default, within the same bounds,
+        unless it is annotated as a ClassVar. A plain value for `name`, or for an inherited field
+        that is no setting, does not become a setting even if it is annotated.
+        """
+        hints = inspect.get_annotations(cls)
+        inherited = getattr(cls, "__dataclass_fields__", {})
         settings = cls.setting_fields() if inherited else {}
         for name, value in list(vars(cls).items()):
-            if isinstance(value, dataclasses.Field) or name not in (*inherited, "name"):
+            is_inherited = name in inherited or name == "name"
+            if isinstance(value, dataclasses.Field) or not is_inherited:
                 continue
             if name not in settings:
                 hints.pop(name, None)
@@ -99,8 +125,13 @@ class Configurable:
 
     @classmethod
     def check(cls, values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-        """Return every setting, read from `values` or its default. Errors put `prefix` on keys."""
-        fields, hints = cls.setting_fields(), _hints(cast(Any, cls))
+        """Return the value of every setting, read from `values` or else from its default.
+
+        Raise InputError for an unknown key, or a missing or bad value. Its message puts `prefix`
+        before each key.
+        """
+        fields = cls.setting_fields()
+        hints = _hints(cast(Any, cls))
         for key in values:
             if key not in fields:
                 owner = f" of {cls.name}" if cls.name else ""
@@ -121,7 +152,10 @@ class Configurable:
 
 
 class Part(Configurable):
-    """What a config chooses by name. Unless it gives one, that is its class's, in lower case."""
+    """Something that a config chooses by name, such as a game or an agent.
+
+    A subclass that sets no `name` gets its class name in lower case.
+    """
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -134,12 +168,14 @@ def _hints(kind: type) -> dict[str, Any]:
 
 
 def _read(key: str, value: Any, hint: Any, limits: Mapping[str, float]) -> Any:
+    """Return `value` as the type that the annotation `hint` asks for, or raise InputError."""
     kinds = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
     if not any((get_origin(kind) or kind) in _KINDS for kind in kinds):
         raise InputError(
             f"{key} is annotated as {getattr(hint, '__name__', hint)}, which no setting can be. "
             "Use int, float, bool, str, Literal or tuple[int, ...], or leave the annotation out."
         )
+    # None is tried first, or `str | None` would read "null" as text.
     for kind in sorted(kinds, key=lambda kind: kind is not NoneType):
         try:
             return _convert(value, kind, limits)
@@ -164,7 +200,8 @@ def _convert(value: Any, kind: Any, limits: Mapping[str, float]) -> Any:
     if get_origin(kind) is Literal and word in get_args(kind):
         return word
     if get_origin(kind) is tuple:
-        return tuple(_convert(item, get_args(kind)[0], limits) for item in _items(value))
+        item_kind = get_args(kind)[0]
+        return tuple(_convert(item, item_kind, limits) for item in _items(value))
     if get_origin(kind) is dict and isinstance(value, Mapping):
         return {str(key): _untyped(item) for key, item in value.items()}
     if kind in (int, float) and isinstance(value, str | Real) and not isinstance(value, bool):
@@ -185,28 +222,30 @@ def _untyped(value: Any) -> Any:
             return json.loads(json.dumps(value, allow_nan=False))
         except TypeError:
             raise ValueError from None
-    words = {"true": True, "false": False, "null": None, "none": None}
+    if value.lower() in _UNTYPED_WORDS:
+        return _UNTYPED_WORDS[value.lower()]
     try:
-        return (
-            words[value.lower()]
-            if value.lower() in words
-            else json.loads(value, parse_constant=str)
-        )
+        return json.loads(value, parse_constant=str)  # NaN and Infinity stay text.
     except ValueError:
         return value
 
 
 def _items(value: Any) -> list[Any]:
+    """Return the items of a sequence, or of text in brackets. Any other value is one item."""
     if isinstance(value, list | tuple) or np.ndim(value):
         return list(value)
     text = str(value).strip()
-    if text[:1] + text[-1:] in ("[]", "()"):
-        text = text[1:-1].strip()
-        return [item.strip().strip("'\"") for item in text.split(",")] if text else []
-    return [value]
+    first_and_last = text[:1] + text[-1:]
+    if first_and_last not in ("[]", "()"):
+        return [value]
+    inside = text[1:-1].strip()
+    if not inside:
+        return []
+    return [item.strip().strip("'\"") for item in inside.split(",")]
 
 
 def _describe(kind: Any, limits: Mapping[str, float]) -> str:
+    """Return the words with which an error asks for a value of this kind."""
     if get_origin(kind) is Literal:
         return " or ".join(get_args(kind))
     if get_origin(kind) is tuple:
@@ -214,8 +253,7 @@ def _describe(kind: Any, limits: Mapping[str, float]) -> str:
     if get_origin(kind) is dict:
         return "further keys after a dot, each with a number, text or a list"
     if kind not in (int, float):
-        return {NoneType: "null", bool: "true or false", str: "some text"}.get(kind, str(kind))
-    words = {"low": "at least", "above": "above", "high": "at most"}
-    bounds = " and ".join(f"{words[name]} {limits[name]}" for name in words if name in limits)
+        return _KIND_WORDS.get(kind, str(kind))
+    bounds = [f"{words} {limits[name]}" for name, words in _BOUND_WORDS.items() if name in limits]
     noun = "a whole number" if kind is int else "a number"
-    return f"{noun} that is {bounds}" if bounds else noun
+    return f"{noun} that is {' and '.join(bounds)}" if bounds else noun
