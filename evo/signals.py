@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from types import FrameType
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_RESEND_SECONDS = 0.05
 
 
 class Terminated(KeyboardInterrupt):
@@ -22,25 +23,29 @@ def stop_by_exception() -> Iterator[None]:
     def stop(number: int, frame: FrameType | None) -> None:
         raise Terminated if number == signal.SIGTERM else KeyboardInterrupt
 
-    def raise_again(lost: "sys.UnraisableHookArgs") -> None:
-        """Python drops an exception that is raised in a callback, such as Numba's compiler has."""
+    def resend_signal(lost: "sys.UnraisableHookArgs") -> None:
+        """Send a stop signal again a moment later, if its exception was lost.
+
+        Python drops an exception that is raised inside a callback, and Numba's compiler has some.
+        """
         if isinstance(lost.exc_value, KeyboardInterrupt):
             number = signal.SIGTERM if isinstance(lost.exc_value, Terminated) else signal.SIGINT
-            threading.Timer(0.05, os.kill, (os.getpid(), number)).start()
+            threading.Timer(_RESEND_SECONDS, os.kill, (os.getpid(), number)).start()
         else:
-            report(lost)
+            previous_hook(lost)
 
-    report, sys.unraisablehook = sys.unraisablehook, raise_again
+    previous_hook = sys.unraisablehook
+    sys.unraisablehook = resend_signal
     try:
         with _handled_by(stop):
             yield
     finally:
-        sys.unraisablehook = report
+        sys.unraisablehook = previous_hook
 
 
 @contextlib.contextmanager
 def uninterrupted() -> Iterator[None]:
-    """Deliver stop signals only after the block, to the handlers from before it."""
+    """Hold back stop signals during the block. Then deliver the first to its usual handler."""
     arrived: list[int] = []
     try:
         with _handled_by(lambda number, frame: arrived.append(number)):
@@ -52,8 +57,14 @@ def uninterrupted() -> Iterator[None]:
 
 @contextlib.contextmanager
 def _handled_by(handler: Callable[[int, FrameType | None], None]) -> Iterator[None]:
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    before = {number: signal.signal(number, handler) for number in _STOP_SIGNALS if in_main_thread}
+    """Give the stop signals to `handler` during the block.
+
+    Only the main thread may set handlers, so in any other this does nothing.
+    """
+    before = {}
+    if threading.current_thread() is threading.main_thread():
+        for number in _STOP_SIGNALS:
+            before[number] = signal.signal(number, handler)
     try:
         yield
     finally:

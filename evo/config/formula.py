@@ -18,25 +18,48 @@ from games.errors import InputError, suggest
 MAX_LENGTH = 1000
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
-    **{ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide},
-    **{ast.FloorDiv: np.floor_divide, ast.Mod: np.mod, ast.Pow: np.power},
-    **{ast.USub: np.negative, ast.UAdd: np.positive, ast.Not: np.logical_not},
-    **{ast.Lt: np.less, ast.LtE: np.less_equal, ast.Gt: np.greater, ast.GtE: np.greater_equal},
-    **{ast.Eq: np.equal, ast.NotEq: np.not_equal},
-    **{ast.And: np.logical_and, ast.Or: np.logical_or},
-    **{ast.BitAnd: np.logical_and, ast.BitOr: np.logical_or},
+    ast.Add: np.add,
+    ast.Sub: np.subtract,
+    ast.Mult: np.multiply,
+    ast.Div: np.divide,
+    ast.FloorDiv: np.floor_divide,
+    ast.Mod: np.mod,
+    ast.Pow: np.power,
+    ast.USub: np.negative,
+    ast.UAdd: np.positive,
+    ast.Not: np.logical_not,
+    ast.Lt: np.less,
+    ast.LtE: np.less_equal,
+    ast.Gt: np.greater,
+    ast.GtE: np.greater_equal,
+    ast.Eq: np.equal,
+    ast.NotEq: np.not_equal,
+    ast.And: np.logical_and,
+    ast.Or: np.logical_or,
+    ast.BitAnd: np.logical_and,
+    ast.BitOr: np.logical_or,
 }
-_FUNCTIONS: dict[str, tuple[Callable[..., Any], int | None]] = {  # None: two arguments or more
+# Each function, with the number of its arguments. None means two or more.
+_FUNCTIONS: dict[str, tuple[Callable[..., Any], int | None]] = {
     "min": (np.minimum, None),
     "max": (np.maximum, None),
     "where": (np.where, 3),
     "clip": (np.clip, 3),
-    **{name: (getattr(np, name), 1) for name in ("abs", "sqrt", "exp", "log", "log2", "log10")},
+    "abs": (np.abs, 1),
+    "sqrt": (np.sqrt, 1),
+    "exp": (np.exp, 1),
+    "log": (np.log, 1),
+    "log2": (np.log2, 1),
+    "log10": (np.log10, 1),
 }
 
 
 def parse_formula(text: str, names: Mapping[str, FitnessFunction]) -> FitnessFunction:
-    """Return the function of the stats that `text` describes. `names` gives each word's value."""
+    """Return the fitness function that `text` describes, or raise InputError.
+
+    `names` has a function for each word that the formula may use. The result takes stats of shape
+    (genomes, episodes), and returns an array of that shape.
+    """
     if len(text) > MAX_LENGTH:
         raise InputError(f"A formula may have {MAX_LENGTH} characters. Use file.py:function.")
     try:
@@ -50,6 +73,8 @@ def parse_formula(text: str, names: Mapping[str, FitnessFunction]) -> FitnessFun
 
 
 def _build(node: ast.expr, names: Mapping[str, FitnessFunction]) -> FitnessFunction:
+    """Return the function of the stats that a node of the syntax tree stands for."""
+
     def build(*nodes: ast.expr) -> list[FitnessFunction]:
         return [_build(child, names) for child in nodes]
 
@@ -70,31 +95,45 @@ def _build(node: ast.expr, names: Mapping[str, FitnessFunction]) -> FitnessFunct
         case ast.BoolOp(operator, operands):
             return _fold(_OPERATORS[type(operator)], build(*operands))
         case ast.Compare(left, operators, rest) if all(type(o) in _OPERATORS for o in operators):
-            pairs = zip(operators, itertools.pairwise(build(left, *rest)), strict=True)
-            return _fold(np.logical_and, [_apply(_OPERATORS[type(o)], [*p]) for o, p in pairs])
+            return _compare(operators, build(left, *rest))
         case ast.IfExp(test, body, otherwise):
             return _apply(np.where, build(test, body, otherwise))
         case ast.Call(ast.Name(name), arguments, []):
-            return _call(name, build(*arguments) if name in _FUNCTIONS else [])
+            if name not in _FUNCTIONS:
+                raise InputError(f"{name} is not a function. {suggest(name, _FUNCTIONS)}")
+            return _call(name, build(*arguments))
     raise InputError(
         f"`{ast.unparse(node)}` is not allowed in a formula. Use stats, numbers, arithmetic, "
         f"comparisons and {', '.join(_FUNCTIONS)}."
     )
 
 
+def _compare(operators: list[ast.cmpop], operands: list[FitnessFunction]) -> FitnessFunction:
+    """Return the function for a chain of comparisons: `a < b < c` means `a < b and b < c`."""
+    comparisons = []
+    for operator, (left, right) in zip(operators, itertools.pairwise(operands), strict=True):
+        comparisons.append(_apply(_OPERATORS[type(operator)], [left, right]))
+    return _fold(np.logical_and, comparisons)
+
+
 def _call(name: str, arguments: list[FitnessFunction]) -> FitnessFunction:
-    if name not in _FUNCTIONS:
-        raise InputError(f"{name} is not a function. {suggest(name, _FUNCTIONS)}")
+    """Return the function for a call of one of _FUNCTIONS."""
     function, count = _FUNCTIONS[name]
-    if len(arguments) < 2 if count is None else len(arguments) != count:
-        raise InputError(f"{name} takes {count or '2 or more'} values, and got {len(arguments)}.")
-    return _fold(function, arguments) if count is None else _apply(function, arguments)
+    if count is None and len(arguments) >= 2:
+        return _fold(function, arguments)
+    if len(arguments) == count:
+        return _apply(function, arguments)
+    raise InputError(f"{name} takes {count or '2 or more'} values, and got {len(arguments)}.")
 
 
 def _apply(function: Callable[..., Any], parts: list[FitnessFunction]) -> FitnessFunction:
-    """Truth values become 0 and 1, so that they add and subtract as numbers."""
+    """Return a fitness function that calls `function` with the value of each part.
+
+    Its result is float64, so truth values become 0 and 1, and add and subtract as numbers.
+    """
     return lambda stats: np.asarray(function(*[part(stats) for part in parts]), np.float64)
 
 
 def _fold(function: Callable[..., Any], parts: list[FitnessFunction]) -> FitnessFunction:
+    """Return a fitness function that combines the parts two at a time, from left to right."""
     return functools.reduce(lambda left, right: _apply(function, [left, right]), parts)
