@@ -13,13 +13,16 @@ EPISODES = "episodes.csv"
 
 
 def require_replaceable(path: Path) -> None:
-    """Refuse a path that cannot be written, or that holds anything but an earlier such table."""
+    """Raise InputError if `path` cannot be written, or holds anything but a table of episodes."""
     require_writable(path)
     if path.exists() and not read_text(path).startswith("seed,"):
         raise InputError(f"out={path} exists, and is no table of episodes. Choose another name.")
 
 
 def write_episodes(path: Path, seeds: Array, stats: Mapping[str, Array]) -> None:
-    rows = zip(seeds.tolist(), *(values.tolist() for values in stats.values()), strict=True)
-    lines = [",".join(["seed", *stats]), *(",".join(map(cell, row)) for row in rows)]
+    """Write a row for each episode. `seeds` and each stat have the shape (episodes,)."""
+    columns = [seeds.tolist()] + [values.tolist() for values in stats.values()]
+    lines = [",".join(["seed", *stats])]
+    for row in zip(*columns, strict=True):
+        lines.append(",".join(cell(value) for value in row))
     write_text(path, "\n".join(lines) + "\n")

@@ -19,6 +19,9 @@ FORMAT = 1
 """The version of every saved file. Raise it, and add a migration, when a meaning changes."""
 
 PARTIAL_FILES = ".*.partial"
+"""The glob pattern for files that are still being written."""
+
+_ZIP_SIGNATURE = b"PK"
 
 
 @contextlib.contextmanager
@@ -40,11 +43,14 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def require_writable(path: Path) -> None:
-    """Refuse now, before the work is done, a path at which no file could be written."""
+    """Raise InputError if no file could be written at `path`. Call it before the work is done."""
     try:
-        nearest = next((folder for folder in path.absolute().parents if folder.exists()), path)
-        if path.is_dir() or not nearest.is_dir():
-            problem = "it is a folder" if path.is_dir() else f"{nearest} is a file"
+        existing_parents = (folder for folder in path.absolute().parents if folder.exists())
+        nearest = next(existing_parents, path)
+        if path.is_dir():
+            problem = "it is a folder"
+        elif not nearest.is_dir():
+            problem = f"{nearest} is a file"
         elif not os.access(nearest, os.W_OK):
             problem = f"{nearest} is read-only"
         else:
@@ -55,17 +61,21 @@ def require_writable(path: Path) -> None:
 
 
 def write_text(path: Path, text: str) -> None:
+    """Write a UTF-8 text file atomically."""
     with replacing(path) as file:
         file.write(text.encode())
 
 
 def stamp(kind: str, content: Tree) -> Tree:
-    """Return `content` under the keys that say what sort of file it is."""
+    """Return `content` with keys added for the file's kind, its format and evo's version."""
     return {"kind": kind, "format": FORMAT, "evo": __version__, **content}
 
 
 def check_stamp(path: Path, content: Any, *kinds: str) -> Tree:
-    """Return `content` if it is one of `kinds`, in a format that this version reads."""
+    """Return `content` if it is stamped as one of `kinds`, in a format that this version reads.
+
+    Otherwise raise an InputError that names `path`.
+    """
     found = content.get("kind") if isinstance(content, dict) else None
     if found not in kinds:
         what = f"a {found} file" if isinstance(found, str) else "not a file of this project"
@@ -79,10 +89,12 @@ def check_stamp(path: Path, content: Any, *kinds: str) -> Tree:
 
 
 def write_json(path: Path, content: Tree) -> None:
+    """Write a JSON file atomically. `content` may hold no NaN and no infinity."""
     write_text(path, json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
 
 
 def read_json(path: Path, *kinds: str) -> Tree:
+    """Return the content of a JSON file stamped as one of `kinds`, or raise InputError."""
     with damage_reported(path):
         return check_stamp(path, json.loads(read_text(path)), *kinds)
 
@@ -95,20 +107,25 @@ def write_archive(path: Path, meta: Tree, arrays: Mapping[str, Array]) -> None:
 
 
 def read_archive(path: Path, kind: str, with_arrays: bool = True) -> tuple[Tree, dict[str, Array]]:
-    """Return the meta and the arrays of an .npz file."""
+    """Return the meta and the arrays of an .npz file stamped as `kind`, or raise InputError.
+
+    With `with_arrays` off, no arrays are read or returned.
+    """
     with damage_reported(path), path.open("rb") as file:
-        if file.read(2) != b"PK":
+        if file.read(len(_ZIP_SIGNATURE)) != _ZIP_SIGNATURE:
             raise InputError(f"{path} is not a {kind} file: it is empty, or no .npz archive.")
         file.seek(0)
         with np.load(file, allow_pickle=False) as archive:
             meta = json.loads(str(archive["meta"])) if "meta" in archive else None
             meta = check_stamp(path, meta, kind)
-            return meta, {name: archive[name] for name in archive if with_arrays and name != "meta"}
+            if not with_arrays:
+                return meta, {}
+            return meta, {name: archive[name] for name in archive if name != "meta"}
 
 
 @contextlib.contextmanager
 def damage_reported(path: Path) -> Iterator[None]:
-    """Turn whatever goes wrong in making sense of a file into an error that names it."""
+    """Turn any exception in the block into an InputError that names the file being read."""
     try:
         yield
     except InputError as error:
@@ -119,6 +136,6 @@ def damage_reported(path: Path) -> Iterator[None]:
         raise InputError(f"{path} does not exist.") from None
     except (PermissionError, IsADirectoryError, NotADirectoryError) as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    except Exception as error:  # Zip, zlib, JSON and numpy each have their own.
+    except Exception as error:  # Zip, zlib, JSON and numpy each raise their own types.
         reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise InputError(f"{path} is damaged: {reason}. Restore it from a copy.") from None

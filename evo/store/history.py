@@ -5,20 +5,27 @@ import math
 from collections.abc import Mapping
 from typing import Self
 
+_EXACT_INTEGERS = 2**53  # Below this, a float holds every whole number exactly.
+
 
 @dataclasses.dataclass(frozen=True)
 class History:
-    """Immutable, and kept as lines of CSV, so that writing a long one again costs little."""
+    """An immutable table of numbers, with a row for each generation.
+
+    The rows are kept as lines of CSV, so that writing a long history again costs little.
+    """
 
     columns: tuple[str, ...] = ()
     lines: tuple[str, ...] = ()
 
     @classmethod
     def from_csv(cls, text: str) -> Self:
+        """Return the history that `to_csv` wrote as `text`."""
         header, *lines = text.splitlines()
         return cls(tuple(header.split(",")) if header else (), tuple(lines))
 
     def to_csv(self) -> str:
+        """Return the text of a CSV file, with the columns' names in its first line."""
         return "\n".join([",".join(self.columns), *self.lines, ""])
 
     def row(self, index: int) -> dict[str, float]:
@@ -28,19 +35,26 @@ class History:
 
     def appended(self, row: Mapping[str, float]) -> "History":
         """Return the history with one more row. New columns go at the end."""
-        new = [name for name in row if name not in self.columns]
-        columns = (*self.columns, *new)
-        lines = tuple(line + "," * len(new) for line in self.lines) if new else self.lines
+        new_columns = tuple(name for name in row if name not in self.columns)
+        columns = self.columns + new_columns
+        lines = self.lines
+        if new_columns:
+            empty_cells = "," * len(new_columns)
+            lines = tuple(line + empty_cells for line in lines)
         line = ",".join(cell(row.get(name, math.nan)) for name in columns)
         return History(columns, (*lines, line))
 
     def amended(self, cells: Mapping[str, float]) -> "History":
         """Return the history with these cells set in its last row."""
-        return History(self.columns, self.lines[:-1]).appended({**self.row(-1), **cells})
+        last_row = self.row(-1)
+        last_row.update(cells)
+        return History(self.columns, self.lines[:-1]).appended(last_row)
 
 
 def cell(value: float) -> str:
-    """Write a number for a CSV file: whole numbers without a point, and NaN as nothing."""
+    """Return a number as a CSV cell. A whole one has no point, and NaN or infinity is empty."""
     if not math.isfinite(value):
         return ""
-    return str(int(value)) if value == int(value) and abs(value) < 2**53 else f"{value:.12g}"
+    if value == int(value) and abs(value) < _EXACT_INTEGERS:
+        return str(int(value))
+    return f"{value:.12g}"

@@ -13,6 +13,7 @@ from evo.store.policy import BEST
 from games.errors import InputError
 
 _LOCK = ".lock"
+_CHAMPIONS = "champions"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,7 +40,7 @@ class RunFolder:
 
     @property
     def summary(self) -> Path:
-        """Written last: a run that has it is finished."""
+        """The file that is written last, so a run that has it is finished."""
         return self.path / "summary.json"
 
     @property
@@ -61,21 +62,23 @@ class RunFolder:
         return self.config, self.history, self.best, self.summary, self.curves, self.archive
 
     def champion(self, generation: int) -> Path:
-        return self.path / "champions" / f"{generation:06}.npz"
+        """Return the file for the champion that was found in a generation."""
+        return self.path / _CHAMPIONS / f"{generation:06}.npz"
 
     def champions(self) -> dict[int, Path]:
         """Return the file of each generation that set a new validation best, oldest first."""
-        paths = self.champion(0).parent.glob("*.npz")
-        return dict(sorted((int(path.stem), path) for path in paths if path.stem.isdecimal()))
+        paths = (self.path / _CHAMPIONS).glob("*.npz")
+        numbered = [(int(path.stem), path) for path in paths if path.stem.isdecimal()]
+        return dict(sorted(numbered))
 
     def has_begun(self) -> bool:
-        """Whether a run here has done a generation. One that has not holds nothing to lose."""
+        """Return whether a run here has done a generation. If not, it holds nothing to lose."""
         if not self.checkpoint.exists():
             return False
         return self.best.exists() or load_checkpoint(self.checkpoint).generations > 0
 
     def require_free(self) -> None:
-        """Refuse a place where a new run would overwrite something, or cannot be made."""
+        """Raise InputError if a new run here would overwrite something, or cannot be written."""
         files.require_writable(self.checkpoint)
         if self.checkpoint.exists():
             if not self.has_begun():
@@ -92,27 +95,32 @@ class RunFolder:
 
     def remove_partial_files(self) -> None:
         """Remove what a killed process was in the middle of writing."""
-        for folder in (self.path, self.champion(0).parent):
+        for folder in (self.path, self.path / _CHAMPIONS):
             for path in folder.glob(files.PARTIAL_FILES):
                 path.unlink()
 
 
 def belongs_to_run(path: Path) -> bool:
-    """Whether `path` is, or would be, one of the files that a run writes for itself."""
+    """Return whether `path` is, or would be, one of the files that a run writes for itself."""
     path = path.resolve()
-    near, above = RunFolder(path.parent), RunFolder(path.parent.parent)
-    if near.checkpoint.exists() and path in (near.checkpoint, *near.results):
+    run = RunFolder(path.parent)
+    if run.checkpoint.exists() and (path == run.checkpoint or path in run.results):
         return True
-    return above.checkpoint.exists() and path.parent == above.champion(0).parent
+    run_above = RunFolder(path.parent.parent)
+    return run_above.checkpoint.exists() and path.parent.name == _CHAMPIONS
 
 
 @contextlib.contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Make a folder and be its only writer. The system frees the lock if the process is killed."""
+    """Make a folder if need be, and be its only writer during the block.
+
+    Raise InputError if another process is writing to it, or if it cannot be written. The system
+    frees the lock if the process is killed.
+    """
     import filelock
 
     lock = filelock.FileLock(folder / _LOCK, timeout=0)
-    made = [path for path in (folder, *folder.parents) if not path.exists()]
+    new_folders = [path for path in (folder, *folder.parents) if not path.exists()]
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire()
@@ -129,7 +137,7 @@ def locked(folder: Path) -> Iterator[None]:
         with contextlib.suppress(OSError):  # If nothing was written, leave no trace.
             if {path.name for path in folder.iterdir()} <= {_LOCK}:
                 (folder / _LOCK).unlink(missing_ok=True)
-                for path in made:
+                for path in new_folders:
                     path.rmdir()
 
 
