@@ -4,14 +4,25 @@ import numpy as np
 
 from games.contract import Array
 
-_FADE = (0.9, 0.999)
+_FIRST_DECAY = 0.9  # The paper's β₁, for the running mean of the gradient.
+_SECOND_DECAY = 0.999  # Its β₂, for the running mean of the squared gradient.
+_EPSILON = 1e-8
 
 
 def adam_step(gradient: Array, moments: Array, steps_before: int) -> tuple[Array, Array]:
-    """Return a step along `gradient` (n,) for a learning rate of 1, and the new moments (2, n)."""
-    first = _FADE[0] * moments[0] + (1 - _FADE[0]) * gradient
-    second = _FADE[1] * moments[1] + (1 - _FADE[1]) * gradient**2
-    first_filled, second_filled = (1 - fade ** (steps_before + 1) for fade in _FADE)
-    return first / first_filled / (np.sqrt(second / second_filled) + 1e-8), np.array(
-        [first, second]
-    )
+    """Take one step of Adam.
+
+    Args:
+        gradient: Shape (n,).
+        moments: The running means of the gradient and of its square, (2, n). They start as zeros.
+        steps_before: How many steps have gone into `moments`.
+
+    Returns:
+        The step (n,) along the gradient for a learning rate of 1, and the new moments (2, n).
+    """
+    first = _FIRST_DECAY * moments[0] + (1 - _FIRST_DECAY) * gradient
+    second = _SECOND_DECAY * moments[1] + (1 - _SECOND_DECAY) * gradient**2
+    unbiased_first = first / (1 - _FIRST_DECAY ** (steps_before + 1))
+    unbiased_second = second / (1 - _SECOND_DECAY ** (steps_before + 1))
+    step = unbiased_first / (np.sqrt(unbiased_second) + _EPSILON)
+    return step, np.array([first, second])

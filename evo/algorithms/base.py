@@ -12,8 +12,19 @@ from games.contract import Array, Stats
 from games.errors import InputError
 from games.settings import Configurable, Part, context, setting
 
+# Each use of a run's seed has a number of its own, so that no two uses share their draws.
+_ASK_STREAM = 0
+_TELL_STREAM = 1
+_FIRST_MEAN_STREAM = 3
+
+_GENOMES_PER_CANDIDATE = 200
+_MOST_CANDIDATES = 5
+_NUMBER_KINDS = "biufc"  # numpy's codes for bool, signed, unsigned, float and complex.
+
 
 class _Size(Configurable):
+    """The limits of the arguments that every algorithm takes."""
+
     genes: int = setting(low=1)
     pop: int = setting(low=1)
     seed: int = setting(low=0)
@@ -29,6 +40,20 @@ class Algorithm(Part):
     A subclass writes `initial_state`, `propose`, `update` and `candidates`. It keeps all that it
     learns in `state`, as plain arrays, and draws only from the generator that it is handed. Then a
     checkpoint needs nothing else.
+
+    Args:
+        genes: The length of a genome.
+        pop: The number of genomes in a generation, at least `fewest`.
+        seed: Decides every random draw.
+        start: A genome (genes,) to search around. Without one, the search starts around zero.
+
+    Attributes:
+        state: All that the algorithm has learned, as a dict of numeric arrays.
+
+    Raises:
+        InputError: If an argument is unknown or out of range, `start` is not a finite array of
+            shape (genes,), the subclass lacks one of its four methods, or its first state holds
+            anything but numbers.
     """
 
     genes: int = context()
@@ -40,11 +65,12 @@ class Algorithm(Part):
     fewest: ClassVar[int] = 2
     """The smallest population that it can work with."""
     searches: ClassVar[bool] = True
-    """Whether it looks for fitter genomes, as all do but the tally."""
+    """Whether the algorithm looks for fitter genomes."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        vars(self).update(_Size.check({"genes": self.genes, "pop": self.pop, "seed": self.seed}))
+        checked = _Size.check({"genes": self.genes, "pop": self.pop, "seed": self.seed})
+        vars(self).update(checked)
         self.check_methods()
         self.check_pop(self.pop)
         self.check_fit(self.settings, self.genes, None)
@@ -60,13 +86,14 @@ class Algorithm(Part):
 
     @classmethod
     def check_methods(cls) -> None:
+        """Raise InputError if the class lacks one of the methods that a subclass must write."""
         for name in ("initial_state", "propose", "update", "candidates"):
             if getattr(cls, name) is getattr(Algorithm, name):
                 raise InputError(f"algo={cls.name} has no method `{name}`. Write it.")
 
     def _check_state(self) -> None:
         for name, value in self.state.items():
-            if np.asarray(value).dtype.kind not in "biufc":
+            if np.asarray(value).dtype.kind not in _NUMBER_KINDS:
                 raise InputError(
                     f"algo={self.name} keeps {type(value).__name__} in state[{name!r}]. Only "
                     "numbers and arrays of them can be saved."
@@ -74,6 +101,7 @@ class Algorithm(Part):
 
     @classmethod
     def check_pop(cls, pop: int) -> None:
+        """Raise InputError if a population of `pop` is too small for this algorithm."""
         if pop < cls.fewest:
             raise InputError(
                 f"pop={pop} is not valid. algo={cls.name} needs at least {cls.fewest}."
@@ -81,12 +109,18 @@ class Algorithm(Part):
 
     @classmethod
     def check_fit(cls, settings: Mapping[str, Any], genes: int, stats: list[str] | None) -> None:
-        """Raise InputError if the settings do not suit this genome, or these stats if known."""
+        """Raise InputError if the settings do not suit the problem. By default all settings do.
+
+        Args:
+            settings: The algorithm's settings, by name.
+            genes: The length of a genome.
+            stats: The names of the stats that `tell` will get, or None if they are not known yet.
+        """
 
     @property
     def shortlist(self) -> int:
         """How many genomes to validate: few enough to cost a small share of the run."""
-        return min(max(self.pop // 200, 1), 5)
+        return min(max(self.pop // _GENOMES_PER_CANDIDATE, 1), _MOST_CANDIDATES)
 
     @property
     def generation(self) -> int:
@@ -94,9 +128,17 @@ class Algorithm(Part):
         return int(self.state["generation"])
 
     def ask(self) -> Array:
-        """Return this generation's genomes: float32, (pop, genes), read-only."""
+        """Return this generation's genomes. Until `tell` is called, they stay the same.
+
+        Returns:
+            A read-only float32 array of shape (pop, genes).
+
+        Raises:
+            InputError: If `propose` gives another shape, or a value that is not finite.
+        """
         if self._asked is None:
-            genomes = self.propose(np.random.default_rng([self.seed, 0, self.generation]))
+            rng = np.random.default_rng([self.seed, _ASK_STREAM, self.generation])
+            genomes = self.propose(rng)
             if np.shape(genomes) != (self.pop, self.genes):
                 raise InputError(
                     f"algo={self.name} must propose an array of shape (pop, genes), here "
@@ -111,7 +153,18 @@ class Algorithm(Part):
         return self._asked
 
     def tell(self, fitness: ArrayLike, stats: Stats | None = None) -> None:
-        """Take the fitness (pop,) of the genomes from `ask`, and their stats (pop, episodes)."""
+        """Learn from the genomes that `ask` gave, and move on to the next generation.
+
+        Args:
+            fitness: Each genome's fitness, of shape (pop,). Higher is better.
+            stats: Each stat by name, of shape (pop, episodes). Only an algorithm that looks at
+                behaviour needs them, as MAP-Elites does.
+
+        Raises:
+            InputError: If `ask` was not called first, `fitness` has another shape or is not
+                finite, a stat that the algorithm needs is missing, or `update` leaves anything
+                but numbers in `state`.
+        """
         values = np.asarray(fitness, np.float64)
         if self._asked is None:
             raise InputError("Call ask() before each tell().")
@@ -120,44 +173,71 @@ class Algorithm(Part):
         if not np.isfinite(values).all():
             raise InputError("Expected finite fitness, got NaN or infinity.")
         generation = self.generation
-        rng = np.random.default_rng([self.seed, 1, generation])
+        rng = np.random.default_rng([self.seed, _TELL_STREAM, generation])
         self.update(self._asked, values, stats or {}, rng)
         self.state["generation"] = np.array(generation + 1)
         self._asked = None
         self._check_state()
 
     def initial_state(self) -> dict[str, Array]:
-        """Return the state before the first generation."""
+        """Make the state before the first generation. A subclass must write this.
+
+        Returns:
+            Numeric arrays of any shape, by name. The name "generation" is taken.
+        """
         raise NotImplementedError
 
     def propose(self, rng: Generator) -> Array:
-        """Return genomes (pop, genes), without changing `state`."""
+        """Make a generation's genomes, without changing `state`. A subclass must write this.
+
+        Args:
+            rng: The only source of randomness. It depends on the seed and the generation alone.
+
+        Returns:
+            Finite genomes of shape (pop, genes). `ask` converts them to float32.
+        """
         raise NotImplementedError
 
     def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
-        """Learn from a generation, by changing `state`."""
+        """Learn from a generation, by changing `state`. A subclass must write this.
+
+        Args:
+            genomes: What `ask` returned: read-only float32, of shape (pop, genes).
+            fitness: Each genome's fitness: finite float64, of shape (pop,).
+            stats: Each stat by name, of shape (pop, episodes). It is empty if `tell` got none.
+            rng: The only source of randomness. It depends on the seed and the generation alone.
+        """
         raise NotImplementedError
 
     def candidates(self) -> Array:
-        """Return the few genomes (any, genes) that are worth validating now."""
+        """Pick the few genomes that are worth validating now. A subclass must write this.
+
+        Returns:
+            Genomes of shape (candidates, genes). Before the first `tell` there may be none.
+        """
         raise NotImplementedError
 
     def diagnostics(self) -> dict[str, float]:
-        """Return figures about the last `tell`, for the history."""
+        """Describe the last `tell` in figures. A subclass may write this.
+
+        Returns:
+            Numbers by name, each of which becomes a column of the run's history. By default
+            there are none.
+        """
         return {}
 
 
 class PopulationAlgorithm(Algorithm):
-    """An algorithm whose state is a list of genomes that play again, the fittest first."""
+    """An algorithm that keeps survivors: genomes that play again, stored the fittest first."""
 
     init_sigma: float = setting(0.4, above=0, high=1e6)
 
     def initial_state(self) -> dict[str, Array]:
-        known = np.zeros((0, self.genes)) if self.start is None else np.array([self.start])
-        return {"survivors": known.astype(np.float32), "fitness": np.zeros(len(known))}
+        survivors = np.zeros((0, self.genes)) if self.start is None else np.array([self.start])
+        return {"survivors": survivors.astype(np.float32), "fitness": np.zeros(len(survivors))}
 
     def keep(self, count: int, genomes: Array, fitness: Array, rng: Generator) -> None:
-        """Make the `count` fittest genomes the survivors."""
+        """Make the `count` fittest of `genomes` (pop, genes) the survivors."""
         kept = best_first(fitness, rng)[:count]
         self.state.update(survivors=genomes[kept], fitness=fitness[kept])
 
@@ -171,16 +251,18 @@ class DistributionAlgorithm(Algorithm):
     init_sigma: float = setting(0.3, low=0, high=1e6)
 
     def initial_state(self) -> dict[str, Array]:
-        # Not zeros: there, no weight of a deep net has any effect by itself.
-        drawn = np.random.default_rng([self.seed, 3]).normal(0, self.init_sigma, self.genes)
-        return {"mean": drawn if self.start is None else np.array(self.start, np.float64)}
+        if self.start is not None:
+            return {"mean": np.array(self.start, np.float64)}
+        # The mean is random because, in a deep net of zeros, no weight has any effect by itself.
+        rng = np.random.default_rng([self.seed, _FIRST_MEAN_STREAM])
+        return {"mean": rng.normal(0, self.init_sigma, self.genes)}
 
     def candidates(self) -> Array:
         return self.state["mean"][None].astype(np.float32)
 
 
 def gaussian(rng: Generator, sigma: float, *shape: int) -> Array:
-    """Return float32 draws from N(0, sigma²)."""
+    """Return a float32 array of the given shape, drawn from N(0, sigma²)."""
     draws = rng.standard_normal(shape, np.float32)
     draws *= np.float32(sigma)
     return draws

@@ -14,27 +14,53 @@ import numpy as np
 from numpy.random import Generator
 
 from evo.algorithms.base import DistributionAlgorithm
-from evo.algorithms.ranking import best_first
+from evo.algorithms.ranking import best_first, effective_number
 from games.contract import Array, Stats
 from games.errors import InputError
 from games.settings import setting
 
 MAX_FULL_GENES = 2000
-_SPREADS = (1e-7, 1e7)  # Beyond these, float32 genomes cannot show the steps that were drawn.
+# Beyond these bounds, float32 genomes cannot show the steps that were drawn.
+_SPREAD_BOUNDS = (1e-7, 1e7)
+_EPSILON = 1e-8
 
 
 class _Rates(NamedTuple):
-    weights: Array  # for each rank; the worse half is negative or 0
-    parents: float  # how many equal parents the positive weights amount to
+    """The constants that follow from `genes` and `pop`, each with its symbol in the tutorial."""
+
+    weights: Array
+    """w: the weight (pop,) of each rank, best first. Those of the worse half are negative or 0."""
+    parents: float
+    """mu_eff: how many equal parents the positive weights amount to."""
     step_path: float
+    """c_sigma: how fast the path that steers the step size forgets."""
     damping: float
+    """d_sigma: slows the change of the step size."""
     shape_path: float
+    """c_c: how fast the path that steers the covariance forgets."""
     rank_one: float
+    """c_1: how fast the covariance learns from its path."""
     rank_many: float
+    """c_mu: how fast the covariance learns from one generation's steps."""
 
 
 class CMAES(DistributionAlgorithm):
-    """Samples a normal distribution, and adapts its mean, its size and its shape."""
+    """Samples a normal distribution, and adapts its mean, its step size and its shape.
+
+    Args:
+        genes: The length of a genome.
+        pop: The number of genomes in a generation, at least 2.
+        seed: Decides every random draw.
+        start: The first mean, of shape (genes,). Without one, it is drawn at random.
+        sigma: The first step size. It adapts from there.
+        covariance: "diagonal" learns a variance for each gene. "full" also learns how genes vary
+            together, and takes up to 2,000 genes.
+        init_sigma: Without `start`, the first mean is drawn from N(0, init_sigma²).
+
+    Raises:
+        InputError: If an argument is unknown or out of range, `start` is not a finite array of
+            shape (genes,), or there are too many genes for a full covariance.
+    """
 
     sigma: float = setting(0.3, low=1e-6, high=1e6)
     covariance: Literal["diagonal", "full"] = "diagonal"
@@ -50,14 +76,17 @@ class CMAES(DistributionAlgorithm):
             )
 
     def initial_state(self) -> dict[str, Array]:
-        unit = np.eye(self.genes) if self.covariance == "full" else np.ones(self.genes)
-        return {
-            **super().initial_state(),
-            "sigma": np.array(self.sigma),
-            "step_path": np.zeros(self.genes),
-            "shape_path": np.zeros(self.genes),
-            **dict.fromkeys(("covariance", "root", "inverse_root"), unit),
-        }
+        identity = np.eye(self.genes) if self.covariance == "full" else np.ones(self.genes)
+        state = super().initial_state()
+        state.update(
+            sigma=np.array(self.sigma),
+            step_path=np.zeros(self.genes),
+            shape_path=np.zeros(self.genes),
+            covariance=identity,
+            root=identity,  # The square root of the covariance.
+            inverse_root=identity,
+        )
+        return state
 
     def propose(self, rng: Generator) -> Array:
         steps = _times(rng.standard_normal((self.pop, self.genes)), self.state["root"])
@@ -65,79 +94,101 @@ class CMAES(DistributionAlgorithm):
         return genomes
 
     def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
-        state, rates, genes = self.state, self._rates, self.genes
+        state = self.state
         steps = (genomes[best_first(fitness, rng)] - state["mean"]) / state["sigma"]
-        step = np.maximum(rates.weights, 0) @ steps
-        state["mean"] = state["mean"] + state["sigma"] * step
-
-        # The size grows if recent steps point the same way, and shrinks if they cancel.
-        whitened = _times(step, state["inverse_root"])
-        state["step_path"] = self._fade(state["step_path"], whitened, rates.step_path)
-        expected = math.sqrt(genes) * (1 - 1 / (4 * genes) + 1 / (21 * genes**2))
-        length = float(np.linalg.norm(state["step_path"])) / expected
-        growth = math.exp(min(rates.step_path / rates.damping * (length - 1), 1))
-        state["sigma"] = np.clip(state["sigma"] * growth, *_SPREADS)
-
-        # While the size is still catching up, the shape does not follow the path.
-        filled = math.sqrt(1 - (1 - rates.step_path) ** (2 * (self.generation + 1)))
-        stalled = length / filled >= 1.4 + 2 / (genes + 1)
-        state["shape_path"] = self._fade(
-            state["shape_path"], step * (not stalled), rates.shape_path
+        mean_step = np.maximum(self._rates.weights, 0) @ steps
+        state["mean"] = state["mean"] + state["sigma"] * mean_step
+        path_length = self._adapt_step_size(mean_step)
+        stalled = self._is_stalled(path_length)
+        followed_step = np.zeros(self.genes) if stalled else mean_step
+        state["shape_path"] = self._extend_path(
+            state["shape_path"], followed_step, self._rates.shape_path
         )
-        self._reshape(steps, stalled)
+        self._adapt_covariance(steps, stalled)
 
     def diagnostics(self) -> dict[str, float]:
         return {"effective_parents": self._rates.parents, "step_size": float(self.state["sigma"])}
 
-    def _fade(self, path: Array, step: Array, rate: float) -> Array:
+    def _extend_path(self, path: Array, step: Array, rate: float) -> Array:
+        """Return `path` (genes,), a fading sum of steps, with one more step added."""
         return (1 - rate) * path + math.sqrt(rate * (2 - rate) * self._rates.parents) * step
 
-    def _reshape(self, steps: Array, stalled: bool) -> None:
-        state, rates = self.state, self._rates
-        lost = stalled * rates.shape_path * (2 - rates.shape_path)
-        kept = 1 + rates.rank_one * (lost - 1) - rates.rank_many * rates.weights.sum()
-        lengths = (_times(steps, state["inverse_root"]) ** 2).sum(axis=1)
-        weights = rates.weights * np.where(rates.weights < 0, self.genes / (lengths + 1e-8), 1)
-        weights = np.append(rates.rank_many * weights, rates.rank_one)
+    def _adapt_step_size(self, mean_step: Array) -> float:
+        """Grow sigma if recent steps point the same way, and shrink it if they cancel.
+
+        Return the length of the step path, as a multiple of what random steps would give.
+        """
+        state = self.state
+        rates = self._rates
+        genes = self.genes
+        whitened = _times(mean_step, state["inverse_root"])
+        state["step_path"] = self._extend_path(state["step_path"], whitened, rates.step_path)
+        random_length = math.sqrt(genes) * (1 - 1 / (4 * genes) + 1 / (21 * genes**2))
+        path_length = float(np.linalg.norm(state["step_path"])) / random_length
+        growth = math.exp(min(rates.step_path / rates.damping * (path_length - 1), 1))
+        lowest, highest = _SPREAD_BOUNDS
+        state["sigma"] = np.clip(state["sigma"] * growth, lowest, highest)
+        return path_length
+
+    def _is_stalled(self, path_length: float) -> bool:
+        """Return whether the shape path must wait, because sigma is still far too small.
+
+        This is the tutorial's h_sigma = 0. A young path is short, which the test allows for.
+        """
+        maturity = math.sqrt(1 - (1 - self._rates.step_path) ** (2 * (self.generation + 1)))
+        return path_length / maturity >= 1.4 + 2 / (self.genes + 1)
+
+    def _adapt_covariance(self, steps: Array, stalled: bool) -> None:
+        """Learn the covariance from the shape path and from `steps` (pop, genes), best first."""
+        state = self.state
+        rates = self._rates
+        lost_variance = rates.shape_path * (2 - rates.shape_path) if stalled else 0.0
+        decay = 1 + rates.rank_one * (lost_variance - 1) - rates.rank_many * rates.weights.sum()
+
+        # A negative weight shrinks with its step's length, so that no variance falls below 0.
+        squared_lengths = (_times(steps, state["inverse_root"]) ** 2).sum(axis=1)
+        scales = np.where(rates.weights < 0, self.genes / (squared_lengths + _EPSILON), 1)
+        step_weights = rates.weights * scales
+        weights = np.append(rates.rank_many * step_weights, rates.rank_one)
         vectors = np.vstack([steps, state["shape_path"]])
-        bounds = (np.array(_SPREADS) / state["sigma"]) ** 2
+        lowest, highest = (np.array(_SPREAD_BOUNDS) / state["sigma"]) ** 2
 
         if self.covariance == "diagonal":
-            state["covariance"] = np.clip(
-                kept * state["covariance"] + weights @ vectors**2, *bounds
-            )
+            variances = decay * state["covariance"] + weights @ vectors**2
+            state["covariance"] = np.clip(variances, lowest, highest)
             state["root"] = np.sqrt(state["covariance"])
             state["inverse_root"] = 1 / state["root"]
             return
-        state["covariance"] = kept * state["covariance"] + (vectors.T * weights) @ vectors
+        state["covariance"] = decay * state["covariance"] + (vectors.T * weights) @ vectors
         # A large matrix changes slowly, so its costly roots need not be taken every time.
-        every = max(int(0.25 / (self.genes * (rates.rank_one + rates.rank_many))), 1)
-        if self.generation % every == 0:
+        period = max(int(0.25 / (self.genes * (rates.rank_one + rates.rank_many))), 1)
+        if self.generation % period == 0:
             variances, axes = np.linalg.eigh(state["covariance"])
-            spreads = np.sqrt(np.clip(variances, *bounds))
-            state["root"], state["inverse_root"] = (
-                (axes * spreads) @ axes.T,
-                (axes / spreads) @ axes.T,
-            )
+            spreads = np.sqrt(np.clip(variances, lowest, highest))
+            state["root"] = (axes * spreads) @ axes.T
+            state["inverse_root"] = (axes / spreads) @ axes.T
             state["covariance"] = state["root"] @ state["root"]
 
     @functools.cached_property
     def _rates(self) -> _Rates:
-        genes, raw = self.genes, math.log((self.pop + 1) / 2) - np.log(np.arange(self.pop) + 1)
-        good, bad = np.split(raw, [self.pop // 2])
-        parents, rejected = (part.sum() ** 2 / (part**2).sum() for part in (good, bad))
-        speed = (genes + 2) / 3 if self.covariance == "diagonal" else 1
-        rank_one = speed * 2 / ((genes + 1.3) ** 2 + parents)
-        rank_many = speed * 2 * (parents - 2 + 1 / parents) / ((genes + 2) ** 2 + parents)
-        rank_many = min(max(rank_many, 1e-12), 1 - rank_one - 1e-8)
-        penalty = min(
+        """The tutorial's default rates. The numbers in the formulas are its own."""
+        genes = self.genes
+        raw_weights = math.log((self.pop + 1) / 2) - np.log(np.arange(self.pop) + 1)
+        good, bad = np.split(raw_weights, [self.pop // 2])
+        parents = effective_number(good)
+        rejected = effective_number(bad)
+        speed_up = (genes + 2) / 3 if self.covariance == "diagonal" else 1
+        rank_one = speed_up * 2 / ((genes + 1.3) ** 2 + parents)
+        rank_many = speed_up * 2 * (parents - 2 + 1 / parents) / ((genes + 2) ** 2 + parents)
+        rank_many = min(max(rank_many, 1e-12), 1 - rank_one - _EPSILON)  # It is a divisor below.
+        negative_total = min(
             1 + rank_one / rank_many,
             1 + 2 * rejected / (parents + 2),
             (1 - rank_one - rank_many) / (genes * rank_many),
         )
         step_path = (parents + 2) / (genes + parents + 5)
         return _Rates(
-            weights=np.concatenate([good / good.sum(), -penalty * bad / bad.sum()]),
+            weights=np.concatenate([good / good.sum(), -negative_total * bad / bad.sum()]),
             parents=parents,
             step_path=step_path,
             damping=1 + 2 * max(math.sqrt(max(parents - 1, 0) / (genes + 1)) - 1, 0) + step_path,

@@ -15,7 +15,22 @@ from games.settings import setting
 
 
 class EvolutionStrategy(DistributionAlgorithm):
-    """Tries each random step and its opposite, and moves the mean towards the better ones."""
+    """Tries each random step and its opposite, and moves the mean towards the better ones.
+
+    Args:
+        genes: The length of a genome.
+        pop: The number of genomes in a generation, at least 2.
+        seed: Decides every random draw.
+        start: The first mean, of shape (genes,). Without one, it is drawn at random.
+        sigma: The size of the sampled steps.
+        learning_rate: About how far a gene moves in a generation.
+        weight_decay: The pull of each gene towards 0, as a share of the learning rate.
+        init_sigma: Without `start`, the first mean is drawn from N(0, init_sigma²).
+
+    Raises:
+        InputError: If an argument is unknown or out of range, or `start` is not a finite array of
+            shape (genes,).
+    """
 
     sigma: float = setting(0.1, low=1e-6, high=1e6)
     learning_rate: float = setting(0.03, above=0, high=1)
@@ -24,20 +39,27 @@ class EvolutionStrategy(DistributionAlgorithm):
     name = "es"
 
     def initial_state(self) -> dict[str, Array]:
-        return {**super().initial_state(), "moments": np.zeros((2, self.genes))}
+        state = super().initial_state()
+        state["moments"] = np.zeros((2, self.genes))
+        return state
 
     def propose(self, rng: Generator) -> Array:
-        """In an odd population, the last genome is the mean itself."""
+        """Return genomes (pop, genes): the mean plus each step, and then the mean minus each.
+
+        In an odd population, the last genome is the mean itself.
+        """
         steps = gaussian(rng, self.sigma, self.pop // 2, self.genes)
-        genomes = np.vstack([steps, -steps, np.zeros((self.pop % 2, self.genes), np.float32)])
+        no_step = np.zeros((self.pop % 2, self.genes), np.float32)
+        genomes = np.vstack([steps, -steps, no_step])
         genomes += self.state["mean"].astype(np.float32)
         return genomes
 
     def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
         pairs = self.pop // 2
-        forth, back = np.split(ranks(fitness[: 2 * pairs]) / (2 * pairs), 2)
+        scaled_ranks = ranks(fitness[: 2 * pairs]) / (2 * pairs)
+        plus_ranks, minus_ranks = np.split(scaled_ranks, 2)
         steps = (genomes[:pairs] - genomes[pairs : 2 * pairs]) / (2 * self.sigma)
-        gradient = (forth - back) @ steps / pairs
+        gradient = (plus_ranks - minus_ranks) @ steps / pairs
         step, self.state["moments"] = adam_step(gradient, self.state["moments"], self.generation)
         pull = self.weight_decay * self.state["mean"]
         self.state["mean"] = self.state["mean"] + self.learning_rate * (step - pull)

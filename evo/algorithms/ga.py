@@ -14,11 +14,31 @@ from evo.algorithms.base import PopulationAlgorithm, gaussian
 from games.contract import Array, Stats
 from games.settings import setting
 
-_GENES_AT_ONCE = 2**18  # Children are bred in pieces that stay in the processor's cache.
+_GENES_AT_ONCE = 2**18  # Children are bred in batches that stay in the processor's cache.
 
 
 class GeneticAlgorithm(PopulationAlgorithm):
-    """Selection, crossover and mutation. `conf/algo/ga.yaml` explains the settings."""
+    """Keeps the fittest genomes, and breeds the rest from them by crossover and mutation.
+
+    Args:
+        genes: The length of a genome.
+        pop: The number of genomes in a generation, at least 2.
+        seed: Decides every random draw.
+        start: A genome (genes,) to breed the first generation from. Without one, it is random.
+        selection: How parents are picked from the survivors: "roulette", "tournament" or "rank".
+        tournament_size: The entrants in each tournament.
+        survivors: The share that survives and plays again: at least one genome, and never all.
+        crossover: "one_point", "two_point", "uniform" or "sbx".
+        crossover_rate: The share of pairs that are crossed. The rest are copied.
+        mutation: "gaussian" adds a draw from N(0, sigma²) to a gene. "reset" replaces it by one.
+        mutation_rate: The share of a child's genes that mutate.
+        sigma: The size of a mutation.
+        init_sigma: Without `start`, the first genes are drawn from N(0, init_sigma²).
+
+    Raises:
+        InputError: If an argument is unknown or out of range, or `start` is not a finite array of
+            shape (genes,).
+    """
 
     selection: Literal["roulette", "tournament", "rank"] = "roulette"
     tournament_size: int = setting(3, low=1, high=1000)
@@ -38,21 +58,26 @@ class GeneticAlgorithm(PopulationAlgorithm):
         genomes = np.empty((self.pop, self.genes), np.float32)
         genomes[: len(survivors)] = survivors
         children = genomes[len(survivors) :]
-        pairs = rng.choice(len(survivors), ((len(children) + 1) // 2, 2), p=self._chances())
-        piece = max(_GENES_AT_ONCE // self.genes, 1)
-        for first in range(0, len(pairs), piece):
-            places = children[2 * first : 2 * (first + piece)]
-            places[:] = self._breed(survivors[pairs[first : first + piece]], rng)[: len(places)]
+        pair_count = (len(children) + 1) // 2
+        pairs = rng.choice(len(survivors), (pair_count, 2), p=self._chances())
+        pairs_at_once = max(_GENES_AT_ONCE // self.genes, 1)
+        for first in range(0, pair_count, pairs_at_once):
+            end = first + pairs_at_once
+            bred = self._breed(survivors[pairs[first:end]], rng)
+            batch = children[2 * first : 2 * end]
+            batch[:] = bred[: len(batch)]  # The last pair may have room for one child only.
         return genomes
 
     def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
-        count = min(max(int(self.pop * self.survivors + 0.5), 1), self.pop - 1)
+        rounded = int(self.pop * self.survivors + 0.5)
+        count = min(max(rounded, 1), self.pop - 1)
         self.keep(count, genomes, fitness, rng)
 
     def diagnostics(self) -> dict[str, float]:
         return {"effective_parents": ranking.effective_number(self._chances())}
 
     def _chances(self) -> Array:
+        """Return each survivor's chance of being picked as a parent."""
         fitness = self.state["fitness"]
         if self.selection == "tournament":
             return ranking.tournament(fitness, self.tournament_size)
@@ -67,5 +92,6 @@ class GeneticAlgorithm(PopulationAlgorithm):
         pairs[crossed, 0], pairs[crossed, 1] = cross(pairs[crossed, 0], pairs[crossed, 1], rng)
         genes = pairs.reshape(-1)
         picked = np.flatnonzero(rng.random(len(genes), np.float32) < self.mutation_rate)
-        genes[picked] = operators.MUTATIONS[self.mutation](genes[picked], self.sigma, rng)
+        mutate = operators.MUTATIONS[self.mutation]
+        genes[picked] = mutate(genes[picked], self.sigma, rng)
         return genes.reshape(-1, self.genes)

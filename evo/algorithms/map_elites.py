@@ -5,6 +5,9 @@ generation replays the archive. A cell keeps its best genome with one trial, wit
 more. The one with the most trials is its elite; the others stay only while they look better, so a
 lucky newcomer has to repeat its luck before it takes the cell.
 
+Every genome that is kept is a member. Its place is its mean of the stat on each axis, and decides
+its cell. Its level is its number of trials, counted up to three.
+
 Children are made as in Vassiliades and Mouret (2018): noise, and a step along the line to a mate.
 """
 
@@ -19,14 +22,16 @@ from games.contract import Array, Stats
 from games.errors import InputError, suggest
 from games.settings import setting
 
-_PROVEN = 3  # trials
-_MEMBER = ("genomes", "fitness", "places", "trials", "played")
+_PROVEN_TRIALS = 3
+_MEMBER_KEYS = ("genomes", "fitness", "places", "trials", "played")
+"""The arrays of the state with a row for each member. `played` is its last trial's generation."""
 
 
 class Archive(NamedTuple):
     """The elites' fitness, for a heat map."""
 
     axes: tuple[str, ...]
+    """The names of the one or two stats."""
     edges: list[Array]
     """For each axis, the bounds of its cells: (bins + 1,)."""
     fitness: Array
@@ -36,7 +41,29 @@ class Archive(NamedTuple):
 
 
 class MapElites(Algorithm):
-    """An archive over one or two stats. `conf/algo/map_elites.yaml` explains the settings."""
+    """Keeps an archive of the best genome in each cell of a grid over one or two stats.
+
+    `tell` needs the stats that `axes` names.
+
+    Args:
+        genes: The length of a genome.
+        pop: The number of genomes in a generation, at least 2.
+        seed: Decides every random draw.
+        start: A genome (genes,) to breed the first generation from. Without one, it is random.
+        axes: The names of the one or two stats that place a genome.
+        bins: The number of cells along each axis.
+        ranges: Each axis's low and high end, as in (0, 1, 0, 500). If it is empty, the ranges grow
+            to fit all that has been seen.
+        replay: The largest share of a generation that replays the archive.
+        sigma: The size of the noise that is added to each gene of a child.
+        line_sigma: The size of a child's step along the line from its parent to another elite.
+        init_sigma: Without `start`, the first genes are drawn from N(0, init_sigma²).
+
+    Raises:
+        InputError: If an argument is unknown or out of range, `start` is not a finite array of
+            shape (genes,), `axes` is not one stat or two different ones, or `ranges` does not
+            give a low and a higher end for each axis.
+    """
 
     axes: tuple[str, ...] = ("steps",)
     bins: int = setting(12, low=2, high=100)
@@ -50,65 +77,70 @@ class MapElites(Algorithm):
 
     @classmethod
     def check_fit(cls, settings: Mapping[str, Any], genes: int, stats: list[str] | None) -> None:
-        axes, ranges = settings["axes"], settings["ranges"]
+        axes = settings["axes"]
+        ranges = settings["ranges"]
         if len(axes) not in (1, 2) or len(set(axes)) < len(axes):
             raise InputError(f"algo.axes=[{','.join(axes)}] needs one stat, or two different ones.")
         for axis in axes:
             if stats is not None and axis not in stats:
                 raise InputError(f"algo.axes: {axis} is not a stat. {suggest(axis, stats)}")
-        if ranges and (len(ranges) != 2 * len(axes) or min(np.diff(ranges)[::2]) <= 0):
+        widths = np.diff(ranges)[::2]
+        if ranges and (len(ranges) != 2 * len(axes) or min(widths) <= 0):
             raise InputError(f"algo.ranges={list(ranges)} needs a low and a higher end per axis.")
 
     def initial_state(self) -> dict[str, Array]:
         start = np.zeros((0, self.genes)) if self.start is None else np.array([self.start])
+        if self.ranges:
+            ranges = np.reshape(self.ranges, (-1, 2))
+        else:
+            ranges = np.tile([np.inf, -np.inf], (len(self.axes), 1))  # Nothing has been seen yet.
         return {
             "start": start.astype(np.float32),
             "genomes": np.zeros((0, self.genes), np.float32),
             "places": np.zeros((0, len(self.axes))),
-            **dict.fromkeys(("fitness", "trials", "played"), np.zeros(0)),
-            "ranges": np.reshape(self.ranges or (np.inf, -np.inf) * len(self.axes), (-1, 2)),
+            "fitness": np.zeros(0),
+            "trials": np.zeros(0),
+            "played": np.zeros(0),
+            "ranges": ranges,
         }
 
     def propose(self, rng: Generator) -> Array:
+        """Return genomes (pop, genes): the members that play again, and then new children."""
         state = self.state
         if self.generation > 0:
-            known, elites = state["genomes"][self._replayed()], state["genomes"][self._elites()]
+            replays = state["genomes"][self._replayed()]
+            elites = state["genomes"][self._elites()]
         elif len(state["start"]):
-            known = elites = state["start"]
+            replays = elites = state["start"]
         else:
             return gaussian(rng, self.init_sigma, self.pop, self.genes)
-        count = self.pop - len(known)
+        count = self.pop - len(replays)
         parents, mates = elites[rng.integers(len(elites), size=(2, count))]
-        along = gaussian(rng, self.line_sigma, count, 1) * (mates - parents)
-        return np.vstack([known, parents + along + gaussian(rng, self.sigma, count, self.genes)])
+        line_steps = gaussian(rng, self.line_sigma, count, 1) * (mates - parents)
+        noise = gaussian(rng, self.sigma, count, self.genes)
+        return np.vstack([replays, parents + line_steps + noise])
 
     def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
         self.check_fit(self.settings, self.genes, list(stats))
         places = np.column_stack(
             [np.reshape(stats[axis], (self.pop, -1)).mean(axis=1) for axis in self.axes]
         )
-        state, replayed = self.state, self._replayed()
-        old, new = slice(len(replayed)), slice(len(replayed), None)
-        state["trials"][replayed] += 1
-        state["played"][replayed] = self.generation
-        share = 1 / state["trials"][replayed]
-        state["fitness"][replayed] += share * (fitness[old] - state["fitness"][replayed])
-        state["places"][replayed] += share[:, None] * (places[old] - state["places"][replayed])
-
-        ones = np.ones(self.pop - len(replayed))
-        newcomers = (genomes[new], fitness[new], places[new], ones, ones * self.generation)
-        for name, values in zip(_MEMBER, newcomers, strict=True):
-            state[name] = np.concatenate([state[name], values])
-        if not self.ranges:  # Grow to take in all that has been seen.
-            seen = np.vstack([places, *([state["ranges"].T] if self.generation else [])])
-            state["ranges"] = np.column_stack([seen.min(axis=0), seen.max(axis=0)])
+        replayed = self._replayed()
+        first_new = len(replayed)
+        self._add_trials(replayed, fitness[:first_new], places[:first_new])
+        self._add_members(genomes[first_new:], fitness[first_new:], places[first_new:])
+        if not self.ranges:
+            self._grow_ranges(places)
         kept = self._worth_keeping()
-        state.update({name: state[name][kept] for name in _MEMBER})
+        for key in _MEMBER_KEYS:
+            self.state[key] = self.state[key][kept]
 
     def candidates(self) -> Array:
+        """Return the best few elites (candidates, genes): by level first, and then by fitness."""
         elites = self._elites()
-        standing = np.lexsort((-self.state["fitness"][elites], -self._levels()[elites]))
-        genomes: Array = self.state["genomes"][elites[standing[: self.shortlist]]]
+        order = np.lexsort((-self.state["fitness"][elites], -self._levels()[elites]))
+        best = elites[order[: self.shortlist]]
+        genomes: Array = self.state["genomes"][best]
         return genomes
 
     def diagnostics(self) -> dict[str, float]:
@@ -116,40 +148,93 @@ class MapElites(Algorithm):
         return {"effective_parents": count, "coverage": count / self.bins ** len(self.axes)}
 
     def archive(self) -> Archive:
-        """Return the map as it is now."""
-        grid, elites = np.full((self.bins,) * len(self.axes), np.nan), self._elites()
-        grid.flat[self._cells()[elites]] = self.state["fitness"][elites]
-        proven = np.zeros(grid.shape, bool)
-        proven.flat[self._cells()[elites]] = self._levels()[elites] == _PROVEN
-        ranges = [(low, high if high > low else low + 1) for low, high in self.state["ranges"]]
-        return Archive(
-            self.axes, [np.linspace(*ends, self.bins + 1) for ends in ranges], grid, proven
-        )
+        """Describe the grid of elites as it is now.
+
+        Returns:
+            A named tuple. `axes` names the stats, and `edges` has the bounds (bins + 1,) of the
+            cells along each. `fitness` has each elite's mean fitness, and NaN in an empty cell.
+            `proven` says whether the elite has had three trials. These two have the shape (bins,)
+            for one axis, and (bins, bins) for two.
+        """
+        elites = self._elites()
+        cells = self._cells()[elites]
+        shape = (self.bins,) * len(self.axes)
+        fitness = np.full(shape, np.nan)
+        fitness.flat[cells] = self.state["fitness"][elites]
+        proven = np.zeros(shape, bool)
+        proven.flat[cells] = self._levels()[elites] == _PROVEN_TRIALS
+        edges = []
+        for low, high in self.state["ranges"]:
+            end = high if high > low else low + 1
+            edges.append(np.linspace(low, end, self.bins + 1))
+        return Archive(self.axes, edges, fitness, proven)
+
+    def _add_trials(self, members: Array, fitness: Array, places: Array) -> None:
+        """Take one more trial into the running means of the members with these indices."""
+        state = self.state
+        state["trials"][members] += 1
+        state["played"][members] = self.generation
+        share = 1 / state["trials"][members]
+        state["fitness"][members] += share * (fitness - state["fitness"][members])
+        state["places"][members] += share[:, None] * (places - state["places"][members])
+
+    def _add_members(self, genomes: Array, fitness: Array, places: Array) -> None:
+        """Add genomes that have had their first trial."""
+        newcomers = {
+            "genomes": genomes,
+            "fitness": fitness,
+            "places": places,
+            "trials": np.ones(len(genomes)),
+            "played": np.full(len(genomes), float(self.generation)),
+        }
+        for key in _MEMBER_KEYS:
+            self.state[key] = np.concatenate([self.state[key], newcomers[key]])
+
+    def _grow_ranges(self, places: Array) -> None:
+        """Widen the ranges to take in `places` (pop, axes)."""
+        seen = places
+        if self.generation > 0:
+            seen = np.vstack([places, self.state["ranges"].T])
+        self.state["ranges"] = np.column_stack([seen.min(axis=0), seen.max(axis=0)])
 
     def _cells(self) -> Array:
+        """Return each member's cell (members,), as an index into the flattened grid."""
         low, high = self.state["ranges"].T
         shares = (self.state["places"] - low) / np.where(high > low, high - low, 1)
         indices = np.clip(shares * self.bins, 0, self.bins - 1).astype(int)
-        cells: Array = indices @ self.bins ** np.arange(len(self.axes))[::-1]
+        strides = self.bins ** np.arange(len(self.axes))[::-1]
+        cells: Array = indices @ strides
         return cells
 
     def _levels(self) -> Array:
-        return np.minimum(self.state["trials"], _PROVEN)
+        return np.minimum(self.state["trials"], _PROVEN_TRIALS)
 
     def _worth_keeping(self) -> list[int]:
-        """Return the members to keep: cell by cell, and in each the most tried first."""
-        cells, fitness = self._cells().tolist(), self.state["fitness"].tolist()
+        """Return the indices of the members to keep, cell by cell, with each cell's elite first.
+
+        After its elite, a cell keeps only members that look fitter than all those before them.
+        """
+        cells = self._cells().tolist()
+        fitness = self.state["fitness"].tolist()
+        # lexsort's last key counts most: by cell, then highest level, then highest fitness.
+        order = np.lexsort((-self.state["fitness"], -self._levels(), cells))
         kept: list[int] = []
-        for index in np.lexsort((-self.state["fitness"], -self._levels(), cells)).tolist():
-            if not kept or cells[index] != cells[kept[-1]] or fitness[index] > fitness[kept[-1]]:
+        for index in order.tolist():
+            is_elite = not kept or cells[index] != cells[kept[-1]]
+            if is_elite or fitness[index] > fitness[kept[-1]]:
                 kept.append(index)
         return kept
 
     def _elites(self) -> Array:
-        return np.unique(self._cells(), return_index=True)[1]
+        """Return the index of each filled cell's elite, which is its first member."""
+        _, first_members = np.unique(self._cells(), return_index=True)
+        return first_members
 
     def _replayed(self) -> Array:
-        """Return the members that have waited longest for each trial that they have had."""
+        """Return the indices of the members that play again in this generation.
+
+        Those come first that have waited long since their last trial, and have had few trials.
+        """
         need = (self.generation - self.state["played"]) / self.state["trials"]
         count = min(max(round(self.replay * self.pop), 1), self.pop - 1)
         return np.lexsort((-self.state["fitness"], -need))[:count]

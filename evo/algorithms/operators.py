@@ -27,20 +27,23 @@ def two_point(first: Array, second: Array, rng: Generator) -> tuple[Array, Array
         return one_point(first, second, rng)
     cut = rng.integers(1, genes, (pairs, 1))
     other = rng.integers(1, genes - 1, (pairs, 1))
-    other += other >= cut
-    return _swap(first, second, (np.arange(genes) >= cut) ^ (np.arange(genes) >= other))
+    other[other >= cut] += 1  # Skip the first cut, so that the two differ.
+    positions = np.arange(genes)
+    between = (positions >= cut) ^ (positions >= other)
+    return _swap(first, second, between)
 
 
 def uniform(first: Array, second: Array, rng: Generator) -> tuple[Array, Array]:
     """Swap each gene with chance one half."""
-    return _swap(first, second, rng.integers(0, 2, first.shape, bool))
+    return _swap(first, second, rng.integers(0, 2, first.shape, dtype=bool))
 
 
 def sbx(first: Array, second: Array, rng: Generator) -> tuple[Array, Array]:
     """Simulated binary crossover (Deb and Agrawal, 1995): stretch each gene about the mean."""
     draw = rng.random(first.shape, np.float32)
     stretch = np.where(draw <= 0.5, 2 * draw, 0.5 / (1 - draw)) ** (1 / (_SBX_INDEX + 1))
-    mean, reach = (first + second) / 2, stretch * (first - second) / 2
+    mean = (first + second) / 2
+    reach = stretch * (first - second) / 2
     return mean + reach, mean - reach
 
 

@@ -12,13 +12,27 @@ from games.contract import Array, Stats
 
 
 class RandomSearch(PopulationAlgorithm):
-    """Draws every gene from N(start, init_sigma²)."""
+    """Draws every gene from N(start, init_sigma²), afresh in each generation.
+
+    Args:
+        genes: The length of a genome.
+        pop: The number of genomes in a generation, at least 2.
+        seed: Decides every random draw.
+        start: The genome (genes,) that the draws are centred on. Without one, that is zero.
+        init_sigma: The standard deviation of each gene.
+
+    Raises:
+        InputError: If an argument is unknown or out of range, or `start` is not a finite array of
+            shape (genes,).
+    """
 
     name = "random"
 
     def initial_state(self) -> dict[str, Array]:
         centre = np.zeros(self.genes) if self.start is None else np.array(self.start)
-        return {**super().initial_state(), "centre": centre.astype(np.float32)}
+        state = super().initial_state()
+        state["centre"] = centre.astype(np.float32)
+        return state
 
     def propose(self, rng: Generator) -> Array:
         genomes = gaussian(rng, self.init_sigma, self.pop, self.genes)
