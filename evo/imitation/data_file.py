@@ -10,26 +10,37 @@ from evo.store.files import replacing
 from evo.store.tables import read_numbers
 from games.errors import InputError
 
+_LARGEST_VALUE = 1e9
+
 
 def save_recording(path: Path, recording: Recording, names: Sequence[str]) -> None:
-    """Write each number with just the digits that give its float32 back."""
+    """Write a recording as CSV, with `names` as the headings of its features.
+
+    Each number has just the digits that give its float32 back.
+    """
     import pandas as pd
 
     table = pd.DataFrame(recording.features, columns=list(names)).assign(label=recording.labels)
-    whole = [name for name in names if (table[name] % 1 == 0).all()]
-    table = table.astype(dict.fromkeys(whole, int))
+    whole_columns = [name for name in names if (table[name] % 1 == 0).all()]
+    table = table.astype(dict.fromkeys(whole_columns, int))
     table.insert(0, "game", recording.games)
     with replacing(path) as file:
         table.to_csv(file, index=False, lineterminator="\n")
 
 
 def load_recording(path: Path, names: Sequence[str]) -> Recording:
-    """Read the columns by name, in any order."""
+    """Read a recording from CSV. Its features are put in the order of `names`.
+
+    Raises:
+        InputError: If the file is not a table of numbers with just these columns, has rows of
+            fewer than two games, or holds a value that is too large to train on.
+    """
     table = read_numbers(path, ["game", *names, "label"], others=False)
     if table.game.nunique() < 2:
         raise InputError(f"{path} needs rows from 2 games or more, so that one can be held out.")
     values = table[[*names, "label"]].to_numpy()
-    if np.abs(values).max() > 1e9:
-        raise InputError(f"{path} holds {np.abs(values).max():g}, which is too large to train on.")
+    largest = np.abs(values).max()
+    if largest > _LARGEST_VALUE:
+        raise InputError(f"{path} holds {largest:g}, which is too large to train on.")
     rows = values.astype(np.float32)
     return Recording(table.game.to_numpy(), rows[:, :-1], rows[:, -1])

@@ -15,11 +15,13 @@ from games.settings import Configurable, setting
 
 _EPOCH_ROWS = 100_000
 _FEWEST_BATCHES = 50  # A small data set is passed over several times in an epoch.
-_STALLED_EPOCHS = 3
+_STALLED_EPOCHS = 3  # The learning rate halves after this many epochs without progress.
+_SMALLEST_SPREAD = 1e-6  # A feature that varies less counts as constant, and is not scaled.
+_FITTING_STREAM = 4  # Keeps these draws apart from the other uses of the seed.
 
 
 class StudentSettings(Configurable):
-    """`conf/imitate.yaml` explains these."""
+    """The student's layers and how it is trained. `conf/imitate.yaml` explains each setting."""
 
     hidden: tuple[int, ...] = setting(low=1, high=4096)
     dropout: float = setting(low=0, high=0.9)
@@ -31,6 +33,8 @@ class StudentSettings(Configurable):
 
 
 class Epoch(NamedTuple):
+    """The mean squared errors of one epoch. Epochs count from 0."""
+
     epoch: int
     train_loss: float
     """With dropout on, so it can lie above the held-out loss."""
@@ -38,35 +42,54 @@ class Epoch(NamedTuple):
 
 
 def split_games(games: Array, share: float, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Return the rows to train on and those to hold out. No game has rows on both sides."""
-    numbers = rng.permutation(np.unique(games))
-    held = np.isin(games, numbers[: min(max(round(share * len(numbers)), 1), len(numbers) - 1)])
-    return np.flatnonzero(~held), rng.permutation(np.flatnonzero(held))[:_EPOCH_ROWS]
+    """Return the indices of the rows to train on, and of those to hold out.
+
+    `games` (rows,) gives each row's game. About `share` of the games are held out, and no game has
+    rows on both sides.
+    """
+    shuffled = rng.permutation(np.unique(games))
+    held_count = min(max(round(share * len(shuffled)), 1), len(shuffled) - 1)
+    is_held = np.isin(games, shuffled[:held_count])
+    train = np.flatnonzero(~is_held)
+    held = rng.permutation(np.flatnonzero(is_held))[:_EPOCH_ROWS]
+    return train, held
 
 
 def fit(
     recording: Recording, asked: StudentSettings, seed: int, report: Callable[[Epoch], None]
 ) -> tuple[Array, list[Epoch]]:
-    """Return the genome of the epoch with the lowest held-out loss, and every epoch's losses."""
-    rng = np.random.default_rng([seed, 4])
+    """Train a student on a recording, until its held-out loss stops falling.
+
+    Args:
+        recording: The rows to learn from, of two games or more.
+        asked: The student's settings.
+        seed: Decides the held-out games, the first weights, the batches and the dropout.
+        report: Is called after each epoch.
+
+    Returns:
+        The genome (genes,) of the epoch with the lowest held-out loss, and every epoch's losses.
+
+    Raises:
+        InputError: If the held-out loss was never finite.
+    """
+    rng = np.random.default_rng([seed, _FITTING_STREAM])
     train, held = split_games(recording.games, asked.held_out, rng)
-    features, labels = np.ascontiguousarray(recording.features), recording.labels
-    centre, spread = (
-        features[train].mean(axis=0, dtype=float),
-        features[train].std(axis=0, dtype=float),
-    )
-    spread[spread < 1e-6] = 1
+    features = np.ascontiguousarray(recording.features)
+    labels = recording.labels
+    centre = features[train].mean(axis=0, dtype=float)
+    spread = features[train].std(axis=0, dtype=float)
+    spread[spread < _SMALLEST_SPREAD] = 1
     inputs = ((features - centre) / spread).astype(np.float32)
 
     student = Student((inputs.shape[1], *asked.hidden, 1), asked.dropout, rng)
-    moments, rate, steps = (
-        np.zeros((2, len(student.parameters)), np.float32),
-        asked.learning_rate,
-        0,
-    )
+    moments = np.zeros((2, len(student.parameters)), np.float32)
+    rate = asked.learning_rate
+    steps = 0
     batches = max(min(len(train), _EPOCH_ROWS) // asked.batch, _FEWEST_BATCHES)
     epochs: list[Epoch] = []
-    genome, lowest, stalled = None, math.inf, 0
+    genome = None
+    lowest_loss = math.inf
+    stalled = 0  # Epochs since the lowest held-out loss.
     while len(epochs) < asked.epochs and stalled < asked.patience:
         losses = []
         for rows in np.resize(rng.permutation(train), (batches, asked.batch)):
@@ -78,11 +101,14 @@ def fit(
         held_loss = float(((student.predict(inputs[held]) - labels[held]) ** 2).mean())
         epochs.append(Epoch(len(epochs), float(np.mean(losses)), held_loss))
         report(epochs[-1])
-        stalled = 0 if held_loss < lowest else stalled + 1
-        if stalled == 0:
-            genome, lowest = student.to_genome(centre, spread), held_loss
-        elif stalled % _STALLED_EPOCHS == 0:
-            rate /= 2
+        if held_loss < lowest_loss:
+            genome = student.to_genome(centre, spread)
+            lowest_loss = held_loss
+            stalled = 0
+        else:
+            stalled += 1
+            if stalled % _STALLED_EPOCHS == 0:
+                rate /= 2
     if genome is None:
         raise InputError("The loss was never finite. Lower student.learning_rate.")
     return genome, epochs

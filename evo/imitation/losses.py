@@ -9,13 +9,18 @@ from evo.store.history import cell
 
 
 def save_losses(folder: Path, epochs: list[Epoch], best: Epoch) -> None:
+    """Write every epoch's losses to `folder`, as a table and as a figure that marks `best`."""
     from matplotlib.ticker import MaxNLocator
 
-    lines = [",".join(Epoch._fields), *(",".join(map(cell, epoch)) for epoch in epochs)]
+    lines = [",".join(Epoch._fields)]
+    for epoch in epochs:
+        lines.append(",".join(cell(value) for value in epoch))
     files.write_text(folder / "losses.csv", "\n".join(lines) + "\n")
-    numbers, training, held_out = zip(*epochs, strict=True)
+    numbers = [epoch.epoch for epoch in epochs]
+    training = [epoch.train_loss for epoch in epochs]
+    held_out = [epoch.held_out_loss for epoch in epochs]
     with drawing:
-        figure, (axes,) = new_figure(1, 1, 6.0, 3.8)
+        figure, (axes,) = new_figure(rows=1, columns=1, width=6.0, height=3.8)
         axes.plot(numbers, training, color=COLOURS[0], label="training, with dropout")
         axes.plot(numbers, held_out, color=COLOURS[1], linestyle="--", label="held-out games")
         axes.plot(

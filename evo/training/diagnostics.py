@@ -7,14 +7,25 @@ import numpy as np
 from games.contract import Array, Game, Stats
 
 _DIVERSITY_SAMPLE = 500
+_ROUNDING_ERROR = 1e-12
 
 
 def training_cells(
     game: Game, genomes: Array, stats: Stats, values: Array, fitness: Array
 ) -> dict[str, float]:
-    """Return a row's cells, from fitness per episode (`values`) and per genome (`fitness`)."""
+    """Return what training adds to a generation's row of the history, by column.
+
+    The validation columns are NaN here. They are filled in if the generation is validated.
+
+    Args:
+        game: The game that was played.
+        genomes: Shape (pop, genes).
+        stats: Each stat by name, of shape (pop, episodes).
+        values: The fitness in each episode, of shape (pop, episodes).
+        fitness: The fitness of each genome, of shape (pop,).
+    """
     with np.errstate(over="ignore"):
-        return {
+        cells = {
             "fitness_best": fitness.max(),
             "fitness_mean": fitness.mean(),
             "score_best": stats["score"].mean(axis=1).max(),
@@ -23,18 +34,26 @@ def training_cells(
             "fitness_val": math.nan,
             "diversity": diversity(genomes),
             "noise_share": noise_share(values),
-            **{f"{name}_mean": column.mean() for name, column in per_genome(game, stats).items()},
         }
+        for name, column in per_genome(game, stats).items():
+            cells[f"{name}_mean"] = column.mean()
+    return cells
 
 
 def per_genome(game: Game, stats: Stats) -> dict[str, Array]:
-    """Return each genome's mean of every stat, and the game's traits: shape (genomes,)."""
-    return {**{name: stats[name].mean(axis=1) for name in stats}, **game.traits(stats)}
+    """Return each genome's mean of every stat, and the game's traits, each of shape (genomes,)."""
+    columns = {name: stats[name].mean(axis=1) for name in stats}
+    columns.update(game.traits(stats))
+    return columns
 
 
 def diversity(genomes: Array) -> float:
-    """Return the root of a gene's mean variance across the population, or across a sample of it."""
-    sample = genomes[:: math.ceil(len(genomes) / _DIVERSITY_SAMPLE)]
+    """Return the typical spread of a gene across `genomes` (pop, genes).
+
+    It is the root of the genes' mean variance. A large population is sampled at even steps.
+    """
+    stride = math.ceil(len(genomes) / _DIVERSITY_SAMPLE)
+    sample = genomes[::stride]
     return math.sqrt(sample.var(axis=0, dtype=np.float64).mean())
 
 
@@ -43,13 +62,13 @@ def noise_share(values: Array) -> float:
 
     It is the residual mean square over that of the genomes, in a two-way analysis of variance of
     `values` (genomes, episodes). An episode that is hard for all changes no rank, and is no noise.
-    With one episode, or with no difference between genomes, there is no telling: NaN.
+    The result is NaN if there is only one episode, or no difference between genomes.
     """
     genomes, episodes = values.shape
-    centred = values / (np.abs(values).max() or 1)
-    centred = centred - centred.mean(axis=0)
+    scaled = values / (np.abs(values).max() or 1)  # So that no square overflows.
+    centred = scaled - scaled.mean(axis=0)
     means = centred.mean(axis=1, keepdims=True)
-    if episodes < 2 or np.abs(centred).max() < 1e-12:
+    if episodes < 2 or np.abs(centred).max() < _ROUNDING_ERROR:
         return math.nan
     between = episodes * (means**2).sum() / (genomes - 1)
     residual = ((centred - means) ** 2).sum() / ((genomes - 1) * (episodes - 1))
