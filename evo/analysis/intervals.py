@@ -1,12 +1,11 @@
-"""The 95% interval of a mean, or of a share, over episodes."""
+"""The 95% interval of a mean, or of a share, over episodes.
 
-import functools
+scipy is imported inside the functions, so that `import evo` and `--help` do not wait for it.
+"""
+
 import math
 from collections.abc import Mapping
-from statistics import NormalDist
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from games.contract import Array
 
@@ -32,22 +31,31 @@ class Estimate(NamedTuple):
 
 
 def number(value: float) -> str:
-    """Write a figure for people, with about four digits."""
+    """Return a figure as text for people, with about four digits."""
     if not math.isfinite(value):
         return "–"
     if abs(value) >= 1e12 or 0 < abs(value) < 1e-4:
         return f"{value:.3g}"
-    decimals = sum(abs(value) < limit for limit in (1000, 100, 1))
-    return f"{value:,.{decimals}f}"
+    if abs(value) < 1:
+        return f"{value:.3f}"
+    if abs(value) < 100:
+        return f"{value:.2f}"
+    if abs(value) < 1000:
+        return f"{value:,.1f}"
+    return f"{value:,.0f}"
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    """Return a count with its noun, as in "1 run" and "2,000 runs"."""
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {noun}s"
 
 
 def mean_estimate(values: Array) -> Estimate:
-    """Return the mean of independent values, with Student's interval."""
-    mean, count = float(values.mean()), len(values)
+    """Return the mean of independent `values` (n,), with Student's interval if n is 2 or more."""
+    mean = float(values.mean())
+    count = len(values)
     if count < 2:
         return Estimate(mean, None, None)
     reach = t_quantile(count - 1) * float(values.std(ddof=1)) / math.sqrt(count)
@@ -55,29 +63,20 @@ def mean_estimate(values: Array) -> Estimate:
 
 
 def share_estimate(reached: Array) -> Estimate:
-    """Return the share of true values, with Wilson's interval, which holds at 0 and 1 too."""
-    share, count = float(reached.mean()), len(reached)
-    extra = NormalDist().inv_cdf((1 + CONFIDENCE) / 2) ** 2 / count
-    reach = math.sqrt(extra * share * (1 - share) + extra**2 / 4)
-    low, high = ((share + extra / 2 + side * reach) / (1 + extra) for side in (-1, 1))
-    return Estimate(share, max(low, 0), min(high, 1))
+    """Return the share of true values in `reached` (n,), with Wilson's interval.
+
+    That interval holds at a share of 0 or 1 too.
+    """
+    from scipy import stats
+
+    test = stats.binomtest(int(reached.sum()), len(reached))
+    interval = test.proportion_ci(CONFIDENCE, method="wilson")
+    return Estimate(float(reached.mean()), float(interval.low), float(interval.high))
 
 
-@functools.cache
 def t_quantile(freedom: int) -> float:
-    """Return the t that 95% of Student's distribution lies within."""
-    values, tails = _t_tails(freedom)
-    return float(np.interp(CONFIDENCE, 1 - tails, values))
+    """Return the t for which 95% of Student's distribution lies between −t and t."""
+    # Every run ends by calling this, and scipy.special loads far sooner than scipy.stats.
+    from scipy import special
 
-
-def t_tail(t: float, freedom: float) -> float:
-    """Return the share of Student's distribution that lies further from 0 than `t`."""
-    return float(np.interp(abs(t), *_t_tails(freedom)))
-
-
-def _t_tails(freedom: float) -> tuple[Array, Array]:
-    """With t = √freedom · tan θ, the density of θ is proportional to cos(θ) ** (freedom − 1)."""
-    edges = np.linspace(0, min(math.pi / 2, 12 / math.sqrt(freedom)), 40_001)
-    density = np.cos((edges[:-1] + edges[1:]) / 2) ** (freedom - 1)
-    beyond = np.append(np.cumsum(density[::-1])[::-1], 0)
-    return math.sqrt(freedom) * np.tan(edges), beyond / beyond[0]
+    return float(special.stdtrit(freedom, (1 + CONFIDENCE) / 2))

@@ -1,5 +1,9 @@
-"""Statistics over runs. The measures follow Agarwal et al. (2021), "Deep RL at the edge of the
-statistical precipice": the interquartile mean, and the probability of improvement.
+"""Statistics over runs.
+
+The measures follow Agarwal et al. (2021), "Deep RL at the edge of the statistical precipice": the
+interquartile mean, and the probability of improvement.
+
+scipy is imported inside the functions, so that `import evo` and `--help` do not wait for it.
 """
 
 import math
@@ -8,36 +12,41 @@ from statistics import NormalDist
 
 import numpy as np
 
-from evo.analysis.intervals import Estimate, t_quantile, t_tail
+from evo.analysis.intervals import Estimate, t_quantile
 from games.contract import Array
 
 RESAMPLES = 10_000
+_MOST_EXACT_PAIRS = 2500  # Without ties, the rank test is exact for up to 50 runs against 50.
+_MOST_EXACT_SPLITS = 20_000  # With ties, it is exact for up to 8 runs against 8.
 
 
 def interquartile_mean(values: Array) -> Array:
-    """Return the mean along the last axis, without its lowest and its highest quarter."""
-    count = values.shape[-1]
-    mean: Array = np.sort(values)[..., count // 4 : count - count // 4].mean(axis=-1)
-    return mean
+    """Return the mean (...) of `values` (..., n), without their lowest and highest quarter."""
+    from scipy import stats
+
+    # Sorting fixes the order of the sum, and so its rounding.
+    return np.asarray(stats.trim_mean(np.sort(values), 0.25, axis=-1))
 
 
 def bootstrap_bounds(values: Array, resamples: int = RESAMPLES) -> tuple[Array, Array]:
-    """Return the 95% interval of the interquartile mean along the last axis, of length 2 or more.
+    """Return the low and high end (...) of the 95% interval of each interquartile mean.
+
+    `values` is (..., runs), with 2 runs or more.
 
     Plain percentiles are too narrow for few runs, so they are widened as Student's t widens the
     normal interval (the expanded percentile interval of Hesterberg, 2015).
     """
     count = values.shape[-1]
     picks = np.random.default_rng(0).integers(count, size=(resamples, count))
-    tail = NormalDist().cdf(-math.sqrt(count / (count - 1)) * t_quantile(count - 1))
-    low, high = np.quantile(
-        interquartile_mean(np.sort(values)[..., picks]), [tail, 1 - tail], axis=-1
-    )
+    means = interquartile_mean(np.sort(values)[..., picks])
+    expanded_z = math.sqrt(count / (count - 1)) * t_quantile(count - 1)
+    tail = NormalDist().cdf(-expanded_z)
+    low, high = np.quantile(means, [tail, 1 - tail], axis=-1)
     return low, high
 
 
 def run_estimate(scores: Array) -> Estimate:
-    """Return the interquartile mean of the runs' scores, with its interval over runs."""
+    """Return the interquartile mean of `scores` (runs,), with an interval if there are several."""
     centre = float(interquartile_mean(scores))
     if len(scores) < 2:
         return Estimate(centre, None, None)
@@ -46,34 +55,83 @@ def run_estimate(scores: Array) -> Estimate:
 
 
 def chance_of_beating(scores: Array, rivals: Array) -> float:
-    """Return the chance that a run beats a rival run. A tie counts as half."""
-    beaten = sum(np.searchsorted(np.sort(rivals), scores, side) for side in ("left", "right"))
-    return float(np.mean(beaten) / (2 * len(rivals)))
+    """Return the chance that one of `scores` (n,) beats one of `rivals` (m,). A tie counts half."""
+    ordered = np.sort(rivals)
+    beaten = np.searchsorted(ordered, scores, "left")
+    beaten_or_tied = np.searchsorted(ordered, scores, "right")
+    return float(np.mean(beaten + beaten_or_tied) / (2 * len(rivals)))
 
 
 def rank_test(scores: Array, rivals: Array) -> float:
-    """Return the two-sided p-value of Mann and Whitney's test, from random permutations."""
-    pooled = np.concatenate([scores, rivals])
-    standing = np.sign(pooled[:, None] - pooled).sum(axis=1)
-    shuffled = np.random.default_rng(0).permuted(np.tile(standing, (RESAMPLES, 1)), axis=1)
-    extreme = np.abs(shuffled[:, : len(scores)].sum(axis=1)) >= abs(standing[: len(scores)].sum())
-    return float((extreme.sum() + 1) / (RESAMPLES + 1))
+    """Return the two-sided p-value of Mann and Whitney's test of `scores` (n,) and `rivals` (m,).
+
+    It is exact for small groups, and comes from seeded random permutations for large ones. Neither
+    the order of the runs nor that of the two groups changes it.
+    """
+    from scipy import stats
+
+    # One fixed order, with the smaller group first, gives the same random permutations each time.
+    first, second = sorted([sorted(scores), sorted(rivals)], key=lambda group: (len(group), group))
+    pooled = first + second
+    has_ties = len(set(pooled)) < len(pooled)
+    if not has_ties and len(first) * len(second) <= _MOST_EXACT_PAIRS:
+        return float(stats.mannwhitneyu(first, second, method="exact").pvalue)
+
+    # The "exact" method is wrong for ties, so the ranks are permuted. Equals share their mean rank.
+    centred_ranks = stats.rankdata(pooled) - (len(pooled) + 1) / 2
+    if len(first) == 1:  # scipy cannot permute a group of one. Each run is equally likely to be it.
+        distances = np.abs(centred_ranks)
+        return float(np.mean(distances >= distances[0]))
+    splits = math.comb(len(pooled), len(first))
+    result = stats.permutation_test(
+        (centred_ranks[: len(first)], centred_ranks[len(first) :]),
+        _distance_from_even,
+        vectorized=True,
+        n_resamples=splits if splits <= _MOST_EXACT_SPLITS else RESAMPLES,
+        batch=RESAMPLES,
+        alternative="greater",
+        random_state=np.random.default_rng(0),
+    )
+    return float(result.pvalue)
+
+
+def _distance_from_even(centred_ranks: Array, _rival_ranks: Array, axis: int) -> Array:
+    """Return how far Mann and Whitney's U lies from its mean, in either direction."""
+    distance: Array = np.abs(centred_ranks.sum(axis=axis))
+    return distance
 
 
 def t_test(values: Array, rivals: Array) -> float:
-    """Return the two-sided p-value of Welch's test for equal means. Each needs 2 values or more."""
-    errors = [side.var(ddof=1) / len(side) for side in (values, rivals)]
-    gap = values.mean() - rivals.mean()
-    if sum(errors) == 0:
-        return float(gap == 0)
-    freedom = sum(errors) ** 2 / (
-        errors[0] ** 2 / (len(values) - 1) + errors[1] ** 2 / (len(rivals) - 1)
+    """Return the two-sided p-value of Welch's test that `values` and `rivals` have equal means.
+
+    Each is a vector of 2 values or more. If neither varies, the p-value is 1 for equal means and 0
+    for different ones.
+    """
+    from scipy import stats
+
+    spread = values.std(ddof=1)
+    rival_spread = rivals.std(ddof=1)
+    if spread == 0 and rival_spread == 0:
+        return 1.0 if values.mean() == rivals.mean() else 0.0
+    # `ttest_ind` would warn of lost precision whenever one side is constant.
+    result = stats.ttest_ind_from_stats(
+        mean1=values.mean(),
+        std1=spread,
+        nobs1=len(values),
+        mean2=rivals.mean(),
+        std2=rival_spread,
+        nobs2=len(rivals),
+        equal_var=False,
     )
-    return t_tail(gap / math.sqrt(sum(errors)), freedom)
+    return float(result.pvalue)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Return p-values adjusted for having made them all, by Holm's method."""
-    order = np.argsort(p_values)
-    adjusted = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
-    return [min(float(adjusted[place]), 1.0) for place in np.argsort(order)]
+    """Return the p-values in their given order, adjusted for their number by Holm's method."""
+    adjusted = [0.0] * len(p_values)
+    highest = 0.0
+    for tests_before, index in enumerate(np.argsort(p_values)):
+        tests_left = len(p_values) - tests_before
+        highest = max(p_values[index] * tests_left, highest)
+        adjusted[index] = min(float(highest), 1.0)
+    return adjusted

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from evo.analysis.intervals import mean_estimate, share_estimate, t_quantile
+from tests.support.runs import python
 
 
 @pytest.mark.parametrize(
@@ -23,3 +24,19 @@ def test_the_interval_of_a_mean():
 def test_a_share_gets_wilsons_interval(reached, count, low, high):
     estimate = share_estimate(np.arange(count) < reached)
     assert estimate == pytest.approx((reached / count, low, high), abs=1e-4)
+
+
+def test_scipy_loads_late_and_a_mean_needs_only_its_quick_part():
+    python(
+        "-c",
+        """
+import sys
+import numpy as np
+import evo.plot, evo.run
+from evo.analysis.intervals import mean_estimate
+
+assert "scipy.special" not in sys.modules
+mean_estimate(np.arange(3.0))
+assert "scipy.stats" not in sys.modules
+""",
+    )

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -31,11 +33,64 @@ def test_the_chance_of_beating_counts_ties_as_half():
 
 def test_p_values():
     apart = statistics.rank_test(np.arange(5.0) + 10, np.arange(5.0))
-    assert apart == pytest.approx(2 / 252, abs=0.003)
+    assert apart == pytest.approx(2 / 252)
     assert statistics.rank_test(np.ones(5), np.ones(6)) == 1
     assert statistics.t_test(np.array([1.0, 2, 3]), np.zeros(2)) == pytest.approx(0.07418, abs=1e-5)
     assert statistics.t_test(np.ones(3), np.ones(3)) == 1
     assert statistics.holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
+
+
+def test_the_t_test_of_constant_values():
+    assert statistics.t_test(np.ones(3), np.zeros(2)) == 0
+    assert statistics.t_test(np.full(3, 5.0), np.array([6.0, 7, 8])) == pytest.approx(
+        0.07418, abs=1e-5
+    )
+
+
+@pytest.mark.parametrize(
+    ("scores", "rivals"),
+    [
+        ([1, 4, 6, 8, 9], [0, 2, 3, 5, 7, -1]),
+        ([1, 2, 2, 3, 3], [0, 0, 1, 1, 2, 3]),
+        ([1, 1, 1, 0, 0], [0, 0, 0, 0, 0, 0, 0]),
+        ([0, 0, 1, 1, 2], [2]),
+    ],
+)
+def test_the_rank_test_equals_counting_every_split(scores, rivals):
+    pooled = np.array(scores + rivals)
+
+    def lead(picks):
+        """Return the pairs that the picked runs win or lose on balance."""
+        others = np.delete(pooled, picks)
+        return abs(np.sign(pooled[picks, None] - others).sum())
+
+    splits = itertools.combinations(range(len(pooled)), len(scores))
+    leads = np.array([lead(list(picks)) for picks in splits])
+    as_extreme = np.mean(leads >= leads[0])
+    assert statistics.rank_test(np.array(scores), np.array(rivals)) == pytest.approx(as_extreme)
+
+
+@pytest.mark.parametrize("runs", [6, 15, 60])
+@pytest.mark.parametrize("decimals", [0, 9], ids=["ties", "no ties"])
+def test_the_rank_test_ignores_the_order_of_the_runs(runs, decimals):
+    rng = np.random.default_rng(0)
+    scores = rng.normal(0.2, 1, runs).round(decimals)
+    rivals = rng.normal(0, 1, runs + 1).round(decimals)
+    p_value = statistics.rank_test(scores, rivals)
+    assert statistics.rank_test(rng.permutation(scores), rng.permutation(rivals)) == p_value
+    assert statistics.rank_test(rivals, scores) == p_value
+
+
+def test_one_odd_run_among_many_equal_ones_is_no_evidence():
+    """The odd run falls in the small group one time in seven."""
+    p_value = statistics.rank_test(np.array([1.0, 0, 0, 0, 0]), np.zeros(30))
+    assert p_value == pytest.approx(1 / 7, abs=0.015)
+
+
+def test_one_run_or_equal_runs_have_an_estimate():
+    assert statistics.run_estimate(np.array([3.0])) == (3, None, None)
+    assert statistics.run_estimate(np.full(6, 3.0)) == (3, 3, 3)
+    assert statistics.rank_test(np.array([1.0]), np.array([1.0])) == 1
 
 
 @pytest.mark.parametrize(("luck", "share"), [(0, 0), (5**0.5, 0.5), (1000, 1)])
