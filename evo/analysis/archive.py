@@ -14,11 +14,15 @@ from evo.store.checkpoint import Checkpoint, load_checkpoint
 from evo.store.run_folder import RunFolder
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+_MOST_COLUMNS = 3
+_FITNESS_LABEL = "the elite's mean fitness"
 
 
 def archive_of(checkpoint: Checkpoint) -> Archive | None:
-    """Return a run's archive, if it has one yet."""
+    """Return a run's archive, or None if it is not MAP-Elites or has not finished a generation."""
     settings = dict(checkpoint.config["algo"])
     if settings.pop("name") != MapElites.name or checkpoint.generations == 0:
         return None
@@ -29,48 +33,59 @@ def archive_of(checkpoint: Checkpoint) -> Archive | None:
 
 
 def draw_archives(results: Results) -> "Figure | None":
-    """Draw the archive of each group's best run, if any has one."""
+    """Return a figure with the archive of each group's best run, or None if no group has one."""
     archives = {}
     for group in results.groups:
-        run = best_run(group) if group.runs[0].config["algo"]["name"] == MapElites.name else None
-        if run and (archive := archive_of(load_checkpoint(RunFolder(run.path).checkpoint))):
+        if group.runs[0].config["algo"]["name"] != MapElites.name:
+            continue
+        run = best_run(group)
+        if run is None:
+            continue
+        archive = archive_of(load_checkpoint(RunFolder(run.path).checkpoint))
+        if archive is not None:
             archives[f"{group.label}, seed={run.config['seed']}"] = archive
     return draw_archive(archives) if archives else None
 
 
 def draw_archive(archives: Mapping[str, Archive]) -> "Figure":
-    """Draw each titled archive. A blank cell has no elite."""
-    columns = min(len(archives), 3)
+    """Return a figure with a panel for each archive, under its key as the title."""
+    columns = min(len(archives), _MOST_COLUMNS)
+    rows = math.ceil(len(archives) / columns)
     with drawing:
-        figure, panels = new_figure(math.ceil(len(archives) / columns), columns, 5.2, 4.2)
+        figure, panels = new_figure(rows, columns, width=5.2, height=4.2)
         for axes, (title, archive) in zip(panels, archives.items(), strict=False):
-            names = [literal(name.replace("_", " ")) for name in archive.axes]
-            axes.grid(visible=False)
-            axes.set_xlabel(names[0])
-            edges, unproven = archive.edges, np.isfinite(archive.fitness) & ~archive.proven
-            spots = [
-                (ends[at] + ends[at + 1]) / 2
-                for ends, at in zip(edges, np.nonzero(unproven), strict=True)
-            ]
-            if len(names) == 2:
-                axes.set_ylabel(names[1])
-                mesh = axes.pcolormesh(edges[0], edges[1], archive.fitness.T, cmap="viridis")
-                figure.colorbar(mesh, label="the elite's mean fitness")
-            else:
-                from matplotlib import colormaps, colors
-
-                shades = colormaps["viridis"](
-                    colors.Normalize()(np.ma.masked_invalid(archive.fitness))
-                )
-                axes.bar(
-                    edges[0][:-1], archive.fitness, np.diff(edges[0]), align="edge", color=shades
-                )
-                axes.set_ylabel("the elite's mean fitness")
-                spots.append(archive.fitness[unproven])
-            axes.plot(*spots, "o", markersize=3.5, markerfacecolor="white", markeredgecolor=INK)
-            filled = f"{np.isfinite(archive.fitness).sum()} of {archive.fitness.size} cells filled"
-            filled += "; a dot marks under 3 trials" * bool(unproven.any())
-            axes.set_title(literal(f"{title}\n{filled}".strip()), fontsize=10)
+            _draw_panel(figure, axes, title, archive)
         for axes in panels[len(archives) :]:
             axes.remove()
     return figure
+
+
+def _draw_panel(figure: "Figure", axes: "Axes", title: str, archive: Archive) -> None:
+    """Draw two axes as a heat map, and one as bars. A cell without an elite stays blank."""
+    from matplotlib import colormaps, colors
+
+    names = [literal(name.replace("_", " ")) for name in archive.axes]
+    edges = archive.edges
+    centres = [(bounds[:-1] + bounds[1:]) / 2 for bounds in edges]
+    filled = np.isfinite(archive.fitness)
+    unproven = filled & ~archive.proven
+    unproven_cells = np.nonzero(unproven)
+    axes.grid(visible=False)
+    axes.set_xlabel(names[0])
+    dots_x = centres[0][unproven_cells[0]]
+    if len(names) == 2:
+        axes.set_ylabel(names[1])
+        mesh = axes.pcolormesh(edges[0], edges[1], archive.fitness.T, cmap="viridis")
+        figure.colorbar(mesh, label=_FITNESS_LABEL)
+        dots_y = centres[1][unproven_cells[1]]
+    else:
+        from_0_to_1 = colors.Normalize()(np.ma.masked_invalid(archive.fitness))
+        shades = colormaps["viridis"](from_0_to_1)
+        axes.bar(edges[0][:-1], archive.fitness, np.diff(edges[0]), align="edge", color=shades)
+        axes.set_ylabel(_FITNESS_LABEL)
+        dots_y = archive.fitness[unproven]
+    axes.plot(dots_x, dots_y, "o", markersize=3.5, markerfacecolor="white", markeredgecolor=INK)
+    subtitle = f"{filled.sum()} of {filled.size} cells filled"
+    if unproven.any():
+        subtitle += "; a dot marks under 3 trials"
+    axes.set_title(literal(f"{title}\n{subtitle}".strip()), fontsize=10)

@@ -9,11 +9,13 @@ from evo.analysis.groups import Group
 from evo.analysis.statistics import bootstrap_bounds, interquartile_mean
 from games.contract import Array
 
-_POINTS = 200
+_MOST_POINTS = 200
 _RESAMPLES = 1000
 
 
 class Band(NamedTuple):
+    """A curve and its 95% interval, each (points,). The bounds are NaN where one run is left."""
+
     x: Array
     centre: Array
     low: Array
@@ -23,29 +25,20 @@ class Band(NamedTuple):
 
 
 def band(group: Group, x: str, column: str) -> Band | None:
-    """Return `column` against `x`, or None if no run has it. No run is extended past its ends."""
-    for run in group.runs:
-        if (
-            column not in run.history
-            and any(column in other.history for other in group.runs)
-            and len(run.history)
-        ):
-            logging.getLogger("evo").warning(f"{run.path} has no {column}, and is left out of it.")
-    tables = [run.history[[x, column]].dropna() for run in group.runs if column in run.history]
-    curves = [table.to_numpy(float).T for table in tables if len(table)]
+    """Return the history's `column` against its column `x`, or None if no run has it.
+
+    No run is extended past its ends.
+    """
+    curves = _curves_of_runs(group, x, column)
     if not curves:
         return None
-    first = max(xs[0] for xs, _ in curves)
-    # Past the end of the shortest finished run only the longer ones are left, a biased sample.
-    ends = [run.history[x].max() for run in group.runs if run.summary]
-    last = max(min(ends, default=np.inf), first)
-    points = np.unique(np.concatenate([xs[(xs >= first) & (xs <= last)] for xs, _ in curves]))
-    if len(points) > _POINTS:
-        points = points[np.linspace(0, len(points) - 1, _POINTS).round().astype(int)]
+    points = _shared_points(group, x, curves)
     values = np.array([np.interp(points, xs, ys, right=np.nan) for xs, ys in curves]).T
-    counts = np.isfinite(values).sum(axis=1)
+    counts = np.isfinite(values).sum(axis=1)  # How many runs reach each point.
 
-    centre, low, high = np.full((3, len(points)), np.nan)
+    centre = np.full(len(points), np.nan)
+    low = np.full(len(points), np.nan)
+    high = np.full(len(points), np.nan)
     for count in np.unique(counts):
         here = counts == count
         present = np.sort(values[here])[:, :count]  # NaN sorts last.
@@ -53,3 +46,32 @@ def band(group: Group, x: str, column: str) -> Band | None:
         if count > 1:
             low[here], high[here] = bootstrap_bounds(present, _RESAMPLES)
     return Band(points, centre, low, high, counts == len(curves))
+
+
+def _curves_of_runs(group: Group, x: str, column: str) -> list[Array]:
+    """Return the xs and ys (2, rows) of each run that has any. Warn of a run without the column."""
+    if not any(column in run.history for run in group.runs):
+        return []
+    curves = []
+    for run in group.runs:
+        if column in run.history:
+            table = run.history[[x, column]].dropna()
+            if len(table):
+                curves.append(table.to_numpy(float).T)
+        elif len(run.history):
+            logging.getLogger("evo").warning(f"{run.path} has no {column}, and is left out of it.")
+    return curves
+
+
+def _shared_points(group: Group, x: str, curves: list[Array]) -> Array:
+    """Return the values of x (points,) at which the runs are compared."""
+    first = max(xs[0] for xs, _ in curves)
+    # Past the end of the shortest finished run only the longer ones are left, a biased sample.
+    ends = [run.history[x].max() for run in group.runs if run.summary]
+    last = max(min(ends, default=np.inf), first)
+    in_range = [xs[(xs >= first) & (xs <= last)] for xs, _ in curves]
+    points = np.unique(np.concatenate(in_range))
+    if len(points) > _MOST_POINTS:
+        evenly_spaced = np.linspace(0, len(points) - 1, _MOST_POINTS).round().astype(int)
+        points = points[evenly_spaced]
+    return points

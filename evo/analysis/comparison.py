@@ -27,85 +27,112 @@ class Row:
     """The test figure of each finished run, or of each of a reference's episodes."""
     estimate: Estimate | None
     rules: Tree
+    """The rules and the split that it was tested under, as dotted keys."""
     chance: float | None = None
+    """The chance of beating the baseline."""
     p_value: float | None = None
     verdict: str = ""
 
     @property
     def runs(self) -> int | None:
+        """The number of finished runs, or None for a reference."""
         return len(self.scores) if isinstance(self.of, Group) else None
 
 
 @dataclasses.dataclass(frozen=True)
 class Comparison:
+    """The table of one metric: a row for each group, and then one for each reference."""
+
     rows: list[Row]
     baseline: Row
     varied: str
+    """The one key whose values label the groups, or an empty string."""
     metric: str
     notes: list[str]
 
 
 def compare(results: Results, baseline: str | None = None, metric: str = "score") -> Comparison:
-    """Compare each group with the one that `baseline` names, or else with the first."""
+    """Compare each group and reference with a baseline, on the test episodes.
+
+    Args:
+        results: The groups and references.
+        baseline: A row's label, or enough of its values or `key=value` pairs to tell it from the
+            others. By default it is the first row that has a test result.
+        metric: The stat to compare.
+
+    Raises:
+        InputError: If `baseline` fits no row or several, or if the runs of one group were tested
+            under different rules.
+    """
     groups = [_group_row(group, metric) for group in results.groups]
     references = [_reference_row(reference, metric) for reference in results.references]
     rows = groups + references
-    base = _find(rows, baseline) if baseline else next((r for r in rows if r.estimate), rows[0])
-    for family in (groups, references):  # Adding a reference must not weaken the groups' verdicts.
-        for row in family:
-            _judge(row, base)
-        tested = [row for row in family if row.p_value is not None]
-        adjusted = statistics.holm([row.p_value or 0 for row in tested])
-        for row, p_value in zip(tested, adjusted, strict=True):
-            row.p_value = p_value
-            if p_value < _SIGNIFICANCE:
-                words = ("worse", "better") if metric == "score" else ("lower", "higher")
-                row.verdict = words[_is_above(row, base)]
-            elif len(tested) * _lowest_p_value(row, base) >= _SIGNIFICANCE:
-                row.verdict = _TOO_FEW  # Not even winning every pair would have counted.
-            else:
-                row.verdict = "no clear difference"
-    return Comparison(rows, base, results.varied, metric, results.caveats + _notes(rows))
+    base = _find_baseline(rows, baseline)
+    for row in rows:
+        _judge(row, base)
+    # The two kinds are corrected apart, so that a reference cannot weaken the groups' verdicts.
+    _conclude(groups, base, metric)
+    _conclude(references, base, metric)
+    notes = results.caveats + _notes(rows)
+    return Comparison(rows=rows, baseline=base, varied=results.varied, metric=metric, notes=notes)
+
+
+def _conclude(rows: list[Row], base: Row, metric: str) -> None:
+    """Correct the rows' p-values for their number, and turn each into a verdict."""
+    tested = [row for row in rows if row.p_value is not None]
+    adjusted = statistics.holm([row.p_value for row in rows if row.p_value is not None])
+    above, below = ("better", "worse") if metric == "score" else ("higher", "lower")
+    for row, p_value in zip(tested, adjusted, strict=True):
+        row.p_value = p_value
+        if p_value < _SIGNIFICANCE:
+            row.verdict = above if _is_above(row, base) else below
+        elif len(tested) * _lowest_p_value(row, base) >= _SIGNIFICANCE:
+            row.verdict = _TOO_FEW  # Not even winning every pair would have counted.
+        else:
+            row.verdict = "no clear difference"
 
 
 def _is_above(row: Row, base: Row) -> bool:
-    """The direction that was tested: ranks between groups, and means otherwise."""
+    """Return whether `row` lies above `base`: by ranks for two groups, and otherwise by means."""
     if row.runs and base.runs:
         return statistics.chance_of_beating(row.scores, base.scores) > 0.5
     return bool(row.scores.mean() > base.scores.mean())
 
 
 def _lowest_p_value(row: Row, base: Row) -> float:
-    return 2 / math.comb(row.runs + base.runs, row.runs) if row.runs and base.runs else 0
+    """Return the lowest p-value that the test could give, with this many runs."""
+    if row.runs and base.runs:
+        return 2 / math.comb(row.runs + base.runs, row.runs)
+    return 0
 
 
 def _group_row(group: Group, metric: str) -> Row:
     tests = [test for test in group.tests if metric in test["stats"]]
     scores = np.array([test["stats"][metric] for test in tests], float)
+    if not tests:
+        return Row(group, scores, estimate=None, rules={})
     if any(_rules(test) != _rules(tests[0]) for test in tests):
         raise InputError(
             f"The runs of {group.label} had different versions of the rules. Plot them apart."
         )
-    estimate = statistics.run_estimate(scores) if tests else None
-    return Row(group, scores, estimate, _rules(tests[0]) if tests else {})
+    return Row(group, scores, statistics.run_estimate(scores), _rules(tests[0]))
 
 
 def _reference_row(reference: Reference, metric: str) -> Row:
+    stats = reference.test["stats"]
     if metric in reference.episodes:
         scores = reference.episodes[metric].to_numpy()
-    else:  # A trait has one value for all episodes, and another game's stat has none.
-        scores = np.array(
-            [value for name, value in reference.test["stats"].items() if name == metric]
-        )
-    return Row(
-        reference, scores, mean_estimate(scores) if len(scores) else None, _rules(reference.test)
-    )
+    elif metric in stats:  # A trait, which has one value for all episodes.
+        scores = np.array([stats[metric]])
+    else:  # A stat of another game.
+        scores = np.array([])
+    estimate = mean_estimate(scores) if len(scores) else None
+    return Row(reference, scores, estimate, _rules(reference.test))
 
 
 def rules_differ(results: Results) -> bool:
-    """Whether some were tested under other rules than the rest."""
-    tests = [test for group in results.groups for test in group.tests]
-    tests += [reference.test for reference in results.references]
+    """Return whether some runs or references were tested under other rules than the rest."""
+    tests = results.tests
     return any(_rules(test) != _rules(tests[0]) for test in tests)
 
 
@@ -113,48 +140,68 @@ def _rules(test: Tree) -> Tree:
     return flatten({"game": test["rules"], "split": test["split"]})
 
 
-def _find(rows: list[Row], name: str) -> Row:
-    """Find a row by its label, or by enough of its values or `key=value` pairs."""
+def _find_baseline(rows: list[Row], name: str | None) -> Row:
+    """Return the row that `name` means, or without a name the first that has a test result."""
+    if not name:
+        return next((row for row in rows if row.estimate), rows[0])
     wanted = {part.strip() for part in split_commas(name)}
-
-    def words(row: Row) -> set[str]:
-        pairs = {key: as_typed(value) for key, value in row.of.keys.items()}
-        return {*pairs.values(), *(f"{key}={value}" for key, value in pairs.items())}
-
     found = [row for row in rows if row.of.label == name]
-    found = found or [row for row in rows if name in words(row) or wanted <= words(row)]
     if not found:
-        raise InputError(
-            f"baseline={name} names no group. {suggest(name, [r.of.label for r in rows])}"
-        )
+        found = [row for row in rows if name in _names_of(row) or wanted <= _names_of(row)]
+    if not found:
+        choices = suggest(name, [row.of.label for row in rows])
+        raise InputError(f"baseline={name} names no group. {choices}")
     if len(found) > 1:
         labels = "; ".join(row.of.label for row in found)
         raise InputError(f"baseline={name} fits several groups. Give one in full: {labels}.")
     return found[0]
 
 
+def _names_of(row: Row) -> set[str]:
+    """Return the words that a user may call a row by: each `value` and each `key=value`."""
+    names = set()
+    for key, value in row.of.keys.items():
+        names.add(as_typed(value))
+        names.add(f"{key}={as_typed(value)}")
+    return names
+
+
 def _judge(row: Row, base: Row) -> None:
-    """Set the row's verdict, or its p-value if there is a test to make."""
-    if row is base or not row.estimate or not base.estimate:
-        row.verdict = "baseline" if row is base else "" if row.estimate else "not finished"
+    """Set the row's p-value. If no test can be made, set its verdict to the reason."""
+    if row is base:
+        row.verdict = "baseline"
+    elif not row.estimate:
+        row.verdict = "not finished"
+    elif not base.estimate:
+        row.verdict = ""
     elif row.rules != base.rules:
         row.verdict = "tested under other rules"
     else:
-        row.chance = statistics.chance_of_beating(row.scores, base.scores)
+        row.chance = _chance_of_beating(row, base)
         if min(len(row.scores), len(base.scores)) < FEWEST_RUNS:
             row.verdict = _TOO_FEW
-        elif row.runs and base.runs:
-            row.p_value = statistics.rank_test(row.scores, base.scores)
-        elif _same_episodes(row.of, base.of):
-            row.p_value = statistics.t_test(row.scores - base.scores, np.zeros(2))
         else:
-            row.p_value = statistics.t_test(row.scores, base.scores)
-        if bool(row.runs) != bool(base.runs):  # A run's mean is set against the agent's mean.
-            means = [
-                side.scores if side.runs else side.scores.mean(keepdims=True)
-                for side in (row, base)
-            ]
-            row.chance = statistics.chance_of_beating(*means)
+            row.p_value = _p_value(row, base)
+
+
+def _chance_of_beating(row: Row, base: Row) -> float:
+    """Set runs against runs, episodes against episodes, or runs against a reference's mean."""
+    scores = row.scores
+    rivals = base.scores
+    if row.runs and not base.runs:
+        rivals = rivals.mean(keepdims=True)
+    if base.runs and not row.runs:
+        scores = scores.mean(keepdims=True)
+    return statistics.chance_of_beating(scores, rivals)
+
+
+def _p_value(row: Row, base: Row) -> float:
+    if row.runs and base.runs:
+        return statistics.rank_test(row.scores, base.scores)
+    if _same_episodes(row.of, base.of):
+        # Welch's test of the differences against a constant 0 is the paired t-test.
+        return statistics.t_test(row.scores - base.scores, np.zeros(2))
+    return statistics.t_test(row.scores, base.scores)
 
 
 def _same_episodes(one: Group | Reference, other: Group | Reference) -> bool:
@@ -164,6 +211,7 @@ def _same_episodes(one: Group | Reference, other: Group | Reference) -> bool:
 
 
 def _notes(rows: list[Row]) -> list[str]:
+    """Return the sentences that explain the table."""
     groups = [row.of for row in rows if isinstance(row.of, Group)]
     notes = []
     if groups:
@@ -182,11 +230,14 @@ def _notes(rows: list[Row]) -> list[str]:
             f"A group of under {FEWEST_RUNS} finished runs has {_TOO_FEW}, and too narrow an "
             "interval. Add seeds."
         )
-    if running := sum(len(group.runs) - len(group.tests) for group in groups):
+    unfinished = sum(len(group.runs) - len(group.tests) for group in groups)
+    if unfinished:
         notes.append(
-            f"Runs that are not finished ({running}), or that failed, are only in the curves."
+            f"Runs that are not finished ({unfinished}), or that failed, are only in the curves."
         )
-    if keys := {key for own in differing([row.rules for row in rows if row.rules]) for key in own}:
+    differences = differing([row.rules for row in rows if row.rules])
+    keys = {key for difference in differences for key in difference}
+    if keys:
         notes.append(
             f"The groups were tested under different rules ({', '.join(sorted(keys))}), so their "
             "scores do not compare. A sweep with test.game.KEY=VALUE tests all alike."

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -15,39 +15,70 @@ from evo.analysis.style import INK, drawing, literal, new_figure
 from games.errors import InputError, suggest
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-DIAGNOSTICS, ARCHIVE = "diagnostics", "archive"
+DIAGNOSTICS = "diagnostics"
+ARCHIVE = "archive"
 X_AXES = {"generation": "generation", "steps": "game steps", "seconds": "seconds"}
+"""The label of each column that can be the x axis."""
+
+_DIAGNOSTICS_ACROSS = 4
+_SCORE_TOLERANCE = 1e-6
+_MARKERS_PER_CURVE = 5
+_LEVEL_TICK_CHARACTERS = 38  # Tick labels that need more room than this are slanted.
+# In the test panel, groups stand 1 apart. Each has its runs' dots left of its estimate.
+_DOTS_OFFSET = -0.12
+_DOTS_HALF_WIDTH = 0.13
+_ESTIMATE_OFFSET = 0.16
+
+
+class _MetricRow(NamedTuple):
+    """The panels of one metric."""
+
+    metric: str
+    curves: dict[str, str]
+    """For each panel of curves: its title, and the column of the histories that it shows."""
+    is_tested: bool
+    """Whether a panel of test results follows."""
+
+    @property
+    def panel_count(self) -> int:
+        return len(self.curves) + 1 if self.is_tested else len(self.curves)
 
 
 def metrics_of(results: Results) -> list[str]:
     """Return what can be plotted: each stat, and each other column of the histories."""
-    columns = [
-        str(name)
-        for g in results.groups
-        for run in g.runs
-        for name in run.history.dropna(axis=1, how="all")
-    ]
-    names = [c.removesuffix("_mean") for c in columns if c not in X_AXES and not c.endswith("_val")]
+    names = []
+    for history in _histories(results):
+        for column in history.dropna(axis=1, how="all").columns:
+            if column not in X_AXES and not column.endswith("_val"):
+                names.append(column.removesuffix("_mean"))
     return list(dict.fromkeys(names))
 
 
 def tested_metrics(results: Results) -> set[str]:
     """Return the stats that the test episodes were measured by."""
-    tests = [test for group in results.groups for test in group.tests]
-    return {
-        name for test in (*tests, *(r.test for r in results.references)) for name in test["stats"]
-    }
+    return {name for test in results.tests for name in test["stats"]}
 
 
 def draw_comparison(results: Results, metrics: Sequence[str], x: str) -> "Figure":
-    """Draw a row for each metric: in training, on validation, and each champion on the test."""
-    known, tested = metrics_of(results), tested_metrics(results)
-    if not known and not tested:
+    """Return a figure with a row for each metric: in training, on validation, and on the test.
+
+    Args:
+        results: The groups and references to draw.
+        metrics: Stats or columns of the histories. Or just one of "diagnostics" and "archive",
+            which are figures of another kind.
+        x: A key of `X_AXES`.
+
+    Raises:
+        InputError: If a metric is not known or cannot share a figure, or there is nothing to draw.
+    """
+    known = metrics_of(results)
+    if not known and not tested_metrics(results):
         raise InputError("No run has finished a generation yet. Try again in a moment.")
-    if {DIAGNOSTICS, ARCHIVE} & set(metrics):
+    if DIAGNOSTICS in metrics or ARCHIVE in metrics:
         if len(metrics) > 1:
             raise InputError(
                 f"metric={DIAGNOSTICS} and metric={ARCHIVE} each need a figure of their own."
@@ -56,54 +87,26 @@ def draw_comparison(results: Results, metrics: Sequence[str], x: str) -> "Figure
         if figure is None or not known:
             raise InputError(f"metric={metrics[0]}: none of these results has any.")
         return figure
-    columns_of_runs = {name for g in results.groups for run in g.runs for name in run.history}
-    layout = []
-    for metric in metrics:
-        if metric not in (*known, *tested, *columns_of_runs):
-            choices = suggest(metric, [*(known or sorted(tested)), DIAGNOSTICS, ARCHIVE])
-            raise InputError(f"metric={metric} is not known. {choices}")
-        columns = {
-            "training: population mean": f"{metric}_mean",
-            "validation: best candidate": f"{metric}_val",
-        }
-        if f"{metric}_mean" not in columns_of_runs:
-            columns = {"": metric} if metric in columns_of_runs else {}
-        layout.append((metric, columns))
 
+    rows = _plan_rows(results, metrics)
+    across = max(row.panel_count for row in rows)
     with drawing:
-        width = max(len(columns) + (metric in tested) for metric, columns in layout)
-        figure, panels = new_figure(len(layout), width, 3.9 if width > 1 else 6.4, 3.3)
-        for index, (metric, columns) in enumerate(layout):
-            row = panels[index * width : (index + 1) * width]
-            for axes, (title, column) in zip(row, columns.items(), strict=False):
-                _draw_curves(axes, results, x, column)
-                _draw_references(axes, results, metric)
-                axes.set_title(title, fontsize=10)
-            if metric in tested:
-                _draw_tests(row[len(columns)], results, metric)
-            for axes in row[1:]:
-                axes.sharey(row[0])
-            for axes in row[len(columns) + (metric in tested) :]:
-                axes.remove()
-            row[0].autoscale(axis="y")
-            row[0].set_ylabel(literal(metric.replace("_", " ")))
+        figure, panels = new_figure(len(rows), across, width=3.9 if across > 1 else 6.4, height=3.3)
+        for index, row in enumerate(rows):
+            _draw_row(panels[index * across : (index + 1) * across], results, row, x)
         add_legend(figure, results, with_references=True)
     return figure
 
 
 def draw_diagnostics(results: Results, x: str) -> "Figure":
-    """Draw a small panel for each diagnostic and stat, unless it is constant or the score again."""
-    histories = [run.history for group in results.groups for run in group.runs]
-    columns = {}
-    for name in metrics_of(results):
-        column = f"{name}_mean" if any(f"{name}_mean" in table for table in histories) else name
-        tables = [table for table in histories if column in table and "score_mean" in table]
-        is_score = all(np.ptp(table[column] - table["score_mean"]) < 1e-6 for table in tables)
-        is_constant = len({value for table in tables for value in table[column].dropna()}) < 2
-        if not name.startswith(("score", "fitness")) and not is_score and not is_constant:
-            columns[name] = column
+    """Return a figure with a small panel for each diagnostic and stat, against the column `x`.
+
+    Those that are constant, or that only repeat the score, are left out.
+    """
+    columns = _diagnostic_columns(results)
+    rows = max(math.ceil(len(columns) / _DIAGNOSTICS_ACROSS), 1)
     with drawing:
-        figure, panels = new_figure(max(math.ceil(len(columns) / 4), 1), 4, 2.95, 2.3)
+        figure, panels = new_figure(rows, _DIAGNOSTICS_ACROSS, width=2.95, height=2.3)
         for axes, (name, column) in zip(panels, columns.items(), strict=False):
             _draw_curves(axes, results, x, column)
             axes.set_title(literal(name.replace("_", " ")), fontsize=10)
@@ -113,24 +116,91 @@ def draw_diagnostics(results: Results, x: str) -> "Figure":
     return figure
 
 
+def _histories(results: Results) -> list["pd.DataFrame"]:
+    return [run.history for group in results.groups for run in group.runs]
+
+
+def _plan_rows(results: Results, metrics: Sequence[str]) -> list[_MetricRow]:
+    """Return the panels that each metric gets. Raise InputError for an unknown metric."""
+    known = metrics_of(results)
+    tested = tested_metrics(results)
+    columns = {column for history in _histories(results) for column in history.columns}
+    rows = []
+    for metric in metrics:
+        if metric not in known and metric not in tested and metric not in columns:
+            names = known or sorted(tested)
+            choices = suggest(metric, [*names, DIAGNOSTICS, ARCHIVE])
+            raise InputError(f"metric={metric} is not known. {choices}")
+        curves = {}
+        if f"{metric}_mean" in columns:
+            curves["training: population mean"] = f"{metric}_mean"
+            curves["validation: best candidate"] = f"{metric}_val"
+        elif metric in columns:
+            curves[""] = metric
+        rows.append(_MetricRow(metric, curves, is_tested=metric in tested))
+    return rows
+
+
+def _diagnostic_columns(results: Results) -> dict[str, str]:
+    """Return the column of the histories for each diagnostic that is worth a panel."""
+    histories = _histories(results)
+    columns = {}
+    for name in metrics_of(results):
+        if name.startswith(("score", "fitness")):
+            continue
+        is_stat = any(f"{name}_mean" in history for history in histories)
+        column = f"{name}_mean" if is_stat else name
+        tables = [history for history in histories if column in history and "score_mean" in history]
+        repeats_score = all(
+            np.ptp(table[column] - table["score_mean"]) < _SCORE_TOLERANCE for table in tables
+        )
+        values = {value for table in tables for value in table[column].dropna()}
+        if len(values) > 1 and not repeats_score:
+            columns[name] = column
+    return columns
+
+
+def _draw_row(panels: list["Axes"], results: Results, row: _MetricRow, x: str) -> None:
+    """Draw one metric on panels that share their y axis, and remove the panels left over."""
+    for axes, (title, column) in zip(panels, row.curves.items(), strict=False):
+        _draw_curves(axes, results, x, column)
+        _draw_references(axes, results, row.metric)
+        axes.set_title(title, fontsize=10)
+    if row.is_tested:
+        _draw_tests(panels[len(row.curves)], results, row.metric)
+    for axes in panels[1:]:
+        axes.sharey(panels[0])
+    for axes in panels[row.panel_count :]:
+        axes.remove()
+    panels[0].autoscale(axis="y")
+    panels[0].set_ylabel(literal(row.metric.replace("_", " ")))
+
+
 def _draw_curves(axes: "Axes", results: Results, x: str, column: str) -> None:
+    """Draw each group's band. Its line is dotted where only some of its runs have come so far."""
     from matplotlib.ticker import EngFormatter, MaxNLocator
 
     for index, group in enumerate(results.groups):
-        if (curve := band(group, x, column)) is None:
+        curve = band(group, x, column)
+        if curve is None:
             continue
-        style, whole = group_style(index), int(curve.whole.sum())
-        every = max(whole // 5, 1)
-        marked = (index * every // len(results.groups), every)
+        style = group_style(index)
+        solid_points = int(curve.whole.sum())
+        solid = slice(solid_points)
+        dotted = slice(max(solid_points - 1, 0), None)
+        # Each group's markers start at another point, so that they do not cover each other.
+        marker_gap = max(solid_points // _MARKERS_PER_CURVE, 1)
+        first_marker = index * marker_gap // len(results.groups)
         axes.fill_between(
             curve.x, curve.low, curve.high, color=style["color"], alpha=0.16, linewidth=0
         )
-        axes.plot(curve.x[:whole], curve.centre[:whole], markevery=marked, **style)
-        rest = slice(max(whole - 1, 0), None)
-        axes.plot(curve.x[rest], curve.centre[rest], ":", color=style["color"], linewidth=1.2)
+        axes.plot(
+            curve.x[solid], curve.centre[solid], markevery=(first_marker, marker_gap), **style
+        )
+        axes.plot(curve.x[dotted], curve.centre[dotted], ":", color=style["color"], linewidth=1.2)
     axes.set_xlabel(X_AXES[x])
     axes.xaxis.set_major_locator(
-        MaxNLocator(5, integer=x != "seconds", steps=[1, 2, 5, 10], min_n_ticks=1)
+        MaxNLocator(nbins=5, integer=x != "seconds", steps=[1, 2, 5, 10], min_n_ticks=1)
     )
     if x == "steps":
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
@@ -146,18 +216,24 @@ def _draw_tests(axes: "Axes", results: Results, metric: str) -> None:
     """Draw each group's estimate beside a dot for each run's champion, and each reference's."""
     rows = compare(results, metric=metric).rows
     for index, row in enumerate(rows):
+        estimate_x: float = index
         if row.runs:
-            places = index - 0.12 + np.linspace(-0.13, 0.13, row.runs + 2)[1:-1]
-            axes.plot(places, row.scores, **group_style(index), linestyle="none", alpha=0.6)
+            offsets = np.linspace(-_DOTS_HALF_WIDTH, _DOTS_HALF_WIDTH, row.runs + 2)[1:-1]
+            dots_x = index + _DOTS_OFFSET + offsets
+            axes.plot(dots_x, row.scores, linestyle="none", alpha=0.6, **group_style(index))
+            estimate_x += _ESTIMATE_OFFSET
         if row.estimate:
             value, low, high = row.estimate
-            reach = None if low is None or high is None else np.abs([[value - low], [high - value]])
-            place = index + 0.16 * bool(row.runs)
-            axes.errorbar(place, value, reach, fmt="_", color=INK, markersize=11, capsize=2.5)
-    labels = short_names(results)
-    is_crowded = max(map(len, labels)) * len(labels) > 38
-    slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if is_crowded else {}
-    axes.set_xticks(range(len(labels)), list(map(literal, labels)), **slant)
+            reach = None
+            if low is not None and high is not None:
+                reach = np.abs([[value - low], [high - value]])
+            axes.errorbar(estimate_x, value, reach, fmt="_", color=INK, markersize=11, capsize=2.5)
+    names = short_names(results)
+    labels = [literal(name) for name in names]
+    if max(len(name) for name in names) * len(names) > _LEVEL_TICK_CHARACTERS:
+        axes.set_xticks(range(len(labels)), labels, rotation=30, ha="right")
+    else:
+        axes.set_xticks(range(len(labels)), labels)
     axes.set_xlim(-0.6, len(labels) - 0.4)
     axes.set_xlabel(literal("" if results.references else results.varied))
     axes.grid(axis="x", visible=False)

@@ -5,7 +5,7 @@ import logging
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evo.config.tree import SECTIONS, Tree, flatten, headline
 from evo.plugins.named import FROM, HASH
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _NO_EFFECT = ("seed", "backend", "workers", "tensorboard")
+"""Runs that differ only in these keys belong to one group."""
+_HASH_DIGITS = 6
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Group:
 
     @property
     def caveats(self) -> list[str]:
+        """What a reader of this group's scores must know."""
         return self.runs[0].caveats
 
 
@@ -47,35 +50,67 @@ class Reference:
     """An agent that was evaluated, and not trained here."""
 
     keys: dict[str, Any]
+    """Its agent, and the settings that tell it from the other references."""
     label: str
     test: Tree
+    """Its test result, as it was saved."""
     episodes: "pd.DataFrame"
+    """A row for each episode, with its seed and its stats."""
 
     @property
     def caveats(self) -> list[str]:
+        """What a reader of this agent's score must know."""
         return list(self.test.get("caveats", []))
 
 
 @dataclasses.dataclass(frozen=True)
 class Results:
+    """All that some folders hold: groups of runs, and evaluated agents to set them against."""
+
     groups: list[Group]
     references: list[Reference]
 
     @property
     def varied(self) -> str:
-        """The one key whose values label the groups, or nothing."""
+        """The one key whose values label the groups, or an empty string."""
         keys = {key for group in self.groups for key in group.keys}
         return keys.pop() if len(keys) == 1 else ""
 
     @property
     def caveats(self) -> list[str]:
         """What a reader of these scores must know."""
-        lists = [one.caveats for kind in (self.groups, self.references) for one in kind]
-        return list(dict.fromkeys(caveat for caveats in lists for caveat in caveats))
+        caveats = [caveat for group in self.groups for caveat in group.caveats]
+        caveats += [caveat for reference in self.references for caveat in reference.caveats]
+        return list(dict.fromkeys(caveats))
+
+    @property
+    def tests(self) -> list[Tree]:
+        """The test result of each finished run, and then of each reference."""
+        tests = [test for group in self.groups for test in group.tests]
+        return tests + [reference.test for reference in self.references]
+
+
+class _SameSettings(NamedTuple):
+    """The runs that will be one group."""
+
+    settings: dict[str, Any]
+    runs_by_seed: dict[Any, SavedRun]
+
+
+class _Evaluation(NamedTuple):
+    """A saved evaluation that will be a reference."""
+
+    folder: Path
+    test: Tree
+    settings: dict[str, Any]
 
 
 def find_results(paths: Sequence[Path]) -> Results:
-    """Read the runs and evaluations in or below each path."""
+    """Return the runs and evaluations in or below each path. A folder counts only once.
+
+    Raises:
+        InputError: If a path is not a folder, holds no result, or holds a damaged one.
+    """
     folders: dict[Path, Path] = {}
     for path in paths:
         if not path.is_dir():
@@ -85,13 +120,15 @@ def find_results(paths: Sequence[Path]) -> Results:
             raise InputError(f"{path} holds no run and no evaluation.")
         folders |= {folder.resolve(): folder for folder in found}
     runs = [SavedRun(path) for path in folders.values() if _is_run(path)]
-    return Results(_group(runs), _references([p for p in folders.values() if not _is_run(p)]))
+    evaluations = [path for path in folders.values() if not _is_run(path)]
+    return Results(_group(runs), _references(evaluations))
 
 
 def settings_of(run: SavedRun) -> dict[str, Any]:
     """Return the settings that decide a run, as dotted keys, with its limits as they were asked."""
     with damage_reported(run.path):
-        flat = flatten(run.config | (run.summary["limits"] if run.summary else {}))
+        limits = run.summary["limits"] if run.summary else {}
+        flat = flatten(run.config | limits)
     return {key: value for key, value in flat.items() if key.partition(".")[0] not in _NO_EFFECT}
 
 
@@ -101,32 +138,52 @@ def differing(settings: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     A part's own settings are compared only among entries that use the same part, and the hash of a
     user's file only among those that name the same file.
     """
-
-    def varies(key: str, entry: dict[str, Any]) -> bool:
-        section, _, rest = key.partition(".")
-        owner = rest if section == "sources" else f"{section}.name" if section in SECTIONS else key
-        owner = f"{section}.{FROM}" if rest == HASH else owner
-        peers = [
-            other for other in settings if owner == key or other.get(owner) == entry.get(owner)
-        ]
-        return any(other.get(key) != entry.get(key) for other in peers)
-
-    def shown(key: str, value: Any) -> Any:
-        """A setting that holds a file is shown by its name, and by a hash if that is not enough."""
-        if "\n" not in str(value):
-            return value
-        namesakes = {str(e.get(key)) for e in settings if headline(e.get(key)) == headline(value)}
-        return headline(value) + f" ({digest(value, 6)})" * (len(namesakes) > 1)
-
     keys = list(dict.fromkeys(key for entry in settings for key in entry))
-    return [
-        {
-            key.removesuffix(".name"): shown(key, entry.get(key))
-            for key in keys
-            if varies(key, entry) and (key in entry or key.partition(".")[0] not in SECTIONS)
-        }
-        for entry in settings
-    ]
+    differences = []
+    for entry in settings:
+        difference = {}
+        for key in keys:
+            is_of_another_part = key not in entry and key.partition(".")[0] in SECTIONS
+            if not is_of_another_part and _varies(key, entry, settings):
+                difference[key.removesuffix(".name")] = _shown(key, entry.get(key), settings)
+        differences.append(difference)
+    return differences
+
+
+def _owner_key(key: str) -> str:
+    """Return the key that names the part or file that `key` belongs to, or else `key` itself."""
+    section, _, rest = key.partition(".")
+    if rest == HASH:
+        return f"{section}.{FROM}"
+    if section == "sources":
+        return rest
+    if section in SECTIONS:
+        return f"{section}.name"
+    return key
+
+
+def _varies(key: str, entry: dict[str, Any], settings: Sequence[dict[str, Any]]) -> bool:
+    """Return whether an entry that compares with `entry` has another value for `key`."""
+    owner = _owner_key(key)
+    peers = settings
+    if owner != key:
+        peers = [other for other in settings if other.get(owner) == entry.get(owner)]
+    return any(other.get(key) != entry.get(key) for other in peers)
+
+
+def _shown(key: str, value: Any, settings: Sequence[dict[str, Any]]) -> Any:
+    """Return a value as a label shows it.
+
+    A setting that holds a file is shown by the file's name. If different files have that name, a
+    hash is added.
+    """
+    if "\n" not in str(value):
+        return value
+    name = headline(value)
+    namesakes = {str(entry.get(key)) for entry in settings if headline(entry.get(key)) == name}
+    if len(namesakes) > 1:
+        return f"{name} ({digest(value, _HASH_DIGITS)})"
+    return name
 
 
 def spelled(keys: dict[str, Any]) -> str:
@@ -138,23 +195,28 @@ def as_typed(value: Any) -> str:
     """Return a value as it would be written on the command line."""
     if isinstance(value, list):
         return f"[{','.join(map(as_typed, value))}]"
-    return (
-        "null"
-        if value is None
-        else str(value).lower()
-        if isinstance(value, bool)
-        else headline(value)
-    )
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return headline(value)
 
 
 def _result_folders(top: Path) -> Iterator[Path]:
+    """Yield each folder in or below `top` that holds a run or an evaluation."""
     seen = set()
-    for folder, below, _ in os.walk(top, followlinks=True):
+    for folder, subfolders, _ in os.walk(top, followlinks=True):
         path = Path(folder)
-        below[:] = sorted(below) if path.resolve() not in seen else []
+        if path.resolve() in seen:
+            subfolders.clear()  # A link has led back here, so the walk goes no deeper.
+        subfolders.sort()
         seen.add(path.resolve())
-        if _is_run(path) or (RunFolder(path).summary.exists() and (path / EPISODES).exists()):
+        if _is_run(path) or _is_evaluation(path):
             yield path
+
+
+def _is_evaluation(path: Path) -> bool:
+    return RunFolder(path).summary.exists() and (path / EPISODES).exists()
 
 
 def _is_run(path: Path) -> bool:
@@ -163,50 +225,77 @@ def _is_run(path: Path) -> bool:
 
 
 def _group(runs: list[SavedRun]) -> list[Group]:
-    members: dict[str, tuple[dict[str, Any], dict[Any, SavedRun]]] = {}
-    for run in sorted(runs, key=lambda run: run.summary is None):
-        settings = settings_of(run)
-        _, by_seed = members.setdefault(repr(sorted(settings.items())), (settings, {}))
-        twin = by_seed.setdefault(run.config.get("seed"), run)
-        if twin is not run:
-            logging.getLogger("evo").warning(
-                f"{run.path} repeats {twin.path}, seed and all. It is left out."
-            )
-    keys = differing([settings for settings, _ in members.values()])
-    for own, (settings, _) in zip(keys, members.values(), strict=True):
-        for key in [key.removeprefix("sources.") for key in own if key.startswith("sources.")]:
-            own[key] = f"{settings[key]} (version {str(own.pop(f'sources.{key}'))[:6]})"
-    is_one_key = len({key for entry in keys for key in entry}) == 1
+    """Return the runs as labelled groups, in the order of the values that tell them apart."""
+    gathered = _gather(runs)
+    differences = differing([same.settings for same in gathered])
+    for keys, same in zip(differences, gathered, strict=True):
+        _name_versions(keys, same.settings)
+    only_one_key_varies = len({key for keys in differences for key in keys}) == 1
     groups = []
-    for own, (settings, by_seed) in zip(keys, members.values(), strict=True):
-        label = as_typed(*own.values()) if is_one_key and own else spelled(own)
-        ordered = [by_seed[seed] for seed in sorted(by_seed, key=_sort_key)]
-        groups.append(Group(own, label or f"algo={settings.get('algo.name')}", ordered))
+    for keys, (settings, runs_by_seed) in zip(differences, gathered, strict=True):
+        if only_one_key_varies and keys:
+            (value,) = keys.values()
+            label = as_typed(value)
+        else:
+            label = spelled(keys)
+        ordered = [runs_by_seed[seed] for seed in sorted(runs_by_seed, key=_sort_key)]
+        groups.append(Group(keys, label or f"algo={settings.get('algo.name')}", ordered))
     return sorted(groups, key=lambda group: [_sort_key(value) for value in group.keys.values()])
 
 
-def _references(folders: list[Path]) -> list[Reference]:
-    found: dict[str, tuple[Path, Tree, dict[str, Any]]] = {}  # Equal evaluations count once.
-    for folder in folders:
-        summary = read_json(RunFolder(folder).summary, EVALUATION_KIND)
-        with damage_reported(RunFolder(folder).summary):
-            found.setdefault(
-                repr(summary["config"]), (folder, summary["test"], flatten(summary["config"]))
+def _gather(runs: list[SavedRun]) -> list[_SameSettings]:
+    """Put runs with the same settings together. Of two with one seed, a finished one is kept."""
+    gathered: dict[str, _SameSettings] = {}
+    finished_first = sorted(runs, key=lambda run: run.summary is None)
+    for run in finished_first:
+        settings = settings_of(run)
+        identity = repr(sorted(settings.items()))
+        same = gathered.setdefault(identity, _SameSettings(settings, {}))
+        kept = same.runs_by_seed.setdefault(run.config.get("seed"), run)
+        if kept is not run:
+            logging.getLogger("evo").warning(
+                f"{run.path} repeats {kept.path}, seed and all. It is left out."
             )
+    return list(gathered.values())
+
+
+def _name_versions(keys: dict[str, Any], settings: dict[str, Any]) -> None:
+    """In `keys`, replace each `sources.KEY`, a file's hash, by `KEY` with its value and version."""
+    for source_key in list(keys):
+        if source_key.startswith("sources."):
+            key = source_key.removeprefix("sources.")
+            version = str(keys.pop(source_key))[:_HASH_DIGITS]
+            keys[key] = f"{settings[key]} (version {version})"
+
+
+def _references(folders: list[Path]) -> list[Reference]:
+    """Return a reference for each evaluation. Those with the same config count once."""
+    evaluations: dict[str, _Evaluation] = {}
+    for folder in folders:
+        summary_path = RunFolder(folder).summary
+        summary = read_json(summary_path, EVALUATION_KIND)
+        with damage_reported(summary_path):
+            config = summary["config"]
+            evaluation = _Evaluation(folder, summary["test"], flatten(config))
+            evaluations.setdefault(repr(config), evaluation)
     references = []
-    distinct = differing([settings for _, _, settings in found.values()])
-    for (folder, test, settings), own in zip(found.values(), distinct, strict=True):
-        keys = {"agent": settings["agent.name"]} | {k: v for k, v in own.items() if k != "genome"}
-        label = (
-            folder.resolve().name if "net.name" in settings or settings["genome"] else spelled(keys)
-        )
-        label += " (cheats)" * bool(test.get("cheats"))
+    differences = differing([evaluation.settings for evaluation in evaluations.values()])
+    for (folder, test, settings), difference in zip(evaluations.values(), differences, strict=True):
+        keys = {"agent": settings["agent.name"]} | difference
+        keys.pop("genome", None)
+        has_genome = "net.name" in settings or settings["genome"]
+        label = folder.resolve().name if has_genome else spelled(keys)
+        if test.get("cheats"):
+            label += " (cheats)"
         episodes = read_numbers(folder / EPISODES, ["seed", "score"])
         references.append(Reference(keys, label, test, episodes))
     return references
 
 
 def _sort_key(value: Any) -> tuple[int, Any]:
+    """Return a key that sorts values of mixed types: numbers, then text, then lists."""
+    if isinstance(value, int | float):
+        return 0, value
     if isinstance(value, list):
         return 2, [_sort_key(item) for item in value]
-    return (0, value) if isinstance(value, int | float) else (1, str(value))
+    return 1, str(value)

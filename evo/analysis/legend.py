@@ -2,10 +2,11 @@
 
 import math
 import textwrap
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evo.analysis.comparison import rules_differ
 from evo.analysis.groups import Results, as_typed
+from evo.analysis.intervals import counted
 from evo.analysis.style import COLOURS, INK, literal
 
 if TYPE_CHECKING:
@@ -16,66 +17,109 @@ _DASHES = ((5, 2), (1, 1.5), (6, 2, 1, 2), (3, 3), (8, 1.5))
 _LONGEST_TICK = 26
 _GREY = "#666666"
 
+# Text is laid out by counting characters, as its true size is known only when it is drawn.
+_WARNING_CHARACTERS_PER_INCH = 15
+_LABEL_CHARACTERS_PER_INCH = 11
+_ROW_CHARACTERS_PER_INCH = 13
+_HANDLE_CHARACTERS = 8  # The room for an entry's sample of its line, and the gap after it.
+_ROW_INCHES = 0.22
+
+
+class _Entry(NamedTuple):
+    """A label of the legend, with the Matplotlib keywords of its line."""
+
+    label: str
+    style: dict[str, Any]
+
 
 def group_style(index: int) -> dict[str, Any]:
-    """Colour and marker differ together, so that a figure also works in grey."""
-    colour, marker = COLOURS[index % len(COLOURS)], _MARKERS[index % len(_MARKERS)]
+    """Return the Matplotlib keywords for a group's line.
+
+    Colour and marker differ together, so that a figure also works in grey.
+    """
+    colour = COLOURS[index % len(COLOURS)]
+    marker = _MARKERS[index % len(_MARKERS)]
     return {"color": colour, "marker": marker, "markersize": 4, "linewidth": 1.5}
 
 
 def reference_style(index: int) -> dict[str, Any]:
+    """Return the Matplotlib keywords for a reference's line: grey, with its own dashes."""
     return {"color": _GREY, "dashes": _DASHES[index % len(_DASHES)], "linewidth": 1.2}
 
 
 def short_names(results: Results) -> list[str]:
     """Return a short name for each group and reference. A long one gets a number instead."""
-    groups = [
-        ", ".join(map(as_typed, group.keys.values())) or group.label for group in results.groups
+    names = []
+    for group in results.groups:
+        values = ", ".join(as_typed(value) for value in group.keys.values())
+        names.append(values or group.label)
+    for reference in results.references:
+        names.append(reference.label.removeprefix("agent="))
+    return [
+        name if len(name) <= _LONGEST_TICK else f"#{number}" for number, name in enumerate(names, 1)
     ]
-    names = [*groups, *(reference.label.removeprefix("agent=") for reference in results.references)]
-    return [name if len(name) <= _LONGEST_TICK else f"#{n}" for n, name in enumerate(names, 1)]
 
 
 def add_legend(figure: "Figure", results: Results, with_references: bool) -> None:
+    """Put any warnings above the figure, and a legend below it. The figure grows to fit that."""
     from matplotlib.lines import Line2D
 
-    named, entries = f"{results.varied}=" if results.varied else "", []
-    for index, group in enumerate(results.groups):
-        runs, done = len(group.runs), len(group.tests)
-        count = (
-            f"{runs} run{'s' * (runs > 1)}" if done == runs else f"{done} of {runs} runs finished"
-        )
-        entries.append((f"{named}{group.label} ({count})", group_style(index)))
-    if with_references:
-        blank = {} if results.groups else {"linewidth": 0}
-        entries += [(r.label, reference_style(i) | blank) for i, r in enumerate(results.references)]
-    for index, tick in enumerate(short_names(results)[: len(entries)]):
-        if tick == f"#{index + 1}":
-            entries[index] = (f"{tick}: {entries[index][0]}", entries[index][1])
-    entries = [entry for entry in entries if results.groups or entry[0].startswith("#")]
-    if any(len(group.tests) < len(group.runs) > 1 for group in results.groups):
-        entries.append(("only some runs have come this far", {"color": INK, "linestyle": ":"}))
     width, height = figure.get_size_inches()
-    if warnings := list(filter(None, [_rules_warning(results), *results.caveats])):
-        lines = [textwrap.fill(warning, int(width * 15)) for warning in warnings]
+    warnings = [warning for warning in [_rules_warning(results), *results.caveats] if warning]
+    if warnings:
+        line_length = int(width * _WARNING_CHARACTERS_PER_INCH)
+        lines = [textwrap.fill(warning, line_length) for warning in warnings]
         figure.suptitle(literal("\n".join(lines)), fontsize=9, style="italic")
+
+    entries = _entries(results, with_references)
     if not entries:
         return
-    labels = [textwrap.fill(label, int(width * 11)) for label, _ in entries]
-    across = min(max(int(width * 13 / (max(map(len, labels)) + 8)), 1), len(labels))
-    handles = [Line2D([], [], **style) for _, style in entries]
+    label_length = int(width * _LABEL_CHARACTERS_PER_INCH)
+    labels = [textwrap.fill(entry.label, label_length) for entry in entries]
+    entry_length = max(len(label) for label in labels) + _HANDLE_CHARACTERS
+    entries_that_fit = int(width * _ROW_CHARACTERS_PER_INCH / entry_length)
+    across = min(max(entries_that_fit, 1), len(labels))
     figure.legend(
-        handles,
-        list(map(literal, labels)),
+        [Line2D([], [], **entry.style) for entry in entries],
+        [literal(label) for label in labels],
         loc="outside lower center",
         ncols=across,
         frameon=False,
         fontsize=9,
     )
-    figure.set_size_inches(width, height + 0.22 * math.ceil(len(labels) / across))
+    figure.set_size_inches(width, height + _ROW_INCHES * math.ceil(len(labels) / across))
+
+
+def _entries(results: Results, with_references: bool) -> list[_Entry]:
+    prefix = f"{results.varied}=" if results.varied else ""
+    entries = []
+    for index, group in enumerate(results.groups):
+        runs = len(group.runs)
+        finished = len(group.tests)
+        count = counted(runs, "run") if finished == runs else f"{finished} of {runs} runs finished"
+        entries.append(_Entry(f"{prefix}{group.label} ({count})", group_style(index)))
+    if with_references:
+        for index, reference in enumerate(results.references):
+            style = reference_style(index)
+            if not results.groups:  # There are no curves, so the figure has no such line.
+                style["linewidth"] = 0
+            entries.append(_Entry(reference.label, style))
+
+    # Where a tick shows only a number, the legend says what it stands for.
+    ticks = short_names(results)
+    for index, entry in enumerate(entries):
+        if ticks[index] == f"#{index + 1}":
+            entries[index] = _Entry(f"{ticks[index]}: {entry.label}", entry.style)
+    if not results.groups:
+        entries = [entry for entry in entries if entry.label.startswith("#")]
+    if any(len(group.runs) > 1 and len(group.tests) < len(group.runs) for group in results.groups):
+        dotted = {"color": INK, "linestyle": ":"}
+        entries.append(_Entry("only some runs have come this far", dotted))
+    return entries
 
 
 def _rules_warning(results: Results) -> str:
+    """Return a warning if the rules were not the same for all, or else an empty string."""
     if rules_differ(results):
         return "These were tested under different rules, so their scores do not compare."
     if any(key.partition(".")[0] == "game" for group in results.groups for key in group.keys):

@@ -3,6 +3,7 @@
 import textwrap
 from typing import TYPE_CHECKING
 
+from evo.analysis.intervals import Estimate
 from evo.analysis.style import COLOURS, INK, drawing, literal, new_figure
 from evo.config.tree import Tree
 from evo.store.saved_run import SavedRun
@@ -11,43 +12,54 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+_LONGEST_AXIS_LABEL = 50
+
 
 def draw_run(run: SavedRun, summary: Tree | None) -> "Figure":
-    """Draw score and fitness against generation, with the champion's test score if it has one."""
-    config = run.config
+    """Return a figure of score and fitness against generation.
+
+    With the run's `summary`, it also shows the champion's test score.
+    """
     with drawing:
-        figure, (score, fitness) = new_figure(1, 2, 5.2, 3.9)
-        _draw_measure(score, run, "score")
-        _draw_measure(fitness, run, "fitness")
-        fitness.set_ylabel(literal(textwrap.shorten(f"fitness: {config['fitness']}", 50)))
+        figure, (score_axes, fitness_axes) = new_figure(rows=1, columns=2, width=5.2, height=3.9)
+        _draw_measure(score_axes, run, "score")
+        _draw_measure(fitness_axes, run, "fitness")
+        fitness_label = textwrap.shorten(f"fitness: {run.config['fitness']}", _LONGEST_AXIS_LABEL)
+        fitness_axes.set_ylabel(literal(fitness_label))
         if summary:
-            test = summary["test"]
-            bounds = [test["score"] if test[end] is None else test[end] for end in ("low", "high")]
-            score.errorbar(
-                summary["champion"]["generation"],
-                test["score"],
-                [[test["score"] - bounds[0]], [bounds[1] - test["score"]]],
-                fmt="D",
-                color=INK,
-                markersize=5,
-                capsize=3,
-                label="champion on test, 95% interval",
-            )
+            _draw_test_score(score_axes, summary)
+        handles, labels = score_axes.get_legend_handles_labels()
         figure.legend(
-            *score.get_legend_handles_labels(),
-            loc="outside lower center",
-            ncols=4,
-            frameon=False,
-            fontsize=9,
+            handles, labels, loc="outside lower center", ncols=4, frameon=False, fontsize=9
         )
-        player = "" if "net" in config else f"agent={config['agent']['name']}, "
-        title = (
-            f"{config['game']['name']}: {player}algo={config['algo']['name']}, pop={config['pop']}"
-        )
-        figure.suptitle(
-            literal("\n".join([f"{title}, seed={config['seed']}", *run.caveats])), fontsize=11
-        )
+        figure.suptitle(literal(_title(run)), fontsize=11)
     return figure
+
+
+def _title(run: SavedRun) -> str:
+    """Return the run's main settings on one line, and its caveats below them."""
+    config = run.config
+    settings = f"algo={config['algo']['name']}, pop={config['pop']}, seed={config['seed']}"
+    if "net" not in config:
+        settings = f"agent={config['agent']['name']}, {settings}"
+    return "\n".join([f"{config['game']['name']}: {settings}", *run.caveats])
+
+
+def _draw_test_score(axes: "Axes", summary: Tree) -> None:
+    """Mark the champion's test score and its interval, at the generation that found it."""
+    score, low, high = Estimate.of_result(summary["test"])
+    below = 0 if low is None else score - low
+    above = 0 if high is None else high - score
+    axes.errorbar(
+        summary["champion"]["generation"],
+        score,
+        yerr=[[below], [above]],
+        fmt="D",
+        color=INK,
+        markersize=5,
+        capsize=3,
+        label="champion on test, 95% interval",
+    )
 
 
 def _draw_measure(axes: "Axes", run: SavedRun, measure: str) -> None:
@@ -59,10 +71,18 @@ def _draw_measure(axes: "Axes", run: SavedRun, measure: str) -> None:
         ("val", "validation", COLOURS[1], 1.6),
     )
     for suffix, label, colour, width in lines:
-        points = run.history[["generation", f"{measure}_{suffix}"]].dropna().to_numpy().T
+        generations, values = (
+            run.history[["generation", f"{measure}_{suffix}"]].dropna().to_numpy().T
+        )
         marker = "o" if suffix == "val" or len(run.history) == 1 else None
         axes.plot(
-            *points, color=colour, linewidth=width, marker=marker, markersize=2.5, label=label
+            generations,
+            values,
+            color=colour,
+            linewidth=width,
+            marker=marker,
+            markersize=2.5,
+            label=label,
         )
     axes.set(xlabel="generation", ylabel=measure)
     axes.xaxis.set_major_locator(

@@ -17,6 +17,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#6
 """The first six are Okabe and Ito's, which colour-blind readers can tell apart."""
 SUFFIXES = (".png", ".svg", ".pdf")
 INK = "#333333"
+_TRUETYPE = 42  # The kind of embedded font that journals ask for.
 
 drawing = threading.RLock()
 """Held while a figure is made: Matplotlib is not safe in several threads at once."""
@@ -39,29 +40,36 @@ def new_figure(
 
 
 def literal(text: str) -> str:
-    """Keep Matplotlib from reading a user's words as mathematics, or hiding them from a legend."""
-    return ("\u200b" if text.startswith("_") else "") + text.replace("$", r"\$")
+    """Return a user's text in a form that Matplotlib shows as it is.
+
+    Matplotlib reads text between dollar signs as mathematics, and leaves a label that starts with
+    an underscore out of the legend.
+    """
+    if text.startswith("_"):
+        text = "\N{ZERO WIDTH SPACE}" + text
+    return text.replace("$", r"\$")
 
 
 def require_picture(path: Path) -> None:
-    """Refuse a path that a figure cannot be saved at."""
+    """Raise InputError if `path` cannot be written, or its suffix is not a picture format's."""
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"out={path} must end in one of {', '.join(SUFFIXES)}.")
     require_writable(path)
 
 
 def to_bytes(figure: "Figure", suffix: str, dpi: int = 200) -> bytes:
-    """Return a figure as a file's content. Fonts are embedded in the way that journals ask for."""
+    """Return a figure as the content of a file with this suffix, such as ".png"."""
     import matplotlib
 
     file = io.BytesIO()
-    with drawing, matplotlib.rc_context({"pdf.fonttype": 42}), warnings.catch_warnings():
+    with drawing, matplotlib.rc_context({"pdf.fonttype": _TRUETYPE}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # A user's label, in any script.
         figure.savefig(file, format=suffix[1:].lower(), dpi=dpi)
     return file.getvalue()
 
 
 def save_figure(figure: "Figure", path: Path) -> None:
+    """Write a figure in the format of the path's suffix. Raise InputError if the path is unfit."""
     require_picture(path)
     with replacing(path) as file:
         file.write(to_bytes(figure, path.suffix))

@@ -8,42 +8,77 @@ from evo.analysis.groups import spelled
 from evo.analysis.intervals import number
 
 _CSV_COLUMNS = "group,runs,iqm,low,high,p_beats_baseline,p_value,verdict,test_rules,caveats"
+_SMALLEST_P_SHOWN = 0.001
 
 
 def cells(comparison: Comparison) -> list[list[str]]:
-    """Return the table as words for people, headings first."""
-    first = [comparison.varied or "group", "runs", f"test {comparison.metric}", "95% interval"]
-    return [[*first, "P(beats baseline)", "p", "verdict"], *map(_cells_of, comparison.rows)]
+    """Return the table as text for people: the headings, and then the cells of each row."""
+    headings = [
+        comparison.varied or "group",
+        "runs",
+        f"test {comparison.metric}",
+        "95% interval",
+        "P(beats baseline)",
+        "p",
+        "verdict",
+    ]
+    return [headings] + [_cells_of(row) for row in comparison.rows]
 
 
 def to_text(comparison: Comparison) -> str:
-    lines = cells(comparison)
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    padded = (map("{:{}{}}".format, line, "<>>>>><", widths) for line in lines)
-    return "\n".join("  ".join(line).rstrip() for line in padded)
+    """Return the table for a terminal. Labels and verdicts align left, and figures right."""
+    table = cells(comparison)
+    widths = [max(len(cell) for cell in column) for column in zip(*table, strict=True)]
+    lines = []
+    for label, *figures, verdict in table:
+        padded = [figure.rjust(width) for figure, width in zip(figures, widths[1:-1], strict=True)]
+        lines.append("  ".join([label.ljust(widths[0]), *padded, verdict]).rstrip())
+    return "\n".join(lines)
 
 
 def to_csv(comparison: Comparison) -> str:
+    """Return the content of `comparison.csv`. Figures are not rounded, and missing ones empty."""
     file = io.StringIO()
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(_CSV_COLUMNS.split(","))
+    writer = csv.DictWriter(file, _CSV_COLUMNS.split(","), lineterminator="\n")
+    writer.writeheader()
     for row in comparison.rows:
-        figures = [row.runs, *(row.estimate or (None,) * 3), row.chance, row.p_value]
-        texts = map(_inert, (spelled(row.rules), " ".join(row.of.caveats)))
-        writer.writerow([_inert(row.of.label), *figures, row.verdict, *texts])
+        value, low, high = row.estimate or (None, None, None)
+        writer.writerow(
+            {
+                "group": _not_a_formula(row.of.label),
+                "runs": row.runs,
+                "iqm": value,
+                "low": low,
+                "high": high,
+                "p_beats_baseline": row.chance,
+                "p_value": row.p_value,
+                "verdict": row.verdict,
+                "test_rules": _not_a_formula(spelled(row.rules)),
+                "caveats": _not_a_formula(" ".join(row.of.caveats)),
+            }
+        )
     return file.getvalue()
 
 
 def _cells_of(row: Row) -> list[str]:
-    value, low, high = ("" if x is None else number(x) for x in row.estimate or (None,) * 3)
+    value, low, high = row.estimate or (None, None, None)
     runs = "" if row.runs is None else str(row.runs)
+    score = "" if value is None else number(value)
+    interval = "" if low is None or high is None else f"{number(low)} to {number(high)}"
     chance = "" if row.chance is None else f"{row.chance:.2f}"
-    p_value = "" if row.p_value is None else f"{row.p_value:.2g}"
-    if row.p_value is not None and row.p_value < 0.001:
-        p_value = "<0.001"
-    return [row.of.label, runs, value, low and f"{low} to {high}", chance, p_value, row.verdict]
+    return [row.of.label, runs, score, interval, chance, _p_value_cell(row.p_value), row.verdict]
 
 
-def _inert(cell: str) -> str:
-    """Keep a spreadsheet from taking a label for a formula."""
-    return f"'{cell}" if cell.lstrip()[:1] in ("=", "+", "-", "@") else cell
+def _p_value_cell(p_value: float | None) -> str:
+    if p_value is None:
+        return ""
+    if p_value < _SMALLEST_P_SHOWN:
+        return f"<{_SMALLEST_P_SHOWN}"
+    return f"{p_value:.2g}"
+
+
+def _not_a_formula(cell: str) -> str:
+    """Return the cell, with a quote in front if a spreadsheet would take it for a formula."""
+    if cell.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{cell}"
+    return cell
