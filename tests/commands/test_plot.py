@@ -1,10 +1,12 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import evo
+from evo.analysis.style import save_figure
 from evo.plot import main
 from tests.support.fake_runs import fake_runs
 
@@ -30,17 +32,99 @@ def test_a_sweep_gets_a_figure_a_table_and_a_report(study, capsys):
     assert "algo.mutation_rate" in report
 
 
+@pytest.fixture
+def saved_figures(monkeypatch):
+    """The figures that the command saves, in order."""
+    figures = []
+
+    def save_and_keep(figure, path):
+        figures.append(figure)
+        save_figure(figure, path)
+
+    monkeypatch.setattr("evo.plot.save_figure", save_and_keep)
+    return figures
+
+
+def scale_histories(study):
+    """Multiply the figures of the four runs by 1, 3, 10 and 30, so that no two curves are alike."""
+    for number, factor in enumerate([1, 3, 10, 30]):
+        path = Path(study, f"run{number}", "history.csv")
+        history = pd.read_csv(path)
+        figures = history.columns.drop(["generation", "steps", "seconds"])
+        history[figures] *= factor
+        history.to_csv(path, index=False)
+
+
+TRAINING = "training: population mean"
+VALIDATION = "validation: best candidate"
+TEST = "test: each run's champion"
+
+
 @pytest.mark.parametrize(
-    ("words", "start"),
+    ("words", "start", "x", "x_label", "panels"),
     [
-        ("metric=fitness,turn_bias x=steps out=a.svg", b"<?xml"),
-        ("metric=noise_share x=seconds out=b/a.pdf", b"%PDF"),
-        ("metric=diagnostics out=a.PNG", b"\x89PNG"),
+        (
+            "metric=fitness,turn_bias x=steps out=a.svg",
+            b"<?xml",
+            "steps",
+            "game steps",
+            [
+                (TRAINING, "fitness", "fitness_mean"),
+                (VALIDATION, "", "fitness_val"),
+                (TRAINING, "turn bias", "turn_bias_mean"),
+                (VALIDATION, "", "turn_bias_val"),
+                (TEST, "", "turn_bias"),
+            ],
+        ),
+        (
+            "metric=noise_share x=seconds out=b/a.pdf",
+            b"%PDF",
+            "seconds",
+            "seconds",
+            [("", "noise share", "noise_share")],
+        ),
+        (
+            "metric=diagnostics out=a.PNG",
+            b"\x89PNG",
+            "generation",
+            "generation",
+            [
+                ("diversity", "", "diversity"),
+                ("noise share", "", "noise_share"),
+            ],
+        ),
     ],
+    ids=["two metrics", "one column", "diagnostics"],
 )
-def test_metrics_axes_and_formats(study, words, start):
+def test_metrics_axes_and_formats(
+    study, small_run, saved_figures, words, start, x, x_label, panels
+):
+    """Each of `panels` is a title, a y label, and the column or tested stat that it shows."""
+    scale_histories(study)
     assert main([study, "report=false", *words.split()]) == 0
     assert Path(words.rpartition("out=")[2]).read_bytes().startswith(start)
+
+    (figure,) = saved_figures
+    drawn = figure.axes
+    if "diagnostics" in words:  # Which of the game's stats follow depends on which of them vary.
+        titles = {axes.get_title() for axes in drawn}
+        assert {"effective parents", "steps", "turn bias"} <= titles
+        assert not titles & {"score", "fitness", "fitness best", "won"}
+        drawn = drawn[: len(panels)]
+    for axes, (title, y_label, column) in zip(drawn, panels, strict=True):
+        assert (axes.get_title(), axes.get_ylabel()) == (title, y_label)
+        # Only a group's own line or dots have its marker. `both_turns` comes before `squared`.
+        both_turns, squared = (line for line in axes.lines if line.get_marker() in ("o", "s"))
+        if title == TEST:
+            tested = small_run.summary["test"]["stats"][column]
+            assert [tick.get_text() for tick in axes.get_xticklabels()] == ["both_turns", "squared"]
+            assert list(both_turns.get_ydata()) == [tested]
+            assert list(squared.get_ydata()) == [tested, tested]
+        else:
+            assert axes.get_xlabel() == x_label
+            points = small_run.history[[x, column]].dropna().to_numpy()
+            np.testing.assert_allclose(squared.get_xydata(), points * [1, 2])
+            np.testing.assert_allclose(both_turns.get_xydata(), points * [1, 20])
 
 
 def test_labels_stay_text(small_run):
