@@ -15,8 +15,12 @@ from evo.viewer.lines import game_fields
 from evo.viewer.server import HOST, listen, new_server
 
 _OFFLINE = (
-    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-    *("--disable-background-networking", "--disable-component-update"),
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-sync",
+    "--disable-background-networking",
+    "--disable-component-update",
 )
 
 
@@ -24,7 +28,9 @@ _OFFLINE = (
 def serving(paths: Sequence[Path] = ()) -> Iterator[str]:
     """Serve the viewer for the length of the block, and yield its address."""
     entries = given_entries(paths) + built_in_entries()
-    server = new_server(Answers(entries, f"#{game_fields(entries[0].policy.player.game)}s=1"))
+    first_game = entries[0].policy.player.game
+    first_link = f"#{game_fields(first_game)}s=1"
+    server = new_server(Answers(entries, first_link))
     with listen(0) as listener:
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
@@ -37,7 +43,7 @@ def serving(paths: Sequence[Path] = ()) -> Iterator[str]:
 
 @contextlib.contextmanager
 def chromium() -> Iterator[Browser]:
-    """Launch the Chromium on PATH, or the one that CHROMIUM names."""
+    """Yield a headless browser: the Chromium on PATH, or the one that CHROMIUM names."""
     path = shutil.which(os.environ.get("CHROMIUM", "chromium"))
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=_OFFLINE)

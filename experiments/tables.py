@@ -22,33 +22,38 @@ def timed(
     source: evo.Policy | None, episodes: int, keys: dict[str, Any]
 ) -> tuple[evo.Evaluation, float]:
     """Return an evaluation and its CPU seconds, without the compiling."""
-    plan = plan_evaluation(source, {**keys, "episodes": episodes})
+    plan = plan_evaluation(source, keys | {"episodes": episodes})
     with launch(plan.backend, plan.settings.workers) as backend:
         backend.prepare(plan.policy.player)
         began = time.process_time()
-        return plan.carry_out(backend), time.process_time() - began
+        evaluation = plan.carry_out(backend)
+        return evaluation, time.process_time() - began
 
 
 def with_interval(result: evo.Evaluation, decimals: int = 1) -> str:
     """Return the mean score, and half the width of its 95% interval."""
     value, _, high = result.estimate()
-    return f"{value:,.{decimals}f} ± {(high or value) - value:,.{decimals}f}"
+    reach = (high or value) - value
+    return f"{value:,.{decimals}f} ± {reach:,.{decimals}f}"
 
 
 def typed(keys: dict[str, Any]) -> str:
-    """Return keys as a command takes them, as code."""
+    """Return keys as they are typed on a command line, in Markdown backticks."""
     return "`" + " ".join(f"{key}={value}" for key, value in keys.items()) + "`"
 
 
 def markdown_row(cells: Iterable[str]) -> str:
+    """Return the cells as one row of a Markdown table."""
     return f"| {' | '.join(cells)} |"
 
 
 def print_row(*cells: object) -> None:
+    """Print one row of a Markdown table, without waiting for the next."""
     print(markdown_row(map(str, cells)), flush=True)
 
 
 def print_header(*names: str) -> None:
+    """Start a Markdown table: print a blank line, the headings and the rule below them."""
     print()
     print_row(*names)
     print("|---" * len(names) + "|")

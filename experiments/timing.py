@@ -21,10 +21,20 @@ def take_turns(
     rounds: int,
     clock: Callable[[], float] = time.process_time,
 ) -> dict[str, Array]:
-    """Each work returns how much it did. Return its rate in each round, after one to warm up."""
+    """Time several pieces of work in turn, after one round to warm up.
+
+    Args:
+        works: Functions by name. Each does its work, and returns how much it did.
+        rounds: How often each is timed.
+        clock: Returns the time in seconds.
+
+    Returns:
+        By name, the work done per second in each round, of shape (rounds,).
+    """
     rates: dict[str, list[float]] = {name: [] for name in works}
     for _ in range(rounds + 1):
         for name, work in works.items():
             began = clock()
-            rates[name].append(work() / (clock() - began))
-    return {name: np.array(of[1:]) for name, of in rates.items()}
+            amount = work()
+            rates[name].append(amount / (clock() - began))
+    return {name: np.array(measured[1:]) for name, measured in rates.items()}

@@ -10,10 +10,14 @@ from typing import Any, NamedTuple
 
 
 class Rival(NamedTuple):
+    """One entry in the race."""
+
     module: str
+    """Its module in this package."""
     needs: str
+    """The package that must be installed for it."""
     settings: dict[str, Any]
-    """Of its genetic algorithm: the best of a small grid. `docs/speed.md` gives the method."""
+    """Its genetic algorithm's settings: the best of a small grid, as `docs/speed.md` explains."""
 
 
 _OURS = {"survivors": 0.01, "mutation_rate": 0.3, "sigma": 0.4}
@@ -27,8 +31,10 @@ RIVALS = {
 
 
 def installed() -> list[str]:
+    """Return the names of the rivals that can run here."""
     return [name for name, rival in RIVALS.items() if importlib.util.find_spec(rival.needs)]
 
 
 def load(name: str) -> ModuleType:
+    """Import and return the module of the rival with this name."""
     return importlib.import_module(f"{__name__}.{RIVALS[name].module}")

@@ -12,6 +12,7 @@ from experiments.peers.task import Array
 
 
 def announce(genome: Array) -> None:
+    """Print the time and a new champion (genes,) as one line of JSON."""
     print(json.dumps([time.time(), genome.tolist()]), flush=True)
 
 

@@ -19,16 +19,24 @@ from experiments.peers.task import HUNGER, SIZE, SIZES
 
 jax.config.update("jax_enable_x64", True)  # For the game's generator.
 
-LANES, STEPS_BETWEEN_REFILLS = 128, 32
+LANES = 128
+STEPS_BETWEEN_REFILLS = 32
 
-_STRIDE = SIZE + 4
-_AREA, _MIDDLE, _WALL = _STRIDE**2, (SIZE // 2 + 2) * (_STRIDE + 1), 2**30
-_AHEAD = np.array([-_STRIDE, 1, _STRIDE, -1], np.int32)
+_STRIDE = SIZE + 4  # A board is a flat row of cells, with two cells of wall on every side.
+_AREA = _STRIDE**2
+_MIDDLE = (SIZE // 2 + 2) * (_STRIDE + 1)
+_WALL = 2**30  # A time later than any clock's, so that a wall is never free.
+_FIRST_LENGTH = 3
+_AHEAD = np.array([-_STRIDE, 1, _STRIDE, -1], np.int32)  # One step north, east, south and west.
 _FORWARD, _RIGHT = np.array(task.WINDOW, np.int32).T[:, :, None]
 
 
 class Snakes(NamedTuple):
-    """Each is (lanes,), but for `entered`, which is (lanes × cells,)."""
+    """The game in each lane. Every field is (lanes,), but for `entered`.
+
+    `entered` (lanes × cells,) holds the time on the lane's `clock` when the head last entered each
+    cell. The body is in the cells that were entered in the last `length` steps.
+    """
 
     entered: Any
     clock: Any
@@ -42,7 +50,20 @@ class Snakes(NamedTuple):
     alive: Any
 
 
-def _cells(snakes: Snakes, cells: Any) -> Any:
+class _Progress(NamedTuple):
+    """What one round of steps hands to the next."""
+
+    snakes: Snakes
+    episodes: Any
+    """The number of each lane's episode, (lanes,)."""
+    started: Any
+    """How many episodes have been started."""
+    results: Any
+    """Fruits and steps, (2, episodes + 1). Lanes that never had an episode write to the last."""
+
+
+def _entered_at(snakes: Snakes, cells: Any) -> Any:
+    """Return when the head last entered each of `cells` (..., lanes)."""
     origin = jnp.arange(len(snakes.head), dtype=jnp.int32) * _AREA
     return snakes.entered.at[origin + cells].get(
         mode="promise_in_bounds", wrap_negative_indices=False
@@ -50,6 +71,7 @@ def _cells(snakes: Snakes, cells: Any) -> Any:
 
 
 def _enter(snakes: Snakes, cells: Any, times: Any, wanted: Any) -> Snakes:
+    """Mark `cells` (..., lanes) as entered at `times`, in the lanes that are `wanted`."""
     origin = jnp.arange(len(snakes.head), dtype=jnp.int32) * _AREA
     places = snakes.entered.at[origin + cells]
     entered = places.max(
@@ -59,6 +81,8 @@ def _enter(snakes: Snakes, cells: Any, times: Any, wanted: Any) -> Snakes:
 
 
 def _place_fruit(snakes: Snakes, wanted: Any) -> Snakes:
+    """In the `wanted` lanes, draw cells with SplitMix64 until one is free, as the game does."""
+
     def draw(carry: Any) -> Any:
         rng, fruit, wanted = carry
         bits = rng = jnp.where(wanted, rng + np.uint64(0x9E3779B97F4A7C15), rng)
@@ -66,21 +90,23 @@ def _place_fruit(snakes: Snakes, wanted: Any) -> Snakes:
         bits = (bits ^ (bits >> 27)) * np.uint64(0x94D049BB133111EB)
         index = (((bits ^ (bits >> 31)) >> 32) * SIZE**2 >> 32).astype(jnp.int32)
         fruit = jnp.where(wanted, (index // SIZE + 2) * _STRIDE + index % SIZE + 2, fruit)
-        return rng, fruit, wanted & (_cells(snakes, fruit) > snakes.clock - snakes.length)
+        return rng, fruit, wanted & (_entered_at(snakes, fruit) > snakes.clock - snakes.length)
 
-    rng, fruit, _ = jax.lax.while_loop(
-        lambda c: c[2].any(), draw, (snakes.rng, snakes.fruit, wanted)
-    )
+    def any_wanted(carry: Any) -> Any:
+        _, _, wanted = carry
+        return wanted.any()
+
+    rng, fruit, _ = jax.lax.while_loop(any_wanted, draw, (snakes.rng, snakes.fruit, wanted))
     return snakes._replace(rng=rng, fruit=fruit)
 
 
 def _observe(snakes: Snakes) -> Any:
-    ahead, right = (
-        jnp.asarray(_AHEAD)[snakes.heading],
-        jnp.asarray(np.roll(_AHEAD, -1))[snakes.heading],
-    )
+    """Return the net's inputs (25, lanes): the window, and the fruit's nearness right and ahead."""
+    ahead = jnp.asarray(_AHEAD)[snakes.heading]
+    right = jnp.asarray(np.roll(_AHEAD, -1))[snakes.heading]
     cells = snakes.head + _FORWARD * ahead + _RIGHT * right
-    entered, half = _cells(snakes, cells), np.float32(0.5)
+    entered = _entered_at(snakes, cells)
+    half = np.float32(0.5)
     window = (cells == snakes.fruit) - half * (entered > snakes.clock - snakes.length)
     window -= half * (entered == _WALL)
     south = snakes.fruit // _STRIDE - snakes.head // _STRIDE
@@ -92,14 +118,16 @@ def _observe(snakes: Snakes) -> Any:
 
 
 def _forward(layers: list[Any], values: Any) -> Any:
-    """Each layer is (inputs and the bias, outputs, lanes).
+    """Return the outputs (3, lanes). Each layer is (inputs and the bias, outputs, lanes).
 
     Written-out sums run four times as fast as a batched `einsum`, but only if XLA does not fuse
     the layers, which computes each value again for every use. A conditional keeps them apart.
     """
     for number, layer in enumerate(layers, 1):
-        values = jax.lax.cond(values[0, 0] > -np.inf, _dense, lambda w, _: w[-1], layer, values)
-        values = values if number == len(layers) else jnp.maximum(values, 0)
+        always = values[0, 0] > -np.inf  # XLA cannot tell that this is true.
+        values = jax.lax.cond(always, _dense, lambda unused, _: unused[-1], layer, values)
+        if number < len(layers):
+            values = jnp.maximum(values, 0)
     return values
 
 
@@ -108,13 +136,16 @@ def _dense(layer: Any, values: Any) -> Any:
 
 
 def _step(snakes: Snakes, layers: list[Any]) -> Snakes:
+    """Let the net of each live lane make one move."""
     left, straight, right = _forward(layers, _observe(snakes))
     turn = jnp.where(right > jnp.maximum(left, straight), 1, jnp.where(straight > left, 0, -1))
     heading = (snakes.heading + turn.astype(jnp.int32)) & 3
-    target, clock = snakes.head + jnp.asarray(_AHEAD)[heading], snakes.clock + snakes.alive
-    moves = snakes.alive & (_cells(snakes, target) <= clock - snakes.length)
+    target = snakes.head + jnp.asarray(_AHEAD)[heading]
+    clock = snakes.clock + snakes.alive
+    moves = snakes.alive & (_entered_at(snakes, target) <= clock - snakes.length)
     eats = moves & (target == snakes.fruit)
-    length, hungry = snakes.length + eats, jnp.where(eats, 0, snakes.hungry + 1)
+    length = snakes.length + eats
+    hungry = jnp.where(eats, 0, snakes.hungry + 1)
     snakes = _enter(snakes, target, clock, moves)._replace(
         clock=clock,
         head=jnp.where(moves, target, snakes.head),
@@ -128,52 +159,83 @@ def _step(snakes: Snakes, layers: list[Any]) -> Snakes:
 
 
 def _restart(snakes: Snakes, fresh: Any, seeds: Any) -> Snakes:
-    start = {"clock": snakes.clock + _AREA, "head": _MIDDLE, "heading": 1, "length": 3}
-    start |= {"hungry": 0, "steps": 0, "rng": seeds, "alive": True}
+    """Start an episode in the `fresh` lanes. Moving the clock far on frees the old body's cells."""
     snakes = snakes._replace(
-        **{k: jnp.where(fresh, v, getattr(snakes, k)) for k, v in start.items()}
+        clock=jnp.where(fresh, snakes.clock + _AREA, snakes.clock),
+        head=jnp.where(fresh, _MIDDLE, snakes.head),
+        heading=jnp.where(fresh, 1, snakes.heading),
+        length=jnp.where(fresh, _FIRST_LENGTH, snakes.length),
+        hungry=jnp.where(fresh, 0, snakes.hungry),
+        steps=jnp.where(fresh, 0, snakes.steps),
+        rng=jnp.where(fresh, seeds, snakes.rng),
+        alive=jnp.where(fresh, True, snakes.alive),
     )
-    behind = np.arange(3, dtype=np.int32)[:, None]
-    return _place_fruit(_enter(snakes, _MIDDLE - behind, snakes.clock - behind, fresh), fresh)
+    behind = np.arange(_FIRST_LENGTH, dtype=np.int32)[:, None]
+    snakes = _enter(snakes, _MIDDLE - behind, snakes.clock - behind, fresh)
+    return _place_fruit(snakes, fresh)
 
 
 @functools.partial(jax.jit, static_argnums=(2, 3))
 def _play(genomes: Any, seeds: Any, lanes: int, steps: int) -> Any:
+    """Return fruits and steps (2, genomes, seeds). Lanes are refilled after every `steps` steps."""
     total = len(genomes) * len(seeds)
-    ends = np.cumsum([0, *((m + 1) * n for m, n in itertools.pairwise(SIZES))])
+    layer_genes = [(inputs + 1) * outputs for inputs, outputs in itertools.pairwise(SIZES)]
+    ends = np.cumsum([0, *layer_genes])
 
-    def round_of_steps(carry: Any) -> Any:
-        snakes, episodes, started, results = carry
+    def round_of_steps(progress: _Progress) -> _Progress:
+        snakes, episodes, started, results = progress
         number = started + jnp.cumsum(~snakes.alive, dtype=jnp.int32) - 1
         fresh = ~snakes.alive & (number < total)
         episodes = jnp.where(fresh, number, episodes)
         snakes = _restart(snakes, fresh, seeds[episodes % len(seeds)])
         weights = genomes[episodes // len(seeds)].T
         parts = zip(itertools.pairwise(ends), SIZES[1:], strict=True)
-        layers = [weights[a:b].reshape(-1, outputs, lanes) for (a, b), outputs in parts]
+        layers = [weights[start:end].reshape(-1, outputs, lanes) for (start, end), outputs in parts]
         snakes = jax.lax.fori_loop(0, steps, lambda _, now: _step(now, layers), snakes)
-        results = results.at[:, episodes].set(jnp.stack([snakes.length - 3, snakes.steps]))
-        return snakes, episodes, started + fresh.sum(dtype=jnp.int32), results
+        fruits = snakes.length - _FIRST_LENGTH
+        results = results.at[:, episodes].set(jnp.stack([fruits, snakes.steps]))
+        return _Progress(snakes, episodes, started + fresh.sum(dtype=jnp.int32), results)
+
+    def is_unfinished(progress: _Progress) -> Any:
+        return (progress.started < total) | progress.snakes.alive.any()
 
     board = np.pad(np.zeros((SIZE, SIZE), np.int32), 2, constant_values=_WALL).ravel()
     zeros = jnp.zeros(lanes, jnp.int32)
-    state = (zeros, zeros + _MIDDLE, *[zeros] * 5, zeros.astype(jnp.uint64), zeros > 0)
-    start = Snakes(jnp.tile(board, lanes), *state), zeros + total, jnp.int32(0)
-    carry = (*start, jnp.zeros((2, total + 1), jnp.int32))
-    carry = jax.lax.while_loop(lambda c: (c[2] < total) | c[0].alive.any(), round_of_steps, carry)
-    return carry[3][:, :total].reshape(2, len(genomes), len(seeds))
+    idle = Snakes(
+        entered=jnp.tile(board, lanes),
+        clock=zeros,
+        head=zeros + _MIDDLE,
+        heading=zeros,
+        length=zeros,
+        fruit=zeros,
+        hungry=zeros,
+        steps=zeros,
+        rng=zeros.astype(jnp.uint64),
+        alive=zeros > 0,
+    )
+    progress = _Progress(
+        snakes=idle,
+        episodes=zeros + total,
+        started=jnp.int32(0),
+        results=jnp.zeros((2, total + 1), jnp.int32),
+    )
+    progress = jax.lax.while_loop(is_unfinished, round_of_steps, progress)
+    return progress.results[:, :total].reshape(2, len(genomes), len(seeds))
 
 
 def play(genomes: Any, seeds: Any) -> tuple[Any, Any]:
+    """Return the fruits and the steps, each (genomes, seeds), of every genome on every seed."""
     results = _play(genomes, np.asarray(seeds, np.uint64), LANES, STEPS_BETWEEN_REFILLS)
     fruits, steps = np.asarray(results)
     return fruits, steps
 
 
 def train(seed: int, announce: task.Announce, elites: float, crossed: float, sigma: float) -> None:
+    """Train with evosax's SimpleGA until the process is ended. It minimises, so gets −fitness."""
     from evosax.algorithms import SimpleGA
 
-    fitness, genomes = task.judge(play, seed, announce), task.first_genomes(seed)
+    fitness = task.judge(play, seed, announce)
+    genomes = task.first_genomes(seed)
     algorithm = SimpleGA(task.POP, genomes[0], lambda _: np.float32(sigma))
     algorithm.elite_ratio = elites
     params = algorithm.default_params.replace(crossover_rate=crossed)

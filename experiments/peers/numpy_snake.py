@@ -12,15 +12,28 @@ from evo.algorithms.ga import GeneticAlgorithm
 from experiments.peers import task
 from experiments.peers.task import HUNGER, SIZE, Array
 
+# A cell holds twice the value that the net sees, so that it fits in an integer.
 _WALL, _BODY, _FRUIT = -2, -1, 2
+_INPUTS = task.SIZES[0]
+_ACTIONS = task.SIZES[-1]
+_WINDOW_CELLS = len(task.WINDOW)
+_FIRST_LENGTH = 3
+_STEPS_BETWEEN_DROPS = 16  # How often the genomes whose episodes have all ended are dropped.
 
 
 class LockStepSnakes:
-    """Many games of Snake as arrays. `live` always holds the numbers of the games to act on."""
+    """Many games of Snake as arrays, one for each seed.
+
+    A board is a flat row of cells, with two cells of wall on every side. Headings count clockwise
+    from north. The methods take `live` (n,), the indices of the games to act on.
+    """
 
     def __init__(self, seeds: Array, size: int, hunger: int) -> None:
-        self.size, self.hunger, self.stride = size, hunger, size + 4
-        count, area = len(seeds), self.stride**2
+        self.size = size
+        self.hunger = hunger
+        self.stride = size + 4
+        count = len(seeds)
+        area = self.stride**2
         self.ahead = np.array([-self.stride, 1, self.stride, -1])
         forward, right = np.array(task.WINDOW).T
         self.window = forward * self.ahead[:, None] + right * np.roll(self.ahead, -1)[:, None]
@@ -36,25 +49,31 @@ class LockStepSnakes:
         board = np.pad(np.zeros((size, size), np.int8), 2, constant_values=_WALL).ravel()
         middle = (size // 2 + 2) * (self.stride + 1)
         board[middle - 2 : middle + 1] = _BODY
-        self.grid, self.origin = np.tile(board, count), np.arange(count) * area
-        self.trail = np.zeros((size * size, count), np.int16)
-        self.trail[[0, -1, -2]] = middle - np.arange(3)[:, None]
-        self.head, self.heading = np.full(count, middle), np.ones(count, int)
-        self.length, self.fed_at = np.full(count, 3), np.zeros(count, int)
-        self.fruit, self.rng, self.time = np.zeros(count, int), seeds.astype(np.uint64), 0
+        self.grid = np.tile(board, count)
+        self.origin = np.arange(count) * area  # Where each game's board starts in `grid`.
+        self.trail = np.zeros((size * size, count), np.int16)  # A ring of the head's past cells.
+        self.trail[[0, -1, -2]] = middle - np.arange(_FIRST_LENGTH)[:, None]
+        self.head = np.full(count, middle)
+        self.heading = np.ones(count, int)
+        self.length = np.full(count, _FIRST_LENGTH)
+        self.fed_at = np.zeros(count, int)
+        self.fruit = np.zeros(count, int)
+        self.rng = seeds.astype(np.uint64)
+        self.time = 0
         self._place_fruit(np.arange(count))
 
     def observe(self, live: Array) -> Array:
+        """Return the net's inputs (n, 25): the window, and the fruit's nearness right and ahead."""
         head, heading = self.head[live], self.heading[live]
-        inputs = np.empty((len(live), 25), np.float32)
+        inputs = np.empty((len(live), _INPUTS), np.float32)
         cells = self.window.take(heading, axis=0) + (self.origin[live] + head)[:, None]
-        np.multiply(self.grid.take(cells), np.float32(0.5), out=inputs[:, :23])
+        np.multiply(self.grid.take(cells), np.float32(0.5), out=inputs[:, :_WINDOW_CELLS])
         offset = self.place[self.fruit[live]] - self.place[head] + self.nearness.shape[1] // 2
-        inputs[:, 23:] = self.nearness[heading, offset]
+        inputs[:, _WINDOW_CELLS:] = self.nearness[heading, offset]
         return inputs
 
     def step(self, live: Array, actions: Array) -> Array:
-        """Return which of the games go on."""
+        """Turn left (0), go straight (1) or turn right (2). Return which games (n,) go on."""
         self.time += 1
         heading = self.heading[live] = (self.heading[live] + actions - 1) & 3
         head = self.head[live] = self.head[live] + self.ahead[heading]
@@ -72,6 +91,7 @@ class LockStepSnakes:
         return alive
 
     def _place_fruit(self, games: Array) -> None:
+        """Draw cells with SplitMix64, as the compiled game does, until each game has a free one."""
         while len(games):
             bits = self.rng[games] = self.rng[games] + np.uint64(0x9E3779B97F4A7C15)
             bits = (bits ^ (bits >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
@@ -86,32 +106,34 @@ class LockStepSnakes:
 
 
 def play(genomes: Array, seeds: Array) -> tuple[Array, Array]:
+    """Return the fruits and the steps, each (genomes, seeds), of every genome on every seed."""
     snakes = LockStepSnakes(np.tile(seeds, len(genomes)), SIZE, HUNGER)
     layers = [(layer[:, :-1].copy(), layer[:, -1:].copy()) for layer in task.split(genomes)]
     steps = np.zeros(len(genomes) * len(seeds), int)
     live = rows = np.arange(len(steps))  # `rows`: where each live game is in `inputs`
-    inputs = np.zeros((len(genomes), len(seeds), 25), np.float32)
+    inputs = np.zeros((len(genomes), len(seeds), _INPUTS), np.float32)
     while len(live):
-        inputs.reshape(-1, 25)[rows] = snakes.observe(live)
+        inputs.reshape(-1, _INPUTS)[rows] = snakes.observe(live)
         values = inputs
         for number, (weights, bias) in enumerate(layers, 1):
             values = values @ weights
             values += bias
             if number < len(layers):
                 np.maximum(values, 0, out=values)
-        alive = snakes.step(live, values.reshape(-1, 3)[rows].argmax(axis=1))
+        alive = snakes.step(live, values.reshape(-1, _ACTIONS)[rows].argmax(axis=1))
         steps[live[~alive]] = snakes.time
         live, rows = live[alive], rows[alive]
-        if snakes.time % 16 == 0:
+        if snakes.time % _STEPS_BETWEEN_DROPS == 0:
             kept, places = np.unique(rows // len(seeds), return_inverse=True)
             layers = [(weights[kept], bias[kept]) for weights, bias in layers]
-            inputs, rows = inputs[kept], places * len(seeds) + rows % len(seeds)
+            inputs = inputs[kept]
+            rows = places * len(seeds) + rows % len(seeds)
     shape = (len(genomes), len(seeds))
-    return (snakes.length - 3).reshape(shape), steps.reshape(shape)
+    return (snakes.length - _FIRST_LENGTH).reshape(shape), steps.reshape(shape)
 
 
 def train(seed: int, announce: task.Announce, **settings: Any) -> None:
-    """Our own genetic algorithm is plain numpy, so this rival borrows it."""
+    """Train until the process is ended, with evo's genetic algorithm, which is plain numpy too."""
     fitness = task.judge(play, seed, announce)
     algorithm = GeneticAlgorithm(genes=task.GENES, pop=task.POP, seed=seed, **settings)
     while True:

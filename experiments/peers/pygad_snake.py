@@ -14,35 +14,44 @@ from experiments.peers import task
 from experiments.peers.task import HUNGER, SIZE, Array
 
 _WALL, _BODY, _FRUIT = -1.0, -0.5, 1.0
-_STRIDE, _BITS = SIZE + 4, 2**64 - 1
-_AHEAD = (-_STRIDE, 1, _STRIDE, -1)
+_STRIDE = SIZE + 4  # The board is a flat list, with two cells of wall on every side.
+_UINT64_MASK = 2**64 - 1
+_AHEAD = (-_STRIDE, 1, _STRIDE, -1)  # One step north, east, south and west.
 _BOARD = np.pad(np.zeros((SIZE, SIZE)), 2, constant_values=_WALL).ravel().tolist()
-_CORNER = 2 * _STRIDE + 2
+_CORNER = 2 * _STRIDE + 2  # Two rows and two columns: from a window's corner to its centre.
+# For each heading, a function that picks the window's cells from the slice around the head.
 _WINDOWS = [
-    operator.itemgetter(*(_CORNER + a * ahead + r * right for a, r in task.WINDOW))
+    operator.itemgetter(*[_CORNER + up * ahead + across * right for up, across in task.WINDOW])
     for ahead, right in zip(_AHEAD, _AHEAD[1:] + _AHEAD[:1], strict=True)
 ]
 
 
 class Snake:
+    """One game. `body` holds the snake's cells from its tail to its head."""
+
     def __init__(self, seed: int) -> None:
         head = (SIZE // 2 + 2) * (_STRIDE + 1)
-        self.body, self.grid = collections.deque(range(head - 2, head + 1)), _BOARD.copy()
+        self.body = collections.deque(range(head - 2, head + 1))
+        self.grid = _BOARD.copy()
         self.grid[head - 2 : head + 1] = [_BODY] * 3
-        self.heading, self.steps, self.fed_at, self.rng = 1, 0, 0, seed
+        self.heading = 1
+        self.steps = 0
+        self.fed_at = 0
+        self.rng = seed
         self._place_fruit()
 
     def observe(self) -> tuple[float, ...]:
+        """Return the net's 25 inputs: the window, and the fruit's nearness right and ahead."""
         head = self.body[-1]
-        south, east = self.fruit // _STRIDE - head // _STRIDE, self.fruit % _STRIDE - head % _STRIDE
-        right, ahead = ((east, -south), (south, east), (-east, south), (-south, -east))[
-            self.heading
-        ]
+        south = self.fruit // _STRIDE - head // _STRIDE
+        east = self.fruit % _STRIDE - head % _STRIDE
+        by_heading = ((east, -south), (south, east), (-east, south), (-south, -east))
+        right, ahead = by_heading[self.heading]
         window = _WINDOWS[self.heading](self.grid[head - _CORNER : head + _CORNER + 1])
         return (*window, 0.5 / right if right else 1, 0.5 / ahead if ahead else 1)
 
     def step(self, action: int) -> bool:
-        """Return whether the game goes on."""
+        """Turn left (0), go straight (1) or turn right (2). Return whether the game goes on."""
         self.steps += 1
         self.heading = (self.heading + action - 1) & 3
         target = self.body[-1] + _AHEAD[self.heading]
@@ -60,10 +69,11 @@ class Snake:
         return self.steps - self.fed_at < HUNGER
 
     def _place_fruit(self) -> None:
+        """Draw cells with SplitMix64, as the compiled game does, until one is free."""
         while True:
-            bits = self.rng = (self.rng + 0x9E3779B97F4A7C15) & _BITS
-            bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9 & _BITS
-            bits = (bits ^ bits >> 27) * 0x94D049BB133111EB & _BITS
+            bits = self.rng = (self.rng + 0x9E3779B97F4A7C15) & _UINT64_MASK
+            bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9 & _UINT64_MASK
+            bits = (bits ^ bits >> 27) * 0x94D049BB133111EB & _UINT64_MASK
             row, column = divmod(((bits ^ bits >> 31) >> 32) * SIZE**2 >> 32, SIZE)
             self.fruit = _CORNER + row * _STRIDE + column
             if not self.grid[self.fruit]:
@@ -72,9 +82,12 @@ class Snake:
 
 
 def play(genomes: Array, seeds: Array) -> tuple[Array, Array]:
+    """Return the fruits and the steps, each (genomes, seeds), of every genome on every seed."""
     results = []
     for genome in genomes:
-        *hidden, (last_weights, last_bias) = [(of[:-1], of[-1]) for of in task.split(genome)]
+        layers = [(layer[:-1], layer[-1]) for layer in task.split(genome)]
+        hidden = layers[:-1]
+        last_weights, last_bias = layers[-1]
         live = snakes = [Snake(int(seed)) for seed in seeds]
         while live:
             values = np.array([snake.observe() for snake in live], np.float32)
@@ -90,9 +103,11 @@ def play(genomes: Array, seeds: Array) -> tuple[Array, Array]:
 
 
 def train(seed: int, announce: task.Announce, parents: int, rate: float, sigma: float) -> None:
+    """Train with PyGAD: `parents` genomes mate, and a share `rate` of genes moves by `sigma`."""
     import pygad
 
-    fitness, rng = task.judge(play, seed, announce), np.random.default_rng([seed, 1])
+    fitness = task.judge(play, seed, announce)
+    rng = np.random.default_rng([seed, 1])
 
     def mutate(children: Array, _: Any) -> Array:
         picked = rng.random(children.shape) < rate
@@ -103,7 +118,7 @@ def train(seed: int, announce: task.Announce, parents: int, rate: float, sigma: 
         num_generations=10_000,
         initial_population=task.first_genomes(seed),
         gene_type=np.float32,
-        fitness_func=lambda _, genomes, __: fitness(genomes),
+        fitness_func=lambda _ga, genomes, _indices: fitness(genomes),
         fitness_batch_size=task.POP,
         num_parents_mating=parents,
         keep_elitism=0,
