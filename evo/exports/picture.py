@@ -7,21 +7,28 @@ import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from games.drawing import Box, Disc, Frame, Line, Polygon, Text
+from games.drawing import Box, Disc, Frame, Line, Point, Polygon, Shape, Text
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 _SMOOTHING = 2  # Shapes are drawn this many times too large, and shrunk.
 _PNG_WIDTH = 756
-_TALLEST = 1.5  # times the width
-_CAPTION_HEIGHT, _CAPTION_SIZE = 26, 14
-_NOTE_HEIGHT, _NOTE_SIZE = 15, 11
-_CAPTION_PAPER, _CAPTION_INK = "#0B1117", "#E6EDF3"
+_TALLEST = 1.5  # A frame is drawn at most this many times as tall as the picture is wide.
+_CAPTION_PAPER = "#0B1117"
+_CAPTION_INK = "#E6EDF3"
+
+# In pixels.
+_TEXT_MARGIN = 8
+_CAPTION_HEIGHT = 26
+_CAPTION_SIZE = 14
+_NOTE_HEIGHT = 15
+_NOTE_SIZE = 11
+_NOTE_LETTER_WIDTH = 6
 
 
 def to_png(frame: Frame) -> bytes:
-    """Return a frame as a file's content."""
+    """Return the content of a PNG file that shows a frame."""
     file = io.BytesIO()
     render(frame, _PNG_WIDTH).save(file, "PNG")
     return file.getvalue()
@@ -31,50 +38,63 @@ def render(frame: Frame, width: int, notes: Sequence[str] = ()) -> "Image":
     """Return a frame as a picture `width` pixels wide, with its caption and `notes` below."""
     from PIL import Image, ImageDraw
 
-    unit = min(width / frame.width, _TALLEST * width / frame.height)
-    scale, height = _SMOOTHING * unit, math.ceil(unit * frame.height - 1e-6)
+    unit = min(width / frame.width, _TALLEST * width / frame.height)  # In pixels.
+    height = math.ceil(unit * frame.height - 1e-6)  # A rounding error must not add a row.
+    scale = _SMOOTHING * unit
     large = Image.new("RGB", (round(scale * frame.width), _SMOOTHING * height), frame.background)
-    pen = ImageDraw.Draw(large)
+    _draw_shapes(large, frame.shapes, scale)
 
-    def corners(left: float, top: float, wide: float, tall: float) -> list[int]:
-        left, top = round(left * scale), round(top * scale)
-        return [
-            left,
-            top,
-            left + max(round(wide * scale) - 1, 0),
-            top + max(round(tall * scale) - 1, 0),
-        ]
+    lines = []
+    for note in notes:
+        lines += textwrap.wrap(note, width // _NOTE_LETTER_WIDTH)
+    full_height = height + _CAPTION_HEIGHT + _NOTE_HEIGHT * len(lines)
+    picture = Image.new("RGB", (width, full_height), _CAPTION_PAPER)
+    left = (width - large.width // _SMOOTHING) // 2
+    picture.paste(large.reduce(_SMOOTHING), (left, 0))
 
-    def disc(x: float, y: float, radius: float, colour: str) -> None:
-        pen.ellipse(corners(x - radius, y - radius, 2 * radius, 2 * radius), colour)
-
-    for shape in frame.shapes:
-        match shape:
-            case Box(left, top, wide, tall, colour, radius):
-                pen.rounded_rectangle(corners(left, top, wide, tall), radius * scale, colour)
-            case Disc():
-                disc(*shape)
-            case Line(points, thickness, colour):
-                path = [(x * scale - 0.5, y * scale - 0.5) for x, y in points]  # Pixel centres.
-                pen.line(path, colour, round(thickness * scale) + 1)
-                for point in points:
-                    disc(*point, thickness / 2, colour)
-            case Polygon(points, colour):
-                pen.polygon([(x * scale - 0.5, y * scale - 0.5) for x, y in points], colour)
-            case Text(x, y, size, text, colour):
-                pen.text((x * scale, y * scale), text, colour, _font(round(size * scale)), "mm")
-
-    lines = [line for note in notes for line in textwrap.wrap(note, width // 6)]
-    picture = Image.new(
-        "RGB", (width, height + _CAPTION_HEIGHT + _NOTE_HEIGHT * len(lines)), _CAPTION_PAPER
-    )
-    picture.paste(large.reduce(_SMOOTHING), ((width - large.width // _SMOOTHING) // 2, 0))
-    place = (8, height + _CAPTION_HEIGHT / 2)
-    ImageDraw.Draw(picture).text(place, frame.caption, _CAPTION_INK, _font(_CAPTION_SIZE), "lm")
+    pen = ImageDraw.Draw(picture)
+    place = (_TEXT_MARGIN, height + _CAPTION_HEIGHT / 2)
+    pen.text(place, frame.caption, _CAPTION_INK, _font(_CAPTION_SIZE), anchor="lm")
     for number, line in enumerate(lines):
-        place = (8, height + _CAPTION_HEIGHT - 2 + _NOTE_HEIGHT * number)
-        ImageDraw.Draw(picture).text(place, line, _CAPTION_INK, _font(_NOTE_SIZE))
+        place = (_TEXT_MARGIN, height + _CAPTION_HEIGHT - 2 + _NOTE_HEIGHT * number)
+        pen.text(place, line, _CAPTION_INK, _font(_NOTE_SIZE))
     return picture
+
+
+def _draw_shapes(image: "Image", shapes: Sequence[Shape], scale: float) -> None:
+    """Draw shapes on an image, with `scale` pixels for each of the game's units."""
+    from PIL import ImageDraw
+
+    pen = ImageDraw.Draw(image)
+
+    def bounds(left: float, top: float, width: float, height: float) -> list[int]:
+        """Return the x and y of a rectangle's first pixel, and then those of its last."""
+        first_x, first_y = round(left * scale), round(top * scale)
+        last_x = first_x + max(round(width * scale) - 1, 0)
+        last_y = first_y + max(round(height * scale) - 1, 0)
+        return [first_x, first_y, last_x, last_y]
+
+    def pixel_centres(points: list[Point]) -> list[Point]:
+        return [(x * scale - 0.5, y * scale - 0.5) for x, y in points]
+
+    def draw_disc(x: float, y: float, radius: float, colour: str) -> None:
+        pen.ellipse(bounds(x - radius, y - radius, 2 * radius, 2 * radius), colour)
+
+    for shape in shapes:
+        match shape:
+            case Box(left, top, width, height, colour, radius):
+                pen.rounded_rectangle(bounds(left, top, width, height), radius * scale, colour)
+            case Disc(x, y, radius, colour):
+                draw_disc(x, y, radius, colour)
+            case Line(points, width, colour):
+                pen.line(pixel_centres(points), colour, round(width * scale) + 1)
+                for x, y in points:  # These make the ends and the corners round.
+                    draw_disc(x, y, width / 2, colour)
+            case Polygon(points, colour):
+                pen.polygon(pixel_centres(points), colour)
+            case Text(x, y, size, text, colour):
+                font = _font(round(size * scale))
+                pen.text((x * scale, y * scale), text, colour, font, anchor="mm")
 
 
 @functools.cache

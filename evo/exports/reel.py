@@ -1,15 +1,19 @@
 """Frames as JSON, for the page that draws them."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
 from games.drawing import Frame, Shape, Sprite
 
+_LARGEST_VALUE = 1e300  # Stands in for infinity, which JSON lacks.
+
 
 class Reel:
-    """Lists each shape once. A frame names its shapes by runs of their numbers.
+    """Turns frames and sprites into JSON data, and lists each distinct shape once in `shapes`.
 
-    Most of a picture stays from one frame to the next, so a long game takes little room.
+    A frame names its shapes by runs of their numbers in that list. Most of a picture stays from
+    one frame to the next, so a long game takes little room.
     """
 
     def __init__(self) -> None:
@@ -17,28 +21,48 @@ class Reel:
         self._numbers: dict[tuple[Any, ...], int] = {}
 
     def frame(self, frame: Frame) -> dict[str, Any]:
-        return {**frame._asdict(), "shapes": self._runs(frame.shapes)}
+        """Return the fields of a frame, with its shapes as runs of numbers."""
+        fields = frame._asdict()
+        fields["shapes"] = self._runs(frame.shapes)
+        return fields
 
     def sprite(self, sprite: Sprite) -> dict[str, Any]:
-        return {**sprite._asdict(), "shapes": self._runs(sprite.shapes)}
+        """Return the fields of a sprite, with its shapes as runs of numbers."""
+        fields = sprite._asdict()
+        fields["shapes"] = self._runs(sprite.shapes)
+        return fields
 
     def _runs(self, shapes: Iterable[Shape]) -> list[int]:
-        """Return the first number and the length of each run, in one list."""
+        """Return the first number and the length of each run, in one list.
+
+        For example, the shapes numbered 4, 5, 6 and 9 give [4, 3, 9, 1].
+        """
         runs: list[int] = []
+        previous = None
         for shape in shapes:
-            first = tuple(map(tuple, shape[0])) if isinstance(shape[0], list) else shape[0]
-            key = (type(shape).__name__, first, *shape[1:])
-            number = self._numbers.setdefault(key, len(self.shapes))
-            if number == len(self.shapes):
-                self.shapes.append(_rounded(key))
-            if runs and runs[-2] + runs[-1] == number:
+            number = self._number(shape)
+            if previous == number - 1:
                 runs[-1] += 1
             else:
                 runs += [number, 1]
+            previous = number
         return runs
+
+    def _number(self, shape: Shape) -> int:
+        """Return a shape's place in `shapes`. A new one is added as its type's name and fields."""
+        first_field: Any = shape[0]
+        if isinstance(first_field, list):  # A list of points cannot be part of a key.
+            first_field = tuple(map(tuple, first_field))
+        key = (type(shape).__name__, first_field, *shape[1:])
+        number = self._numbers.get(key)
+        if number is None:
+            number = self._numbers[key] = len(self.shapes)
+            self.shapes.append(_rounded(key))
+        return number
 
 
 def _rounded(value: Any) -> Any:
+    """Return a value with its tuples as lists, and its floats rounded to 3 decimals."""
     if isinstance(value, tuple):
         return [_rounded(item) for item in value]
     return value if isinstance(value, str | int) else round(float(value), 3)
@@ -46,7 +70,10 @@ def _rounded(value: Any) -> Any:
 
 def plain_values(values: Iterable[float]) -> list[float | None]:
     """Return action values as JSON can hold them. None marks an action that is never chosen."""
-    largest = 1e300
-    return [
-        None if value != value else min(max(float(value), -largest), largest) for value in values
-    ]
+    plain: list[float | None] = []
+    for value in values:
+        if math.isnan(value):
+            plain.append(None)
+        else:
+            plain.append(min(max(float(value), -_LARGEST_VALUE), _LARGEST_VALUE))
+    return plain

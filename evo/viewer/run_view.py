@@ -16,25 +16,37 @@ _CURVES = {
 
 
 def describe_run(path: Path) -> Tree:
+    """Return what the page shows of a run: its curves, champions, generations and test score.
+
+    A curve is a list of (generation, score). `test` is None until the run has finished.
+    """
     run = SavedRun(path)
-    summary = run.summary  # First: if it is there, the other files are final.
+    summary = run.summary  # It is read first: if it is there, the other files are final.
     curves = {name: _points(run, column) for name, column in _CURVES.items()}
-    scores = dict(curves["validation"])
+    validation_scores = dict(curves["validation"])
+    champions = [
+        {"generation": generation, "score": validation_scores.get(generation)}
+        for generation in RunFolder(path).champions()
+    ]
+    test = None
+    if summary:
+        test = {key: summary["test"][key] for key in ("score", "low", "high")}
     return {
         "curves": {name: _thinned(points) for name, points in curves.items()},
-        "champions": [
-            {"generation": g, "score": scores.get(g)} for g in RunFolder(path).champions()
-        ],
+        "champions": champions,
         "generations": len(run.history),
-        "test": summary and {key: summary["test"][key] for key in ("score", "low", "high")},
+        "test": test,
     }
 
 
 def _points(run: SavedRun, column: str) -> list[tuple[float, float]]:
+    """Return (generation, value) for each row of the history that has a value in `column`."""
     table = run.history.reindex(columns=["generation", column]).dropna()
     return [(float(generation), float(value)) for generation, value in table.to_numpy()]
 
 
 def _thinned(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
-    """The last point is always kept."""
-    return points[:: -max(math.ceil(len(points) / _MOST_POINTS), 1)][::-1]
+    """Return at most _MOST_POINTS evenly spaced points, of which the last point is always one."""
+    stride = max(math.ceil(len(points) / _MOST_POINTS), 1)
+    last_to_first = points[::-stride]
+    return last_to_first[::-1]

@@ -5,6 +5,7 @@ import os
 import re
 import socket
 from collections.abc import Awaitable, Callable
+from http import HTTPStatus
 
 import uvicorn
 from starlette.applications import Starlette
@@ -26,6 +27,7 @@ HOST = "127.0.0.1"
 QUESTIONS = ("catalogue", "line", "position", "advice", "play", "verdict", "debrief", "run")
 _OWN_NAMES = (HOST, "localhost", "[::1]")
 _MAX_BYTES = 4 * 2**20
+_MAX_ERROR_LENGTH = 1000
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -34,7 +36,10 @@ _HEADERS = {
 
 
 def listen(port: int) -> socket.socket:
-    """Take a port on loopback. With 0, the system picks one."""
+    """Return a socket that listens on loopback. With port 0, the system picks a free one.
+
+    Raise InputError if the port cannot be used.
+    """
     try:
         listener = socket.create_server((HOST, port))
     except OSError as error:
@@ -59,7 +64,11 @@ def new_server(answers: Answers) -> uvicorn.Server:
 
 
 class _OwnPageOnly:
-    """Any site that the user visits can send requests here, even under its own name."""
+    """Middleware that refuses requests from other pages, and adds _HEADERS to every response.
+
+    Any site that the user visits can send requests here. It can even point its own host name at
+    loopback, so the Host header is checked as well as the Origin.
+    """
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
@@ -72,32 +81,38 @@ class _OwnPageOnly:
 
         headers = Headers(scope=scope)
         host = headers.get("host", "").lower()
-        is_own = re.sub(r":[0-9]+$", "", host) in _OWN_NAMES  # A tunnel may change the port.
-        if is_own and headers.get("origin", f"http://{host}") == f"http://{host}":
+        host_name = re.sub(r":[0-9]+$", "", host)  # A tunnel may change the port.
+        own_origin = f"http://{host}"
+        if host_name in _OWN_NAMES and headers.get("origin", own_origin) == own_origin:
             await self.app(scope, receive, send_with_headers)
         else:
-            refusal = _error(f"The viewer answers only its own page, at {HOST} or localhost.", 403)
+            reason = f"The viewer answers only its own page, at {HOST} or localhost."
+            refusal = _error(reason, HTTPStatus.FORBIDDEN)
             await refusal(scope, receive, send_with_headers)
 
 
 def _endpoint(answer: Callable[[Question], Tree]) -> Callable[[Request], Awaitable[Response]]:
+    """Return a handler that reads a question from a request, and answers it in another thread."""
+
     async def endpoint(request: Request) -> Response:
         body = bytearray()
         try:
             async for piece in request.stream():
                 body += piece
                 if len(body) > _MAX_BYTES:
-                    return _error(f"A request may have up to {_MAX_BYTES:,} bytes.", 413)
+                    reason = f"A request may have up to {_MAX_BYTES:,} bytes."
+                    return _error(reason, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
             return await run_in_threadpool(lambda: _json(answer(_question(body))))
         except InputError as error:
-            return _error(str(error), 400)
+            return _error(str(error), HTTPStatus.BAD_REQUEST)
         except ClientDisconnect:
-            return Response(status_code=400)
+            return Response(status_code=HTTPStatus.BAD_REQUEST.value)
 
     return endpoint
 
 
 def _question(body: bytearray) -> Question:
+    """Return the question in a request's body, or raise InputError."""
     try:
         fields = json.loads(body or "{}")
     except (ValueError, RecursionError):
@@ -107,10 +122,14 @@ def _question(body: bytearray) -> Question:
     return Question(**Question.check(fields))
 
 
-def _error(message: str, status: int) -> Response:
-    return _json({"error": message[:1000]}, status)
+def _error(message: str, status: HTTPStatus) -> Response:
+    return _json({"error": message[:_MAX_ERROR_LENGTH]}, status)
 
 
-def _json(content: Tree, status: int = 200) -> Response:
-    """Escaped as ASCII, any text from a request can be sent back."""
-    return Response(json.dumps(content, allow_nan=False), status, media_type="application/json")
+def _json(content: Tree, status: HTTPStatus = HTTPStatus.OK) -> Response:
+    """Return a JSON response.
+
+    It is escaped as ASCII, so it can quote any text from a request, even invalid Unicode.
+    """
+    body = json.dumps(content, allow_nan=False)
+    return Response(body, status.value, media_type="application/json")
