@@ -6,9 +6,11 @@ from evo.algorithms.es import EvolutionStrategy
 from evo.algorithms.ga import GeneticAlgorithm
 from evo.algorithms.map_elites import MapElites
 from evo.algorithms.random_search import RandomSearch
-from evo.api import Run, evaluate, load_history, sweep, train
-from evo.play.guard import PlayError
-from evo.store.policy import Policy, load
+from evo.api import Run, evaluate, load, load_history, sweep, train
+from evo.nets.base import Net
+from evo.nets.graph import Node
+from evo.rollout.faults import PlayError
+from evo.store.policy import Policy
 from evo.training.evaluation import Evaluation
 from evo.version import __version__
 from games.errors import InputError
@@ -21,6 +23,8 @@ __all__ = [
     "GeneticAlgorithm",
     "InputError",
     "MapElites",
+    "Net",
+    "Node",
     "PlayError",
     "Policy",
     "RandomSearch",

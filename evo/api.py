@@ -8,17 +8,21 @@ from typing import TYPE_CHECKING, Any
 from evo.analysis.groups import as_typed, find_results, settings_of
 from evo.analysis.run_curves import draw_run
 from evo.analysis.style import save_figure
+from evo.backends.launch import launch
+from evo.config.compose import Composer
+from evo.config.players import PLAYER_SECTIONS
 from evo.config.tree import as_path, flatten
-from evo.play.launch import launch
-from evo.store.policy import Policy, load
+from evo.plugins.allowed import AllowedCode
+from evo.rollout.arena import Arena
+from evo.store.policy import Policy, load_policy
 from evo.store.run_folder import RunFolder
 from evo.store.saved_run import SavedRun
-from evo.training.evaluation import Evaluation, load_with, plan_evaluation
-from evo.training.evaluation_sweep import require_out, save_out
-from evo.training.jobs import Watcher, run_jobs
+from evo.sweeps.evaluations import require_out, save_out
+from evo.sweeps.jobs import Watcher, run_jobs
+from evo.sweeps.runs import plan_sweep
+from evo.training.evaluation import Evaluation, plan_evaluation
 from evo.training.plan import plan_run
-from evo.training.session import Listener, carry_out, folder_for
-from evo.training.sweep import plan_sweep
+from evo.training.session import carry_out, folder_for
 from games.errors import InputError
 
 if TYPE_CHECKING:
@@ -27,9 +31,23 @@ if TYPE_CHECKING:
 
 PathLike = str | os.PathLike[str]
 
+program_code = AllowedCode()
+"""The code that this program has passed to the functions below, which pass it on.
+
+A program that has trained a class of its own can so open that run without naming the class again.
+Each command starts with none.
+"""
+
 
 class Run:
-    """A run folder. Each property reads the folder as it is now. It can stand for its path."""
+    """A run folder. Each property reads the folder as it is now. It can stand for its path.
+
+    Args:
+        path: The folder.
+
+    Raises:
+        InputError: If it is not a run folder.
+    """
 
     def __init__(self, path: PathLike) -> None:
         self.path = as_path(path)
@@ -63,7 +81,17 @@ class Run:
         return load(self.path)
 
     def plot(self, out: PathLike | None = None) -> "Figure":
-        """Return the generation curves, and save them if `out` names a PNG, SVG or PDF file."""
+        """Draw the generation curves.
+
+        Args:
+            out: A PNG, SVG or PDF file to save them in as well.
+
+        Returns:
+            The Matplotlib figure.
+
+        Raises:
+            InputError: If the history cannot be read, or `out` cannot be written.
+        """
         figure = draw_run(SavedRun(self.path), self.summary)
         if out is not None:
             save_figure(figure, as_path(out))
@@ -73,27 +101,44 @@ class Run:
 def train(**keys: Any) -> Run:
     """Evolve a player, as `python -m evo.run` does, but quietly and with `backend="local"`.
 
-    A section is a name or a dict: `train(game="snake", pop=200, net={"hidden": [16]})`.
-    `fitness` and `select` may be functions, and `game`, `observer`, `agent` and `algo` classes.
+    Args:
+        **keys: The keys of the command. A section is a name or a dict, as in
+            `train(game="snake", pop=200, net={"hidden": [16]})`. `fitness` and `select` may be
+            functions, `game`, `observer`, `agent`, `net` and `algo` classes, and `init` a Policy.
+
+    Returns:
+        The finished run.
+
+    Raises:
+        InputError: For a mistake in a key or a file.
+        PlayError: If your own code raises an error or hangs as it plays.
     """
-    plan = plan_run(_locally(keys))
+    plan = plan_run(_locally(keys), composer=Composer(code=program_code))
     path = folder_for(plan)
-    carry_out(plan, path, launch(plan.config.backend, plan.config.run.workers), Listener())
+    carry_out(plan, path, launch(plan.config.backend, plan.config.run.workers))
     return Run(path)
 
 
 def sweep(over: Mapping[str, Iterable[Any]], /, **keys: Any) -> list[Run]:
     """Train every combination of the values in `over`, as `python -m evo.run -m` does.
 
-    `sweep({"fitness": ["squared", my_function], "seed": range(5)}, pop=200, out="runs/study")`
+    Args:
+        over: The values of each swept key, as in `{"algo": ["ga", "es"], "seed": range(5)}`.
+        **keys: The keys that all jobs share, as for `train`.
 
-    If jobs fail, the others still run, and then an ExceptionGroup is raised.
+    Returns:
+        A run for each combination. The last key changes fastest.
+
+    Raises:
+        InputError: For a mistake in any job, before the first one starts.
+        ExceptionGroup: If jobs fail, once all the others have run.
     """
     for key, values in over.items():
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise InputError(f"{key} needs a list of values to sweep over, and got {values!r}.")
     fixed = {key: [value] for key, value in flatten(_locally(keys)).items()}
-    folder, jobs = plan_sweep(fixed | {key: list(values) for key, values in over.items()})
+    swept = {key: list(values) for key, values in over.items()}
+    folder, jobs = plan_sweep(fixed | swept, composer=Composer(code=program_code))
     if failures := run_jobs(folder, jobs, Watcher()):
         names = ", ".join(job.folder.name for job in failures)
         raise ExceptionGroup(f"These jobs in {folder} failed: {names}", list(failures.values()))
@@ -101,9 +146,17 @@ def sweep(over: Mapping[str, Iterable[Any]], /, **keys: Any) -> list[Run]:
 
 
 def load_history(paths: PathLike | Iterable[PathLike]) -> "pd.DataFrame":
-    """Return the histories of runs and sweeps as one table, with a row per run and generation.
+    """Read the histories of runs and sweeps as one table.
 
-    The first columns are `run`, `group`, `seed`, and each setting that differs between groups.
+    Args:
+        paths: A run or a sweep, or several.
+
+    Returns:
+        A row for each run and generation. The first columns are `run`, `group`, `seed`, and each
+        setting that differs between groups.
+
+    Raises:
+        InputError: If there is no run among the paths, or a file cannot be read.
     """
     import pandas as pd
 
@@ -124,20 +177,49 @@ def load_history(paths: PathLike | Iterable[PathLike]) -> "pd.DataFrame":
     return pd.concat([table for table in tables if len(table)] or tables, ignore_index=True)
 
 
+def load(path: PathLike, /, **code: Any) -> Policy:
+    """Read a genome. A file never runs code that it names.
+
+    Args:
+        path: An .npz or a .json file, or a run folder for its champion.
+        **code: Any code of your own that it needs, as `game`, `observer`, `agent` or `net`. Each is
+            a class or "file.py:Class".
+
+    Returns:
+        The genome with its meaning.
+
+    Raises:
+        InputError: If the file is missing or damaged, or needs code that was not given.
+    """
+    unknown = Composer(code=program_code).read(code).keys() - set(PLAYER_SECTIONS)
+    if unknown:
+        raise InputError(f"load takes {', '.join(PLAYER_SECTIONS)}, and not {', '.join(unknown)}.")
+    return load_policy(path, program_code)
+
+
 def evaluate(source: Policy | PathLike | None = None, /, **keys: Any) -> Evaluation:
     """Play a genome, a run's champion or a file on held-out episodes, as `evo.eval` does.
 
-    A hand-made agent is named by keys alone: `evaluate(game="snake", agent="random")`.
+    Args:
+        source: What plays. For a hand-made agent, leave it out: `evaluate(agent="random")`.
+        **keys: The keys of the command, such as `episodes`.
+
+    Returns:
+        The stats of every episode.
+
+    Raises:
+        InputError: For a mistake in a key or a file.
+        PlayError: If your own code raises an error or hangs as it plays.
     """
     if source is None and isinstance(keys.get("agent"), Policy | os.PathLike):
         source = keys.pop("agent")
-    policy = source if isinstance(source, Policy | None) else load_with(source, keys)
-    plan = plan_evaluation(policy, keys)
+    genome = source if isinstance(source, Policy | None) else as_path(source)
+    plan = plan_evaluation(genome, keys, Composer(code=program_code))
     require_out(plan)
     for caveat in plan.policy.player.caveats:
         logging.getLogger("evo").warning(caveat)
     with launch(plan.backend, plan.settings.workers) as backend:
-        result = plan.carry_out(backend)
+        result = plan.carry_out(Arena(backend, plan.policy.player))
     save_out(plan, result)
     return result
 

@@ -1,8 +1,9 @@
-"""Check that a game, an observer or an agent keeps the contract, and say what is wrong.
+"""Check that a game, an observer, an agent or a net keeps the contract, and say what is wrong.
 
 python -m evo.check game=flappy.py:Flappy
 python -m evo.check game=flappy.py:Flappy game.gap=0.2 episodes=100
 python -m evo.check game=snake observer=mine.py:Eyes agent=mine.py:Bot
+python -m evo.check game=snake net=mine.py:Gated
 """
 
 from collections.abc import Sequence
@@ -10,9 +11,14 @@ from collections.abc import Sequence
 from evo import command
 from evo.config import parts
 from evo.config.arguments import Arguments
-from evo.config.tree import from_user
-from evo.play.player import Player
-from evo.training.display import say
+from evo.config.compose import Composer
+from evo.config.players import PLAYER_SECTIONS, build_player
+from evo.config.tree import Tree
+from evo.nets.conformance import check_net
+from evo.plugins.allowed import AllowedCode
+from evo.policies.base import Player
+from evo.policies.kinds import agent_player
+from evo.terminal import say
 from games.conformance import check_agent, check_game, check_observer
 from games.errors import InputError
 from games.registry import agents_of
@@ -20,33 +26,33 @@ from games.settings import Configurable, setting
 
 
 class Settings(Configurable):
+    """The keys of `conf/check.yaml`."""
+
     episodes: int = setting(low=1)
 
 
 def main(words: Sequence[str]) -> int:
+    """Run the command on its words, and return its exit status."""
     return command.execute(_check, lambda: command.usage(__doc__, "check.yaml"), words)
 
 
 def _check(arguments: Arguments) -> int:
-    tree = from_user(arguments.take("game", "observer", "agent"))
+    composer = Composer()
+    tree = composer.read(arguments.take(*PLAYER_SECTIONS))
     asked = command.plain_settings(Settings, "check.yaml", arguments)
     if arguments.paths or "name" not in tree.get("game", {}):
         raise InputError("Name the game, as in: python -m evo.check game=flappy.py:Flappy")
-    game = parts.build_game(tree)
+    game = parts.build_game(tree, composer.code)
     check_game(game, episodes=asked.episodes)
     players: dict[str, Player] = {}
-    for section in filter(
-        None, [tree.get("observer"), *({"name": o.name} for o in game.observers)]
-    ):
-        player = parts.build_player({"game": tree["game"], "observer": section})
-        assert player.observer is not None
-        if section is tree.get("observer") and not player.agent:
-            check_observer(player.observer)
-        players.setdefault(f"observer={player.observer.name}", player)
+    given_observers = [tree["observer"]] if tree.get("observer") else []
+    for observer in given_observers + [{"name": kind.name} for kind in game.observers]:
+        player = _checked_net_player(tree, observer, composer.code)
+        players.setdefault(f"observer={player.sight().observer.name}", player)
     if "agent" in tree:
-        agent = parts.build("agent", tree, agents_of(game), game=game)
+        agent = parts.build("agent", tree, agents_of(game), composer.code, game=game)
         check_agent(agent)
-        players[f"agent={agent.name}"] = Player(game, agent=agent)
+        players[f"agent={agent.name}"] = agent_player(agent, composer.code)
 
     say(f"{game.name} keeps the contract, in {asked.episodes} episodes of random play.")
     for name, player in players.items():
@@ -55,6 +61,18 @@ def _check(arguments: Arguments) -> int:
     if not players:
         say("It has no observer, so no net can play it. List one in its `observers`.")
     return 0
+
+
+def _checked_net_player(tree: Tree, observer_section: Tree, code: AllowedCode) -> Player:
+    """Build a player for one observer. Check the observer and the net, if they were named."""
+    sections = {"game": tree["game"], "observer": observer_section, "net": tree.get("net", {})}
+    player = build_player(sections, code)
+    observer, net = player.sight()
+    if observer_section is tree.get("observer") and observer.agent is None:
+        check_observer(observer)
+    if "net" in tree:
+        check_net(net)
+    return player
 
 
 if __name__ == "__main__":

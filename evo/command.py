@@ -11,11 +11,10 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn, TypeVar
 
 from evo.config.arguments import Arguments, parse
-from evo.config.compose import CONF
-from evo.config.tree import read_yaml
-from evo.play.guard import PlayError
+from evo.config.tree import CONF, read_yaml
+from evo.rollout.faults import PlayError
 from evo.signals import Terminated, stop_by_exception
-from evo.training.display import say
+from evo.terminal import say
 from evo.version import __version__
 from games.errors import InputError
 from games.settings import Configurable
@@ -40,7 +39,7 @@ def execute(command: Command, help_text: Callable[[], str], words: Sequence[str]
                 return 0
             return command(arguments)
     except InputError as error:
-        for word in words:
+        for word in words:  # A folder with = in its name has been read as a key.
             if "=" in word.partition("/")[0] and os.path.isdir(word):  # noqa: PTH112 (never raises)
                 error.add_note(f"To name the folder {word}, write ./{word}.")
         _complain(f"error: {error}", error)
@@ -74,8 +73,8 @@ def command_line(module: str, *words: object) -> str:
 
 def plain_settings(kind: type[Keys], defaults: str, arguments: Arguments) -> Keys:
     """Read the keys of a command that has no config groups, over its defaults in `conf/`."""
-    for flag in arguments.flags:
-        raise InputError(f"{flag} has no meaning for this command.")
+    if arguments.flags:
+        raise InputError(f"This command has no use for {' or '.join(sorted(arguments.flags))}.")
     return kind(**kind.check(read_yaml(CONF / defaults) | arguments.texts()))
 
 

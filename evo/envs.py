@@ -8,13 +8,15 @@ from typing import Any, ClassVar
 import gymnasium
 import numpy as np
 
+from evo.api import program_code
 from evo.config import parts
-from evo.config.tree import from_user
+from evo.config.compose import Composer
 from evo.exports.picture import render
+from evo.rollout.python_step import Match
 from games.contract import Array, Game
 from games.errors import InputError
 from games.registry import all_games
-from games.replay import opening, picture
+from games.replay import picture
 
 __all__ = ["GameEnv"]
 
@@ -24,11 +26,20 @@ _WIDTH = 400
 
 
 class GameEnv(gymnasium.Env[Array, int]):
-    """A game and an observer, as names or classes, and the game's settings as keywords.
+    """One of our games, or your own, as a Gymnasium environment.
 
     The observation is the observer's rows, flattened, and the reward is the change in score.
     `reset(seed=s)` deals the episode that has the seed s everywhere else in this project. An
     illegal action changes nothing, and 1,000 in a row truncate the episode.
+
+    Args:
+        game: A name, a class or "file.py:Class".
+        observer: Likewise. None is the game's first that feeds a net directly.
+        render_mode: "rgb_array" or None.
+        **settings: The game's settings.
+
+    Raises:
+        InputError: For a mistake in any of these, or a continuous game.
     """
 
     metadata: ClassVar[dict[str, Any]] = {"render_modes": ["rgb_array"], "render_fps": 10}  # type: ignore[misc]
@@ -39,14 +50,15 @@ class GameEnv(gymnasium.Env[Array, int]):
         if render_mode not in (None, "rgb_array"):
             raise InputError(f"render_mode={render_mode} is not known. Give rgb_array or None.")
         keys = {f"game.{key}": value for key, value in settings.items()}
-        tree = from_user({"game": game, "observer": observer, **keys})
-        self._game: Game = parts.build_game(tree)
+        tree = Composer(code=program_code).read({"game": game, "observer": observer, **keys})
+        self._game: Game = parts.build_game(tree, program_code)
         if self._game.continuous:
             raise InputError(f"game={self._game.name} is continuous, and GameEnv takes moves.")
         direct = {kind.name: kind for kind in self._game.observers if kind.agent is None}
-        self._observer = parts.build("observer", tree, direct, game=self._game)
-        self._tables, self._memory = self._game.tables(), self._observer.new_memory()
-        self._state: Any = None
+        self._observer = parts.build("observer", tree, direct, program_code, game=self._game)
+        self._memory = self._observer.new_memory()
+        self._match = Match(self._game, self._game.tables(), self._game.new_states(1)[0])
+        self._has_begun = False
 
         size = self._observer.rows * len(self._observer.features)
         self.observation_space = gymnasium.spaces.Box(-_LARGEST, _LARGEST, (size,), np.float32)
@@ -57,55 +69,83 @@ class GameEnv(gymnasium.Env[Array, int]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
+        """Start an episode.
+
+        Args:
+            seed: The episode's seed. Without one, a training episode is drawn.
+            options: Not used.
+
+        Returns:
+            The observation, float32 (rows × features,), and the stats with the `action_mask`.
+        """
         super().reset(seed=seed)
         if seed is None or seed >= 2**32:
             seed = int(self.np_random.integers(2**31))  # Never a validation or test episode.
-        self._state, self._alive = opening(self._game, self._tables, seed), True
-        self._steps, self._illegal, self._over = 0, 0, False
+        self._match.begin(seed)
+        self._has_begun = True
+        self._illegal_in_a_row = 0
         self._look()
         return self._seen.copy(), self._info()
 
     def step(self, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        """Play an action.
+
+        Args:
+            action: The number of one of the game's actions.
+
+        Returns:
+            The observation, the reward, whether the game is over, whether it is truncated, and
+            the stats with the `action_mask`.
+
+        Raises:
+            InputError: If the action is outside the action space.
+        """
         if not self.action_space.contains(action):
             raise InputError(f"Expected an action in {self.action_space}, got {action!r}.")
-        is_legal, before = self.action_masks()[action], self._info()["score"]
-        self._illegal = 0 if is_legal else self._illegal + 1
+        match = self._match
+        is_legal = self.action_masks()[action]
+        score_before = match.stats()["score"]
+        self._illegal_in_a_row = 0 if is_legal else self._illegal_in_a_row + 1
         if is_legal:
-            self._over = not self._game.step(self._state, self._tables, int(action))
-            self._steps += 1
-            self._alive = not self._over and self._steps != self._game.max_steps
-            if not self._over:  # An observer is never shown a game that is over.
+            match.advance(int(action))
+            if not match.is_over:  # An observer is never shown a game that is over.
                 self._look()
-        info, is_cut = self._info(), self._steps == self._game.max_steps
-        ends = self._over, is_cut or self._illegal >= _MOST_ILLEGAL
-        return self._seen.copy(), info["score"] - before, *ends, info
+        info = self._info()
+        is_truncated = match.is_cut_off or self._illegal_in_a_row >= _MOST_ILLEGAL
+        return self._seen.copy(), info["score"] - score_before, match.is_over, is_truncated, info
 
     def action_masks(self) -> Array:
-        """Return whether each action is legal. After the end, none is."""
+        """Say which actions are legal.
+
+        Returns:
+            bool (actions,). After the end, none is.
+        """
         self._require_reset()
-        mask = self._game.legal(self._state, self._tables) if self._alive else 0
-        return np.array([bool(mask >> action & 1) for action in range(len(self._game.actions))])
+        return self._match.legal()
 
     def render(self) -> Any:
+        """Draw the position.
+
+        Returns:
+            uint8 (height, width, 3), or None without a `render_mode`.
+        """
         if self.render_mode is None:
             return None
         self._require_reset()
-        return np.array(render(picture(self._game, self._tables, self._state), _WIDTH))
+        frame = picture(self._game, self._match.tables, self._match.state)
+        return np.array(render(frame, _WIDTH))
 
     def _require_reset(self) -> None:
-        if self._state is None:
+        if not self._has_begun:
             raise gymnasium.error.ResetNeeded("Call reset() first.")
 
     def _look(self) -> None:
         rows = np.zeros((self._observer.rows, len(self._observer.features)), np.float32)
-        self._observer.observe(self._state, self._tables, self._memory, rows)
+        self._observer.observe(self._match.state, self._match.tables, self._memory, rows)
         self._seen = rows.ravel()
 
     def _info(self) -> dict[str, Any]:
-        out = np.zeros(self._game.measures)
-        self._game.measure(self._state, self._tables, out)
-        stats = dict(zip(self._game.stats, out.tolist(), strict=False))
-        return {**stats, "action_mask": self.action_masks().astype(np.int8)}
+        return {**self._match.stats(), "action_mask": self.action_masks().astype(np.int8)}
 
 
 for _kind in all_games().values():

@@ -10,47 +10,40 @@ from collections.abc import Sequence
 
 from evo import command
 from evo.analysis.intervals import number
+from evo.backends.launch import launch
 from evo.config.arguments import Arguments
-from evo.config.parts import describe_player
+from evo.config.compose import Composer
 from evo.config.tree import headline, to_yaml
-from evo.play.launch import launch
-from evo.training.display import episode_display, say
-from evo.training.evaluation import Evaluation, load_with, plan_evaluation
-from evo.training.evaluation_sweep import plan_evaluations, require_out, save_out
-from evo.training.sweep_display import show_sweep
+from evo.rollout.arena import Arena
+from evo.sweeps.display import show_sweep
+from evo.sweeps.evaluations import plan_evaluations, require_out, save_out
+from evo.terminal import episode_display, say
+from evo.training.evaluation import Evaluation, plan_evaluation
 from games.errors import InputError
 
 
 def main(words: Sequence[str]) -> int:
+    """Run the command on its words, and return its exit status."""
     return command.execute(_evaluate, lambda: command.usage(__doc__, "eval.yaml"), words)
 
 
 def _evaluate(arguments: Arguments) -> int:
+    composer = Composer(arguments.folders)
     if "--multirun" in arguments.flags:
-        folder, jobs = plan_evaluations(arguments.paths, arguments.sweep(), arguments.folders)
-        if "--cfg" in arguments.flags:
-            say("\n".join(str(job.folder) for job in jobs))
-            return 0
-        succeeded = show_sweep(folder, jobs)
-        say(
-            f"\nCompare them, or set them beside runs, with: {command.command_line('plot', folder)}"
-        )
-        return 0 if succeeded else command.FAILED
+        return _sweep(arguments, composer)
     if len(arguments.paths) > 1:
         raise InputError(f"Add -m to play each of {', '.join(map(str, arguments.paths))}.")
-    asked = arguments.values(), arguments.folders
-    plan = plan_evaluation(
-        load_with(arguments.paths[0], *asked) if arguments.paths else None, *asked
-    )
+    path = arguments.paths[0] if arguments.paths else None
+    plan = plan_evaluation(path, arguments.values(), composer)
     if "--cfg" in arguments.flags:
-        say(to_yaml(describe_player(plan.policy.player) | plan.settings.settings).rstrip())
+        say(to_yaml(plan.policy.player.sections() | plan.settings.settings).rstrip())
         return 0
     require_out(plan)
-    player = plan.policy.player
     with launch(plan.backend, plan.settings.workers) as backend:
-        backend.prepare(player)
-        with episode_display(plan.settings.episodes, player.steps_under_way) as advance:
-            result = plan.carry_out(backend, advance)
+        arena = Arena(backend, plan.policy.player)
+        arena.prepare()
+        with episode_display(plan.settings.episodes, arena.steps_under_way) as advance:
+            result = plan.carry_out(arena, advance)
     _print_result(result)
     save_out(plan, result)
     if plan.out:
@@ -58,13 +51,23 @@ def _evaluate(arguments: Arguments) -> int:
     return 0
 
 
+def _sweep(arguments: Arguments, composer: Composer) -> int:
+    folder, jobs = plan_evaluations(arguments.paths, arguments.sweep(), composer)
+    if "--cfg" in arguments.flags:
+        say("\n".join(str(job.folder) for job in jobs))
+        return 0
+    succeeded = show_sweep(folder, jobs)
+    say(f"\nCompare them, or set them beside runs, with: {command.command_line('plot', folder)}")
+    return 0 if succeeded else command.FAILED
+
+
 def _print_result(result: Evaluation) -> None:
     player, game = result.policy.player, result.policy.player.game
     rules = ", ".join(f"{key}={headline(value)}" for key, value in game.settings.items())
     say(f"{game.name}: {rules}" if rules else game.name)
-    if player.agent:
-        own = player.agent.settings | result.policy.tuned
-        say(", ".join([f"agent={player.agent.name}", *(f"{k}={v}" for k, v in own.items())]))
+    settings = player.agent_settings | result.policy.tuned
+    if settings:
+        say(", ".join(f"{key}={value}" for key, value in settings.items()))
     for caveat in player.caveats:
         say(caveat)
     say(f"Score {result.estimate()} over {len(result.seeds):,} {result.split} episodes\n")

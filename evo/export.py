@@ -16,22 +16,27 @@ from evo import command
 from evo.analysis.groups import find_results
 from evo.analysis.picks import best_run, champion_at, fittest
 from evo.config.arguments import Arguments
+from evo.config.compose import Composer
 from evo.config.grid import file_name
-from evo.config.parts import CODE_KEYS, describe_player
-from evo.config.tree import as_path, from_user
+from evo.config.players import PLAYER_SECTIONS
+from evo.config.tree import as_path
 from evo.exports.formats import SUFFIXES, export, require_exportable
-from evo.play.seeds import first_test_seed
-from evo.store.policy import Policy, load
+from evo.plugins.allowed import AllowedCode
+from evo.rollout.seeds import first_test_seed
+from evo.store.policy import Policy, load_policy
 from evo.store.run_folder import RunFolder
-from evo.training.display import say
+from evo.terminal import say
 from evo.training.evaluation import plan_evaluation
 from games.errors import InputError
 from games.settings import Configurable, setting
 
-_MOST_FRAMES, _MOST_GIF_FRAMES = 200_000, 10_000
+_MOST_FRAMES = 200_000
+_MOST_GIF_FRAMES = 10_000
 
 
 class Settings(Configurable):
+    """The keys of `conf/export.yaml`."""
+
     out: str | None
     generation: int | None = setting(low=0)
     top: int | None = setting(low=1)
@@ -40,14 +45,17 @@ class Settings(Configurable):
 
 
 def main(words: Sequence[str]) -> int:
+    """Run the command on its words, and return its exit status."""
     return command.execute(_export, lambda: command.usage(__doc__, "export.yaml"), words)
 
 
 def _export(arguments: Arguments) -> int:
-    chosen = arguments.take(*CODE_KEYS)
-    from_user(chosen)  # The genomes may need the code that it names.
+    composer = Composer()
+    chosen = arguments.take(*PLAYER_SECTIONS)
+    composer.read(chosen)  # The genomes may need the code that it names.
     asked = command.plain_settings(Settings, "export.yaml", arguments)
-    is_hand_made = chosen and not arguments.paths and asked.generation is asked.top is None
+    picks_from_run = asked.generation is not None or asked.top is not None
+    is_hand_made = chosen and not arguments.paths and not picks_from_run
     if len(arguments.paths) != 1 and not is_hand_made:
         raise InputError("Name one run, sweep or genome: python -m evo.export runs/x out=best.onnx")
     if asked.out is None:
@@ -62,15 +70,16 @@ def _export(arguments: Arguments) -> int:
         raise InputError(
             f"frames={asked.frames} is too many for a GIF. Give {_MOST_GIF_FRAMES} at most."
         )
-    exports = {
-        out.with_name(f"{out.stem}{group}{rank}{out.suffix}") if group or rank else out: policy
-        for path in arguments.paths
-        for group, source in _sources(path).items()
-        for rank, policy in _policies(source, asked).items()
-    }
-    if chosen:
-        sources: dict[Path, Policy | None] = {**exports} or {out: None}
-        exports = {path: _changed(policy, chosen) for path, policy in sources.items()}
+    if is_hand_made:
+        exports = {out: plan_evaluation(None, chosen, composer).policy}
+    else:
+        exports = {}
+        for group, source in _sources(arguments.paths[0]).items():
+            for rank, policy in _policies(source, asked, composer.code).items():
+                path = (
+                    out.with_name(f"{out.stem}{group}{rank}{out.suffix}") if group or rank else out
+                )
+                exports[path] = _changed(policy, chosen, composer) if chosen else policy
     for path, policy in exports.items():
         require_exportable(policy, path)
     seed = first_test_seed() if asked.seed is None else asked.seed
@@ -81,12 +90,10 @@ def _export(arguments: Arguments) -> int:
     return 0
 
 
-def _changed(policy: Policy | None, keys: dict[str, str]) -> Policy:
-    """Return a genome under other settings, or a hand-made agent. Old results no longer hold."""
-    changed = plan_evaluation(policy, keys).policy
-    if policy and describe_player(changed.player) == describe_player(
-        policy.under_test_rules().player
-    ):
+def _changed(policy: Policy, keys: dict[str, str], composer: Composer) -> Policy:
+    """Return a genome under other settings. If any differ, its old results no longer hold."""
+    changed = plan_evaluation(policy, keys, composer).policy
+    if changed.player.sections() == policy.under_test_rules().player.sections():
         return policy
     notes = {key: value for key, value in changed.notes.items() if key not in ("val", "test")}
     return dataclasses.replace(changed, notes=notes)
@@ -103,16 +110,17 @@ def _sources(path: Path) -> dict[str, Path]:
     return {name if len(groups) > 1 else "": run.path for name, run in best.items() if run}
 
 
-def _policies(source: Path, asked: Settings) -> dict[str, Policy]:
+def _policies(source: Path, asked: Settings, code: AllowedCode) -> dict[str, Policy]:
     """Return the genomes to export, by the words that each adds to the file's name."""
     if asked.generation is None and asked.top is None:
-        return {"": load(source)}
+        return {"": load_policy(source, code)}
     if not source.is_dir():
         raise InputError(f"generation and top need a run folder, and {source} is not one.")
     if asked.top is None:
-        return {"": champion_at(source, asked.generation or 0)}
+        return {"": champion_at(source, asked.generation or 0, code)}
     digits = len(str(asked.top))
-    return {f"_{rank:0{digits}}": one for rank, one in enumerate(fittest(source, asked.top), 1)}
+    ranked = enumerate(fittest(source, asked.top, code), start=1)
+    return {f"_{rank:0{digits}}": policy for rank, policy in ranked}
 
 
 if __name__ == "__main__":

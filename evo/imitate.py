@@ -10,13 +10,17 @@ from collections.abc import Sequence
 from evo import command
 from evo.analysis.groups import spelled
 from evo.config.arguments import Arguments
+from evo.config.compose import Composer
 from evo.config.tree import read_yaml, to_yaml
 from evo.imitation.teaching import plan_course, teach
-from evo.training.display import say
+from evo.terminal import say
 from games.errors import InputError
+
+_GENTLE_EVOLUTION = ("algo=es", "pop=100", "algo.sigma=0.01", "algo.learning_rate=0.002")
 
 
 def main(words: Sequence[str]) -> int:
+    """Run the command on its words, and return its exit status."""
     return command.execute(_imitate, lambda: command.usage(__doc__, "imitate.yaml"), words)
 
 
@@ -28,20 +32,19 @@ def _imitate(arguments: Arguments) -> int:
             f"{arguments.paths[0]}: write teacher=NAME, data=FILE.csv, or a config.yaml."
         )
     saved = read_yaml(arguments.paths[0]) if arguments.paths else None
-    course = plan_course(arguments.texts(), saved, arguments.folders)
+    course = plan_course(arguments.texts(), saved, Composer(arguments.folders))
     if "--cfg" in arguments.flags:
         say(to_yaml(course.to_tree()).rstrip())
         return 0
     result = teach(course)
     rules = spelled(course.pupil.game.settings)
-    gently = ("algo=es", "pop=100", "algo.sigma=0.01", "algo.learning_rate=0.002")
     say(f"""
 Test score {result.estimate()} over {len(result.seeds):,} unseen episodes ({rules})
 Saved in {course.folder}; see losses.png there
 
 Next:
   {command.command_line("eval", course.folder)}
-  {command.command_line("run", f"init={course.folder}", *gently)}""")
+  {command.command_line("run", f"init={course.folder}", *_GENTLE_EVOLUTION)}""")
     return 0
 
 

@@ -15,22 +15,25 @@ from evo import command
 from evo.analysis.comparison import compare
 from evo.analysis.curves import draw_comparison, tested_metrics
 from evo.analysis.groups import find_results, settings_of
-from evo.analysis.report import make_report
+from evo.analysis.report import Report, make_report
 from evo.analysis.style import require_picture, save_figure
 from evo.analysis.table import to_csv, to_text
 from evo.config.arguments import Arguments
+from evo.config.compose import Composer
 from evo.config.grid import file_name
-from evo.config.parts import CODE_KEYS
-from evo.config.tree import as_path, from_user
+from evo.config.players import PLAYER_SECTIONS
+from evo.config.tree import as_path
 from evo.store.files import write_text
 from evo.store.run_folder import RunFolder, belongs_to_run
-from evo.training.display import say
+from evo.terminal import say
 from games.errors import InputError
 from games.hashing import digest
 from games.settings import Configurable
 
 
 class Settings(Configurable):
+    """The keys of `conf/plot.yaml`."""
+
     metric: str
     x: Literal["generation", "steps", "seconds"]
     baseline: str | None
@@ -39,11 +42,13 @@ class Settings(Configurable):
 
 
 def main(words: Sequence[str]) -> int:
+    """Run the command on its words, and return its exit status."""
     return command.execute(_plot, lambda: command.usage(__doc__, "plot.yaml"), words)
 
 
 def _plot(arguments: Arguments) -> int:
-    from_user(arguments.take(*CODE_KEYS))  # For the report's replays.
+    composer = Composer()
+    composer.read(arguments.take(*PLAYER_SECTIONS))  # The report's replays may need that code.
     asked = command.plain_settings(Settings, "plot.yaml", arguments)
     if not arguments.paths:
         raise InputError("Name a run or a sweep, as in: python -m evo.plot runs/study")
@@ -67,7 +72,8 @@ def _plot(arguments: Arguments) -> int:
     if asked.report:
         title = ", ".join(path.resolve().name for path in arguments.paths)
         saved.append(picture.with_name("report.html"))
-        write_text(saved[-1], make_report(title, results, comparison, figure, asked.x))
+        report = Report(title, results, comparison, figure, asked.x)
+        write_text(saved[-1], make_report(report, composer.code))
     say("\nSaved:" + "".join(f"\n  {path}" for path in saved))
     return 0
 

@@ -19,30 +19,34 @@ from pathlib import Path
 
 from evo import command
 from evo.analysis.intervals import Estimate, counted, number
+from evo.backends.launch import launch
 from evo.config.arguments import Arguments
-from evo.config.compose import sweep_of_experiment
-from evo.config.parts import code_words, describe_player
+from evo.config.compose import Composer
+from evo.config.parts import code_words
 from evo.config.schema import Config
 from evo.config.tree import headline, to_yaml
-from evo.play.launch import launch
+from evo.store.policy import load_policy
 from evo.store.run_folder import RunFolder
 from evo.store.saved_run import SavedRun
-from evo.training.display import run_display, say
+from evo.sweeps.display import show_sweep
+from evo.sweeps.runs import plan_sweep
+from evo.terminal import say
+from evo.training.listeners.display import run_display
 from evo.training.plan import plan_run
 from evo.training.session import carry_out, folder_for
-from evo.training.sweep import plan_sweep
-from evo.training.sweep_display import show_sweep
 from games.errors import InputError
 from games.replay import is_watchable
 
 
 def main(words: Sequence[str]) -> int:
+    """Run the command on its words, and return its exit status."""
     return command.execute(_run, _usage, words)
 
 
 def _usage() -> str:
     choices = command.choices_of("game", "algo", "net", "backend", "experiment")
-    keys, ga = command.keys_of("config.yaml"), command.keys_of("algo/ga.yaml")
+    keys = command.keys_of("config.yaml")
+    ga = command.keys_of("algo/ga.yaml")
     return f"{__doc__}\nChoices:\n{choices}\n\nKeys:\n{keys}\n\nKeys of the GA, as algo.KEY:\n{ga}"
 
 
@@ -51,9 +55,10 @@ def _run(arguments: Arguments) -> int:
         words = " ".join(map(str, arguments.paths))
         raise InputError(f"{words}: settings are KEY=VALUE, with quotes around any spaces.")
     config_file = arguments.paths[0] if arguments.paths else None
-    if "--multirun" in arguments.flags or _is_study(arguments):
-        return _sweep(arguments, config_file)
-    plan = plan_run(arguments.values(), config_file, arguments.folders)
+    composer = Composer(arguments.folders)
+    if "--multirun" in arguments.flags or _is_study(arguments, composer):
+        return _sweep(arguments, config_file, composer)
+    plan = plan_run(arguments.values(), config_file, composer)
     config = plan.config
     if "--cfg" in arguments.flags:
         say(to_yaml(config.to_tree()).rstrip())
@@ -67,7 +72,8 @@ def _run(arguments: Arguments) -> int:
     )
     try:
         with run_display(config) as display:
-            trained = carry_out(plan, path, launch(config.backend, config.run.workers), display)
+            launcher = launch(config.backend, config.run.workers)
+            trained = carry_out(plan, path, launcher, [display])
     except KeyboardInterrupt as stop:
         if RunFolder(path).checkpoint.exists():
             stop.add_note(f"Go on with: {_resume_command(path, config)}")
@@ -78,13 +84,14 @@ def _run(arguments: Arguments) -> int:
     return 0
 
 
-def _is_study(arguments: Arguments) -> bool:
+def _is_study(arguments: Arguments, composer: Composer) -> bool:
+    """Return whether the command names an experiment that sweeps by itself."""
     experiment = arguments.overrides.get("experiment", "null")
-    return "," not in experiment and bool(sweep_of_experiment(experiment, arguments.folders))
+    return "," not in experiment and bool(composer.sweep_of(experiment))
 
 
-def _sweep(arguments: Arguments, config_file: Path | None) -> int:
-    folder, jobs = plan_sweep(arguments.sweep(), config_file, arguments.folders)
+def _sweep(arguments: Arguments, config_file: Path | None, composer: Composer) -> int:
+    folder, jobs = plan_sweep(arguments.sweep(), config_file, composer)
     if "--cfg" in arguments.flags:
         say("\n".join(str(job.folder) for job in jobs))
         return 0
@@ -94,7 +101,7 @@ def _sweep(arguments: Arguments, config_file: Path | None) -> int:
 
 
 def _resume_command(path: Path, config: Config, *more: str) -> str:
-    code = code_words(config.to_tree())
+    code = code_words(config.to_tree(), config.player.code)
     code += [f"{one.key}={one.text}" for one in (config.fitness, config.select) if one.source_hash]
     if address := config.backend.settings.get("address"):
         code.append(f"backend.address={address}")
@@ -103,36 +110,49 @@ def _resume_command(path: Path, config: Config, *more: str) -> str:
 
 def _print_summary(run: SavedRun, config: Config) -> None:
     assert run.summary is not None
-    test, champion, totals = (run.summary[key] for key in ("test", "champion", "totals"))
+    summary = run.summary
+    test, champion, totals = summary["test"], summary["champion"], summary["totals"]
+    policy = load_policy(run.path, config.player.code)
+
     score = Estimate.of_result(test)
     rules = "".join(f", game.{key}={headline(value)}" for key, value in config.test_rules.items())
-    tuned = " ".join(f"agent.{name}={value}" for name, value in run.best.tuned.items())
-    lines = filter(None, [tuned and f"Tuned: {tuned}", *config.player.caveats])
-    remarks = "".join(f"{line}\n" for line in lines)
-    pictures = " and ".join(f"{name}.png" for name in ("curves", *run.best.pictures()))
-    code, game = code_words(describe_player(config.player)), config.player.game
-    out = run.path / (
-        "game.gif" if game.draw else "policy.py" if config.player.net else "best.json"
+    say(f"\nTest score {score} over {test['episodes']:,} unseen episodes{rules}")
+    say(
+        f"Champion from generation {champion['generation']}: {number(champion['val_score'])} on "
+        f"validation; that generation's best in training had {number(champion['train_score'])}"
     )
-    commands = [
-        command.command_line("eval", run.path, *code),
-        *[command.command_line("watch", run.path, *code)] * is_watchable(game),
-        command.command_line("plot", run.path, *code),
-        command.command_line("export", run.path, *code, f"out={out}"),
-        _resume_command(run.path, config, f"generations={2 * totals['generations']}"),
-    ]
-    nodes = f" on {run.summary['nodes']} nodes" if run.summary.get("nodes", 1) > 1 else ""
-    say(f"""
-Test score {score} over {test["episodes"]:,} unseen episodes{rules}
-Champion from generation {champion["generation"]}: {number(champion["val_score"])} on validation; \
-that generation's best in training had {number(champion["train_score"])}
-{counted(totals["generations"], "generation")} and {totals["steps"]:,} steps \
-in {totals["seconds"]:.1f} s, on backend={run.summary["backend"]} \
-with workers={run.summary["workers"]}{nodes}
-{remarks}Saved in {run.path}; see {pictures} there
+    nodes = f" on {summary['nodes']} nodes" if summary.get("nodes", 1) > 1 else ""
+    say(
+        f"{counted(totals['generations'], 'generation')} and {totals['steps']:,} steps in "
+        f"{totals['seconds']:.1f} s, on backend={summary['backend']} with "
+        f"workers={summary['workers']}{nodes}"
+    )
+    if policy.tuned:
+        say("Tuned: " + " ".join(f"agent.{name}={value}" for name, value in policy.tuned.items()))
+    for caveat in config.player.caveats:
+        say(caveat)
+    pictures = " and ".join(f"{name}.png" for name in ["curves", *policy.pictures()])
+    say(f"Saved in {run.path}; see {pictures} there\n\nNext:")
+    for line in _next_commands(run.path, config, totals["generations"]):
+        say(f"  {line}")
 
-Next:""")
-    say("\n".join(f"  {line}" for line in commands))
+
+def _next_commands(path: Path, config: Config, generations: int) -> list[str]:
+    player = config.player
+    words = [str(path), *code_words(player.sections(), player.code)]
+    if player.game.draw:
+        export_name = "game.gif"
+    elif "net" in player.sections():
+        export_name = "policy.py"
+    else:
+        export_name = "best.json"
+    commands = [command.command_line("eval", *words)]
+    if is_watchable(player.game):
+        commands.append(command.command_line("watch", *words))
+    commands.append(command.command_line("plot", *words))
+    commands.append(command.command_line("export", *words, f"out={path / export_name}"))
+    commands.append(_resume_command(path, config, f"generations={2 * generations}"))
+    return commands
 
 
 if __name__ == "__main__":

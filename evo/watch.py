@@ -17,10 +17,13 @@ from collections.abc import Sequence
 from evo import command
 from evo.config import parts
 from evo.config.arguments import Arguments
-from evo.config.tree import Tree, from_user, merge
-from evo.play.seeds import first_test_seed
-from evo.plugins.named import FROM, HASH
-from evo.training.display import say
+from evo.config.compose import Composer
+from evo.config.players import PLAYER_SECTIONS, build_player
+from evo.config.tree import Tree, merge
+from evo.plugins.allowed import AllowedCode
+from evo.plugins.named import FROM, NAMING_KEYS
+from evo.rollout.seeds import first_test_seed
+from evo.terminal import say
 from evo.viewer.answers import Answers, Question
 from evo.viewer.catalogue import (
     Entry,
@@ -40,12 +43,15 @@ _LINK = re.compile(r"https?://|#|[smp]=|.*&[smp]=")
 
 
 class Settings(Configurable):
+    """The keys of `conf/watch.yaml`."""
+
     seed: int | None = setting(low=0, high=2**32 - 1)
     port: int = setting(low=0, high=65535)
     open: bool
 
 
 def main(words: Sequence[str]) -> int:
+    """Run the command on its words, and return its exit status."""
     links = [word for word in words if _LINK.match(word.strip()) and not os.path.exists(word)]  # noqa: PTH110 (never raises)
     return command.execute(
         lambda arguments: _watch(arguments, links),
@@ -57,29 +63,33 @@ def main(words: Sequence[str]) -> int:
 def _watch(arguments: Arguments, links: list[str]) -> int:
     from evo.viewer.server import HOST, listen, new_server
 
-    chosen = from_user(arguments.take(*parts.CODE_KEYS))
+    composer = Composer()
+    code = composer.code
+    chosen = composer.read(arguments.take(*PLAYER_SECTIONS))
     asked = command.plain_settings(Settings, "watch.yaml", arguments)
-    has_rules = "game" in chosen and chosen["game"].keys() != {"name", FROM, HASH}
+    has_rules = "game" in chosen and chosen["game"].keys() != set(NAMING_KEYS)
     if links[1:] or (links and (asked.seed is not None or has_rules)):
         raise InputError("A link holds its game and its seed. Give one link, and neither of those.")
 
     with listen(asked.port) as listener:
-        line = read_line(links[0]) if links else None
-        given = given_entries(arguments.paths)
-        entries, game = _choose(given, chosen, line.game if line else None)
+        line = read_line(links[0], code) if links else None
+        given = given_entries(arguments.paths, code)
+        entries, game = _choose(given, chosen, line.game if line else None, code)
         if line:
             seed, moves, cursor, problems = line.link
             for problem in problems:
                 logging.getLogger("evo").warning(problem)
         else:
-            seed, moves, cursor = first_test_seed() if asked.seed is None else asked.seed, [], 0
+            seed = first_test_seed() if asked.seed is None else asked.seed
+            moves, cursor = [], 0
         start = f"#{game_fields(game)}{write_link(seed, moves, cursor)[1:]}"
-        answers = Answers(entries, start)
+        answers = Answers(entries, start, code)
         _warm_up(answers, [start])
 
         address = f"http://{HOST}:{listener.getsockname()[1]}/"
         say(f"The viewer is at {address} (Ctrl-C stops it)")
-        others = [f"#{game_fields(kind())}s=0" for kind in shown_games().values() if is_own(kind)]
+        ours = [kind() for kind in shown_games(code).values() if is_own(kind)]
+        others = [f"#{game_fields(other)}s=0" for other in ours]
         threading.Thread(target=_warm_up, args=(answers, others), daemon=True).start()
         if asked.open and _has_screen():
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
@@ -87,39 +97,45 @@ def _watch(arguments: Arguments, links: list[str]) -> int:
     return 0
 
 
-def _choose(given: list[Entry], tree: Tree, linked: Game | None) -> tuple[list[Entry], Game]:
+def _choose(
+    given: list[Entry], tree: Tree, linked: Game | None, code: AllowedCode
+) -> tuple[list[Entry], Game]:
     """Return all agents, the one to open on first, and the game to open on."""
     rules = tree.get("game", {})
     if given:
-        rules = merge({"game": parts.describe(given[0].policy.player.game)}, tree)["game"]
-    game = linked or parts.build_game({"game": rules})
+        rules = merge({"game": given[0].policy.player.sections()["game"]}, tree)["game"]
+    game = linked or parts.build_game({"game": rules}, code)
     require_watchable(game)
-    built_in = built_in_entries(game, *(entry.policy.player.game for entry in given))
-    fitting = [e for e in given or built_in if type(e.policy.player.game) is type(game)]
+    built_in = built_in_entries(code, [game] + [entry.policy.player.game for entry in given])
+    fitting = [one for one in given or built_in if type(one.policy.player.game) is type(game)]
     if not fitting:
         raise InputError(
             f"{given[0].label} plays {given[0].policy.player.game.name}, not {game.name}."
         )
-    if given and not linked and tree.get("game", {}).keys() <= {"name", FROM, HASH}:
+    changes_rules = not tree.get("game", {}).keys() <= set(NAMING_KEYS)
+    if given and not linked and not changes_rules:
         game = fitting[0].policy.player.game
-    name = "name" in rules or linked
-    if given and FROM in tree.get("agent", {}):
-        return [*given, *built_in], game  # It only named the code that they need.
-    if "agent" in tree:
-        if not name:
-            raise InputError(f"Name the agent's game too. {suggest('', shown_games())}")
-        if given or "name" not in tree["agent"]:
-            raise InputError(
-                "agent=NAME picks a hand-made agent. Choose a genome's depth on the page."
-            )
-        player = parts.build_player({"game": parts.describe(game), "agent": tree["agent"]})
-        if player.net or not player.agent or player.agent.learns_map:
-            raise InputError(f"agent={tree['agent']['name']} needs training. Name its run instead.")
-        entry = hand_made(player, "Yours")
-        if entry.depths:
-            entry.playing(game, str(player.agent.settings["depth"]), None)  # Checks the limit.
-        return [entry, *built_in], game
-    return [*given, *built_in], game
+    if tree.get("net", {}).keys() - set(NAMING_KEYS) or (tree.get("net") and not given):
+        raise InputError("net= only names the code of a saved genome. Train other nets first.")
+
+    only_names_code = given and FROM in tree.get("agent", {})
+    if "agent" not in tree or only_names_code:
+        return given + built_in, game
+    if "name" not in rules and not linked:
+        raise InputError(f"Name the agent's game too. {suggest('', shown_games(code))}")
+    if given or "name" not in tree["agent"]:
+        raise InputError("agent=NAME picks a hand-made agent. Choose a genome's depth on the page.")
+    return [_named_agent(tree["agent"], game, code), *built_in], game
+
+
+def _named_agent(section: Tree, game: Game, code: AllowedCode) -> Entry:
+    player = build_player({"game": code.describe(game), "agent": section}, code)
+    if player.needs_training:
+        raise InputError(f"agent={section['name']} needs training. Name its run instead.")
+    entry = hand_made(player, "Yours")
+    if entry.depths:
+        entry.playing(game, code, str(player.agent_settings["depth"]))  # It checks the limit.
+    return entry
 
 
 def _warm_up(answers: Answers, links: list[str]) -> None:
@@ -130,7 +146,7 @@ def _warm_up(answers: Answers, links: list[str]) -> None:
 
 
 def _has_screen() -> bool:
-    """Without one, Python would start a text browser in this terminal."""
+    """Return whether a browser can open. If not, Python would start a text browser right here."""
     signs = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
     return sys.platform != "linux" or any(map(os.environ.get, signs))
 

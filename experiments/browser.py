@@ -9,6 +9,7 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
 
+from evo.plugins.allowed import AllowedCode
 from evo.viewer.answers import Answers
 from evo.viewer.catalogue import built_in_entries, given_entries
 from evo.viewer.lines import game_fields
@@ -27,10 +28,11 @@ _OFFLINE = (
 @contextlib.contextmanager
 def serving(paths: Sequence[Path] = ()) -> Iterator[str]:
     """Serve the viewer for the length of the block, and yield its address."""
-    entries = given_entries(paths) + built_in_entries()
+    code = AllowedCode()
+    entries = given_entries(paths, code) + built_in_entries(code)
     first_game = entries[0].policy.player.game
     first_link = f"#{game_fields(first_game)}s=1"
-    server = new_server(Answers(entries, first_link))
+    server = new_server(Answers(entries, first_link, code))
     with listen(0) as listener:
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()

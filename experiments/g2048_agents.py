@@ -13,8 +13,10 @@ from typing import Any
 import numpy as np
 
 import evo
-from evo.play.player import Player
-from evo.play.seeds import held_out_seeds
+from evo.policies.kinds import agent_player
+from evo.rollout.compiled_step import Batch
+from evo.rollout.seeds import held_out_seeds
+from evo.rollout.single_loop import play_singly
 from experiments.tables import CHAMPIONS, markdown_row, timed, trained, typed, with_interval
 from games.g2048 import Game2048
 from games.g2048.agents import Expectimax
@@ -53,11 +55,15 @@ def print_row(name: str, source: evo.Policy | None, episodes: int, keys: dict[st
 def slides_per_second(depth: int, games: int) -> float:
     """Return how many slides expectimax tries in a CPU second, over whole games."""
     game = Game2048()
-    player = Player(game, agent=Expectimax(game=game, depth=depth))
-    player.play(np.zeros((0, player.genes)), np.zeros(0))
+    player = agent_player(Expectimax(game=game, depth=depth))
+    genome = player.untrained_genome()
+    head = player.new_head()
+    state = game.new_states(1)[0]
+    play_singly(player, Batch.for_one_genome(player, genome, np.zeros(0)), head, state)  # Compiles.
+    batch = Batch.for_one_genome(player, genome, held_out_seeds("test", games))
     began = time.process_time()
-    player.play(np.zeros((1, player.genes)), held_out_seeds("test", games))
-    return float(player.spares[0][0].slides / (time.process_time() - began))
+    play_singly(player, batch, head, state)
+    return float(head.memory.slides / (time.process_time() - began))
 
 
 def main() -> None:

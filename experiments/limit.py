@@ -10,7 +10,7 @@ from llvmlite import binding
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from evo.nets.vector import Vectors
+from evo.nets.dense.vector import Vectors
 
 _SUMS, _TURNS = 12, 20_000_000
 

@@ -14,10 +14,10 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from evo.play.backend import Backend
-from evo.play.launch import Local, Ray, launch
-from evo.play.player import Player
-from evo.play.seeds import training_seeds
+from evo.backends.launch import Local, Ray, launch
+from evo.policies.base import Player
+from evo.rollout.arena import Arena
+from evo.rollout.seeds import training_seeds
 from experiments.tables import print_header, print_row
 from experiments.timing import take_turns
 from experiments.trained import trained_snakes
@@ -27,18 +27,24 @@ POPS = (10_000, 100_000)
 
 
 def by_workers(player: Player, genomes: Array) -> None:
-    def steps_on(backend: Backend) -> float:
-        return float(backend.play(player, genomes, training_seeds(0, 0, 5))["steps"].sum())
+    """Print the rate of one worker and of two, on each backend."""
+
+    def steps_on(arena: Arena) -> float:
+        measures = arena.play(genomes, training_seeds(0, 0, 5))
+        return float(measures[..., player.game.stats.index("steps")].sum())
 
     print_header("Backend", "M steps a second, one worker", "Two", "Ratio")
     for kind in (Local(), Ray(fallback=False)):
         with launch(kind, 2) as both:
-            both.prepare(player)
-            backends = {"one": both.split(2)[0], "two": both}
-            works = {name: functools.partial(steps_on, of) for name, of in backends.items()}
+            arenas = {"one": Arena(both.split(2)[0], player), "two": Arena(both, player)}
+            works = {name: functools.partial(steps_on, arena) for name, arena in arenas.items()}
             one, two = take_turns(works, 41, time.perf_counter).values()
-        rates = (f"{np.median(of) / 1e6:.1f}" for of in (one, two))
-        print_row(f"`{kind.name}`", *rates, f"{np.median(two / one):.2f}")
+        print_row(
+            f"`{kind.name}`",
+            f"{np.median(one) / 1e6:.1f}",
+            f"{np.median(two) / 1e6:.1f}",
+            f"{np.median(two / one):.2f}",
+        )
 
 
 def megabytes(processes: list[psutil.Process]) -> float:
@@ -73,8 +79,15 @@ def by_population() -> None:
             for _ in range(3)
         ]
         seconds, peaks = np.median([[(s, mb.max()) for s, mb in runs] for runs in rounds], axis=0).T
-        times = *(f"{of:.1f}" for of in seconds), f"{seconds[1] / seconds[0]:.1f}"
-        print_row(f"`{backend}`", *times, *map(round, peaks), f"{peaks[1] / peaks[0]:.1f}")
+        print_row(
+            f"`{backend}`",
+            f"{seconds[0]:.1f}",
+            f"{seconds[1]:.1f}",
+            f"{seconds[1] / seconds[0]:.1f}",
+            round(peaks[0]),
+            round(peaks[1]),
+            f"{peaks[1] / peaks[0]:.1f}",
+        )
 
 
 def by_generations() -> None:

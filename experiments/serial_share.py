@@ -13,14 +13,16 @@ from pathlib import Path
 
 import numpy as np
 
-from evo.play.backend import Backend
-from evo.play.launch import Ray, launch
-from evo.play.seeds import training_seeds
+from evo.backends.launch import Ray, launch
+from evo.backends.scheduler import Backend
+from evo.rollout.arena import Arena
+from evo.rollout.rollout import Rollout
+from evo.rollout.seeds import training_seeds
 from evo.store.checkpoint import Checkpoint
 from evo.store.run_folder import RunFolder
+from evo.training.listeners.recorder import Recorder
 from evo.training.loop import evolve, first_checkpoint
 from evo.training.plan import plan_run
-from evo.training.recorder import Recorder
 from experiments.tables import print_header, print_row
 from experiments.trained import trained_snakes
 
@@ -33,17 +35,20 @@ def measure(pop: int, trained: Checkpoint, backend: Backend) -> tuple[float, flo
     now = first_checkpoint(config, None)
     for name in ("survivors", "fitness"):
         now.algorithm[name] = np.repeat(trained.algorithm[name], pop // 1000, axis=0)
-    backend.prepare(config.player)
+    arena = Arena(backend, config.player)
+    arena.prepare()
     with tempfile.TemporaryDirectory() as scratch:
         recorder = Recorder(RunFolder(Path(scratch)), config, now)
-        began, steps = time.process_time(), 0
-        for latest in evolve(config, now, backend):
+        began = time.process_time()
+        steps = 0
+        for latest in evolve(config, now, arena):
             recorder.update(latest)
             steps = latest.steps + latest.val_steps
         driver = time.process_time() - began
-    config.player.play(trained.genomes[:1], np.arange(1))
+    rollout = Rollout(config.player)
+    rollout.play(trained.genomes[:1], np.arange(1))
     began = time.process_time()
-    sample = config.player.play(trained.genomes, training_seeds(1, 0, 25))
+    sample = rollout.play(trained.genomes, training_seeds(1, 0, 25))
     per_step = (time.process_time() - began) / sample[..., 1].sum()
     return driver / GENERATIONS[pop], steps * per_step / GENERATIONS[pop]
 

@@ -20,7 +20,7 @@ import time
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from evo.play.seeds import held_out_seeds, training_seeds
+from evo.rollout.seeds import held_out_seeds, training_seeds
 from experiments import limit, peers
 from experiments.peers import evo_snake, task
 from experiments.tables import print_header, print_row

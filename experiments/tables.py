@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import evo
-from evo.play.launch import launch
+from evo.backends.launch import launch
+from evo.rollout.arena import Arena
 from evo.training.evaluation import plan_evaluation
 
 CHAMPIONS = Path(__file__).parent / "champions"
@@ -24,9 +25,10 @@ def timed(
     """Return an evaluation and its CPU seconds, without the compiling."""
     plan = plan_evaluation(source, keys | {"episodes": episodes})
     with launch(plan.backend, plan.settings.workers) as backend:
-        backend.prepare(plan.policy.player)
+        arena = Arena(backend, plan.policy.player)
+        arena.prepare()
         began = time.process_time()
-        evaluation = plan.carry_out(backend)
+        evaluation = plan.carry_out(arena)
         return evaluation, time.process_time() - began
 
 

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import evo
-from evo.play.player import Player
+from evo.policies.base import Player
 from evo.store.checkpoint import Checkpoint, load_checkpoint
 from evo.store.run_folder import RunFolder
 

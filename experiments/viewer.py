@@ -10,7 +10,7 @@ import time
 
 from playwright.sync_api import Page
 
-from evo.play.episode import Episode
+from evo.rollout.episode import Episode
 from evo.training.evaluation import plan_evaluation
 from experiments.browser import chromium
 from games.g2048 import to_link

@@ -4,14 +4,15 @@ Each population is trained for a few generations first, so that its episodes hav
 """
 
 import functools
-import itertools
 import tempfile
 
 import numpy as np
 
 import evo
-from evo.play.player import Player
-from evo.play.seeds import training_seeds
+from evo.policies.base import Player
+from evo.policies.direct import DirectPlayer
+from evo.rollout.rollout import Rollout
+from evo.rollout.seeds import training_seeds
 from evo.store.checkpoint import load_checkpoint
 from evo.store.run_folder import RunFolder
 from evo.training.plan import plan_run
@@ -39,26 +40,34 @@ def trained(keys: dict[str, object]) -> tuple[Player, Array, Array]:
     return config.player, last.genomes, training_seeds(0, last.generations, config.run.episodes)
 
 
-def steps_of(player: Player, genomes: Array, seeds: Array) -> float:
-    return float(player.play(genomes, seeds)[..., player.game.stats.index("steps")].sum())
+def steps_of(rollout: Rollout, genomes: Array, seeds: Array) -> float:
+    """Play, and return the number of steps."""
+    return float(rollout.play(genomes, seeds)[..., rollout.player.game.stats.index("steps")].sum())
 
 
 def products_in_a_step(player: Player) -> int:
     """Return the net's multiply-adds, or 0 where an agent calls the net as it sees fit."""
-    if player.agent or not (player.net and player.observer):
+    if not isinstance(player, DirectPlayer):
         return 0
-    return player.observer.rows * sum(m * n for m, n in itertools.pairwise(player.net.sizes))
+    nodes = player.net.graph_of(np.zeros(player.genes)).nodes()
+    weights = sum(node.parameters[0].size for node in nodes if node.operation == "dense")
+    return player.observer.rows * weights
 
 
 def main() -> None:
     print_header("Run", "M steps per CPU second", "Multiply-adds a step", "Share of the limit")
     for keys in WORKLOADS:
         player, genomes, seeds = trained(keys)
-        play = functools.partial(steps_of, player, genomes, seeds)
+        play = functools.partial(steps_of, Rollout(player), genomes, seeds)
         steps, most = take_turns({"play": play, "limit": limit.multiply_adds}, 11).values()
         products = products_in_a_step(player)
-        work = (f"{products:,}", f"{np.median(steps * products / most):.0%}") if products else "––"
-        print_row(typed(keys), f"{np.median(steps) / 1e6:.2f}", *work)
+        rate = f"{np.median(steps) / 1e6:.2f}"
+        if products:
+            print_row(
+                typed(keys), rate, f"{products:,}", f"{np.median(steps * products / most):.0%}"
+            )
+        else:
+            print_row(typed(keys), rate, "–", "–")
 
 
 if __name__ == "__main__":

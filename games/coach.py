@@ -1,14 +1,13 @@
 """What a game supplies to have a person's moves graded in the viewer."""
 
-from __future__ import annotations
+from typing import Any, ClassVar, NamedTuple
 
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
-
-if TYPE_CHECKING:
-    from games.contract import Agent, Array, Game, Record
+from numpy.typing import NDArray
 
 
 class Verdict(NamedTuple):
+    """What a coach says of one move."""
+
     grade: str
     gap: float
     """How far the move's value fell short of the best."""
@@ -21,11 +20,15 @@ class Coach:
     grades: ClassVar[tuple[str, ...]] = ("best", "good", "ok", "mistake", "blunder")
     """Best first. The first two count as accurate."""
 
-    agent: Agent
+    agent: Any
+    """The `games.Agent` whose values it judges by."""
 
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: Any) -> None:
         self.game = game
 
-    def judge(self, before: Record, action: int, after: Record, values: Array) -> Verdict:
-        """`values` has NaN for illegal actions."""
+    def judge(self, before: Any, action: int, after: Any, values: NDArray[Any]) -> Verdict:
+        """Grade `action`, given the states before and after it.
+
+        `values` (actions,) holds the agent's value of each action, and NaN for an illegal one.
+        """
         raise NotImplementedError

@@ -6,15 +6,16 @@ It cannot tell whether the rules are the intended ones: test those against a sec
 import pickle
 import random
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
 import numpy as np
 
-from games.contract import Agent, Array, Game, Net, Observer, Record, copy_record
+from games.contract import KERNEL_MASK_BITS, Agent, Array, Game, Net, Observer, Record, copy_record
 from games.declarations import ConformanceError, check_declarations, require
 from games.drawing import Frame, Shape
 from games.kernel import is_plain
+from games.moves import legal_moves, move_finder, takes_out
 from games.registry import agents_of
 
 _POSITIONS = 40
@@ -22,7 +23,15 @@ _MOST_STEPS = 100_000
 
 
 def check_game(game: Game | type[Game], *, episodes: int = 10) -> None:
-    """Play `game` at random, and raise ConformanceError at the first breach of the contract."""
+    """Play a game at random, and check that it, its observers and its agents keep the contract.
+
+    Args:
+        game: A game, or its class for the default settings.
+        episodes: How many whole episodes to play.
+
+    Raises:
+        ConformanceError: At the first breach of the contract.
+    """
     game = game() if isinstance(game, type) else game
     check_declarations(game)
     tables = game.tables()
@@ -66,9 +75,11 @@ def check_observer(observer: Observer) -> None:
         same = np.array_equal(rows, look(_scrambled(game, state), used))
         require(same, observer, "its features depend on the game's generator")
         if observer.allowed is not None:
-            mask = observer.allowed(state, tables, used)
-            inside = mask != 0 and mask & ~game.legal(state, tables) == 0
-            require(inside, observer, "`allowed` must give some of the legal actions")
+            allowed = np.zeros(len(game.actions), bool)
+            move_finder(game, observer)(state, tables, used, allowed)
+            illegal = allowed & ~legal_moves(game, state, tables)
+            problem = "`allowed` must give some of the legal actions"
+            require(allowed.any() and not illegal.any(), observer, problem)
     fresh = game.new_states(1)[0]
     for one in (state, fresh):
         game.reset(one, tables, 0)
@@ -125,15 +136,22 @@ def _check_episode(game: Game, tables: Record, used: Record, seed: int) -> None:
         ):
             twin_alive = game.step(twin, tables, action)
             require(_outcome(game, tables, twin, twin_alive) == outcome, game, problem)
-    counted = outcome[1][game.stats.index("steps")]
+    counted = outcome.measures[game.stats.index("steps")]
     require(counted == steps, game, f"the stat `steps` is {counted:g} after {steps} steps")
 
 
-def _outcome(game: Game, tables: Record, state: Record, alive: bool) -> tuple[int, list[float]]:
+class _Outcome(NamedTuple):
+    """What can be seen of a state after a step."""
+
+    legal: list[int]
+    measures: list[float]
+
+
+def _outcome(game: Game, tables: Record, state: Record, alive: bool) -> _Outcome:
     out = np.full(game.measures, np.nan)
     game.measure(state, tables, out)
     require(np.isfinite(out).all(), game, "`measure` left a stat unset or not finite")
-    return game.legal(state, tables) if alive else 0, out.tolist()
+    return _Outcome(_legal_actions(game, state, tables) if alive else [], out.tolist())
 
 
 def _random_action(game: Game, state: Record, tables: Record, chooser: random.Random) -> Any:
@@ -153,10 +171,19 @@ def _branch(game: Game, state: Record) -> Record:
 
 
 def _legal_actions(game: Game, state: Record, tables: Record) -> list[int]:
-    mask, count = game.legal(state, tables), len(game.actions)
-    valid = isinstance(mask, int | np.integer) and 0 < mask < 1 << count
-    require(valid, game, f"`legal` gave {mask!r}, and not a mask from 1 to {(1 << count) - 1}")
-    return [action for action in range(count) if mask >> action & 1]
+    count = len(game.actions)
+    if game.continuous:
+        return list(range(count))
+    if not takes_out(game):
+        mask = game.legal(state, tables)
+        is_number = isinstance(mask, int | np.integer)
+        if is_number and count == KERNEL_MASK_BITS:
+            mask = int(mask) % 2**count  # In a kernel's number, the highest bit is the sign.
+        problem = f"`legal` gave {mask!r}, and not a mask from 1 to 2**{count} - 1"
+        require(is_number and 0 < int(mask) < 2**count, game, problem)
+    actions: list[int] = np.flatnonzero(legal_moves(game, state, tables)).tolist()
+    require(actions, game, "`legal` marked no action, though `step` has not ended the game")
+    return actions
 
 
 def _positions(game: Game, tables: Record) -> Iterator[Record]:

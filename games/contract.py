@@ -30,9 +30,8 @@ Stats: TypeAlias = Mapping[str, Array]
 FitnessFunction: TypeAlias = Callable[[Stats], Array]
 """From stats to a number per episode, shape (genomes, episodes). Higher is better."""
 
-MAX_ACTIONS = 62
-MARKS = "marked places"
-"""The key under which an algorithm finds a game's marks: shape (genomes, episodes, marks)."""
+KERNEL_MASK_BITS = 64
+"""How many actions fit in the number that a kernel returns. With more, `legal` takes `out`."""
 _NO_FIELDS = [("unused", np.uint8)]
 
 
@@ -42,7 +41,14 @@ def new_records(fields: DTypeLike, count: int) -> Array:
 
 
 def new_record(fields: DTypeLike) -> Record:
-    """Return one zeroed record with the given fields."""
+    """Return one zeroed record, for a game's tables or an agent's memory.
+
+    Args:
+        fields: A numpy dtype, such as `[("size", "i8"), ("grid", "f4", (8, 8))]`.
+
+    Returns:
+        A record that has the fields as attributes, in Python and in kernels.
+    """
     return new_records(fields, 1)[0]
 
 
@@ -52,22 +58,31 @@ def copy_record(record: Record) -> Record:
 
 
 @kernel
-def _keep_memory(memory: Record, seed: int = 0) -> None:
-    pass
+def keep_memory(memory: Record, seed: int = 0) -> None:
+    """Do nothing, for an agent that has nothing to forget."""
+
+
+@kernel
+def _mark_every_action(state: Record, tables: Record, out: Array) -> None:
+    out[:] = True
 
 
 @functools.cache
-def _every_action(count: int) -> Kernel[[Record, Record], int]:
+def _mask_of_every_action(count: int) -> Kernel[[Record, Record], int]:
+    mask = (1 << count) - 1
+
     def legal(state: Record, tables: Record) -> int:
-        return (1 << count) - 1
+        return mask
 
     return kernel(legal)
 
 
-def _all_are_legal(game: "Game") -> Callable[..., int]:
-    legal = _every_action(len(game.actions))
-    is_compiled = isinstance(game.step, Kernel) and len(game.actions) <= MAX_ACTIONS
-    return legal if is_compiled else legal.function
+def _all_are_legal(game: "Game") -> Callable[..., Any]:
+    """Return the `legal` of a game that has none of its own."""
+    legal = _mask_of_every_action(len(game.actions))
+    if not isinstance(game.step, Kernel):
+        return legal.function
+    return legal if len(game.actions) < KERNEL_MASK_BITS else _mark_every_action
 
 
 def _measure_attributes(game: "Game", state: Record, tables: Record, out: Array) -> None:
@@ -96,6 +111,8 @@ class Game(Part):
     step(state, tables, action) -> alive   Play a legal action.
     legal(state, tables) -> mask           Bit i is set if action i is legal. Never 0 while alive.
                                            Without it, every action always is.
+    legal(state, tables, out)              The other form: set out[i] = True if action i is legal.
+                                           A kernel needs it for more than 64 actions.
     measure(state, tables, out)            Write the episode's stats, in the order of `stats`.
                                            Without it, they are the state's attributes.
     draw(state, tables) -> frame           Optional, and never compiled: picture the position.
@@ -107,10 +124,16 @@ class Game(Part):
     motion(before, action, after, tables)  Never compiled: the sprites that picture a move.
 
     `state` holds all that changes, the random generator included. `tables` never changes.
+
+    Args:
+        max_steps: An episode is cut off, and measured, after this many steps. Each setting that a
+            subclass declares is a further keyword.
+
+    Raises:
+        InputError: If a setting is outside its bounds.
     """
 
     max_steps: int | None = setting(10_000, low=1)
-    """An episode is cut off, and measured, after this many steps."""
 
     version: ClassVar[int] = 1
     """Raised whenever the same seed and moves would give another game."""
@@ -119,7 +142,7 @@ class Game(Part):
     """Whether `step` takes an array, with the net's raw output for each of `actions`."""
     stats: ClassVar[tuple[str, ...]] = ("score", "steps")
     marks: ClassVar[int] = 0
-    """How many places `measure` writes after the stats, such as where he died. −1 is none."""
+    """How many further numbers `measure` writes after the stats, for an agent that learns a map."""
     state_fields: ClassVar[DTypeLike | None] = None
     """The fields of the state record. With None the state is an object that takes any attribute."""
     generator: ClassVar[str | None] = "rng"
@@ -141,7 +164,7 @@ class Game(Part):
 
     reset: ClassVar[Callable[..., None]]
     step: ClassVar[Callable[..., bool]]
-    legal: ClassVar[Callable[..., int]] = cast(Any, property(_all_are_legal))
+    legal: ClassVar[Callable[..., Any]] = cast(Any, property(_all_are_legal))
     measure: ClassVar[Callable[..., None]] = _measure_attributes
     draw: ClassVar[Callable[..., Frame] | None] = None
     motion: ClassVar[Callable[..., list[Sprite]] | None] = None
@@ -153,21 +176,46 @@ class Game(Part):
         return len(self.stats) + self.marks
 
     def tables(self) -> Record:
-        """Build the read-only record that the rules consult, from the settings."""
+        """Build what the rules consult and never change, from the settings.
+
+        Returns:
+            A record from `games.new_record`. For a game in plain Python, any object will do.
+        """
         return new_record(_NO_FIELDS)
 
     def new_states(self, count: int) -> Any:
-        """Return a sequence of `count` states, each to be `reset` before use."""
+        """Make states that are not yet part of an episode.
+
+        Args:
+            count: How many.
+
+        Returns:
+            A sequence of states, each to be `reset` before use.
+        """
         if self.state_fields is None:
             return [SimpleNamespace() for _ in range(count)]
         return new_records(self.state_fields, count)
 
     def traits(self, stats: Stats) -> dict[str, Array]:
-        """Return measures of behaviour that need all of a genome's episodes: shape (genomes,)."""
+        """Work out measures of behaviour that need all of a genome's episodes.
+
+        Args:
+            stats: Each stat, of shape (genomes, episodes).
+
+        Returns:
+            Each trait by its name, of shape (genomes,).
+        """
         return {}
 
     def milestones(self, stats: Stats) -> dict[str, Array]:
-        """Return, for each goal worth reporting, whether each episode reached it."""
+        """Say which goals were reached, for the report of an evaluation.
+
+        Args:
+            stats: Each stat, of shape (episodes,).
+
+        Returns:
+            For each goal's name, whether each episode reached it: bool (episodes,).
+        """
         return {}
 
 
@@ -180,11 +228,18 @@ class FiniteGame(Game):
 class Observer(Part):
     """What a net sees of a game.
 
-    observe(state, tables, memory, rows)    Write the features, leaving any further columns alone.
+    observe(state, tables, memory, rows)    Write the features into `rows` (rows, features).
     allowed(state, tables, memory) -> mask  Optional: the legal actions that the net may pick from.
+    allowed(state, tables, memory, out)     Its other form, as for a game's `legal`.
 
     A direct observer writes `rows[0]`, and the net has an output per action. A per-move observer
     writes a row for each action, and the net has one output. Neither may read the generator.
+
+    Args:
+        game: The game that it watches. Each setting that a subclass declares is a further keyword.
+
+    Raises:
+        InputError: If a setting is outside its bounds.
     """
 
     game: Any = context()
@@ -197,7 +252,7 @@ class Observer(Part):
     """
 
     observe: ClassVar[Callable[..., None]]
-    allowed: ClassVar[Callable[..., int] | None] = None
+    allowed: ClassVar[Callable[..., Any] | None] = None
     act: ClassVar[Callable[..., Any] | None] = None
     """`act(forward, observation)` gives the action for an observation from outside this project."""
 
@@ -240,10 +295,15 @@ class Observer(Part):
 
     @property
     def rows(self) -> int:
+        """How many rows `observe` writes."""
         return len(self.row_names)
 
     def new_memory(self) -> Record:
-        """Build a record of options and scratch space. Nothing in it may outlast one call."""
+        """Build the observer's own record.
+
+        Returns:
+            A record of options and scratch space. Nothing in it may outlast one call.
+        """
         return new_record(_NO_FIELDS)
 
 
@@ -256,6 +316,12 @@ class Agent(Part):
 
     `params` holds the settings that were declared with `tune=`, in their order, as float64.
     `decide` must leave `state` as it was: a search plays on copies kept in `memory`.
+
+    Args:
+        game: The game that it plays. Each setting that a subclass declares is a further keyword.
+
+    Raises:
+        InputError: If a setting is outside its bounds.
     """
 
     game: Any = context()
@@ -266,11 +332,15 @@ class Agent(Part):
     """Whether its genome counts the game's marks, place by place, and holds no constants."""
 
     decide: ClassVar[Callable[..., None]]
-    start_genome: ClassVar[Callable[..., None]] = _keep_memory
-    start_episode: ClassVar[Callable[..., None]] = _keep_memory
+    start_genome: ClassVar[Callable[..., None]] = keep_memory
+    start_episode: ClassVar[Callable[..., None]] = keep_memory
 
     def new_memory(self) -> Record:
-        """Build the agent's own record: options, caches and scratch space."""
+        """Build the agent's own record.
+
+        Returns:
+            A record of options, caches and scratch space.
+        """
         return new_record(_NO_FIELDS)
 
     @property
@@ -300,11 +370,25 @@ class Agent(Part):
         return "constants"
 
     def pictures(self, genome: Array) -> dict[str, Frame]:
-        """Draw what a genome holds, if that is worth seeing. Each name becomes a file's."""
+        """Draw what a genome holds, if that is worth seeing.
+
+        Args:
+            genome: Of shape (genes,).
+
+        Returns:
+            Each picture, by the name that its file gets.
+        """
         return {}
 
     def params(self, genomes: Array) -> Array:
-        """Return the constants that genomes (..., constants) stand for. Zeros change nothing."""
+        """Work out the constants that genomes stand for. A genome of zeros changes nothing.
+
+        Args:
+            genomes: Of shape (..., genes).
+
+        Returns:
+            What `decide` gets as `params`: float64 (..., constants).
+        """
         steps = self.constants()
         values = np.array([getattr(self, name) for name in steps], np.float64)
         return values + np.array(list(steps.values()), np.float64) * genomes

@@ -3,9 +3,10 @@
 import inspect
 from typing import Any
 
-from games.contract import MAX_ACTIONS, Agent, Game, Observer
+from games.contract import KERNEL_MASK_BITS, Agent, Game, Observer
 from games.errors import InputError
 from games.kernel import Kernel
+from games.moves import takes_out
 
 _ARGUMENTS = {
     "reset": "state, tables, seed",
@@ -19,13 +20,16 @@ _ARGUMENTS = {
     "start_genome": "memory",
     "start_episode": "memory, seed",
 }
+_MAY_TAKE_OUT = ("legal", "allowed")
+_RESERVED_STATS = ("seed", "fitness")
 
 
 class ConformanceError(InputError):
-    """A game, observer or agent breaks the contract. The message says how."""
+    """A game, observer, agent or net breaks the contract. The message says how."""
 
 
 def require(holds: Any, part: object, problem: str) -> None:
+    """Raise ConformanceError, with the name of `part` and the `problem`, unless `holds`."""
     if not holds:
         raise ConformanceError(f"{type(part).__name__}: {problem}.")
 
@@ -35,26 +39,52 @@ def check_declarations(part: Game | Observer | Agent) -> None:
     if isinstance(part, Game):
         _check_game(part)
     elif isinstance(part, Observer):
-        require(type(part).features is not Observer.features, part, "it has no `features`")
-        _check_names(part, "features")
-        _check_functions(part, *["observe"] * (part.agent is None), optional=("allowed",))
-        is_odd = part.per_move and part.game.continuous
-        require(not is_odd, part, "a continuous game has no moves to value: drop `per_move`")
+        _check_observer(part)
     else:
-        _check_functions(part, "decide", "start_genome", "start_episode")
+        _check_functions(part, ["decide", "start_genome", "start_episode"])
+
+
+def require_arguments(part: object, name: str, *forms: str) -> None:
+    """Raise ConformanceError unless the function `name` of `part` takes one of these `forms`."""
+    function: Any = getattr(part, name, None)
+    require(callable(function), part, f"it has no function `{name}({forms[0]})`")
+    if not any(_takes(function, form) for form in forms):
+        own_first = "" if isinstance(function, Kernel) else "self, "
+        wanted = " or ".join(f"({own_first}{form})" for form in forms)
+        require(False, part, f"`{name}` must take {wanted}")
+
+
+def _takes(function: Any, arguments: str) -> bool:
+    try:
+        inspect.signature(function).bind(*arguments.split())
+    except TypeError:
+        return False
+    return True
+
+
+def _check_observer(observer: Observer) -> None:
+    require(type(observer).features is not Observer.features, observer, "it has no `features`")
+    _check_names(observer, "features")
+    if observer.agent is None:
+        _check_functions(observer, ["observe"])
+    if observer.allowed is not None:
+        _check_functions(observer, ["allowed"])
+    if observer.game.continuous:
+        problem = "a continuous game has no moves to value: drop `per_move`"
+        require(not observer.per_move, observer, problem)
 
 
 def _check_game(game: Game) -> None:
     _check_names(game, "actions")
     _check_names(game, "stats")
-    _check_functions(game, "reset", "step", "legal", "measure", optional=("draw",))
-    is_few = game.continuous or len(game.actions) <= MAX_ACTIONS
-    require(is_few, game, f"it may have up to {MAX_ACTIONS} actions")
+    _check_functions(game, ["reset", "step", "legal", "measure"])
+    if game.draw is not None:
+        _check_functions(game, ["draw"])
     require({"score", "steps"} <= set(game.stats), game, "`stats` must hold score and steps")
     require(len(set(game.stats)) == len(game.stats), game, "`stats` holds a name twice")
     require(all(map(str.isidentifier, game.stats)), game, "each stat needs a one-word name")
-    for name in {"seed", "fitness"}.intersection(game.stats):
-        require(False, game, f"the name `{name}` is taken, and cannot be a stat's")
+    for name in _RESERVED_STATS:
+        require(name not in game.stats, game, f"the name `{name}` is taken, and cannot be a stat's")
     for name, base in (("observers", Observer), ("agents", Agent)):
         kinds = getattr(game, name)
         is_listed = isinstance(kinds, tuple | list) and all(
@@ -70,18 +100,22 @@ def _check_names(part: object, attribute: str) -> None:
     require(are_names and names, part, f'`{attribute}` must be a tuple of names: ("one", "two")')
 
 
-def _check_functions(part: Any, *needed: str, optional: tuple[str, ...] = ()) -> None:
+def _check_functions(part: Any, names: list[str]) -> None:
     game = part if isinstance(part, Game) else part.game
-    for name in (*needed, *(name for name in optional if getattr(part, name) is not None)):
-        function, arguments = getattr(part, name, None), _ARGUMENTS[name]
-        require(callable(function), part, f"it has no function `{name}({arguments})`")
-        assert function is not None
-        is_kernel = isinstance(function, Kernel)
-        try:
-            inspect.signature(function).bind(*arguments.split())
-        except TypeError:
-            form = f"({arguments})" if is_kernel else f"(self, {arguments})"
-            require(False, part, f"`{name}` must take {form}")
-        if is_kernel and "state" in arguments:
+    for name in names:
+        arguments = _ARGUMENTS[name]
+        if name in _MAY_TAKE_OUT:
+            require_arguments(part, name, arguments, f"{arguments}, out")
+        else:
+            require_arguments(part, name, arguments)
+        if not isinstance(getattr(part, name), Kernel):
+            continue
+        if "state" in arguments:
             problem = f"`{name}` is a kernel, so the game needs `state_fields`"
             require(game.state_fields is not None, part, problem)
+        if name in _MAY_TAKE_OUT and len(game.actions) > KERNEL_MASK_BITS and not game.continuous:
+            problem = (
+                f"a kernel's number has {KERNEL_MASK_BITS} bits, and there are {len(game.actions)} "
+                f"actions: write `{name}({arguments}, out)`, and set out[i] = True for action i"
+            )
+            require(takes_out(part), part, problem)

@@ -1,132 +1,135 @@
-"""Compiled functions: `@kernel` marks one, and `link` joins several into one cached loop.
+"""Compiled functions: `@kernel` marks one, and `@link` compiles a function around several.
 
 Numba is imported at the first call, so importing a game costs nothing.
 """
 
-import contextlib
 import functools
 import inspect
-import os
-import shutil
+import secrets
 import threading
+import types
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
-from games.hashing import digest, is_own, own_sources
+from games.hashing import is_own
+from games.kernel_hash import kernel_hash
 
 P = ParamSpec("P")
 R = TypeVar("R")
 Function = Callable[..., Any]
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_CACHE_FOLDERS_KEPT = 8
 _lock = threading.RLock()
+_linked: dict[tuple[Any, ...], Function] = {}
 
 
 class Kernel(Generic[P, R]):
     """A function that Numba compiles when Python or another kernel first calls it."""
 
-    def __init__(self, function: Callable[P, R]) -> None:
+    def __init__(self, function: Callable[P, R], is_pasted: bool = False) -> None:
         functools.update_wrapper(self, function)
         self.function = function
-
-    @property
-    def is_cached(self) -> bool:
-        """Only ours are: an edit to a user's kernel, or to what it imports, would go unseen."""
-        return is_own(self.function) and "<locals>" not in self.function.__qualname__
-
-    @functools.cached_property
-    def compiled(self) -> Any:
-        """Numba's dispatcher for the function."""
-        import numba
-
-        # Ours never allocate, so they go without the reference counts that a user's may need.
-        counted = not is_own(self.function)
-        # Python calls a cached one through `link`. A wrapper would be a second copy to compile.
-        own = {"_nrt": counted, "no_cpython_wrapper": self.is_cached}
-        return numba.njit(self.function, forceinline=True, **own, **_OPTIONS)
-
-    @functools.cached_property
-    def _from_python(self) -> Callable[..., R]:
-        return link(_entry, self) if self.is_cached else cast(Callable[..., R], self.compiled)
-
-    @property
-    def _numba_type_(self) -> Any:
-        """Numba reads this attribute to learn what a global name stands for."""
-        return self.compiled._numba_type_
+        self.is_pasted = is_pasted
+        """Whether Numba pastes its body into each caller, and does not compile it by itself."""
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         if kwargs:
-            return self._from_python(*inspect.signature(self.function).bind(*args, **kwargs).args)
-        return self._from_python(*args)
+            arguments = inspect.signature(self.function).bind(*args, **kwargs)
+            return self._for_python(*arguments.args)
+        return self._for_python(*args)
 
     def __reduce__(self) -> str | tuple[Any, ...]:
-        # Numba keys a closure's cache by a pickle of its variables. A name is the same in every
-        # process, where a pickled dispatcher is not.
-        return self.function.__qualname__ if self.is_cached else (Kernel, (self.function,))
+        """Pickle one of ours by its name, and any other with its function."""
+        name = self.function.__qualname__
+        if is_own(self.function) and "<locals>" not in name:
+            return name
+        return Kernel, (self.function, self.is_pasted)
+
+    # Numba reads the next three, as it does those of its own dispatchers.
+
+    @property
+    def py_func(self) -> Callable[P, R]:
+        """The Python function."""
+        return self.function
+
+    @property
+    def targetoptions(self) -> dict[str, Any]:
+        """How it is compiled."""
+        return {
+            "nogil": True,
+            "error_model": "numpy",
+            "no_cfunc_wrapper": True,
+            "inline": "always" if self.is_pasted else "never",
+            # Ours never allocate, so they go without the reference counts that a user's may need.
+            "_nrt": not is_own(self.function),
+        }
+
+    @property
+    def _numba_type_(self) -> Any:
+        return self._for_kernels._numba_type_
+
+    @functools.cached_property
+    def _for_kernels(self) -> Any:
+        """The form that other kernels call. It becomes part of their machine code."""
+        return self._dispatcher(forceinline=True, no_cpython_wrapper=True)
+
+    @functools.cached_property
+    def _for_python(self) -> Callable[..., R]:
+        """The form that Python calls. It holds all that it calls, and is cached on disk."""
+        from games.kernel_cache import KernelCache
+
+        dispatcher = self._dispatcher()
+        if kernel_hash(self) is not None:
+            dispatcher._cache = KernelCache(self)
+        return cast(Callable[..., R], dispatcher)
+
+    def _dispatcher(self, **options: Any) -> Any:
+        import numba
+
+        kernel_hash(self)  # It takes note of the values that are about to be compiled in.
+        original = cast(types.FunctionType, self.function)
+        copy = types.FunctionType(
+            original.__code__,
+            original.__globals__,
+            argdefs=original.__defaults__,
+            closure=original.__closure__,
+        )
+        # Machine code is found by name, also when another process has compiled it. So the name must
+        # be unique, and its module must exist everywhere.
+        copy.__qualname__ = f"{original.__name__}_{secrets.token_hex(6)}"
+        copy.__module__ = __name__
+        return numba.njit(copy, **self.targetoptions, **options)
 
 
 def kernel(function: Callable[P, R]) -> Kernel[P, R]:
-    """Mark a function to be compiled by Numba. It may call other kernels."""
+    """Mark a function to be compiled by Numba. It may call other kernels.
+
+    Args:
+        function: A function that Numba can compile. In a class, it takes no `self`.
+
+    Returns:
+        A callable that compiles at its first call, or loads its machine code from the disk.
+    """
     return Kernel(function)
 
 
 def is_plain(part: object) -> bool:
-    """Whether this is a function that stays Python."""
-    return callable(part) and not isinstance(part, Kernel)
+    """Return whether `part` is a function that stays Python."""
+    return callable(part) and not isinstance(part, Kernel | type)
 
 
-def link(factory: Callable[..., Function], *parts: Any) -> Function:
-    """Return the function that `factory(*parts)` builds, compiled with its parts inlined.
+def link(function: Callable[P, R]) -> Callable[P, R]:
+    """Compile an inner function together with the variables that it takes from around it.
 
-    Parts are functions or constants. If a function among them is no kernel, the result stays
-    plain Python. The built function must not allocate: it runs without reference counts.
+    Those variables are kernels and constants, and all are compiled in. If one of them is a plain
+    Python function, `function` is returned as it is. It must not allocate, because it runs without
+    reference counts.
     """
-    if any(map(is_plain, parts)):
-        return factory(*parts)
+    cells = cast(types.FunctionType, function).__closure__ or ()
+    variables = [cell.cell_contents for cell in cells]
+    if any(is_plain(variable) for variable in variables):
+        return function
+    key = (function.__code__, *variables)
     with _lock:
-        return _link_kernels(factory, parts)
-
-
-def _entry(function: Function) -> Function:
-    def entry(*arguments: Any) -> Any:
-        return function(*arguments)
-
-    return entry
-
-
-@functools.cache
-def _link_kernels(factory: Function, parts: tuple[Any, ...]) -> Function:
-    import numba
-
-    function, kernels = factory(*parts), [part for part in parts if callable(part)]
-    names = [
-        f"{p.function.__module__}.{p.function.__qualname__}" if callable(p) else repr(p)
-        for p in parts
-    ]
-    # Machine code is found by name, so each combination needs its own.
-    function.__qualname__ = f"{factory.__name__}_{digest(' '.join(names))}"
-    dispatcher: Any = numba.njit(function, _nrt=False, **_OPTIONS)
-
-    if is_own(factory) and all(part.is_cached for part in kernels):
-        previous = numba.config.CACHE_DIR
-        with contextlib.suppress(OSError, RuntimeError):  # No place to write: go without.
-            build = f"O{int(numba.config.OPT)}" + "-checked" * bool(numba.config.BOUNDSCHECK)
-            numba.config.CACHE_DIR = str(_cache_folder(previous, build))
-            dispatcher.enable_caching()
-        numba.config.CACHE_DIR = previous
-    return cast(Function, dispatcher)
-
-
-@functools.cache
-def _cache_folder(numba_folder: str, build: str) -> Path:
-    """Return a folder named after what Numba's own key misses: callees' sources, and flags."""
-    home = numba_folder or os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    folder = Path(home, "evo-games", "kernels", f"{own_sources()}-{build}")
-    folder.mkdir(parents=True, exist_ok=True)
-    os.utime(folder)
-    by_use = sorted(folder.parent.iterdir(), key=lambda path: path.stat().st_mtime, reverse=True)
-    for old in by_use[_CACHE_FOLDERS_KEPT:]:
-        shutil.rmtree(old, ignore_errors=True)
-    return folder
+        if key not in _linked:
+            _linked[key] = Kernel(function, is_pasted=True)
+        return _linked[key]

@@ -1,6 +1,6 @@
 """Plays a list of moves in one compiled call. A call from Python for each would cost far more."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,8 +8,11 @@ import numpy as np
 from games.contract import Array, Game, Record
 from games.drawing import Frame
 from games.errors import InputError
-from games.kernel import link
+from games.kernel import Function, link
 from games.links import Link
+from games.moves import move_finder
+
+_MOST_WATCHED_ACTIONS = 4
 
 
 def replay(
@@ -19,15 +22,17 @@ def replay(
 
     Return how many were played, and whether the game goes on.
     """
-    left = game.max_steps - before if game.max_steps else None
+    steps_left = game.max_steps - before if game.max_steps else None
+    moves = moves[:steps_left]
     if game.continuous:
         played, alive = 0, True
-        while alive and played < len(moves[:left]):
-            alive, played = game.step(state, tables, np.array(moves[played])), played + 1
+        while alive and played < len(moves):
+            alive = game.step(state, tables, np.array(moves[played]))
+            played += 1
     else:
-        play = link(_replay, game.step, game.legal)
-        played, alive = play(state, tables, np.array(moves[:left], np.int64))
-    return played, bool(alive) and played != left
+        legal = np.zeros(len(game.actions), bool)
+        played, alive = _replayer(game)(state, tables, np.array(moves, np.int64), legal)
+    return played, bool(alive) and played != steps_left
 
 
 def opening(game: Game, tables: Record, seed: int) -> Record:
@@ -45,8 +50,9 @@ def picture(game: Game, tables: Record, state: Record) -> Frame:
 
 
 def is_watchable(game: Game) -> bool:
-    """Whether the viewer can show it: its links and its keys have room for four moves."""
-    return game.draw is not None and not game.continuous and len(game.actions) <= 4
+    """Return whether the viewer can show a game. Its links and keys have room for four moves."""
+    has_few_moves = not game.continuous and len(game.actions) <= _MOST_WATCHED_ACTIONS
+    return game.draw is not None and has_few_moves
 
 
 def ways(game: Game, tables: Record, state: Record) -> list[int]:
@@ -59,7 +65,7 @@ def directions(game: Game, tables: Record, state: Record, moves: Sequence[int]) 
     """Return where each of the legal `moves` leads, from a `state` that may be played on."""
     found = np.array(moves, np.int64)
     if game.compass:
-        link(_turn_to_directions, game.step, game.compass)(state, tables, found)
+        _direction_finder(game.step, game.compass)(state, tables, found)
     return list(found.tolist())
 
 
@@ -76,22 +82,29 @@ def playable(game: Game, tables: Record, line: Link) -> Link:
     )
 
 
-def _turn_to_directions(
-    step: Callable[..., bool], compass: Callable[..., int]
-) -> Callable[..., Any]:
-    def turn(state: Record, tables: Record, moves: Array) -> None:
+def _direction_finder(step: Function, compass: Function) -> Function:
+    @link
+    def replace_by_directions(state: Record, tables: Record, moves: Array) -> None:
         for index, move in enumerate(moves):
             moves[index] = compass(state, tables, move)
             step(state, tables, move)
 
-    return turn
+    return replace_by_directions
 
 
-def _replay(step: Callable[..., bool], legal: Callable[..., int]) -> Callable[..., Any]:
-    def play(state: Record, tables: Record, moves: Array) -> tuple[int, bool]:
+def _replayer(game: Game) -> Function:
+    step = game.step
+    find_moves = move_finder(game)
+
+    @link
+    def play(state: Record, tables: Record, moves: Array, legal: Array) -> tuple[int, bool]:
         played, alive = 0, True
-        while alive and played < len(moves) and legal(state, tables) >> moves[played] & 1:
-            alive = step(state, tables, int(moves[played]))
+        while alive and played < len(moves):
+            move = int(moves[played])
+            find_moves(state, tables, None, legal)
+            if not (0 <= move < len(legal) and legal[move]):
+                break
+            alive = step(state, tables, move)
             played += 1
         return played, alive
 

@@ -5,8 +5,8 @@ from hypothesis import settings
 from matplotlib.figure import Figure
 
 import evo
-from evo.plugins.named import forget
-from evo.training import recorder
+from evo.training.listeners import recorder
+from tests.support.players import forget
 from tests.support.runs import SMALL
 
 # Check every index, and spend less time optimising. Numba is not imported yet.
@@ -18,8 +18,13 @@ settings.load_profile("seeded")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Keep the tests of a game in one process, which then compiles its kernels once."""
+    """Mark the browser tests slow, and keep the tests of a game in one process.
+
+    That process then compiles the game's kernels once.
+    """
     for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
         for game in ("pacman", "2048"):
             if game in item.nodeid.lower() and not item.get_closest_marker("xdist_group"):
                 item.add_marker(pytest.mark.xdist_group(game))

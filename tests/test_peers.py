@@ -5,7 +5,7 @@ import importlib
 import numpy as np
 import pytest
 
-from evo.play.seeds import held_out_seeds, training_seeds
+from evo.rollout.seeds import held_out_seeds, training_seeds
 from evo.training.plan import plan_run
 from experiments.peers import evo_snake, task
 

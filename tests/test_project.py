@@ -1,3 +1,5 @@
+import inspect
+import pkgutil
 import re
 
 import evo
@@ -12,6 +14,29 @@ def test_the_public_names_are_those_in_the_docs():
     for package in (evo, games):
         listed = set(re.findall(rf"^\| `{package.__name__}\.(\w+)[`(]", page, re.MULTILINE))
         assert listed == set(package.__all__)
+
+
+def public_functions():
+    """Yield each public function and class, and each method that the docs list with a class."""
+    page = (ROOT / "docs/python.md").read_text()
+    for path, about in re.findall(r"^\| `([\w.]+)[^|]*\|(.*)", page, re.MULTILINE):
+        item = pkgutil.resolve_name(path)
+        if callable(item):
+            yield item
+            methods = [getattr(item, name, None) for name in re.findall(r"`(\w+)[`(]", about)]
+            yield from filter(inspect.isfunction, methods)
+
+
+def test_public_docstrings_give_each_argument_and_the_result():
+    for item in public_functions():
+        text = inspect.getdoc(item) or ""
+        if isinstance(item, type) and issubclass(item, Exception) and "__init__" not in vars(item):
+            continue
+        signature = inspect.signature(item)
+        for name in signature.parameters.keys() - {"self"}:
+            assert re.search(rf"Args:.*\n    \**{name}:", text, re.DOTALL), (item, name)
+        if inspect.isfunction(item) and signature.return_annotation is not None:
+            assert "Returns:" in text, item
 
 
 def test_the_examples_in_the_docs_run():

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.random import Generator
 
 from evo.algorithms.base import Algorithm
-from games.contract import MARKS, Array, Stats
+from evo.policies.map import MARKS
+from games.contract import Array, Stats
 
 
 class Tally(Algorithm):
@@ -15,18 +16,16 @@ class Tally(Algorithm):
     searches = False
 
     def initial_state(self) -> dict[str, Array]:
-        return {
-            "counts": np.zeros(self.genes) if self.start is None else np.array(self.start, float)
-        }
+        counts = np.zeros(self.genes) if self.start is None else np.array(self.start, float)
+        return {"counts": counts}
 
     def propose(self, rng: Generator) -> Array:
         return np.tile(self.state["counts"], (self.pop, 1))
 
     def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
         places = stats[MARKS][0].astype(np.int64)  # All genomes are alike, and play the same games.
-        self.state["counts"] = self.state["counts"] + np.bincount(
-            places[places >= 0], None, self.genes
-        )
+        new_counts = np.bincount(places[places >= 0], minlength=self.genes)
+        self.state["counts"] = self.state["counts"] + new_counts
 
     def candidates(self) -> Array:
         return self.state["counts"][None].astype(np.float32)

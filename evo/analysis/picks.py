@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from evo.analysis.groups import Group
+from evo.plugins.allowed import AllowedCode
 from evo.store.checkpoint import load_checkpoint
-from evo.store.policy import Policy, load
+from evo.store.policy import Policy, load_policy
 from evo.store.run_folder import RunFolder
 from evo.store.saved_run import SavedRun
 from games.errors import InputError
@@ -19,19 +20,20 @@ def best_run(group: Group) -> SavedRun | None:
     return max(runs, key=lambda run: run.champion_meta["val"]["select"], default=None)
 
 
-def champion_at(run: Path, generation: int) -> Policy:
+def champion_at(run: Path, generation: int, code: AllowedCode) -> Policy:
     """Return the genome that was champion when `generation` ended."""
     champions = RunFolder(run).champions()
     last = max([*champions, *SavedRun(run).history.generation], default=-1)
     earlier = [number for number in champions if number <= generation]
     if generation > last or not earlier:
         raise InputError(f"generation={generation} has no champion: {run} goes from 0 to {last}.")
-    return load(champions[earlier[-1]])
+    return load_policy(champions[earlier[-1]], code)
 
 
-def fittest(run: Path, count: int) -> list[Policy]:
+def fittest(run: Path, count: int, code: AllowedCode) -> list[Policy]:
     """Return the last saved generation's fittest genomes in training, best first."""
-    champion, last = load(run), load_checkpoint(RunFolder(run).checkpoint)
+    champion = load_policy(run, code)
+    last = load_checkpoint(RunFolder(run).checkpoint)
     if count > len(last.genomes):
         raise InputError(
             f"top={count} is more than the {len(last.genomes)} genomes saved in {run}."

@@ -1,222 +1,235 @@
-"""Composes the files of `conf/` with Hydra, and lays a user's values over them."""
+"""Composes a command's config: the group files, then a saved config, then the user's own values."""
 
-import contextlib
-import copy
 import functools
-import json
-import re
-import tempfile
-import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import yaml
-
-from evo.config.tree import Tree, flatten, from_user, is_set, merge, nest, read_text
-from evo.plugins.named import FROM, HASH, base_name
-from games.errors import InputError, look_up
+from evo.config.tree import OWN_FILE, PLUGGABLE, Tree, flatten, is_set, merge, nest
+from evo.plugins.allowed import AllowedCode
+from evo.plugins.named import FROM, NAMING_KEYS
+from games.errors import InputError
 from games.registry import all_games
 
-_PACKAGE = Path(__file__).parents[1]
-CONF = _PACKAGE.parent / "conf" if not (_PACKAGE / "conf").is_dir() else _PACKAGE / "conf"
+if TYPE_CHECKING:
+    from evo.config.group_files import GroupFile, GroupFiles
+
 LIMITS = ("generations", "minutes", "steps")
 _GROUPS = {
     "config": ("game", "algo", "net", "backend"),
     "eval": ("game", "backend"),
     "imitate": ("game",),
 }
-_GLOBAL_GROUPS = ("tuned", "agent", "experiment")
-_OWN = "_own"  # The file that a group has for any part from a user's code.
-_hydra_lock = threading.Lock()
 
 
-def compose(
-    root: str, given: Tree, saved: Tree | None = None, folders: Sequence[Path] = ()
-) -> Tree:
-    """Return the config file `root` with its groups, then `saved` over it, then `given`.
+class _Experiment(NamedTuple):
+    """What an experiment is for, before the user changes any of it."""
 
-    `saved` comes from a file of unknown origin. With it, no `${...}` is resolved after merging.
+    choices: dict[str, str]
+    """The file that it takes from each group."""
+    parts: dict[str, str]
+    """The part that its settings in each section are meant for."""
+    sweep: dict[str, str]
+
+
+class Composer:
+    """Makes the configs of one command or call, from its folders and with the code that it allows.
+
     `folders` hold further group files, as Hydra's `--config-dir` does.
     """
-    given = dict(given)
-    experiment = given.pop("experiment", None) if root == "config" else None
-    if is_set(given.get("backend", {}).get("address")):
-        given["backend"] = {"name": "ray", **given["backend"]}
-    if given.get("backend", {}).get("name") == "ray":
-        given["backend"] = {"fallback": False, **given["backend"]}
-    user = lay_over(saved or {}, given)
 
-    with _hydra(folders) as hydra:
-        chosen = {g: _option(user[g]) for g in _GROUPS[root] if "name" in user.get(g, {})}
-        if chosen.get("game") == _OWN and (base := base_name("game", user["game"])) in all_games():
-            chosen["game"] = base  # A subclass has the defaults of the game that it changes.
-        tree = _compose_files(hydra, root, chosen, experiment)
-        parts = lay_over(tree, user)
-        tuning = f"{tree['game'].get('name')}_{parts.get('agent', {}).get('name')}"
-        if root == "config" and tuning in hydra.options("agent"):
-            tree = _compose_files(hydra, root, chosen | {"agent": tuning}, experiment)
-    tree, layers = from_user(tree), [dict(saved or {}), given]
-    for layer in layers:  # A group's file may have another name than the part that it sets up.
-        for group in chosen.keys() & layer.keys():
-            if FROM not in layer[group] and layer[group].get("name") == chosen[group]:
-                part = {k: v for k, v in tree[group].items() if k in ("name", FROM, HASH)}
-                layer[group] = layer[group] | part
-    tree = lay_over(tree, lay_over(*layers))
-    return tree if saved else _interpolate(tree)
+    def __init__(self, folders: Sequence[Path] = (), code: AllowedCode | None = None) -> None:
+        self.folders = tuple(folders)
+        self.code = code or AllowedCode()
 
+    def read(self, values: Mapping[str, Any]) -> Tree:
+        """Nest what the user typed or passed, and load its code. Never give it a saved file."""
+        given = self._admit(nest(values))
+        game = given.get("game", {})
+        if self.folders and "name" in game and FROM not in game:
+            # The user's own file for the game may name code, which a saved file is about to need.
+            self._admit(nest(self._files.values_of("game", game["name"])))
+        return given
 
-def admit_from_files(given: Tree, folders: Sequence[Path]) -> None:
-    """Load the code that the user's own file for the game names, before a saved file needs it."""
-    if folders and "game" in given:
-        compose("eval", {"game": given["game"]}, None, folders)
+    def sweep_of(self, experiment: object) -> dict[str, str]:
+        """Return the overrides that an experiment sweeps over: its `hydra.sweeper.params`."""
+        return self._experiment(str(experiment)).sweep if is_set(experiment) else {}
 
+    def compose(self, root: str, given: Tree, saved: Tree | None = None) -> Tree:
+        """Return the config file `root` with its groups, then `saved` over it, then `given`.
 
-def sweep_of_experiment(name: object, folders: Sequence[Path] = ()) -> dict[str, str]:
-    """Return the overrides that an experiment sweeps over: its `hydra.sweeper.params`."""
-    if not is_set(name):
-        return {}
-    with _hydra(folders) as hydra:
-        config = hydra.load("config", {"experiment": str(name)})
-    return {
-        key.lstrip("+"): str(text)
-        for key, text in (config["hydra"]["sweeper"]["params"] or {}).items()
-    }
+        `given` comes from `read`. `saved` comes from a file of unknown origin, so no code that it
+        names is loaded, and no `${...}` in it is resolved.
+        """
+        given = _with_backend_implied(given)
+        experiment = given.pop("experiment", None) if root == "config" else None
+        saved = saved or {}
+        user = lay_over(saved, given)
+        chosen = self._chosen_files(root, user)
+        defaults = self._admit(self._defaults(root, chosen, experiment, user))
+        saved = _with_parts_of(defaults, chosen, saved)
+        given = _with_parts_of(defaults, chosen, given)
+        tree = lay_over(defaults, lay_over(saved, given))
+        return _interpolate(tree, untrusted=flatten(saved).keys() - flatten(given).keys())
+
+    @functools.cached_property
+    def _files(self) -> "GroupFiles":
+        return _open_files(self.folders) if self.folders else _built_in_files()
+
+    def _admit(self, tree: Tree) -> Tree:
+        return tree | {key: self.code.admit(key, tree[key]) for key in PLUGGABLE if key in tree}
+
+    def _chosen_files(self, root: str, user: Tree) -> dict[str, str]:
+        """Return the file of each group whose part the user has named."""
+        named = [group for group in _GROUPS[root] if "name" in user.get(group, {})]
+        chosen = {group: _option(user[group]) for group in named}
+        if chosen.get("game") == OWN_FILE:
+            base = self.code.base_name("game", user["game"])
+            if base in all_games():
+                chosen["game"] = base  # A subclass has the defaults of the game that it changes.
+        return chosen
+
+    def _defaults(self, root: str, chosen: dict[str, str], name: object, user: Tree) -> Tree:
+        """Return what the files say, for these choices and the experiment of this `name`."""
+        experiment = self._experiment(str(name)) if is_set(name) else None
+        choices = experiment.choices | chosen if experiment else chosen
+        tree = _from_files(self._files.select(root, choices).files, user, experiment)
+        agent = lay_over(tree, user).get("agent", {}).get("name")
+        tuning = f"{tree['game'].get('name')}_{agent}"
+        if root == "config" and tuning in self._files.options("agent"):
+            choices = choices | {"agent": tuning}
+            tree = _from_files(self._files.select(root, choices).files, user, experiment)
+        unused_groups = set(_GROUPS["config"]) - set(_GROUPS[root])
+        return {key: value for key, value in tree.items() if value or key not in unused_groups}
+
+    def _experiment(self, name: str) -> _Experiment:
+        files, taken = self._files.select("config", {"experiment": name})
+        without = _merged(file for file in files if not file.is_experiment)
+        whole = _merged(files)
+        parts = {group: _option(whole[group]) for group in _GROUPS["config"]}
+        # An experiment may name a part among its values, as well as in its defaults list.
+        choices = {
+            group: taken[group] if part == _option(without[group]) else part
+            for group, part in parts.items()
+        }
+        params = flatten(whole.get("hydra", {}).get("sweeper", {}).get("params") or {})
+        sweep = {key.lstrip("+"): str(text) for key, text in params.items()}
+        return _Experiment(choices | {"experiment": name}, parts, sweep)
 
 
 def lay_over(below: Tree, above: Tree) -> Tree:
     """Merge two trees, where limits given above replace all those below."""
     if any(is_set(above.get(key)) for key in LIMITS):
-        below = {**below, **dict.fromkeys(LIMITS)}
+        below = below | dict.fromkeys(LIMITS)
     return merge(below, above)
 
 
-def _compose_files(hydra: "_Hydra", root: str, chosen: dict[str, str], experiment: object) -> Tree:
-    if not is_set(experiment):
-        return hydra.compose(root, chosen)
-    name = str(experiment)
-    own, picked = hydra.compose(root, {"experiment": name}), hydra.choices(root, name)
-    files = hydra.compose(root, picked)
-    named = {
-        group: picked[group]
-        if _option(own[group]) == _option(files[group])
-        else _option(own[group])
-        for group in _GROUPS[root]
-    }
-    plain = hydra.compose(root, named | chosen)
-    tree = hydra.compose(root, named | chosen | {"experiment": name})
-    for group in _GROUPS[root]:
-        # What an experiment says about one algorithm or game must not reach another.
-        if _option(plain[group]) == _option(own[group]):
+def _open_files(folders: Sequence[Path]) -> "GroupFiles":
+    from evo.config.group_files import GroupFiles  # It imports Hydra, which `--help` does not need.
+
+    return GroupFiles(folders)
+
+
+@functools.cache
+def _built_in_files() -> "GroupFiles":
+    return _open_files([])
+
+
+def _from_files(files: list["GroupFile"], user: Tree, experiment: _Experiment | None) -> Tree:
+    """Merge the files. What they say about one part does not reach another."""
+    files_name_own_net = FROM in _merged(files)["net"]
+    has_own_net = files_name_own_net or FROM in user.get("net", {})
+    if has_own_net:  # The layer sizes of a game or an experiment are meant for our nets.
+        files = [
+            file if files_name_own_net and not file.is_built_in else _without_net(file)
+            for file in files
+        ]
+    tree = _merged(files)
+    tree.pop("hydra", None)
+    if experiment is None:
+        return tree
+
+    plain = _merged(file for file in files if not file.is_experiment)
+    for group, part in experiment.parts.items():
+        if _option(plain[group]) == part:
             tree[group] = plain[group] | tree[group]
-        elif group == "net":
+        elif (
+            group == "net" and not has_own_net and part != OWN_FILE
+        ):  # Our nets share their settings.
             tree[group] = plain[group] | tree[group] | {"name": plain[group]["name"]}
         else:
             tree[group] = plain[group]
-    timed = any(tree[key] != plain[key] for key in ("minutes", "steps"))
-    if timed and tree["generations"] == plain["generations"]:
+    sets_other_limit = any(tree[key] != plain[key] for key in ("minutes", "steps"))
+    if sets_other_limit and tree["generations"] == plain["generations"]:
         tree["generations"] = None
     return tree
 
 
+def _without_net(file: "GroupFile") -> "GroupFile":
+    return file._replace(values={key: value for key, value in file.values.items() if key != "net"})
+
+
+def _merged(files: Iterable["GroupFile"]) -> Tree:
+    """Merge files as Hydra does, and give each group a section."""
+    values: Tree = {}
+    for file in files:
+        values = _merge_as_hydra(values, file.values)
+    return {group: {} for group in _GROUPS["config"]} | nest(values)
+
+
+def _merge_as_hydra(below: Tree, above: Tree) -> Tree:
+    merged = dict(below)
+    for key, value in above.items():
+        if isinstance(value, dict) and isinstance(below.get(key), dict):
+            merged[key] = _merge_as_hydra(below[key], value)
+        elif value != "???" or key not in below:  # That is Hydra's mark for a missing value.
+            merged[key] = value
+    return merged
+
+
 def _option(section: Tree) -> str:
     """Return the group file for the part that a section names."""
-    return _OWN if FROM in section else str(section.get("name", _OWN))
+    return OWN_FILE if FROM in section else str(section.get("name", OWN_FILE))
 
 
-class _Hydra:
-    def __init__(self, folders: list[Path]) -> None:
-        self.folders = folders
-
-    def compose(self, root: str, choices: dict[str, str]) -> Tree:
-        tree = nest({k: v for k, v in self.load(root, choices).items() if k != "hydra"})
-        return {group: {} for group in _GROUPS[root]} | tree
-
-    def choices(self, root: str, experiment: str) -> dict[str, str]:
-        """Return the file that an experiment takes for each group."""
-        found = self.load(root, {"experiment": experiment})["hydra"]["runtime"]["choices"]
-        return {group: found[group] for group in _GROUPS[root]}
-
-    def load(self, root: str, choices: dict[str, str]) -> Any:
-        found = {
-            group: name if name == _OWN else look_up(group, name, self.options(group))
-            for group, name in choices.items()
-        }
-        overrides = [f"{group}='{name}'" for group, name in found.items()]
-        overrides.append(f"hydra.searchpath={json.dumps([f'file://{f}' for f in self.folders])}")
-        return copy.deepcopy(_load(root, tuple(overrides)))
-
-    def options(self, group: str) -> dict[str, str]:
-        """Return the names of a group's files, by their lower-case form."""
-        files = [
-            path for top in (CONF, *self.folders) for path in sorted(top.glob(f"{group}/*.yaml"))
-        ]
-        return {path.stem.lower(): path.stem for path in files if path.stem != _OWN}
+def _with_backend_implied(given: Tree) -> Tree:
+    """Return a copy in which an address means Ray, and asking for Ray means no fallback."""
+    backend = given.get("backend", {})
+    if is_set(backend.get("address")):
+        backend = {"name": "ray", **backend}
+    if backend.get("name") == "ray":
+        return given | {"backend": {"fallback": False, **backend}}
+    return dict(given)
 
 
-@functools.lru_cache(maxsize=32)  # The jobs of a sweep ask for the same few.
-def _load(root: str, overrides: tuple[str, ...]) -> Any:
-    import hydra
-    from omegaconf import OmegaConf
-
-    return OmegaConf.to_container(hydra.compose(root, list(overrides), return_hydra_config=True))
-
-
-@contextlib.contextmanager
-def _hydra(folders: Sequence[Path]) -> Iterator[_Hydra]:
-    """Set Hydra up for our files, and put back the caller's own Hydra afterwards."""
-    from hydra import initialize_config_dir
-    from hydra.core.global_hydra import GlobalHydra
-    from hydra.errors import HydraException
-    from omegaconf.errors import OmegaConfBaseException
-
-    with _hydra_lock, contextlib.ExitStack() as stack:
-        copies = [_clean_copy(folder, stack) for folder in folders]
-        previous = GlobalHydra.instance().hydra
-        GlobalHydra.instance().clear()
-        try:
-            with initialize_config_dir(str(CONF), version_base="1.3"):
-                yield _Hydra(copies)
-        except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
-            message = " ".join(str(error.__cause__ or error).split("Config search path")[0].split())
-            for clean, folder in zip(copies, folders, strict=True):
-                message = message.replace(str(clean), str(folder))
-            raise InputError(f"The config files cannot be composed: {message}") from None
-        finally:
-            GlobalHydra.instance().hydra = previous
+def _with_parts_of(defaults: Tree, chosen: dict[str, str], layer: Tree) -> Tree:
+    """Replace the name of each group file by that of the part that it sets up, which may differ."""
+    layer = dict(layer)
+    for group in chosen.keys() & layer.keys():
+        if FROM not in layer[group] and layer[group].get("name") == chosen[group]:
+            naming = {key: value for key, value in defaults[group].items() if key in NAMING_KEYS}
+            layer[group] = layer[group] | naming
+    return layer
 
 
-def _clean_copy(folder: Path, stack: contextlib.ExitStack) -> Path:
-    """Copy a user's group files as plain UTF-8, for Hydra misses a header after a BOM.
-
-    A file that sets top-level keys, as an experiment always does, is given that header.
-    """
-    if not folder.is_dir():
-        raise InputError(f"--config-dir {folder} is not a folder.")
-    clean = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-    for group in (*_GROUPS["config"], *_GLOBAL_GROUPS):
-        for path in folder.glob(f"{group}/**/*.yaml"):
-            text, target = read_text(path), clean / path.relative_to(folder)
-            is_global = group in _GLOBAL_GROUPS or re.search(f"^{group}:", text, re.MULTILINE)
-            if is_global and "@package" not in text:
-                text = f"# @package _global_\n{text}"
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_text(text, encoding="utf-8")
-    return clean
-
-
-def _interpolate(tree: Tree) -> Tree:
+def _interpolate(tree: Tree, untrusted: set[str]) -> Tree:
+    """Resolve each `${...}`, but for those under the `untrusted` keys."""
     from omegaconf import OmegaConf
     from omegaconf.errors import OmegaConfBaseException
 
     flat = flatten(tree)
-    for key, value in flat.items():
-        if isinstance(value, str) and "${" in value:
-            try:
-                config = OmegaConf.create(tree, flags={"allow_objects": True})
-                found = OmegaConf.select(config, key)
-                flat[key] = OmegaConf.to_object(found) if OmegaConf.is_config(found) else found
-            except OmegaConfBaseException as error:
-                reason = str(error).splitlines()[0]
-                raise InputError(f"{key}={value} cannot be resolved: {reason}.") from None
-    return merge(tree, nest(flat))
+    unresolved = [key for key, value in flat.items() if "${" in str(value)]
+    wanted = [key for key in unresolved if key not in untrusted and isinstance(flat[key], str)]
+    if not wanted:
+        return tree
+    visible = {key: flat[key] for key in flat if key not in untrusted or key not in unresolved}
+    resolved = {}
+    for key in wanted:
+        try:
+            config = OmegaConf.create(nest(visible), flags={"allow_objects": True})
+            found = OmegaConf.select(config, key)
+            resolved[key] = OmegaConf.to_object(found) if OmegaConf.is_config(found) else found
+        except OmegaConfBaseException as error:
+            reason = str(error).splitlines()[0]
+            raise InputError(f"{key}={flat[key]} cannot be resolved: {reason}.") from None
+    return merge(tree, nest(flat | resolved))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import psutil
 
-from evo.play.player import Player
+from evo.policies.base import Player
 from games.errors import InputError
 
 _GENOME_COPIES = 4  # two generations, and the survivors with their checkpoint
@@ -15,12 +15,15 @@ _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.
 
 def bytes_per_genome(episodes: int, player: Player) -> int:
     """Return about how much memory a run needs for each member of its population."""
-    return 4 * player.genes * _GENOME_COPIES + 8 * episodes * player.game.measures * _STAT_COPIES
+    genome_bytes = 4 * player.genes
+    stat_bytes = 8 * episodes * player.game.measures
+    return genome_bytes * _GENOME_COPIES + stat_bytes * _STAT_COPIES
 
 
 def require_memory(pop: int, episodes: int, player: Player) -> None:
     """Raise InputError if a population of this size would not fit."""
-    each, limit = bytes_per_genome(episodes, player), total_memory()
+    each = bytes_per_genome(episodes, player)
+    limit = total_memory()
     if pop * each > limit:
         fits = f"pop to {limit // each:,} at most, or " if limit // each >= 2 else ""
         raise InputError(

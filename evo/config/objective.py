@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from evo.config.formula import parse_formula
-from evo.play.stats import StatTable, UnknownStatError
 from evo.plugins.files import describe_failure, load_plugin
 from evo.plugins.fingerprint import describe_object
 from evo.plugins.named import names_code
+from evo.rollout.stats import StatTable, UnknownStatError
 from games.contract import Array, FitnessFunction, Game, Stats
 from games.errors import InputError
 

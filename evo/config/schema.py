@@ -8,13 +8,15 @@ import numpy as np
 
 from evo.algorithms import ALGORITHMS
 from evo.algorithms.base import Algorithm
+from evo.backends.launch import BACKENDS, BackendSettings
 from evo.config import parts
 from evo.config.memory import require_memory
 from evo.config.objective import Objective, read_objective
+from evo.config.players import PLAYER_SECTIONS, build_player, with_rules
 from evo.config.tree import Tree, flatten
-from evo.play.launch import BACKENDS, BackendSettings
-from evo.play.player import Player
-from evo.play.seeds import MAX_EPISODES
+from evo.plugins.allowed import AllowedCode, as_saved
+from evo.policies.base import Player
+from evo.rollout.seeds import MAX_EPISODES
 from games.contract import Array
 from games.errors import InputError, require_extra, suggest
 from games.settings import Configurable, setting
@@ -40,14 +42,19 @@ class Settings(Configurable):
 
 
 class Validation(Configurable):
+    """The section `val`."""
+
     episodes: int = setting(low=1, high=MAX_EPISODES)
     every: int = setting(low=1)
 
 
 class Test(Configurable):
+    """The section `test`, but for its game settings."""
+
     episodes: int = setting(low=1, high=MAX_EPISODES)
 
 
+_UNSAVED = ("out", "resume")
 _OTHER_KEYS = ("fitness", "select", "val", "test", "algo", "backend", "experiment", "sources")
 
 
@@ -58,6 +65,8 @@ class Config:
     run: Settings
     player: Player
     algorithm: type[Algorithm]
+    algorithm_naming: dict[str, Any]
+    """The keys of the section `algo` that say which class it is."""
     algorithm_settings: dict[str, Any]
     fitness: Objective
     select: Objective
@@ -69,8 +78,14 @@ class Config:
     """For each key that names a user's code or file, the hash of its content."""
 
     def new_algorithm(self, start: Array | None = None) -> Algorithm:
-        size = {"genes": self.player.genes, "pop": self.run.pop, "seed": self.run.seed}
-        return self.algorithm(**size, **self.algorithm_settings, start=start)
+        """Return the algorithm before its first generation, to search around `start` (genes,)."""
+        return self.algorithm(
+            genes=self.player.genes,
+            pop=self.run.pop,
+            seed=self.run.seed,
+            start=start,
+            **self.algorithm_settings,
+        )
 
     def aggregate(self, values: Array) -> Array:
         """Reduce fitness per episode (genomes, episodes) to fitness per genome."""
@@ -81,7 +96,7 @@ class Config:
         return reduced
 
     def is_spent(self, generations: int, seconds: float, steps: int) -> bool:
-        """Whether a run that has come this far is over."""
+        """Return whether a run that has come this far is over."""
         return self.share_spent(generations, seconds, steps) >= 1
 
     def share_spent(self, generations: int, seconds: float, steps: int) -> float:
@@ -92,62 +107,72 @@ class Config:
 
     def to_tree(self) -> Tree:
         """Return the config as it is saved. The folder and the backend's settings are left out."""
-        return {
-            **parts.describe_player(self.player),
-            "algo": parts.describe_kind(self.algorithm) | parts.plain(self.algorithm_settings),
-            "fitness": self.fitness.text,
-            "select": self.select.text,
-            **{k: value for k, value in self.run.settings.items() if k not in ("out", "resume")},
-            "val": self.val.settings,
-            "test": {**self.test.settings, "game": parts.plain(self.test_rules)},
-            "backend": {"name": self.backend.name},
-            "sources": self.sources,
-        }
+        tree: Tree = self.player.sections()
+        tree["algo"] = self.algorithm_naming | as_saved(self.algorithm_settings)
+        tree["fitness"] = self.fitness.text
+        tree["select"] = self.select.text
+        tree |= {key: value for key, value in self.run.settings.items() if key not in _UNSAVED}
+        tree["val"] = self.val.settings
+        tree["test"] = self.test.settings | {"game": as_saved(self.test_rules)}
+        tree["backend"] = {"name": self.backend.name}
+        tree["sources"] = self.sources
+        return tree
 
 
-def check_config(tree: Tree) -> Config:
+def check_config(tree: Tree, code: AllowedCode) -> Config:
     """Check a composed config, and build its parts."""
-    refuse_unknown(tree, [*parts.PLAYER_SECTIONS, *Settings.setting_fields(), *_OTHER_KEYS])
+    refuse_unknown(tree, [*PLAYER_SECTIONS, *Settings.setting_fields(), *_OTHER_KEYS])
     run = Settings(**{key: tree[key] for key in Settings.setting_fields()})
     if run.generations is None and run.minutes is None and run.steps is None:
         raise InputError("The run would never end. Give generations, minutes or steps.")
     if run.tensorboard:
         require_extra("tensorboardX", "tensorboard=true")
-    player = parts.build_player(tree)
-    if player.agent and not player.genes:
-        command = f"python -m evo.eval game={player.game.name} agent={player.agent.name}"
-        raise InputError(f"agent={player.agent.name} has nothing to evolve. Try: {command}")
+    player = build_player(tree, code)
+    if not player.genes:
+        agent = f"agent={tree['agent']['name']}"
+        command = f"python -m evo.eval game={player.game.name} {agent}"
+        raise InputError(f"{agent} has nothing to evolve. Try: {command}")
 
     fitness = read_objective("fitness", tree["fitness"], player.game)
     select = read_objective("select", tree["select"], player.game, {"fitness": fitness})
     test = section(tree, "test")
     rules = section(test, "game", "test.")
     test.pop("game", None)
-    tested = parts.with_rules(player, rules, "test.game.").game.settings
+    tested_game = with_rules(player, rules, "test.game.").game
+    algorithm, algorithm_settings = parts.choose("algo", tree, ALGORITHMS, code)
     config = Config(
-        run,
-        player,
-        *parts.choose("algo", tree, ALGORITHMS),
-        fitness,
-        select,
-        Validation(**Validation.check(section(tree, "val"), "val.")),
-        Test(**Test.check(test, "test.")),
-        {key: tested[key] for key in rules},
-        parts.build("backend", tree, BACKENDS),
-        {part.key: part.source_hash for part in (fitness, select) if part.source_hash},
+        run=run,
+        player=player,
+        algorithm=algorithm,
+        algorithm_naming=code.describe_class(algorithm),
+        algorithm_settings=algorithm_settings,
+        fitness=fitness,
+        select=select,
+        val=Validation(**Validation.check(section(tree, "val"), "val.")),
+        test=Test(**Test.check(test, "test.")),
+        test_rules={key: tested_game.settings[key] for key in rules},
+        backend=parts.build("backend", tree, BACKENDS, code),
+        sources={one.key: one.source_hash for one in (fitness, select) if one.source_hash},
     )
-    sample = dict.fromkeys(player.game.stats, np.ones((1, 1)))
-    stats = [*sample, *player.game.traits(sample)]
-    if bool(player.agent and player.agent.learns_map) == config.algorithm.searches:
-        raise InputError(
-            f"algo={config.algorithm.name} does not fit. algo=tally trains an agent that learns a "
-            "map, such as Pac-Man's agent=learning. For any other, use a search, such as algo=ga."
-        )
-    config.algorithm.check_methods()
-    config.algorithm.check_pop(run.pop)
-    config.algorithm.check_fit(config.algorithm_settings, player.genes, stats)
+    _check_algorithm(config)
     require_memory(run.pop, run.episodes, player)
     return config
+
+
+def _check_algorithm(config: Config) -> None:
+    algorithm, player = config.algorithm, config.player
+    if algorithm.searches != player.needs_search:
+        fitting = [
+            name for name, kind in ALGORITHMS.items() if kind.searches == player.needs_search
+        ]
+        raise InputError(
+            f"algo={algorithm.name} does not fit {player.label}. Choose from: {', '.join(fitting)}."
+        )
+    sample = dict.fromkeys(player.game.stats, np.ones((1, 1)))
+    stats = [*sample, *player.game.traits(sample)]
+    algorithm.check_methods()
+    algorithm.check_pop(config.run.pop)
+    algorithm.check_fit(config.algorithm_settings, player.genes, stats)
 
 
 def refuse_unknown(tree: Tree, known: Iterable[str]) -> None:

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import yaml
 
-from evo.plugins.named import FROM, admit, names_code
+from evo.plugins.named import FROM, names_code
 from games.errors import InputError
 from games.hashing import is_own
 from games.settings import Configurable
@@ -18,13 +18,15 @@ Tree: TypeAlias = dict[str, Any]
 SECTIONS = ("game", "observer", "agent", "net", "algo", "backend")
 """Keys that choose a part by name, and hold its settings: `game=snake` is `game.name=snake`."""
 
-PLUGGABLE = ("game", "observer", "agent", "algo")
+PLUGGABLE = ("game", "observer", "agent", "net", "algo")
+"""The sections that may name a user's code."""
 
+OWN_FILE = "_own"
+"""The file that a group has for any part from a user's code."""
 
-def from_user(values: Mapping[str, Any]) -> Tree:
-    """Nest what the user typed or passed, and load any code that it names. Never a saved file."""
-    tree = nest(values)
-    return tree | {key: admit(key, tree[key]) for key in PLUGGABLE if key in tree}
+_PACKAGE = Path(__file__).parents[1]
+CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+"""The folder of our config files. The wheel carries it inside the package."""
 
 
 def nest(values: Mapping[str, Any]) -> Tree:
@@ -81,12 +83,18 @@ def merge(below: Tree, above: Tree) -> Tree:
     merged = dict(below)
     for key, value in above.items():
         old = below.get(key)
-        if isinstance(old, dict) and isinstance(value, dict):
-            replaced = key in SECTIONS and "name" in old and "name" in value
-            replaced = replaced and (old["name"], FROM in old) != (value["name"], FROM in value)
-            value = value if replaced else merge(old, value)
-        merged[key] = value
+        are_sections = isinstance(old, dict) and isinstance(value, dict)
+        if are_sections and not (key in SECTIONS and _name_other_parts(below[key], value)):
+            merged[key] = merge(below[key], value)
+        else:
+            merged[key] = value
     return merged
+
+
+def _name_other_parts(one: Tree, other: Tree) -> bool:
+    if "name" not in one or "name" not in other:
+        return False
+    return one["name"] != other["name"] or (FROM in one) != (FROM in other)
 
 
 def differences(first: Tree, second: Tree) -> dict[str, tuple[Any, Any]]:
@@ -102,7 +110,7 @@ def differences(first: Tree, second: Tree) -> dict[str, tuple[Any, Any]]:
 
 
 def is_set(value: object) -> bool:
-    """Whether a value is other than null, which may still be text."""
+    """Return whether a value is other than null. On a command line, null is still text."""
     return str(value).lower() not in ("none", "null")
 
 
@@ -134,17 +142,20 @@ def read_yaml(path: Path) -> Tree:
 
 
 def to_yaml(tree: Tree) -> str:
+    """Return a config as the text of a file."""
     return yaml.dump(tree, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
 
 
 def headline(value: object) -> str:
-    """Return a value for a label. One that holds a file is its name, and then its lines."""
+    """Return a value's first line, for a label. If it holds a file, that is the file's name."""
     return str(value).partition("\n")[0]
 
 
 def contrast(value: object, other: object) -> str:
     """Return the headline of a value, in words that tell it from another."""
-    return headline(value) + " with other content" * (headline(value) == headline(other))
+    if headline(value) == headline(other):
+        return f"{headline(value)} with other content"
+    return headline(value)
 
 
 class _Dumper(yaml.SafeDumper):

@@ -6,15 +6,16 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from evo.exports.picture import render
-from evo.play.episode import Episode
-from evo.play.player import Player
+from evo.policies.base import Player
+from evo.rollout.episode import Episode
 from evo.store.policy import Policy
 from games.replay import opening, picture, replay
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-_SHORTEST_FRAME_MS, _LAST_FRAME_MS = 40, 2500
+_SHORTEST_FRAME_MS = 40
+_LAST_FRAME_MS = 2500
 _PALETTE_SAMPLES = 12
 
 
@@ -28,7 +29,8 @@ def animate(
     from PIL import Image
 
     player = policy.player
-    episode, moves = Episode(player, policy.genome, seed), []
+    episode = Episode(player, policy.genome, seed)
+    moves = []
     while episode.alive:
         moves.append(episode.choice())
         episode.step(moves[-1])
@@ -44,9 +46,8 @@ def animate(
         image.quantize(palette=palette, dither=Image.Dither.NONE)
         for image in _pictures(player, seed, moves, most_frames, width)
     )
-    durations = [max(1000 / player.game.moves_per_second, _SHORTEST_FRAME_MS)] * len(rest) + [
-        _LAST_FRAME_MS
-    ]
+    frame_ms = max(1000 / player.game.moves_per_second, _SHORTEST_FRAME_MS)
+    durations = [frame_ms for _ in rest] + [_LAST_FRAME_MS]
     file = io.BytesIO()
     first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
     return file.getvalue(), episode.stats()
@@ -57,7 +58,8 @@ def _pictures(
 ) -> Iterator["Image"]:
     """Yield up to `most` evenly spaced positions, the first and the last among them."""
     game, tables = player.game, player.tables
-    state, stride = opening(game, tables, seed), math.ceil(len(moves) / (most - 1))
+    state = opening(game, tables, seed)
+    stride = math.ceil(len(moves) / (most - 1))
     yield render(picture(game, tables, state), width, player.caveats)
     for start in range(0, len(moves), stride):
         replay(game, tables, state, moves[start : start + stride])

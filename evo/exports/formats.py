@@ -8,9 +8,10 @@ from evo.exports.onnx_model import to_onnx
 from evo.exports.picture import to_png
 from evo.exports.python_module import FIRST_LINE, to_python
 from evo.exports.replay_page import to_replay_page
+from evo.plugins.allowed import AllowedCode
 from evo.plugins.named import NeedsCodeError
 from evo.store import files
-from evo.store.policy import Policy, load
+from evo.store.policy import Policy, load_policy
 from evo.store.run_folder import belongs_to_run
 from games.errors import InputError, require_extra
 from games.replay import opening, picture
@@ -29,11 +30,14 @@ def require_exportable(policy: Policy, path: Path) -> None:
         meaning_of(policy)
     game = policy.player.game
     if suffix in _FRAMES:
-        picture(game, policy.player.tables, opening(game, policy.player.tables, 0))
+        tables = policy.player.tables
+        picture(game, tables, opening(game, tables, 0))  # It refuses a game with no drawing.
     if suffix == ".html" and game.continuous:
         raise InputError(f"out={path} shows moves, and game={game.name} is continuous. Use .gif.")
     if suffix == ".png" and not policy.pictures():
-        raise InputError(f"out={path} needs an agent with a map to draw. For its play, use .gif.")
+        raise InputError(
+            f"out={path} needs a genome that has a picture, such as a map. For its play, use .gif."
+        )
     if suffix == ".onnx":
         require_extra("onnx", f"out={path}")
     if belongs_to_run(path):
@@ -44,7 +48,8 @@ def require_exportable(policy: Policy, path: Path) -> None:
 
 def export(policy: Policy, path: Path, seed: int, frames: int | None) -> str:
     """Write `policy` to `path`, and return a remark on it. A replay shows the episode `seed`."""
-    suffix, remark = path.suffix.lower(), ""
+    suffix = path.suffix.lower()
+    remark = ""
     if suffix in (".npz", ".json"):
         policy.save(path)
         return remark
@@ -69,7 +74,7 @@ def _is_export(path: Path) -> bool:
         return b"<evo-replay alone" in path.read_bytes()
     if path.suffix.lower() in (".npz", ".json"):
         try:
-            load(path)
+            load_policy(path, AllowedCode())
         except NeedsCodeError:
             return True
         except InputError:

@@ -2,13 +2,17 @@
 
 from typing import NamedTuple
 
-from evo.nets.layout import FeedForward
+from evo.nets.conformance import check_net
+from evo.nets.graph import Graph
 from evo.store.policy import Policy
 from games.errors import InputError
+from games.hashing import is_own
 
 
 class Meaning(NamedTuple):
-    net: FeedForward
+    """A genome's net, with words for those who use it elsewhere."""
+
+    graph: Graph
     inputs: list[str]
     outputs: list[str]
     usage: str
@@ -16,9 +20,13 @@ class Meaning(NamedTuple):
 
 def meaning_of(policy: Policy) -> Meaning:
     """Describe a policy's net, or refuse a policy without one."""
-    game, observer, net = policy.player.game, policy.player.observer, policy.player.net
-    if observer is None or net is None:
-        raise InputError("A hand-made agent has no net. Export it as .npz, .json, .gif or .html.")
+    game = policy.player.game
+    try:
+        observer, net = policy.player.sight()
+    except InputError as error:
+        raise InputError(f"{error} Export it as .npz, .json, .gif or .html.") from None
+    if not is_own(type(net)):
+        check_net(net)  # An export that differs from what played would be wrong in silence.
     usage = f"A net that plays {game.name} through the observer '{observer.name}'. {observer.usage}"
     usage = f"{usage} {observer.legend}".strip()
     if net.carried:
@@ -26,4 +34,6 @@ def meaning_of(policy: Policy) -> Meaning:
             " It is recurrent: its memory is zeros when an episode starts, and after that the next "
             "memory that came with the move that was played."
         )
-    return Meaning(net, list(observer.features), list(observer.outputs), usage)
+    return Meaning(
+        net.graph_of(policy.genome), list(observer.features), list(observer.outputs), usage
+    )

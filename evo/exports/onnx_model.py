@@ -1,15 +1,20 @@
 """A net as an ONNX model."""
 
 import json
+from typing import Any
 
 import numpy as np
 
 from evo.exports.meaning import meaning_of
+from evo.nets.graph import Graph, Node
 from evo.store.policy import Policy
 from evo.version import __version__
 from games.contract import Array
 
-_OPSET, _IR_VERSION = 13, 7  # Old enough for any runtime in use.
+# Both are old enough for any runtime in use.
+_OPSET = 13
+_IR_VERSION = 7
+_OPERATORS = {"add": "Add", "multiply": "Mul", "relu": "Relu", "tanh": "Tanh", "sigmoid": "Sigmoid"}
 
 
 def to_onnx(policy: Policy) -> bytes:
@@ -20,43 +25,14 @@ def to_onnx(policy: Policy) -> bytes:
     import onnx
     from onnx import helper, numpy_helper
 
-    net, features, results, usage = meaning_of(policy)
+    graph, features, results, usage = meaning_of(policy)
+    inputs = [_port("inputs", graph.inputs.width, features)]
+    outputs = [_port("outputs", graph.outputs.width, results)]
+    if graph.next_memory:
+        inputs.append(_port("memory", graph.memory.width, []))
+        outputs.append(_port("next_memory", graph.next_memory.width, []))
 
-    def port(name: str, width: int, labels: list[str]) -> onnx.ValueInfoProto:
-        meaning = "\n".join(f"{index}: {label}" for index, label in enumerate(labels))
-        return helper.make_tensor_value_info(
-            name, onnx.TensorProto.FLOAT, ["batch", width], meaning
-        )
-
-    inputs, outputs = (
-        [port("inputs", net.inputs, features)],
-        [port("outputs", net.outputs, results)],
-    )
-    nodes, source = [], "inputs"
-    if net.carried:
-        inputs.append(port("memory", net.carried, []))
-        outputs.append(port("next_memory", net.carried, []))
-        nodes.append(helper.make_node("Concat", ["inputs", "memory"], ["all_inputs"], axis=1))
-        source = "all_inputs"
-
-    # The bias is the first row of each matrix, met by a column of ones. So a runtime adds in the
-    # order that the agent does. Evolved weights are large, and another order can round far apart.
-    constants: dict[str, Array] = {
-        "pads": np.array([0, 1, 0, 0], np.int64),
-        "one": np.array(1, np.float32),
-    }
-    for layer, (weights, bias) in enumerate(net.layers(policy.genome)):
-        is_last, matrix = layer == len(net.hidden), f"bias_and_weights_{layer}"
-        constants[matrix] = np.vstack([bias, weights])
-        total = "outputs" if is_last else f"sum_{layer}"
-        nodes.append(helper.make_node("Pad", [source, "pads", "one"], [f"padded_{layer}"]))
-        nodes.append(helper.make_node("MatMul", [f"padded_{layer}", matrix], [total]))
-        if not is_last:
-            source = f"hidden_{layer}"
-            nodes.append(helper.make_node(net.activation.capitalize(), [total], [source]))
-    if net.carried:
-        nodes.append(helper.make_node("Identity", ["hidden_0"], ["next_memory"]))
-
+    nodes, constants = _operations(graph)
     tensors = [numpy_helper.from_array(array, name) for name, array in constants.items()]
     model = helper.make_model(
         helper.make_graph(nodes, policy.player.game.name, inputs, outputs, tensors),
@@ -70,3 +46,39 @@ def to_onnx(policy: Policy) -> bytes:
     helper.set_model_props(model, {key: json.dumps(value) for key, value in notes.items()})
     onnx.checker.check_model(model, full_check=True)
     return bytes(model.SerializeToString())
+
+
+def _port(name: str, width: int, labels: list[str]) -> Any:
+    from onnx import TensorProto, helper
+
+    meaning = "\n".join(f"{index}: {label}" for index, label in enumerate(labels))
+    return helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", width], meaning)
+
+
+def _operations(graph: Graph) -> tuple[list[Any], dict[str, Array]]:
+    """Return the ONNX nodes that compute a graph, and the constants that they name."""
+    from onnx.helper import make_node
+
+    names: dict[Node, str] = {graph.inputs: "inputs", graph.memory: "memory"}
+    nodes = []
+    constants: dict[str, Array] = {}
+    for number, node in enumerate(graph.nodes()):
+        name = names[node] = f"{node.operation}_{number}"
+        sources = [names[source] for source in node.sources]
+        if node.operation == "dense":
+            # The bias is the first row of the matrix, met by a column of ones. So a runtime adds
+            # in the order that the agent does. With large weights, another order rounds far apart.
+            weights, bias = node.parameters
+            constants["pads"] = np.array([0, 1, 0, 0], np.int64)
+            constants["one"] = np.array(1, np.float32)
+            constants[f"{name}_matrix"] = np.vstack([bias, weights]).astype(np.float32)
+            nodes.append(make_node("Pad", [sources[0], "pads", "one"], [f"{name}_padded"]))
+            nodes.append(make_node("MatMul", [f"{name}_padded", f"{name}_matrix"], [name]))
+        elif node.operation == "join":
+            nodes.append(make_node("Concat", sources, [name], axis=1))
+        else:
+            nodes.append(make_node(_OPERATORS[node.operation], sources, [name]))
+    nodes.append(make_node("Identity", [names[graph.outputs]], ["outputs"]))
+    if graph.next_memory:
+        nodes.append(make_node("Identity", [names[graph.next_memory]], ["next_memory"]))
+    return nodes, constants

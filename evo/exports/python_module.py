@@ -4,6 +4,7 @@ import pprint
 import textwrap
 
 from evo.exports.meaning import meaning_of
+from evo.nets.graph import Graph, Node
 from evo.store.policy import Policy
 from games.contract import Array
 
@@ -25,20 +26,13 @@ def dense(x, weights, bias):
 _FORWARD = '''
 def forward(inputs):
     """Return the outputs (..., len(OUTPUTS)) for inputs (..., len(INPUTS))."""
-    x = checked(inputs)
-    for layer in LAYERS[:-1]:
-        x = activation(dense(x, *layer))
-    return dense(x, *LAYERS[-1])
+    inputs = checked(inputs)
 '''
 _RECURRENT_FORWARD = '''
 def forward(inputs, memory=0):
     """Return the outputs (..., len(OUTPUTS)) for inputs (..., len(INPUTS)), and the next memory."""
-    x = checked(inputs)
-    memory = np.broadcast_to(np.float32(memory), (*x.shape[:-1], len(LAYERS[0][1])))
-    x = memory = activation(dense(np.concatenate([x, memory], axis=-1), *LAYERS[0]))
-    for layer in LAYERS[1:-1]:
-        x = activation(dense(x, *layer))
-    return dense(x, *LAYERS[-1]), memory
+    inputs = checked(inputs)
+    memory = np.broadcast_to(np.float32(memory), (*inputs.shape[:-1], {width}))
 '''
 _CHECKED = """
 def checked(inputs):
@@ -51,26 +45,59 @@ def checked(inputs):
 
 def to_python(policy: Policy) -> str:
     """Return the text of a module with `forward`, `INPUTS`, `OUTPUTS` and `META`."""
-    net, inputs, outputs, usage = meaning_of(policy)
-    layers = "".join(_layer(*layer) for layer in net.layers(policy.genome))
+    graph, inputs, outputs, usage = meaning_of(policy)
+    nodes = graph.nodes()
+    layers = "".join(_layer(node) for node in nodes if node.operation == "dense")
+    activations = [
+        f"\ndef {name}(x):\n    return {formula}\n"
+        for name, formula in _ACTIVATIONS.items()
+        if any(node.operation == name for node in nodes)
+    ]
     parts = [
         f'{FIRST_LINE}\n"""{textwrap.fill(usage, 96)}\n"""\n\nimport numpy as np\n',
         f"INPUTS = {_labels(inputs)}\nOUTPUTS = {_labels(outputs)}\n",
-        _RECURRENT_FORWARD if net.carried else _FORWARD,
+        _forward(graph),
         _CHECKED,
         _DENSE,
-        f"\ndef activation(x):\n    return {_ACTIVATIONS[net.activation]}\n\n",
-        f"META = {pprint.pformat(policy.meta, width=92, sort_dicts=False)}\n",
-        f"# Each layer's weights (inputs, outputs) and bias.\nLAYERS = [\n{layers}]\n",
+        *activations,
+        f"\nMETA = {pprint.pformat(policy.meta, width=92, sort_dicts=False)}\n",
+        f"# Each dense layer's weights (inputs, outputs) and bias.\nLAYERS = [\n{layers}]\n",
     ]
     return "\n".join(parts)
+
+
+def _forward(graph: Graph) -> str:
+    """Return the text of the function `forward`, with a line for each node."""
+    names: dict[Node, str] = {graph.inputs: "inputs", graph.memory: "memory"}
+    text = _RECURRENT_FORWARD.format(width=graph.memory.width) if graph.next_memory else _FORWARD
+    layer = 0
+    for number, node in enumerate(graph.nodes(), start=1):
+        names[node] = f"x{number}"
+        sources = [names[source] for source in node.sources]
+        match node.operation:
+            case "dense":
+                formula = f"dense({sources[0]}, *LAYERS[{layer}])"
+                layer += 1
+            case "join":
+                formula = f"np.concatenate([{', '.join(sources)}], axis=-1)"
+            case "add":
+                formula = " + ".join(sources)
+            case "multiply":
+                formula = " * ".join(sources)
+            case activation:
+                formula = f"{activation}({sources[0]})"
+        text += f"    {names[node]} = {formula}\n"
+    if graph.next_memory:
+        return f"{text}    return {names[graph.outputs]}, {names[graph.next_memory]}\n"
+    return f"{text}    return {names[graph.outputs]}\n"
 
 
 def _labels(labels: list[str]) -> str:
     return "[\n" + "".join(f"    {label!r},\n" for label in labels) + "]"
 
 
-def _layer(weights: Array, bias: Array) -> str:
+def _layer(node: Node) -> str:
+    weights, bias = node.parameters
     rows = "".join(f"        {_row(row)},\n" for row in weights)
     return f"    (np.float32([\n{rows}    ]), np.float32({_row(bias)})),\n"
 

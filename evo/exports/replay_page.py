@@ -12,7 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from evo.exports.reel import Reel, plain_values
-from evo.play.episode import Episode
+from evo.rollout.episode import Episode
+from evo.rollout.rollout import Rollout
 from evo.store.policy import Policy
 from games.replay import picture, ways
 
@@ -43,9 +44,9 @@ h1 {{ font-size: 17px; margin: 8px 0; }}
 def to_replay_page(policy: Policy, seed: int, most_frames: int) -> tuple[bytes, dict[str, float]]:
     """Play the episode `seed`. Return it as a page, and its stats."""
     element, stats = replay_element(policy, seed, most_frames, alone=True)
-    player, (script, rules) = policy.player, player_script()
-    agent = f"agent={player.agent.label()}" if player.agent and not player.net else "an evolved net"
-    title = f"{player.game.title or player.game.name}, played by {agent}: seed {seed}"
+    player = policy.player
+    script, rules = player_script()
+    title = f"{player.game.title or player.game.name}, played by {player.label}: seed {seed}"
     body = element + "".join(f"\n<p>{escape(caveat)}</p>" for caveat in player.caveats)
     return _PAGE.format(rules=rules, title=escape(title), body=body, script=script).encode(), stats
 
@@ -59,10 +60,12 @@ def replay_element(
     The element that is `alone` on its page takes the keys without having the focus.
     """
     player, game = policy.player, policy.player.game
-    steps = player.play(policy.genome[None], np.array([seed]))[0, 0, game.stats.index("steps")]
-    stride = math.ceil(steps / (most_frames - 1))
-    episode, reel = Episode(player, policy.genome, seed), Reel()
-    positions, directions = [], list[int]()
+    measures = Rollout(player).play(policy.genome[None], np.array([seed]))
+    stride = math.ceil(measures[0, 0, game.stats.index("steps")] / (most_frames - 1))
+    episode = Episode(player, policy.genome, seed)
+    reel = Reel()
+    positions = []
+    directions: list[int] = []
     while True:
         compass = ways(game, player.tables, episode.state)
         if len(directions) % stride == 0 or not episode.alive:
@@ -73,11 +76,18 @@ def replay_element(
             break
         directions.append(compass[episode.choice()])
         episode.step(episode.choice())
-    recording = {"actions": game.actions, "pace": game.moves_per_second, "stride": stride}
-    recording |= {"directions": directions, "shapes": reel.shapes, "positions": positions}
+    recording = {
+        "actions": game.actions,
+        "pace": game.moves_per_second,
+        "stride": stride,
+        "directions": directions,
+        "shapes": reel.shapes,
+        "positions": positions,
+    }
     packed = gzip.compress(json.dumps(recording, separators=(",", ":")).encode(), 6, mtime=0)
     data = base64.b64encode(packed).decode()
-    return f'<evo-replay{" alone" * alone} recording="{data}"></evo-replay>', episode.stats()
+    opening = "<evo-replay alone" if alone else "<evo-replay"
+    return f'{opening} recording="{data}"></evo-replay>', episode.stats()
 
 
 def player_script() -> tuple[str, str]:

@@ -1,14 +1,16 @@
 """Records a teacher's games as rows of features with labels."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from evo.play.choice import best_action
+from evo.policies.base import Head, Player
+from evo.rollout.compiled_step import Batch, compiled_step, new_seats
 from evo.store.policy import Policy
 from games.contract import Array, Lesson, Record, new_record
 from games.kernel import Function, link
+from games.moves import move_finder
 from games.rng import draw, random_below
 
 
@@ -23,112 +25,89 @@ class Recording(NamedTuple):
     """float32 (rows,)."""
 
 
+class _Desk(NamedTuple):
+    """All that the recorder works with, beside the teacher's own head and state."""
+
+    table: Array
+    """float32 (most moves, features + 1): each played move's features, and then its label."""
+    features: Array
+    """float32 (actions, features): what the pupil sees of each move."""
+    pupil_memory: Record
+    lesson_memory: Record
+    dice: Record
+    explore: float
+
+
+_DICE_STREAM = 1 << 62  # Added to a seed, it sets the dice apart from the game's and an agent's.
+
+
 def record(
     teacher: Policy,
     lesson: Lesson,
     seeds: Array,
+    *,
     explore: float,
     moves: int,
     progress: Callable[[int], None],
 ) -> Recording:
     """Record up to `moves` moves of each episode. A share `explore` of them is made at random."""
-    player, pupil = teacher.player, lesson.observer(game=lesson.game)
-    game, agent, observer = player.game, player.agent, None if player.agent else player.observer
-    thinking = (agent.decide, agent.start_genome, agent.start_episode) if agent else (None,) * 3
-    seeing = (observer.observe, observer.allowed) if observer else (None, None)
-    play = link(
-        _recorder,
-        *(game.reset, game.step, game.legal, lesson.prepare, lesson.label, pupil.observe),
-        *(*thinking, *seeing, agent is not None, player.net is not None, seeing[1] is not None),
+    player = teacher.player
+    pupil = lesson.observer(game=lesson.game)
+    desk = _Desk(
+        table=np.zeros((moves, len(pupil.features) + 1), np.float32),
+        features=np.zeros((pupil.rows, len(pupil.features)), np.float32),
+        pupil_memory=pupil.new_memory(),
+        lesson_memory=lesson.new_memory(),
+        # With `rng` alone, Numba would warn that it takes a game's state for this record.
+        dice=new_record([("rng", np.uint64), ("recorder", np.int8)]),
+        explore=float(explore),
     )
-    net, carried = player.new_net(), player.net.carried if player.net else 0
-    work = (
-        *(
-            game.new_states(1)[0],
-            player.tables,
-            lesson.new_memory(),
-            new_record([("rng", np.uint64), ("recorder", np.int8)]),
-        ),
-        *(np.array(teacher.genome), net, player.params(teacher.genome), player.new_memory()),
-        *(np.zeros(len(game.actions)), player.rows_in(net), carried, pupil.new_memory()),
-        np.zeros((pupil.rows, len(pupil.features)), np.float32),
-    )
-    table, tables = np.zeros((moves, len(pupil.features) + 1), np.float32), []
-    for seed in seeds.tolist():
-        tables.append(table[: play(seed, explore, table, *work)].copy())
+    head = player.new_head()
+    state = player.game.new_states(1)[0]
+    seat = new_seats(player, 1)[0]
+    record_episode = _recorder(player, lesson, pupil.observe)
+
+    tables = []
+    for seed in seeds:
+        batch = Batch.for_one_genome(player, teacher.genome, np.array([seed]))
+        count = record_episode(batch, head, state, seat, desk)
+        tables.append(desk.table[:count].copy())
         progress(1)
     rows = np.concatenate(tables)
-    games = np.repeat(np.arange(len(tables)), [len(part) for part in tables])
+    games = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
     return Recording(games, rows[:, :-1], rows[:, -1])
 
 
-def _recorder(
-    reset: Function,
-    step: Function,
-    legal: Function,
-    prepare: Function,
-    label: Function,
-    describe: Function,
-    decide: Function,
-    start_genome: Function,
-    start_episode: Function,
-    observe: Function,
-    allowed: Function,
-    has_agent: bool,
-    has_net: bool,
-    narrowed: bool,
-) -> Function:
-    """Build the loop that records one episode into `table`, and returns how many rows it wrote."""
-    from evo.nets.packed import carry_over, pack, weigh
+def _recorder(player: Player, lesson: Lesson, pupil_observe: Function) -> Function:
+    """Build the loop that records one episode into the table, and returns its number of moves."""
+    begin, _, decide, advance = compiled_step(player)
+    load, start, _, remember = player.mind
+    find_legal = move_finder(player.game)
+    prepare, label = lesson.prepare, lesson.label
 
-    def recorder(
-        seed: int,
-        explore: float,
-        table: Array,
-        state: Record,
-        tables: Record,
-        lesson: Record,
-        dice: Record,
-        genome: Array,
-        net: Any,
-        params: Array,
-        memory: Record,
-        values: Array,
-        rows: Array,
-        carried: int,
-        pupil: Record,
-        features: Array,
-    ) -> int:
-        reset(state, tables, seed)
-        prepare(state, tables, lesson)
-        dice.rng = seed + (1 << 62)
-        if has_net:
-            net.inputs[:] = 0
-            pack(net, genome)
-        if has_agent:
-            start_genome(memory)
-            start_episode(memory, seed)
-        for count in range(len(table)):
-            if has_agent:
-                decide(state, tables, net, params, memory, values)
-            else:
-                observe(state, tables, memory, rows)
-                weigh(net, len(rows), values)
-            mask = allowed(state, tables, memory) if narrowed else legal(state, tables)
-            action = best_action(values, len(values), mask)
-            if draw(dice) < explore * 2.0**32:
-                action = random_below(dice, len(values))
-                while not legal(state, tables) >> action & 1:
-                    action = random_below(dice, len(values))
-            if not has_agent:
-                carry_over(net, len(rows), carried, action)
+    @link
+    def record_episode(batch: Batch, head: Head, state: Record, seat: Record, desk: _Desk) -> int:
+        seed = int(np.int64(batch.seeds[0]))
+        load(head, batch.genomes[0], batch.params[0])
+        begin(batch, state, seat, 0, 0)
+        prepare(state, batch.tables, desk.lesson_memory)
+        start(head, seed)
+        desk.dice.rng = seed + _DICE_STREAM
+        for move in range(len(desk.table)):
+            decide(batch, state, seat, head)
+            if draw(desk.dice) < desk.explore * 2.0**32:
+                find_legal(state, batch.tables, None, seat.legal[:])
+                seat.action = random_below(desk.dice, len(seat.legal))
+                while not seat.legal[seat.action]:
+                    seat.action = random_below(desk.dice, len(seat.legal))
+            remember(head, seat.action)
 
-            describe(state, tables, pupil, features)
-            for index in range(features.shape[1]):
-                table[count, index] = features[action, index]
-            table[count, -1] = label(state, tables, action)
-            if not step(state, tables, action):
-                return count + 1
-        return len(table)
+            pupil_observe(state, batch.tables, desk.pupil_memory, desk.features)
+            for feature in range(desk.features.shape[1]):
+                desk.table[move, feature] = desk.features[seat.action, feature]
+            desk.table[move, -1] = label(state, batch.tables, seat.action)
+            if not advance(batch, state, seat):
+                return move + 1
+        return len(desk.table)
 
-    return recorder
+    return record_episode

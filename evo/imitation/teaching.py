@@ -1,28 +1,31 @@
 """From the keys of `evo.imitate` to a folder with a taught net."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from evo.backends.launch import Local, launch
 from evo.config import parts
-from evo.config.compose import compose
+from evo.config.compose import Composer
+from evo.config.players import build_player
 from evo.config.schema import Test, refuse_unknown, section
-from evo.config.tree import Tree, as_path, from_user, is_set, read_yaml, to_yaml
+from evo.config.tree import Tree, as_path, is_set, read_yaml, to_yaml
 from evo.imitation.data_file import load_recording, save_recording
 from evo.imitation.fitting import Epoch, StudentSettings, fit
 from evo.imitation.losses import save_losses
 from evo.imitation.recording import Recording, record
-from evo.play.launch import Local, launch
-from evo.play.player import Player
-from evo.play.seeds import MAX_EPISODES, training_seeds
+from evo.plugins.allowed import as_saved
+from evo.policies.base import Player
+from evo.rollout.arena import Arena
+from evo.rollout.seeds import MAX_EPISODES, training_seeds
 from evo.store import files
-from evo.store.policy import Policy, load
+from evo.store.policy import Policy
 from evo.store.run_folder import RunFolder, locked, new_folder
-from evo.training.display import episode_display, say
+from evo.sweeps.evaluations import keep
+from evo.terminal import episode_display, say
 from evo.training.evaluation import Evaluation, plan_evaluation
-from evo.training.evaluation_sweep import keep
-from games.contract import Game, Lesson
+from games.contract import Lesson
 from games.errors import InputError, suggest
 from games.registry import agents_of
 from games.settings import Configurable, setting
@@ -31,6 +34,8 @@ _RECORDING_KEYS = ("teacher", "games", "explore", "moves", "lesson")
 
 
 class Settings(Configurable):
+    """The plain keys of `conf/imitate.yaml`."""
+
     teacher: str | None
     data: str | None
     games: int = setting(low=2, high=MAX_EPISODES)
@@ -53,44 +58,46 @@ class Course:
     folder: Path
 
     def to_tree(self) -> Tree:
-        tree = {
-            "game": parts.describe(self.pupil.game),
-            **{key: value for key, value in self.settings.settings.items() if key != "out"},
-            "lesson": self.lesson.settings,
-            "student": parts.plain(self.student.settings),
-            "test": self.test.settings,
-        }
+        """Return the config as it is saved."""
+        tree: Tree = {"game": self.pupil.sections()["game"]}
+        tree |= {key: value for key, value in self.settings.settings.items() if key != "out"}
+        tree["lesson"] = self.lesson.settings
+        tree["student"] = as_saved(self.student.settings)
+        tree["test"] = self.test.settings
         unused = _RECORDING_KEYS if self.settings.data else ("data",)
         return {key: value for key, value in tree.items() if key not in unused}
 
 
 def plan_course(
-    overrides: Mapping[str, Any], saved: Tree | None = None, folders: Sequence[Path] = ()
+    overrides: Mapping[str, Any], saved: Tree | None = None, composer: Composer | None = None
 ) -> Course:
     """Check everything, the teacher or the data file included. Nothing is written."""
-    given, keys = from_user(overrides), Settings.setting_fields()
+    composer = composer or Composer()
+    given = composer.read(overrides)
+    keys = Settings.setting_fields()
     for source in (given, saved or {}):
         refuse_unknown(source, ["game", *keys, "lesson", "student", "test"])
     if is_set(given.get("data")):
-        for key in given.keys() & set(_RECORDING_KEYS):
-            raise InputError(f"{key} is for recording, and data= is recorded already. Drop one.")
+        if clashing := [key for key in _RECORDING_KEYS if key in given]:
+            verb = "is" if len(clashing) == 1 else "are"
+            raise InputError(
+                f"{' and '.join(clashing)} {verb} for recording, and data= is recorded already. "
+                "Drop one."
+            )
         saved = {**(saved or _recorded_rules(as_path(given["data"]))), "teacher": None}
     elif saved and is_set(given.get("teacher")):
         saved = {**saved, "data": None}
-    tree = compose("imitate", given, saved, folders)
-    asked, game = (
-        Settings(**{key: tree[key] for key in keys}),
-        parts.build_game(tree),
-    )
+    tree = composer.compose("imitate", given, saved)
+    asked = Settings(**{key: tree[key] for key in keys})
+    game = parts.build_game(tree, composer.code)
     if game.lesson is None:
         raise InputError(f"game={game.name} has no lesson to record. Evolve it with evo.run.")
     lesson = game.lesson(game=game, **game.lesson.check(section(tree, "lesson"), "lesson."))
     student = StudentSettings(**StudentSettings.check(section(tree, "student"), "student."))
     test = Test(**Test.check(section(tree, "test"), "test."))
     net = {"name": "feedforward", "hidden": student.hidden, "activation": "relu"}
-    pupil = parts.build_player(
-        {"game": tree["game"], "observer": {"name": lesson.observer.name}, "net": net}
-    )
+    sections = {"game": tree["game"], "observer": {"name": lesson.observer.name}, "net": net}
+    pupil = build_player(sections, composer.code)
 
     folder = as_path(asked.out) if asked.out else new_folder(f"{game.name}-taught")
     _require_free(folder, asked)
@@ -98,11 +105,19 @@ def plan_course(
         names = ", ".join(agents_of(game))
         raise InputError(f"Give either teacher= ({names}, or a saved agent) or data=FILE.csv.")
     origin = (
-        _teacher(asked.teacher, game)
+        _teacher(asked.teacher, pupil, composer)
         if asked.teacher
         else load_recording(as_path(asked.data), _names(lesson))
     )
-    return Course(asked, lesson, student, test, pupil, origin, folder)
+    return Course(
+        settings=asked,
+        lesson=lesson,
+        student=student,
+        test=test,
+        pupil=pupil,
+        source=origin,
+        folder=folder,
+    )
 
 
 def teach(course: Course) -> Evaluation:
@@ -115,7 +130,12 @@ def teach(course: Course) -> Evaluation:
             seeds = training_seeds(asked.seed, 0, asked.games)
             with episode_display(asked.games) as advance:
                 recording = record(
-                    recording, course.lesson, seeds, asked.explore, asked.moves, advance
+                    recording,
+                    course.lesson,
+                    seeds,
+                    explore=asked.explore,
+                    moves=asked.moves,
+                    progress=advance,
                 )
             save_recording(folder.path / "data.csv", recording, _names(course.lesson))
         files.write_text(folder.config, to_yaml(course.to_tree()))
@@ -126,22 +146,24 @@ def teach(course: Course) -> Evaluation:
         best = min(epochs, key=lambda epoch: epoch.held_out_loss)
         notes = {"taught": {"epoch": best.epoch, "held_out_loss": best.held_out_loss}}
         plan = plan_evaluation(Policy(course.pupil, genome, notes), course.test.settings)
-        result = plan.carry_out(backend)
+        result = plan.carry_out(Arena(backend, plan.policy.player))
         save_losses(folder.path, epochs, best)
         Policy(course.pupil, genome, notes | {"test": result.to_tree()}).save(folder.best)
     keep(plan, result, folder.path)
     return result
 
 
-def _teacher(name: str, game: Game) -> Policy:
-    rules = {"game": parts.describe(game)}
+def _teacher(name: str, pupil: Player, composer: Composer) -> Policy:
+    """Return the agent or the saved genome of this name, in the pupil's game."""
+    game = pupil.game
+    rules = {"game": pupil.sections()["game"]}
     if name.lower() in agents_of(game):
-        return plan_evaluation(None, {**rules, "agent": name}).policy
+        return plan_evaluation(None, rules | {"agent": name}, composer).policy
     if not as_path(name).exists():
         raise InputError(
             f"teacher={name} is no agent and no file. {suggest(name, agents_of(game))}"
         )
-    return plan_evaluation(load(name), rules).policy
+    return plan_evaluation(as_path(name), rules, composer).policy
 
 
 def _recorded_rules(data: Path) -> Tree:
@@ -156,7 +178,7 @@ def _names(lesson: Lesson) -> tuple[str, ...]:
 
 
 def _require_free(folder: Path, asked: Settings) -> None:
-    """A folder with only data is that of a stopped command, and can be trained in from that."""
+    """Refuse a folder that is taken. One that a stopped command left with only data is free."""
     if RunFolder(folder).checkpoint.exists():
         raise InputError(f"out={folder} holds a run. Choose another folder.")
     if RunFolder(folder).best.exists() or not _recorded_rules(folder / "data.csv"):

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evo.config.parts import CODE_KEYS, PLAYER_SECTIONS, build_player, describe_player, with_rules
-from evo.config.tree import Tree, as_path, from_user
-from evo.play.player import Player
+from evo.config.players import PLAYER_SECTIONS, build_player, with_rules
+from evo.config.tree import Tree, as_path
+from evo.plugins.allowed import AllowedCode
+from evo.policies.base import Player
 from evo.store import files
 from games.contract import Array
 from games.drawing import Frame
@@ -25,13 +26,19 @@ _OWN_KEYS = ("kind", "format", "evo", "rules_version", "caveats", "tuned", *PLAY
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Policy:
-    """A genome, with the game, observer, agent and net that give it its meaning."""
+    """A genome, with the game, observer, agent and net that give it its meaning.
+
+    `evo.load` and `Run.best` make one.
+
+    Args:
+        player: How the genome plays.
+        genome: float32 (genes,).
+        notes: Where it came from, and how it did: `generation`, `val` and `test`.
+    """
 
     player: Player
     genome: Array
-    """Flat float32."""
     notes: Tree = dataclasses.field(default_factory=dict)
-    """Where it came from, and how it did: `generation`, `val` and `test`."""
 
     def __repr__(self) -> str:
         return f"<Policy for {self.player.game.name} with {self.player.genes} genes>"
@@ -39,7 +46,7 @@ class Policy:
     @property
     def meta(self) -> Tree:
         """All that is saved beside the genome."""
-        content = {**describe_player(self.player), "rules_version": self.player.game.version}
+        content = {**self.player.sections(), "rules_version": self.player.game.version}
         remarks = {"caveats": self.player.caveats, "tuned": self.tuned}
         content |= {key: value for key, value in remarks.items() if value}
         return files.stamp(KIND, content | self.notes)
@@ -62,40 +69,61 @@ class Policy:
     @property
     def tuned(self) -> dict[str, float]:
         """The constants that the genome makes of a hand-made agent's settings."""
-        agent = self.player.agent
-        if self.player.net or agent is None or agent.learns_map:
-            return {}
-        values = agent.params(self.genome)
-        return {name: float(f"{v:.6g}") for name, v in zip(agent.constants(), values, strict=True)}
+        return self.player.tuned(self.genome)
 
     def pictures(self) -> dict[str, Frame]:
-        """Return the agent's drawings of what its genome holds, such as a death map."""
-        agent = None if self.player.net else self.player.agent
-        return agent.pictures(self.genome) if agent else {}
+        """Return drawings of what the genome holds, each by the name of its file."""
+        return self.player.pictures(self.genome)
 
     def forward(self, inputs: ArrayLike) -> Array:
-        """Return the net's outputs (..., outputs) for inputs (..., inputs), as it plays them."""
-        from evo.nets.packed import run_net
+        """Run the net, to the bit as it plays.
 
-        net, rows = self.player.net, np.asarray(inputs, np.float32)
-        if net is None:
-            raise InputError("This is a hand-made agent, and has no net.")
-        if rows.shape[-1:] != net.sizes[:1]:
-            raise InputError(f"Expected inputs of shape (..., {net.sizes[0]}), got {rows.shape}.")
+        Args:
+            inputs: Of shape (..., inputs). For a recurrent net, its memory follows the features.
+
+        Returns:
+            The outputs: float32 (..., outputs).
+
+        Raises:
+            InputError: If there is no net, or the inputs have the wrong shape or are not finite.
+        """
+        net = self.player.sight().net
+        width = net.inputs + net.carried
+        rows = np.asarray(inputs, np.float32)
+        if rows.shape[-1:] != (width,):
+            raise InputError(f"Expected inputs of shape (..., {width}), got {rows.shape}.")
         if not np.isfinite(rows).all():
             raise InputError("Expected finite inputs, got NaN or infinity.")
-        outputs = run_net(net, self.genome, rows.reshape(-1, net.sizes[0]))
-        return outputs.reshape(*rows.shape[:-1], net.outputs)
+        flat_rows = rows.reshape(-1, width)
+        outputs = net.run(self.genome, flat_rows).outputs[: len(flat_rows), : net.outputs]
+        return outputs.copy().reshape((*rows.shape[:-1], net.outputs))
 
     def act(self, observation: Any) -> Any:
-        """Return the action for a Gymnasium observation. An action mask is not applied."""
-        observer, net = self.player.observer, self.player.net
-        if observer is None or observer.act is None or net is None or net.carried:
+        """Choose the action for a Gymnasium observation. An action mask is not applied.
+
+        Args:
+            observation: As the environment gives it.
+
+        Returns:
+            An action of the environment's action space.
+
+        Raises:
+            InputError: Unless this is a net without memory that plays `game=gym`.
+        """
+        observer, net = self.player.sight()
+        if observer.act is None or net.carried:
             raise InputError("act is for a feedforward net that plays game=gym. Use forward.")
         return observer.act(self.forward, observation)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write an .npz file or, if the name ends so, a .json file."""
+        """Write a genome file.
+
+        Args:
+            path: Where to write. It is JSON if the name ends in .json, and otherwise .npz.
+
+        Raises:
+            InputError: If the file cannot be written.
+        """
         path = as_path(path)
         if path.suffix.lower() == ".json":
             files.write_json(path, {**self.meta, "genome": self.genome.tolist()})
@@ -103,13 +131,11 @@ class Policy:
             files.write_archive(path, self.meta, {"genome": self.genome})
 
 
-def load(path: str | os.PathLike[str], /, **code: Any) -> Policy:
+def load_policy(path: str | os.PathLike[str], code: AllowedCode) -> Policy:
     """Read a genome from an .npz or a .json file, or the champion of a run folder.
 
-    A file never runs code that it names. If it needs your own, give that: `load(path, game=Mine)`.
+    A file never runs code that it names. Raise NeedsCodeError if it needs any that `code` lacks.
     """
-    if unknown := from_user(code).keys() - set(CODE_KEYS):
-        raise InputError(f"load takes {', '.join(CODE_KEYS)}, and not {', '.join(unknown)}.")
     path = as_path(path)
     if path.is_dir():
         if not (path / BEST).exists():
@@ -125,10 +151,10 @@ def load(path: str | os.PathLike[str], /, **code: Any) -> Policy:
             meta, arrays = files.read_archive(path, KIND)
             genome = arrays["genome"]
         sections = {key: meta[key] for key in PLAYER_SECTIONS if key in meta or key == "game"}
-        player = build_player(sections)
+        player = build_player(sections, code)
         notes = {key: value for key, value in meta.items() if key not in _OWN_KEYS}
         policy = Policy(player, checked_genome(genome, player), notes)
-        policy.under_test_rules()
+        policy.under_test_rules()  # It raises if those are not valid.
         if meta["rules_version"] != player.game.version:
             logging.getLogger("evo").warning(
                 f"{path} was evolved under version {meta['rules_version']} of the rules, and will "

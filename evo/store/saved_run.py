@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from evo.config.tree import Tree, read_yaml
 from evo.store.files import read_archive, read_json
-from evo.store.policy import KIND, Policy, load
+from evo.store.policy import KIND
 from evo.store.run_folder import RunFolder
 from evo.store.tables import read_numbers
 from games.errors import InputError
@@ -36,7 +36,8 @@ class SavedRun:
         """A row for each generation."""
         import pandas as pd
 
-        path, folder = RunFolder(self.path).history, RunFolder(self.path)
+        folder = RunFolder(self.path)
+        path = folder.history
         if not path.exists() and folder.checkpoint.exists() and not folder.best.exists():
             return pd.DataFrame(columns=_REQUIRED, dtype=float)  # No generation has ended yet.
         table = read_numbers(path, _REQUIRED).sort_values("generation", ignore_index=True)
@@ -69,8 +70,3 @@ class SavedRun:
     def caveats(self) -> list[str]:
         """What a reader of its scores must know."""
         return list(self.champion_meta.get("caveats", []))
-
-    @functools.cached_property
-    def best(self) -> Policy:
-        """The champion."""
-        return load(self.path)

@@ -1,1 +1,1 @@
-"""Runs and evaluations: planning, the loop, the champion, and progress."""
+"""One run or evaluation: its plan, the loop, validation, and those who listen to it."""

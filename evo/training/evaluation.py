@@ -2,25 +2,24 @@
 
 import dataclasses
 import logging
-import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-import numpy as np
-
 from evo.analysis.intervals import Estimate, mean_estimate, share_estimate
+from evo.backends.launch import BACKENDS, BackendSettings
 from evo.config import parts
-from evo.config.compose import admit_from_files, compose
+from evo.config.compose import Composer
+from evo.config.players import PLAYER_SECTIONS, build_player, refuse_unused, require_same_genome
 from evo.config.schema import MAX_WORKERS, refuse_unknown
-from evo.config.tree import Tree, as_path, from_user
-from evo.play.backend import Backend
-from evo.play.launch import BACKENDS, BackendSettings
-from evo.play.seeds import MAX_EPISODES, held_out_seeds
-from evo.store.policy import Policy, load
+from evo.config.tree import Tree, as_path
+from evo.policies.base import Player
+from evo.rollout.arena import Arena
+from evo.rollout.seeds import MAX_EPISODES, held_out_seeds
+from evo.rollout.stats import StatTable
+from evo.store.policy import Policy, load_policy
 from games.contract import Array, Game
 from games.errors import InputError, look_up
-from games.registry import agents_of
 from games.settings import Configurable, setting
 
 if TYPE_CHECKING:
@@ -47,28 +46,41 @@ class EvaluationPlan:
 
     @property
     def out(self) -> Path | None:
+        """Where the result is to be saved, if anywhere."""
         return as_path(self.settings.out) if self.settings.out else None
 
     def carry_out(
-        self, backend: Backend, progress: Callable[[int], None] | None = None
+        self, arena: Arena, progress: Callable[[int], None] | None = None
     ) -> "Evaluation":
+        """Play the episodes. `progress` is told the number of those that end."""
         asked = self.settings
         return evaluate_policy(
-            self.policy, backend, asked.episodes, asked.split, asked.seed, progress
+            self.policy,
+            arena,
+            asked.episodes,
+            split=asked.split,
+            seed=asked.seed,
+            progress=progress,
         )
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
-    """How an agent did."""
+    """How a player did on held-out episodes. `evo.evaluate` makes one.
+
+    Args:
+        policy: What played.
+        split: "test" or "val".
+        seed: The number of the set of episodes.
+        seeds: The seed of each episode, of shape (episodes,).
+        stats: Each stat, of shape (episodes,).
+    """
 
     policy: Policy
     split: str
     seed: int
     seeds: Array
-    """The seed of each episode."""
     stats: dict[str, Array]
-    """Each stat in each episode."""
 
     def __repr__(self) -> str:
         figure = f"score {self.estimate()} over {len(self.seeds)} {self.split} episodes"
@@ -87,11 +99,25 @@ class Evaluation:
         return pd.DataFrame({"seed": self.seeds, **self.stats})
 
     def estimate(self, stat: str = "score") -> Estimate:
-        """Return a stat's mean with its 95% interval, as (value, low, high)."""
+        """Estimate the mean of a stat.
+
+        Args:
+            stat: The name of one of the game's stats.
+
+        Returns:
+            The mean and its 95% interval, as (value, low, high). One episode gives no bounds.
+
+        Raises:
+            InputError: If the game has no such stat.
+        """
         return mean_estimate(look_up("stat", stat, self.stats))
 
     def milestones(self) -> dict[str, Estimate]:
-        """Return the share of episodes that reached each of the game's goals, such as a tile."""
+        """Say how often each of the game's goals was reached, such as a tile or a level.
+
+        Returns:
+            For each goal, the share of episodes and its 95% interval, as (value, low, high).
+        """
         goals = self.policy.player.game.milestones(self.stats)
         return {name: share_estimate(reached) for name, reached in goals.items()}
 
@@ -107,70 +133,78 @@ class Evaluation:
 
     def to_tree(self) -> Tree:
         """Return the result as it is saved."""
-        game, (score, low, high) = self.policy.player.game, self.estimate()
-        agent = self.policy.player.agent
+        player, game = self.policy.player, self.policy.player.game
+        score = self.estimate()
         traits = game.traits({name: values[None] for name, values in self.stats.items()})
-        return {
-            **{"score": score, "low": low, "high": high},
-            **{"split": self.split, "seed": self.seed, "episodes": len(self.seeds)},
-            "rules": {**parts.describe(game), "version": game.version},
+        tree: Tree = {
+            "score": score.value,
+            "low": score.low,
+            "high": score.high,
+            "split": self.split,
+            "seed": self.seed,
+            "episodes": len(self.seeds),
+            "rules": player.sections()["game"] | {"version": game.version},
             "stats": {name: float(values.mean()) for name, values in (self.stats | traits).items()},
-            **({"caveats": caveats} if (caveats := self.policy.player.caveats) else {}),
-            **({"cheats": True} if agent and agent.cheats else {}),
         }
+        if player.caveats:
+            tree["caveats"] = player.caveats
+        if player.cheats:
+            tree["cheats"] = True
+        return tree
 
 
 def evaluate_policy(
     policy: Policy,
-    backend: Backend,
+    arena: Arena,
     episodes: int,
+    *,
     split: str = "test",
     seed: int = 0,
     progress: Callable[[int], None] | None = None,
 ) -> Evaluation:
     """Play `policy` on the first `episodes` episodes of the set `seed` of `split`."""
     seeds = held_out_seeds(split, episodes, seed)
-    stats = backend.play(policy.player, policy.genome[None], seeds, progress)
-    result = Evaluation(policy, split, seed, seeds, {name: stats[name][0] for name in stats})
+    measures = arena.play(policy.genome[None], seeds, progress)
+    stats = StatTable(policy.player.game.stats, measures[0])
+    result = Evaluation(policy, split, seed, seeds, dict(stats))
     result.warn_if_cut_off()
     return result
 
 
-def load_with(
-    path: str | os.PathLike[str], overrides: Mapping[str, Any], folders: Sequence[Path] = ()
-) -> Policy:
-    """Read a genome, once any code that `overrides` names is there for it."""
-    admit_from_files(from_user(overrides), folders)
-    return load(path)
-
-
 def plan_evaluation(
-    policy: Policy | None, overrides: Mapping[str, Any], folders: Sequence[Path] = ()
+    source: Policy | Path | None, overrides: Mapping[str, Any], composer: Composer | None = None
 ) -> EvaluationPlan:
-    """Plan to play a saved genome, or else the hand-made agent that `overrides` names."""
-    given, keys = from_user(overrides), EvaluationSettings.setting_fields()
-    refuse_unknown(given, [*parts.PLAYER_SECTIONS, *keys, "backend"])
-    if policy and str(given.get("split", "test")).lower() == "test":
-        policy = policy.under_test_rules()
-    tree = compose("eval", given, parts.describe_player(policy.player) if policy else None, folders)
-    settings = EvaluationSettings(**{key: tree[key] for key in keys})
-    player = parts.build_player(tree)
-    parts.refuse_unused(given, player)
+    """Plan to play a genome or its file, or else the hand-made agent that `overrides` names."""
+    composer = composer or Composer()
+    given = composer.read(overrides)
+    keys = EvaluationSettings.setting_fields()
+    refuse_unknown(given, [*PLAYER_SECTIONS, *keys, "backend"])
+    policy = load_policy(source, composer.code) if isinstance(source, Path) else source
     if policy:
-        changed = ", ".join(key for key in given if key in parts.PLAYER_SECTIONS)
-        parts.require_same_genome(policy.player, player, f"The change to {changed}")
-        if player.net is None and player.agent and not player.agent.learns_map:
-            for key in given.get("agent", {}).keys() & player.agent.constants().keys():
-                raise InputError(
-                    f"agent.{key} is tuned by the genome. To set it, leave out the genome's path."
-                )
+        composer.code.include(policy.player.code)
+        if str(given.get("split", "test")).lower() == "test":
+            policy = policy.under_test_rules()
+
+    tree = composer.compose("eval", given, policy.player.sections() if policy else None)
+    settings = EvaluationSettings(**{key: tree[key] for key in keys})
+    player = build_player(tree, composer.code)
+    refuse_unused(given, player)
+    if policy:
+        _require_fit(policy, player, given)
         policy = dataclasses.replace(policy, player=player)
-    elif player.agent and player.agent.learns_map:
-        words = f"game={player.game.name} agent={player.agent.name}"
-        raise InputError(f"Train {words} first, and name its folder: python -m evo.run {words}")
-    elif player.net is None:
-        policy = Policy(player, np.zeros(player.genes, np.float32))
     else:
-        names = ", ".join(agent.label() for agent in agents_of(player.game).values())
-        raise InputError(f"Name a run folder, a genome file, or one of agent={names}.")
-    return EvaluationPlan(policy, settings, parts.build("backend", tree, BACKENDS))
+        policy = Policy(player, player.untrained_genome())
+    return EvaluationPlan(policy, settings, parts.build("backend", tree, BACKENDS, composer.code))
+
+
+def _require_fit(policy: Policy, player: Player, given: Tree) -> None:
+    """Refuse changes that would give a genome another meaning, or that it would override."""
+    changed = ", ".join(key for key in given if key in PLAYER_SECTIONS)
+    require_same_genome(policy.player, player, f"The change to {changed}")
+    tuned = [f"agent.{key}" for key in given.get("agent", {}) if key in policy.tuned]
+    if tuned:
+        verb = "is" if len(tuned) == 1 else "are"
+        raise InputError(
+            f"{' and '.join(tuned)} {verb} tuned by the genome. To set that, leave out the "
+            "genome's path."
+        )

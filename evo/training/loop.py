@@ -1,4 +1,4 @@
-"""The generations of a run, and the choice of its champion. Nothing here touches a file."""
+"""The generations of a run. Nothing here touches a file, or knows who is listening."""
 
 import dataclasses
 import time
@@ -8,95 +8,81 @@ import numpy as np
 
 from evo.algorithms.base import Algorithm
 from evo.config.schema import Config
-from evo.play.backend import Backend
-from evo.play.seeds import held_out_seeds, training_seeds
-from evo.store.checkpoint import Champion, Checkpoint
-from evo.training.diagnostics import per_genome, training_cells
+from evo.rollout.arena import Arena
+from evo.rollout.seeds import training_seeds
+from evo.rollout.stats import StatTable
+from evo.store.checkpoint import Checkpoint
+from evo.training.diagnostics import training_cells
+from evo.training.validation import candidates_of, validate
 from games.contract import Array
-from games.errors import InputError
 
 
 def first_checkpoint(config: Config, start: Array | None) -> Checkpoint:
-    """Return a run before its first generation."""
-    state = config.new_algorithm(start).state
+    """Return a run before its first generation, which will search around `start` (genes,)."""
     genomes = np.zeros((0, config.player.genes), np.float32) if start is None else start[None]
     return Checkpoint(
-        config.to_tree(), config.player.game.version, state, genomes, np.zeros(len(genomes))
+        config=config.to_tree(),
+        rules_version=config.player.game.version,
+        algorithm=config.new_algorithm(start).state,
+        genomes=genomes,
+        fitness=np.zeros(len(genomes)),
     )
 
 
-def evolve(config: Config, now: Checkpoint, backend: Backend) -> Iterator[Checkpoint]:
+def evolve(config: Config, now: Checkpoint, arena: Arena) -> Iterator[Checkpoint]:
     """Go on from `now` until the budget is spent, and yield the run after each generation."""
     algorithm = _restore(config, now)
-    start = now.genomes if now.generations == 0 else None
+    start = now.genomes  # Before the first generation, these are the genomes to start from.
     began = time.perf_counter() - now.seconds
     while not config.is_spent(now.generations, now.seconds, now.steps):
         generation = now.generations
-        genomes = algorithm.ask()
-        seeds = training_seeds(config.run.seed, generation, config.run.episodes)
-        stats = backend.play(config.player, genomes, seeds)
-        values = config.fitness(stats)
-        fitness = config.aggregate(values)
-        traits = {name: of[:, None] for name, of in config.player.game.traits(stats).items()}
-        algorithm.tell(fitness, stats.with_marks() | traits)
-
-        steps, seconds = now.steps + int(stats["steps"].sum()), time.perf_counter() - began
-        row = {"generation": generation, "steps": steps, "seconds": round(seconds, 3)}
-        row |= training_cells(config.player.game, genomes, stats, values, fitness)
-        now = dataclasses.replace(
-            now,
-            algorithm=_copy(algorithm.state),
-            genomes=genomes,
-            fitness=fitness,
-            history=now.history.appended(row | algorithm.diagnostics()),
-            generations=generation + 1,
-            steps=steps,
-            seconds=seconds,
-        )
+        now = _play_generation(config, now, algorithm, arena, began)
         if generation % config.val.every == 0:
-            candidates = _candidates(algorithm)
-            # No champion of a search may be worse than its start. A tally is kept for what it is.
-            if generation == 0 and start is not None and algorithm.searches:
+            candidates = candidates_of(algorithm)
+            if generation == 0 and algorithm.searches:  # A search must not end below its start.
                 candidates = np.vstack([start, candidates])
-            now = _validate(config, now, candidates, backend)
+            now = validate(config, now, candidates, arena)
         yield now
 
 
-def conclude(config: Config, now: Checkpoint, backend: Backend) -> Checkpoint:
+def conclude(config: Config, now: Checkpoint, arena: Arena) -> Checkpoint:
     """Give the last generation its chance of being champion, if it has not had it.
 
     A longer run would not have validated here, so the result must not be saved as a checkpoint.
     """
     if (now.generations - 1) % config.val.every == 0:
         return now
-    return _validate(config, now, _candidates(_restore(config, now)), backend)
+    return validate(config, now, candidates_of(_restore(config, now)), arena)
 
 
-def _candidates(algorithm: Algorithm) -> Array:
-    candidates = np.atleast_2d(np.asarray(algorithm.candidates(), np.float32))
-    if candidates.shape[1:] != (algorithm.genes,) or not len(candidates):
-        raise InputError(
-            f"algo={algorithm.name} must give candidates of shape (at least 1, {algorithm.genes}), "
-            f"but gave {candidates.shape}."
-        )
-    return candidates
+def _play_generation(
+    config: Config, now: Checkpoint, algorithm: Algorithm, arena: Arena, began: float
+) -> Checkpoint:
+    """Ask, play and tell. Return the run with that generation added."""
+    player, game = config.player, config.player.game
+    genomes = algorithm.ask()
+    seeds = training_seeds(config.run.seed, now.generations, config.run.episodes)
+    measures = arena.play(genomes, seeds)
+    stats = StatTable(game.stats, measures)
+    episode_fitness = config.fitness(stats)
+    fitness = config.aggregate(episode_fitness)
+    traits = {name: values[:, None] for name, values in game.traits(stats).items()}
+    algorithm.tell(fitness, dict(stats) | player.feedback(measures) | traits)
 
-
-def _validate(config: Config, now: Checkpoint, candidates: Array, backend: Backend) -> Checkpoint:
-    stats = backend.play(config.player, candidates, held_out_seeds("val", config.val.episodes))
-    measures = per_genome(config.player.game, stats)
-    measures["fitness"] = config.aggregate(config.fitness(stats))
-    by_fitness = config.select.text == "fitness"
-    merit = measures["fitness"] if by_fitness else config.select(stats).mean(axis=1)
-    best, champion = int(merit.argmax()), now.champion
-    if champion is None or merit[best] > champion.value:
-        genome, score = np.array(candidates[best], np.float32), float(measures["score"][best])
-        champion = Champion(genome, now.generations - 1, float(merit[best]), score)
+    steps = now.steps + int(stats["steps"].sum())
+    seconds = time.perf_counter() - began
+    row = {"generation": now.generations, "steps": steps, "seconds": round(seconds, 3)}
+    row |= training_cells(game, genomes, stats, episode_fitness, fitness)
+    row |= algorithm.diagnostics()
     return dataclasses.replace(
         now,
-        champion=champion,
-        history=now.history.amended({f"{name}_val": of[best] for name, of in measures.items()}),
-        val_steps=now.val_steps + int(stats["steps"].sum()),
+        algorithm=_copy(algorithm.state),
+        genomes=genomes,
+        fitness=fitness,
+        history=now.history.appended(row),
+        generations=now.generations + 1,
+        steps=steps,
+        seconds=seconds,
     )
 
 

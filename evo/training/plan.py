@@ -2,14 +2,14 @@
 
 import dataclasses
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from evo.config import parts
-from evo.config.compose import LIMITS, admit_from_files, compose, lay_over
+from evo.config.compose import LIMITS, Composer, lay_over
+from evo.config.players import refuse_unused, require_same_genome
 from evo.config.schema import Config, check_config
 from evo.config.tree import (
     Tree,
@@ -17,23 +17,24 @@ from evo.config.tree import (
     contrast,
     differences,
     flatten,
-    from_user,
     headline,
     is_set,
     nest,
     read_yaml,
 )
+from evo.plugins.allowed import AllowedCode
 from evo.plugins.fingerprint import IN_PYTHON
-from evo.plugins.named import HASH, NeedsCodeError, names_code, needs_code, reference_of, unnamed
+from evo.plugins.named import HASH, NeedsCodeError, names_code, needs_code, reference_of
 from evo.store.checkpoint import Checkpoint, load_checkpoint
 from evo.store.files import damage_reported
-from evo.store.policy import Policy, checked_genome, load
+from evo.store.policy import Policy, checked_genome, load_policy
 from evo.store.run_folder import RunFolder
 from games.contract import Array
 from games.errors import InputError
 
 MAY_CHANGE = (*LIMITS, "backend", "workers", "tensorboard")
 _OBJECTIVES = ("fitness", "select")
+_FIRST_GENOME_STREAM = 5  # Each use of the run's seed has a number of its own.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,51 +46,83 @@ class Plan:
     """None asks for a new folder in `runs/`."""
     resumed: bool = False
     start: Array | None = None
-    """The genome that `init=` named, or the one that leaves a hand-made agent as it is."""
+    """The genome that `init=` named, or else the player's own first genome, if it has one."""
 
 
 def plan_run(
-    overrides: Mapping[str, Any], config_file: Path | None = None, folders: Sequence[Path] = ()
+    overrides: Mapping[str, Any], config_file: Path | None = None, composer: Composer | None = None
 ) -> Plan:
     """Plan a new run or a resume. `config_file` takes the place of the defaults."""
-    given = from_user(overrides)
-    admit_from_files(given, folders)
+    composer = composer or Composer()
+    given = composer.read(overrides)
     if "sources" in given:
         raise InputError("sources is a record that a run keeps, and cannot be set.")
     if is_set(given.get("resume")):
         if config_file:
             raise InputError(f"A resume takes its config from its folder. Leave out {config_file}.")
-        return _plan_resume(given, folders)
-    return plan_new(given, _read_config(config_file, given) if config_file else None, folders)
+        return _plan_resume(given, composer)
+    saved = _read_config(config_file, given, composer.code) if config_file else {}
+    return _plan_new(given, saved, composer)
 
 
-def plan_new(given: Tree, saved: Tree | None, folders: Sequence[Path]) -> Plan:
+def _plan_new(given: Tree, saved: Tree, composer: Composer) -> Plan:
     """Plan a run from its first generation."""
-    origin = given["init"] if isinstance(given.get("init"), Policy) else None
-    given = {**given, "init": f"{IN_PYTHON}genome"} if origin else given
-    tree = compose("config", given, saved, folders)
+    origin = _origin(given.get("init", saved.get("init")), composer.code)
+    if isinstance(given.get("init"), Policy):
+        given = given | {"init": f"{IN_PYTHON}genome"}
+    below = _inherited(origin, given) if origin and not saved else saved
+    tree = composer.compose("config", given, below)
     if origin is None and is_set(tree["init"]):
-        origin = load(str(tree["init"]))
-    if origin and not saved:
-        # The genome says what plays. Its rules hold too, unless others were asked for.
-        inherited = parts.describe_player(origin.player)
-        if "experiment" in given or "name" in given.get("game", {}):
-            inherited["game"] = tree["game"]
-        tree = compose("config", given, inherited, folders)
-    config = check_config(tree)
-    parts.refuse_unused(given, config.player)
+        # Only the composed config names the genome, which in turn decides on the group files.
+        origin = load_policy(str(tree["init"]), composer.code)
+        tree = composer.compose("config", given, saved or _inherited(origin, given))
+
+    config = check_config(tree, composer.code)
+    refuse_unused(given, config.player)
     if is_set(config.run.resume):
         raise InputError("resume belongs on the command line, and not in a config file.")
-    folder = as_path(config.run.out) if config.run.out else None
     if origin:
-        parts.require_same_genome(origin.player, config.player, f"init={config.run.init}")
+        require_same_genome(origin.player, config.player, f"init={config.run.init}")
         config.sources["init"] = origin.fingerprint
-    for key, digest in (saved or {}).get("sources", {}).items():
-        if tree.get(key) == (saved or {}).get(key) and config.sources.get(key) != digest:
-            message = f"{key}={tree.get(key)} has changed since the config was saved."
-            logging.getLogger("evo").warning(f"{message} This run will not repeat that one.")
-    hand_made = None if config.player.net else np.zeros(config.player.genes, np.float32)
-    return Plan(config, folder, start=origin.genome if origin else hand_made)
+    _warn_of_changed_sources(saved, tree, config)
+    folder = as_path(config.run.out) if config.run.out else None
+    return Plan(config, folder, start=origin.genome if origin else _first_genome(config))
+
+
+def _origin(init: object, code: AllowedCode) -> Policy | None:
+    """Return the genome that `init` is or names, if that is known before composing."""
+    if isinstance(init, Policy):
+        code.include(init.player.code)
+        return init
+    if not is_set(init) or "${" in str(init):
+        return None
+    return load_policy(str(init), code)
+
+
+def _inherited(origin: Policy, given: Tree) -> Tree:
+    """Return what a run takes from its first genome: the player, and unless asked, the rules."""
+    sections = origin.player.sections()
+    if "experiment" in given or "name" in given.get("game", {}):
+        del sections["game"]
+    return sections
+
+
+def _first_genome(config: Config) -> Array | None:
+    rng = np.random.default_rng([config.run.seed, _FIRST_GENOME_STREAM])
+    genome = config.player.first_genome(rng)
+    try:
+        return None if genome is None else checked_genome(genome, config.player)
+    except ValueError as error:
+        raise InputError(f"The net's `first_genome` is not valid: {error}.") from None
+
+
+def _warn_of_changed_sources(saved: Tree, tree: Tree, config: Config) -> None:
+    for key, source_hash in saved.get("sources", {}).items():
+        if tree.get(key) == saved.get(key) and config.sources.get(key) != source_hash:
+            logging.getLogger("evo").warning(
+                f"{key}={tree.get(key)} has changed since the config was saved. "
+                "This run will not repeat that one."
+            )
 
 
 def as_resume(plan: Plan, folder: RunFolder, checkpoint: Checkpoint) -> Plan:
@@ -131,7 +164,7 @@ def _try_out(config: Config, checkpoint: Checkpoint) -> None:
         checked_genome(checkpoint.champion.genome, config.player)
 
 
-def _plan_resume(given: Tree, folders: Sequence[Path]) -> Plan:
+def _plan_resume(given: Tree, composer: Composer) -> Plan:
     folder = RunFolder(as_path(given.pop("resume")))
     if folder.path.name == folder.checkpoint.name and folder.path.is_file():
         folder = RunFolder(folder.path.parent)
@@ -147,7 +180,7 @@ def _plan_resume(given: Tree, folders: Sequence[Path]) -> Plan:
 
     checkpoint = load_checkpoint(folder.checkpoint)
     if "experiment" in given:  # The first command again: it says everything.
-        return as_resume(plan_new(given, None, folders), folder, checkpoint)
+        return as_resume(_plan_new(given, {}, composer), folder, checkpoint)
     saved = nest(checkpoint.config)
     if folder.config.exists():  # An edit to it counts as a change that was asked for.
         try:
@@ -155,11 +188,11 @@ def _plan_resume(given: Tree, folders: Sequence[Path]) -> Plan:
         except InputError as error:
             error.add_note("Delete that file: the checkpoint has the config too.")
             raise
-    _require_code_named(saved, given, folder.path)
+    _require_code_named(saved, given, folder.path, composer.code)
     if is_set(given.get("init")):
-        return as_resume(plan_new(given, {**saved, "sources": {}}, folders), folder, checkpoint)
-    config = check_config(compose("config", given, saved, folders))
-    parts.refuse_unused(given, config.player)
+        return as_resume(_plan_new(given, saved | {"sources": {}}, composer), folder, checkpoint)
+    config = check_config(composer.compose("config", given, saved), composer.code)
+    refuse_unused(given, config.player)
     if "init" in saved.get("sources", {}):
         config.sources["init"] = saved["sources"]["init"]
     return as_resume(Plan(config, folder.path), folder, checkpoint)
@@ -187,7 +220,7 @@ def changes(saved: Tree, wanted: Tree) -> list[str]:
     return described
 
 
-def _read_config(path: Path, given: Tree) -> Tree:
+def _read_config(path: Path, given: Tree, code: AllowedCode) -> Tree:
     if path.is_dir():
         raise InputError(
             f"{path} is a folder. Go on with a run by resume={path}, "
@@ -203,22 +236,22 @@ def _read_config(path: Path, given: Tree) -> Tree:
             f"{path} has a Hydra defaults list. Put it in FOLDER/experiment/, "
             f"and run with --config-dir FOLDER experiment={path.stem}."
         )
-    _require_code_named(saved, given, path)
+    _require_code_named(saved, given, path, code)
     return saved
 
 
-def _require_code_named(saved: Tree, given: Tree, path: Path) -> None:
-    """Opening a saved file never runs code that it names: the user has to name it again."""
+def _require_code_named(saved: Tree, given: Tree, path: Path, code: AllowedCode) -> None:
+    """Refuse a saved config that names code or a cluster which the user has not named again."""
     address = saved.get("backend", {}).get("address")
     if is_set(address) and not given.get("backend", {}).get("address"):
         raise InputError(
             f"{path} names a cluster, whose workers can run code here. If you trust it, add "
             f"backend.address={address} to the command."
         )
-    missing = unnamed(saved)
+    missing = code.missing_from(saved)
     for key in _OBJECTIVES:
         value = str(saved.get(key))
         if names_code(value) and key not in given:
             missing.append((key, value))
     if missing:
-        raise NeedsCodeError(f"{path}: {needs_code(*missing)}")
+        raise NeedsCodeError(f"{path}: {needs_code(missing)}")

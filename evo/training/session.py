@@ -1,29 +1,25 @@
 """Carries out a plan: trains, tests, and leaves a run folder that is whole at every moment."""
 
 import dataclasses
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack, closing
 from pathlib import Path
 
+from evo.backends.scheduler import Backend
 from evo.config.schema import Config
-from evo.play.backend import Backend
+from evo.rollout.arena import Arena
 from evo.store.checkpoint import Checkpoint, load_checkpoint
+from evo.store.policy import load_policy
 from evo.store.run_folder import RunFolder, locked, new_folder
 from evo.store.saved_run import SavedRun
 from evo.training.evaluation import evaluate_policy
+from evo.training.listeners.base import Listener, Listeners, Outcome
+from evo.training.listeners.recorder import Recorder
+from evo.training.listeners.summary import champion_policy
+from evo.training.listeners.tensorboard import TensorBoardLog
 from evo.training.loop import conclude, evolve, first_checkpoint
 from evo.training.plan import Plan
-from evo.training.recorder import Recorder
 from games.errors import InputError
-
-
-class Listener:
-    """Is told how a run is going. This one does nothing about it."""
-
-    def status(self, text: str) -> None:
-        """Something other than a generation is under way."""
-
-    def update(self, now: Checkpoint) -> None:
-        """A generation has ended."""
 
 
 def folder_for(plan: Plan) -> Path:
@@ -35,29 +31,37 @@ def folder_for(plan: Plan) -> Path:
 
 
 def is_finished(config: Config, folder: RunFolder, now: Checkpoint) -> bool:
-    """Whether a run has spent its budget, and all its results are whole."""
+    """Return whether a run has spent its budget, and all its results are whole."""
     run = SavedRun(folder.path)
     try:
-        is_whole = run.summary and run.best and run.config and len(run.history) == now.generations
+        load_policy(folder.path, config.player.code)
+        is_whole = run.summary and run.config and len(run.history) == now.generations
     except InputError:
         return False
-    spent = config.is_spent(now.generations, now.seconds, now.steps)
-    return spent and bool(is_whole) and folder.curves.exists()
+    is_spent = config.is_spent(now.generations, now.seconds, now.steps)
+    return is_spent and bool(is_whole) and folder.curves.exists()
 
 
 def carry_out(
-    plan: Plan, path: Path, launcher: AbstractContextManager[Backend], listener: Listener
+    plan: Plan,
+    path: Path,
+    launcher: AbstractContextManager[Backend],
+    listeners: Sequence[Listener] = (),
 ) -> bool:
     """Run `plan` in the folder `path`. Return False if there was nothing left to do.
 
-    `launcher` is entered only once the folder is ours.
+    `launcher` is entered only once the folder is ours. The `listeners` are told of each event after
+    the folder has been brought up to date.
     """
     config, folder = plan.config, RunFolder(path)
     with locked(path), ExitStack() as stack:
-        recorder = stack.enter_context(closing(Recorder(folder, config, _opening(plan, folder))))
-        listener.status(f"Starting {config.backend.name}")
+        now = _opening(plan, folder)
+        recorder = Recorder(folder, config, now)
+        audience = Listeners([recorder, *_configured_listeners(config, folder), *listeners])
+        stack.enter_context(closing(audience))
+        audience.status(f"Starting {config.backend.name}")
         if plan.resumed:
-            if is_finished(config, folder, recorder.now):
+            if is_finished(config, folder, now):
                 return False
             backend = stack.enter_context(launcher)
             recorder.begin()  # Only now that the run is sure to go on does the folder change.
@@ -70,28 +74,38 @@ def carry_out(
                 folder.config.unlink()
                 raise
         try:
-            _train(recorder, backend, listener)
+            _train(config, now, backend, audience)
         except BaseException as error:
-            recorder.salvage(error)
+            audience.fail(error)
             raise
     return True
 
 
-def _train(recorder: Recorder, backend: Backend, listener: Listener) -> None:
-    config = recorder.config
+def _configured_listeners(config: Config, folder: RunFolder) -> list[Listener]:
+    """Return the listeners that a config asks for. A new one gets its line here."""
+    listeners: list[Listener] = []
+    if config.run.tensorboard:
+        listeners.append(TensorBoardLog(folder.path / "tensorboard"))
+    return listeners
+
+
+def _train(config: Config, opening: Checkpoint, backend: Backend, listener: Listener) -> None:
     listener.status("Compiling")
-    backend.prepare(config.player)
-    for latest in evolve(config, recorder.now, backend):
-        recorder.update(latest)
-        listener.update(latest)
-    recorder.save()
+    arena = Arena(backend, config.player)
+    arena.prepare()
+    now = opening
+    for now in evolve(config, opening, arena):
+        listener.update(now)
+    listener.end_training()
 
     listener.status("Testing the champion")
-    final = conclude(config, recorder.now, backend)
+    final = conclude(config, now, arena)
     assert final.champion is not None  # Generation 0 is always validated.
-    policy = recorder.policy(final.champion).under_test_rules()
-    test = evaluate_policy(policy, backend, config.test.episodes)
-    recorder.finish(final, final.champion, test, backend)
+    policy = champion_policy(config, final.champion).under_test_rules()
+    if policy.player is not config.player:
+        arena = Arena(backend, policy.player)
+    test = evaluate_policy(policy, arena, config.test.episodes)
+    listener.finish(Outcome(final, final.champion, test, backend))
 
 
 def _opening(plan: Plan, folder: RunFolder) -> Checkpoint:

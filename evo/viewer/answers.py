@@ -5,13 +5,13 @@ import contextlib
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-
-import numpy as np
+from typing import NamedTuple
 
 from evo.config.tree import Tree
 from evo.exports.reel import Reel, plain_values
-from evo.play.episode import Episode
-from evo.play.player import Player
+from evo.plugins.allowed import AllowedCode
+from evo.policies.kinds import agent_player
+from evo.rollout.episode import Episode
 from evo.store.policy import Policy
 from evo.viewer import coaching
 from evo.viewer.catalogue import Entry, game_to_json
@@ -19,6 +19,7 @@ from evo.viewer.lines import MAX_MOVES, Line, read_line
 from evo.viewer.net_view import describe_net
 from evo.viewer.run_view import describe_run
 from games.errors import InputError
+from games.moves import legal_moves
 from games.replay import directions, picture, ways
 from games.settings import Configurable, setting
 
@@ -39,15 +40,26 @@ class Question(Configurable):
     only: tuple[int, ...] = setting((), low=0)
 
 
+class _Kept(NamedTuple):
+    """An episode that no request is using. It keeps what its agent has worked out."""
+
+    key: object
+    policy: Policy
+    episode: Episode
+
+
 class Answers:
     """Its methods may be called from several threads at once."""
 
-    def __init__(self, entries: Sequence[Entry], start: str) -> None:
-        self.entries, self.start = entries, start
-        self._idle: collections.deque[tuple[object, Policy, Episode]]
-        self._idle, self._lock = collections.deque(maxlen=_EPISODES_KEPT), threading.Lock()
+    def __init__(self, entries: Sequence[Entry], start: str, code: AllowedCode) -> None:
+        self.entries = entries
+        self.start = start
+        self.code = code
+        self._idle: collections.deque[_Kept] = collections.deque(maxlen=_EPISODES_KEPT)
+        self._lock = threading.Lock()
 
     def catalogue(self, asked: Question) -> Tree:
+        """The games and the agents, and the link to open on."""
         firsts = {entry.policy.player.game.name: entry for entry in reversed(self.entries)}
         games = [game_to_json(firsts[name].policy.player.game) for name in sorted(firsts)]
         agents = [{"id": number, **entry.to_json()} for number, entry in enumerate(self.entries)]
@@ -55,16 +67,17 @@ class Answers:
 
     def line(self, asked: Question) -> Tree:
         """The link's game, and the moves of it that can be played."""
-        line = read_line(asked.link)
+        line = read_line(asked.link, self.code)
         headings = directions(line.game, line.tables, line.state_after(0)[0], line.link.moves)
         return {"game": game_to_json(line.game), **line.link._asdict(), "directions": headings}
 
     def position(self, asked: Question) -> Tree:
         """The picture at the cursor, and if asked for, that of the move that led there."""
-        line, reel = _whole_line(asked), Reel()
+        line = self._whole_line(asked)
         game, tables, cursor = line.game, line.tables, line.link.cursor
         state, alive = line.state_after(cursor)
-        mask, sprites = game.legal(state, tables) if alive else 0, []
+        reel = Reel()
+        sprites = []
         if asked.motion and cursor and game.motion:
             before = line.state_after(cursor - 1)[0]
             sprites = game.motion(before, line.played[-1], state, tables)
@@ -72,7 +85,9 @@ class Answers:
             "frame": reel.frame(picture(game, tables, state)),
             "motion": [reel.sprite(sprite) for sprite in sprites],
             "shapes": reel.shapes,
-            "legal": [bool(mask >> action & 1) for action in range(len(game.actions))],
+            "legal": legal_moves(game, state, tables).tolist()
+            if alive
+            else [False for _ in game.actions],
             "ways": ways(game, tables, state),
         }
 
@@ -87,9 +102,11 @@ class Answers:
         """An agent's next moves: `count` of them, or as many as it finds in a moment."""
         with self._agent_at(asked) as (policy, episode):
             steps: list[Tree] = []
-            player, deadline = policy.player, time.monotonic() + _PLAY_SECONDS
+            player = policy.player
+            deadline = time.monotonic() + _PLAY_SECONDS
             while episode.alive and len(steps) < asked.count:
-                move, values = episode.choice(), plain_values(episode.values())
+                move = episode.choice()
+                values = plain_values(episode.values())
                 direction = ways(player.game, player.tables, episode.state)[move]
                 steps.append({"move": move, "direction": direction, "values": values})
                 episode.step(move)
@@ -99,13 +116,13 @@ class Answers:
 
     def verdict(self, asked: Question) -> Tree:
         """The coach on the move before the cursor."""
-        line = _whole_line(asked)
+        line = self._whole_line(asked)
         verdicts = self._judge(line, range(max(line.link.cursor - 1, 0), line.link.cursor))
         return {"verdict": next((verdict._asdict() for verdict in verdicts.values()), None)}
 
     def debrief(self, asked: Question) -> Tree:
         """The coach on all moves up to the cursor, or `only` on some."""
-        line = _whole_line(asked)
+        line = self._whole_line(asked)
         numbers = sorted(number for number in set(asked.only) if number < line.link.cursor)
         return coaching.debrief(self._judge(line, numbers or range(line.link.cursor)))
 
@@ -120,17 +137,21 @@ class Answers:
         if line.game.coach is None:
             raise InputError(f"game={line.game.name} has no coach.")
         coach = line.game.coach(line.game)
-        player = Player(line.game, agent=coach.agent)
-        key = ("coach", repr(line.game))
-        with self._lend(key, lambda: Policy(player, np.zeros(player.genes)), line) as (_, episode):
+        player = agent_player(coach.agent, self.code)
+        policy = Policy(player, player.untrained_genome())
+        with self._lend(("coach", repr(line.game)), lambda: policy, line) as (_, episode):
             return coaching.judge(coach, episode, line.played, numbers)
 
     @contextlib.contextmanager
     def _agent_at(self, asked: Question) -> Iterator[tuple[Policy, Episode]]:
-        line, entry = _whole_line(asked), self._entry(asked)
-        choice = (asked.depth, asked.generation)
-        key = (entry, repr(line.game), *choice)
-        with self._lend(key, lambda: entry.playing(line.game, *choice), line) as (policy, episode):
+        line = self._whole_line(asked)
+        entry = self._entry(asked)
+
+        def build() -> Policy:
+            return entry.playing(line.game, self.code, asked.depth, asked.generation)
+
+        key = (entry, repr(line.game), asked.depth, asked.generation)
+        with self._lend(key, build, line) as (policy, episode):
             episode.follow(line.played)
             yield policy, episode
 
@@ -140,14 +161,14 @@ class Answers:
     ) -> Iterator[tuple[Policy, Episode]]:
         """Lend an episode at its start. It is kept afterwards, with the agent's tables."""
         with self._lock:
-            kept = next((item for item in self._idle if item[0] == key), None)
+            kept = next((item for item in self._idle if item.key == key), None)
             if kept:
                 self._idle.remove(kept)
         if kept is None:
             policy = build()
-            kept = (key, policy, Episode(policy.player, policy.genome, line.link.seed))
-        kept[2].restart(line.link.seed)
-        yield kept[1:]
+            kept = _Kept(key, policy, Episode(policy.player, policy.genome, line.link.seed))
+        kept.episode.restart(line.link.seed)
+        yield kept.policy, kept.episode
         with self._lock:
             self._idle.append(kept)
 
@@ -156,9 +177,9 @@ class Answers:
             raise InputError(f"There is no agent {asked.agent}. Load the page again.")
         return self.entries[asked.agent]
 
-
-def _whole_line(asked: Question) -> Line:
-    line = read_line(asked.link)
-    if line.link.problems:
-        raise InputError(" ".join(line.link.problems))
-    return line
+    def _whole_line(self, asked: Question) -> Line:
+        """Return the line of a link, and refuse one with a move that cannot be played."""
+        line = read_line(asked.link, self.code)
+        if line.link.problems:
+            raise InputError(" ".join(line.link.problems))
+        return line

@@ -1,17 +1,16 @@
 """The agents on offer: those that were named, the shipped champions, and the hand-made ones."""
 
-import contextlib
 import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from evo.config.parts import build_player, describe, describe_player, require_same_genome
+from evo.config.players import build_player, require_same_genome
 from evo.config.tree import Tree
-from evo.play.player import Player
-from evo.store.policy import Policy, genomes_in, load
+from evo.plugins.allowed import AllowedCode
+from evo.policies.base import Player
+from evo.policies.kinds import agent_player
+from evo.store.policy import Policy, genomes_in, load_policy
 from evo.store.run_folder import RunFolder
 from evo.viewer.lines import game_fields, shown_games
 from games.contract import Game
@@ -37,36 +36,38 @@ class Entry:
     @property
     def depths(self) -> list[str]:
         """The search depths to choose from, if it has any."""
-        agent, depths = self.policy.player.agent, []
-        for depth in ["auto", *map(str, range(1, MAX_DEPTH + 1))] if agent else []:
-            with contextlib.suppress(InputError):
-                assert agent is not None
-                agent.check({"depth": depth})
-                depths.append(depth)
-        return depths
+        depths = ["auto"] + [str(depth) for depth in range(1, MAX_DEPTH + 1)]
+        return [depth for depth in depths if self.policy.player.takes_setting("depth", depth)]
 
     def to_json(self) -> Tree:
+        """Return what the page must know of it."""
         player, game = self.policy.player, self.policy.player.game
-        depth = str(player.agent.settings.get("depth")) if player.agent else None
+        depths = self.depths
+        depth = str(player.agent_settings.get("depth"))
         return {
-            **{"label": self.label, "group": self.group, "game": game.name},
+            "label": self.label,
+            "group": self.group,
+            "game": game.name,
             "fields": game_fields(game) if self.group != "Hand-made" else None,
-            "depths": self.depths,
-            "depth": depth if depth in self.depths else next(reversed(self.depths), None),
-            "hasNet": hasattr(player.observer, "observe"),
+            "depths": depths,
+            "depth": depth if depth in depths else next(reversed(depths), None),
+            "hasNet": player.shows_net,
             "isRun": self.run is not None,
         }
 
-    def playing(self, game: Game, depth: str | None, generation: int | None) -> Policy:
+    def playing(
+        self, game: Game, code: AllowedCode, depth: str | None = None, generation: int | None = None
+    ) -> Policy:
         """Return the agent for a game's settings, as it was when `generation` set a new best."""
-        policy, tree = self.policy, describe_player(self.policy.player)
+        policy = self.policy
+        tree = policy.player.sections()
         if game.name != policy.player.game.name:
             raise InputError(f"{self.label} does not play {game.name}.")
         if generation is not None:
             champions = RunFolder(self.run).champions() if self.run else {}
             if generation not in champions:
                 raise InputError(f"{self.label} has no champion from generation {generation}.")
-            policy = load(champions[generation])
+            policy = load_policy(champions[generation], code)
         if depth is not None:
             if depth not in self.depths:
                 known = ", ".join(self.depths) or "none"
@@ -74,16 +75,18 @@ class Entry:
                     f"The depth {depth} is past the viewer's limit. It takes: {known}."
                 )
             tree["agent"] = {**tree["agent"], "depth": depth}
-        player = build_player({**tree, "game": describe(game)})
+        player = build_player(tree | {"game": code.describe(game)}, code)
         require_same_genome(policy.player, player, f"{self.label}, in this game,")
         return dataclasses.replace(policy, player=player)
 
 
-def given_entries(paths: Sequence[Path]) -> list[Entry]:
+def given_entries(paths: Sequence[Path], code: AllowedCode) -> list[Entry]:
     """Return an entry for each genome file, run, and run in a sweep."""
     found = [genome for path in paths for genome in genomes_in(path)]
     entries = [
-        Entry(path.resolve().name, "Yours", load(path), path if path.is_dir() else None)
+        Entry(
+            path.resolve().name, "Yours", load_policy(path, code), path if path.is_dir() else None
+        )
         for path in found
     ]
     for entry in entries:
@@ -92,6 +95,7 @@ def given_entries(paths: Sequence[Path]) -> list[Entry]:
 
 
 def require_watchable(game: Game) -> None:
+    """Refuse a game that the viewer cannot show."""
     if not is_watchable(game):
         remedy = "Export a GIF instead." if game.draw else "It has no drawing."
         raise InputError(
@@ -100,23 +104,25 @@ def require_watchable(game: Game) -> None:
         )
 
 
-def built_in_entries(*others: Game) -> list[Entry]:
+def built_in_entries(code: AllowedCode, others: Sequence[Game] = ()) -> list[Entry]:
     """Return the champions, and the hand-made agents of our games and of the `others`."""
-    ours = [kind for kind in all_games().values() if kind in shown_games().values()]
-    champions = [Entry(p.stem, "Champions", load(p)) for p in sorted(CHAMPIONS.glob("*.npz"))]
+    ours = [kind for kind in all_games().values() if kind in shown_games(code).values()]
+    champions = [
+        Entry(path.stem, "Champions", load_policy(path, code))
+        for path in sorted(CHAMPIONS.glob("*.npz"))
+    ]
     entries = [entry for entry in champions if type(entry.policy.player.game) in ours]
-    for game in ({type(game): game for game in others} | {kind: kind() for kind in ours}).values():
-        entries += [
-            hand_made(Player(game, agent=agent(game=game)), "Hand-made")
-            for agent in agents_of(game).values()
-            if not agent.learns_map  # It is among the champions, with its map.
-        ]
+    games = {type(game): game for game in others} | {kind: kind() for kind in ours}
+    for game in games.values():
+        players = [agent_player(kind(game=game), code) for kind in agents_of(game).values()]
+        entries += [hand_made(one, "Hand-made") for one in players if not one.needs_training]
     return entries
 
 
 def hand_made(player: Player, group: str) -> Entry:
-    assert player.agent is not None
-    return Entry(player.agent.label(), group, Policy(player, np.zeros(player.genes, np.float32)))
+    """Return the entry of a player that needs no training."""
+    label = player.label.removeprefix("agent=")
+    return Entry(label, group, Policy(player, player.untrained_genome()))
 
 
 def game_to_json(game: Game) -> dict[str, Any]:
@@ -127,8 +133,13 @@ def game_to_json(game: Game) -> dict[str, Any]:
         if isinstance(getattr(game, name), int | float)
     }
     return {
-        **{"name": game.name, "title": game.title or game.name, "fields": game_fields(game)},
-        **{"actions": game.actions, "pace": game.moves_per_second, "realTime": game.real_time},
-        **{"app": game.link_app and game.link_app._asdict(), "hasCoach": game.coach is not None},
+        "name": game.name,
+        "title": game.title or game.name,
+        "fields": game_fields(game),
+        "actions": game.actions,
+        "pace": game.moves_per_second,
+        "realTime": game.real_time,
+        "app": game.link_app._asdict() if game.link_app else None,
+        "hasCoach": game.coach is not None,
         "settings": numbers,
     }

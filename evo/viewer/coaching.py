@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from evo.config.tree import Tree
-from evo.play.episode import Episode
+from evo.rollout.episode import Episode
 from games.coach import Coach, Verdict
 from games.contract import copy_record
 
@@ -16,15 +16,15 @@ Verdicts: TypeAlias = dict[int, Verdict]
 
 def judge(coach: Coach, episode: Episode, moves: list[int], numbers: Sequence[int]) -> Verdicts:
     """Grade the moves with these rising `numbers`. `episode` is the coach's agent, at the start."""
-    verdicts, played = {}, 0
+    verdicts = {}
+    played = 0
     for number in numbers:
         episode.follow(moves[played:number])
-        before, values = copy_record(episode.state), episode.values()
+        before = copy_record(episode.state)
+        values = episode.values()
         episode.step(moves[number])
-        verdicts[number], played = (
-            coach.judge(before, moves[number], episode.state, values),
-            number + 1,
-        )
+        verdicts[number] = coach.judge(before, moves[number], episode.state, values)
+        played = number + 1
     return verdicts
 
 

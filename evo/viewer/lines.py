@@ -6,7 +6,8 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from evo.config.parts import build
-from evo.plugins.named import FROM, admitted
+from evo.plugins.allowed import AllowedCode
+from evo.plugins.named import FROM
 from games.contract import Game, Record
 from games.errors import InputError
 from games.hashing import is_own
@@ -37,15 +38,16 @@ class Line:
         return state, replay(self.game, self.tables, state, self.link.moves[:count])[1]
 
 
-def shown_games() -> dict[str, type[Game]]:
+def shown_games(code: AllowedCode) -> dict[str, type[Game]]:
     """Return the games that have a drawing. One that the user named hides ours of that name."""
-    kinds = [*all_games().values(), *admitted("game")]
+    kinds = [*all_games().values(), *code.classes_for("game")]
     return {kind.name.lower(): kind for kind in kinds if getattr(kind, "draw", None)}
 
 
-def read_line(text: str) -> Line:
+def read_line(text: str, code: AllowedCode) -> Line:
     """Read a URL or its hash. What cannot be played is dropped, and listed among the problems."""
-    link, fields = read_link(text), link_fields(text)
+    link = read_link(text)
+    fields = link_fields(text)
     if len(link.moves) > MAX_MOVES:
         raise InputError(
             f"The link has {len(link.moves):,} moves, and the viewer takes up to {MAX_MOVES:,}."
@@ -53,7 +55,7 @@ def read_line(text: str) -> Line:
     if "game" not in fields:  # It is the public app's, which ignores all other keys.
         fields = {"game": next(name for name, kind in all_games().items() if kind.link_app)}
     settings = {k.removeprefix(_SETTING): v for k, v in fields.items() if k.startswith(_SETTING)}
-    game = _game_from({**settings, "name": fields["game"]})
+    game = _game_from({**settings, "name": fields["game"]}, code)
     if (version := fields.get("v", "1")) != str(game.version):
         change = (
             f"is for version {version[:9]} of the rules, and plays under version {game.version}"
@@ -72,8 +74,8 @@ def game_fields(game: Game) -> str:
     return urlencode({"game": game.name, **fields}, quote_via=quote) + "&"
 
 
-def _game_from(settings: Mapping[str, Any]) -> Game:
-    kind = shown_games().get(settings["name"].lower())
+def _game_from(settings: Mapping[str, Any], code: AllowedCode) -> Game:
+    kind = shown_games(code).get(settings["name"].lower())
     for name, field in kind.setting_fields().items() if kind else ():
         value = settings.get(name, field.default)
         if field.metadata.get("file") and value.lower() != field.default and "\n" not in value:
@@ -82,4 +84,4 @@ def _game_from(settings: Mapping[str, Any]) -> Game:
             )
     if FROM in settings:
         raise InputError("A link cannot name code. Start the viewer with game=FILE.py:CLASS.")
-    return build("game", {"game": settings}, shown_games())
+    return build("game", {"game": settings}, shown_games(code), code)

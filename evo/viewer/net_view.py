@@ -1,45 +1,120 @@
 """What a net sees at a position, and its activations."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from evo.config.tree import Tree
-from evo.play.episode import Episode
+from evo.nets.graph import ACTIVATIONS, Graph, Node
+from evo.rollout.episode import Episode
 from evo.store.policy import Policy
 from games.contract import Array
 
-_MOST_UNITS, _MOST_LINKS = 48, 28
+_MOST_UNITS = 48
+_MOST_LINKS = 28
+
+
+class _Place(NamedTuple):
+    """Where the picture shows the values of a node."""
+
+    column: int
+    first_unit: int
+
+
+class _Link(NamedTuple):
+    source_unit: int
+    unit: int
+    adds: float
+    source_column: int
 
 
 def describe_net(policy: Policy, episode: Episode) -> Tree | None:
     """Return each layer's values and strongest links, for each row that the observer writes."""
-    net, observer = policy.player.net, policy.player.observer
-    if net is None or observer is None or not hasattr(observer, "observe") or not episode.alive:
+    if not policy.player.shows_net or not episode.alive:
         return None
-    matrices, rows = [weights for weights, _ in net.layers(policy.genome)], []
+    observer, net = policy.player.sight()
+    graph = net.graph_of(policy.genome)
+    layers = _layers(graph)
+    places = {graph.inputs: _Place(0, 0), graph.memory: _Place(0, net.inputs)}
+    places |= {node: _Place(column, 0) for column, node in enumerate(layers, start=1)}
+
+    rows = []
     for name, inputs in zip(observer.row_names, episode.inputs(), strict=True):
         with np.errstate(all="ignore"):
-            layers = [
-                np.nan_to_num(v).astype(float) for v in net.activations(policy.genome, inputs)
-            ]
-        links = list(map(_strongest, layers, matrices))
-        shown = [values[:_MOST_UNITS].round(3).tolist() for values in layers]
-        rows.append({"name": name, "layers": shown, "links": links})
-    inputs_named = [*observer.features, *(f"memory {n + 1}" for n in range(net.carried))]
+            values = {node: _finite(of) for node, of in graph.compute(inputs).items()}
+        columns = [_finite(inputs)] + [values[node] for node in layers]
+        rows.append(
+            {
+                "name": name,
+                "layers": [column[:_MOST_UNITS].round(3).tolist() for column in columns],
+                "links": [_strongest_links(node, places, values) for node in layers],
+            }
+        )
+    memory_names = [f"memory {number + 1}" for number in range(net.carried)]
     return {
-        **{"inputs": inputs_named[:_MOST_UNITS], "outputs": observer.outputs, "sizes": net.sizes},
-        **{
-            "legend": observer.legend,
-            "rows": rows,
-            "row": episode.choice() if observer.per_move else 0,
-        },
+        "inputs": [*observer.features, *memory_names][:_MOST_UNITS],
+        "outputs": observer.outputs,
+        "sizes": [net.inputs + net.carried] + [node.width for node in layers],
+        "legend": observer.legend,
+        "rows": rows,
+        "row": episode.choice() if observer.per_move else 0,
         "perMove": observer.per_move,
     }
 
 
-def _strongest(values: Array, weights: Array) -> list[tuple[int, int, float]]:
-    """Return (from, to, what it adds) for the links that add most, with the largest scaled to 1."""
-    adds = (values[:, None] * weights)[:_MOST_UNITS, :_MOST_UNITS]
-    adds /= np.abs(adds).max() or 1
-    order = np.argsort(-np.abs(adds), axis=None)[:_MOST_LINKS]
-    pairs = zip(*np.unravel_index(order, adds.shape), strict=True)
-    return [(int(one), int(other), round(adds[one, other], 2)) for one, other in pairs]
+def _finite(values: Array) -> Array:
+    return np.nan_to_num(values).astype(float)
+
+
+def _layers(graph: Graph) -> list[Node]:
+    """Return the nodes that get a column, the outputs last. Sums show through their activation."""
+    nodes = graph.nodes()
+    activated = {node.sources[0] for node in nodes if node.operation in ACTIVATIONS}
+    hidden = [
+        node
+        for node in nodes
+        if node.operation != "join" and node not in activated and node is not graph.outputs
+    ]
+    return [*hidden, graph.outputs]
+
+
+def _strongest_links(
+    node: Node, places: dict[Node, _Place], values: dict[Node, Array]
+) -> list[tuple[float, ...]]:
+    """Return the links that add most to a node, with the largest scaled to 1.
+
+    Each is (from, to, what it adds), and then the column that it is from, unless that is the one
+    just before.
+    """
+    links = []
+    for source, weights in _weights_into(node, places):
+        column, first_unit = places[source]
+        adds = values[source][:, None] * weights
+        shown = adds[: max(_MOST_UNITS - first_unit, 0), :_MOST_UNITS]
+        for flat_index in np.argsort(-np.abs(shown), axis=None)[:_MOST_LINKS]:
+            one, other = np.unravel_index(flat_index, shown.shape)
+            links.append(_Link(first_unit + int(one), int(other), float(shown[one, other]), column))
+
+    links = sorted(links, key=lambda link: -abs(link.adds))[:_MOST_LINKS]
+    largest = max((abs(link.adds) for link in links), default=0) or 1
+    scaled = [link._replace(adds=round(link.adds / largest, 2)) for link in links]
+    column_before = places[node].column - 1
+    return [link[:3] if link.source_column == column_before else tuple(link) for link in scaled]
+
+
+def _weights_into(node: Node, places: dict[Node, _Place]) -> list[tuple[Node, Array]]:
+    """Return the shown nodes that feed `node`, each with its weights (its width, shown units)."""
+    found = []
+    waiting = [(node, np.eye(node.width, min(node.width, _MOST_UNITS)))]
+    while waiting:
+        current, weights = waiting.pop()
+        if current is not node and current in places:
+            found.append((current, weights))
+        elif current.operation == "dense":
+            waiting.append((current.sources[0], current.parameters[0] @ weights))
+        elif current.operation == "join":
+            ends = np.cumsum([source.width for source in current.sources])
+            waiting += zip(current.sources, np.split(weights, ends[:-1]), strict=True)
+        else:
+            waiting += [(source, weights) for source in current.sources]
+    return found

@@ -4,26 +4,30 @@ import functools
 import tempfile
 from typing import Any
 
-from evo.play.launch import launch
-from evo.play.player import Player
+from evo.backends.launch import launch
+from evo.rollout.rollout import Rollout
 from evo.store.checkpoint import Champion, Checkpoint
+from evo.training.listeners.base import Listener
 from evo.training.plan import plan_run
-from evo.training.session import Listener, carry_out, folder_for
+from evo.training.session import carry_out, folder_for
 from experiments.peers import task
 from games.contract import Array
 
 
 @functools.cache
-def _player() -> Player:
-    return plan_run({"game": "snake"}).config.player
+def _rollout() -> Rollout:
+    return Rollout(plan_run({"game": "snake"}).config.player)
 
 
 def play(genomes: Array, seeds: Array) -> tuple[Array, Array]:
-    stats = _player().play(genomes, seeds)
+    """Return the fruits and the steps of each episode, both (genomes, seeds)."""
+    stats = _rollout().play(genomes, seeds)
     return stats[..., 0], stats[..., 1]
 
 
 def train(seed: int, announce: task.Announce, **settings: Any) -> None:
+    """Train until the process is ended, and announce each new champion."""
+
     class Announcer(Listener):
         champion: Champion | None = None
 
@@ -35,4 +39,4 @@ def train(seed: int, announce: task.Announce, **settings: Any) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         keys = {"game": "snake", "backend": "local", "generations": 10_000}
         plan = plan_run(keys | {"seed": seed, "out": scratch, "algo": settings})
-        carry_out(plan, folder_for(plan), launch(plan.config.backend, 1), Announcer())
+        carry_out(plan, folder_for(plan), launch(plan.config.backend, 1), [Announcer()])

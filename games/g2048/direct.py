@@ -1,5 +1,7 @@
 """The `board` observer: the board in, and a move out."""
 
+import numpy as np
+
 from games.contract import Array, Observer, Record
 from games.g2048.board import rank_at
 from games.g2048.rules import board_of
@@ -9,8 +11,9 @@ from games.kernel import kernel
 @kernel
 def observe_board(state: Record, tables: Record, memory: Record, rows: Array) -> None:
     """Write rank / 8 for each of the 16 cells into `rows[0]`."""
+    board = board_of(state)
     for cell in range(16):
-        rows[0, cell] = rank_at(board_of(state), cell) / 8
+        rows[0, cell] = np.float32(rank_at(board, cell)) / np.float32(8)
 
 
 class WholeBoard(Observer):

@@ -1,25 +1,30 @@
 """From a net's outputs to an action of a Gymnasium space."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from games.contract import MAX_ACTIONS, Array
+from games.contract import Array
 from games.errors import InputError
 
 
 class Actions:
-    """A small `Discrete` space is a choice among named actions. Any other gets the outputs."""
+    """A `Discrete` space is a choice among named actions. Any other gets all the net's outputs.
+
+    `decode` turns the chosen action's number, or the outputs, into what the environment takes.
+    """
 
     def __init__(self, space: Any) -> None:
         from gymnasium import spaces
 
         self.space = space
-        self.is_choice = isinstance(space, spaces.Discrete) and bool(space.n <= MAX_ACTIONS)
+        self.decode: Callable[[Any], Any]
+        self.is_choice = isinstance(space, spaces.Discrete)
         if isinstance(space, spaces.Discrete):
             self.names = tuple(f"action {space.start + n}" for n in range(space.n))
             self.usage = "Play the action with the highest output."
-            self.decode = self._chosen if self.is_choice else self._highest
+            self.decode = self._chosen
         elif isinstance(space, spaces.Box):
             self.names = tuple(f"action[{n}]" for n in range(space.low.size))
             self.usage = (
@@ -48,9 +53,6 @@ class Actions:
 
     def _chosen(self, action: Any) -> Any:
         return int(self.space.start) + int(action)
-
-    def _highest(self, outputs: Any) -> Any:
-        return self._chosen(np.argmax(outputs))
 
     def _scaled(self, outputs: Any) -> Any:
         space, raw = self.space, outputs.reshape(self.space.shape)

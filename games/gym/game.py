@@ -20,7 +20,16 @@ _UNLIMITED_STEPS = 10_000
 
 
 class Gym(Game):
-    """`conf/game/gym.yaml` explains the settings. A subclass may override `make`."""
+    """Any Gymnasium environment as a game. A subclass may override `make`.
+
+    Args:
+        id: The environment's id. `MODULE:ID` first imports the module that registers it.
+        options: Keywords for the environment.
+        max_steps: Where an episode is truncated. None is the environment's limit, or else 10,000.
+
+    Raises:
+        InputError: If the environment cannot be made, or its action space is not supported.
+    """
 
     id: str = setting("CartPole-v1", imports=True)
     options: dict[str, Any] | None = None
@@ -52,7 +61,11 @@ class Gym(Game):
         vars(self).update(actions=self.controls.names, continuous=not self.controls.is_choice)
 
     def make(self) -> Any:
-        """Return a new environment. Each worker makes one, and resets it for each episode."""
+        """Make the environment. Each worker makes one, and resets it for each episode.
+
+        Returns:
+            A new `gymnasium.Env`.
+        """
         import gymnasium
 
         self._spec = self._spec or _find_spec(self.id)

@@ -7,6 +7,7 @@ import numpy as np
 
 from games.contract import Array, Observer, Record
 from games.errors import InputError
+from games.moves import legal_moves
 from games.random_agent import RandomAgent
 from games.settings import setting
 
@@ -72,26 +73,25 @@ class Flat(Observer):
         return np.asarray(spaces.flatten(self.game.observation_space, observation))
 
     def _measure(self) -> tuple[tuple[float, ...], ...]:
+        """Return the mean and the standard deviation of each input, in random play."""
         game = self.game
         agent: Any = RandomAgent(game=game)
-        state, memory, values = (
-            game.new_states(1)[0],
-            agent.new_memory(),
-            np.zeros(len(game.actions)),
-        )
+        state = game.new_states(1)[0]
+        memory = agent.new_memory()
+        values = np.zeros(len(game.actions))
         count, mean, squares = 0, np.zeros(self._size), np.zeros(self._size)
         for seed in range(_SAMPLE_EPISODES):
             game.reset(state, None, seed)
             agent.start_episode(memory, seed)
             alive = True
             while alive and count < _SAMPLE_STEPS:  # Welford's running variance
-                count, seen = count + 1, self._flatten(state.observation)
+                count += 1
+                seen = self._flatten(state.observation)
                 change = seen - mean
                 mean += change / count
                 squares += change * (seen - mean)
                 agent.decide(state, None, None, None, memory, values)
-                mask = game.legal(state, None)
-                choice = np.argmax([v * (mask >> a & 1) for a, v in enumerate(values)])
+                choice = np.argmax(values * legal_moves(game, state, None))
                 alive = game.step(state, None, values if game.continuous else choice)
         std = np.sqrt(squares / count)
         columns = (mean, np.where(std > 1e-6, std, 1))

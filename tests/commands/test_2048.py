@@ -8,8 +8,7 @@ from PIL import Image
 
 import evo
 from evo import eval as eval_command
-from evo import export, plot, run
-from evo.training import display
+from evo import export, plot, run, terminal
 from tests.support.runs import ROOT, python
 
 CHAMPION = ROOT / "experiments/champions/2048_lines.npz"
@@ -74,8 +73,8 @@ def test_foresight_is_called_a_cheat_wherever_it_appears(capsys):
 
 
 def test_a_long_episode_shows_its_steps(capsys, monkeypatch):
-    monkeypatch.setattr(display, "_EPISODE_LINE_SECONDS", 0)
-    monkeypatch.setattr("evo.play.backend._POLL_SECONDS", 0.001)
+    monkeypatch.setattr(terminal, "_EPISODE_LINE_SECONDS", 0)
+    monkeypatch.setattr("evo.backends.scheduler._POLL_SECONDS", 0.001)
     assert eval_command.main(["game=2048", "agent=expectimax", "agent.depth=5", "episodes=1"]) == 0
     assert "steps into" in capsys.readouterr().out
 

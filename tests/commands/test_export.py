@@ -10,10 +10,10 @@ import pytest
 from PIL import Image
 
 import evo
-from evo.config.parts import build_player
 from evo.config.tree import nest
 from evo.export import main
-from evo.play.episode import Episode
+from evo.rollout.episode import Episode
+from tests.support.players import build_player, numpy_pass
 from tests.support.runs import SMALL
 
 STANDALONE = """
@@ -63,9 +63,8 @@ def test_onnx_and_python_give_the_agents_outputs(net, count):
     for outputs in (from_onnx, np.load("outputs.npy")):
         assert (np.abs(outputs - expected) <= 1e-5 * np.maximum(1, np.abs(expected))).all()
     if player.net.carried:
-        np.testing.assert_allclose(
-            memory[0], player.net.activations(policy.genome, inputs)[1], atol=1e-5
-        )
+        _, next_memory = numpy_pass(player.net, policy.genome, inputs)
+        np.testing.assert_allclose(memory[0], next_memory, atol=1e-5)
 
     assert printed == "['left', 'straight', 'right']\n"
     notes = {entry.key: json.loads(entry.value) for entry in onnx.load("net.onnx").metadata_props}

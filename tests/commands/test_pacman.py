@@ -8,8 +8,9 @@ from PIL import Image
 import evo
 from evo import eval as eval_command
 from evo import export, plot, run
-from evo.play.seeds import training_seeds
+from evo.rollout.seeds import training_seeds
 from tests.support.pacman_positions import SMALL_MAZE
+from tests.support.players import play
 from tests.support.runs import ROOT, outcome, python
 
 CHAMPION = ROOT / "experiments/champions/pacman_evolved.npz"
@@ -65,7 +66,7 @@ def test_a_saved_run_carries_its_maze(maze, capsys):
 def test_the_learning_agent_saves_and_draws_where_it_died(maze, capsys):
     assert run.main([*FEW, "agent=learning", "out=run"]) == 0
     best = evo.load("run")
-    stats = best.player.play(0 * best.genome[None], training_seeds(0, 0, 200))[0]
+    stats = play(best.player, 0 * best.genome[None], training_seeds(0, 0, 200))[0]
     deaths = best.genome.reshape(31, 28)
     assert deaths.sum() == stats[:, 5].sum() >= 600
     assert {(x, y) for y, x in np.argwhere(deaths)} <= set(best.player.game.layout.tiles)

@@ -5,7 +5,7 @@ import pytest
 
 from evo import check, export, imitate, plot, run
 from evo import eval as evaluate
-from evo.play import launch
+from evo.backends import launch
 from tests.support.runs import SMALL_WORDS, python
 
 

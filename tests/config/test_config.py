@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evo.algorithms import ALGORITHMS
+from evo.backends.launch import BACKENDS
 from evo.config.arguments import parse, split_commas
-from evo.config.compose import CONF
-from evo.config.parts import plain
-from evo.config.tree import flatten
-from evo.nets.layout import NETS
-from evo.play.launch import BACKENDS
+from evo.config.compose import Composer
+from evo.config.tree import CONF, flatten
+from evo.nets import NETS
+from evo.plugins.allowed import as_saved
 from evo.training.plan import plan_run
 from games.errors import InputError
 from games.registry import all_games
@@ -20,7 +20,7 @@ from games.registry import all_games
 
 def resolved(*words):
     arguments = parse(words)
-    return flatten(plan_run(arguments.values(), None, arguments.folders).config.to_tree())
+    return flatten(plan_run(arguments.values(), None, Composer(arguments.folders)).config.to_tree())
 
 
 def write(path, text, encoding="utf-8"):
@@ -65,7 +65,7 @@ def test_each_part_has_a_file_with_all_its_defaults(group, known):
     assert {path.stem for path in CONF.glob(f"{group}/[!_]*.yaml")} == set(known)
     for name, kind in known.items():
         values = yaml.safe_load((CONF / group / f"{name}.yaml").read_text())
-        assert values.get("game", values) == {"name": name, **plain(kind.check({}))}
+        assert values.get("game", values) == {"name": name, **as_saved(kind.check({}))}
 
 
 def test_every_key_in_conf_is_commented():

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import evo
 from evo.config.objective import read_objective
-from evo.play.stats import StatTable
 from evo.plugins.fingerprint import describe_object
+from evo.rollout.stats import StatTable
 from games.snake import Snake
 from tests.support.runs import SMALL
 

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import evo
-from evo.config.parts import build_player
 from evo.config.tree import nest
 from evo.imitation.recording import record
 from games.snake import Snake, rules
 from games.snake.lesson import SnakeLesson
 from tests.support.plain_snake import PlainSnake
+from tests.support.players import build_player, play
 
 GAME, SEEDS = {"name": "snake", "size": 9}, np.arange(12)
 
@@ -21,7 +21,7 @@ def teacher(**keys):
 
 def recorded(policy, explore, moves=5000):
     lesson = SnakeLesson(game=policy.player.game, longest=3)
-    return record(policy, lesson, SEEDS, explore, moves, lambda count: None)
+    return record(policy, lesson, SEEDS, explore=explore, moves=moves, progress=lambda count: None)
 
 
 class Unlengthened(SnakeLesson):
@@ -37,10 +37,9 @@ class Unlengthened(SnakeLesson):
 )
 def test_rows_are_the_teachers_moves_with_the_labels_of_the_rule_sheet(keys):
     policy = teacher(**keys)
-    data = record(
-        policy, Unlengthened(game=policy.player.game), SEEDS[:4], 0, 5000, lambda count: None
-    )
-    played = policy.player.play(policy.genome[None], SEEDS[:4])[0]
+    lesson = Unlengthened(game=policy.player.game)
+    data = record(policy, lesson, SEEDS[:4], explore=0, moves=5000, progress=lambda count: None)
+    played = play(policy.player, policy.genome[None], SEEDS[:4])[0]
     diagonal = math.hypot(9, 9)
     for seed, stats in enumerate(played):
         plain = PlainSnake(seed, 9, 100)

@@ -4,8 +4,8 @@ import pytest
 from evo.imitation.fitting import StudentSettings, fit, split_games
 from evo.imitation.recording import Recording
 from evo.imitation.student import Student
-from evo.nets.layout import FeedForward
-from evo.nets.packed import run_net
+from evo.nets.dense.net import FeedForward
+from tests.support.players import run_net
 
 
 def jostled_student(sizes, dropout):

@@ -3,9 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evo.nets.layout import ACTIVATIONS, FeedForward, Recurrent
-from evo.nets.packed import run_net
+from evo.nets.dense.net import FeedForward, Recurrent
+from evo.nets.graph import ACTIVATIONS
 from games.errors import InputError
+from tests.support.players import numpy_pass, run_net
 
 SIZES = st.integers(1, 50) | st.sampled_from([64, 81, 112])
 NETS = st.builds(
@@ -27,7 +28,9 @@ def sample(net, rows):
 def test_the_genome_is_each_row_major_matrix_and_then_its_bias():
     net = FeedForward(inputs=2, outputs=1, hidden=[2])
     genome = np.array([1, -2, 3, -4, 0.5, 0.5, 10, 100, 7])
-    _, hidden, outputs = net.activations(genome, np.array([1.0, 2.0]))
+    graph = net.graph_of(genome)
+    values = graph.compute(np.array([1.0, 2.0]))
+    hidden, outputs = values[graph.outputs.sources[0]], values[graph.outputs]
     assert (hidden.tolist(), outputs.tolist()) == ([7.5, 0], [82])
     assert FeedForward(inputs=25, outputs=3, hidden=[10] * 4).genes == 623
 
@@ -35,7 +38,7 @@ def test_the_genome_is_each_row_major_matrix_and_then_its_bias():
 @given(NETS, st.integers(0, 20))
 def test_the_kernel_agrees_with_numpy(net, rows):
     genome, inputs = sample(net, rows)
-    exact = net.activations(np.float64(genome), np.float64(inputs))[-1]
+    exact = numpy_pass(net, np.float64(genome), np.float64(inputs))[0]
     np.testing.assert_allclose(run_net(net, genome, inputs), exact, rtol=2e-5, atol=2e-5)
 
 

@@ -12,12 +12,12 @@ import games
 from evo import check, export, plot, run
 from evo import eval as evaluate
 from evo.plugins.fingerprint import describe_object
-from evo.plugins.named import forget
 from evo.plugins.parcel import pack
 from evo.training.evaluation import plan_evaluation
 from evo.training.plan import plan_run
 from games.snake import Snake
 from tests.support import tutorial
+from tests.support.players import forget, play
 from tests.support.runs import ROOT, outcome, python
 from tests.support.toys import PlainStones
 from tests.support.tutorial import TINY, write_flappy
@@ -39,6 +39,7 @@ def test_the_tutorial_runs_as_written(monkeypatch, capsys):
     assert Path("flappy.gif").read_bytes()[:3] == b"GIF"
 
 
+@pytest.mark.slow
 def test_cells_of_a_real_kernel_train_on_both_backends(tmp_path):
     cells = [
         f"import sys; sys.path.insert(0, {str(ROOT)!r}); import games",
@@ -160,8 +161,9 @@ class Game(PlainStones):
     script = """
 import numpy as np
 from evo.plugins.parcel import unpack
+from evo.rollout.rollout import Rollout
 for player in unpack(open("parcel", "rb").read()):
-    print(player.play(np.zeros((1, 0)), np.arange(1))[0, 0, 0])
+    print(Rollout(player).play(np.zeros((1, 0)), np.arange(1))[0, 0, 0])
 """
     assert python("-c", script).split() == ["101.0", "202.0", "203.0"]
 
@@ -268,11 +270,12 @@ def test_a_class_from_a_module_of_the_user_travels_without_its_file(monkeypatch)
     script = """
 import numpy as np
 from evo.plugins.parcel import unpack
-print(unpack(open("parcel", "rb").read()).play(np.zeros((1, 0)), np.arange(5)).tolist())
+from evo.rollout.rollout import Rollout
+print(Rollout(unpack(open("parcel", "rb").read())).play(np.zeros((1, 0)), np.arange(5)).tolist())
 """
     assert (
         json.loads(python("-c", script))
-        == policy.player.play(np.zeros((1, 0)), np.arange(5)).tolist()
+        == play(policy.player, np.zeros((1, 0)), np.arange(5)).tolist()
     )
 
 

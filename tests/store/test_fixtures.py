@@ -4,11 +4,13 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import evo
 from evo.analysis.comparison import compare
 from evo.analysis.groups import find_results
+from evo.run import main
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format1"
 
@@ -42,13 +44,21 @@ def test_a_checkpoint_resumes(whole_folder):
         "run",
         ignore=lambda _, names: [] if whole_folder else set(names) - {"checkpoint.npz"},
     )
-    before, after = (
-        evo.Run(FORMAT_1 / "run").history,
-        evo.train(resume="run", generations=25).history,
+    before = evo.Run(FORMAT_1 / "run")
+    after = evo.train(resume="run", generations=25)
+    assert after.history.score_mean[:22].tolist() == before.history.score_mean.tolist()
+    assert_as_if_unbroken(after, generations=25)
+
+
+def assert_as_if_unbroken(resumed, generations):
+    """The same config, run from its start today, must give what the old checkpoint went on to."""
+    assert main(["run/config.yaml", "backend=local", "out=unbroken"]) == 0
+    unbroken = evo.Run("unbroken")
+    assert len(resumed.history) == generations
+    assert resumed.best.fingerprint == unbroken.best.fingerprint
+    pd.testing.assert_frame_equal(
+        resumed.history.drop(columns="seconds"), unbroken.history.drop(columns="seconds")
     )
-    assert len(after) == 25
-    assert after.score_mean[:22].tolist() == before.score_mean.tolist()
-    assert after.score_best[22:].min() > before.score_best[0]
 
 
 def test_a_run_and_an_evaluation_are_compared():
@@ -61,5 +71,6 @@ def test_a_run_and_an_evaluation_are_compared():
 def test_each_algorithms_checkpoint_resumes(algo):
     Path("run").mkdir()
     shutil.copy(FORMAT_1 / "checkpoints" / f"{algo}.npz", "run/checkpoint.npz")
-    run = evo.train(resume="run", generations=8)
-    assert (run.config["algo"]["name"], len(run.history)) == (algo, 8)
+    resumed = evo.train(resume="run", generations=8)
+    assert resumed.config["algo"]["name"] == algo
+    assert_as_if_unbroken(resumed, generations=8)

@@ -10,8 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from evo.play.janitor import janitor
-from evo.play.ray_cluster import LOOPBACK_SETTINGS
+from evo.backends.ray.cluster import LOOPBACK_SETTINGS
+from evo.backends.ray.janitor import janitor
 from tests.support.runs import wait_until
 
 # With the loopback settings `ray start` makes no second node, so this does as Ray's own tests do.

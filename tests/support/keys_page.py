@@ -49,7 +49,7 @@ def keys_page():
         for path in sorted(
             conf.glob(f"{group}/*.yaml"), key=lambda path: path.stem.replace("_own", "~")
         )
-        if (group, path.stem) != ("algo", "_own")
+        if path.stem != "_own" or group == "game"
     ]
     lesson = section("`evo.imitate game=snake`", conf / "lesson/snake.yaml")
     return "".join([OPENING, run, *groups, *commands, lesson])

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from evo.config.parts import build_player
-from evo.play.episode import Episode
+from evo.rollout.episode import Episode
 from games.pacman import PacMan
 from games.pacman.levels import NEVER
 from games.pacman.state import ROAMING, WAITING
 from games.replay import opening, replay
+from tests.support.players import build_player
 
 UP, RIGHT, DOWN, LEFT = range(4)
 SMALL_MAZE = """small.txt

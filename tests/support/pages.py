@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from evo.plugins.allowed import AllowedCode
 from evo.viewer.lines import read_line
 
 PATIENCE = 180_000  # The first request for an agent may compile it.
@@ -38,7 +39,7 @@ class Viewer:
         expect(self.board).to_have_attribute("data-move", str(cursor))
         expect(self.page.locator("#stage > .moving")).to_have_count(0)
         self.page.wait_for_timeout(400)  # The address follows at most this late.
-        line = read_line(self.page.evaluate("location.hash"))
+        line = read_line(self.page.evaluate("location.hash"), AllowedCode())
         assert (line.link.cursor, len(line.link.moves)) == (cursor, total or cursor)
         return line
 

@@ -11,7 +11,7 @@ import evo
 from evo.store import files
 from evo.store.checkpoint import load_checkpoint
 from evo.store.run_folder import locked
-from evo.training import recorder
+from evo.training.listeners import recorder
 from tests.support.runs import SMALL, SMALL_WORDS, outcome, python, start, wait_until
 from tests.support.searches import SEARCHES
 

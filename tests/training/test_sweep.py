@@ -8,11 +8,11 @@ import pytest
 
 import evo
 from evo import eval as evaluate
+from evo.backends import launch
 from evo.config.arguments import parse
 from evo.config.grid import job_name
-from evo.play import launch
 from evo.run import main
-from evo.training.sweep import plan_sweep
+from evo.sweeps.runs import plan_sweep
 from tests.support.runs import SMALL, SMALL_WORDS, outcome, start, wait_until
 
 WORDS = ["-m", *SMALL_WORDS, "generations=2", "backend=local", "out=study"]

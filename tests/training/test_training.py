@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import evo
-from evo.play.player import Player
-from evo.play.seeds import RANGES
+from evo.rollout.rollout import Rollout
+from evo.rollout.seeds import RANGES
 from evo.run import main
 from evo.store.checkpoint import load_checkpoint
 from tests.support.runs import SMALL, outcome
@@ -43,17 +43,17 @@ def test_evolution_learns_and_beats_random_search():
 
 
 def test_each_phase_plays_its_own_episodes(monkeypatch):
-    play, calls = Player.play, []
+    play, calls = Rollout.play, []
 
-    def record(player, genomes, seeds):
+    def record(rollout, genomes, seeds):
         if len(seeds):
             (split,) = {
                 name for name, span in RANGES.items() for seed in seeds if int(seed) in span
             }
             calls.append((split, tuple(sorted(seeds))))
-        return play(player, genomes, seeds)
+        return play(rollout, genomes, seeds)
 
-    monkeypatch.setattr(Player, "play", record)
+    monkeypatch.setattr(Rollout, "play", record)
     for seed in (1, 2):
         evo.train(**SMALL, generations=3, workers=1, seed=seed)
     assert [split for split, _ in calls] == ["train", "val", "train", "train", "val", "test"] * 2

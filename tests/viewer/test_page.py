@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 import evo
-from evo.play.episode import Episode
+from evo.rollout.episode import Episode
 from evo.viewer.answers import Answers
 from evo.viewer.catalogue import CHAMPIONS, Entry
 from experiments.browser import serving

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from evo import watch
+from evo.plugins.allowed import AllowedCode
 from evo.viewer import lines
 from evo.viewer.catalogue import CHAMPIONS
 from evo.viewer.lines import shown_games
@@ -41,7 +42,7 @@ def agent(server, game, label):
 
 def test_every_game_agent_and_champion_is_offered(server):
     offered = {(a["game"], a["label"]) for a in ask(server, "catalogue")["agents"]}
-    for name, kind in shown_games().items():
+    for name, kind in shown_games(AllowedCode()).items():
         for hand_made in agents_of(kind()).values():
             label = f"{name}_{hand_made.name}" if hand_made.learns_map else hand_made.label()
             assert (name, label) in offered
@@ -108,10 +109,10 @@ def test_a_body_that_is_no_object(server):
 
 def test_a_link_carries_its_maze_and_settings():
     game = PacMan(maze=SMALL_MAZE, ghost_noise=0.125)
-    line = lines.read_line(f"http://localhost/#{lines.game_fields(game)}s=3&m=Aw.1")
+    line = lines.read_line(f"http://localhost/#{lines.game_fields(game)}s=3&m=Aw.1", AllowedCode())
     assert (line.game, line.link) == (game, (3, [3], 1, []))
-    assert lines.read_line("#s=1&v=2&game.x=1").link.problems == []
-    assert "version 2" in lines.read_line("#game=snake&v=2&s=1").link.problems[0]
+    assert lines.read_line("#s=1&v=2&game.x=1", AllowedCode()).link.problems == []
+    assert "version 2" in lines.read_line("#game=snake&v=2&s=1", AllowedCode()).link.problems[0]
 
 
 def test_an_agent_with_its_own_dice_plays_the_same_in_any_pieces(server):

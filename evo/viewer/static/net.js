@@ -59,8 +59,8 @@ export class NetPanel {
       return element;
     };
     const parts = links.flatMap((strongest, layer) =>
-      strongest.map(([from, to, adds]) => {
-        const d = `M${x(layer)} ${y(layer, from)}L${x(layer + 1)} ${y(layer + 1, to)}`;
+      strongest.map(([from, to, adds, source = layer]) => {
+        const d = `M${x(source)} ${y(source, from)}L${x(layer + 1)} ${y(layer + 1, to)}`;
         return makeSvg("path", { d, class: adds < 0 ? "link negative" : "link", opacity: 0.8 * Math.abs(adds) });
       }),
     );

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from evo.play.episode import Episode
-from evo.play.player import Player
+from evo.policies.kinds import agent_player
+from evo.rollout.episode import Episode
 from evo.viewer.coaching import debrief
 from games.coach import Verdict
 from games.g2048 import Game2048
@@ -25,7 +25,7 @@ def test_grades(best, gap, expected):
 
 def test_the_recorded_grades_are_met():
     coach, differing = Coach2048(Game2048()), set()
-    episode = Episode(Player(coach.game, agent=coach.agent), np.zeros(6), 0)
+    episode = Episode(agent_player(coach.agent), np.zeros(6), 0)
     for entry in recorded("search-values"):
         episode.restart(0)
         episode.state = state = plain.state_of(entry["board"])

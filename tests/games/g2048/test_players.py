@@ -5,9 +5,8 @@ import math
 import numpy as np
 import pytest
 
-from evo.config.parts import build_player
-from evo.nets.packed import allocate, pack
-from evo.play.episode import Episode
+from evo.nets.handle import handle_class
+from evo.rollout.episode import Episode
 from games import ConformanceError
 from games.conformance import check_agent
 from games.g2048 import Game2048
@@ -16,6 +15,7 @@ from games.g2048.foresight import Foresight
 from games.g2048.search import line_sum
 from tests.support import plain_2048 as plain
 from tests.support.boards import random_boards, recorded
+from tests.support.players import build_player, numpy_pass, play
 
 # Only left and right are legal, death is near, and the heuristic is negative.
 TRAP = (2, 2, 512, 65536, 16384, 64, 8192, 128, 32, 32768, 16, 4096, 2048, 256, 1024, 8)
@@ -27,12 +27,12 @@ def player_of(agent, **settings):
 
 def genome_of(player, seed=0):
     draws = np.random.default_rng(seed).normal(0, 0.5, player.genes)
-    return (draws if player.net else 0 * draws).astype(np.float32)
+    return (draws if "net" in player.parts() else 0 * draws).astype(np.float32)
 
 
 def at(episode, board, h=0):
     """Return the values of the legal moves on a board, from an agent that has seen others."""
-    episode.state, episode._values = plain.state_of(board, h), None
+    episode.state = plain.state_of(board, h)
     return {move: episode.values()[move] for move in episode.legal()}
 
 
@@ -58,7 +58,7 @@ def net_value(player, genome):
         pairs = [x for x, y in itertools.pairwise(tiles) if x == y]
         row = [ranks / 4 - 1, ranks == 0, (ranks / 8) ** 3, both & (gaps == 0), both & (gaps == 1)]
         row += [both * gaps / 3, abs(climbs), min(climbs.clip(0).sum(), (-climbs).clip(0).sum())]
-        return player.net.activations(genome, np.hstack([*row, len(pairs), sum(pairs) / 4]))[-1]
+        return numpy_pass(player.net, genome, np.hstack([*row, len(pairs), sum(pairs) / 4]))[0]
 
     def value(board):
         lines = [[int(math.log2(board[c] or 1)) for c in cs] for cs in plain.ROWS + plain.COLUMNS]
@@ -81,11 +81,15 @@ def test_greedy_values_a_move_by_its_score():
 def test_the_search_gives_the_values_of_a_plain_one(agent, depth, boards):
     episode = episode_of(agent, depth=depth)
     player = episode.player
-    value = net_value(player, genome_of(player)) if player.net else plain.heuristic
+    value = net_value(player, genome_of(player)) if "net" in player.parts() else plain.heuristic
     for board in [*live_boards(boards, 16 if depth < 4 else 1), TRAP]:
         ours = at(episode, board)
-        expected = plain.expectimax(board, depth, episode._memory.dead, value, player.agent.blend)
-        assert ours == pytest.approx(expected, rel=1e-5 if player.net else 1e-11, abs=1e-3)
+        expected = plain.expectimax(
+            board, depth, episode._thinker.head.memory.dead, value, player.agent.blend
+        )
+        assert ours == pytest.approx(
+            expected, rel=1e-5 if "net" in player.parts() else 1e-11, abs=1e-3
+        )
 
 
 def test_the_recorded_values_are_met_wherever_the_search_meets_no_dead_board():
@@ -98,7 +102,7 @@ def test_the_recorded_values_are_met_wherever_the_search_meets_no_dead_board():
             if at(episode, board) != pytest.approx(expected, rel=1e-12):
                 differing.add(board)
                 assert -math.inf in plain.expectimax(board, depth, -math.inf).values()
-            value = line_sum(from_tiles(board), episode._memory.values)
+            value = line_sum(from_tiles(board), episode._thinker.head.memory.values)
             assert value == pytest.approx(entry["heuristic"], rel=1e-12)
     assert len(differing) == 1
 
@@ -109,7 +113,10 @@ def test_a_dead_board_ranks_below_every_live_one(agent, depth):
     episode = episode_of(agent, depth=depth)
     for board in live_boards(60):
         at(episode, board)
-        dead, live = episode._memory.dead, line_sum(from_tiles(board), episode._memory.values)
+        dead, live = (
+            episode._thinker.head.memory.dead,
+            line_sum(from_tiles(board), episode._thinker.head.memory.values),
+        )
         assert dead < live
     trap = (*TRAP[:4], 4, *TRAP[5:])  # Left now joins a 4, and lives. Right may die.
     values = at(episode, trap)
@@ -121,7 +128,7 @@ def test_a_dead_board_ranks_below_every_live_one(agent, depth):
 def test_a_move_that_surely_dies_ranks_below_every_live_board_whatever_is_blended_in(blend):
     episode = episode_of("expectimax", depth=5, blend=blend)
     doomed = at(episode, (256, 256, 2048, *TRAP[3:]))[3]
-    lowest = episode._memory.lowest[episode._memory.ranks - 1]
+    lowest = episode._thinker.head.memory.lowest[episode._thinker.head.memory.ranks - 1]
     assert doomed < 8 * lowest
 
 
@@ -136,7 +143,7 @@ def test_a_cutoff_saves_work_and_at_1_stops_after_a_spawn_and_a_move():
     for cutoff in (0, 0.001, 1):
         episode = episode_of("expectimax", depth=7, cutoff=cutoff)
         values.append(at(episode, board))
-        slides.append(episode._memory.slides)
+        slides.append(episode._thinker.head.memory.slides)
     assert slides[0] > slides[1] > slides[2]
     assert values[2] == pytest.approx(at(episode_of("expectimax", depth=3), board))
 
@@ -151,8 +158,9 @@ def test_foresight_gives_the_values_of_a_plain_search(depth):
 @pytest.mark.parametrize("depth", [1, 4])
 def test_the_line_net_neither_peeks_nor_remembers(depth):
     player = player_of("net", depth=depth)
-    net = allocate(player.net, 32)
-    pack(net, genome_of(player))
+    work = player.net.new_workspace(32)
+    player.net.load(work, genome_of(player))
+    net = handle_class(player.net.forward)(work.inputs, work.outputs, work)
     assert check_agent(player.agent, net) is None
 
 
@@ -171,17 +179,17 @@ def test_only_foresight_depends_on_the_generator():
 def test_no_genome_or_episode_affects_another(agent, depth):
     player, seeds = player_of(agent, depth=depth, cutoff=0.01), np.arange(3)
     genomes = np.random.default_rng(0).normal(0, 0.5, (4, player.genes))
-    together = player.play(genomes, seeds)
+    together = play(player, genomes, seeds)
     for genome, seed in itertools.product(range(4), seeds):
         fresh = player_of(agent, depth=depth, cutoff=0.01)
-        assert (fresh.play(genomes[[genome]], seeds[[seed]]) == together[genome, seed]).all()
+        assert (play(fresh, genomes[[genome]], seeds[[seed]]) == together[genome, seed]).all()
 
 
 @pytest.mark.parametrize("size", [0, 1e30, -1e30])
 @pytest.mark.parametrize(("agent", "depth"), [("net", 1), ("net", 3), ("expectimax", 2)])
 def test_extreme_genomes_play_to_the_end(agent, depth, size):
     player = player_of(agent, depth=depth)
-    assert player.play(np.full((1, player.genes), size), np.arange(2))[..., 1].min() > 10
+    assert play(player, np.full((1, player.genes), size), np.arange(2))[..., 1].min() > 10
 
 
 def test_the_board_observer_gives_ranks():

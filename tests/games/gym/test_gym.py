@@ -13,12 +13,12 @@ from hypothesis import strategies as st
 import evo
 import evo.envs
 from evo import run
-from evo.play.episode import Episode
 from evo.plugins.files import module_hash
-from evo.plugins.named import forget
+from evo.rollout.episode import Episode
 from games import ConformanceError, check_game
 from games.gym import Gym
 from games.gym.actions import Actions
+from tests.support.players import forget
 from tests.support.tutorial import TINY
 
 OURS = {"evo/Snake-v1": "snake", "evo/2048-v1": "2048", "evo/PacMan-v1": "pacman"}
@@ -72,9 +72,8 @@ def test_a_scaled_run_resumes_to_the_same_genome_and_keeps_its_options():
 @given(st.integers(0, 999), st.sampled_from([0, 1, 1000]))
 def test_any_outputs_make_an_action_of_the_space(space, seed, size):
     actions = Actions(space)
-    assert space.contains(
-        actions.decode(np.random.default_rng(seed).normal(0, size, len(actions.names)))
-    )
+    outputs = np.random.default_rng(seed).normal(0, size, len(actions.names))
+    assert space.contains(actions.decode(outputs.argmax() if actions.is_choice else outputs))
 
 
 def test_outputs_span_a_box():

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import games
-from evo.config.parts import build_player
 from games.pacman import PacMan
 from tests.support.pacman_positions import SMALL_MAZE
 from tests.support.plain_pacman import PlainPacMan
+from tests.support.players import build_player, play
 
 ROWS = SMALL_MAZE.splitlines()[1:]
 TEXT = "\n".join(ROWS)
@@ -91,5 +91,5 @@ def test_any_grid_is_refused_or_plays_to_its_end(width, signs, rng):
         game = {"name": "pacman", "maze": f"any\n{text}", "levels": 3}
         player = build_player({"game": game, "observer": {"name": "lookahead"}})
         assert PacMan(maze=player.game.maze).maze == player.game.maze
-        stats = player.play(np.zeros((1, player.genes)), np.arange(2))[0]
+        stats = play(player, np.zeros((1, player.genes)), np.arange(2))[0]
         assert ((stats[:, 2] == 3) | (stats[:, 5] >= 3)).all()

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import evo
-from evo.config.parts import with_rules
-from evo.play.episode import Episode
+from evo.config.players import with_rules
+from evo.rollout.episode import Episode
 from games.pacman.rules import begin_level
 from tests.support.pacman_positions import SMALL_MAZE
 from tests.support.plain_pacman import PlainPacMan

@@ -32,7 +32,7 @@ def test_rule_can_draw_its_pellet():
     )
     choices = set()
     for _ in range(20):
-        episode._values = None
+        episode.state = episode.state  # It thinks again.
         choices.add(episode.choice())
     assert choices == {LEFT, RIGHT}
     assert check_agent(Rule(game=PacMan(), pellet="random")) is None
@@ -59,7 +59,7 @@ def test_utility_shuffles_four_tie_breaks():
     at = Position().alone().pacman((6, 5)).keep_food((5, 5), (7, 5), (6, 4), (6, 6))
     episode, deals = at.seen_by(agent={"name": "utility"}), set()
     for _ in range(300):
-        episode._values = None
+        episode.state = episode.state  # It thinks again.
         deals.add(tuple(episode.values().round(6)))
     assert len(deals) == 24 and all(sorted(deal) == [0.1, 0.2, 0.3, 0.4] for deal in deals)
 

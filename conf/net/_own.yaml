@@ -1,0 +1,2 @@
+# A net from your own code has its defaults in its class.
+{}

@@ -1,0 +1,99 @@
+"""What runs on a Ray worker, and the check that it has the same code as the driver."""
+
+import functools
+import logging
+import socket
+from collections.abc import Callable
+from importlib import metadata
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from evo.backends.task import TaskError, perform
+from evo.plugins.parcel import unpack
+from evo.version import __version__
+from games.errors import InputError
+from games.hashing import own_sources
+
+_LIBRARIES = ("numpy", "numba")
+
+
+def actor_class() -> type:
+    """Return a class that travels by value, so that it answers even where this project is not."""
+
+    class Actor:
+        def __init__(self, timeout: float, home: str | None) -> None:
+            import os
+
+            if home:  # An embedded cluster was started with a private one.
+                os.environ["HOME"] = home
+            self.timeout = timeout
+
+        def greet(self) -> dict[str, str]:
+            import socket
+
+            import ray
+
+            place = {"host": socket.gethostname(), "node": ray.get_runtime_context().get_node_id()}
+            try:
+                from evo.backends.ray.actor import start_serving, versions
+
+                self.serve = start_serving(self.timeout)
+                return place | versions()
+            except Exception as error:
+                return place | {"evo": f"none that works ({type(error).__name__}: {error})"}
+
+        def perform(self, parcel: bytes, piece: Any) -> Any:
+            return self.serve(parcel, piece)
+
+    return Actor
+
+
+def versions() -> dict[str, str]:
+    """Return the versions of this project and of the libraries that decide a run's bytes."""
+    libraries = {name: metadata.version(name) for name in _LIBRARIES}
+    return {"evo": f"{__version__} (sources {own_sources()[:8]})", **libraries}
+
+
+def check_greeting(greeting: dict[str, str]) -> str:
+    """Refuse a worker with other code. Return its node."""
+    ours = versions()
+    worker = f"A worker on {greeting['host']}"
+    if greeting["evo"] != ours["evo"]:
+        raise InputError(
+            f"{worker} has another version of evo-games: {greeting['evo']}, and here it is "
+            f"{ours['evo']}. Install the same one on every node."
+        )
+    for name in _LIBRARIES:
+        if greeting[name] != ours[name]:
+            _warn_once(f"{worker} has {name} {greeting[name]}, and here it is {ours[name]}.")
+    return greeting["node"]
+
+
+@functools.cache
+def _warn_once(difference: str) -> None:
+    logging.getLogger("evo").warning(f"{difference} The run may not repeat to the byte.")
+
+
+def start_serving(timeout: float) -> Callable[[bytes, Any], Any]:
+    """Return the function that does a piece of a packed task.
+
+    It returns the errors that are meant for the user, because Ray would wrap one that is raised.
+    """
+    threadpool_limits(1)
+    load = functools.lru_cache(maxsize=8)(unpack)  # A task keeps what it has prepared.
+
+    def serve(parcel: bytes, piece: Any) -> Any:
+        try:
+            task = load(parcel)
+        except Exception as error:
+            return InputError(
+                f"A worker on {socket.gethostname()} cannot load your code: "
+                f"{type(error).__name__}: {error}. Its libraries and data must be on every node."
+            )
+        try:
+            return perform(task, piece, timeout)
+        except (TaskError, InputError) as error:
+            return error
+
+    return serve

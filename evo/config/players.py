@@ -1,0 +1,88 @@
+"""Builds a player from the sections of a config. `Player.sections` goes the other way."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from evo.config.parts import build, build_game
+from evo.config.tree import Tree, merge
+from evo.nets import NETS
+from evo.plugins.allowed import AllowedCode
+from evo.plugins.named import FROM, NAMING_KEYS, needs_code
+from evo.policies.base import Player
+from evo.policies.kinds import agent_player, net_player
+from evo.policies.with_net import NET_AGENT
+from games.contract import Game
+from games.errors import InputError, suggest
+from games.registry import agents_of
+
+PLAYER_SECTIONS = ("game", "observer", "agent", "net")
+
+
+def build_player(tree: Tree, code: AllowedCode) -> Player:
+    """Build a player from the sections game, observer, agent and net."""
+    if missing := code.missing_from(tree):
+        raise needs_code(missing)
+    game = build_game(tree, code)
+    agent = tree.get("agent") or {}
+    name = agent.get("name", NET_AGENT)
+    if name == NET_AGENT and FROM not in agent:
+        return _build_net_player(game, tree, code)
+    known = agents_of(game)
+    if name not in known and FROM not in agent:
+        labels = [NET_AGENT, *(kind.label() for kind in known.values())]
+        raise InputError(f"agent={name} is not known. {suggest(name, labels)}")
+    return agent_player(build("agent", tree, known, code, game=game), code)
+
+
+def _build_net_player(game: Game, tree: Tree, code: AllowedCode) -> Player:
+    if not (game.observers or tree.get("observer")):
+        raise InputError(
+            f"game={game.name} has no observer for a net to see it by. List one in its "
+            "`observers`, or give observer=FILE.py:CLASS."
+        )
+    observers = {kind.name: kind for kind in game.observers}
+    observer = build("observer", tree, observers, code, game=game)
+    inputs, outputs = len(observer.features), len(observer.outputs)
+    net = build("net", tree, NETS, code, inputs=inputs, outputs=outputs)
+
+    settings = {key: value for key, value in (tree.get("agent") or {}).items() if key != "name"}
+    if observer.agent is not None:
+        search = observer.agent(game=game, **observer.agent.check(settings, "agent."))
+        return net_player(observer, net, search, code)
+    if settings:
+        keys = " and ".join(f"agent.{key}" for key in settings)
+        verb = "is not a setting" if len(settings) == 1 else "are not settings"
+        raise InputError(f"{keys} {verb} of a net on observer={observer.name}.")
+    return net_player(observer, net, code=code)
+
+
+def refuse_unused(given: Tree, player: Player) -> None:
+    """Refuse an observer or a net that was asked for, and that the player does not have."""
+    unused = [key for key in ("observer", "net") if given.get(key) and key not in player.parts()]
+    if unused:
+        raise InputError(f"{player.label} is hand-made and has no {' or '.join(unused)}. Drop one.")
+
+
+def with_rules(player: Player, rules: Mapping[str, Any], prefix: str) -> Player:
+    """Return the player under other game settings, which must leave its genome's meaning alone.
+
+    Errors put `prefix` before the names of those settings.
+    """
+    if rules.keys() & set(NAMING_KEYS):
+        known = suggest("", [prefix + name for name in player.game.settings])
+        raise InputError(f"{prefix}name cannot change: a genome plays one game. {known}")
+    if not rules:
+        return player
+    tree = player.sections()
+    settings = player.game.check(merge(player.game.settings, dict(rules)), prefix)
+    changed = build_player(tree | {"game": tree["game"] | settings}, player.code)
+    require_same_genome(player, changed, f"{prefix}{', '.join(rules)}")
+    return changed
+
+
+def require_same_genome(saved: Player, wanted: Player, cause: str) -> None:
+    """Refuse to give a genome of one player to another that would read it differently."""
+    if saved.meaning != wanted.meaning:
+        raise InputError(
+            f"{cause} does not fit: the genome is for {saved.meaning}, not for {wanted.meaning}."
+        )

@@ -1,0 +1,196 @@
+"""What every kind of net supplies. Nothing outside a net's own module knows how it is wired."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from evo.nets.graph import Graph, Node
+from games.contract import Array, new_record
+from games.errors import InputError
+from games.kernel import Function, kernel
+from games.settings import Part, context
+
+LANES = 8
+"""How many genomes a lane pass runs at once: one in each lane of the processor's vectors."""
+
+
+class Workspace(NamedTuple):
+    """The room in which a net runs. Each array is float32, and may have spare columns."""
+
+    inputs: Array
+    """(rows, inputs and then the memory). The forward pass only reads it."""
+    outputs: Array
+    """(rows, outputs)."""
+    next_memory: Array
+    """(rows, carried): what each row would hand on to the next step."""
+    weights: Array
+    """What `load` makes of a genome. Unless the net has a `load` of its own, the genome."""
+    scratch: Array
+    """Room for values on the way."""
+    settings: Any
+    """Whatever else the kernels need, such as the widths of layers."""
+
+
+class LanePass(NamedTuple):
+    """A forward pass for `LANES` genomes at once.
+
+    In its workspace, `inputs`, `outputs` and `next_memory` are contiguous, and have a last axis
+    for the lane.
+    """
+
+    load: Function
+    """The kernel `load(work, genome, lane)`."""
+    forward: Function
+    """The kernel `forward(work)`, for all rows and lanes."""
+    new_workspace: Callable[[], Workspace]
+
+
+@kernel
+def _copy_genome(work: Workspace, genome: Array) -> None:
+    """Load a genome (genes,) as it is."""
+    for gene in range(len(genome)):
+        work.weights[gene] = genome[gene]
+
+
+def _forward_by_graph(net: "Net", work: Workspace, count: int) -> None:
+    """Run the net with numpy. A subclass's kernel takes the same arguments, without the net.
+
+    Args:
+        net: The net itself.
+        work: Its workspace, with a genome loaded and the inputs filled in.
+        count: How many rows to compute.
+    """
+    graph = net.graph_of(work.weights)
+    values = graph.compute(work.inputs[:count])
+    work.outputs[:count] = values[graph.outputs]
+    if graph.next_memory is not None:
+        work.next_memory[:count] = values[graph.next_memory]
+
+
+class Net(Part):
+    """A kind of net: the meaning of a flat float32 genome.
+
+    A subclass writes `genes` and `graph`. That is enough to train, resume, view and export it, with
+    numpy doing the sums. To play at compiled speed, it adds the first of these kernels:
+
+    forward(work, count)  Compute the first `count` rows of `work.outputs`, and of
+                          `work.next_memory` if it carries any, from those of `work.inputs`.
+    load(work, genome)    Optional: put a genome into `work.weights` in a form of its own.
+
+    `work` is what `new_workspace` returns. A row's result must not depend on the other rows.
+
+    Args:
+        inputs: How many features the observer gives.
+        outputs: How many values the player needs. Each setting that a subclass declares is a
+            further keyword.
+
+    Raises:
+        InputError: If a setting is outside its bounds.
+    """
+
+    inputs: int = context()
+    outputs: int = context()
+
+    load: ClassVar[Any] = _copy_genome
+    forward: ClassVar[Any] = _forward_by_graph
+
+    @property
+    def genes(self) -> int:
+        """The length of a genome."""
+        raise NotImplementedError
+
+    @property
+    def carried(self) -> int:
+        """How many values it remembers from one step to the next. They are 0 at the start."""
+        return 0
+
+    @property
+    def meaning(self) -> str:
+        """Words that are the same for two nets only if they read a genome in the same way."""
+        settings = "".join(f", {name}={value}" for name, value in self.settings.items())
+        return f"a {self.name} net of {self.inputs} inputs and {self.outputs} outputs{settings}"
+
+    def graph(self, genome: Array, inputs: Node, memory: Node) -> Node | tuple[Node, Node]:
+        """Wire up the net of one genome.
+
+        Args:
+            genome: Of shape (genes,).
+            inputs: The node of the features, of width `self.inputs`.
+            memory: The node of what was carried from the step before, of width `self.carried`.
+
+        Returns:
+            The node of the outputs. A net that carries values returns that and the next memory.
+        """
+        raise NotImplementedError
+
+    def first_genome(self, rng: Generator) -> Array | None:
+        """Make the genome that a new run searches around.
+
+        Args:
+            rng: A generator that is seeded by the run.
+
+        Returns:
+            A genome (genes,), or None to leave the start to the algorithm.
+        """
+        return None
+
+    def new_workspace(self, rows: int) -> Workspace:
+        """Make room to run one genome.
+
+        Args:
+            rows: The most rows that `forward` will be asked for at once.
+
+        Returns:
+            Zeroed arrays: `inputs` (rows, inputs + carried), `outputs` (rows, outputs),
+            `next_memory` (rows, carried), and `weights` and `scratch` (genes,). Its `settings` is
+            a record of `inputs`, `outputs`, `carried`, and each setting that is a number.
+        """
+        sizes = {"inputs": self.inputs, "outputs": self.outputs, "carried": self.carried}
+        numbers = {
+            name: value
+            for name, value in (self.settings | sizes).items()
+            if isinstance(value, int | float)
+        }
+        settings = new_record([(name, type(value)) for name, value in numbers.items()])
+        for name, value in numbers.items():
+            settings[name] = value
+        return Workspace(
+            inputs=np.zeros((rows, self.inputs + self.carried), np.float32),
+            outputs=np.zeros((rows, self.outputs), np.float32),
+            next_memory=np.zeros((rows, self.carried), np.float32),
+            weights=np.zeros(self.genes, np.float32),
+            scratch=np.zeros(self.genes, np.float32),
+            settings=settings,
+        )
+
+    def lane_pass(self, rows: int) -> LanePass | None:
+        """Return a pass that runs several genomes at once, on `rows` rows each, if that pays."""
+        return None
+
+    def graph_of(self, genome: Array) -> Graph:
+        """Return the whole graph of a genome (genes,)."""
+        self._require_genome(genome)
+        inputs = Node("inputs", self.inputs)
+        memory = Node("memory", self.carried)
+        ends = self.graph(genome, inputs, memory)
+        if isinstance(ends, tuple):
+            return Graph(inputs, memory, outputs=ends[0], next_memory=ends[1])
+        return Graph(inputs, memory, outputs=ends, next_memory=None)
+
+    def run(self, genome: Array, rows: Array) -> Workspace:
+        """Run a genome on `rows` (any, inputs + carried), to the bit as in play.
+
+        Return the workspace, whose first rows and columns hold the results.
+        """
+        self._require_genome(genome)
+        work = self.new_workspace(len(rows))
+        work.inputs[: len(rows), : self.inputs + self.carried] = rows
+        self.load(work, np.array(genome, np.float32))
+        self.forward(work, len(rows))
+        return work
+
+    def _require_genome(self, genome: Array) -> None:
+        if genome.shape != (self.genes,):
+            raise InputError(f"Expected a genome of shape ({self.genes},), got {genome.shape}.")

@@ -1,0 +1,113 @@
+"""The forward pass for small nets: eight genomes at once, one in each lane of a vector.
+
+No lane is padding, whatever the width of a layer. But every weight is loaded for a single use, so
+this pays only while eight genomes fit in the processor's nearest cache. The code is written out
+for one shape of net, with a multiply-add for each weight and no loop.
+"""
+
+import itertools
+import math
+from typing import Any, NamedTuple
+
+from numba import types
+from numba.extending import intrinsic
+
+from evo.nets.base import LANES, LanePass, Workspace
+from evo.nets.dense.activation import RELU, number_of, squash
+from evo.nets.dense.vector import Vectors, aligned_zeros
+from games.contract import Array
+from games.kernel import kernel, link
+
+_SUMS_AT_ONCE = 12  # They stay in the 16 registers of AVX2.
+
+
+class _Layer(NamedTuple):
+    first_gene: int
+    inputs: int
+    outputs: int
+    is_relu: bool
+
+
+def lane_pass(sizes: tuple[int, ...], activation_name: str, genes: int, rows: int) -> LanePass:
+    """Return the pass for layers of these `sizes`, and for `rows` rows of inputs."""
+    activation = number_of(activation_name)
+    layers = len(sizes) - 1
+    # The shape travels as text, because Numba knows the value of a constant text as it compiles.
+    shape = " ".join([activation_name, *map(str, sizes)])
+
+    @link
+    def forward(work: Workspace) -> None:
+        values = work.scratch
+        for row in range(rows):
+            for layer in range(layers):
+                target = values[layer + 1, row]
+                _multiply_lanes(shape, layer, work.weights, values[layer, row], target)
+                if activation != RELU and layer + 1 < layers:
+                    squash(target, sizes[layer + 1], LANES, activation)
+
+    def new_workspace() -> Workspace:
+        values = aligned_zeros(len(sizes), rows, max(sizes), LANES)
+        return Workspace(
+            inputs=values[0],
+            outputs=values[-1],
+            next_memory=values[1],
+            weights=aligned_zeros(genes, LANES),
+            scratch=values,
+            settings=None,
+        )
+
+    return LanePass(_load, forward, new_workspace)
+
+
+@kernel
+def _load(work: Workspace, genome: Array, lane: int) -> None:
+    for gene, weight in enumerate(genome):
+        work.weights[gene, lane] = weight
+
+
+@intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
+def _multiply_lanes(
+    typing: Any, shape: Any, layer: Any, weights: Any, source: Any, target: Any
+) -> Any:
+    """Compute a layer's `target` from its `source`, both (width, lanes). It applies ReLU too."""
+    layers = _layers_of(shape.literal_value)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        code = Vectors(context, builder, LANES)
+        wanted = arguments[1]
+        weights, source, target = map(code.data, signature.args[2:], arguments[2:])
+        for number, layer in enumerate(layers):
+            with builder.if_then(builder.icmp_signed("==", wanted, wanted.type(number))):
+                _write_layer(code, layer, weights, source, target)
+
+    return types.void(shape, types.intp, weights, source, target), generate
+
+
+def _layers_of(shape: str) -> list[_Layer]:
+    activation, *words = shape.split()
+    pairs = list(itertools.pairwise(map(int, words)))
+    layers = []
+    first_gene = 0
+    for number, (inputs, outputs) in enumerate(pairs, start=1):
+        is_relu = activation == "relu" and number < len(pairs)
+        layers.append(_Layer(first_gene, inputs, outputs, is_relu))
+        first_gene += (inputs + 1) * outputs
+    return layers
+
+
+def _write_layer(code: Vectors, layer: _Layer, weights: Any, source: Any, target: Any) -> None:
+    """Write the instructions of one layer, for a block of its outputs at a time."""
+
+    def weight(row: int, output: int) -> Any:
+        return code.load(weights, LANES * (layer.first_gene + row * layer.outputs + output))
+
+    blocks = math.ceil(layer.outputs / _SUMS_AT_ONCE)
+    for block in range(blocks):
+        outputs = range(block * layer.outputs // blocks, (block + 1) * layer.outputs // blocks)
+        sums = {output: weight(layer.inputs, output) for output in outputs}  # The biases.
+        for index in range(layer.inputs):
+            value = code.load(source, LANES * index)
+            for output in outputs:
+                sums[output] = code.multiply_add(value, weight(index, output), sums[output])
+        for output, total in sums.items():
+            code.store(total, target, LANES * output, code.floor(layer.is_relu))

@@ -1,0 +1,106 @@
+"""The two dense nets: `feedforward` and `recurrent`.
+
+Their kernels are imported late, because they import Numba, which takes a second.
+"""
+
+import itertools
+from typing import Any, Literal
+
+from evo.nets.base import LanePass, Net, Workspace
+from evo.nets.graph import Node
+from games.contract import Array
+from games.errors import InputError
+from games.settings import setting
+
+MOST_LANE_GENES = 1024
+"""The largest genome for the lane pass. Eight of them fill the processor's nearest cache, 32 KB."""
+
+
+class FeedForward(Net):
+    """Dense layers, with the activation after each but the last.
+
+    The genome holds, for each layer, a row-major inputs × outputs matrix and then the bias.
+    """
+
+    hidden: tuple[int, ...] = setting((16, 16), low=1, high=65536)
+    activation: Literal["relu", "tanh", "sigmoid"] = "relu"
+
+    name = "feedforward"
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        """The width of each layer, from the inputs and the memory to the outputs."""
+        return (self.inputs + self.carried, *self.hidden, self.outputs)
+
+    @property
+    def genes(self) -> int:
+        return sum((inputs + 1) * outputs for inputs, outputs in itertools.pairwise(self.sizes))
+
+    @property
+    def meaning(self) -> str:
+        sizes = "-".join(str(size) for size in self.sizes)
+        return f"a {sizes} {self.activation} {self.name} net"
+
+    def layers(self, genome: Array) -> list[tuple[Array, Array]]:
+        """Return views of each layer's weights (inputs, outputs) and bias (outputs,)."""
+        layers = []
+        start = 0
+        for inputs, outputs in itertools.pairwise(self.sizes):
+            block = genome[start : start + (inputs + 1) * outputs].reshape(inputs + 1, outputs)
+            layers.append((block[:-1], block[-1]))
+            start += block.size
+        return layers
+
+    def graph(self, genome: Array, inputs: Node, memory: Node) -> Node | tuple[Node, Node]:
+        *hidden_layers, (last_weights, last_bias) = self.layers(genome)
+        nodes = [inputs.join(memory)]
+        for weights, bias in hidden_layers:
+            nodes.append(nodes[-1].dense(weights, bias).apply(self.activation))
+        outputs = nodes[-1].dense(last_weights, last_bias)
+        return (outputs, nodes[1]) if self.carried else outputs
+
+    @property
+    def load(self) -> Any:
+        from evo.nets.dense import rows
+
+        return rows.load
+
+    @property
+    def forward(self) -> Any:
+        from evo.nets.dense import rows
+
+        return rows.forward
+
+    def new_workspace(self, rows: int) -> Workspace:
+        from evo.nets.dense.rows import new_workspace
+
+        return new_workspace(self.sizes, self.activation, rows)
+
+    def lane_pass(self, rows: int) -> LanePass | None:
+        from evo.nets.dense.lanes import lane_pass
+
+        has_other_forward = type(self).forward is not FeedForward.forward
+        if self.genes > MOST_LANE_GENES or has_other_forward:
+            return None
+        return lane_pass(self.sizes, self.activation, self.genes, rows)
+
+
+class Recurrent(FeedForward):
+    """An Elman net: the first hidden layer also sees its own values from the step before.
+
+    They follow the features as further inputs, and are 0 when an episode starts. With a per-move
+    observer, the values that are kept are those of the move that was played.
+    """
+
+    activation: Literal["relu", "tanh", "sigmoid"] = "tanh"
+
+    name = "recurrent"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.hidden:
+            raise InputError("net.hidden=[] leaves net=recurrent no memory. Give it a layer.")
+
+    @property
+    def carried(self) -> int:
+        return self.hidden[0]

@@ -1,0 +1,81 @@
+"""The forward pass for one genome: its weights are packed into panels, and run on many rows."""
+
+import itertools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from evo.nets.base import Workspace
+from evo.nets.dense.activation import RELU, number_of, squash
+from evo.nets.dense.panels import COLUMNS, MOST_ROWS, multiply_rows
+from evo.nets.dense.vector import aligned_zeros
+from games.contract import Array
+from games.kernel import kernel
+
+
+class Shape(NamedTuple):
+    """The workspace's settings. They are data, so one compilation serves every shape of net."""
+
+    sizes: Array
+    """(layers + 1,): the width of the inputs, and of each layer."""
+    activation: int
+
+
+def new_workspace(sizes: tuple[int, ...], activation: str, rows: int) -> Workspace:
+    """Return room for one genome, and for `rows` rows.
+
+    Its weights are (any, 16): for each layer and each panel of 16 outputs, a row for each input and
+    one for the bias. Its scratch is (layers + 1, rows, width), with the values of every layer.
+    """
+    packed_rows = sum(
+        (inputs + 1) * math.ceil(outputs / COLUMNS) for inputs, outputs in itertools.pairwise(sizes)
+    )
+    width = math.ceil(max(sizes) / COLUMNS) * COLUMNS
+    values = aligned_zeros(len(sizes), rows, width)
+    return Workspace(
+        inputs=values[0],
+        outputs=values[-1],
+        next_memory=values[1],
+        weights=aligned_zeros(packed_rows, COLUMNS),
+        scratch=values,
+        settings=Shape(np.array(sizes), number_of(activation)),
+    )
+
+
+@kernel
+def load(work: Workspace, genome: Array) -> None:
+    """Pack a genome into the workspace's weights."""
+    sizes = work.settings.sizes
+    layer_start = 0
+    packed_row = 0
+    for layer in range(len(sizes) - 1):
+        inputs, outputs = sizes[layer], sizes[layer + 1]
+        for first_column in range(0, outputs, COLUMNS):
+            for index in range(inputs + 1):
+                row = genome[layer_start + index * outputs + first_column :]
+                for column in range(min(COLUMNS, outputs - first_column)):
+                    work.weights[packed_row, column] = row[column]
+                packed_row += 1
+        layer_start += (inputs + 1) * outputs
+
+
+@kernel
+def forward(work: Workspace, count: int) -> None:
+    """Compute the first `count` rows of every layer from those of the inputs."""
+    sizes, activation = work.settings
+    last = len(sizes) - 2
+    start = 0
+    for layer in range(last + 1):
+        inputs = sizes[layer]
+        panels = (sizes[layer + 1] + COLUMNS - 1) // COLUMNS
+        source, target = work.scratch[layer], work.scratch[layer + 1]
+        floor = np.float32(0 if layer < last and activation == RELU else -np.inf)
+        weights = work.weights[start:]
+        extents = (inputs, panels, source.shape[1])
+        for row in range(0, count, MOST_ROWS):
+            rows = min(count - row, MOST_ROWS)
+            multiply_rows(weights, source[row], target[row], rows, extents, floor)
+        start += panels * (inputs + 1)
+        if layer < last and activation != RELU:
+            squash(target, count, panels * COLUMNS, activation)

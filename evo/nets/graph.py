@@ -1,0 +1,150 @@
+"""A net as a graph of a few operations. Exports, the viewer and the numpy pass all work from it."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from games.contract import Array
+from games.errors import InputError, look_up
+
+ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
+    "relu": lambda x: np.maximum(x, 0),
+    "tanh": np.tanh,
+    "sigmoid": lambda x: 0.5 + 0.5 * np.tanh(0.5 * x),  # This form cannot overflow.
+}
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Node:
+    """A row of values in a net's graph. `Net.graph` is given two, and builds the rest from them.
+
+    Beside the methods, `a + b` and `a * b` combine two nodes of one width, value by value.
+
+    Args:
+        operation: "inputs", "memory", "dense", "join", "add", "multiply", or an activation.
+        width: How many values it has.
+        sources: The nodes that it is computed from.
+        parameters: For "dense", the weights (source's width, width) and the bias (width,).
+    """
+
+    operation: str
+    width: int
+    sources: tuple["Node", ...] = ()
+    parameters: tuple[Array, ...] = ()
+
+    def dense(self, weights: ArrayLike, bias: ArrayLike) -> "Node":
+        """Add a dense layer.
+
+        Args:
+            weights: Of shape (this node's width, outputs).
+            bias: Of shape (outputs,).
+
+        Returns:
+            The node for `self @ weights + bias`.
+
+        Raises:
+            InputError: If the shapes do not fit.
+        """
+        weights, bias = np.asarray(weights), np.asarray(bias)
+        if bias.ndim != 1 or weights.shape != (self.width, len(bias)):
+            raise InputError(
+                f"A dense layer on {self.width} values needs weights ({self.width}, n) and a bias "
+                f"(n,), and got {weights.shape} and {bias.shape}."
+            )
+        return Node("dense", len(bias), (self,), (weights, bias))
+
+    def apply(self, activation: str) -> "Node":
+        """Apply an activation to each value.
+
+        Args:
+            activation: "relu", "tanh" or "sigmoid".
+
+        Returns:
+            A node of the same width.
+
+        Raises:
+            InputError: If the activation is not known.
+        """
+        look_up("activation", activation, ACTIVATIONS)
+        return Node(activation.lower(), self.width, (self,))
+
+    def join(self, *others: "Node") -> "Node":
+        """Set nodes side by side.
+
+        Args:
+            *others: The nodes whose values follow this one's.
+
+        Returns:
+            A node as wide as all of them together.
+        """
+        sources = tuple(node for node in (self, *others) if node.width)
+        if len(sources) == 1:
+            return sources[0]
+        return Node("join", sum(node.width for node in sources), sources)
+
+    def __add__(self, other: "Node") -> "Node":
+        return self._combine("add", other)
+
+    def __mul__(self, other: "Node") -> "Node":
+        return self._combine("multiply", other)
+
+    def _combine(self, operation: str, other: "Node") -> "Node":
+        if not isinstance(other, Node) or other.width != self.width:
+            found = f"one of {other.width}" if isinstance(other, Node) else repr(other)
+            raise InputError(
+                f"To {operation}, a node of {self.width} values needs another of that width, and "
+                f"got {found}. For constants, use `dense`."
+            )
+        return Node(operation, self.width, (self, other))
+
+
+class Graph(NamedTuple):
+    """One genome's net."""
+
+    inputs: Node
+    memory: Node
+    """What came from the step before. Its width is 0 in a net that carries nothing."""
+    outputs: Node
+    next_memory: Node | None
+
+    def nodes(self) -> list[Node]:
+        """Return the nodes that have to be computed, each after its sources."""
+        ordered = dict.fromkeys([self.inputs, self.memory])
+        waiting = [self.outputs, self.next_memory] if self.next_memory else [self.outputs]
+        while waiting:
+            missing = [node for node in waiting[-1].sources if node not in ordered]
+            if missing:
+                waiting.extend(reversed(missing))
+            else:
+                ordered[waiting.pop()] = None
+        return list(ordered)[2:]
+
+    def compute(self, rows: Array) -> dict[Node, Array]:
+        """Return the values (..., width) of every node, for `rows` (..., inputs and memory)."""
+        values = {
+            self.inputs: rows[..., : self.inputs.width],
+            self.memory: rows[..., self.inputs.width :],
+        }
+        for node in self.nodes():
+            values[node] = _compute(node, [values[source] for source in node.sources])
+        return values
+
+
+def _compute(node: Node, sources: list[Array]) -> Array:
+    result: Array
+    match node.operation:
+        case "dense":
+            weights, bias = node.parameters
+            result = sources[0] @ weights + bias
+        case "join":
+            result = np.concatenate(sources, axis=-1)
+        case "add":
+            result = sources[0] + sources[1]
+        case "multiply":
+            result = sources[0] * sources[1]
+        case _:
+            result = ACTIVATIONS[node.operation](sources[0])
+    return result

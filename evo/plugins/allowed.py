@@ -1,0 +1,164 @@
+"""The code that a user has allowed to run, as a value that is passed to whatever opens a file.
+
+`admit` loads what the user typed or passed. A saved section only ever goes through `find`, which
+loads nothing. So opening a file never runs code that it names.
+"""
+
+import dataclasses
+import logging
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from evo.plugins.files import load_plugin, module_hash
+from evo.plugins.fingerprint import IN_PYTHON, describe_object
+from evo.plugins.named import FROM, HASH, needs_code
+from games.errors import InputError
+from games.hashing import is_own
+from games.settings import Configurable
+
+Section = dict[str, Any]
+
+
+class NamedClass(NamedTuple):
+    """A user's class, and the words that stand for it in a config."""
+
+    key: str
+    """What it was given as, such as "game"."""
+    kind: type
+    name: str
+    reference: str
+    source_hash: str
+
+    def section(self) -> Section:
+        """Return the keys by which a section names it."""
+        return {"name": self.name, FROM: self.reference, HASH: self.source_hash}
+
+
+@dataclasses.dataclass(eq=False)
+class AllowedCode:
+    """The classes that a user has named, and the settings that the user has typed."""
+
+    classes: list[NamedClass] = dataclasses.field(default_factory=list)
+    """The latest comes first."""
+    typed: set[tuple[str, str]] = dataclasses.field(default_factory=set)
+    """Each dotted key with its text. Only these may name a module to import."""
+    _warned_of: set[tuple[str, str]] = dataclasses.field(default_factory=set)
+
+    def admit(self, key: str, section: Section) -> Section:
+        """Load the code of a section that comes from the user, and return it as it is saved."""
+        texts = {name: value for name, value in section.items() if isinstance(value, str)}
+        self.typed |= {(f"{key}.{name}", text) for name, text in texts.items()}
+        origin = section.get(FROM)
+        if origin is None or HASH in section or str(origin).startswith(IN_PYTHON):
+            return section
+        if isinstance(origin, str):
+            reference = origin
+            try:
+                kind, source_hash = load_plugin(origin)
+            except InputError as error:
+                raise InputError(f"{key}={origin}: {error}") from error.__cause__
+        else:
+            kind = origin
+            reference, source_hash = describe_object(origin)
+        if not isinstance(kind, type):
+            raise InputError(f"{key}={reference} is not a class.")
+        named = NamedClass(key, kind, section["name"], reference, source_hash)
+        self.classes = [named, *(other for other in self.classes if other != named)]
+        return section | named.section()
+
+    def include(self, other: "AllowedCode") -> None:
+        """Also allow all that `other` does."""
+        self.classes = self.classes + [one for one in other.classes if one not in self.classes]
+        self.typed |= other.typed
+
+    def needed_by(self, parts: Mapping[str, Configurable]) -> "AllowedCode":
+        """Return just the code that it takes to build these parts again. Each has its key."""
+        kinds = [type(part) for part in parts.values()]
+        imports = {
+            (f"{key}.{name}", value)
+            for key, part in parts.items()
+            for name, value in importing_settings(type(part), part.settings).items()
+        }
+        return AllowedCode([one for one in self.classes if one.kind in kinds], imports & self.typed)
+
+    def find(self, key: str, section: Section) -> type:
+        """Return the class of a saved section.
+
+        That is the very one that it was saved with, or else, with a warning, the latest of its
+        name. Raise NeedsCodeError if there is none.
+        """
+        namesakes = self._namesakes(key, section)
+        if not namesakes:
+            raise needs_code([(key, str(section[FROM]))])
+        same_place_first = sorted(namesakes, key=lambda one: one.reference != section[FROM])
+        for one in same_place_first:
+            if HASH not in section or section[HASH] == one.source_hash:
+                return one.kind
+        latest = namesakes[0]
+        if (section[HASH], latest.source_hash) not in self._warned_of:
+            self._warned_of.add((section[HASH], latest.source_hash))
+            logging.getLogger("evo").warning(
+                f"{key}={latest.reference} is not the code that this was saved with, "
+                "so results may differ."
+            )
+        return latest.kind
+
+    def require_typed(self, key: str, value: str) -> None:
+        """Refuse a setting that imports a module, unless the user gave that very value."""
+        if (key, value) not in self.typed:
+            raise needs_code([(key, value)])
+
+    def missing_from(self, tree: Mapping[str, Any]) -> list[tuple[str, str]]:
+        """Return the key and the reference of each section whose code has not been named."""
+        return [
+            (key, str(section[FROM]))
+            for key, section in tree.items()
+            if isinstance(section, dict) and FROM in section and not self._namesakes(key, section)
+        ]
+
+    def classes_for(self, key: str) -> list[Any]:
+        """Return the classes that were named for a key, the latest last."""
+        return [one.kind for one in reversed(self.classes) if one.key == key]
+
+    def base_name(self, key: str, section: Section) -> str | None:
+        """Return the name of our part that a section's class is a subclass of, if there is one."""
+        namesakes = self._namesakes(key, section)
+        if not namesakes:
+            return None
+        bases = [base for base in namesakes[0].kind.__mro__ if is_own(base)]
+        return getattr(bases[0], "name", None) if bases else None
+
+    def describe_class(self, kind: type[Configurable]) -> Section:
+        """Return the keys of a section that say which class it is for."""
+        for one in self.classes:
+            if one.kind is kind:
+                return one.section()
+        return {"name": kind.name}
+
+    def describe(self, part: Configurable) -> Section:
+        """Return the section that builds `part`."""
+        section = self.describe_class(type(part)) | as_saved(part.settings)
+        for name, field in part.setting_fields().items():
+            module = str(section[name]).rpartition(":")[0] if "imports" in field.metadata else ""
+            if module and (source_hash := module_hash(module)):
+                section.setdefault(HASH, source_hash)
+        return section
+
+    def _namesakes(self, key: str, section: Section) -> list[NamedClass]:
+        return [one for one in self.classes if one.key == key and one.name == section.get("name")]
+
+
+def importing_settings(kind: type[Configurable], settings: Mapping[str, Any]) -> dict[str, str]:
+    """Return the settings that name a module to import, other than by their default."""
+    return {
+        name: settings[name]
+        for name, field in kind.setting_fields().items()
+        if field.metadata.get("imports")
+        and settings[name] != field.default
+        and ":" in str(settings[name])
+    }
+
+
+def as_saved(settings: Mapping[str, Any]) -> Section:
+    """Return settings as YAML and JSON hold them, with lists for tuples."""
+    return {key: list(item) if isinstance(item, tuple) else item for key, item in settings.items()}

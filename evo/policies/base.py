@@ -1,0 +1,213 @@
+"""What every kind of player supplies. Nothing else asks which kind a player is."""
+
+import dataclasses
+import functools
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from evo.nets.base import Net, Workspace
+from evo.plugins.allowed import AllowedCode, Section
+from games.contract import Array, Game, Observer, Record
+from games.drawing import Frame
+from games.errors import InputError
+from games.hashing import is_own
+from games.kernel import Function, is_plain, link
+from games.moves import MoveFinder, move_finder
+from games.settings import Configurable
+
+
+class Head(NamedTuple):
+    """All that a mind keeps while it plays one episode."""
+
+    memory: Record
+    """The agent's, or else the observer's."""
+    params: Array
+    """The agent's constants: float64 (constants,)."""
+    rows: Array
+    """What the observer writes: float32 (rows, features)."""
+    net: Workspace | None
+
+
+class Mind(NamedTuple):
+    """How a genome and a state become action values. The functions are kernels if they can be."""
+
+    load: Callable[[Head, Array, Array], None]
+    """`load(head, genome, params)` takes up another genome."""
+    start: Callable[[Head, int], None]
+    """`start(head, seed)` forgets the episode before."""
+    think: Callable[[Record, Record, Head, Array], None]
+    """`think(state, tables, head, values)` writes a value for each action."""
+    remember: Callable[[Head, int], None]
+    """`remember(head, action)` is told, after `think`, which action is played."""
+
+
+class Sight(NamedTuple):
+    """A player's net, and the observer that says what its inputs and outputs mean."""
+
+    observer: Observer
+    net: Net
+
+
+@dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
+class Player:
+    """A game, and the way that a genome plays it."""
+
+    game: Game
+    code: AllowedCode = dataclasses.field(default_factory=AllowedCode)
+    """The user's code that its parts come from."""
+
+    needs_training: ClassVar[bool] = True
+    """Whether it cannot play without a genome from a run."""
+    needs_search: ClassVar[bool] = True
+    """Whether its genome comes from an algorithm that searches."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out all that is cached. A worker builds its own tables and kernels."""
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+
+    # What each kind must write.
+
+    @property
+    def genes(self) -> int:
+        """The length of a genome."""
+        raise NotImplementedError
+
+    @property
+    def meaning(self) -> str:
+        """Words that are the same for two players only if they read a genome in the same way."""
+        raise NotImplementedError
+
+    @property
+    def label(self) -> str:
+        """What people are told that it is."""
+        raise NotImplementedError
+
+    def parts(self) -> dict[str, Configurable]:
+        """Return what it is made of, by the key of each part's section."""
+        return {"game": self.game}
+
+    def functions(self) -> dict[str, Any]:
+        """Return the functions of its parts that an episode calls, by name."""
+        return {name: getattr(self.game, name) for name in ("reset", "step", "legal", "measure")}
+
+    def new_mind(self) -> Mind:
+        """Build its mind."""
+        raise NotImplementedError
+
+    def new_head(self) -> Head:
+        """Make room for its mind to play one episode at a time."""
+        raise NotImplementedError
+
+    # What a kind may change.
+
+    @property
+    def remembers(self) -> bool:
+        """Whether its values depend on the way to a position, and not only on the position."""
+        return False
+
+    @property
+    def caveats(self) -> list[str]:
+        """What a reader of its score must know."""
+        return [
+            f"{key}={part.name}: {caveat}"
+            for key, part in self.parts().items()
+            if key in ("observer", "agent") and (caveat := getattr(part, "caveat", ""))
+        ]
+
+    @property
+    def cheats(self) -> bool:
+        """Whether it reads the game's generator."""
+        return False
+
+    @property
+    def agent_settings(self) -> dict[str, Any]:
+        """The name of its agent under the key "agent", and that agent's settings, if it has one."""
+        return {}
+
+    @property
+    def shows_net(self) -> bool:
+        """Whether `net_inputs` can say what a net sees at a position."""
+        return False
+
+    def sight(self) -> Sight:
+        """Return its net and observer. Raise InputError if it has none."""
+        raise InputError("A hand-made agent has no net.")
+
+    def net_inputs(self, state: Record, head: Head) -> Array:
+        """Return what its net sees of `state`: float32 (rows, inputs and memory)."""
+        raise InputError("This agent has no observer that feeds a net directly.")
+
+    def new_move_finder(self) -> MoveFinder:
+        """Build the function that marks the moves which it picks from."""
+        return move_finder(self.game)
+
+    def params(self, genomes: Array) -> Array:
+        """Return its agent's constants (..., constants) for genomes (..., genes)."""
+        return np.zeros((*genomes.shape[:-1], 0))
+
+    def first_genome(self, rng: Generator) -> Array | None:
+        """Return the genome that a new run starts from, or None to leave that to the algorithm."""
+        return None
+
+    def untrained_genome(self) -> Array:
+        """Return the genome that it has without a run. Raise InputError if it needs one."""
+        raise NotImplementedError
+
+    def feedback(self, measures: Array) -> dict[str, Array]:
+        """Return what its algorithm needs beside the stats, from (genomes, episodes, measures)."""
+        return {}
+
+    def tuned(self, genome: Array) -> dict[str, float]:
+        """Return the settings of its agent that a genome changes, with their values."""
+        return {}
+
+    def pictures(self, genome: Array) -> dict[str, Frame]:
+        """Return drawings of what a genome holds, each by the name of its file."""
+        return {}
+
+    def takes_setting(self, name: str, value: object) -> bool:
+        """Return whether `agent.name=value` would be valid for it."""
+        return False
+
+    def sections(self) -> dict[str, Section]:
+        """Return what is saved of it: the config sections that build it again."""
+        return {key: self.code.describe(part) for key, part in self.parts().items()}
+
+    # What all kinds share.
+
+    @functools.cached_property
+    def tables(self) -> Record:
+        """The game's tables."""
+        return self.game.tables()
+
+    @functools.cached_property
+    def mind(self) -> Mind:
+        """Its mind, which all its episodes share."""
+        return self.new_mind()
+
+    @functools.cached_property
+    def find_moves(self) -> MoveFinder:
+        """The function that marks the moves which it picks from."""
+        return self.new_move_finder()
+
+    @functools.cached_property
+    def plain_parts(self) -> list[str]:
+        """The functions that are no kernels. With any, episodes are played from Python."""
+        return [name for name, function in self.functions().items() if is_plain(function)]
+
+    @property
+    def is_trusted(self) -> bool:
+        """Whether it is all our own compiled code, which neither raises nor hangs."""
+        return not self.plain_parts and all(is_own(type(part)) for part in self.parts().values())
+
+    def linked(self, function: Function) -> Function:
+        """Link a function of its mind. In Python it stays as is, for a head may hold anything."""
+        return function if self.plain_parts else link(function)
+
+    def check_genomes(self, genomes: Array) -> None:
+        """Raise InputError unless the shape is (any, genes). Compiled code checks no bounds."""
+        if genomes.ndim != 2 or genomes.shape[1] != self.genes:
+            raise InputError(f"Expected genomes of shape (any, {self.genes}), got {genomes.shape}.")

@@ -1,0 +1,147 @@
+"""A net on an observer: the net's outputs are the values of the actions."""
+
+import dataclasses
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evo.nets.base import Workspace
+from evo.policies.base import Head, Mind
+from evo.policies.feeding import feeder, row_copier
+from evo.policies.with_net import WithNet
+from games.contract import Array, Record
+from games.kernel import Function, link
+from games.moves import MoveFinder, move_finder
+
+
+class Wiring(NamedTuple):
+    """The steps before and after the forward pass, so that a loop can share it between episodes.
+
+    `inputs`, `outputs` and `next_memory` are one episode's rows of the workspace's arrays.
+    """
+
+    feed: Callable[[Record, Record, Record, Array, Array], None]
+    """`feed(state, tables, memory, rows, inputs)` has the observer fill the net's inputs."""
+    values_in: Callable[[Array], Array]
+    """`values_in(outputs)` is the view of them whose item i is the value of action i."""
+    hand_on: Callable[[Array, int, Array], None]
+    """`hand_on(next_memory, action, inputs)` makes the played action's memory the next step's."""
+    forget: Callable[[Array], None]
+    """`forget(inputs)` clears the memory, for a new episode."""
+
+
+@dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
+class DirectPlayer(WithNet):
+    """Plays the action that its net values highest."""
+
+    @property
+    def remembers(self) -> bool:
+        return self.net.carried > 0
+
+    def functions(self) -> dict[str, Any]:
+        seeing = {"observe": self.observer.observe, "allowed": self.observer.allowed}
+        return super().functions() | seeing
+
+    def new_move_finder(self) -> MoveFinder:
+        return move_finder(self.game, self.observer)
+
+    def new_head(self) -> Head:
+        return Head(
+            memory=self.observer.new_memory(),
+            params=np.zeros(0),
+            rows=self.new_rows(),
+            net=self.net.new_workspace(self.observer.rows),
+        )
+
+    @functools.cached_property
+    def wiring(self) -> Wiring:
+        """How the observer, the net's memory and the actions are joined to the net."""
+        is_per_move = self.observer.per_move
+        row_count = self.observer.rows
+        features = self.net.inputs
+        carried = self.net.carried
+
+        @link
+        def values_in(outputs: Array) -> Array:
+            return outputs[:, 0] if is_per_move else outputs[0]
+
+        @link
+        def hand_on(next_memory: Array, action: int, inputs: Array) -> None:
+            for row in range(row_count):
+                for index in range(carried):
+                    inputs[row, features + index] = next_memory[action % row_count, index]
+
+        @link
+        def forget(inputs: Array) -> None:
+            for row in range(row_count):
+                for index in range(carried):
+                    inputs[row, features + index] = 0
+
+        feed = feeder(self.observer.observe, row_count, features)
+        return Wiring(feed, values_in, hand_on, forget)
+
+    def new_mind(self) -> Mind:
+        load_net, forward = self.net.load, self.net.forward
+        feed, _, hand_on, forget = self.wiring
+        read = self._reader()
+        row_count = self.observer.rows
+        has_memory = self.remembers
+
+        @self.linked
+        def load(head: Any, genome: Array, params: Array) -> None:
+            load_net(head.net, genome)
+
+        @self.linked
+        def start(head: Any, seed: int) -> None:
+            forget(head.net.inputs)
+            head.rows[:] = np.nan  # An observer in Python that leaves one unset is found out.
+
+        @self.linked
+        def remember(head: Any, action: int) -> None:
+            if has_memory:
+                hand_on(head.net.next_memory, action, head.net.inputs)
+
+        @self.linked
+        def think(state: Record, tables: Record, head: Any, values: Array) -> None:
+            feed(state, tables, head.memory, head.rows, head.net.inputs)
+            forward(head.net, row_count)
+            read(head.net.outputs, values)
+
+        return Mind(load, start, self._think_in_python() if self.plain_parts else think, remember)
+
+    def _reader(self) -> Function:
+        """Build `read(outputs, values)`, which copies out the value of each action."""
+        values_in = self.wiring.values_in
+
+        @link
+        def read(outputs: Array, values: Array) -> None:
+            source = values_in(outputs)
+            for action in range(len(values)):
+                values[action] = source[action]
+
+        return read
+
+    def _think_in_python(self) -> Function:
+        """Build a `think` that checks the features, and calls compiled code once for each step."""
+        observe, forward = self.observer.observe, self.net.forward
+        copy_rows = row_copier(self.observer.rows, self.net.inputs)
+        read = self._reader()
+
+        @link
+        def weigh(rows: Array, work: Workspace, values: Array) -> None:
+            for feature in rows.flat:
+                if not np.isfinite(feature):
+                    raise ValueError(
+                        "`observe` must write a finite number into `rows` for each feature."
+                    )
+            copy_rows(rows, work.inputs)
+            forward(work, len(rows))
+            read(work.outputs, values)
+
+        def think(state: Record, tables: Record, head: Any, values: Array) -> None:
+            observe(state, tables, head.memory, head.rows)
+            weigh(head.rows, head.net, values)
+
+        return think

@@ -1,0 +1,64 @@
+"""A hand-made agent, whose genome tunes its constants."""
+
+import dataclasses
+
+import numpy as np
+from numpy.random import Generator
+
+from evo.policies.base import Head, Mind
+from evo.policies.with_agent import WithAgent
+from games.contract import Array, Record
+from games.drawing import Frame
+from games.kernel import link
+
+
+@dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
+class HandMadePlayer(WithAgent):
+    """A genome of zeros leaves the agent as it is set. One with no constants has no genes."""
+
+    needs_training = False
+
+    @property
+    def genes(self) -> int:
+        return self.agent.genes
+
+    @property
+    def meaning(self) -> str:
+        return f"{self.game.name} with agent={self.agent.name} and {self.agent.genome_meaning}"
+
+    @property
+    def label(self) -> str:
+        return f"agent={self.agent.label()}"
+
+    def params(self, genomes: Array) -> Array:
+        return self.agent.params(genomes)
+
+    def first_genome(self, rng: Generator) -> Array:
+        return np.zeros(self.genes, np.float32)
+
+    def untrained_genome(self) -> Array:
+        return np.zeros(self.genes, np.float32)
+
+    def tuned(self, genome: Array) -> dict[str, float]:
+        constants = zip(self.agent.constants(), self.params(genome), strict=True)
+        return {name: float(f"{value:.6g}") for name, value in constants}
+
+    def pictures(self, genome: Array) -> dict[str, Frame]:
+        return self.agent.pictures(genome)
+
+    def new_head(self) -> Head:
+        return Head(
+            memory=self.agent.new_memory(),
+            params=np.array(self.params(np.zeros(self.genes))),
+            rows=np.zeros((0, 0), np.float32),
+            net=None,
+        )
+
+    def new_mind(self) -> Mind:
+        decide = self.agent.decide
+
+        @link
+        def think(state: Record, tables: Record, head: Head, values: Array) -> None:
+            decide(state, tables, None, head.params, head.memory, values)
+
+        return self.agent_mind(think)

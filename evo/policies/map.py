@@ -1,0 +1,32 @@
+"""A hand-made agent that learns a map: gene i counts how often play has marked place i.
+
+The game's `measure` writes `marks` places after its stats, with −1 for none. `algo=tally` adds them
+up. The rest of the engine sees only further measures, and a genome.
+"""
+
+import dataclasses
+
+from evo.policies.hand_made import HandMadePlayer
+from games.contract import Array
+from games.errors import InputError
+
+MARKS = "marked places"
+"""The key under which an algorithm finds the marks: (genomes, episodes, marks)."""
+
+
+@dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
+class MapPlayer(HandMadePlayer):
+    """Its genome holds counts, and no constants."""
+
+    needs_training = True
+    needs_search = False
+
+    def feedback(self, measures: Array) -> dict[str, Array]:
+        return {MARKS: measures[..., len(self.game.stats) :]}
+
+    def tuned(self, genome: Array) -> dict[str, float]:
+        return {}
+
+    def untrained_genome(self) -> Array:
+        words = f"game={self.game.name} agent={self.agent.name}"
+        raise InputError(f"Train {words} first, and name its folder: python -m evo.run {words}")

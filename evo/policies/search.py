@@ -1,0 +1,68 @@
+"""A net inside a search: the observer names an agent, which calls the net as it sees fit."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from evo.plugins.allowed import Section, as_saved
+from evo.policies.base import Head, Mind
+from evo.policies.with_agent import WithAgent
+from evo.policies.with_net import WithNet
+from games.contract import Array, Record
+from games.errors import InputError
+from games.kernel import is_plain, link
+
+_AGENT_ROWS = 32  # `games.contract.Net` promises an agent so many.
+
+
+@dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
+class SearchPlayer(WithNet, WithAgent):
+    """Its genome is the net's weights. The agent's constants stay as they are set."""
+
+    def __post_init__(self) -> None:
+        pairing = f"net={self.net.name} cannot work with observer={self.observer.name}"
+        if self.net.carried:
+            raise InputError(f"{pairing}, which searches.")
+        if is_plain(self.net.forward) and not is_plain(self.agent.decide):
+            raise InputError(
+                f"{pairing}, whose search is compiled. Give the net a `forward` kernel."
+            )
+
+    def params(self, genomes: Array) -> Array:
+        return self.agent.params(np.zeros((*genomes.shape[:-1], self.agent.genes)))
+
+    def sections(self) -> dict[str, Section]:
+        sections = super().sections()
+        sections["agent"] |= as_saved(self.agent.settings)
+        return {key: sections[key] for key in ("game", "observer", "agent", "net")}
+
+    def new_head(self) -> Head:
+        return Head(
+            memory=self.agent.new_memory(),
+            params=self.params(np.zeros(self.genes)),
+            rows=self.new_rows(),
+            net=self.net.new_workspace(max(self.observer.rows, _AGENT_ROWS)),
+        )
+
+    def new_mind(self) -> Mind:
+        from evo.nets.handle import handle_class  # It imports Numba, which takes a second.
+
+        decide = self.agent.decide
+        load_net = self.net.load
+        new_handle = handle_class(self.net.forward)
+
+        @link
+        def think(state: Record, tables: Record, head: Any, values: Array) -> None:
+            net = new_handle(head.net.inputs, head.net.outputs, head.net)
+            decide(state, tables, net, head.params, head.memory, values)
+
+        mind = self.agent_mind(think)
+        load_agent = mind.load
+
+        @self.linked
+        def load(head: Head, genome: Array, params: Array) -> None:
+            load_net(head.net, genome)
+            load_agent(head, genome, params)
+
+        return mind._replace(load=load)

@@ -1,0 +1,83 @@
+"""What the kinds of player share whose genome is a net's."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from evo.nets.base import Net
+from evo.plugins.allowed import Section, as_saved
+from evo.policies.base import Head, Player, Sight
+from games.contract import Array, Observer, Record
+from games.errors import InputError
+from games.registry import agents_of
+from games.settings import Configurable
+
+NET_AGENT = "net"
+"""What `agent=` is for such a player."""
+
+_SPARE_NUMBERS = 16
+
+
+@dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
+class WithNet(Player):
+    """A player with a net, and an observer that gives its inputs and outputs their meaning."""
+
+    observer: Observer
+    net: Net
+
+    @property
+    def genes(self) -> int:
+        return self.net.genes
+
+    @property
+    def meaning(self) -> str:
+        return f"{self.game.name} with observer={self.observer.name} and {self.net.meaning}"
+
+    @property
+    def label(self) -> str:
+        return "an evolved net"
+
+    @property
+    def shows_net(self) -> bool:
+        return hasattr(self.observer, "observe")
+
+    def parts(self) -> dict[str, Configurable]:
+        return super().parts() | {"observer": self.observer, "net": self.net}
+
+    def functions(self) -> dict[str, Any]:
+        return super().functions() | {"load": self.net.load, "forward": self.net.forward}
+
+    def sight(self) -> Sight:
+        return Sight(self.observer, self.net)
+
+    def net_inputs(self, state: Record, head: Head) -> Array:
+        if not self.shows_net or head.net is None:
+            return super().net_inputs(state, head)
+        rows = self.new_rows()
+        self.observer.observe(state, self.tables, self.observer.new_memory(), rows)
+        memory = head.net.inputs[0, self.net.inputs : self.net.inputs + self.net.carried]
+        return np.hstack([rows, np.tile(memory, (len(rows), 1))])
+
+    def new_rows(self) -> Array:
+        """Return room for the observer to write in: contiguous float32 (rows, features)."""
+        size = self.observer.rows * self.net.inputs
+        # A kernel that writes a little too far then harms nothing.
+        with_room_behind = np.zeros(size + _SPARE_NUMBERS, np.float32)
+        return with_room_behind[:size].reshape(self.observer.rows, self.net.inputs)
+
+    def first_genome(self, rng: Generator) -> Array | None:
+        genome = self.net.first_genome(rng)
+        return None if genome is None else np.asarray(genome, np.float32)
+
+    def untrained_genome(self) -> Array:
+        names = ", ".join(agent.label() for agent in agents_of(self.game).values())
+        raise InputError(f"Name a run folder, a genome file, or one of agent={names}.")
+
+    def sections(self) -> dict[str, Section]:
+        sections = super().sections()
+        if type(self.observer) in self.game.observers:  # The game's own code brings it.
+            sections["observer"] = {"name": self.observer.name, **as_saved(self.observer.settings)}
+        sections["agent"] = {"name": NET_AGENT}
+        return sections

@@ -1,0 +1,1 @@
+"""How episodes are played: the play step, and the loops around it. They know no evolution."""

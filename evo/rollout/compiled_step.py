@@ -1,0 +1,152 @@
+"""The play step for compiled loops: legal moves, observing, choosing, stepping, cutting off, and
+measuring. A loop only decides which episodes are played together.
+
+`python_step` does the same for a player with plain Python in it.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from evo.policies.base import Head, Player
+from evo.rollout.choice import best_action
+from games.contract import Array, Record, new_records
+from games.kernel import Function, link
+
+
+class Batch(NamedTuple):
+    """Episodes to play: every genome on every seed."""
+
+    genomes: Array
+    """float32 (genomes, genes)."""
+    params: Array
+    """float64 (genomes, constants): what each genome makes of an agent's constants."""
+    seeds: Array
+    """uint32 (seeds,)."""
+    measures: Array
+    """float64 (genomes, seeds, measures), filled in as each episode ends."""
+    tables: Record
+
+    @classmethod
+    def of(cls, player: Player, genomes: Array, seeds: Array, measures: Array) -> "Batch":
+        """Return a batch with the very array types that the loops are compiled for."""
+        player.check_genomes(genomes)
+        genomes = _read_only(genomes, np.float32)
+        params = _read_only(player.params(genomes), np.float64)
+        return cls(genomes, params, _read_only(seeds, np.uint32), measures, player.tables)
+
+    @classmethod
+    def for_one_genome(cls, player: Player, genome: Array, seeds: Array) -> "Batch":
+        """Return a batch of one genome (genes,), with room for its measures."""
+        measures = np.zeros((1, len(seeds), player.game.measures))
+        return cls.of(player, genome[None], seeds, measures)
+
+
+def _read_only(values: Array, dtype: type) -> Array:
+    """Return a read-only view. Ray's arrays are read-only, and one compilation must serve all."""
+    view: Array = np.ascontiguousarray(values, dtype).view()
+    view.flags.writeable = False
+    return view
+
+
+class Step(NamedTuple):
+    """The kernels of a step. A `seat` is one of `new_seats`, and goes with one `state`."""
+
+    begin: Callable[[Batch, Record, Record, int, int], None]
+    """`begin(batch, state, seat, genome, episode)` starts an episode of the batch."""
+    choose: Callable[[Record, Array], None]
+    """`choose(seat, values)` sets `seat.action` to the best of `seat.legal`. In a continuous game
+    it sets `seat.values`."""
+    decide: Callable[[Batch, Record, Record, Head], None]
+    """`decide(batch, state, seat, head)` has the player's mind value the moves, and chooses one."""
+    advance: Callable[[Batch, Record, Record], bool]
+    """`advance(batch, state, seat)` plays `seat.action`, and returns whether the episode goes on.
+    If it does not, the episode is measured."""
+
+
+def new_seats(player: Player, count: int) -> Array:
+    """Return `count` records, each for what a loop knows of one episode beside its state."""
+    actions = len(player.game.actions)
+    fields = [
+        ("is_playing", np.int64),
+        ("genome", np.int64),
+        ("episode", np.int64),
+        ("age", np.int64),
+        ("action", np.int64),
+        ("values", np.float64, (actions,)),
+        ("legal", np.uint8, (actions,)),  # Numba has no bool arrays inside records.
+    ]
+    return new_records(fields, count)
+
+
+def compiled_step(player: Player) -> Step:
+    """Build the step for a player that is all kernels."""
+    game = player.game
+    reset, step, measure = game.reset, game.step, game.measure
+    find_moves, think = player.find_moves, player.mind.think
+    actions = len(game.actions)
+    max_steps = game.max_steps or 0
+    is_continuous = game.continuous
+
+    @link
+    def begin(batch: Batch, state: Record, seat: Record, genome: int, episode: int) -> None:
+        reset(state, batch.tables, int(np.int64(batch.seeds[episode])))
+        seat.is_playing = True
+        seat.genome = genome
+        seat.episode = episode
+        seat.age = 0
+
+    @link
+    def choose(seat: Record, values: Array) -> None:
+        if is_continuous:
+            for action in range(actions):
+                seat.values[action] = values[action]
+        else:
+            seat.action = best_action(values, seat.legal, actions)
+
+    @link
+    def decide(batch: Batch, state: Record, seat: Record, head: Head) -> None:
+        think(state, batch.tables, head, seat.values[:])
+        if not is_continuous:
+            find_moves(state, batch.tables, head.memory, seat.legal[:])
+        choose(seat, seat.values)
+
+    @link
+    def advance(batch: Batch, state: Record, seat: Record) -> bool:
+        if is_continuous:
+            goes_on = step(state, batch.tables, seat.values[:])
+        else:
+            goes_on = step(state, batch.tables, seat.action)
+        if max_steps:
+            seat.age += 1
+            goes_on = goes_on and seat.age < max_steps
+        if not goes_on:
+            measure(state, batch.tables, batch.measures[seat.genome, seat.episode])
+            seat.is_playing = False
+        return goes_on
+
+    return Step(begin, choose, decide, advance)
+
+
+def compiled_look(player: Player, feed: Function) -> Function:
+    """Build the first half of `decide`, for a loop that runs the net for several episodes at once.
+
+    `look(batch, state, seat, head, inputs)` finds the moves, and has `feed` fill the inputs.
+    """
+    find_moves = player.find_moves
+    actions = len(player.game.actions)
+    is_continuous = player.game.continuous
+    always_looks = is_continuous or player.remembers
+
+    @link
+    def look(batch: Batch, state: Record, seat: Record, head: Head, inputs: Array) -> None:
+        moves = 0
+        if not is_continuous:
+            find_moves(state, batch.tables, head.memory, seat.legal[:])
+            for action in range(actions):
+                moves += seat.legal[action]
+        if always_looks or moves > 1:  # A forced move is played whatever the net says.
+            feed(state, batch.tables, head.memory, head.rows, inputs)
+
+    return look

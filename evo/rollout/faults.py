@@ -1,0 +1,141 @@
+"""Plays code that is not ours, which may raise or hang, and says in which episode it did."""
+
+import contextlib
+import threading
+import traceback
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from evo.backends.guard import Abandoned, HangError, run_guarded
+from evo.backends.task import TaskError
+from evo.plugins.files import is_own_file
+from evo.rollout.rollout import Rollout
+from games.contract import Array
+
+_MOST_RETRIES = 16  # More than the episodes that a loop has under way at once.
+_one_at_a_time = threading.Lock()
+
+Frame = tuple[str, int | None, str]
+"""A file, a line and a function."""
+
+
+class PlayError(TaskError):
+    """A game, observer, agent or net raised an error or hung.
+
+    Args:
+        problem: What went wrong.
+        frames: The calls that led there, each as its file, line and function.
+        genome: The genome that was playing, of shape (genes,), or None if that is not known.
+        seed: The seed of the episode, or None if that is not known.
+    """
+
+    def __init__(
+        self, problem: str, frames: list[Frame], genome: Array | None, seed: int | None
+    ) -> None:
+        super().__init__(problem, frames, genome, seed)
+        self.problem = problem
+        self.frames = frames
+        self.genome = genome
+        self.seed = seed
+
+    def __str__(self) -> str:
+        """Return the traceback. Its lines are looked up here, for a worker may not have them."""
+        text = self.problem
+        if self.frames:
+            calls = [traceback.FrameSummary(file, line, name) for file, line, name in self.frames]
+            lines = "".join(traceback.format_list(calls))
+            text = f"Traceback (most recent call last):\n{lines}{text}"
+        if self.seed is not None:
+            text += f"\nThe episode's seed was {self.seed}."
+        return text
+
+
+def play_guarded(rollout: Rollout, genomes: Array, seeds: Array, timeout: float) -> Array:
+    """As `rollout.play`, but raise PlayError if an episode fails, or lasts `timeout` seconds.
+
+    Plain Python plays one episode at a time in a process. Threads would only queue for the
+    interpreter, and a game may well seed a generator that is global.
+    """
+    player = rollout.player
+    if player.is_trusted:
+        return rollout.play(genomes, seeds)
+    player.check_genomes(genomes)
+    with _one_at_a_time if player.plain_parts else contextlib.nullcontext():
+        return _Attempt(rollout, genomes, seeds).finish(timeout)
+
+
+class _Attempt:
+    """One batch. Its measures start as NaN, so those that are filled in show its progress."""
+
+    def __init__(self, rollout: Rollout, genomes: Array, seeds: Array) -> None:
+        self.rollout = rollout
+        self.genomes = genomes
+        self.seeds = seeds
+        self.measures = np.full((len(genomes), len(seeds), rollout.player.game.measures), np.nan)
+
+    def finish(self, timeout: float) -> Array:
+        """Play the batch, and return its measures."""
+        try:
+            run_guarded(self._play, lambda: len(self._unfinished()), timeout)
+        except HangError as hang:
+            problem = (
+                f"The game was still at work after {timeout:g} seconds. If it needs longer for an "
+                "episode, raise backend.timeout, or lower game.max_steps."
+            )
+            raise self._blame(problem, hang.stack, self._hanging()) from None
+        unfinished = self._unfinished()
+        if len(unfinished):
+            raise self._not_finite(unfinished[0])
+        return self.measures
+
+    def _play(self) -> None:
+        try:
+            self.rollout.fill(self.genomes, self.seeds, self.measures)
+        except Abandoned:
+            raise
+        except BaseException as error:
+            stack = traceback.extract_tb(error.__traceback__)
+            problem = "".join(traceback.format_exception_only(error)).strip()
+            raise self._blame(problem, stack, self._failing()) from None
+
+    def _unfinished(self) -> Array:
+        """Return the genome's and the seed's index of each episode with no result: (any, 2)."""
+        return np.argwhere(~np.isfinite(self.measures).all(axis=-1))
+
+    def _hanging(self) -> Sequence[int] | None:
+        """Return the episode that hangs. Of several that run side by side, there is no telling."""
+        suspects = self._unfinished().tolist()
+        if len(suspects) == 1 or (suspects and self.rollout.plays_one_at_a_time):
+            return list(suspects[0])
+        return None
+
+    def _failing(self) -> Sequence[int] | None:
+        """Return the episode that raised. Of several side by side, it is one that fails alone."""
+        suspects = self._unfinished()[: 1 if self.rollout.plays_one_at_a_time else _MOST_RETRIES]
+        for genome, episode in suspects[:-1]:
+            try:
+                self.rollout.play(self.genomes[genome, None], self.seeds[episode, None])
+            except Exception:
+                return genome, episode
+        return list(suspects[-1]) if len(suspects) else None
+
+    def _not_finite(self, episode: Any) -> PlayError:
+        stats = zip(self.rollout.player.game.stats, self.measures[tuple(episode)], strict=False)
+        wrong = ", ".join(f"{name}={value}" for name, value in stats if not np.isfinite(value))
+        problem = f"An episode ended with {wrong}. Each stat must be a finite number."
+        return self._blame(problem, [], episode)
+
+    def _blame(
+        self, problem: str, stack: Iterable[traceback.FrameSummary], episode: Sequence[int] | None
+    ) -> PlayError:
+        frames = [
+            (frame.filename, frame.lineno, frame.name)
+            for frame in stack
+            if not is_own_file(frame.filename) and frame.filename != threading.__file__
+        ]
+        if episode is None:
+            return PlayError(problem, frames, genome=None, seed=None)
+        genome, seed = episode
+        return PlayError(problem, frames, np.array(self.genomes[genome]), int(self.seeds[seed]))

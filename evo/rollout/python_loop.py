@@ -1,0 +1,24 @@
+"""The loop for a player with plain Python in it. It plays one episode at a time."""
+
+from evo.policies.base import Head, Player
+from evo.rollout.compiled_step import Batch
+from evo.rollout.python_step import Match, Thinker
+from games.contract import Record
+
+
+def play_in_python(player: Player, batch: Batch, head: Head, state: Record) -> None:
+    """Play a batch with the given head and state."""
+    match = Match(player.game, batch.tables, state)
+    thinker = Thinker(player, head)
+    for genome, measures in zip(batch.genomes, batch.measures, strict=True):
+        thinker.load(genome)
+        for seed, out in zip(batch.seeds.tolist(), measures, strict=True):
+            match.begin(seed)
+            thinker.start(seed)
+            goes_on = True
+            while goes_on:
+                thinker.think(match)
+                action = thinker.choose()
+                thinker.remember(action)
+                goes_on = match.advance(action)
+            match.measure(out)

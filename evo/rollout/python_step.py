@@ -1,0 +1,112 @@
+"""The play step in Python: legal moves, observing, choosing, stepping, cutting off, and measuring.
+
+It gives the same bits as `compiled_step`, and also checks what a user's functions return.
+"""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from evo.policies.base import Head, Player
+from evo.rollout.choice import best_action
+from games.contract import Array, Game, Record
+from games.moves import move_finder
+
+
+class Match:
+    """The game's side of the step: one state, on which episodes are played one after another."""
+
+    def __init__(self, game: Game, tables: Record, state: Record) -> None:
+        self.game = game
+        self.tables = tables
+        self.state = state
+        self.steps = 0
+        self.is_over = True
+        """Whether the rules have ended the episode."""
+        self._find_legal = move_finder(game)
+
+    @property
+    def is_cut_off(self) -> bool:
+        """Whether the episode has reached the game's `max_steps`."""
+        return self.steps == self.game.max_steps
+
+    @property
+    def goes_on(self) -> bool:
+        """Whether another action can be played."""
+        return not self.is_over and self.steps != self.game.max_steps
+
+    def begin(self, seed: int) -> None:
+        """Start the episode `seed`."""
+        self.game.reset(self.state, self.tables, seed)
+        self.steps = 0
+        self.is_over = False
+
+    def legal(self) -> Array:
+        """Return whether each action is legal: bool (actions,). After the end, none is."""
+        legal = np.full(len(self.game.actions), self.goes_on)
+        if self.goes_on and not self.game.continuous:
+            self._find_legal(self.state, self.tables, None, legal)
+        return legal
+
+    def advance(self, action: Any) -> bool:
+        """Play a legal action, and return whether the episode goes on."""
+        alive = self.game.step(self.state, self.tables, action)
+        if alive is not True and not isinstance(alive, np.bool_ | Integral):
+            raise TypeError(f"`step` returned {alive!r}. It must return whether the game goes on.")
+        self.steps += 1
+        self.is_over = not alive
+        return self.goes_on
+
+    def measure(self, out: Array) -> None:
+        """Write what the game measures of the episode so far into `out` (measures,)."""
+        self.game.measure(self.state, self.tables, out)
+
+    def stats(self) -> dict[str, float]:
+        """Return the episode's stats so far."""
+        out = np.zeros(self.game.measures)
+        self.measure(out)
+        return dict(zip(self.game.stats, out.tolist(), strict=False))
+
+
+class Thinker:
+    """The player's side of the step: one head, which takes up one genome after another."""
+
+    def __init__(self, player: Player, head: Head) -> None:
+        self.player = player
+        self.head = head
+        actions = len(player.game.actions)
+        self.values = np.zeros(actions)
+        """After `think`, the value of each action."""
+        self.allowed = np.ones(actions, bool)
+        """After `think`, the actions that the player picks from."""
+        self._mind = player.mind
+        self._is_continuous = player.game.continuous
+
+    def load(self, genome: Array) -> None:
+        """Take up a genome (genes,)."""
+        genome = np.array(genome, np.float32)
+        self._mind.load(self.head, genome, self.player.params(genome))
+
+    def start(self, seed: int) -> None:
+        """Forget the episode before."""
+        self._mind.start(self.head, seed)
+
+    def think(self, match: Match) -> None:
+        """Value the actions at the match's position."""
+        self._mind.think(match.state, match.tables, self.head, self.values)
+        if not self._is_continuous:
+            self.player.find_moves(match.state, match.tables, self.head.memory, self.allowed)
+
+    def choose(self) -> Any:
+        """Return the action to play, after `think`. For a continuous game, that is the values."""
+        if self._is_continuous:
+            return self.values.copy()
+        action = best_action(self.values, self.allowed, len(self.values))
+        if action < 0:
+            raise ValueError("No action is legal, but `step` has not ended the game.")
+        return action
+
+    def remember(self, action: Any) -> None:
+        """Take note of the action that is played, after `think`."""
+        self._mind.remember(self.head, 0 if self._is_continuous else int(action))

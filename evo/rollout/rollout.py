@@ -1,0 +1,93 @@
+"""Plays a player's genomes in this process, by the fastest loop that fits it."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evo.policies.base import Head, Player
+from evo.policies.direct import DirectPlayer
+from evo.rollout.compiled_step import Batch
+from evo.rollout.python_loop import play_in_python
+from evo.rollout.row_loop import play_in_rows
+from evo.rollout.single_loop import play_singly
+from games.contract import Array, Record, copy_record
+
+
+class _Bench(NamedTuple):
+    """What one call plays on. Both can be costly to build, so later calls use them again."""
+
+    head: Head
+    state: Record
+
+
+class Rollout:
+    """Its methods may be called from several threads at once."""
+
+    def __init__(self, player: Player) -> None:
+        self.player = player
+        self._free_benches: list[_Bench] = []
+        self._watched_states: dict[int, Record] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Rollout, (self.player,)
+
+    @property
+    def plays_one_at_a_time(self) -> bool:
+        """Whether a call has only one episode under way at any moment."""
+        return bool(self.player.plain_parts) or not isinstance(self.player, DirectPlayer)
+
+    def play(self, genomes: Array, seeds: Array) -> Array:
+        """Play each genome (genomes, genes) on each seed. Return (genomes, seeds, measures)."""
+        measures = np.zeros((len(genomes), len(seeds), self.player.game.measures))
+        self.fill(genomes, seeds, measures)
+        return measures
+
+    def fill(self, genomes: Array, seeds: Array, measures: Array) -> None:
+        """As `play`, but write into `measures` as each episode ends."""
+        player = self.player
+        batch = Batch.of(player, genomes, seeds, measures)
+        with self._bench() as (head, state):
+            if player.plain_parts:
+                play_in_python(player, batch, head, state)
+            elif not isinstance(player, DirectPlayer):
+                with self._watching(state):
+                    play_singly(player, batch, head, state)
+            elif lane_pass := player.net.lane_pass(player.observer.rows):
+                from evo.rollout.lane_loop import play_in_lanes  # It imports Numba, which is slow.
+
+                play_in_lanes(player, batch, head, lane_pass)
+            else:
+                play_in_rows(player, batch, head)
+
+    def steps_under_way(self) -> int:
+        """Return the steps so far of the episodes that our own agents are playing just now."""
+        game = self.player.game
+        out = np.zeros(game.measures)
+        total = 0
+        for state in list(self._watched_states.values()):
+            game.measure(copy_record(state), self.player.tables, out)
+            total += int(out[game.stats.index("steps")])
+        return total
+
+    @contextlib.contextmanager
+    def _bench(self) -> Iterator[_Bench]:
+        """Lend a bench. One that an error has left in some unknown condition is not taken back."""
+        try:
+            bench = self._free_benches.pop()
+        except IndexError:
+            bench = _Bench(self.player.new_head(), self.player.game.new_states(1)[0])
+        yield bench
+        self._free_benches.append(bench)
+
+    @contextlib.contextmanager
+    def _watching(self, state: Record) -> Iterator[None]:
+        """Let `steps_under_way` see a state. Only our own games are safe to measure mid-step."""
+        if self.player.is_trusted:
+            self.player.game.reset(state, self.player.tables, 0)
+            self._watched_states[id(state)] = state
+        try:
+            yield
+        finally:
+            self._watched_states.pop(id(state), None)

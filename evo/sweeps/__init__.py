@@ -1,0 +1,1 @@
+"""Sweeps: grids of runs or evaluations, their folders, and their display."""

@@ -1,0 +1,130 @@
+"""Evaluations that are kept in folders, so that a sweep can skip them and plots can show them."""
+
+import functools
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from evo.analysis.intervals import Estimate
+from evo.backends.scheduler import Backend
+from evo.config.compose import Composer
+from evo.config.grid import Grid, combinations, job_name
+from evo.config.tree import Tree, contrast, differences, headline
+from evo.rollout.arena import Arena
+from evo.store import files
+from evo.store.episodes import EPISODES, require_replaceable, write_episodes
+from evo.store.policy import genomes_in
+from evo.store.run_folder import RunFolder, locked
+from evo.store.saved_run import EVALUATION_KIND
+from evo.sweeps.jobs import Job
+from evo.sweeps.runs import blamed_on, sweep_folder
+from evo.training.evaluation import Evaluation, EvaluationPlan, plan_evaluation
+from games.errors import InputError
+
+
+def plan_evaluations(
+    paths: Sequence[Path], grid: Grid, composer: Composer
+) -> tuple[Path, list[Job]]:
+    """Return the folder and the jobs that play each saved genome, if any, with each setting."""
+    paths = [found for path in paths for found in genomes_in(path)]
+    grid = {"genome": paths, **grid} if paths else grid
+    folder = sweep_folder(grid)
+    if _is_table(folder):
+        raise InputError(f"out={folder} must be a folder in a sweep. Each job gets a table in it.")
+    jobs: dict[Path, Job] = {}
+    for overrides in combinations(grid):
+        named = [key for key in overrides if len(grid[key]) > 1 or key in ("agent", "genome")]
+        path = folder / job_name({key: overrides[key] for key in named})
+        with blamed_on(path.name):
+            if path in jobs:
+                raise InputError("It is in the sweep twice.")
+            plan = plan_evaluation(overrides.pop("genome") if paths else None, overrides, composer)
+            jobs[path] = Job(
+                folder=path,
+                work=functools.partial(_evaluate, plan, path),
+                backend=plan.backend,
+                workers=plan.settings.workers,
+                finished=is_kept(plan, path),
+                alone=True,
+                caveats=plan.policy.player.caveats,
+            )
+    return folder, list(jobs.values())
+
+
+def require_out(plan: EvaluationPlan) -> None:
+    """Refuse now an `out` that the result of a single evaluation could not be saved at."""
+    if out := plan.out:
+        if _is_table(out):
+            require_replaceable(out)
+        else:
+            is_kept(plan, out)
+
+
+def save_out(plan: EvaluationPlan, result: Evaluation) -> None:
+    """Write a table or a folder, if `out` asks for one."""
+    if out := plan.out:
+        if _is_table(out):
+            write_episodes(out, result.seeds, result.stats)
+        else:
+            keep(plan, result, out)
+
+
+def _is_table(path: Path) -> bool:
+    return path.suffix.lower() == ".csv"
+
+
+def is_kept(plan: EvaluationPlan, folder: Path) -> bool:
+    """Return whether `folder` holds this very evaluation. Refuse it if it holds anything else."""
+    require_replaceable(folder / EPISODES)
+    if RunFolder(folder).checkpoint.exists():
+        raise InputError(f"out={folder} holds a run. Choose another folder.")
+    summary = RunFolder(folder).summary
+    if not summary.exists():
+        return False
+    saved = files.read_json(summary, EVALUATION_KIND).get("config", {})
+    changes = [
+        f"{key}={headline(old)}, not {contrast(new, old)}"
+        for key, (old, new) in differences(saved, _identity(plan)).items()
+    ]
+    if changes:
+        raise InputError(
+            f"{folder} holds an evaluation with {'; '.join(changes)}. Choose another out."
+        )
+    return True
+
+
+def keep(plan: EvaluationPlan, result: Evaluation, folder: Path) -> None:
+    """Write an evaluation's episodes and summary."""
+    content = {"config": _identity(plan), "test": result.to_tree()}
+    with locked(folder):
+        write_episodes(folder / EPISODES, result.seeds, result.stats)
+        files.write_json(RunFolder(folder).summary, files.stamp(EVALUATION_KIND, content))
+
+
+def _identity(plan: EvaluationPlan) -> Tree:
+    """Return all that decides the result of an evaluation."""
+    policy, asked = plan.policy, plan.settings
+    return {
+        **policy.player.sections(),
+        "rules_version": policy.player.game.version,
+        "genome": policy.fingerprint if policy.genome.any() else None,
+        "episodes": asked.episodes,
+        "split": asked.split,
+        "seed": asked.seed,
+    }
+
+
+def _evaluate(
+    plan: EvaluationPlan, folder: Path, backend: Backend, report: Callable[[float], None]
+) -> Estimate:
+    played = 0
+
+    def count(episodes: int) -> None:
+        nonlocal played
+        played += episodes
+        report(played / plan.settings.episodes)
+
+    arena = Arena(backend, plan.policy.player)
+    arena.prepare()
+    result = plan.carry_out(arena, count)
+    keep(plan, result, folder)
+    return result.estimate()

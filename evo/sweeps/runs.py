@@ -1,0 +1,183 @@
+"""Plans a sweep of runs. Every job is checked, and matched with any run of it that exists."""
+
+import collections
+import contextlib
+import dataclasses
+import functools
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from evo.analysis.intervals import Estimate
+from evo.backends.scheduler import Backend
+from evo.config.arguments import expand
+from evo.config.compose import Composer
+from evo.config.grid import Grid, combinations, job_name
+from evo.config.schema import Config
+from evo.config.tree import PLUGGABLE, Tree, as_path, differences, is_set
+from evo.plugins.named import HASH, reference_of
+from evo.store.checkpoint import Checkpoint, load_checkpoint, saved_config
+from evo.store.files import require_writable
+from evo.store.run_folder import RunFolder
+from evo.store.saved_run import SavedRun
+from evo.sweeps.jobs import Job
+from evo.training.listeners.base import Listener
+from evo.training.plan import MAY_CHANGE, Plan, as_resume, changes, plan_run
+from evo.training.session import carry_out, is_finished
+from games.errors import InputError
+from games.hashing import digest
+
+
+def plan_sweep(
+    grid: Grid, config_file: Path | None = None, composer: Composer | None = None
+) -> tuple[Path, list[Job]]:
+    """Return the sweep's folder and its jobs."""
+    if "resume" in grid:
+        raise InputError("A sweep takes no resume=. Run its first command again, and it goes on.")
+    composer = composer or Composer()
+    plans = _plan_jobs(grid, config_file, composer)
+    first_config = next(iter(plans.values())).plan.config
+    out = grid.get("out", [first_config.run.out])
+    folder = sweep_folder({**grid, "out": out, "files": [config_file, *composer.folders]})
+    saved = {
+        checkpoint.parent: saved_config(checkpoint)
+        for checkpoint in sorted(folder.glob("*/checkpoint.npz"))
+        if RunFolder(checkpoint.parent).best.exists()
+    }
+    _refuse_edited_code(saved, [plan.config.to_tree() for plan, _ in plans.values()])
+    jobs = []
+    for name, (plan, swept_keys) in plans.items():
+        path = folder / name
+        if not path.exists():
+            strays = {other: tree for other, tree in saved.items() if other.name not in plans}
+            path = _earlier_run(strays, plan.config.to_tree(), swept_keys) or path
+            saved.pop(path, None)
+        with blamed_on(name):
+            jobs.append(_job(plan, RunFolder(path)))
+    return folder, jobs
+
+
+class _Planned(NamedTuple):
+    plan: Plan
+    swept_keys: list[str]
+
+
+def _plan_jobs(grid: Grid, config_file: Path | None, composer: Composer) -> dict[str, _Planned]:
+    """Return the plan of each job, by the name of its folder."""
+    plans = {}
+    for swept, overrides in _jobs({key: grid[key] for key in grid if key != "out"}, composer):
+        name = job_name(swept)
+        with blamed_on(name):
+            plan = plan_run(overrides, config_file, composer)
+            if name in plans:
+                raise InputError("It is in the sweep twice.")
+        plans[name] = _Planned(plan, list(swept))
+    return plans
+
+
+def sweep_folder(grid: Grid) -> Path:
+    """Return the folder that `out` names, or else one that the same sweep will find again."""
+    if is_set(out := grid.get("out", [None])[0]):
+        folder = as_path(out)
+    else:
+        named = [
+            job_name({key: value})
+            for key in sorted(grid)
+            if key not in (*MAY_CHANGE, "out")
+            for value in grid[key]
+        ]
+        folder = Path("runs", f"sweep-{digest(' '.join(named), 8)}")
+    require_writable(RunFolder(folder).summary)
+    if RunFolder(folder).checkpoint.exists() or RunFolder(folder).summary.exists():
+        raise InputError(f"out={folder} holds a single result. A sweep needs a folder of its own.")
+    return folder
+
+
+@contextlib.contextmanager
+def blamed_on(job: str) -> Iterator[None]:
+    """Say which job a mistake was found in."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"Job {job}: {error}") from None
+
+
+def _jobs(grid: Grid, composer: Composer) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
+    """Yield each job's swept values and all its overrides. An experiment may bring a sweep."""
+    for experiment in grid.get("experiment", [None]):
+        params = composer.sweep_of(experiment)
+        whole = {key: expand(key, text) for key, text in params.items()} | dict(grid)
+        swept = [key for key, values in whole.items() if len(values) > 1 or key in params]
+        for overrides in combinations({**whole, "experiment": [experiment]}):
+            values = {key: overrides[key] for key in swept}
+            yield values, {k: v for k, v in overrides.items() if k != "experiment" or is_set(v)}
+
+
+def _earlier_run(saved: dict[Path, Tree], wanted: Tree, swept: list[str]) -> Path | None:
+    """Find a job's run under the name that an earlier sweep, over other keys, gave it.
+
+    A limit may differ only if neither the job nor the run is named after it.
+    """
+    distances = {}
+    for path, tree in saved.items():
+        named = {*swept, *(word.partition("=")[0] for word in path.name.split(","))}
+        differing = differences(tree, wanted).keys()
+        if not changes(tree, wanted) and not differing & named:
+            distances[path] = len(differing)
+    return min(distances, key=distances.__getitem__, default=None)
+
+
+def _refuse_edited_code(saved: dict[Path, Tree], wanted: list[Tree]) -> None:
+    hashes = collections.defaultdict(set)
+    for tree in wanted:
+        for setting, code in _sources(tree).items():
+            hashes[setting].add(code)
+    for path, tree in saved.items():
+        for setting, code in _sources(tree).items():
+            if setting in hashes and code not in hashes[setting]:
+                raise InputError(f"{setting} has been edited since {path} ran. Choose another out.")
+
+
+def _sources(tree: Tree) -> dict[str, str]:
+    """Return the hash of the user's code or file, for each `key=value` that names one."""
+    plugged = {key: tree[key] for key in PLUGGABLE if HASH in tree.get(key, {})}
+    return {f"{key}={tree[key]}": code for key, code in tree["sources"].items()} | {
+        f"{key}={reference_of(section)}": section[HASH] for key, section in plugged.items()
+    }
+
+
+def _job(plan: Plan, folder: RunFolder) -> Job:
+    config = plan.config
+    finished = False
+    if folder.has_begun():
+        now = load_checkpoint(folder.checkpoint)
+        plan = as_resume(plan, folder, now)
+        finished = is_finished(config, folder, now)
+    else:
+        folder.require_free()
+    return Job(
+        folder=folder.path,
+        work=functools.partial(_train, plan, folder.path),
+        backend=config.backend,
+        workers=config.run.workers,
+        finished=finished,
+        alone=config.run.minutes is not None,
+        caveats=config.player.caveats,
+    )
+
+
+def _train(plan: Plan, path: Path, backend: Backend, report: Callable[[float], None]) -> Estimate:
+    carry_out(plan, path, contextlib.nullcontext(backend), [_Share(plan.config, report)])
+    summary: Mapping[str, Any] = SavedRun(path).summary or {}
+    return Estimate.of_result(summary["test"])
+
+
+@dataclasses.dataclass
+class _Share(Listener):
+    """Reports the share of its budget that a run has spent."""
+
+    config: Config
+    report: Callable[[float], None]
+
+    def update(self, now: Checkpoint) -> None:
+        self.report(self.config.share_spent(now.generations, now.seconds, now.steps))

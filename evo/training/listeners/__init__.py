@@ -1,0 +1,1 @@
+"""Whatever happens after a generation. `base.Listener` says what each one is told."""

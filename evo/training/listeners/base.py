@@ -1,0 +1,71 @@
+"""What a run tells those who listen to it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from evo.backends.scheduler import Backend
+from evo.store.checkpoint import Champion, Checkpoint
+from evo.training.evaluation import Evaluation
+
+
+class Outcome(NamedTuple):
+    """A run that has ended, and has been tested."""
+
+    final: Checkpoint
+    """The run after its closing validation."""
+    champion: Champion
+    test: Evaluation
+    backend: Backend
+
+
+class Listener:
+    """Is told how a run is going. A subclass writes the methods that it needs."""
+
+    def status(self, text: str) -> None:
+        """Something other than a generation is under way."""
+
+    def update(self, now: Checkpoint) -> None:
+        """A generation has ended."""
+
+    def end_training(self) -> None:
+        """The last generation has ended, and the test comes next."""
+
+    def finish(self, outcome: Outcome) -> None:
+        """The champion has been tested."""
+
+    def fail(self, error: BaseException) -> None:
+        """An error or an interruption is ending the run. Notes may be added to it."""
+
+    def close(self) -> None:
+        """The run is over, whichever way."""
+
+
+class Listeners(Listener):
+    """Tells several listeners, in their order."""
+
+    def __init__(self, listeners: Sequence[Listener]) -> None:
+        self._listeners = listeners
+
+    def status(self, text: str) -> None:
+        for listener in self._listeners:
+            listener.status(text)
+
+    def update(self, now: Checkpoint) -> None:
+        for listener in self._listeners:
+            listener.update(now)
+
+    def end_training(self) -> None:
+        for listener in self._listeners:
+            listener.end_training()
+
+    def finish(self, outcome: Outcome) -> None:
+        for listener in self._listeners:
+            listener.finish(outcome)
+
+    def fail(self, error: BaseException) -> None:
+        for listener in self._listeners:
+            listener.fail(error)
+
+    def close(self) -> None:
+        for listener in self._listeners:
+            listener.close()

@@ -1,0 +1,104 @@
+"""A run's progress: a live panel on a terminal, and plain lines anywhere else."""
+
+import collections
+import contextlib
+import math
+import sys
+import time
+from collections.abc import Iterator
+
+from evo.analysis.intervals import number
+from evo.config.schema import Config
+from evo.store.checkpoint import Checkpoint
+from evo.terminal import say
+from evo.training.listeners.base import Listener
+
+_LINE_SECONDS = 2
+_ROWS_SHOWN = 8
+_HEADINGS = ("generation", "mean score", "best score", "champion (val)", "M steps/s", "seconds")
+
+
+class _Rows(Listener):
+    """Turns each generation into a row of text."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self._steps_before = 0
+        self._seconds_before = 0.0
+
+    def row(self, now: Checkpoint) -> list[str]:
+        """Return a cell for each heading. The speed is that since the row before."""
+        speed = (now.steps - self._steps_before) / max(now.seconds - self._seconds_before, 1e-9)
+        self._steps_before = now.steps
+        self._seconds_before = now.seconds
+        last = now.history.row(-1)
+        return [
+            str(now.generations - 1),
+            number(last["score_mean"]),
+            number(last["score_best"]),
+            number(now.champion.score if now.champion else math.nan),
+            f"{speed / 1e6:.2f}",
+            f"{now.seconds:.1f}",
+        ]
+
+
+class PlainLines(_Rows):
+    """Prints the first and the last generation, and one every few seconds between."""
+
+    def __init__(self, config: Config) -> None:
+        super().__init__(config)
+        self._printed_at = -math.inf
+
+    def update(self, now: Checkpoint) -> None:
+        last = self.config.is_spent(now.generations, now.seconds, now.steps)
+        if last or time.monotonic() - self._printed_at >= _LINE_SECONDS:
+            cells = zip(_HEADINGS, self.row(now), strict=True)
+            say("  ".join(f"{heading} {cell}" for heading, cell in cells))
+            self._printed_at = time.monotonic()
+
+
+class LivePanel(_Rows):
+    """Shows the latest generations above a progress bar."""
+
+    def __init__(self, config: Config) -> None:
+        from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn
+
+        super().__init__(config)
+        self._rows: collections.deque[list[str]] = collections.deque(maxlen=_ROWS_SHOWN)
+        self._bar = Progress(
+            SpinnerColumn(), "{task.description}", BarColumn(), TaskProgressColumn()
+        )
+        self._task = self._bar.add_task("", total=None)
+
+    def status(self, text: str) -> None:
+        self._bar.update(self._task, description=text)
+
+    def update(self, now: Checkpoint) -> None:
+        self._rows.append(self.row(now))
+        spent = self.config.share_spent(now.generations, now.seconds, now.steps)
+        self._bar.update(self._task, description="Evolving", total=1, completed=spent)
+
+    def __rich__(self) -> object:
+        from rich import box
+        from rich.console import Group
+        from rich.table import Table
+
+        table = Table(box=box.SIMPLE_HEAD, collapse_padding=True)
+        for heading in _HEADINGS:
+            table.add_column(heading, justify="right", overflow="fold")
+        for row in list(self._rows):
+            table.add_row(*row)
+        return Group(table, self._bar) if table.rows else self._bar
+
+
+@contextlib.contextmanager
+def run_display(config: Config) -> Iterator[Listener]:
+    """Show a run's progress for the length of the block."""
+    if not sys.stdout.isatty():
+        yield PlainLines(config)
+        return
+    from rich.live import Live
+
+    panel = LivePanel(config)
+    with Live(panel, transient=True):  # type: ignore[arg-type]
+        yield panel

@@ -1,0 +1,60 @@
+"""What is recorded of a run's results: `summary.json`, and the notes beside a champion."""
+
+import platform
+from importlib import metadata
+
+from evo.config.compose import LIMITS
+from evo.config.schema import Config
+from evo.config.tree import Tree
+from evo.plugins.allowed import as_saved
+from evo.store import files
+from evo.store.checkpoint import Champion
+from evo.store.policy import Policy
+from evo.store.saved_run import SUMMARY_KIND
+from evo.training.evaluation import Evaluation
+from evo.training.listeners.base import Outcome
+
+_LIBRARIES = ("numpy", "numba", "ray", "hydra-core")
+
+
+def champion_policy(config: Config, champion: Champion, test: Evaluation | None = None) -> Policy:
+    """Return a champion with its record."""
+    test_result = test.to_tree() if test else {}
+    notes = {
+        "generation": champion.generation,
+        "val": {"episodes": config.val.episodes, "score": champion.score, "select": champion.value},
+        "test": test_result | {"game": as_saved(config.test_rules)},
+    }
+    return Policy(config.player, champion.genome, notes)
+
+
+def summary_of(config: Config, outcome: Outcome) -> Tree:
+    """Return the content of `summary.json`."""
+    final, champion, test, backend = outcome
+    train_score = final.history.row(champion.generation)["score_best"]
+    content = {
+        "test": test.to_tree(),
+        "champion": {
+            "generation": champion.generation,
+            "train_score": train_score,
+            "val_score": champion.score,
+            "train_to_test_gap": train_score - test.score,
+        },
+        "limits": {name: getattr(config.run, name) for name in LIMITS},
+        "totals": {
+            "generations": final.generations,
+            "steps": final.steps,
+            "val_steps": final.val_steps,
+            "seconds": round(final.seconds, 3),
+        },
+        "backend": backend.name,
+        "workers": len(backend.workers),
+        "nodes": max(len(backend.nodes), 1),
+        "versions": {"python": platform.python_version(), **_library_versions()},
+    }
+    return files.stamp(SUMMARY_KIND, content)
+
+
+def _library_versions() -> dict[str, str]:
+    found = (next(iter(metadata.distributions(name=name)), None) for name in _LIBRARIES)
+    return {library.name: library.version for library in found if library}

@@ -1,0 +1,100 @@
+"""Ray runs in child processes here, and is only ever started by the product."""
+
+import json
+
+import pytest
+
+from evo.backends import launch
+from evo.run import main
+from tests.support.runs import SMALL_WORDS, python
+
+INSPECT = """
+import json, os, signal
+import numpy as np, psutil
+from evo.backends.launch import Ray, launch
+from evo.policies.kinds import agent_player
+from evo.rollout.arena import Arena
+from evo.rollout.stats import StatTable
+from games.random_agent import RandomAgent
+from tests.support.toys import PlainStones
+
+class Tells(PlainStones):
+    stats = ("score", "steps", "process", "home")
+    def measure(self, state, tables, out):
+        out[:] = state.score, state.steps, os.getpid(), os.environ["HOME"] == home
+
+home, game = os.environ["HOME"], Tells()
+player, work = agent_player(RandomAgent(game=game)), (np.zeros((40, 0)), np.arange(3))
+with launch(Ray(fallback=False), 2) as backend:
+    arena = Arena(backend, player)
+    arena.prepare()
+    stats = StatTable(game.stats, arena.play(*work))
+    family = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    sockets = [socket for process in family for socket in process.net_connections("inet")]
+    os.kill(int(stats["process"][0, 0]), signal.SIGKILL)
+    again = StatTable(game.stats, arena.play(*work))
+    handler = signal.getsignal(signal.SIGTERM)
+print(json.dumps({
+    "workers": len(set(stats["process"].ravel()) - {os.getpid()}),
+    "listening": [socket.laddr.ip for socket in sockets if socket.status == "LISTEN"],
+    "addresses": [end.ip for socket in sockets for end in (socket.laddr, socket.raddr) if end],
+    "home_restored": bool(stats["home"].all()) and os.environ["HOME"] == home,
+    "same_after_kill": bool((again["score"] == stats["score"]).all()),
+    "handler_restored": handler == signal.SIG_DFL,
+}))
+"""
+
+
+def test_embedded_ray_plays_in_several_processes_on_loopback_only():
+    seen = json.loads(next(line for line in python("-c", INSPECT).splitlines() if line[:1] == "{"))
+    assert seen["workers"] == 2
+    assert len(seen["listening"]) >= 4
+    assert set(seen["addresses"]) <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+    assert seen["home_restored"]
+    assert seen["same_after_kill"]
+    assert seen["handler_restored"]
+
+
+def test_a_ray_that_was_imported_without_the_settings_is_not_started():
+    script = """
+import sys, types
+sys.modules["ray"] = types.SimpleNamespace(is_initialized=lambda: False)  # It has no `init`.
+from evo.backends.ray.cluster import ray_cluster
+try:
+    ray_cluster(1).__enter__()
+except RuntimeError as error:
+    print(error)
+"""
+    assert "imported without the settings" in python("-c", script)
+
+
+@pytest.fixture
+def broken_ray(monkeypatch):
+    def fail(cpus):
+        raise RuntimeError("no room for sockets\nand a long story")
+
+    monkeypatch.setattr(launch, "ray_cluster", fail)
+
+
+def test_the_default_falls_back_with_one_line(broken_ray, capsys, tmp_path):
+    assert main([*SMALL_WORDS, "generations=1", "out=run"]) == 0
+    warning = "warning: Ray could not start (no room for sockets); using backend=local.\n"
+    assert capsys.readouterr().err == warning
+    assert json.loads((tmp_path / "run/summary.json").read_text())["backend"] == "local"
+
+
+def test_an_explicit_ray_fails_and_leaves_nothing(broken_ray, capsys, tmp_path):
+    assert main([*SMALL_WORDS, "backend=ray", "out=run"]) == 2
+    assert "backend=ray could not start: no room for sockets" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_failed_start_leaves_a_users_folder_and_a_run_as_they_were(
+    broken_ray, small_run, tmp_path
+):
+    (tmp_path / "mine").mkdir()
+    assert main(["backend=ray", "out=mine"]) == main(["backend=ray", "out=mine/x/y"]) == 2
+    assert list(tmp_path.rglob("*")) == [tmp_path / "mine"]
+    before = {path: path.read_bytes() for path in small_run.path.glob("[a-z]*.*")}
+    assert main([f"resume={small_run.path}", "backend=ray", "generations=9"]) == 2
+    assert before == {path: path.read_bytes() for path in small_run.path.glob("[a-z]*.*")}

@@ -1,0 +1,32 @@
+"""Short ways to build a player and to play it."""
+
+from evo import api
+from evo.config import players
+from evo.plugins.allowed import AllowedCode
+from evo.rollout.rollout import Rollout
+
+
+def build_player(tree):
+    return players.build_player(tree, AllowedCode())
+
+
+def play(player, genomes, seeds):
+    """Return the measures (genomes, seeds, measures)."""
+    return Rollout(player).play(genomes, seeds)
+
+
+def run_net(net, genome, inputs):
+    """Return the outputs (rows, outputs) of the forward pass that plays."""
+    return net.run(genome, inputs).outputs[: len(inputs), : net.outputs]
+
+
+def numpy_pass(net, genome, inputs):
+    """Return the outputs and the next memory, from the net's graph."""
+    graph = net.graph_of(genome)
+    values = graph.compute(inputs)
+    return values[graph.outputs], values.get(graph.next_memory, inputs[..., :0])
+
+
+def forget():
+    """Have the Python API forget all code that it was given, as in a new process."""
+    vars(api.program_code).update(vars(AllowedCode()))

@@ -1,0 +1,27 @@
+"""The lowest version of each library that pyproject.toml allows gives the pinned results too."""
+
+import subprocess
+import sys
+import tomllib
+
+import pytest
+
+from tests.support.runs import ROOT
+
+TESTS = ["test_pinned.py", "analysis", "config", "nets", "games/test_kernel_cache.py"]
+
+
+@pytest.mark.slow
+def test_the_oldest_libraries_pass_the_core_tests(tmp_path):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    lowest = [line.partition(",")[0].replace(">=", "==") for line in project["dependencies"]]
+    lowest += [line.replace(">=", "==") for line in extras["onnx"]]
+    tools = ["gymnasium", "hypothesis", "onnxruntime", "pytest", "pytest-xdist"]
+    python = tmp_path / "venv/bin/python"
+    subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
+    subprocess.run([python, "-m", "pip", "install", "--quiet", *lowest, *tools], check=True)
+    paths = [f"tests/{name}" for name in TESTS]
+    command = [python, "-m", "pytest", "-q", "-p", "no:cacheprovider", *paths]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout[-5000:]
