@@ -38,11 +38,11 @@ def feeder(observe: Function, row_count: int, features: int) -> Function:
     return feed
 
 
-def lane_feeder(observe: Function, row_count: int, features: int) -> Function:
-    """As `feeder`, for a lane's `inputs` that are just as wide as the features.
+def view_feeder(observe: Function, row_count: int, features: int) -> Function:
+    """As `feeder`, for a view of the `inputs` that is just as wide as the features.
 
-    An observer that could not tell the difference writes straight into them.
-    With a small net and a cheap game, the copy would take a sixth of the time.
+    An observer that could not tell the difference writes straight into that view. With a
+    small net and a cheap game, the copy would take a sixth of the time.
     """
     names = names_in(observe)
     if names is None or names & _DEPEND_ON_LAYOUT:

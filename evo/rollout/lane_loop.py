@@ -4,10 +4,10 @@ Each lane plays an episode with its own genome, and then takes the next episode 
 """
 
 from evo.nets.base import LANES, LanePass, Workspace
-from evo.nets.lane_view import lane_of
+from evo.nets.views import lane_of
 from evo.policies.base import Head
 from evo.policies.direct import DirectPlayer
-from evo.policies.feeding import lane_feeder
+from evo.policies.feeding import view_feeder
 from evo.rollout.compiled_step import Batch, compiled_look, compiled_step, new_seats
 from games.contract import Array
 from games.kernel import link
@@ -21,7 +21,7 @@ def play_in_lanes(player: DirectPlayer, batch: Batch, head: Head, lane_pass: Lan
     inputs_shape = (rows, net.inputs + net.carried)
     outputs_shape = (rows, net.outputs)
     memory_shape = (rows, net.carried)
-    feed = lane_feeder(player.observer.observe, rows, net.inputs)
+    feed = view_feeder(player.observer.observe, rows, net.inputs)
     look = compiled_look(player, feed)
     _, values_in, hand_on, forget = player.wiring
     load, forward, new_workspace = lane_pass

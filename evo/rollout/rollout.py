@@ -10,7 +10,6 @@ from evo.policies.base import Head, Player
 from evo.policies.direct import DirectPlayer
 from evo.rollout.compiled_step import Batch
 from evo.rollout.python_loop import play_in_python
-from evo.rollout.row_loop import play_in_rows
 from evo.rollout.single_loop import play_singly
 from games.contract import Array, Record, copy_record
 
@@ -54,12 +53,8 @@ class Rollout:
             elif not isinstance(player, DirectPlayer):
                 with self._watching(state):
                     play_singly(player, batch, head, state)
-            elif lane_pass := player.net.lane_pass(player.observer.rows):
-                from evo.rollout.lane_loop import play_in_lanes  # It imports Numba, which is slow.
-
-                play_in_lanes(player, batch, head, lane_pass)
             else:
-                play_in_rows(player, batch, head)
+                _play_side_by_side(player, batch, head)
 
     def steps_under_way(self) -> int:
         """Return the steps so far of the episodes that our own agents are playing just now."""
@@ -91,3 +86,12 @@ class Rollout:
             yield
         finally:
             self._watched_states.pop(id(state), None)
+
+
+def _play_side_by_side(player: DirectPlayer, batch: Batch, head: Head) -> None:
+    from evo.rollout import lane_loop, row_loop  # They import Numba, which takes a second.
+
+    if lane_pass := player.net.lane_pass(player.observer.rows):
+        lane_loop.play_in_lanes(player, batch, head, lane_pass)
+    else:
+        row_loop.play_in_rows(player, batch, head)

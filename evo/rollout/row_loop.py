@@ -8,8 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from evo.nets.base import Workspace
+from evo.nets.views import columns_of
 from evo.policies.base import Head
 from evo.policies.direct import DirectPlayer
+from evo.policies.feeding import view_feeder
 from evo.rollout.compiled_step import Batch, compiled_look, compiled_step, new_seats
 from games.contract import Array
 from games.kernel import link
@@ -29,11 +31,11 @@ class _Slots(NamedTuple):
 def play_in_rows(player: DirectPlayer, batch: Batch, head: Head) -> None:
     """Play a batch. The head lends the observer its memory and its rows."""
     begin, choose, _, advance = compiled_step(player)
-    feed, values_in, hand_on, forget = player.wiring
-    look = compiled_look(player, feed)
+    _, values_in, hand_on, forget = player.wiring
     load, forward = player.net.load, player.net.forward
     rows = player.observer.rows
     features = player.net.inputs
+    look = compiled_look(player, view_feeder(player.observer.observe, rows, features))
 
     @link
     def play(batch: Batch, head: Head, work: Workspace, slots: _Slots) -> None:
@@ -52,7 +54,8 @@ def play_in_rows(player: DirectPlayer, batch: Batch, head: Head) -> None:
 
                 for place in range(playing):
                     slot = order[place]
-                    look(batch, states[slot], seats[slot], head, work.inputs[place * rows :])
+                    seen = columns_of(work.inputs[place * rows :], 0, (rows, features))
+                    look(batch, states[slot], seats[slot], head, seen)
                 forward(work, playing * rows)
 
                 for place in range(playing - 1, -1, -1):

@@ -3,7 +3,7 @@ import pytest
 
 from evo.nets.dense.net import FeedForward, Recurrent
 from evo.policies import kinds
-from evo.rollout import lane_loop, rollout
+from evo.rollout import lane_loop, rollout, row_loop
 from evo.rollout.episode import Episode
 from evo.rollout.faults import _Attempt
 from evo.rollout.rollout import Rollout
@@ -71,7 +71,8 @@ def loops_used(monkeypatch):
         monkeypatch.setattr(module, name, lambda *given: used.append(name) or loop(*given))
 
     watch(lane_loop, "play_in_lanes")
-    for name in ("play_in_rows", "play_singly", "play_in_python"):
+    watch(row_loop, "play_in_rows")
+    for name in ("play_singly", "play_in_python"):
         watch(rollout, name)
     return used
 

@@ -1,4 +1,7 @@
-"""One lane of a lane pass's array, for kernels."""
+"""Views of a workspace's arrays, for kernels.
+
+Unlike a slice, each has a shape and a step between columns that the compiler knows.
+"""
 
 from typing import Any
 
@@ -10,15 +13,24 @@ from numba.np.arrayobj import populate_array
 
 from evo.nets.base import LANES
 
-_COLUMN_BYTES = LANES * np.dtype(np.float32).itemsize
+_NUMBER_BYTES = np.dtype(np.float32).itemsize
+_SHAPE = types.UniTuple(types.intp, 2)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def lane_of(typing: Any, values: Any, lane: Any, shape: Any) -> Any:
-    """Return `values[:rows, :columns, lane]`, for the `shape` (rows, columns).
+    """Return `values[:rows, :columns, lane]`, for the `shape` (rows, columns)."""
+    return _view(values, column_bytes=LANES * _NUMBER_BYTES)
 
-    Unlike a slice, it has a shape and a step between columns that the compiler knows.
-    """
+
+@intrinsic  # type: ignore[untyped-decorator]
+def columns_of(typing: Any, values: Any, first: Any, shape: Any) -> Any:
+    """Return `values[:rows, first : first + columns]`, for the `shape` (rows, columns)."""
+    return _view(values, column_bytes=_NUMBER_BYTES)
+
+
+def _view(values: Any, column_bytes: int) -> Any:
+    """Return the signature and the code of a view that starts some numbers into `values`."""
     result = values.copy(ndim=2, layout="A")
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -29,10 +41,10 @@ def lane_of(typing: Any, values: Any, lane: Any, shape: Any) -> Any:
             view,
             data=builder.gep(whole.data, [arguments[1]]),
             shape=cgutils.unpack_tuple(builder, arguments[2]),
-            strides=[row_bytes, row_bytes.type(_COLUMN_BYTES)],
+            strides=[row_bytes, row_bytes.type(column_bytes)],
             itemsize=whole.itemsize,
             meminfo=None,
         )
         return view._getvalue()
 
-    return result(values, types.intp, types.UniTuple(types.intp, 2)), generate
+    return result(values, types.intp, _SHAPE), generate
