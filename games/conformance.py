@@ -14,7 +14,7 @@ import numpy as np
 from games.contract import KERNEL_MASK_BITS, Agent, Array, Game, Net, Observer, Record, copy_record
 from games.declarations import ConformanceError, check_declarations, require
 from games.drawing import Frame, Shape
-from games.kernel import is_plain
+from games.kernel import bounds_checked
 from games.moves import legal_moves, move_finder, takes_out
 from games.registry import agents_of
 
@@ -22,6 +22,7 @@ _POSITIONS = 40
 _MOST_STEPS = 100_000
 
 
+@bounds_checked()
 def check_game(game: Game | type[Game], *, episodes: int = 10) -> None:
     """Play a game at random, and check that it, its observers and its agents keep the contract.
 
@@ -52,21 +53,21 @@ def check_game(game: Game | type[Game], *, episodes: int = 10) -> None:
     require(_snapshot(tables) == before, game, "the rules changed `tables`, which is read-only")
 
 
+@bounds_checked()
 def check_observer(observer: Observer) -> None:
     """Check that an observer writes all its features, from the visible state alone."""
     check_declarations(observer)
-    game, width = observer.game, len(observer.features)
-    spare = 0 if is_plain(observer.observe) else 4  # Python checks its indices by itself.
-    tables, used = game.tables(), observer.new_memory()
+    game = observer.game
+    tables = game.tables()
+    used = observer.new_memory()
 
     def look(state: Record, memory: Record) -> Array:
-        rows = np.full((observer.rows, width + spare), np.nan, np.float32)
+        rows = np.full((observer.rows, len(observer.features)), np.nan, np.float32)
         before = _snapshot(state)
         observer.observe(state, tables, memory, rows)
         require(_snapshot(state) == before, observer, "`observe` changed the state")
-        require(np.isnan(rows[:, width:]).all(), observer, f"it wrote over {width} features")
-        require(np.isfinite(rows[:, :width]).all(), observer, "a feature is unset or not finite")
-        return rows[:, :width]
+        require(np.isfinite(rows).all(), observer, "a feature is unset or not finite")
+        return rows
 
     for state in _positions(game, tables):
         rows = look(state, observer.new_memory())
@@ -87,11 +88,13 @@ def check_observer(observer: Observer) -> None:
     require(same, game, "one seed gave two observations: `reset` must forget earlier episodes")
 
 
+@bounds_checked()
 def check_agent(agent: Agent, net: Net | None = None) -> None:
     """Check that an agent leaves the state alone, and neither peeks nor remembers past episodes."""
     check_declarations(agent)
     game = agent.game
-    tables, used = game.tables(), agent.new_memory()
+    tables = game.tables()
+    used = agent.new_memory()
     params = agent.params(np.zeros(agent.genes))
     agent.start_genome(used)
 
@@ -118,14 +121,16 @@ def check_agent(agent: Agent, net: Net | None = None) -> None:
 
 def _check_episode(game: Game, tables: Record, used: Record, seed: int) -> None:
     """Play the same moves on a fresh state, a used state and a copy taken at each step."""
-    state, chooser = game.new_states(1)[0], random.Random(seed)
+    state = game.new_states(1)[0]
+    chooser = random.Random(seed)
     game.reset(state, tables, seed)
     game.reset(used, tables, seed)
     steps, alive = 0, True
     while alive and steps != game.max_steps:
         endless = f"seed {seed} did not end within {_MOST_STEPS:,} steps: give it a `max_steps`"
         require(game.max_steps or steps < _MOST_STEPS, game, endless)
-        action, branch = _random_action(game, state, tables, chooser), _branch(game, state)
+        action = _random_action(game, state, tables, chooser)
+        branch = _branch(game, state)
         alive = game.step(state, tables, action)
         steps += 1
         require(isinstance(alive, bool | np.bool_), game, "`step` must return True or False")
@@ -188,7 +193,9 @@ def _legal_actions(game: Game, state: Record, tables: Record) -> list[int]:
 
 def _positions(game: Game, tables: Record) -> Iterator[Record]:
     """Yield live states from random play, a few moves apart."""
-    state, chooser, alive = game.new_states(1)[0], random.Random(0), False
+    state = game.new_states(1)[0]
+    chooser = random.Random(0)
+    alive = False
     for seed in range(_POSITIONS):
         for _ in range(3):
             if alive:

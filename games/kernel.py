@@ -3,21 +3,29 @@
 Numba is imported at the first call, so importing a game costs nothing.
 """
 
+import contextlib
+import contextvars
 import functools
 import inspect
+import os
 import secrets
 import threading
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 from games.hashing import is_own
+from games.kernel_errors import explained
 from games.kernel_hash import kernel_hash
 
 P = ParamSpec("P")
 R = TypeVar("R")
 Function = Callable[..., Any]
 
+_IS_DEBUGGING = os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0")
+"""Whether users' kernels run as Python. Ours cannot, for some are written in machine code."""
+
+_checks_bounds = contextvars.ContextVar("checks_bounds", default=False)
 _lock = threading.RLock()
 _linked: dict[tuple[Any, ...], Function] = {}
 
@@ -30,12 +38,20 @@ class Kernel(Generic[P, R]):
         self.function = function
         self.is_pasted = is_pasted
         """Whether Numba pastes its body into each caller, and does not compile it by itself."""
+        self._dispatchers: dict[tuple[bool, bool], Any] = {}
+        self._may_hold_users_code = is_pasted or not is_own(function)
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        if kwargs:
-            arguments = inspect.signature(self.function).bind(*args, **kwargs)
-            return self._for_python(*arguments.args)
-        return self._for_python(*args)
+        if _IS_DEBUGGING and not is_own(self.function):
+            return self.function(*args, **kwargs)
+        arguments = inspect.signature(self.function).bind(*args, **kwargs).args if kwargs else args
+        try:
+            result: R = self.dispatcher(for_python=True)(*arguments)
+        except Exception as error:
+            if self._may_hold_users_code and (better := explained(error, self.function, arguments)):
+                raise better from None
+            raise
+        return result
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         """Pickle one of ours by its name, and any other with its function."""
@@ -65,27 +81,24 @@ class Kernel(Generic[P, R]):
 
     @property
     def _numba_type_(self) -> Any:
-        return self._for_kernels._numba_type_
+        return self.dispatcher(for_python=False)._numba_type_
 
-    @functools.cached_property
-    def _for_kernels(self) -> Any:
-        """The form that other kernels call. It becomes part of their machine code."""
-        return self._dispatcher(forceinline=True, no_cpython_wrapper=True)
+    def dispatcher(self, for_python: bool) -> Any:
+        """Return one of Numba's dispatchers for it.
 
-    @functools.cached_property
-    def _for_python(self) -> Callable[..., R]:
-        """The form that Python calls. It holds all that it calls, and is cached on disk."""
-        from games.kernel_cache import KernelCache
+        The form that Python calls holds all that it calls, and is cached on disk. The form that
+        other kernels call becomes part of their machine code.
+        """
+        form = (for_python, self._may_hold_users_code and _checks_bounds.get())
+        if form not in self._dispatchers:
+            self._dispatchers.setdefault(form, self._new_dispatcher(for_python, is_checked=form[1]))
+        return self._dispatchers[form]
 
-        dispatcher = self._dispatcher()
-        if kernel_hash(self) is not None:
-            dispatcher._cache = KernelCache(self)
-        return cast(Callable[..., R], dispatcher)
-
-    def _dispatcher(self, **options: Any) -> Any:
+    def _new_dispatcher(self, for_python: bool, is_checked: bool) -> Any:
         import numba
 
-        kernel_hash(self)  # It takes note of the values that are about to be compiled in.
+        numba.config.DISABLE_JIT = 0  # For that, see `_IS_DEBUGGING`.
+        is_cached = kernel_hash(self) is not None  # This also notes the values to be compiled in.
         original = cast(types.FunctionType, self.function)
         copy = types.FunctionType(
             original.__code__,
@@ -97,7 +110,15 @@ class Kernel(Generic[P, R]):
         # be unique, and its module must exist everywhere.
         copy.__qualname__ = f"{original.__name__}_{secrets.token_hex(6)}"
         copy.__module__ = __name__
-        return numba.njit(copy, **self.targetoptions, **options)
+        options = self.targetoptions | {"boundscheck": is_checked}
+        if not for_python:
+            return numba.njit(copy, forceinline=True, no_cpython_wrapper=True, **options)
+        dispatcher = numba.njit(copy, **options)
+        if is_cached:
+            from games.kernel_cache import KernelCache
+
+            dispatcher._cache = KernelCache(self, is_checked)
+        return dispatcher
 
 
 def kernel(function: Callable[P, R]) -> Kernel[P, R]:
@@ -114,7 +135,19 @@ def kernel(function: Callable[P, R]) -> Kernel[P, R]:
 
 def is_plain(part: object) -> bool:
     """Return whether `part` is a function that stays Python."""
-    return callable(part) and not isinstance(part, Kernel | type)
+    if isinstance(part, Kernel):
+        return _IS_DEBUGGING and not is_own(part.function)
+    return callable(part) and not isinstance(part, type)
+
+
+@contextlib.contextmanager
+def bounds_checked() -> Iterator[None]:
+    """Within the block, and in this thread, users' kernels raise an error for a wrong index."""
+    token = _checks_bounds.set(True)
+    try:
+        yield
+    finally:
+        _checks_bounds.reset(token)
 
 
 def link(function: Callable[P, R]) -> Callable[P, R]:

@@ -17,9 +17,10 @@ import numpy as np
 from numba.core import compiler, serialize
 from numba.core.caching import NullCache
 from numba.core.runtime import rtsys
+from numba.core.typing.templates import builtin_registry
 from numba.core.types.containers import BaseTuple
 
-from games.hashing import digest
+from games.hashing import digest, is_own
 from games.kernel_hash import is_unchanged, kernel_hash
 
 MOST_BYTES = 512 * 2**20
@@ -29,11 +30,14 @@ MOST_BYTES = 512 * 2**20
 class KernelCache(NullCache):  # type: ignore[misc]
     """The cache of one kernel, with the two methods by which a Numba dispatcher uses it."""
 
-    def __init__(self, kernel: Any) -> None:
+    def __init__(self, kernel: Any, is_checked: bool) -> None:
         self._kernel = kernel
+        self._is_checked = is_checked
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Return the compiled code for these argument types, or None if there is none."""
+        if _users_overloads_exist():
+            return None
         try:
             path = self._path(signature, context)
             saved = pickle.loads(path.read_bytes())
@@ -47,7 +51,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
 
     def save_overload(self, signature: Any, result: Any) -> None:
         """Save code that has just been compiled, if it would mean the same in another process."""
-        if _holds_addresses(result) or not is_unchanged(self._kernel):
+        if _holds_addresses(result) or _users_overloads_exist() or not is_unchanged(self._kernel):
             return
         with contextlib.suppress(OSError, RuntimeError, TypeError, pickle.PickleError):
             path = self._path(signature, result.target_context)
@@ -64,7 +68,9 @@ class KernelCache(NullCache):  # type: ignore[misc]
             np.__version__,
             context.codegen().magic_tuple(),  # The processor and its features.
             int(numba.config.OPT),
-            numba.config.BOUNDSCHECK,
+            self._is_checked
+            if numba.config.BOUNDSCHECK is None
+            else bool(numba.config.BOUNDSCHECK),
         )
         arguments = [_describe_type(argument) for argument in signature]
         key = digest(f"{kernel_hash(self._kernel)} {arguments} {build}", 32)
@@ -75,6 +81,18 @@ def cache_folder() -> Path:
     """Return the folder that holds the files."""
     home = numba.config.CACHE_DIR or os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
     return Path(home, "evo-games", "compiled")
+
+
+def _users_overloads_exist() -> bool:
+    """Return whether a user has taught Numba a function or a method. No hash could follow that."""
+    for template in (*builtin_registry.functions, *builtin_registry.attributes):
+        overload = getattr(template, "_overload_func", None)
+        module = getattr(overload, "__globals__", {}).get("__name__", "numba")
+        file = getattr(sys.modules.get(module), "__file__", None) or ""
+        is_library = module.partition(".")[0] == "numba" or "-packages" in file
+        if not is_library and not is_own(overload):
+            return True
+    return False
 
 
 def _holds_addresses(result: Any) -> bool:

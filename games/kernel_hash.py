@@ -5,6 +5,7 @@ calls. Its own cache notices neither. So the hash follows the calls, and covers 
 values. It does not depend on file names, on comments, or on code that the kernel never reaches.
 """
 
+import dis
 import enum
 import inspect
 import types
@@ -107,9 +108,15 @@ def _read(compiled: Any) -> _Reading | None:
         )
         options = (sorted(compiled.targetoptions.items()), getattr(compiled, "locals", {}))
         text = digest(f"{options} {_describe(contents, callees)}", 32)
-        return _Reading(text, callees, tuple(names_of(function.__code__)))
+        return _Reading(text, callees, _names_and_products(function.__code__))
     except (_UnknownValueError, KeyError, AttributeError):  # Numba will name what is missing.
         return None
+
+
+def _names_and_products(code: types.CodeType) -> tuple[str, ...]:
+    """Return the names that `code` mentions. The operator @ counts as "dot"."""
+    has_product = any(instruction.argrepr == "@" for instruction in dis.get_instructions(code))
+    return (*names_of(code), "dot") if has_product else tuple(names_of(code))
 
 
 def _look_up(path: tuple[str, ...], function: Any) -> Any:
@@ -150,7 +157,7 @@ def _describe_definition(value: Any, callees: list[Any]) -> str:
     """Describe a class, or a function that is not compiled from its own bytecode."""
     module = getattr(value, "__module__", None) or ""
     if isinstance(value, enum.EnumType):
-        return repr(list(value))
+        return repr(list(value.__members__.items()))
     if isinstance(value, type) and hasattr(value, "_fields"):
         kernels = tuple(item for item in vars(value).values() if hasattr(item, "py_func"))
         contents = (value._fields, value.__new__.__defaults__, kernels)

@@ -23,14 +23,11 @@ Only an observer uses `memory`."""
 
 def takes_out(part: Game | Observer) -> bool:
     """Return whether a game's `legal`, or an observer's `allowed`, has the argument `out`."""
-    if isinstance(part, Game):
-        function: Any = part.legal
-        others = ("state", "tables")
-    else:
-        function = part.allowed
-        others = ("state", "tables", "memory")  # type: ignore[assignment]
     try:
-        inspect.signature(function).bind(*others)
+        if isinstance(part, Game):
+            inspect.signature(part.legal).bind("state", "tables")
+        elif part.allowed is not None:
+            inspect.signature(part.allowed).bind("state", "tables", "memory")
     except TypeError:
         return True
     return False

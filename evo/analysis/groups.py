@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evo.config.tree import SECTIONS, Tree, flatten, headline
-from evo.plugins.named import FROM, HASH
+from evo.plugins.fingerprint import same_code
+from evo.plugins.named import FROM, HASH, holds_hash
 from evo.store.episodes import EPISODES
 from evo.store.files import damage_reported, read_json
 from evo.store.run_folder import RunFolder
@@ -247,8 +248,9 @@ def _gather(runs: list[SavedRun]) -> list[_SameSettings]:
     """Put runs with the same settings together. Of two with one seed, a finished one is kept."""
     gathered: dict[str, _SameSettings] = {}
     finished_first = sorted(runs, key=lambda run: run.summary is None)
+    hashes: list[str] = []
     for run in finished_first:
-        settings = settings_of(run)
+        settings = _with_known_hashes(settings_of(run), hashes)
         identity = repr(sorted(settings.items()))
         same = gathered.setdefault(identity, _SameSettings(settings, {}))
         kept = same.runs_by_seed.setdefault(run.config.get("seed"), run)
@@ -257,6 +259,18 @@ def _gather(runs: list[SavedRun]) -> list[_SameSettings]:
                 f"{run.path} repeats {kept.path}, seed and all. It is left out."
             )
     return list(gathered.values())
+
+
+def _with_known_hashes(settings: dict[str, Any], known: list[str]) -> dict[str, Any]:
+    """Replace each hash by the first of `known` that stands for the same code, or add it there."""
+    settings = dict(settings)
+    for key in filter(holds_hash, settings):
+        same = [one for one in known if same_code(one, settings[key])]
+        if same:
+            settings[key] = same[0]
+        else:
+            known.append(settings[key])
+    return settings
 
 
 def _name_versions(keys: dict[str, Any], settings: dict[str, Any]) -> None:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
-from evo.plugins.fingerprint import IN_PYTHON, describe_object
+from evo.plugins.first_hash import first_hash
 from games.errors import InputError
 from games.hashing import digest
 
@@ -35,9 +35,9 @@ def job_name(values: Mapping[str, Any]) -> str:
 def _word(value: Any) -> str:
     """Functions that are made on the spot share a name, and genomes have none: add their hash."""
     if callable(value):
-        name, code = describe_object(value)
+        name = getattr(value, "__name__", type(value).__name__).strip("<>")
         is_unique = "<" not in getattr(value, "__qualname__", "<")
-        return name.removeprefix(IN_PYTHON).strip("<>") + ("" if is_unique else f"_{code[:6]}")
+        return name if is_unique else f"{name}_{first_hash(value)[:6]}"
     return str(getattr(value, "fingerprint", value))
 
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from evo.config.formula import parse_formula
-from evo.plugins.files import describe_failure, load_plugin
-from evo.plugins.fingerprint import describe_object
+from evo.plugins.files import describe_failure
+from evo.plugins.fingerprint import describe_object, load_code
 from evo.plugins.named import names_code
 from evo.rollout.stats import StatTable, UnknownStatError
 from games.contract import Array, FitnessFunction, Game, Stats
@@ -65,7 +65,7 @@ def read_objective(
             text, digest = describe_object(value)
             objective = Objective(key, text, value, digest)
         elif names_code(text):
-            objective = Objective(key, text, *load_plugin(text))
+            objective = Objective(key, text, *load_code(text))
             if not callable(objective.function):
                 raise InputError("That is not a function.")
         else:

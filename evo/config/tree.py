@@ -8,7 +8,8 @@ from typing import Any, TypeAlias
 
 import yaml
 
-from evo.plugins.named import FROM, names_code
+from evo.plugins.fingerprint import same_code
+from evo.plugins.named import FROM, holds_hash, names_code
 from games.errors import InputError
 from games.hashing import is_own
 from games.settings import Configurable
@@ -101,7 +102,12 @@ def differences(first: Tree, second: Tree) -> dict[str, tuple[Any, Any]]:
     """Return each dotted key whose values differ, with both. A changed part is listed alone."""
     one, two = flatten(first), flatten(second)
     keys = [key for key in one | two if not key.endswith(f".{FROM}")]  # Code may move.
-    changed = {k: (one.get(k), two.get(k)) for k in keys if one.get(k) != two.get(k)}
+    changed = {
+        key: (one.get(key), two.get(key))
+        for key in keys
+        if one.get(key) != two.get(key)
+        and not (holds_hash(key) and same_code(one.get(key), two.get(key)))
+    }
     return {
         key.removesuffix(".name"): values
         for key, values in changed.items()

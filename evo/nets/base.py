@@ -1,6 +1,7 @@
 """What every kind of net supplies. Nothing outside a net's own module knows how it is wired."""
 
 from collections.abc import Callable
+from numbers import Real
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -151,7 +152,7 @@ class Net(Part):
         numbers = {
             name: value
             for name, value in (self.settings | sizes).items()
-            if isinstance(value, int | float)
+            if isinstance(value, Real)
         }
         settings = new_record([(name, type(value)) for name, value in numbers.items()])
         for name, value in numbers.items():

@@ -6,7 +6,9 @@ import numpy as np
 
 from evo.nets.base import Net
 from evo.nets.graph import Node
+from games.contract import Array
 from games.declarations import require, require_arguments
+from games.kernel import bounds_checked
 
 _SAMPLE_ROWS = 7
 _TOLERANCE = 1e-3  # Sums in another order round differently, but by far less than this.
@@ -35,12 +37,16 @@ def check_net_declarations(net: Net) -> None:
         require(graph.next_memory is None, net, problem)
 
 
-def check_net(net: Net) -> None:
-    """Raise ConformanceError unless `forward`, which plays, agrees with the exported `graph`."""
+@bounds_checked()
+def check_net(net: Net, genome: Array | None = None) -> None:
+    """Raise ConformanceError unless `forward`, which plays, agrees with the exported `graph`.
+
+    It is tried on `genome` (genes,), or else on a random one near the net's first.
+    """
     rng = np.random.default_rng(0)
-    genome = net.first_genome(rng)
     if genome is None:
-        genome = rng.normal(0, 0.3, net.genes)
+        first = net.first_genome(rng)
+        genome = rng.normal(0 if first is None else first, 0.3, net.genes)
     genome = np.asarray(genome, np.float32)
     rows = rng.normal(size=(_SAMPLE_ROWS, net.inputs + net.carried)).astype(np.float32)
 
@@ -48,8 +54,11 @@ def check_net(net: Net) -> None:
     expected = graph.compute(rows)
     work = net.run(genome, rows)
     ends = {"outputs": graph.outputs, "next_memory": graph.next_memory}
-    for name, node in ends.items():
-        if node is not None:
-            found = getattr(work, name)[: len(rows), : node.width]
-            agrees = np.allclose(found, expected[node], rtol=_TOLERANCE, atol=_TOLERANCE)
-            require(agrees, net, f"`forward` and `graph` give different {name}")
+    for problem in ("`forward` and `graph` give different", "a second `forward` gives other"):
+        for name, node in ends.items():
+            if node is not None:
+                found = getattr(work, name)[: len(rows), : node.width]
+                tolerance = _TOLERANCE * max(np.abs(expected[node]).max(), 1)
+                agrees = np.allclose(found, expected[node], rtol=0, atol=tolerance)
+                require(agrees, net, f"{problem} {name}")
+        net.forward(work, len(rows))  # In play, the workspace is never cleared.

@@ -35,7 +35,7 @@ def _new_class(net_forward: Function) -> Any:
 _class_of_kernel = functools.cache(_new_class)
 
 
-@overload_method(types.BaseNamedTuple, "forward", jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
+@overload_method(types.BaseNamedTuple, "forward", inline="always")  # type: ignore[untyped-decorator]
 def _forward_in_kernels(self: Any, count: Any) -> Any:
     net_forward = getattr(self.instance_class, "net_forward", None)
     if net_forward is None:

@@ -9,8 +9,8 @@ import logging
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from evo.plugins.files import load_plugin, module_hash
-from evo.plugins.fingerprint import IN_PYTHON, describe_object
+from evo.plugins.files import module_hash
+from evo.plugins.fingerprint import IN_PYTHON, describe_object, load_code, same_code
 from evo.plugins.named import FROM, HASH, needs_code
 from games.errors import InputError
 from games.hashing import is_own
@@ -54,7 +54,7 @@ class AllowedCode:
         if isinstance(origin, str):
             reference = origin
             try:
-                kind, source_hash = load_plugin(origin)
+                kind, source_hash = load_code(origin)
             except InputError as error:
                 raise InputError(f"{key}={origin}: {error}") from error.__cause__
         else:
@@ -92,7 +92,7 @@ class AllowedCode:
             raise needs_code([(key, str(section[FROM]))])
         same_place_first = sorted(namesakes, key=lambda one: one.reference != section[FROM])
         for one in same_place_first:
-            if HASH not in section or section[HASH] == one.source_hash:
+            if HASH not in section or same_code(section[HASH], one.source_hash):
                 return one.kind
         latest = namesakes[0]
         if (section[HASH], latest.source_hash) not in self._warned_of:

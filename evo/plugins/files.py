@@ -5,12 +5,13 @@ import functools
 import importlib.util
 import sys
 import traceback
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from evo.plugins.importer import Source, run_source
 from games.errors import InputError, suggest
-from games.hashing import OWN_PACKAGES, ROOT, digest
+from games.hashing import OWN_PACKAGES, ROOT, digest, is_own
 
 
 def load_plugin(reference: str) -> tuple[Any, str]:
@@ -33,7 +34,9 @@ def load_plugin(reference: str) -> tuple[Any, str]:
         raise InputError(describe_failure(error)) from error
     if not hasattr(module, name):
         own = [
-            k for k, v in vars(module).items() if getattr(v, "__module__", "") == module.__name__
+            defined
+            for defined, value in vars(module).items()
+            if getattr(value, "__module__", "") == module.__name__
         ]
         raise InputError(f"{file} does not define {name}. {suggest(name, own)}")
     return getattr(module, name), source.hash
@@ -56,28 +59,54 @@ def describe_failure(error: Exception) -> str:
     return f"{Path(place.filename).name}, line {place.lineno}: {type(error).__name__}: {error}."
 
 
+def is_installed(definition: Any) -> bool:
+    """Return whether a function or a class comes from Python, this project or a library."""
+    package = str(definition.__module__).partition(".")[0]
+    file = str(getattr(sys.modules.get(package), "__file__", ""))
+    in_library = "-packages" in file and package != "__main__"
+    return in_library or is_own(definition) or package in sys.stdlib_module_names
+
+
 def is_own_file(file: str | Path) -> bool:
+    """Return whether a file is part of this project."""
     return any(Path(file).is_relative_to(ROOT / package) for package in OWN_PACKAGES)
 
 
 def is_users_file(file: str) -> bool:
-    """Whether a file is neither this project's, nor Python's, nor an installed library's."""
+    """Return whether a file is neither this project's, nor Python's, nor an installed library's."""
     is_python = file.startswith(("<frozen", "<string>", str(Path(ast.__file__).parent)))
     return not (is_python or "-packages" in file or is_own_file(file))
+
+
+def sources_of_import(name: str, root: Path) -> list[str]:
+    """Return the texts of the files below `root` that `import name` would run."""
+    found: dict[Path, str] = {}
+    for file in _files_of(name, root, root):
+        if file not in found:
+            _local_sources(file, root, found)
+    return list(found.values())
 
 
 def _local_sources(path: Path, root: Path, found: dict[Path, str]) -> dict[Path, str]:
     """Add the text of `path` to `found`, and that of every file below `root` that it imports."""
     found[path] = importlib.util.decode_source(path.read_bytes())
     for node in ast.walk(ast.parse(found[path], path.name)):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            level, package = getattr(node, "level", 0), getattr(node, "module", None) or ""
-            for alias in node.names:
-                folder = path.parents[level - 1] if level else root
-                for part in filter(None, f"{package}.{alias.name}".split(".")):
-                    folder /= part
-                    for file in (folder.with_name(f"{part}.py"), folder / "__init__.py"):
-                        is_local = file.is_relative_to(root) and not is_own_file(file)
-                        if file not in found and is_local and file.is_file():
-                            _local_sources(file, root, found)
+        if not isinstance(node, ast.Import | ast.ImportFrom):
+            continue
+        level = getattr(node, "level", 0)
+        package = getattr(node, "module", None) or ""
+        folder = path.parents[level - 1] if level else root
+        for alias in node.names:
+            for file in _files_of(f"{package}.{alias.name}", folder, root):
+                if file not in found:
+                    _local_sources(file, root, found)
     return found
+
+
+def _files_of(dotted_name: str, folder: Path, root: Path) -> Iterator[Path]:
+    """Yield the user's file below `root` for each part of a name, which starts in `folder`."""
+    for part in filter(None, dotted_name.split(".")):
+        folder /= part
+        for file in (folder.with_name(f"{part}.py"), folder / "__init__.py"):
+            if file.is_relative_to(root) and not is_own_file(file) and file.is_file():
+                yield file

@@ -1,101 +1,36 @@
-"""Hashes a function or a class that was passed as an object, so that an edit is noticed."""
+"""The fingerprint of a user's function or class, by which a later edit is noticed.
 
-import functools
-import inspect
-import re
-import sys
-import types
-from collections.abc import Mapping, Set
-from numbers import Number
+It is two hashes with a dot between them, and code counts as the same if either matches:
+
+1. Its meaning, which `meaning` works out. Comments, names of files and unused code do not count.
+2. For `file.py:name`, the text of the files. That holds across versions of Python, and for code
+   whose global values change as it runs. For an object, it is `first_hash`.
+
+Format 1 first saved the second hash alone.
+"""
+
 from typing import Any
 
-import numpy as np
-
-from evo.plugins.files import is_users_file
-from games.hashing import digest, is_own
-from games.kernel import Kernel
+from evo.plugins.files import load_plugin
+from evo.plugins.first_hash import first_hash
+from evo.plugins.meaning import meaning_hash
 
 IN_PYTHON = "<python>:"
 """Starts the recorded name of code that was passed as an object."""
 
-_MADE_BY_DATACLASS = ("__init__", "__repr__", "__eq__", "__replace__")
-
 
 def describe_object(code: Any) -> tuple[str, str]:
-    """Return a name and a hash for a function or a class."""
+    """Return a name and a fingerprint for a function or a class."""
     name = getattr(code, "__name__", type(code).__name__)
-    return IN_PYTHON + name, digest(_fingerprint(code, {}))
+    return IN_PYTHON + name, f"{meaning_hash(code)}.{first_hash(code)}"
 
 
-def _fingerprint(value: Any, seen: dict[int, Any]) -> str:
-    """Describe code by itself, and by the values and the user's other code that it uses."""
-    if isinstance(value, Number | str | bytes | np.dtype | None):
-        return repr(value)
-    if isinstance(value, np.ndarray) and value.dtype != object:
-        return f"{value.dtype} {value.shape} {digest(value.tobytes(), 64)}"
-    if id(value) in seen:
-        return "seen"
-    seen = {**seen, id(value): value}
-    described = [_fingerprint(part, seen) for part in _parts(value)]
-    is_named = inspect.ismodule(value) or inspect.isroutine(value) or inspect.isclass(value)
-    name = getattr(value, "__name__", "") if is_named else type(value).__name__
-    return f"{name} {sorted(described) if isinstance(value, Set) else described}"
+def load_code(reference: str) -> tuple[Any, str]:
+    """Run the file of `file.py:name`. Return the object, and its fingerprint."""
+    code, text_hash = load_plugin(reference)
+    return code, f"{meaning_hash(code)}.{text_hash}"
 
 
-def _parts(value: Any) -> list[Any]:
-    match value:
-        case Mapping():
-            return list(value.items())
-        case list() | tuple() | Set():
-            return list(value)
-        case types.CodeType():
-            return [value.co_code, value.co_names, value.co_consts]
-        case functools.partial():
-            return [value.func, value.args, value.keywords]
-        case types.MethodType():
-            return [value.__func__, value.__self__]
-        case Kernel() | staticmethod() | classmethod():
-            return [vars(value).get("function") or value.__func__]  # type: ignore[union-attr]
-        case property():
-            return [value.fget]
-        case types.FunctionType() if not _is_installed(value):
-            used: dict[str, Any]
-            used = {name: value.__globals__.get(name) for name in _names(value.__code__)}
-            used |= inspect.getclosurevars(value).nonlocals
-            for module in filter(_is_users_module, list(used.values())):
-                used |= {
-                    f"{module.__name__}.{n}": vars(module).get(n) for n in _names(value.__code__)
-                }
-            return [value.__code__, used, value.__defaults__, value.__kwdefaults__]
-        case type() if not _is_installed(value):
-            return [*value.__bases__, {k: v for k, v in vars(value).items() if _is_written(k, v)}]
-    if not inspect.ismodule(value) and not _is_installed(type(value)):
-        return [getattr(value, "__dict__", None), type(value)]
-    is_array = hasattr(type(value), "__array__") and not isinstance(value, np.ndarray)
-    if is_array or inspect.ismodule(value) or inspect.isclass(value) or inspect.isroutine(value):
-        return [np.asarray(value)] if is_array else []
-    return [re.sub(r" at 0x\w+", "", repr(value))]  # A path, a range, a date and their like
-
-
-def _is_users_module(value: Any) -> bool:
-    return inspect.ismodule(value) and is_users_file(getattr(value, "__file__", None) or "<frozen")
-
-
-def _is_written(name: str, value: Any) -> bool:
-    """Whether a class's attribute is its author's, and not Python's own bookkeeping."""
-    if name in _MADE_BY_DATACLASS and inspect.isfunction(value):
-        return not inspect.unwrap(value).__code__.co_filename.startswith("<string>")
-    return inspect.isfunction(value) or not name.startswith(("__", "_abc"))
-
-
-def _names(code: types.CodeType) -> list[str]:
-    inner = [const for const in code.co_consts if isinstance(const, types.CodeType)]
-    return [*code.co_names, *(name for nested in inner for name in _names(nested))]
-
-
-def _is_installed(definition: Any) -> bool:
-    """Whether a function or a class comes from Python, this project or an installed library."""
-    package = str(definition.__module__).partition(".")[0]
-    file = str(getattr(sys.modules.get(package), "__file__", ""))
-    in_library = "-packages" in file and package != "__main__"
-    return in_library or is_own(definition) or package in sys.stdlib_module_names
+def same_code(one: object, other: object) -> bool:
+    """Return whether two fingerprints stand for the same code."""
+    return not set(str(one).split(".")).isdisjoint(str(other).split("."))

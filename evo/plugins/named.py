@@ -31,6 +31,11 @@ def names_code(value: object) -> bool:
     return bool(re.search(r"\.py(:\w*)?$", text)) or text.startswith(IN_PYTHON)
 
 
+def holds_hash(dotted_key: str) -> bool:
+    """Return whether a config key holds the hash of a user's code or file."""
+    return dotted_key.startswith("sources.") or dotted_key.endswith(f".{HASH}")
+
+
 def reference_of(section: Mapping[str, Any]) -> str:
     """Return the words that named a section's code."""
     return str(section.get(FROM, section["name"]))

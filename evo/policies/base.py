@@ -1,4 +1,4 @@
-"""What every kind of player supplies. Nothing else asks which kind a player is."""
+"""What every kind of player supplies. Only `Rollout` asks for the kind, to pick a loop."""
 
 import dataclasses
 import functools
@@ -204,7 +204,10 @@ class Player:
         return not self.plain_parts and all(is_own(type(part)) for part in self.parts().values())
 
     def linked(self, function: Function) -> Function:
-        """Link a function of its mind. In Python it stays as is, for a head may hold anything."""
+        """Return a function of its mind, compiled if the whole player is.
+
+        A player in Python may keep any object in its head, and Numba could not take that.
+        """
         return function if self.plain_parts else link(function)
 
     def check_genomes(self, genomes: Array) -> None:

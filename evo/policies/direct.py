@@ -125,7 +125,8 @@ class DirectPlayer(WithNet):
 
     def _think_in_python(self) -> Function:
         """Build a `think` that checks the features, and calls compiled code once for each step."""
-        observe, forward = self.observer.observe, self.net.forward
+        observe = self.observer.observe
+        forward = self.net.forward
         copy_rows = row_copier(self.observer.rows, self.net.inputs)
         read = self._reader()
 

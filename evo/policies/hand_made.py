@@ -14,7 +14,7 @@ from games.kernel import link
 
 @dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
 class HandMadePlayer(WithAgent):
-    """A genome of zeros leaves the agent as it is set. One with no constants has no genes."""
+    """Plays an agent by itself. Each gene changes one of its constants, and 0 changes nothing."""
 
     needs_training = False
 

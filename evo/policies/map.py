@@ -16,7 +16,7 @@ MARKS = "marked places"
 
 @dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
 class MapPlayer(HandMadePlayer):
-    """Its genome holds counts, and no constants."""
+    """Plays an agent that is given a map. The genome is the map: a count for each place."""
 
     needs_training = True
     needs_search = False

@@ -18,7 +18,7 @@ _AGENT_ROWS = 32  # `games.contract.Net` promises an agent so many.
 
 @dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
 class SearchPlayer(WithNet, WithAgent):
-    """Its genome is the net's weights. The agent's constants stay as they are set."""
+    """Plays an agent that calls a net. The genome is the net's, and tunes none of the settings."""
 
     def __post_init__(self) -> None:
         pairing = f"net={self.net.name} cannot work with observer={self.observer.name}"

@@ -12,6 +12,7 @@ from evo.policies.base import Player
 from evo.rollout.batches import cut
 from evo.rollout.faults import PlayError, play_guarded
 from evo.rollout.rollout import Rollout
+from evo.rollout.trial import try_out
 from games.contract import Array
 
 _COMPILE_SECONDS = 120
@@ -42,9 +43,10 @@ class PlayTask:
 
 
 class Arena:
-    """A player on a backend."""
+    """A player on a backend. Making one first tries out any new kernels of the user's."""
 
     def __init__(self, backend: Backend, player: Player) -> None:
+        try_out(player)
         self.backend = backend
         self.player = player
         self._task = PlayTask(player)

@@ -84,7 +84,9 @@ def compiled_step(player: Player) -> Step:
     """Build the step for a player that is all kernels."""
     game = player.game
     reset, step, measure = game.reset, game.step, game.measure
-    find_moves, think = player.find_moves, player.mind.think
+    find_moves = player.find_moves
+    think = player.mind.think
+    may_have_no_move = not player.is_trusted
     actions = len(game.actions)
     max_steps = game.max_steps or 0
     is_continuous = game.continuous
@@ -116,6 +118,8 @@ def compiled_step(player: Player) -> Step:
     def advance(batch: Batch, state: Record, seat: Record) -> bool:
         if is_continuous:
             goes_on = step(state, batch.tables, seat.values[:])
+        elif may_have_no_move and seat.action < 0:
+            raise ValueError("No action is legal, but `step` has not ended the game.")
         else:
             goes_on = step(state, batch.tables, seat.action)
         if max_steps:

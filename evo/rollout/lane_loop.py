@@ -16,7 +16,8 @@ from games.kernel import link
 def play_in_lanes(player: DirectPlayer, batch: Batch, head: Head, lane_pass: LanePass) -> None:
     """Play a batch. The head lends the observer its memory and its rows."""
     begin, choose, _, advance = compiled_step(player)
-    net, rows = player.net, player.observer.rows
+    net = player.net
+    rows = player.observer.rows
     features_shape = (rows, net.inputs)
     inputs_shape = (rows, net.inputs + net.carried)
     outputs_shape = (rows, net.outputs)

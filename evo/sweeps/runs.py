@@ -15,6 +15,7 @@ from evo.config.compose import Composer
 from evo.config.grid import Grid, combinations, job_name
 from evo.config.schema import Config
 from evo.config.tree import PLUGGABLE, Tree, as_path, differences, is_set
+from evo.plugins.fingerprint import same_code
 from evo.plugins.named import HASH, reference_of
 from evo.store.checkpoint import Checkpoint, load_checkpoint, saved_config
 from evo.store.files import require_writable
@@ -134,7 +135,7 @@ def _refuse_edited_code(saved: dict[Path, Tree], wanted: list[Tree]) -> None:
             hashes[setting].add(code)
     for path, tree in saved.items():
         for setting, code in _sources(tree).items():
-            if setting in hashes and code not in hashes[setting]:
+            if setting in hashes and not any(same_code(code, one) for one in hashes[setting]):
                 raise InputError(f"{setting} has been edited since {path} ran. Choose another out.")
 
 

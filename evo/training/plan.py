@@ -23,7 +23,7 @@ from evo.config.tree import (
     read_yaml,
 )
 from evo.plugins.allowed import AllowedCode
-from evo.plugins.fingerprint import IN_PYTHON
+from evo.plugins.fingerprint import IN_PYTHON, same_code
 from evo.plugins.named import HASH, NeedsCodeError, names_code, needs_code, reference_of
 from evo.store.checkpoint import Checkpoint, load_checkpoint
 from evo.store.files import damage_reported
@@ -118,7 +118,7 @@ def _first_genome(config: Config) -> Array | None:
 
 def _warn_of_changed_sources(saved: Tree, tree: Tree, config: Config) -> None:
     for key, source_hash in saved.get("sources", {}).items():
-        if tree.get(key) == saved.get(key) and config.sources.get(key) != source_hash:
+        if tree.get(key) == saved.get(key) and not same_code(config.sources.get(key), source_hash):
             logging.getLogger("evo").warning(
                 f"{key}={tree.get(key)} has changed since the config was saved. "
                 "This run will not repeat that one."
@@ -202,11 +202,12 @@ def changes(saved: Tree, wanted: Tree) -> list[str]:
     """Describe each difference that a resume cannot take."""
     found = differences(saved, wanted)
     for key in flatten(wanted).keys() - flatten(saved).keys():
-        if not (key.startswith("sources.") or key.endswith(HASH) or key.count(".") > 1):
-            found.pop(key, None)  # A setting that is newer than the run.
-    for key, digest in wanted["sources"].items():
-        old, new = (str(tree.get(key)).rpartition(":")[2] for tree in (saved, wanted))
-        if saved["sources"].get(key) == digest and (key == "init" or old == new):
+        if not (key.startswith("sources.") or key.count(".") > 1):
+            found.pop(key, None)  # A setting or a hash that is newer than the run.
+    for key, fingerprint in wanted["sources"].items():
+        old_name, new_name = (str(tree.get(key)).rpartition(":")[2] for tree in (saved, wanted))
+        is_same = same_code(saved["sources"].get(key), fingerprint)
+        if is_same and (key == "init" or old_name == new_name):
             found.pop(key, None)  # The same file, in another place.
     described = []
     for key, (old, new) in found.items():

@@ -68,6 +68,8 @@ steps = object()  # The kernel's `state.steps` is not this.
 
 class Mode(enum.IntEnum):
     EASY = 1
+    HARD = 5
+    USUAL = 1
 
 class Point(NamedTuple):
     x: int
@@ -111,7 +113,7 @@ STATE = np.rec.array([(0,)], [("steps", "i8")])[0]
 
 
 def was_loaded(function):
-    return bool(function._for_python.stats.cache_hits)
+    return bool(function.dispatcher(for_python=True).stats.cache_hits)
 
 
 @pytest.mark.parametrize(
@@ -122,6 +124,7 @@ def was_loaded(function):
         ("arange(5.0)", "arange(5.0) + 1"),
         ("float32(2)", "float32(3)"),
         ("EASY = 1", "EASY = 2"),
+        ("USUAL = 1", "USUAL = 5"),
         ("x: int\n    y: int", "y: int\n    x: int"),
         ("x + 10", "x + 11"),
         ("@numba.njit", "@numba.njit(fastmath=True)"),
@@ -156,10 +159,20 @@ def test_a_value_that_changes_after_it_was_compiled_in_spoils_no_later_process(m
     assert main_of(SOURCE)(STATE) == 76
 
 
-def test_what_cannot_be_hashed_is_compiled_each_time(main_of):
-    source = SOURCE.replace("@numba.njit", "@numba.extending.register_jitable")
-    assert main_of(source)(STATE) == 76
-    assert not list(kernel_cache.cache_folder().glob("*"))
+def test_an_unknown_kind_of_value_leaves_a_kernel_without_a_hash(main_of):
+    source = "import games, types\nBOX = types.SimpleNamespace()\n"
+    assert kernel_hash(main_of(f"{source}main = games.kernel(lambda x: BOX.x)")) is None
+
+
+def test_an_edit_to_a_users_overload_is_never_missed():
+    script = """
+import games, numba.extending, numpy as np
+@numba.extending.overload(np.i0)
+def one(x): return lambda x: VALUE
+print(games.kernel(lambda x: np.i0(x))("text"))
+"""
+    for value in "12":
+        assert python("-c", script.replace("VALUE", value), NUMBA_CACHE_DIR="cache") == f"{value}\n"
 
 
 def test_a_recursive_search_plays_in_a_second_process_too():

@@ -139,6 +139,25 @@ class Linear(evo.Net):
         return 100 + rng.random(self.genes)
 
 
+class Wrong(Linear):
+    """It is right for its first genome, and on a clean workspace."""
+
+    fault: int = 0
+
+    def first_genome(self, rng):
+        return np.zeros(self.genes)
+
+    def forward(self, work, count):
+        outputs = work.inputs[:count] @ work.weights.reshape(self.inputs, -1)
+        work.outputs[:count] += 2 * outputs if self.fault == 0 else outputs
+
+
+@pytest.mark.parametrize(("fault", "words"), [(0, "give different"), (1, "a second `forward`")])
+def test_the_check_finds_faults_that_a_first_call_hides(fault, words):
+    with pytest.raises(evo.InputError, match=words):
+        check_net(Wrong(inputs=3, outputs=np.int64(2), fault=fault))
+
+
 def test_a_run_searches_around_the_first_genome():
     keys = {"game": toys.PlainStones, "net": Linear, "pop": 4, "generations": 1, "test.episodes": 2}
     one, again, other = (evo.train(**keys, seed=seed).best.genome for seed in (1, 1, 2))

@@ -126,6 +126,12 @@ def test_a_kernels_number_serves_64_actions_and_no_more():
         evo.evaluate(game=claiming_game(games.kernel, corners, cells=65), agent="random")
 
 
+def test_a_compiled_game_with_no_legal_move_is_stopped():
+    kind = claiming_game(games.kernel, lambda state, tables, out: None)
+    with pytest.raises(evo.PlayError, match="No action is legal"):
+        evo.evaluate(game=kind, agent="random", episodes=1)
+
+
 class OneDoor(gymnasium.Env):
     observation_space = gymnasium.spaces.Discrete(1)
     action_space = gymnasium.spaces.Discrete(200)

@@ -1,0 +1,160 @@
+"""A fingerprint changes when the code's meaning does, and only then."""
+
+import runpy
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+import evo
+from evo.plugins.fingerprint import describe_object, load_code, same_code
+from tests.support import tutorial
+from tests.support.players import forget
+from tests.support.runs import ROOT, SMALL
+from tests.support.tutorial import TINY, write_flappy
+
+SOURCE = '''
+import dataclasses, enum, functools, math
+import numba
+import games
+import rules
+
+steps = 1
+LIMIT = 10
+
+class Mode(enum.Enum):
+    EASY = 1
+
+@dataclasses.dataclass
+class Bag:
+    items: list = dataclasses.field(default_factory=lambda: [20])
+
+class Slim:
+    __slots__ = ("weight",)
+    def __init__(self, weight): self.weight = weight
+SLIM = Slim(30)
+
+@functools.cache
+def cached(): return 40
+
+@numba.njit
+def jitted(): return 50
+
+@games.kernel
+def helper(bonus=60): return bonus
+
+def unused(): return 70
+
+class Mine:
+    """A docstring."""
+    size: int = 80
+
+    @functools.cached_property
+    def lazy(self): return 90
+
+    def play(self, stats):
+        import late
+        total = stats.steps + LIMIT + Mode.EASY.value + Bag().items[0] + SLIM.weight
+        if total > 100:
+            total = math.sqrt(total)
+        return total + cached() + jitted() + helper() + rules.SPEED + late.GAP
+'''
+FILES = {"mine.py": SOURCE, "rules.py": "SPEED = 110\nOTHER = 120\n", "late.py": "GAP = 130\n"}
+
+
+def fingerprint(old="", new=""):
+    assert any(old in text for text in FILES.values())
+    for name, text in FILES.items():
+        Path(name).write_text(text.replace(old, new))
+    return load_code("mine.py:Mine")[1]
+
+
+@pytest.mark.parametrize(
+    "old",
+    [
+        "= 10\n",
+        "EASY = 1",
+        "[20]",
+        "(30)",
+        " 40",
+        " 50",
+        "=60",
+        " 80",
+        " 90",
+        " 100",
+        " 110",
+        " 130",
+    ],
+)
+def test_every_value_that_is_used_counts(old):
+    new = old.replace("0", "1") if "0" in old else old.replace("1", "2")
+    assert not same_code(fingerprint(), fingerprint(old, new))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("steps = 1", "steps = 2"),
+        ("return 70", "return 71"),
+        ("OTHER = 120", "OTHER = 121"),
+        ("class Mine:", "# A comment.\n\nclass Mine:"),
+        ("A docstring.", "Another."),
+        ("        import late", '        """A docstring."""\n        import late'),
+        ("total", "amount"),
+        ("if total > 100:", "if (\n            total > 100\n        ):"),
+        ("GAP = 130", "GAP = 130  # A comment."),
+    ],
+)
+def test_nothing_else_counts(old, new):
+    assert same_code(fingerprint(), fingerprint(old, new))
+
+
+def test_a_file_whose_values_differ_at_each_import_is_known_by_its_text():
+    Path("mine.py").write_text("import os\nSALT = os.urandom(8)\ndef f(stats): return SALT")
+    first = load_code("mine.py:f")[1]
+    for name in [name for name in sys.modules if name.startswith("evo_plugin_")]:
+        del sys.modules[name]
+    second = load_code("mine.py:f")[1]
+    assert first != second
+    assert same_code(first, second)
+
+
+def test_a_variable_that_shares_a_stats_name_splits_no_group_and_refuses_no_resume():
+    space = {"__name__": "__main__"}
+    exec("def thrifty(stats): return stats.fruits - stats.steps / 100", space)
+    keys = SMALL | {"fitness": space["thrifty"], "generations": 1}
+    for seed in range(3):
+        space["steps"] = seed
+        evo.train(**keys, seed=seed, out=f"study/{seed}")
+    assert evo.load_history("study").group.nunique() == 1
+    assert len(evo.train(resume="study/0", fitness=space["thrifty"], generations=2).history) == 2
+
+
+def test_a_class_is_the_same_as_an_object_in_a_cell_and_in_a_file(caplog):
+    game = write_flappy()
+    as_object = runpy.run_path("flappy.py", run_name="__main__")["Flappy"]
+    evo.train(**TINY, game=as_object, generations=1, out="run")
+    forget()
+    assert len(evo.train(resume="run", game=game, generations=2).history) == 2
+    assert not caplog.text
+
+    imports, rest = tutorial.FLAPPY.split("\n\n\n", 1)
+    cells = {"__name__": "__main__"}
+    exec(imports, cells)
+    exec(rest, cells)
+    assert same_code(describe_object(cells["Flappy"])[1], load_code(game)[1])
+
+
+@pytest.mark.parametrize("how", ["file", "object"])
+def test_a_run_with_own_code_from_the_first_release_resumes(how):
+    if how == "object" and sys.version_info[:2] != (3, 11):
+        pytest.skip("The hash of an object holds bytecode, and this one is from Python 3.11.")
+    shutil.copytree(ROOT / "tests/fixtures/own_code", ".", dirs_exist_ok=True)
+    Path("walk.txt").rename("walk.py")
+    space = {"__name__": "__main__"}
+    exec(Path("walk.py").read_text(), space)
+    code = {"game": "walk.py:Walk", "fitness": "walk.py:near"}
+    if how == "object":
+        code = {"game": space["Walk"], "fitness": space["near"]}
+    assert len(evo.train(resume=how, generations=3, **code).history) == 3
