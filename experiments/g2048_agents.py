@@ -45,6 +45,7 @@ RUNS: dict[str, dict[str, Any]] = {
 
 
 def print_row(name: str, source: evo.Policy | None, episodes: int, keys: dict[str, Any]) -> None:
+    """Evaluate a player, and print its score, its tiles, and its time for a move."""
     result, seconds = timed(source, episodes, keys)
     shares = [f"{(result.stats['max_tile'] >= tile).mean():.0%}" for tile in TILES]
     per_move = seconds / result.stats["steps"].sum() * 1e6
@@ -71,8 +72,10 @@ def main() -> None:
     print(markdown_row(["Player", "Games", "Score", *map(str, TILES), "µs a move"]))
     print("|---" * (4 + len(TILES)) + "|")
     for keys, episodes in HAND_MADE:
-        cheats = " (cheats)" * (keys["agent"] == "foresight")
-        print_row(typed(keys) + cheats, None, episodes, {"game": "2048", **keys})
+        name = typed(keys)
+        if keys["agent"] == "foresight":
+            name += " (cheats)"
+        print_row(name, None, episodes, {"game": "2048", **keys})
     for number, (name, keys) in enumerate(RUNS.items()):
         print_row(name, trained(folder / str(number), {"game": "2048", **keys}), 1000, {})
     champion = evo.load(CHAMPIONS / "2048_lines.npz")

@@ -12,11 +12,13 @@ from numba.extending import intrinsic
 
 from evo.nets.dense.vector import Vectors
 
-_SUMS, _TURNS = 12, 20_000_000
+_SUMS = 12
+_TURNS = 20_000_000
 
 
 @functools.cache
 def _spinner() -> Callable[..., float]:
+    """Compile `spin(numbers, turns)`, which returns how many multiply-adds it has done."""
     has_wide_vectors = binding.get_host_cpu_features().get("avx512f")
     width = 16 if has_wide_vectors else 8
 
@@ -25,7 +27,8 @@ def _spinner() -> Callable[..., float]:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             code = Vectors(context, builder, width)
             data = code.data(numbers, arguments[0])
-            factor, *starts = (code.load(data, width * index) for index in range(_SUMS + 1))
+            factor = code.load(data, 0)
+            starts = [code.load(data, width * index) for index in range(1, _SUMS + 1)]
             sums = [cgutils.alloca_once_value(builder, start) for start in starts]
             with cgutils.for_range(builder, arguments[1]):
                 for total in sums:

@@ -16,14 +16,17 @@ from evo.analysis.intervals import mean_estimate
 from experiments.tables import markdown_row, timed, typed, with_interval
 
 EPISODES = 1000
-RULE, UTILITY = {"agent": "rule"}, {"agent": "utility"}
+RULE = {"agent": "rule"}
+UTILITY = {"agent": "utility"}
 PUBLISHED: list[tuple[dict[str, Any], int | None]] = [
     ({"agent": "random"}, None),
     (RULE | {"agent.pellet": "random"}, 2203),
-    *(
-        ({**RULE, "agent.distance": distance}, mean)
-        for distance, mean in {2: None, 4: None, 6: 4167, 8: 4584, 10: 3936, 12: 3423}.items()
-    ),
+    ({**RULE, "agent.distance": 2}, None),
+    ({**RULE, "agent.distance": 4}, None),
+    ({**RULE, "agent.distance": 6}, 4167),
+    ({**RULE, "agent.distance": 8}, 4584),
+    ({**RULE, "agent.distance": 10}, 3936),
+    ({**RULE, "agent.distance": 12}, 3423),
     (UTILITY | {"agent.curve": "exponential"}, 2835),
     (UTILITY | {"agent.curve": "linear"}, 4335),
     (UTILITY | {"agent.curve": "logarithmic"}, 7561),
@@ -35,25 +38,29 @@ PUBLISHED_LEARNING = 8114
 
 
 def print_row(name: str, result: evo.Evaluation, published: int | None) -> None:
-    figures = [with_interval(result, 0), f"{result.stats['score'].max():,.0f}"]
-    figures += [f"{result.stats['level'].mean():.1f}", f"{published:,}" if published else ""]
-    print(markdown_row([name, *figures]), flush=True)
+    """Print an agent's results beside its published mean, if it has one."""
+    cells = [
+        name,
+        with_interval(result, 0),
+        f"{result.stats['score'].max():,.0f}",
+        f"{result.stats['level'].mean():.1f}",
+        f"{published:,}" if published else "",
+    ]
+    print(markdown_row(cells), flush=True)
 
 
 def main() -> None:
     folder = Path(sys.argv[1] if sys.argv[1:] else "runs/pacman_agents")
-    print(
-        markdown_row(["Agent", "Score", "Best game", "Level", "Published"])
-        + "\n"
-        + "|---" * 5
-        + "|"
-    )
+    headings = ["Agent", "Score", "Best game", "Level", "Published"]
+    print(markdown_row(headings))
+    print("|---" * len(headings) + "|")
     for keys, published in PUBLISHED:
         print_row(typed(keys), evo.evaluate(game="pacman", episodes=EPISODES, **keys), published)
     runs = evo.sweep({"seed": range(1, 11)}, game="pacman", agent="learning", out=folder)
     print_row("`agent=learning`", evo.evaluate(runs[0], episodes=EPISODES), PUBLISHED_LEARNING)
 
-    # A map changes every game, so the episodes do not pair: both kinds of luck must be small.
+    # With a map every game goes differently, so episodes cannot be compared in pairs. Many games
+    # and several maps make up for that.
     plain = evo.evaluate(game="pacman", agent="utility", episodes=20 * EPISODES)
     means = [evo.evaluate(run, episodes=2 * EPISODES, seed=n).score for n, run in enumerate(runs)]
     print(f"\nWithout a map, over {20 * EPISODES:,} games: {plain.estimate()}")

@@ -38,7 +38,9 @@ def by_workers(player: Player, genomes: Array) -> None:
         with launch(kind, 2) as both:
             arenas = {"one": Arena(both.split(2)[0], player), "two": Arena(both, player)}
             works = {name: functools.partial(steps_on, arena) for name, arena in arenas.items()}
-            one, two = take_turns(works, 41, time.perf_counter).values()
+            rates = take_turns(works, rounds=41, clock=time.perf_counter)
+        one = rates["one"]
+        two = rates["two"]
         print_row(
             f"`{kind.name}`",
             f"{np.median(one) / 1e6:.1f}",
@@ -48,6 +50,7 @@ def by_workers(player: Player, genomes: Array) -> None:
 
 
 def megabytes(processes: list[psutil.Process]) -> float:
+    """Return the resident memory of those processes that still run, in MB."""
     total = 0
     for process in processes:
         with contextlib.suppress(psutil.NoSuchProcess):
@@ -55,15 +58,17 @@ def megabytes(processes: list[psutil.Process]) -> float:
     return total / 1e6
 
 
-def watched_run(*keys: str, with_children: bool = False) -> tuple[float, Array]:
+def watched_run(keys: list[str], with_children: bool = False) -> tuple[float, Array]:
     """Run the command. Return its seconds of training, and its memory in MB over time."""
     with tempfile.TemporaryDirectory() as scratch:
-        out, sizes = Path(scratch, "run"), []
+        out = Path(scratch, "run")
+        sizes = []
         command = [sys.executable, "-m", "evo.run", "game=snake", f"out={out}", *keys]
         with Path(scratch, "log").open("w") as log:
             run = psutil.Popen(command, stdout=log, stderr=log)
             while run.poll() is None:
-                sizes.append(megabytes([run, *(run.children(True) if with_children else ())]))
+                children = run.children(recursive=True) if with_children else []
+                sizes.append(megabytes([run, *children]))
                 time.sleep(0.2 if with_children else 0.02)
         if run.returncode:
             raise RuntimeError(Path(scratch, "log").read_text())
@@ -71,14 +76,18 @@ def watched_run(*keys: str, with_children: bool = False) -> tuple[float, Array]:
     return totals["seconds"], np.array(sizes)
 
 
+def seconds_and_peak(backend: str, pop: int) -> tuple[float, float]:
+    """Return the seconds that five generations take, and the driver's peak memory in MB."""
+    seconds, sizes = watched_run([f"pop={pop}", "generations=5", f"backend={backend}"])
+    return seconds, sizes.max()
+
+
 def by_population() -> None:
+    """Print the time and the memory of each population, as the median of three runs."""
     print_header("Backend", "Seconds, 10,000", "100,000", "Ratio", "MB, 10,000", "100,000", "Ratio")
     for backend in ("local", "ray"):
-        rounds = [
-            [watched_run(f"pop={pop}", "generations=5", f"backend={backend}") for pop in POPS]
-            for _ in range(3)
-        ]
-        seconds, peaks = np.median([[(s, mb.max()) for s, mb in runs] for runs in rounds], axis=0).T
+        rounds = [[seconds_and_peak(backend, pop) for pop in POPS] for _ in range(3)]
+        seconds, peaks = np.median(rounds, axis=0).T
         print_row(
             f"`{backend}`",
             f"{seconds[0]:.1f}",
@@ -91,11 +100,13 @@ def by_population() -> None:
 
 
 def by_generations() -> None:
-    keys = "pop=100", "generations=5000"
+    """Print the memory of a long run and its workers, at three points on its way."""
     print_header("Backend", "MB after a fifth of 5,000 generations", "Half", "Four fifths")
     for backend in ("local", "ray"):
-        _, sizes = watched_run(*keys, f"backend={backend}", with_children=True)
-        print_row(f"`{backend}`", *(round(sizes[int(len(sizes) * at)]) for at in (0.2, 0.5, 0.8)))
+        keys = ["pop=100", "generations=5000", f"backend={backend}"]
+        _, sizes = watched_run(keys, with_children=True)
+        early, middle, late = (round(sizes[int(len(sizes) * at)]) for at in (0.2, 0.5, 0.8))
+        print_row(f"`{backend}`", early, middle, late)
 
 
 def main() -> None:

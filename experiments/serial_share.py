@@ -53,6 +53,11 @@ def measure(pop: int, trained: Checkpoint, backend: Backend) -> tuple[float, flo
     return driver / GENERATIONS[pop], steps * per_step / GENERATIONS[pop]
 
 
+def cores_at(efficiency: float, serial_share: float) -> float:
+    """Return how many cores can work at this efficiency, by Amdahl's law."""
+    return 1 + (1 / efficiency - 1) / serial_share
+
+
 def main() -> None:
     _, trained = trained_snakes()
     print_header(
@@ -62,8 +67,14 @@ def main() -> None:
         for pop in GENERATIONS:
             driver, workers = measure(pop, trained, backend)
             share = driver / (driver + workers)
-            cores = (f"{1 + (1 / aim - 1) / share:.0f}" for aim in (0.8, 0.5))
-            print_row(f"{pop:,}", f"{driver:.3f} s", f"{workers:.2f} s", f"{share:.1%}", *cores)
+            print_row(
+                f"{pop:,}",
+                f"{driver:.3f} s",
+                f"{workers:.2f} s",
+                f"{share:.1%}",
+                f"{cores_at(0.8, share):.0f}",
+                f"{cores_at(0.5, share):.0f}",
+            )
 
 
 if __name__ == "__main__":

@@ -37,14 +37,17 @@ TRAINED_ON_THE_SMALL_BOARD = {
 
 
 def rules(size: int) -> dict[str, int]:
+    """Return the keys for a board of this size, and a hunger limit of twice its cells."""
     return {"game.size": size, "game.hunger": 2 * size * size}
 
 
 def train(folder: Path, keys: dict[str, Any], size: int) -> evo.Policy:
+    """Return the champion of a run on a board of this size."""
     return trained(folder, keys | rules(size))
 
 
 def print_row(name: str, players: list[evo.Policy | str]) -> None:
+    """Print the results on each of SIZES. Its player is a policy, or the name of an agent."""
     cells = [name]
     for size, player in zip(SIZES, players, strict=True):
         if isinstance(player, str):
@@ -58,10 +61,11 @@ def print_row(name: str, players: list[evo.Policy | str]) -> None:
 
 def main() -> None:
     folder = Path(sys.argv[1] if sys.argv[1:] else "runs/snake_agents")
-    print(
-        markdown_row(["Player", *(h for n in SIZES for h in (f"Fruits, {n}×{n}", "Wins", "Steps"))])
-    )
-    print("|---" * (1 + 3 * len(SIZES)) + "|")
+    headings = ["Player"]
+    for size in SIZES:
+        headings += [f"Fruits, {size}×{size}", "Wins", "Steps"]
+    print(markdown_row(headings))
+    print("|---" * len(headings) + "|")
     for agent in ("random", "greedy", "astar", "hamilton"):
         print_row(f"`agent={agent}`", [agent] * len(SIZES))
     for number, (name, keys) in enumerate(TRAINED_ON_EACH_BOARD.items()):

@@ -17,6 +17,7 @@ GAMES = (10, 100, 1000, 10_000)
 
 
 def taught(folder: Path, teacher: str, games: int) -> str:
+    """Return the score of a net that is taught from so many games, as a cell of the table."""
     out = folder / f"{teacher}_{games}"
     if not (out / "best.npz").exists():
         with contextlib.redirect_stdout(sys.stderr):
@@ -30,8 +31,8 @@ def main() -> None:
     print("|---" * (2 + len(GAMES)) + "|")
     for teacher in ("random", "astar"):
         scores = [taught(folder, teacher, games) for games in GAMES]
-        own = with_interval(evo.evaluate(agent=teacher, game={"size": 31}))
-        print(markdown_row([f"`{teacher}`", *scores, own]), flush=True)
+        teacher_score = with_interval(evo.evaluate(agent=teacher, game={"size": 31}))
+        print(markdown_row([f"`{teacher}`", *scores, teacher_score]), flush=True)
 
 
 if __name__ == "__main__":

@@ -28,29 +28,39 @@ from experiments.timing import pin, take_turns
 from experiments.trained import trained_snakes
 from games.contract import Array
 
-GOAL, RUN_SEEDS, ROUNDS, MOST_SECONDS = 30, range(1, 6), 11, 150
+GOAL = 30
+RUN_SEEDS = range(1, 6)
+ROUNDS = 11
+MOST_SECONDS = 150
 _COMPILERS = ("evo", "evosax")
 _SAMPLE_EVERY = {"PyGAD": 20}  # It plays one genome at a time, so a sample is as fast as all.
 
 
 def steps_of(play: task.Play, genomes: Array, seeds: Array) -> float:
-    return float(play(genomes, seeds)[1].sum())
+    """Play, and return the number of steps."""
+    _, steps = play(genomes, seeds)
+    return float(steps.sum())
 
 
 def race_steps(names: list[str], genomes: Array, seeds: Array) -> None:
-    ours, works, alike = evo_snake.play(genomes, seeds)[1], {}, {}
+    """Print each rival's steps per CPU second, and how many of its episodes match ours."""
+    _, our_steps = evo_snake.play(genomes, seeds)
+    works = {}
+    alike = {}
     for name in names:
-        play, every = peers.load(name).play, _SAMPLE_EVERY.get(name, 1)
+        play = peers.load(name).play
+        every = _SAMPLE_EVERY.get(name, 1)
         works[name] = functools.partial(steps_of, play, genomes[::every], seeds)
-        alike[name] = (play(genomes[::every], seeds)[1] == ours[::every]).mean()
+        _, steps = play(genomes[::every], seeds)
+        alike[name] = (steps == our_steps[::every]).mean()
     with threadpool_limits(1):
         rates = take_turns({**works, "limit": limit.multiply_adds}, ROUNDS)
 
-    print(f"{len(genomes):,} genomes × {len(seeds)} episodes, {ours.sum():,.0f} steps")
+    print(f"{len(genomes):,} genomes × {len(seeds)} episodes, {our_steps.sum():,.0f} steps")
     print_header("", "M steps per CPU second", "evo is faster by", "Same episodes")
     for name in names:
         low, ratio, high = np.quantile(rates["evo"] / rates[name], [0, 0.5, 1])
-        lead = f"{ratio:.1f}× ({low:.1f} to {high:.1f})" * (name != "evo")
+        lead = "" if name == "evo" else f"{ratio:.1f}× ({low:.1f} to {high:.1f})"
         print_row(name, f"{np.median(rates[name]) / 1e6:.2f}", lead, f"{alike[name]:.1%}")
     products = task.GENES - sum(task.SIZES[1:])
     share = np.median(rates["evo"] * products / rates["limit"])
@@ -75,10 +85,11 @@ def seconds_to_goal(name: str, seed: int, caches: str) -> float:
         deadline = threading.Timer(MOST_SECONDS, rival.kill)
         deadline.start()
         try:
-            for then, genome in map(json.loads, rival.stdout or ()):
+            for line in rival.stdout or ():
+                found_at, genome = json.loads(line)
                 fruits, _ = evo_snake.play(np.array([genome]), held_out_seeds("test", 1000))
                 if fruits.mean() >= GOAL:
-                    return float(then - began)
+                    return float(found_at - began)
         finally:
             deadline.cancel()
             rival.kill()
@@ -88,6 +99,7 @@ def seconds_to_goal(name: str, seed: int, caches: str) -> float:
 
 
 def race_to_goal(names: list[str]) -> None:
+    """Print how long each rival takes to reach the goal, with warm and with empty caches."""
     with tempfile.TemporaryDirectory() as scratch:
         caches = {name: tempfile.mkdtemp(dir=scratch) for name in names}
         cold = {
@@ -98,16 +110,21 @@ def race_to_goal(names: list[str]) -> None:
         rounds = []
         for seed in RUN_SEEDS:
             rounds.append([seconds_to_goal(name, seed, caches[name]) for name in names])
-            print(f"Seed {seed}:", *(f"{of:.1f}" for of in rounds[-1]), file=sys.stderr)
+            times = " ".join(f"{taken:.1f}" for taken in rounds[-1])
+            print(f"Seed {seed}: {times}", file=sys.stderr)
     seconds = dict(zip(names, np.transpose(rounds), strict=True))
     print_header("", f"Seconds to {GOAL} fruits", "evo is faster by", "With empty caches")
     for name, warm in seconds.items():
-        low, median, high = map(_bounded, np.sort(warm)[[0, len(warm) // 2, -1]])
-        lead = f"{_bounded(np.median(warm), np.median(seconds['evo']))}×" * (name != "evo")
+        low = _bounded(warm.min())
+        median = _bounded(np.sort(warm)[len(warm) // 2])
+        high = _bounded(warm.max())
+        ratio = _bounded(np.median(warm), unit=np.median(seconds["evo"]))
+        lead = "" if name == "evo" else f"{ratio}×"
         print_row(name, f"{median} ({low} to {high})", lead, cold.get(name, ""))
 
 
 def _bounded(seconds: float, unit: float = 1) -> str:
+    """Return `seconds` in units of `unit`, as text. A run that was given up gets a lower bound."""
     return f"{seconds / unit:.1f}" if seconds < math.inf else f"over {MOST_SECONDS // unit:.0f}"
 
 

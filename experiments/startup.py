@@ -20,10 +20,10 @@ CASES = {
 def seconds_to_answer(keys: list[str]) -> float:
     """Return the seconds until `evo.run` has ended, or has written a row of its history."""
     with tempfile.TemporaryDirectory() as scratch:
-        history, quiet = Path(scratch, "history.csv"), subprocess.DEVNULL
+        history = Path(scratch, "history.csv")
         command = [sys.executable, "-m", "evo.run", *keys, f"out={scratch}"]
         began = time.perf_counter()
-        with subprocess.Popen(command, stdout=quiet, stderr=quiet) as run:
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
             while run.poll() is None and not history.exists():
                 time.sleep(0.01)
             seconds = time.perf_counter() - began
@@ -35,7 +35,8 @@ def seconds_to_answer(keys: list[str]) -> float:
 def main() -> None:
     print_header("Until", "Seconds")
     for name, keys in CASES.items():
-        _, *warm = (seconds_to_answer(keys) for _ in range(6))
+        seconds_to_answer(keys)  # This one fills the caches.
+        warm = [seconds_to_answer(keys) for _ in range(5)]
         print_row(name, f"{statistics.median(warm):.1f}")
 
 

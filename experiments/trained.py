@@ -11,7 +11,10 @@ from evo.store.run_folder import RunFolder
 
 
 def trained_snakes() -> tuple[Player, Checkpoint]:
-    """Return the run that the command line names, or else train the default one."""
+    """Return the player and the last checkpoint of a Snake run.
+
+    That is the run which the command line names. If it names none, the default run is trained.
+    """
     with tempfile.TemporaryDirectory() as scratch:
         run = Path(sys.argv[1]) if sys.argv[1:] else evo.train(game="snake", out=scratch).path
         return evo.load(run).player, load_checkpoint(RunFolder(run).checkpoint)

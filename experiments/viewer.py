@@ -40,7 +40,8 @@ def long_link() -> str:
     """Return the first game of `foresight` that has MOVES moves, cut there."""
     policy = plan_evaluation(None, {"game": "2048", "agent": "foresight"}).policy
     for seed in range(100):
-        episode, moves = Episode(policy.player, policy.genome, seed), list[int]()
+        episode = Episode(policy.player, policy.genome, seed)
+        moves: list[int] = []
         while episode.alive and len(moves) < MOVES:
             moves.append(episode.choice())
             episode.step(moves[-1])
@@ -50,6 +51,7 @@ def long_link() -> str:
 
 
 def seconds_to_open(page: Page, link: str) -> float:
+    """Return the seconds from following a link until the board shows its last move."""
     page.goto("about:blank")
     began = time.perf_counter()
     page.goto(link)
@@ -74,9 +76,8 @@ def moves_per_second(page: Page, link: str) -> tuple[float, float]:
     )
     before = page.evaluate(sample)
     page.wait_for_timeout(4000)
-    millis, moves, drawn = (
-        new - old for new, old in zip(page.evaluate(sample), before, strict=True)
-    )
+    after = page.evaluate(sample)
+    millis, moves, drawn = (new - old for new, old in zip(after, before, strict=True))
     return 1000 * moves / millis, 1000 * drawn / millis
 
 

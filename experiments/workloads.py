@@ -59,13 +59,12 @@ def main() -> None:
     for keys in WORKLOADS:
         player, genomes, seeds = trained(keys)
         play = functools.partial(steps_of, Rollout(player), genomes, seeds)
-        steps, most = take_turns({"play": play, "limit": limit.multiply_adds}, 11).values()
+        rates = take_turns({"play": play, "limit": limit.multiply_adds}, rounds=11)
         products = products_in_a_step(player)
-        rate = f"{np.median(steps) / 1e6:.2f}"
+        rate = f"{np.median(rates['play']) / 1e6:.2f}"
         if products:
-            print_row(
-                typed(keys), rate, f"{products:,}", f"{np.median(steps * products / most):.0%}"
-            )
+            share = np.median(rates["play"] * products / rates["limit"])
+            print_row(typed(keys), rate, f"{products:,}", f"{share:.0%}")
         else:
             print_row(typed(keys), rate, "–", "–")
 

@@ -11,6 +11,7 @@ from games.rng import draw, seed_agent
 def draw_values(
     state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
 ) -> None:
+    """Give each action a random value from 0 to 1, so that each legal one is as likely to win."""
     for action in range(len(values)):
         values[action] = draw(memory) / 2.0**32
 
@@ -18,11 +19,16 @@ def draw_values(
 def _draw_continuous(
     state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
 ) -> None:
-    values[:] = np.arctanh([(draw(memory) + 0.5) / 2.0**31 - 1 for _ in values])
+    """Give each output a random value whose tanh is uniform between −1 and 1."""
+    uniform = [(draw(memory) + 0.5) / 2.0**31 - 1 for _ in values]
+    values[:] = np.arctanh(uniform)
 
 
 class RandomAgent(Agent):
-    """Plays each legal action with the same chance. Of a continuous one, the tanh is uniform."""
+    """Plays each legal action with the same chance.
+
+    In a continuous game, it gives outputs whose tanh is uniform between −1 and 1.
+    """
 
     name = "random"
     decide = draw_values
@@ -36,5 +42,7 @@ class RandomAgent(Agent):
             vars(self)["decide"] = draw_values.function
 
     def new_memory(self) -> Record:
-        # With `rng` alone, Numba would warn that it takes a game's state for this record.
+        """Build the record that holds the agent's own generator."""
+        # The field `agent` is never read. With `rng` alone, Numba would warn that it converts a
+        # game's state to this record.
         return new_record([("rng", np.uint64), ("agent", np.bool_)])

@@ -29,19 +29,27 @@ def combinations(grid: Grid) -> list[dict[str, Any]]:
 
 def job_name(values: Mapping[str, Any]) -> str:
     """Return a folder name for a job's swept values, such as `fitness=squared,seed=1`."""
-    return file_name(",".join(f"{key}={_word(value)}" for key, value in values.items()) or "run")
+    words = [f"{key}={_word(value)}" for key, value in values.items()]
+    return file_name(",".join(words) or "run")
 
 
 def _word(value: Any) -> str:
-    """Functions that are made on the spot share a name, and genomes have none: add their hash."""
-    if callable(value):
-        name = getattr(value, "__name__", type(value).__name__).strip("<>")
-        is_unique = "<" not in getattr(value, "__qualname__", "<")
-        return name if is_unique else f"{name}_{first_hash(value)[:6]}"
-    return str(getattr(value, "fingerprint", value))
+    """Return the word for a value in a folder's name.
+
+    A genome has no name, and lambdas and inner functions may share one. A hash tells those apart.
+    """
+    if not callable(value):
+        return str(getattr(value, "fingerprint", value))
+    name = getattr(value, "__name__", type(value).__name__).strip("<>")
+    is_unique = "<" not in getattr(value, "__qualname__", "<")
+    return name if is_unique else f"{name}_{first_hash(value)[:6]}"
 
 
 def file_name(text: str) -> str:
-    """Return `text` as a name that any file system and shell takes. Other texts get other names."""
-    safe = re.sub(r"[^\w.=,+-]+|^\.|\.$", "_", text).encode()[:_NAME_BYTES].decode(errors="ignore")
+    """Return `text` as a name that any file system and shell takes.
+
+    A text that has to be changed or cut gets a hash as well, so no two texts share a name.
+    """
+    cleaned = re.sub(r"[^\w.=,+-]+|^\.|\.$", "_", text)
+    safe = cleaned.encode()[:_NAME_BYTES].decode(errors="ignore")
     return safe if safe == text else f"{safe}_{digest(text, 8)}"

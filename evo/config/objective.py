@@ -62,12 +62,13 @@ def read_objective(
     text = str(value).strip()
     try:
         if callable(value):
-            text, digest = describe_object(value)
-            objective = Objective(key, text, value, digest)
+            text, source_hash = describe_object(value)
+            objective = Objective(key, text, value, source_hash)
         elif names_code(text):
-            objective = Objective(key, text, *load_code(text))
-            if not callable(objective.function):
+            function, source_hash = load_code(text)
+            if not callable(function):
                 raise InputError("That is not a function.")
+            objective = Objective(key, text, function, source_hash)
         else:
             stats = {name: operator.itemgetter(name) for name in game.stats}
             names: dict[str, FitnessFunction] = {**game.fitness, **stats, **(extra or {})}
@@ -82,7 +83,7 @@ def read_objective(
 
 
 def _try_out(objective: Objective, game: Game) -> None:
-    """Find a misspelt stat or a wrong shape now, and not after the workers have started."""
+    """Call the function on made-up stats, to find a misspelt stat or a wrong shape early."""
     try:
         objective.unchecked(StatTable(game.stats, np.ones((3, 2, len(game.stats)))))
     except (UnknownStatError, ShapeError):

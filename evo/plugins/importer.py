@@ -24,6 +24,7 @@ class Source(NamedTuple):
 
     @property
     def hash(self) -> str:
+        """A hash of the texts. It stays the same when the files move."""
         return digest("\0".join(text for _, text in self.texts))
 
 
@@ -31,16 +32,17 @@ _packages: dict[str, Source] = {}
 
 
 def run_source(source: Source) -> types.ModuleType:
-    """Import the first file, unless that has been done."""
+    """Return the module of the source's first file. It runs only the first time."""
     package = f"evo_plugin_{digest(repr(source))}"
     _packages[package] = source
     if _Importer not in sys.meta_path:
         sys.meta_path.insert(0, _Importer)
-    return importlib.import_module(f"{package}.{_module_name(source.texts[0][0])}")
+    first_file, _ = source.texts[0]
+    return importlib.import_module(f"{package}.{_module_name(first_file)}")
 
 
 def source_of(module: str) -> Source | None:
-    """Return the plug-in that a module is part of."""
+    """Return the plug-in that a module is part of, or None if it is part of none."""
     return _packages.get(module.partition(".")[0])
 
 
@@ -49,41 +51,46 @@ def _module_name(file: str) -> str:
 
 
 class _Importer:
-    """A finder and a loader, as `importlib` knows them."""
+    """Finds and loads plug-ins' modules. `importlib` calls its three methods."""
 
     @classmethod
     def find_spec(cls, name: str, *_: Any) -> ModuleSpec | None:
-        source, inner = source_of(name), name.partition(".")[2]
+        """Describe a plug-in's module or package. Return None for any other name."""
+        source = source_of(name)
         if source is None:
             return None
+        inner_name = name.partition(".")[2]
         files = {_module_name(file): (file, text) for file, text in source.texts}
-        file, text = files.get(inner, ("", ""))
-        has_parts = not inner or any(other.startswith(f"{inner}.") for other in files)
+        file, text = files.get(inner_name, ("", ""))
+        has_parts = not inner_name or any(other.startswith(f"{inner_name}.") for other in files)
         if not (file or has_parts):
             return None
-        is_package, loader = has_parts or file.endswith("/__init__.py"), cls
-        spec = ModuleSpec(name, loader, loader_state=text, is_package=is_package)  # type: ignore[arg-type]
-        spec.origin, spec.has_location = str(source.folder / file), bool(file)
+        is_package = has_parts or file.endswith("/__init__.py")
+        spec = ModuleSpec(name, cls, loader_state=text, is_package=is_package)  # type: ignore[arg-type]
+        spec.origin = str(source.folder / file)
+        spec.has_location = bool(file)
         return spec
 
     @staticmethod
     def create_module(spec: ModuleSpec) -> None:
-        return None
+        """Leave it to `importlib` to make an ordinary module."""
 
     @staticmethod
     def exec_module(module: Any) -> None:
+        """Run a module's text, with its imports of the files beside it led into its package."""
         package = module.__name__.partition(".")[0]
-        own = {_module_name(file).partition(".")[0] for file, _ in _packages[package].texts}
-        own -= {"evo", "games"}
+        siblings = {_module_name(file).partition(".")[0] for file, _ in _packages[package].texts}
+        siblings -= {"evo", "games"}
 
         def import_(
             name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
         ) -> Any:
             top = name.partition(".")[0]
-            if level or top not in own:
+            if level or top not in siblings:
                 return __import__(name, globals, locals, fromlist, level)
             found = __import__(f"{package}.{name}", globals, locals, fromlist)
             return found if fromlist else sys.modules[f"{package}.{top}"]
 
         module.__builtins__ = vars(builtins) | {"__import__": import_}
-        exec(compile(module.__spec__.loader_state, module.__spec__.origin, "exec"), vars(module))
+        code = compile(module.__spec__.loader_state, module.__spec__.origin, "exec")
+        exec(code, vars(module))

@@ -21,6 +21,8 @@ _lock = threading.Lock()
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+    """A pickler that takes note of the user's modules which it meets."""
+
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file)
         self.sources: set[Source] = set()
@@ -33,9 +35,10 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         return super().reducer_override(item)
 
     def _note(self, module: types.ModuleType | None) -> None:
-        file = getattr(module, "__file__", None) or ""
+        """Collect a plug-in's source, or have another module of the user's pickled by value."""
         if module is None:
             return
+        file = getattr(module, "__file__", None) or ""
         if source := source_of(module.__name__):
             self.sources.add(source)
         elif file.endswith(".py") and is_users_file(file):
@@ -46,7 +49,7 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
 
 
 def pack(item: object) -> bytes:
-    """Return what `unpack` makes a copy of `item` from."""
+    """Pickle `item` with the user's code that it needs. Raise InputError if that fails."""
     file = io.BytesIO()
     with _lock:
         packer = _Packer(file)
@@ -64,6 +67,7 @@ def pack(item: object) -> bytes:
 
 
 def unpack(parcel: bytes) -> Any:
+    """Run the plug-ins in a parcel from `pack`, and return a copy of the item that was packed."""
     sources, pickled = pickle.loads(parcel)
     for source in sources:
         run_source(source)

@@ -11,11 +11,21 @@ from games.coach import Coach, Verdict
 from games.contract import copy_record
 
 Verdicts: TypeAlias = dict[int, Verdict]
-"""By the move's place in the line, from 0."""
+"""The verdict on each move, by its place in the line, from 0."""
 
 
 def judge(coach: Coach, episode: Episode, moves: list[int], numbers: Sequence[int]) -> Verdicts:
-    """Grade the moves with these rising `numbers`. `episode` is the coach's agent, at the start."""
+    """Have a coach grade some moves of a line.
+
+    Args:
+        coach: The game's coach.
+        episode: The coach's agent, at the start of the line. It is played forward.
+        moves: All the moves of the line.
+        numbers: The places in `moves` of those to grade, from 0, in rising order.
+
+    Returns:
+        A verdict for each of `numbers`.
+    """
     verdicts = {}
     played = 0
     for number in numbers:
@@ -29,7 +39,10 @@ def judge(coach: Coach, episode: Episode, moves: list[int], numbers: Sequence[in
 
 
 def debrief(verdicts: Verdicts) -> Tree:
-    """Sum up. Accuracy is the share of the moves with one of the two best grades."""
+    """Return the accuracy, the count of each grade, the longest streak and the worst move.
+
+    A move is accurate if it has one of the two best grades. A streak is a run of accurate moves.
+    """
     accurate = [verdict.grade in Coach.grades[:2] for verdict in verdicts.values()]
     streaks = [len(list(run)) for is_good, run in itertools.groupby(accurate) if is_good]
     counts = collections.Counter(verdict.grade for verdict in verdicts.values())

@@ -12,6 +12,7 @@ import pytest
 
 import evo
 from evo import check, export
+from evo.nets.conformance import check_net
 from evo.plugins.parcel import pack
 from evo.rollout.episode import Episode
 from evo.rollout.seeds import first_test_seed
