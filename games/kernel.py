@@ -39,16 +39,16 @@ class Kernel(Generic[P, R]):
         self.is_pasted = is_pasted
         """Whether Numba pastes its body into each caller, and does not compile it by itself."""
         self._dispatchers: dict[tuple[bool, bool], Any] = {}
-        self._may_hold_users_code = is_pasted or not is_own(function)
+        self._is_users = not is_own(function)
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        if _IS_DEBUGGING and not is_own(self.function):
+        if (_IS_DEBUGGING and self._is_users) or (self.is_pasted and _checks_bounds.get()):
             return self.function(*args, **kwargs)
         arguments = inspect.signature(self.function).bind(*args, **kwargs).args if kwargs else args
         try:
             result: R = self.dispatcher(for_python=True)(*arguments)
         except Exception as error:
-            if self._may_hold_users_code and (better := explained(error, self.function, arguments)):
+            if better := explained(error, self.function, arguments):
                 raise better from None
             raise
         return result
@@ -89,7 +89,7 @@ class Kernel(Generic[P, R]):
         The form that Python calls holds all that it calls, and is cached on disk. The form that
         other kernels call becomes part of their machine code.
         """
-        form = (for_python, self._may_hold_users_code and _checks_bounds.get())
+        form = (for_python, self._is_users and _checks_bounds.get())
         if form not in self._dispatchers:
             self._dispatchers.setdefault(form, self._new_dispatcher(for_python, is_checked=form[1]))
         return self._dispatchers[form]
@@ -142,7 +142,10 @@ def is_plain(part: object) -> bool:
 
 @contextlib.contextmanager
 def bounds_checked() -> Iterator[None]:
-    """Within the block, and in this thread, users' kernels raise an error for a wrong index."""
+    """Within the block, and in this thread, users' kernels raise an error for a wrong index.
+
+    Linked functions run as Python there, so that the error comes from the kernel that made it.
+    """
     token = _checks_bounds.set(True)
     try:
         yield

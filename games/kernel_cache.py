@@ -17,8 +17,8 @@ import numpy as np
 from numba.core import compiler, serialize
 from numba.core.caching import NullCache
 from numba.core.runtime import rtsys
-from numba.core.typing.templates import builtin_registry
 from numba.core.types.containers import BaseTuple
+from numba.core.typing.templates import builtin_registry
 
 from games.hashing import digest, is_own
 from games.kernel_hash import is_unchanged, kernel_hash

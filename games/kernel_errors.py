@@ -1,6 +1,7 @@
 """Explains a mistake in a user's kernel in a few lines, which start with its file and line."""
 
 import contextlib
+import dis
 import linecache
 import re
 import traceback
@@ -11,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from games.bytecode import global_paths
 from games.errors import InputError, suggest
 from games.hashing import OWN_PACKAGES, ROOT, is_own
 
@@ -28,7 +30,7 @@ class KernelError(InputError):
 def explained(error: Exception, function: Any, arguments: tuple[Any, ...]) -> KernelError | None:
     """Return a clearer error for one that a compiled `function` raised, if there is one."""
     if _came_from_compiler(error):
-        return _compile_error(error, function)
+        return _compile_error(error, function, arguments)
     if isinstance(error, IndexError) and "index is out of bounds" in str(error):
         return None if is_own(function) else _index_error(function, arguments)
     return None
@@ -40,32 +42,55 @@ def _came_from_compiler(error: Exception) -> bool:
     return any(frame.f_globals.get("__name__", "").startswith("numba.") for frame, _ in frames)
 
 
-def _compile_error(error: Exception, function: Any) -> KernelError | None:
+def _compile_error(
+    error: Exception, function: Any, arguments: tuple[Any, ...]
+) -> KernelError | None:
     text = _COLOUR.sub("", str(error))
-    places = [(found[1] or found[3], int(found[2] or found[4])) for found in _PLACE.finditer(text)]
-    users_places = [(file, line) for file, line in places if _is_users_file(file)]
-    if not users_places and is_own(function):
+    reason = _reason(text) or type(error).__name__
+    place = None
+    # Numba gives no line for a misspelt field or name, so it is looked for in the bytecode.
+    if isinstance(error, KeyError):
+        field = str(error.args[0])
+        records = [given for given in arguments if isinstance(given, np.void)]
+        known = [name for record in records for name in record.dtype.names or ()]
+        reason = f"There is no field `{field}`. {suggest(field, known) if known else ''}".strip()
+        place = _first_use(function, field, "_ATTR")
+    elif missing := re.search(r"NameError: name '(\w+)' is not defined", text):
+        place = _first_use(function, missing[1], "_GLOBAL")
+
+    named = [(found[1] or found[3], int(found[2] or found[4])) for found in _PLACE.finditer(text)]
+    place = place or next(((file, line) for file, line in named if _is_users_file(file)), None)
+    if place is None and is_own(function):
         return None
-    code = function.__code__
-    file, line = users_places[0] if users_places else (code.co_filename, code.co_firstlineno)
-    return KernelError(f"{_place(file, line)}\nNumba cannot compile this. {_reason(error, text)}")
+    file, line = place or (function.__code__.co_filename, function.__code__.co_firstlineno)
+    return KernelError(f"{_place(file, line)}\nNumba cannot compile this. {reason}")
 
 
-def _reason(error: Exception, text: str) -> str:
+def _reason(text: str) -> str:
     """Return the start of Numba's message, without its banners and with records made short."""
-    if isinstance(error, KeyError):  # That is all that Numba says of some misspelt fields.
-        return f"A record has no field `{error.args[0]}`."
-    field = re.search(r"(?:attribute|Field|setattr: .*\)\.) ?'?(\w+)'?.*", text)
-    record = _RECORD.search(text)
-    if field and record and "Record(" in field[0]:
-        names = re.findall(r"[(,](\w+)\[type=", record[0])
-        if field[1] not in names:
-            return f"The record has no field `{field[1]}`. {suggest(field[1], names)}"
     head = re.split(r"\n\s*(?:File \"|During:|There are \d+ candidate)", text)[0]
     lines = [line.strip() for line in _RECORD.sub("record", head).splitlines()]
     telling = [line for line in lines if line and not line.startswith("Failed in nopython mode")]
-    reason = " ".join(telling[:_MOST_REASON_LINES])[:_MOST_REASON_LETTERS]
-    return reason or type(error).__name__
+    return " ".join(telling[:_MOST_REASON_LINES])[:_MOST_REASON_LETTERS]
+
+
+def _first_use(function: Any, name: str, kind: str) -> tuple[str, int] | None:
+    """Return where a user's kernel, or one that it calls, has a `kind` of instruction on `name`."""
+    functions = [function]
+    for current in functions:  # The list grows as callees are found.
+        code = current.__code__
+        for instruction in () if is_own(current) else dis.get_instructions(code):
+            if instruction.argval == name and instruction.opname.endswith(kind):
+                line = instruction.positions.lineno if instruction.positions else None
+                return code.co_filename, line or code.co_firstlineno
+        used = [cell.cell_contents for cell in current.__closure__ or ()]
+        for first, *attributes in global_paths(code):
+            used.append(current.__globals__.get(first))
+            for attribute in attributes:
+                used.append(getattr(used[-1], attribute, None))
+        callees = [value.py_func for value in used if hasattr(value, "py_func")]
+        functions += [callee for callee in callees if callee not in functions]
+    return None
 
 
 def _index_error(function: Callable[..., Any], arguments: tuple[Any, ...]) -> KernelError:

@@ -26,7 +26,7 @@ def meaning_of(policy: Policy) -> Meaning:
     except InputError as error:
         raise InputError(f"{error} Export it as .npz, .json, .gif or .html.") from None
     if not is_own(type(net)):
-        check_net(net, policy.genome)  # An export that differs from what played would be wrong in silence.
+        check_net(net, policy.genome)  # The graph is exported, and must be what has played.
     usage = f"A net that plays {game.name} through the observer '{observer.name}'. {observer.usage}"
     usage = f"{usage} {observer.legend}".strip()
     if net.carried:

@@ -8,7 +8,7 @@ import functools
 import inspect
 import re
 import types
-from collections.abc import Mapping, Set
+from collections.abc import Iterator, Mapping, Set
 from numbers import Number
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ import numpy as np
 
 from evo.plugins.files import is_installed, is_users_file, sources_of_import
 from evo.plugins.importer import source_of
-from games.bytecode import global_paths, names_of
+from games.bytecode import global_paths
 from games.hashing import digest
 
 # These depend on how the lines are broken, or on whether the file also holds the imports.
@@ -139,29 +139,29 @@ def _global_value(path: tuple[str, ...], function: types.FunctionType) -> Any:
 
 def _late_imports(function: types.FunctionType) -> list[str]:
     """Return the syntax of the user's files that a function imports as it runs."""
-    plugin = source_of(function.__module__ or "")
     file = function.__globals__.get("__file__")
-    depth = str(function.__globals__.get("__package__") or "").count(".")
-    folder = plugin.folder if plugin else Path(file).parents[depth] if file else Path()
-    if not _imports_something(function.__code__):
-        return []
-    texts = []
-    for name in dict.fromkeys(names_of(function.__code__)):
-        texts += sources_of_import(name, folder)
-        if file and Path(file).parent != folder:
-            texts += sources_of_import(name, Path(file).parent)
-    return [ast.dump(ast.parse(text)) for text in texts]
+    plugin = source_of(function.__module__ or "")
+    folders = {Path(file).parent if file else Path()}
+    if plugin:
+        folders.add(plugin.folder)
+    return [
+        ast.dump(ast.parse(text))
+        for name in _imported_names(function.__code__)
+        for folder in sorted(folders)
+        for text in sources_of_import(name, folder)
+    ]
 
 
-def _imports_something(code: types.CodeType) -> bool:
-    return any(
-        instruction.opname == "IMPORT_NAME"
-        or (
-            isinstance(instruction.argval, types.CodeType)
-            and _imports_something(instruction.argval)
-        )
-        for instruction in dis.get_instructions(code)
-    )
+def _imported_names(code: types.CodeType) -> Iterator[str]:
+    module = ""
+    for instruction in dis.get_instructions(code):
+        if instruction.opname == "IMPORT_NAME":
+            module = instruction.argval
+            yield module
+        elif instruction.opname == "IMPORT_FROM":
+            yield f"{module}.{instruction.argval}"
+        elif isinstance(instruction.argval, types.CodeType):
+            yield from _imported_names(instruction.argval)
 
 
 def _written(holder: Any) -> list[tuple[str, Any]]:

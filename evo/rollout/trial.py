@@ -10,10 +10,11 @@ import time
 import numpy as np
 
 from evo.backends.guard import run_guarded
+from evo.plugins.meaning import meaning_hash
 from evo.policies.base import Player
 from evo.rollout.episode import Episode
 from evo.rollout.faults import PlayError
-from games.hashing import digest, is_own
+from games.hashing import is_own
 from games.kernel import Kernel, bounds_checked, is_plain
 from games.kernel_errors import KernelError
 from games.kernel_hash import kernel_hash
@@ -44,9 +45,8 @@ def try_out(player: Player) -> None:
     from games.kernel_cache import cache_folder  # It imports Numba, which takes a second.
 
     hashes = [kernel_hash(function) for function in users_kernels]
-    shapes = [part.settings for part in player.parts().values()]
-    layout = (player.game.state_fields, player.game.actions, player.game.stats, player.meaning)
-    receipt = cache_folder() / f"{digest(f'{hashes} {shapes} {layout}', 32)}.tried"
+    parts = [(type(part), part.settings) for part in player.parts().values()]
+    receipt = cache_folder() / f"{meaning_hash((hashes, parts))}.tried"
     if receipt.exists():
         return
     # A hang, or any other error, is left for the run to meet. It reports those with the genome.
