@@ -3,6 +3,8 @@
 import inspect
 from typing import Any
 
+import numpy as np
+
 from games.contract import KERNEL_MASK_BITS, Agent, Game, Observer
 from games.errors import InputError
 from games.kernel import Kernel
@@ -85,12 +87,25 @@ def _check_game(game: Game) -> None:
     require(all(map(str.isidentifier, game.stats)), game, "each stat needs a one-word name")
     for name in _RESERVED_STATS:
         require(name not in game.stats, game, f"the name `{name}` is taken, and cannot be a stat's")
+    _check_traits(game)
     for name, base in (("observers", Observer), ("agents", Agent)):
         kinds = getattr(game, name)
         is_listed = isinstance(kinds, tuple | list) and all(
             isinstance(kind, type) and issubclass(kind, base) for kind in kinds
         )
         require(is_listed, game, f"`{name}` must be a tuple of subclasses of {base.__name__}")
+
+
+def _check_traits(game: Game) -> None:
+    """Refuse a trait whose columns in a history would replace those of a stat or the fitness."""
+    made_up_stats = dict.fromkeys(game.stats, np.ones((1, 1)))
+    with np.errstate(all="ignore"):
+        traits = game.traits(made_up_stats)
+    for name in traits:
+        is_free = name not in game.stats and name not in _RESERVED_STATS
+        require(is_free, game, f"the name `{name}` is taken, and cannot be a trait's")
+        is_plain = isinstance(name, str) and name.isprintable() and "," not in name
+        require(is_plain, game, f"the trait {name!r} needs a name with no comma or line break")
 
 
 def _check_names(part: object, attribute: str) -> None:

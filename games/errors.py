@@ -1,5 +1,6 @@
 """The error for a user's mistake, and the wording that all such errors share."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from importlib.util import find_spec
@@ -16,25 +17,54 @@ class InputError(ValueError):
     """
 
 
+def loose_spelling(name: str) -> str:
+    """Return a form of `name` that all its spellings share.
+
+    Spellings may differ in letter case, in a space for an underscore, or in signs that Python takes
+    for the same in a name, such as the micro sign and the Greek mu.
+    """
+    return unicodedata.normalize("NFKC", name).casefold().replace(" ", "_")
+
+
+def find_name(word: str, known: Iterable[str]) -> str | None:
+    """Find the name that a user means.
+
+    Args:
+        word: What the user wrote.
+        known: The names to choose from.
+
+    Returns:
+        `word` itself if it is known, and otherwise the one name with the same `loose_spelling`.
+        None if there is no such name, or more than one.
+    """
+    names = set(known)
+    if word in names:
+        return word
+    alike = [name for name in names if loose_spelling(name) == loose_spelling(word)]
+    return alike[0] if len(alike) == 1 else None
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """Return a sentence or two that offer the nearest known word, and list them all."""
     names = list(known)
     if not names:
         return "There are none to choose from."
-    nearest = get_close_matches(word.lower(), names, n=1)
+    by_spelling = {loose_spelling(name): name for name in names}
+    wanted = loose_spelling(word)
+    nearest = get_close_matches(wanted, by_spelling, n=1)
     if not nearest and word:
-        nearest = [name for name in names if word.lower().startswith(name)]
-    guess = f"Did you mean {nearest[0]}? " if nearest else ""
+        nearest = [spelling for spelling in by_spelling if wanted.startswith(spelling)]
+    guess = f"Did you mean {by_spelling[nearest[0]]}? " if nearest else ""
     separator = "; " if any("," in name for name in names) else ", "
     return f"{guess}Choose from: {separator.join(names)}."
 
 
 def look_up(key: str, name: object, known: Mapping[str, T]) -> T:
     """Return what the setting `key=name` chooses from `known`, in any letter case."""
-    try:
-        return known[str(name).lower()]
-    except KeyError:
-        raise InputError(f"{key}={name} is not known. {suggest(str(name), known)}") from None
+    found = find_name(str(name), known)
+    if found is None:
+        raise InputError(f"{key}={name} is not known. {suggest(str(name), known)}")
+    return known[found]
 
 
 def require_extra(module: str, cause: str) -> None:

@@ -17,9 +17,13 @@ def save_recording(path: Path, recording: Recording, names: Sequence[str]) -> No
     """Write a recording as CSV, with `names` as the headings of its features.
 
     Each number has just the digits that give its float32 back.
+
+    Raises:
+        InputError: If the features' names cannot be told apart in a table.
     """
     import pandas as pd
 
+    _require_fit_names(names)
     table = pd.DataFrame(recording.features, columns=list(names)).assign(label=recording.labels)
     whole_columns = [name for name in names if (table[name] % 1 == 0).all()]
     table = table.astype(dict.fromkeys(whole_columns, int))
@@ -35,6 +39,7 @@ def load_recording(path: Path, names: Sequence[str]) -> Recording:
         InputError: If the file is not a table of numbers with just these columns, has rows of
             fewer than two games, or holds a value that is too large to train on.
     """
+    _require_fit_names(names)
     table = read_numbers(path, ["game", *names, "label"], others=False)
     if table.game.nunique() < 2:
         raise InputError(f"{path} needs rows from 2 games or more, so that one can be held out.")
@@ -44,3 +49,18 @@ def load_recording(path: Path, names: Sequence[str]) -> Recording:
         raise InputError(f"{path} holds {largest:g}, which is too large to train on.")
     rows = values.astype(np.float32)
     return Recording(table.game.to_numpy(), rows[:, :-1], rows[:, -1])
+
+
+def _require_fit_names(names: Sequence[str]) -> None:
+    """Raise InputError unless each feature can have a column of its own."""
+    columns = ["game", *names, "label"]
+    unfit = [
+        name
+        for name in names
+        if columns.count(name) > 1 or not name.isprintable() or name != name.strip() or not name
+    ]
+    if unfit:
+        raise InputError(
+            f"The features {unfit} cannot be columns of a recording. Give each a name of its own, "
+            "on one line and with no space around it, other than game and label."
+        )

@@ -1,5 +1,6 @@
 """Episode stats by name."""
 
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 
 from games.contract import Array
@@ -30,7 +31,9 @@ class StatTable(Mapping[str, Array]):
     def __getattr__(self, name: str) -> Array:
         if name.startswith("_"):
             raise AttributeError(name)
-        return self[name]
+        # Python rewrites some signs in an attribute's name, such as the micro sign.
+        by_attribute = {unicodedata.normalize("NFKC", stat): stat for stat in self._columns}
+        return self[by_attribute.get(name, name)]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._columns)

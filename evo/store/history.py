@@ -5,6 +5,8 @@ import math
 from collections.abc import Mapping
 from typing import Self
 
+from games.errors import InputError
+
 _EXACT_INTEGERS = 2**53  # Below this, a float holds every whole number exactly.
 
 
@@ -36,6 +38,11 @@ class History:
     def appended(self, row: Mapping[str, float]) -> "History":
         """Return the history with one more row. New columns go at the end."""
         new_columns = tuple(name for name in row if name not in self.columns)
+        unfit = [name for name in new_columns if "," in name or not name.isprintable()]
+        if unfit:
+            raise InputError(
+                f"A history's columns need names with no comma or line break: {unfit}."
+            )
         columns = self.columns + new_columns
         lines = self.lines
         if new_columns:

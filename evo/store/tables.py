@@ -1,5 +1,6 @@
 """Reads tables of numbers from CSV files that a spreadsheet may have saved again."""
 
+import csv
 import io
 import re
 from collections.abc import Sequence
@@ -9,17 +10,31 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from evo.config.tree import read_text
-from games.errors import InputError
+from games.errors import InputError, loose_spelling
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+_SEPARATORS = ",;\t"
+_MOST_LINES_ABOVE = 100
+
+
+class _Heading(NamedTuple):
+    """A line of a CSV file, read as if it named the columns."""
+
+    names: list[str]
+    separator: str
+    lines_above: int
+    missing: list[str]
+    """The required columns that it does not name."""
 
 
 class _Layout(NamedTuple):
     """How a CSV file is written."""
 
     names: list[str]
-    """The name of each column, in lower case and with _ for spaces."""
+    """The name of each column."""
     separator: str
     has_decimal_comma: bool
     body: str
@@ -37,15 +52,12 @@ def read_numbers(path: Path, required: Sequence[str], others: bool = True) -> "p
     NaN. With `others` off, only the required columns are read.
 
     Commas, semicolons or tabs may part the cells. With the last two, a decimal comma works too.
-    Blank rows, and other columns that hold only remarks, are passed over. Anything that is
-    ambiguous raises an InputError that gives its line.
+    A title above the heading, blank rows, and other columns that hold only remarks, are passed
+    over. Anything that is ambiguous raises an InputError that gives its line.
     """
     import pandas as pd
 
-    layout = _find_layout(read_text(path))
-    for name in required:
-        if name not in layout.names:
-            raise InputError(f"{path} has no column {name}. Its first row must name the columns.")
+    layout = _find_layout(path, required)
     for name in layout.names:
         if name and layout.names.count(name) > 1:
             raise InputError(f"{path} has two columns named {name}. Remove one.")
@@ -74,26 +86,76 @@ def read_numbers(path: Path, required: Sequence[str], others: bool = True) -> "p
     return pd.DataFrame(columns)
 
 
-def _find_layout(text: str) -> _Layout:
-    """Find the heading in a file's text, and tell from it and the body how cells are written."""
-    # The heading is the first line with a letter or a digit, apart from Excel's `sep=` line.
-    found = re.search(r"^(?!sep=).*\w.*$", text, re.MULTILINE)
-    heading = body = ""
-    lines_above = 0
-    if found:
-        heading = found[0]
-        body = text[found.end() + 1 :]
-        lines_above = text.count("\n", 0, found.start())
-    separator = max(",;\t", key=heading.count)
+def _find_layout(path: Path, required: Sequence[str]) -> _Layout:
+    """Find a file's heading, and tell from it and the body how cells are written."""
+    lines = read_text(path).split("\n")
+    heading = _find_heading(path, lines, required)
+    separator = heading.separator
+    rows = lines[heading.lines_above + 1 :]
+    body = "\n".join(rows).replace("\N{MINUS SIGN}", "-")  # Some languages' spreadsheets write it.
     comma_in_number = rf'(^|{separator})[ "-]*\d+,\d'
     return _Layout(
-        names=["_".join(name.strip(' "').lower().split()) for name in heading.split(separator)],
+        names=heading.names,
         separator=separator,
         has_decimal_comma=separator != "," and bool(re.search(comma_in_number, body, re.MULTILINE)),
         body=body,
-        first_line=lines_above + 2,
-        width=max(line.count(separator) for line in [heading, *body.split("\n")]) + 1,
+        first_line=heading.lines_above + 2,
+        width=max(line.count(separator) for line in lines[heading.lines_above :]) + 1,
     )
+
+
+def _find_heading(path: Path, lines: list[str], required: Sequence[str]) -> _Heading:
+    """Return the first line that names the required columns. Only a title may be above it."""
+    candidates = []
+    for lines_above, line in enumerate(lines[: _MOST_LINES_ABOVE + 1]):
+        for separator in _SEPARATORS:
+            names = _column_names(_split(path, line, separator), required)
+            missing = [name for name in required if name not in names]
+            candidates.append(_Heading(names, separator, lines_above, missing))
+    heading = min(candidates, key=lambda candidate: len(candidate.missing))
+    if heading.missing:
+        raise InputError(
+            f"{path} has no column {heading.missing[0]}. A row must name the columns, with at most "
+            f"{_MOST_LINES_ABOVE} lines above it."
+        )
+    for number, line in enumerate(lines[: heading.lines_above], start=1):
+        cells = _split(path, line, heading.separator)
+        numbers = [cell for cell in cells if re.fullmatch(r"[-+]?[\d.,]+(e[-+]?\d+)?", cell, re.I)]
+        if len(numbers) >= len(required):
+            raise InputError(
+                f"{path}, line {number}: a row of numbers is above the row that names the columns. "
+                "Move it below, or remove it."
+            )
+    return heading
+
+
+def _split(path: Path, line: str, separator: str) -> list[str]:
+    """Return the cells of one line, without quotes or spaces around them."""
+    try:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error as error:
+        raise InputError(f"{path} is not a table: {error}.") from None
+    return [cell.strip() for cell in cells]
+
+
+def _column_names(cells: list[str], required: Sequence[str]) -> list[str]:
+    """Return the names of the columns under these cells of a heading.
+
+    A name keeps its letter case, so that `Hits` and `hits` are two columns. But a cell with spaces,
+    such as `Score Mean`, was written by a person, and so were all cells if a required name is
+    spelt in another way. Those become lower case, with _ for spaces.
+    """
+    is_retyped = not set(required) <= set(cells)
+    required_by_spelling = {loose_spelling(name): name for name in required}
+    names = []
+    for cell in cells:
+        words = cell.split()
+        if cell in required or (len(words) == 1 and not is_retyped):
+            names.append(cell)
+        else:
+            plain = "_".join(words).lower()
+            names.append(required_by_spelling.get(loose_spelling(plain), plain))
+    return names
 
 
 def _read_cells(path: Path, layout: _Layout) -> "pd.DataFrame":

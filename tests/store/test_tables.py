@@ -10,6 +10,10 @@ COMMAS, SEMICOLONS = (f"generation{sign}steps{sign}seconds{sign}score_mean\n" fo
 SAVED_AGAIN = {
     "remarks": lambda text: text.replace("\n", ",checked\n"),
     "headings in words": lambda text: text.replace("score_mean", "Score Mean"),
+    "headings in capitals": str.upper,
+    "one heading in words": lambda text: text.replace("fruits_mean", "Fruits Mean"),
+    "a title": lambda text: f'Steps; seconds; and more\n"Run 3, of 2026",7\n\n{text}',
+    "a title and semicolons": lambda text: "a, b, c\nsep=;\n" + text.replace(",", ";"),
     "BOM and CRLF": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
     "semicolons": lambda text: text.replace(",", ";"),
     "decimal commas": lambda text: text.replace(",", ";").replace(".", ","),
@@ -33,11 +37,18 @@ def test_a_history_that_a_spreadsheet_saved_reads_the_same(small_run, change):
     pd.testing.assert_frame_equal(run.history, small_run.history)
 
 
+def test_a_typographic_minus_is_read(small_run):
+    run = with_history(small_run, f"{SEMICOLONS}0;1;2;\N{MINUS SIGN}3,5")
+    assert run.history.score_mean.tolist() == [-3.5]
+
+
 @pytest.mark.parametrize(
     ("content", "words"),
     [
         ("", "no column generation"),
-        (f"My run\n{COMMAS}0,1,2,3", "first row must name"),
+        (f"0,1,2,3\n{COMMAS}1,2,3,4", "line 1: a row of numbers is above"),
+        ("A title\n" * 101 + f"{COMMAS}0,1,2,3", "at most 100 lines above"),
+        (f"My run\n\n{COMMAS}0,1,x,3", "line 4: seconds is 'x'"),
         ("generation,steps,seconds\n0,1,2", "no column score_mean"),
         (f'\n{COMMAS}\n0,"1,234",2,3', "line 4: steps is '1,234'"),
         (f"{SEMICOLONS}0;1.234;2,5;3", "line 2: steps is '1.234'"),
