@@ -154,7 +154,8 @@ class MapElites(Algorithm):
             A named tuple. `axes` names the stats, and `edges` has the bounds (bins + 1,) of the
             cells along each. `fitness` has each elite's mean fitness, and NaN in an empty cell.
             `proven` says whether the elite has had three trials. These two have the shape (bins,)
-            for one axis, and (bins, bins) for two.
+            for one axis, and (bins, bins) for two. Without `ranges`, the edges go from 0 to 1
+            until the first `tell`.
         """
         elites = self._elites()
         cells = self._cells()[elites]
@@ -165,6 +166,8 @@ class MapElites(Algorithm):
         proven.flat[cells] = self._levels()[elites] == _PROVEN_TRIALS
         edges = []
         for low, high in self.state["ranges"]:
+            if not np.isfinite(low):  # Nothing has been seen yet.
+                low = 0
             end = high if high > low else low + 1
             edges.append(np.linspace(low, end, self.bins + 1))
         return Archive(self.axes, edges, fitness, proven)

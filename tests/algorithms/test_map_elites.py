@@ -72,3 +72,9 @@ def test_a_run_draws_its_heat_map(axes, tmp_path):
 def test_bad_axes_are_refused(settings, words):
     with pytest.raises(evo.InputError, match=words):
         evo.train(algo={"name": "map_elites", **settings})
+
+
+def test_an_archive_is_empty_and_finite_before_the_first_generation():
+    archive = evo.MapElites(genes=3, pop=4, axes=("a", "b"), bins=2).archive()
+    assert [edges.tolist() for edges in archive.edges] == [[0, 0.5, 1], [0, 0.5, 1]]
+    assert np.isnan(archive.fitness).all()
