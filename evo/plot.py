@@ -13,7 +13,7 @@ from typing import Literal
 
 from evo import command
 from evo.analysis.comparison import compare
-from evo.analysis.curves import draw_comparison, tested_metrics
+from evo.analysis.curves import FITNESS_COLUMNS, draw_comparison, find_metric, tested_metrics
 from evo.analysis.groups import find_results, settings_of
 from evo.analysis.report import Report, make_report
 from evo.analysis.style import require_picture, save_figure
@@ -52,13 +52,13 @@ def _plot(arguments: Arguments) -> int:
     asked = command.plain_settings(Settings, "plot.yaml", arguments)
     if not arguments.paths:
         raise InputError("Name a run or a sweep, as in: python -m evo.plot runs/study")
-    metrics = [name.strip().lower() for name in asked.metric.strip("[]").split(",")]
-    picture = _picture_path(asked, metrics, arguments.paths)
     results = find_results(arguments.paths)
+    metrics = [find_metric(results, word.strip()) for word in asked.metric.strip("[]").split(",")]
+    picture = _picture_path(asked, metrics, arguments.paths)
     comparison = compare(results, asked.baseline)
     figure = draw_comparison(results, metrics, asked.x)
     fitnesses = {settings_of(group.runs[0]).get("fitness") for group in results.groups}
-    if len(fitnesses) > 1 and any(name.startswith("fitness") for name in metrics):
+    if len(fitnesses) > 1 and any(name in ("fitness", *FITNESS_COLUMNS) for name in metrics):
         logging.getLogger("evo").warning("Each group has its own fitness. Compare them on score.")
     say(to_text(comparison))
     for metric in metrics:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evo.analysis.groups import Group
-from evo.analysis.statistics import bootstrap_bounds, interquartile_mean
+from evo.analysis.statistics import interquartile_mean, run_bounds
 from games.contract import Array
 
 _MOST_POINTS = 200
@@ -44,7 +44,7 @@ def band(group: Group, x: str, column: str) -> Band | None:
         present = np.sort(values[here])[:, :count]  # NaN sorts last.
         centre[here] = interquartile_mean(present)
         if count > 1:
-            low[here], high[here] = bootstrap_bounds(present, _RESAMPLES)
+            low[here], high[here] = run_bounds(present, _RESAMPLES)
     return Band(points, centre, low, high, counts == len(curves))
 
 

@@ -64,9 +64,9 @@ def compare(results: Results, baseline: str | None = None, metric: str = "score"
         InputError: If `baseline` fits no row or several, or if the runs of one group were tested
             under different rules.
     """
-    groups = [_group_row(group, metric) for group in results.groups]
-    references = [_reference_row(reference, metric) for reference in results.references]
-    rows = groups + references
+    rows = estimate_rows(results, metric)
+    groups = [row for row in rows if isinstance(row.of, Group)]
+    references = [row for row in rows if isinstance(row.of, Reference)]
     base = _find_baseline(rows, baseline)
     for row in rows:
         _judge(row, base)
@@ -75,6 +75,24 @@ def compare(results: Results, baseline: str | None = None, metric: str = "score"
     _conclude(references, base, metric)
     notes = results.caveats + _notes(rows)
     return Comparison(rows=rows, baseline=base, varied=results.varied, metric=metric, notes=notes)
+
+
+def estimate_rows(results: Results, metric: str) -> list[Row]:
+    """Estimate a stat on the test episodes, without comparing anything.
+
+    Args:
+        results: The groups and references.
+        metric: The stat to estimate.
+
+    Returns:
+        A row for each group, and then one for each reference. None has a verdict.
+
+    Raises:
+        InputError: If the runs of one group were tested under different rules.
+    """
+    groups = [_group_row(group, metric) for group in results.groups]
+    references = [_reference_row(reference, metric) for reference in results.references]
+    return groups + references
 
 
 def _conclude(rows: list[Row], base: Row, metric: str) -> None:
@@ -216,7 +234,7 @@ def _notes(rows: list[Row]) -> list[str]:
     notes = []
     if groups:
         notes.append(
-            "A group's score is the interquartile mean of its runs, with a bootstrap interval."
+            "A group's score is the interquartile mean of its runs, with an interval over runs."
         )
     if len(groups) < len(rows):
         notes.append("An evaluated agent's score is its mean, with an interval over episodes.")
@@ -226,10 +244,7 @@ def _notes(rows: list[Row]) -> list[str]:
             "two-sided, with Holm's correction."
         )
     if any(row.runs and row.runs < FEWEST_RUNS for row in rows):
-        notes.append(
-            f"A group of under {FEWEST_RUNS} finished runs has {_TOO_FEW}, and too narrow an "
-            "interval. Add seeds."
-        )
+        notes.append(f"A group of under {FEWEST_RUNS} finished runs has {_TOO_FEW}. Add seeds.")
     unfinished = sum(len(group.runs) - len(group.tests) for group in groups)
     if unfinished:
         notes.append(

@@ -8,11 +8,11 @@ import numpy as np
 
 from evo.analysis.archive import draw_archives
 from evo.analysis.bands import band
-from evo.analysis.comparison import compare
+from evo.analysis.comparison import estimate_rows
 from evo.analysis.groups import Results
 from evo.analysis.legend import add_legend, group_style, reference_style, short_names
 from evo.analysis.style import INK, drawing, literal, new_figure
-from games.errors import InputError, suggest
+from games.errors import InputError, find_name, suggest
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,9 +24,13 @@ ARCHIVE = "archive"
 X_AXES = {"generation": "generation", "steps": "game steps", "seconds": "seconds"}
 """The label of each column that can be the x axis."""
 
+_SCORE_COLUMNS = ("score_best", "score_mean", "score_val")
+FITNESS_COLUMNS = ("fitness_best", "fitness_mean", "fitness_val")
+
 _DIAGNOSTICS_ACROSS = 4
 _SCORE_TOLERANCE = 1e-6
 _MARKERS_PER_CURVE = 5
+_ROOM_FOR_INTERVALS = 0.5  # Above and below the lines and dots, as a share of their range.
 _LEVEL_TICK_CHARACTERS = 38  # Tick labels that need more room than this are slanted.
 # In the test panel, groups stand 1 apart. Each has its runs' dots left of its estimate.
 _DOTS_OFFSET = -0.12
@@ -63,13 +67,32 @@ def tested_metrics(results: Results) -> set[str]:
     return {name for test in results.tests for name in test["stats"]}
 
 
+def find_metric(results: Results, word: str) -> str:
+    """Find the metric that a user means, in any letter case.
+
+    Args:
+        results: The groups and references.
+        word: What the user wrote.
+
+    Returns:
+        The name of a stat, of a column of the histories, or of a figure of another kind, as that
+        is spelt. If `word` means none of them, or several, it is returned as it is.
+    """
+    tested = tested_metrics(results)
+    columns = _columns(results)
+    if word in tested or word in columns:
+        return word
+    others = [*metrics_of(results), *columns, DIAGNOSTICS, ARCHIVE]
+    return find_name(word, tested) or find_name(word, others) or word
+
+
 def draw_comparison(results: Results, metrics: Sequence[str], x: str) -> "Figure":
     """Return a figure with a row for each metric: in training, on validation, and on the test.
 
     Args:
         results: The groups and references to draw.
         metrics: Stats or columns of the histories. Or just one of "diagnostics" and "archive",
-            which are figures of another kind.
+            which are figures of another kind unless the game has a stat of that name.
         x: A key of `X_AXES`.
 
     Raises:
@@ -78,7 +101,8 @@ def draw_comparison(results: Results, metrics: Sequence[str], x: str) -> "Figure
     known = metrics_of(results)
     if not known and not tested_metrics(results):
         raise InputError("No run has finished a generation yet. Try again in a moment.")
-    if DIAGNOSTICS in metrics or ARCHIVE in metrics:
+    other_figures = {DIAGNOSTICS, ARCHIVE} - {*known, *tested_metrics(results)}
+    if other_figures.intersection(metrics):
         if len(metrics) > 1:
             raise InputError(
                 f"metric={DIAGNOSTICS} and metric={ARCHIVE} each need a figure of their own."
@@ -107,9 +131,10 @@ def draw_diagnostics(results: Results, x: str) -> "Figure":
     rows = max(math.ceil(len(columns) / _DIAGNOSTICS_ACROSS), 1)
     with drawing:
         figure, panels = new_figure(rows, _DIAGNOSTICS_ACROSS, width=2.95, height=2.3)
-        for axes, (name, column) in zip(panels, columns.items(), strict=False):
+        for axes, (column, title) in zip(panels, columns.items(), strict=False):
             _draw_curves(axes, results, x, column)
-            axes.set_title(literal(name.replace("_", " ")), fontsize=10)
+            _crop_intervals([axes])
+            axes.set_title(literal(title.replace("_", " ")), fontsize=10)
         for axes in panels[len(columns) :]:
             axes.remove()
         add_legend(figure, results, with_references=False)
@@ -120,11 +145,17 @@ def _histories(results: Results) -> list["pd.DataFrame"]:
     return [run.history for group in results.groups for run in group.runs]
 
 
+def _columns(results: Results) -> list[str]:
+    """Return the name of each column that some history has."""
+    names = [column for history in _histories(results) for column in history.columns]
+    return list(dict.fromkeys(names))
+
+
 def _plan_rows(results: Results, metrics: Sequence[str]) -> list[_MetricRow]:
     """Return the panels that each metric gets. Raise InputError for an unknown metric."""
     known = metrics_of(results)
     tested = tested_metrics(results)
-    columns = {column for history in _histories(results) for column in history.columns}
+    columns = _columns(results)
     rows = []
     for metric in metrics:
         if metric not in known and metric not in tested and metric not in columns:
@@ -132,32 +163,34 @@ def _plan_rows(results: Results, metrics: Sequence[str]) -> list[_MetricRow]:
             choices = suggest(metric, [*names, DIAGNOSTICS, ARCHIVE])
             raise InputError(f"metric={metric} is not known. {choices}")
         curves = {}
-        if f"{metric}_mean" in columns:
-            curves["training: population mean"] = f"{metric}_mean"
-            curves["validation: best candidate"] = f"{metric}_val"
-        elif metric in columns:
+        mean_column = find_name(f"{metric}_mean", columns)
+        is_own_column = metric in columns and f"{metric}_mean" not in columns
+        if is_own_column:
             curves[""] = metric
+        elif mean_column:
+            curves["training: population mean"] = mean_column
+            curves["validation: best candidate"] = mean_column.removesuffix("_mean") + "_val"
         rows.append(_MetricRow(metric, curves, is_tested=metric in tested))
     return rows
 
 
 def _diagnostic_columns(results: Results) -> dict[str, str]:
-    """Return the column of the histories for each diagnostic that is worth a panel."""
+    """Return each column of the histories that is worth a panel, with the panel's title."""
     histories = _histories(results)
-    columns = {}
-    for name in metrics_of(results):
-        if name.startswith(("score", "fitness")):
+    names = _columns(results)
+    titles = {}
+    for column in names:
+        if column in (*X_AXES, *_SCORE_COLUMNS, *FITNESS_COLUMNS) or column.endswith("_val"):
             continue
-        is_stat = any(f"{name}_mean" in history for history in histories)
-        column = f"{name}_mean" if is_stat else name
-        tables = [history for history in histories if column in history and "score_mean" in history]
+        tables = [history for history in histories if column in history and len(history)]
         repeats_score = all(
             np.ptp(table[column] - table["score_mean"]) < _SCORE_TOLERANCE for table in tables
         )
         values = {value for table in tables for value in table[column].dropna()}
         if len(values) > 1 and not repeats_score:
-            columns[name] = column
-    return columns
+            stat = column.removesuffix("_mean")
+            titles[column] = column if stat in names and stat not in X_AXES else stat
+    return titles
 
 
 def _draw_row(panels: list["Axes"], results: Results, row: _MetricRow, x: str) -> None:
@@ -173,7 +206,28 @@ def _draw_row(panels: list["Axes"], results: Results, row: _MetricRow, x: str) -
     for axes in panels[row.panel_count :]:
         axes.remove()
     panels[0].autoscale(axis="y")
+    if results.groups:
+        _crop_intervals(panels[: row.panel_count])
     panels[0].set_ylabel(literal(row.metric.replace("_", " ")))
+
+
+def _crop_intervals(panels: list["Axes"]) -> None:
+    """Keep the y axis that the panels share close to their lines and dots.
+
+    The interval of two or three runs can be so wide that it would flatten every curve.
+    """
+    heights: list[float] = []
+    for axes in panels:
+        caps = [cap for error_bar in axes.containers for cap in error_bar[1]]
+        for line in axes.lines:
+            if line not in caps:
+                heights.extend(np.asarray(line.get_ydata(), float))
+    if not heights or math.isclose(min(heights), max(heights)):
+        return
+    lowest, highest = min(heights), max(heights)
+    room = _ROOM_FOR_INTERVALS * (highest - lowest)
+    bottom, top = panels[0].get_ylim()
+    panels[0].set_ylim(max(bottom, lowest - room), min(top, highest + room))
 
 
 def _draw_curves(axes: "Axes", results: Results, x: str, column: str) -> None:
@@ -214,7 +268,7 @@ def _draw_references(axes: "Axes", results: Results, metric: str) -> None:
 
 def _draw_tests(axes: "Axes", results: Results, metric: str) -> None:
     """Draw each group's estimate beside a dot for each run's champion, and each reference's."""
-    rows = compare(results, metric=metric).rows
+    rows = estimate_rows(results, metric)
     for index, row in enumerate(rows):
         estimate_x: float = index
         if row.runs:

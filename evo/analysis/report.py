@@ -33,8 +33,8 @@ _TERMS = (
     "equal parents the selection amounts to. The game's stats are population means.</p>"
 )
 _CURVES_NOTE = (
-    '<p class="notes">Lines are interquartile means over runs, and bands are 95% bootstrap '
-    "intervals. A line is dotted where only some of its runs have come that far.</p>"
+    '<p class="notes">Lines are interquartile means over runs, and bands are 95% intervals '
+    "over runs. A line is dotted where only some of its runs have come that far.</p>"
 )
 _MOST_REPLAYS = 12
 _REPLAY_FRAMES = 4000

@@ -16,6 +16,7 @@ from evo.analysis.intervals import Estimate, t_quantile
 from games.contract import Array
 
 RESAMPLES = 10_000
+_FEWEST_RUNS_FOR_BOOTSTRAP = 10  # With fewer, the bootstrap alone may miss too often.
 _MOST_EXACT_PAIRS = 2500  # Without ties, the rank test is exact for up to 50 runs against 50.
 _MOST_EXACT_SPLITS = 20_000  # With ties, it is exact for up to 8 runs against 8.
 
@@ -28,17 +29,33 @@ def interquartile_mean(values: Array) -> Array:
     return np.asarray(stats.trim_mean(np.sort(values), 0.25, axis=-1))
 
 
-def bootstrap_bounds(values: Array, resamples: int = RESAMPLES) -> tuple[Array, Array]:
+def run_bounds(values: Array, resamples: int = RESAMPLES) -> tuple[Array, Array]:
     """Return the low and high end (...) of the 95% interval of each interquartile mean.
 
     `values` is (..., runs), with 2 runs or more.
+
+    A bootstrap never reaches past the lowest and the highest run, and the truth often lies there
+    when runs are few. So for few runs, the interval also takes in Student's interval of their mean.
+    """
+    ordered = np.sort(values)  # The order of the runs must not change the result.
+    count = ordered.shape[-1]
+    low, high = _bootstrap_bounds(ordered, resamples)
+    if count >= _FEWEST_RUNS_FOR_BOOTSTRAP:
+        return low, high
+    mean = ordered.mean(axis=-1)
+    reach = t_quantile(count - 1) * ordered.std(axis=-1, ddof=1) / math.sqrt(count)
+    return np.minimum(low, mean - reach), np.maximum(high, mean + reach)
+
+
+def _bootstrap_bounds(values: Array, resamples: int) -> tuple[Array, Array]:
+    """Return the ends (...) of the bootstrap interval of sorted `values` (..., runs).
 
     Plain percentiles are too narrow for few runs, so they are widened as Student's t widens the
     normal interval (the expanded percentile interval of Hesterberg, 2015).
     """
     count = values.shape[-1]
     picks = np.random.default_rng(0).integers(count, size=(resamples, count))
-    means = interquartile_mean(np.sort(values)[..., picks])
+    means = interquartile_mean(values[..., picks])
     expanded_z = math.sqrt(count / (count - 1)) * t_quantile(count - 1)
     tail = NormalDist().cdf(-expanded_z)
     low, high = np.quantile(means, [tail, 1 - tail], axis=-1)
@@ -50,7 +67,7 @@ def run_estimate(scores: Array) -> Estimate:
     centre = float(interquartile_mean(scores))
     if len(scores) < 2:
         return Estimate(centre, None, None)
-    low, high = bootstrap_bounds(scores)
+    low, high = run_bounds(scores)
     return Estimate(centre, float(low), float(high))
 
 

@@ -1,9 +1,13 @@
 import itertools
+from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from evo.analysis import statistics
+from evo.analysis.bands import band
+from evo.analysis.groups import Group
 from evo.training.diagnostics import diversity, noise_share
 
 TRUTHS = {
@@ -19,12 +23,44 @@ def test_the_interquartile_mean_drops_a_quarter_at_each_end():
     assert statistics.interquartile_mean(np.array([1, 2, 6])) == 3
 
 
-@pytest.mark.parametrize("name", TRUTHS)
-def test_the_interval_covers_the_truth_at_ten_runs(name):
+def coverage(name, runs):
+    """Return the share of 2,000 simulated groups whose interval holds the true value."""
     rng = np.random.default_rng(1)
-    truth = statistics.interquartile_mean(TRUTHS[name](rng, 1_000_000))
-    estimates = [statistics.run_estimate(runs) for runs in TRUTHS[name](rng, (400, 10))]
-    assert 0.88 <= np.mean([low <= truth <= high for _, low, high in estimates]) < 0.995
+    truth = statistics.interquartile_mean(TRUTHS[name](rng, 400_000))
+    covered = []
+    for groups in TRUTHS[name](rng, (20, 100, runs)):
+        low, high = statistics.run_bounds(groups, resamples=1000)
+        covered.append((low <= truth) & (truth <= high))
+    return np.mean(covered)
+
+
+@pytest.mark.parametrize("runs", [2, 3, 5, 10])
+def test_the_interval_holds_its_level(runs):
+    """The standard error of a coverage is 0.005 here."""
+    assert 0.935 <= coverage("normal", runs) <= 0.98
+    assert 0.92 <= coverage("skewed", runs) <= 0.98
+
+
+@pytest.mark.parametrize("name", ["two peaks", "some fail"])
+def test_the_interval_holds_for_odd_scores_at_ten_runs(name):
+    assert 0.935 <= coverage(name, 10) <= 0.98
+
+
+def test_two_runs_get_students_interval():
+    assert statistics.run_estimate(np.array([3.0, 1])) == pytest.approx(
+        (2, 2 - 12.7062, 2 + 12.7062), abs=1e-4
+    )
+
+
+@pytest.mark.parametrize("runs", [2, 3, 5, 10])
+def test_a_band_has_the_interval_of_the_table(runs):
+    scores = np.random.default_rng(0).normal(40, 5, runs)
+    histories = [pd.DataFrame({"generation": [0], "score_mean": [score]}) for score in scores]
+    group = Group({}, "", [SimpleNamespace(history=table, summary=None) for table in histories])
+    curve = band(group, "generation", "score_mean")
+    _, low, high = statistics.run_estimate(scores)
+    # A band has fewer resamples.
+    assert (curve.low[0], curve.high[0]) == pytest.approx((low, high), abs=0.1 * (high - low))
 
 
 def test_the_chance_of_beating_counts_ties_as_half():

@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 
 import evo
+from evo.analysis.curves import draw_comparison
+from evo.analysis.groups import find_results
 from evo.analysis.style import save_figure
 from evo.plot import main
 from tests.support.fake_runs import fake_runs
@@ -125,6 +127,12 @@ def test_metrics_axes_and_formats(
             points = small_run.history[[x, column]].dropna().to_numpy()
             np.testing.assert_allclose(squared.get_xydata(), points * [1, 2])
             np.testing.assert_allclose(both_turns.get_xydata(), points * [1, 20])
+
+
+def test_a_wide_interval_does_not_flatten_the_curves(small_run):
+    fake_runs(small_run, [0, 100])
+    test_panel = draw_comparison(find_results([Path("study")]), ["score"], "generation").axes[-1]
+    assert test_panel.get_ylim() == (-50, 150)
 
 
 def test_labels_stay_text(small_run):
