@@ -5,6 +5,7 @@ import io
 import math
 import textwrap
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from games.drawing import Box, Disc, Frame, Line, Point, Polygon, Shape, Text
@@ -21,10 +22,11 @@ _CAPTION_INK = "#E6EDF3"
 # In pixels.
 _TEXT_MARGIN = 8
 _CAPTION_HEIGHT = 26
-_CAPTION_SIZE = 14
+_CAPTION_SIZE = 13
 _NOTE_HEIGHT = 15
 _NOTE_SIZE = 11
 _NOTE_LETTER_WIDTH = 6
+_SMALLEST_SIZE = 8
 
 
 def to_png(frame: Frame) -> bytes:
@@ -46,18 +48,20 @@ def render(frame: Frame, width: int, notes: Sequence[str] = ()) -> "Image":
 
     lines = []
     for note in notes:
-        lines += textwrap.wrap(note, width // _NOTE_LETTER_WIDTH)
+        lines += textwrap.wrap(note, (width - 2 * _TEXT_MARGIN) // _NOTE_LETTER_WIDTH)
     full_height = height + _CAPTION_HEIGHT + _NOTE_HEIGHT * len(lines)
     picture = Image.new("RGB", (width, full_height), _CAPTION_PAPER)
     left = (width - large.width // _SMOOTHING) // 2
     picture.paste(large.reduce(_SMOOTHING), (left, 0))
 
     pen = ImageDraw.Draw(picture)
+    room = width - 2 * _TEXT_MARGIN
     place = (_TEXT_MARGIN, height + _CAPTION_HEIGHT / 2)
-    pen.text(place, frame.caption, _CAPTION_INK, _font(_CAPTION_SIZE), anchor="lm")
+    caption = frame.caption.replace("\n", " ")
+    pen.text(place, caption, _CAPTION_INK, _fitting_font(caption, _CAPTION_SIZE, room), anchor="lm")
     for number, line in enumerate(lines):
         place = (_TEXT_MARGIN, height + _CAPTION_HEIGHT - 2 + _NOTE_HEIGHT * number)
-        pen.text(place, line, _CAPTION_INK, _font(_NOTE_SIZE))
+        pen.text(place, line, _CAPTION_INK, _fitting_font(line, _NOTE_SIZE, room))
     return picture
 
 
@@ -97,8 +101,18 @@ def _draw_shapes(image: "Image", shapes: Sequence[Shape], scale: float) -> None:
                 pen.text((x * scale, y * scale), text, colour, font, anchor="mm")
 
 
+def _fitting_font(line: str, size: int, room: int) -> Any:
+    """Return the font of this size, or a smaller one in which `line` fits `room` pixels."""
+    while size > _SMALLEST_SIZE and _font(size).getlength(line) > room:
+        size -= 1
+    return _font(size)
+
+
 @functools.cache
 def _font(size: int) -> Any:
+    """Return DejaVu Sans, which comes with Matplotlib. Pillow's own font has little but ASCII."""
+    import matplotlib
     from PIL import ImageFont
 
-    return ImageFont.load_default(max(size, 1))
+    path = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
+    return ImageFont.truetype(path, max(size, 1))

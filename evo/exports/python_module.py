@@ -54,7 +54,7 @@ def to_python(policy: Policy) -> str:
         if any(node.operation == name for node in nodes)
     ]
     parts = [
-        f'{FIRST_LINE}\n"""{textwrap.fill(usage, 96)}\n"""\n\nimport numpy as np\n',
+        f"{FIRST_LINE}\n{_docstring(usage)}\n\nimport numpy as np\n",
         f"INPUTS = {_labels(inputs)}\nOUTPUTS = {_labels(outputs)}\n",
         _forward(graph),
         _CHECKED,
@@ -64,6 +64,16 @@ def to_python(policy: Policy) -> str:
         f"# Each dense layer's weights (inputs, outputs) and bias.\nLAYERS = [\n{layers}]\n",
     ]
     return "\n".join(parts)
+
+
+def _docstring(text: str) -> str:
+    """Return a string literal that holds `text`, with its long lines wrapped."""
+    lines = []
+    for paragraph in text.split("\n"):
+        for line in textwrap.wrap(paragraph, 96) or [""]:
+            escaped = repr(line)[1:-1]  # This covers backslashes, and signs that cannot be printed.
+            lines.append(escaped.replace('"', r"\""))
+    return '"""' + "\n".join(lines) + '\n"""'
 
 
 def _forward(graph: Graph) -> str:
