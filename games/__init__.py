@@ -2,9 +2,8 @@
 
 from games.conformance import check_game
 from games.contract import Agent, Game, Observer, new_record
-from games.declarations import ConformanceError
 from games.drawing import Box, Disc, Frame, Line, Polygon, Text
-from games.errors import InputError
+from games.errors import ConformanceError, InputError
 from games.kernel import kernel
 from games.rng import random_below
 from games.settings import setting

@@ -12,8 +12,9 @@ import cloudpickle
 import numpy as np
 
 from games.contract import KERNEL_MASK_BITS, Agent, Array, Game, Net, Observer, Record, copy_record
-from games.declarations import ConformanceError, check_declarations, require
+from games.declarations import check_declarations, require
 from games.drawing import Frame, Shape
+from games.errors import ConformanceError
 from games.kernel import bounds_checked
 from games.moves import legal_moves, move_finder, takes_out
 from games.registry import agents_of

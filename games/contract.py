@@ -6,6 +6,7 @@ all are kernels, an episode runs as one piece of machine code. `games.check_game
 
 import copy
 import functools
+import unicodedata
 from collections.abc import Callable, Mapping
 from types import SimpleNamespace
 from typing import Any, ClassVar, Protocol, TypeAlias, cast
@@ -86,7 +87,10 @@ def _all_are_legal(game: "Game") -> Callable[..., Any]:
 
 
 def _measure_attributes(game: "Game", state: Record, tables: Record, out: Array) -> None:
-    out[: len(game.stats)] = [getattr(state, name) for name in game.stats]
+    for index, name in enumerate(game.stats):
+        # Python rewrites some signs in an attribute's name, such as the micro sign.
+        attribute = name if hasattr(state, name) else unicodedata.normalize("NFKC", name)
+        out[index] = getattr(state, attribute)
 
 
 class Net(Protocol):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from games.contract import KERNEL_MASK_BITS, Agent, Game, Observer
-from games.errors import InputError
+from games.errors import ConformanceError
 from games.kernel import Kernel
 from games.moves import takes_out
 
@@ -24,10 +24,6 @@ _ARGUMENTS = {
 }
 _MAY_TAKE_OUT = ("legal", "allowed")
 _RESERVED_STATS = ("seed", "fitness")
-
-
-class ConformanceError(InputError):
-    """A game, observer, agent or net breaks the contract. The message says how."""
 
 
 def require(holds: Any, part: object, problem: str) -> None:

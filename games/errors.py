@@ -44,6 +44,10 @@ def find_name(word: str, known: Iterable[str]) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
+class ConformanceError(InputError):
+    """A game, observer, agent or net breaks the contract. The message says how."""
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """Return a sentence or two that offer the nearest known word, and list them all."""
     names = list(known)

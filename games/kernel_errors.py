@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from games.bytecode import global_paths
-from games.errors import InputError, suggest
+from games.errors import ConformanceError, suggest
 from games.hashing import OWN_PACKAGES, ROOT, is_own
 
 _PLACE = re.compile(r'File "([^"]+)", line (\d+):|\bat (\S[^\n]*?) \((\d+)\)$', re.MULTILINE)
@@ -23,7 +23,7 @@ _MOST_REASON_LINES = 3
 _MOST_REASON_LETTERS = 400
 
 
-class KernelError(InputError):
+class KernelError(ConformanceError):
     """A user's kernel cannot be compiled, or uses an index that is out of bounds."""
 
 

@@ -70,9 +70,9 @@ def _from_marks(ask: Function, takes_memory: bool) -> MoveFinder:
 def _from_compiled_bits(ask: Function, takes_memory: bool, actions: int) -> MoveFinder:
     @link
     def find(state: Record, tables: Record, memory: Record, out: Array) -> None:
-        mask = np.int64(ask(state, tables, memory) if takes_memory else ask(state, tables))
+        mask = ask(state, tables, memory) if takes_memory else ask(state, tables)
         for action in range(actions):
-            out[action] = mask >> action & 1
+            out[action] = (mask >> action) & 1
 
     return find
 

@@ -72,7 +72,8 @@ def read_objective(
         else:
             stats = {name: operator.itemgetter(name) for name in game.stats}
             names: dict[str, FitnessFunction] = {**game.fitness, **stats, **(extra or {})}
-            text = text.lower() if text.lower() in names else text
+            if text not in names and text.lower() in names:
+                text = text.lower()
             return Objective(key, text, parse_formula(text, names))
         _try_out(objective, game)
     except ShapeError:

@@ -95,7 +95,7 @@ def _object_parts(value: Any) -> list[Any]:
         return [type(value), getattr(value, "__dict__", None), slots]
     held = [getattr(value, name, None) for name in _WRAPPED_FUNCTIONS]
     if functions := [function for function in held if callable(function)]:
-        return functions  # A kernel, a property, a cached function and their like
+        return [type(value).__name__, *functions]  # A kernel, a property and their like
     if hasattr(type(value), "__array__"):
         array = np.asarray(value)
         return [array.tolist() if array.dtype.hasobject else array]

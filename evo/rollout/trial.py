@@ -93,14 +93,15 @@ def _name_python_parts(player: Player) -> None:
     if names and not is_plain(player.game.step):
         listed = ", ".join(f"`{name}`" for name in names)
         _warn_once(
-            type(player.game),
+            id(type(player.game)),
             f"game={player.game.name} is compiled, but plays from Python, which is several times "
             f"slower. Write as a @games.kernel: {listed}.",
         )
 
 
 @functools.cache
-def _warn_once(game: type, message: str) -> None:
+def _warn_once(game_id: int, message: str) -> None:
+    """Warn once for each class of game, however many jobs play it."""
     logging.getLogger("evo").warning(message)
 
 

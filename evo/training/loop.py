@@ -15,6 +15,7 @@ from evo.store.checkpoint import Checkpoint
 from evo.training.diagnostics import training_cells
 from evo.training.validation import candidates_of, validate
 from games.contract import Array
+from games.errors import InputError
 
 
 def first_checkpoint(config: Config, start: Array | None) -> Checkpoint:
@@ -73,7 +74,13 @@ def _play_generation(
     seconds = time.perf_counter() - began
     row = {"generation": now.generations, "steps": steps, "seconds": round(seconds, 3)}
     row |= training_cells(game, genomes, stats, episode_fitness, fitness)
-    row |= algorithm.diagnostics()
+    diagnostics = algorithm.diagnostics()
+    if taken := [name for name in diagnostics if name in row]:
+        raise InputError(
+            f"algo={algorithm.name} has diagnostics named {', '.join(taken)}, as the history's own "
+            "columns are. Rename them."
+        )
+    row |= diagnostics
     return dataclasses.replace(
         now,
         algorithm=_copy(algorithm.state),

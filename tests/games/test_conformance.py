@@ -100,9 +100,10 @@ def test_a_compiled_observer_may_not_write_past_its_features():
     class Wide(Next):
         @kernel
         def observe(state, tables, memory, rows):
-            rows[0, :4] = 0
+            rows[0, :] = 0  # That is fine.
+            rows[0, 3] = 0
 
-    with pytest.raises(ConformanceError, match="over 3 features"):
+    with pytest.raises(ConformanceError, match="index 3 is out of bounds for axis 1 with size 3"):
         check_observer(Wide(game=Stones()))
 
 

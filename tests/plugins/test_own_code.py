@@ -229,6 +229,7 @@ def test_a_misdeclared_game_is_refused_before_anything_starts(old, new, words):
         ("def candidates", "def best", "no method `candidates`"),
         ('["best"] + noise', '["best"]', "must propose an array of shape"),
         ("genomes[fitness.argmax()]", "object()", "Only numbers"),
+        ("    def cand", "    def diagnostics(self): return {'steps': 1}\n    def cand", "Rename"),
         ('["best"][None]', '["best"][:3]', "must give candidates of shape"),
     ],
 )
@@ -236,6 +237,20 @@ def test_a_broken_algorithm_is_told_why(old, new, words):
     Path("mine.py").write_text("import games\n" + tutorial.CLIMB.replace(old, new))
     with pytest.raises(evo.InputError, match=words):
         evo.train(**TINY, game=PlainStones, algo="mine.py:Climb", generations=1)
+
+
+def test_stats_that_differ_in_case_or_hold_a_micro_sign_are_told_apart():
+    class Counts(PlainStones):
+        stats = ("score", "steps", "Hits", "hits", "\N{MICRO SIGN}s")
+        measure = games.Game.measure
+
+        def reset(self, state, tables, seed):
+            super().reset(state, tables, seed)
+            exec("state.Hits, state.hits, state.\N{MICRO SIGN}s = 1, 2, 3")
+
+    for fitness, value in zip(Counts.stats[2:], (1, 2, 3), strict=True):
+        done = evo.train(**TINY, game=Counts, fitness=fitness, generations=1)
+        assert done.history.fitness_mean.tolist() == [value]
 
 
 def test_a_subclass_changes_a_default_by_assigning_to_it():
