@@ -9,7 +9,7 @@ import numpy as np
 
 from evo.backends.scheduler import MOST_LOSSES, Backend, DeadlyPieceError
 from evo.policies.base import Player
-from evo.rollout.batches import cut
+from evo.rollout.batches import Cut, cut
 from evo.rollout.faults import PlayError, play_guarded
 from evo.rollout.rollout import Rollout
 from evo.rollout.trial import try_out
@@ -62,11 +62,16 @@ class Arena:
         return self._task.rollout.steps_under_way()
 
     def play(
-        self, genomes: Array, seeds: Array, progress: Callable[[int], None] | None = None
+        self,
+        genomes: Array,
+        seeds: Array,
+        progress: Callable[[int], None] | None = None,
+        on_batch: Callable[[Cut, Array], None] | None = None,
     ) -> Array:
         """Play each genome (genomes, genes) on each seed. Return (genomes, seeds, measures).
 
         `progress` is told the number of episodes in each batch that ends, and 0 while none does.
+        `on_batch` is given that batch's place in the result, and its measures.
         """
         began = time.perf_counter()
         shape = (len(genomes), len(seeds))
@@ -80,6 +85,8 @@ class Arena:
         try:
             for number, result in self.backend.run(self._task, pieces, on_wait):
                 measures[cuts[number]] = result
+                if on_batch:
+                    on_batch(cuts[number], result)
                 if progress:
                     progress(result.shape[0] * result.shape[1])
         except DeadlyPieceError as error:
