@@ -1,5 +1,9 @@
 """Neuroevolution for games. Only the names in `__all__` are public."""
 
+from evo.signals import guard_start_of_command
+
+guard_start_of_command()  # It comes first, because the imports below take a moment.
+
 from evo.algorithms.base import Algorithm
 from evo.algorithms.cma import CMAES
 from evo.algorithms.es import EvolutionStrategy

@@ -9,8 +9,15 @@ python -m evo.imitate   teach a net from recorded play
 python -m evo.check     check a game of your own
 """
 
-import sys
+from collections.abc import Sequence
+
+from evo import command
+
+
+def _list_commands(words: Sequence[str]) -> int:
+    print(__doc__, end="")
+    return 0 if list(words) in ([], ["-h"], ["--help"]) else command.MISTAKE
+
 
 if __name__ == "__main__":
-    print(__doc__, end="")
-    sys.exit(0 if sys.argv[1:] in ([], ["-h"], ["--help"]) else 2)
+    command.leave(_list_commands)

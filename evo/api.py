@@ -5,15 +5,18 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from evo.analysis.groups import as_typed, find_results, settings_of
 from evo.analysis.run_curves import draw_run
 from evo.analysis.style import save_figure
 from evo.backends.launch import launch
 from evo.config.compose import Composer
 from evo.config.players import PLAYER_SECTIONS
-from evo.config.tree import as_path, flatten
+from evo.config.tree import flatten
 from evo.plugins.allowed import AllowedCode
 from evo.rollout.arena import Arena
+from evo.store.paths import checked_path
 from evo.store.policy import Policy, load_policy
 from evo.store.run_folder import RunFolder
 from evo.store.saved_run import SavedRun
@@ -30,6 +33,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 PathLike = str | os.PathLike[str]
+
+_GENOME = "a Policy, or the path of a run or a genome file"
 
 program_code = AllowedCode()
 """The code that this program has passed to the functions below, which pass it on.
@@ -50,7 +55,7 @@ class Run:
     """
 
     def __init__(self, path: PathLike) -> None:
-        self.path = as_path(path)
+        self.path = checked_path(path, "path", "the path of a run folder")
         if not RunFolder(self.path).config.exists():
             raise InputError(f"{self.path} is not a run folder: it has no config.yaml.")
 
@@ -94,7 +99,7 @@ class Run:
         """
         figure = draw_run(SavedRun(self.path), self.summary)
         if out is not None:
-            save_figure(figure, as_path(out))
+            save_figure(figure, checked_path(out, "out"))
         return figure
 
 
@@ -113,6 +118,7 @@ def train(**keys: Any) -> Run:
         InputError: For a mistake in a key or a file.
         PlayError: If your own code raises an error or hangs as it plays.
     """
+    _check_paths(keys)
     plan = plan_run(_locally(keys), composer=Composer(code=program_code))
     path = folder_for(plan)
     carry_out(plan, path, launch(plan.config.backend, plan.config.run.workers))
@@ -133,11 +139,19 @@ def sweep(over: Mapping[str, Iterable[Any]], /, **keys: Any) -> list[Run]:
         InputError: For a mistake in any job, before the first one starts.
         ExceptionGroup: If jobs fail, once all the others have run.
     """
+    if not isinstance(over, Mapping):
+        raise InputError(
+            f"over must be a dict of lists, and got an object of type {type(over).__name__}."
+        )
+    _check_paths(keys)
     for key, values in over.items():
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise InputError(f"{key} needs a list of values to sweep over, and got {values!r}.")
     fixed = {key: [value] for key, value in flatten(_locally(keys)).items()}
     swept = {key: list(values) for key, values in over.items()}
+    for key, values in swept.items():
+        for value in values:
+            _check_paths({key: value})
     folder, jobs = plan_sweep(fixed | swept, composer=Composer(code=program_code))
     if failures := run_jobs(folder, jobs, Watcher()):
         names = ", ".join(job.folder.name for job in failures)
@@ -160,8 +174,8 @@ def load_history(paths: PathLike | Iterable[PathLike]) -> "pd.DataFrame":
     """
     import pandas as pd
 
-    several = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    groups = find_results([as_path(path) for path in several]).groups
+    wanted = "the path of a run or a sweep, or a list of those"
+    groups = find_results([checked_path(path, "paths", wanted) for path in _listed(paths)]).groups
     keys = list(dict.fromkeys(key for group in groups for key in group.keys))
     tables = []
     for group in groups:
@@ -191,10 +205,11 @@ def load(path: PathLike, /, **code: Any) -> Policy:
     Raises:
         InputError: If the file is missing or damaged, or needs code that was not given.
     """
+    file = checked_path(path, "path", "the path of a run or a genome file")
     unknown = Composer(code=program_code).read(code).keys() - set(PLAYER_SECTIONS)
     if unknown:
         raise InputError(f"load takes {', '.join(PLAYER_SECTIONS)}, and not {', '.join(unknown)}.")
-    return load_policy(path, program_code)
+    return load_policy(file, program_code)
 
 
 def evaluate(source: Policy | PathLike | None = None, /, **keys: Any) -> Evaluation:
@@ -213,7 +228,10 @@ def evaluate(source: Policy | PathLike | None = None, /, **keys: Any) -> Evaluat
     """
     if source is None and isinstance(keys.get("agent"), Policy | os.PathLike):
         source = keys.pop("agent")
-    genome = source if isinstance(source, Policy | None) else as_path(source)
+    genome = (
+        source if isinstance(source, Policy | None) else checked_path(source, "source", _GENOME)
+    )
+    _check_paths(keys)
     plan = plan_evaluation(genome, keys, Composer(code=program_code))
     require_out(plan)
     for caveat in plan.policy.player.caveats:
@@ -222,6 +240,23 @@ def evaluate(source: Policy | PathLike | None = None, /, **keys: Any) -> Evaluat
         result = plan.carry_out(Arena(backend, plan.policy.player))
     save_out(plan, result)
     return result
+
+
+def _listed(paths: object) -> list[object]:
+    """Return the items of a collection of paths. Anything else is a list's only item."""
+    is_genome = isinstance(paths, np.ndarray) and np.issubdtype(paths.dtype, np.number)
+    if isinstance(paths, str | bytes | os.PathLike) or is_genome:
+        return [paths]
+    return list(paths) if isinstance(paths, Iterable) else [paths]
+
+
+def _check_paths(keys: Mapping[str, Any]) -> None:
+    """Raise InputError if a key that takes a path has been given something else."""
+    for key in ("out", "resume"):
+        if keys.get(key) is not None:
+            checked_path(keys[key], key)
+    if not isinstance(keys.get("init"), Policy | None):
+        checked_path(keys["init"], "init", _GENOME)
 
 
 def _locally(keys: Mapping[str, Any]) -> dict[str, Any]:

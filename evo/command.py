@@ -1,17 +1,20 @@
 """What every command shares: help, exit codes, and errors without tracebacks."""
 
 import contextlib
-import io
+import errno
 import logging
 import os
+import re
 import shlex
 import signal
 import sys
 from collections.abc import Callable, Sequence
+from pathlib import PurePath
 from typing import NoReturn, TypeVar
 
 from evo.config.arguments import Arguments, parse
-from evo.config.tree import CONF, read_yaml
+from evo.config.tree import CONF, is_set, read_yaml
+from evo.output import GuardedOutput
 from evo.rollout.faults import PlayError
 from evo.signals import Terminated, stop_by_exception
 from evo.terminal import say
@@ -21,6 +24,10 @@ from games.settings import Configurable
 
 FAILED = 1
 MISTAKE = 2
+
+_FILE_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.ENAMETOOLONG)
+_PLAIN_START = re.compile(r"[\w.]")
+_PLAIN_ON_WINDOWS = re.compile(r"[\w.:=+/\\-]+")
 
 Keys = TypeVar("Keys", bound=Configurable)
 Command = Callable[[Arguments], int]
@@ -47,6 +54,11 @@ def execute(command: Command, help_text: Callable[[], str], words: Sequence[str]
     except PlayError as error:
         _complain(str(error), error)
         return FAILED
+    except OSError as error:
+        if error.errno not in _FILE_FAULTS:
+            raise
+        _complain(f"error: {error.filename or 'A file'} cannot be used: {error.strerror}.", error)
+        return MISTAKE
     except KeyboardInterrupt as stop:
         _complain("Stopped.", stop)
         return 128 + (signal.SIGTERM if isinstance(stop, Terminated) else signal.SIGINT)
@@ -55,20 +67,69 @@ def execute(command: Command, help_text: Callable[[], str], words: Sequence[str]
 
 
 def leave(main: Callable[[Sequence[str]], int]) -> NoReturn:
-    """Run `main` as the program."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # The terminal may not be UTF-8.
+    """Run `main` as the program. If its output cannot be written, it goes on, and fails last."""
+    output = GuardedOutput()
     status = main(sys.argv[1:])
-    try:
-        sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if failure := output.failure():
+        print(
+            f"error: The output could not be printed: {failure.strerror}. "
+            "That did not stop the command's work.",
+            file=sys.stderr,
+        )
+        status = status or FAILED
     sys.exit(status)
 
 
-def command_line(module: str, *words: object) -> str:
-    """Return a command that can be pasted into a shell."""
-    return shlex.join(["python", "-m", f"evo.{module}", *map(str, words)])
+def command_line(module: str, *words: str | PurePath) -> str:
+    """Return a command that can be pasted into this system's shell.
+
+    Args:
+        module: The command, such as "eval".
+        *words: Its words. A Path is spelled so that the command reads it as that bare path. For a
+            path that is the value of a key, use `path_setting`.
+
+    Returns:
+        One line, with quotes where the shell needs them.
+    """
+    texts = [_path_text(word) if isinstance(word, PurePath) else word for word in words]
+    quote = _quote_for_windows if sys.platform == "win32" else shlex.quote
+    return " ".join(["python", "-m", f"evo.{module}", *map(quote, texts)])
+
+
+def path_setting(key: str, path: PurePath) -> str:
+    """Return the word `key=path`, spelled so that a command reads that very path.
+
+    Args:
+        key: A key that takes a path, such as "resume".
+        path: Its value.
+
+    Returns:
+        A word for `command_line`.
+    """
+    text = _path_text(path)
+    if key == "init":  # It is part of the config, where ${...} stands for another key's value.
+        text = re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
+    if text != text.rstrip():  # Spaces around a value count only inside quotes.
+        text = f"'{text}'"
+    return f"{key}={text}"
+
+
+def _path_text(path: PurePath) -> str:
+    """Return a path, with ./ before it if it might be read as an option, a key, a home or null."""
+    if path.anchor or not path.parts:
+        return str(path)
+    first = path.parts[0]
+    is_plain = _PLAIN_START.match(first) and "=" not in first and is_set(path)
+    return str(path) if is_plain else f"./{path}"
+
+
+def _quote_for_windows(word: str) -> str:
+    """Quote a word for both cmd and PowerShell, or where no one way suits both, for PowerShell."""
+    if _PLAIN_ON_WINDOWS.fullmatch(word):
+        return word
+    if any(character in word for character in '$`"'):
+        return "'" + word.replace("'", "''") + "'"
+    return f'"{word}"'
 
 
 def plain_settings(kind: type[Keys], defaults: str, arguments: Arguments) -> Keys:

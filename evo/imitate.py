@@ -38,13 +38,14 @@ def _imitate(arguments: Arguments) -> int:
         return 0
     result = teach(course)
     rules = spelled(course.pupil.game.settings)
+    start = command.path_setting("init", course.folder)
     say(f"""
 Test score {result.estimate()} over {len(result.seeds):,} unseen episodes ({rules})
 Saved in {course.folder}; see losses.png there
 
 Next:
   {command.command_line("eval", course.folder)}
-  {command.command_line("run", f"init={course.folder}", *_GENTLE_EVOLUTION)}""")
+  {command.command_line("run", start, *_GENTLE_EVOLUTION)}""")
     return 0
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import signal
 import sys
 import threading
@@ -10,18 +11,46 @@ from types import FrameType
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _RESEND_SECONDS = 0.05
+_STDERR = 2
+_OUR_MODULE = re.compile(r"(-[a-zA-Z]*m)?evo(\.\w+)?")  # Python also takes `-mevo.run`.
 
 
 class Terminated(KeyboardInterrupt):
     """SIGTERM arrived."""
 
 
+def guard_start_of_command() -> None:
+    """If Python is starting one of our commands, have Ctrl-C end it at once, with no traceback.
+
+    Nothing needs cleaning up until `stop_by_exception` takes over. Any other program that imports
+    evo keeps its own handling of Ctrl-C.
+    """
+    if sys.argv[:1] != ["-m"]:  # It is that only while Python imports the module's package.
+        return
+    module = sys.orig_argv[-len(sys.argv)]
+    if _OUR_MODULE.fullmatch(module):
+        signal.signal(signal.SIGINT, _exit_at_once)
+
+
+def _exit_at_once(number: int, frame: FrameType | None) -> None:
+    """End the process. An exception would not do, as libraries catch those while they load."""
+    with contextlib.suppress(OSError):
+        os.write(_STDERR, b"Stopped.\n")
+    os._exit(128 + number)
+
+
 @contextlib.contextmanager
 def stop_by_exception() -> Iterator[None]:
-    """Make SIGTERM raise as Ctrl-C does, so that clean-up code runs for both."""
+    """Make SIGTERM raise as Ctrl-C does, so that clean-up code runs for both.
+
+    A library that is stopped as it loads may raise an error of its own instead, such as
+    ImportError. That error leaves the block as the stop that caused it.
+    """
+    stops: list[type[KeyboardInterrupt]] = []
 
     def stop(number: int, frame: FrameType | None) -> None:
-        raise Terminated if number == signal.SIGTERM else KeyboardInterrupt
+        stops.append(Terminated if number == signal.SIGTERM else KeyboardInterrupt)
+        raise stops[-1]
 
     def resend_signal(lost: "sys.UnraisableHookArgs") -> None:
         """Send a stop signal again a moment later, if its exception was lost.
@@ -30,7 +59,7 @@ def stop_by_exception() -> Iterator[None]:
         """
         if isinstance(lost.exc_value, KeyboardInterrupt):
             number = signal.SIGTERM if isinstance(lost.exc_value, Terminated) else signal.SIGINT
-            threading.Timer(_RESEND_SECONDS, os.kill, (os.getpid(), number)).start()
+            threading.Timer(_RESEND_SECONDS, signal.raise_signal, (number,)).start()
         else:
             previous_hook(lost)
 
@@ -39,6 +68,13 @@ def stop_by_exception() -> Iterator[None]:
     try:
         with _handled_by(stop):
             yield
+    except Exception as error:
+        if not stops:
+            raise
+        stopped = stops[0]()
+        for note in getattr(error, "__notes__", ()):
+            stopped.add_note(note)
+        raise stopped from error
     finally:
         sys.unraisablehook = previous_hook
 

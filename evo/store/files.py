@@ -4,7 +4,9 @@ import contextlib
 import json
 import os
 import secrets
-from collections.abc import Iterator, Mapping
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -22,24 +24,92 @@ PARTIAL_FILES = ".*.partial"
 """The glob pattern for files that are still being written."""
 
 _ZIP_SIGNATURE = b"PK"
+_IN_USE_TRIES = 10
+_IN_USE_PAUSE_SECONDS = 0.05
+
+
+class FileInUseError(InputError):
+    """Windows will not replace or remove a file, because another program has it open."""
 
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Open a file that takes the place of `path` only once it is whole and on the disk."""
-    partial = path.with_name(PARTIAL_FILES.replace("*", secrets.token_hex(6)))
+    partial = _partial_beside(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        _change(path, lambda: partial.replace(path))
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror or error}.") from error
     finally:
         with contextlib.suppress(OSError):
             partial.unlink()
+
+
+class Drafts:
+    """New versions of several files, which are all written before any old one is replaced.
+
+    So a disk that fills up on the way leaves the old files as they were. Close it when done.
+    """
+
+    def __init__(self) -> None:
+        self._drafts: dict[Path, Path] = {}
+
+    def write(self, path: Path, save: Callable[[Path], None]) -> None:
+        """Have `save` write the new version of `path`, under another name."""
+        draft = self._drafts[path] = _partial_beside(path)
+        try:
+            save(draft)
+        except InputError as error:
+            raise InputError(str(error).replace(str(draft), str(path))) from error
+
+    def publish(self, path: Path) -> None:
+        """Put the new version of `path` in its place."""
+        _change(path, lambda: self._drafts[path].replace(path))
+        del self._drafts[path]
+
+    def publish_rest(self) -> None:
+        """Put all the other new versions in their places, in the order of writing."""
+        for path in list(self._drafts):
+            self.publish(path)
+
+    def close(self) -> None:
+        """Remove the new versions that were not published."""
+        for draft in self._drafts.values():
+            with contextlib.suppress(OSError):
+                draft.unlink()
+
+
+def remove(path: Path) -> None:
+    """Remove a file if it is there, or raise InputError."""
+    _change(path, lambda: path.unlink(missing_ok=True))
+
+
+def _partial_beside(path: Path) -> Path:
+    return path.with_name(PARTIAL_FILES.replace("*", secrets.token_hex(6)))
+
+
+def _change(path: Path, change: Callable[[], object]) -> None:
+    """Replace or remove `path` by calling `change`, or raise InputError.
+
+    Windows refuses both while any program has the file open. A reader such as the viewer soon
+    closes it, so it is tried a few times.
+    """
+    for _ in range(_IN_USE_TRIES):
+        try:
+            change()
+            return
+        except OSError as error:
+            if not (sys.platform == "win32" and isinstance(error, PermissionError)):
+                raise InputError(f"{path} cannot be written: {error.strerror}.") from error
+        time.sleep(_IN_USE_PAUSE_SECONDS)
+    raise FileInUseError(
+        f"{path} cannot be written: it is open in another program, or read-only. Close it there."
+    )
 
 
 def require_writable(path: Path) -> None:

@@ -1,6 +1,7 @@
 """Keeps a run's folder up to date."""
 
 import contextlib
+import logging
 import time
 
 from evo.analysis.archive import archive_of, draw_archive
@@ -35,24 +36,41 @@ class Recorder(Listener):
         self._saved: Checkpoint | None = None
         self._saved_at = time.monotonic()
         self._history_at = time.monotonic()
+        self._is_history_held = False
 
     def begin(self) -> None:
-        """Make the folder agree with the checkpoint: what came after it will be played again."""
-        folder, champion = self._folder, self._now.champion
-        with uninterrupted():
+        """Make the folder agree with the checkpoint: what came after it will be played again.
+
+        Nothing is replaced or removed until every new file is written, so that a full disk costs a
+        finished run none of its results.
+        """
+        folder, now, champion = self._folder, self._now, self._now.champion
+        config_text = to_yaml(self._config.to_tree())
+        with uninterrupted(), contextlib.closing(files.Drafts()) as drafts:
             folder.remove_partial_files()
-            folder.summary.unlink(missing_ok=True)
-            folder.curves.unlink(missing_ok=True)
-            folder.failed.unlink(missing_ok=True)
-            self._save()
-            files.write_text(folder.config, to_yaml(self._config.to_tree()))
+            drafts.write(folder.checkpoint, now.save)
+            drafts.write(folder.config, lambda path: files.write_text(path, config_text))
+            if champion:
+                policy = champion_policy(self._config, champion)
+                drafts.write(folder.champion(champion.generation), policy.save)
+                drafts.write(folder.best, policy.save)
+            # The history goes first: a spreadsheet may hold it, and then nothing has changed yet.
+            if now.generations:
+                history_text = now.history.to_csv()
+                drafts.write(folder.history, lambda path: files.write_text(path, history_text))
+                drafts.publish(folder.history)
+            else:
+                files.remove(folder.history)
+            for path in (folder.summary, folder.curves, folder.failed):
+                files.remove(path)
+            drafts.publish_rest()
+            self._saved = now
+            self._saved_at = self._history_at = time.monotonic()
             for generation, path in folder.champions().items():
                 if champion is None or generation > champion.generation:
-                    path.unlink()
+                    files.remove(path)
             if champion is None:
-                folder.best.unlink(missing_ok=True)
-            else:
-                self._write_champion(champion)
+                files.remove(folder.best)
 
     def update(self, now: Checkpoint) -> None:
         if now.champion and now.champion is not self._now.champion:
@@ -60,8 +78,10 @@ class Recorder(Listener):
         self._now = now
         if time.monotonic() - self._saved_at >= CHECKPOINT_SECONDS:
             self._save()
+        elif self._is_history_held:
+            return  # Each try takes a moment, so the next waits for the checkpoint.
         elif time.monotonic() - self._history_at >= HISTORY_SECONDS or now.generations == 1:
-            self._write_history(now)
+            self._update_history(now)
 
     def end_training(self) -> None:
         self._save()
@@ -71,7 +91,7 @@ class Recorder(Listener):
         policy = champion_policy(self._config, outcome.champion, outcome.test)
         self._write_champion(outcome.champion)
         policy.save(folder.best)
-        self._write_history(final)
+        files.write_text(folder.history, final.history.to_csv())
         # With the generation that a time limit reached, the file repeats the run on any machine.
         reached = {"generations": final.generations, "minutes": None, "steps": None}
         files.write_text(folder.config, to_yaml(self._config.to_tree() | reached))
@@ -102,16 +122,23 @@ class Recorder(Listener):
                 self._now.save(self._folder.checkpoint)
                 self._saved = self._now
                 self._saved_at = time.monotonic()
-                self._write_history(self._now)
+                self._update_history(self._now)
 
     def _write_champion(self, champion: Champion) -> None:
         policy = champion_policy(self._config, champion)
         policy.save(self._folder.champion(champion.generation))
         policy.save(self._folder.best)
 
-    def _write_history(self, now: Checkpoint) -> None:
-        if now.generations:
+    def _update_history(self, now: Checkpoint) -> None:
+        """Write the history, unless another program holds it. The checkpoint has it as well."""
+        try:
             files.write_text(self._folder.history, now.history.to_csv())
-        else:
-            self._folder.history.unlink(missing_ok=True)
+            self._is_history_held = False
+        except files.FileInUseError:
+            if not self._is_history_held:
+                logging.getLogger("evo").warning(
+                    f"{self._folder.history} is open in another program, so it is not kept up to "
+                    "date. Close it there before the run ends."
+                )
+            self._is_history_held = True
         self._history_at = time.monotonic()
