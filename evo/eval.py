@@ -18,7 +18,8 @@ from evo.rollout.arena import Arena
 from evo.sweeps.display import show_sweep
 from evo.sweeps.evaluations import plan_evaluations, require_out, save_out
 from evo.terminal import episode_display, say
-from evo.training.evaluation import Evaluation, plan_evaluation
+from evo.training.evaluation import Evaluation, EvaluationPlan, plan_evaluation
+from evo.training.stoppable import StoppableEvaluation
 from games.errors import InputError
 
 
@@ -39,16 +40,39 @@ def _evaluate(arguments: Arguments) -> int:
         say(to_yaml(plan.policy.player.sections() | plan.settings.settings).rstrip())
         return 0
     require_out(plan)
-    with launch(plan.backend, plan.settings.workers) as backend:
-        arena = Arena(backend, plan.policy.player)
-        arena.prepare()
-        with episode_display(plan.settings.episodes, arena.steps_under_way) as advance:
-            result = plan.carry_out(arena, advance)
+    evaluation = StoppableEvaluation(plan)
+    try:
+        with launch(plan.backend, plan.settings.workers) as backend:
+            arena = Arena(backend, plan.policy.player)
+            arena.prepare()
+            with episode_display(plan.settings.episodes, arena.steps_under_way) as advance:
+                evaluation.play(arena, advance)
+    except KeyboardInterrupt as stop:
+        _report_stopped(evaluation, plan, stop)
+        raise
+    result = evaluation.result()
     _print_result(result)
     save_out(plan, result)
     if plan.out:
         say(f"\nSaved {plan.out}")
     return 0
+
+
+def _report_stopped(
+    evaluation: StoppableEvaluation, plan: EvaluationPlan, stop: KeyboardInterrupt
+) -> None:
+    """Print the result of the episodes that are done, and say how far it can be trusted."""
+    if not evaluation.done:
+        stop.add_note("No episode was done yet.")
+        return
+    _print_result(evaluation.result())
+    if evaluation.done < plan.settings.episodes:
+        say(
+            f"\nOnly {evaluation.done:,} of {plan.settings.episodes:,} episodes were done. Those "
+            "that finish first can be the shorter ones, so these figures may be biased."
+        )
+    if plan.out:
+        stop.add_note(f"Nothing was saved in {plan.out}.")
 
 
 def _sweep(arguments: Arguments, composer: Composer) -> int:

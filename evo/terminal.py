@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable, Iterator
 
 _EPISODE_LINE_SECONDS = 5
+_MINUTE = 60
+_HOUR = 3600
 
 
 def say(text: str = "") -> None:
@@ -14,35 +16,71 @@ def say(text: str = "") -> None:
         print(text + "\n", end="", flush=True)
 
 
+class _EpisodeCount:
+    """How many episodes are played, and how long the others will take at that pace."""
+
+    def __init__(self, total: int, steps_under_way: Callable[[], int]) -> None:
+        self.played = 0
+        self._total = total
+        self._steps_under_way = steps_under_way
+        self._began = time.monotonic()
+        self._seconds_left: float | None = None
+
+    def add(self, count: int) -> None:
+        """Count episodes that have just ended."""
+        if count:
+            self.played += count
+            seconds_each = (time.monotonic() - self._began) / self.played
+            self._seconds_left = seconds_each * (self._total - self.played)
+
+    def notes(self) -> list[str]:
+        """Return the time left and the steps of unfinished episodes, as far as they are known."""
+        notes = []
+        if self._seconds_left is not None:
+            notes.append(f"about {_duration(self._seconds_left)} left")
+        if steps := self._steps_under_way():
+            notes.append(f"{steps:,} steps into the next")
+        return notes
+
+
+def _duration(seconds: float) -> str:
+    if seconds >= 2 * _HOUR:
+        return f"{seconds / _HOUR:,.1f} hours"
+    if seconds >= 2 * _MINUTE:
+        return f"{seconds / _MINUTE:.0f} minutes"
+    return f"{max(seconds, 1):.0f} s"
+
+
 @contextlib.contextmanager
 def episode_display(
     total: int, steps_under_way: Callable[[], int] = lambda: 0
 ) -> Iterator[Callable[[int], None]]:
-    """Show how many of `total` episodes are played. Yields the function that counts them.
+    """Show how many of `total` episodes are played, and the time left. Yields what counts them.
 
     One episode of a deep search can take minutes, so the steps of unfinished ones are shown too.
     """
-
-    def note() -> str:
-        steps = steps_under_way()
-        return f"; {steps:,} steps into the next" if steps else ""
-
+    episodes = _EpisodeCount(total, steps_under_way)
     if sys.stdout.isatty():
-        from rich.progress import MofNCompleteColumn, Progress
+        from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
-        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        with Progress(*columns, "{task.fields[note]}", transient=True) as bar:
-            task = bar.add_task("Playing", total=total, note="")
-            yield lambda count: bar.update(task, advance=count, note=note().removeprefix(";"))
+        with Progress(
+            "Playing", BarColumn(), MofNCompleteColumn(), "{task.description}", transient=True
+        ) as bar:
+            task = bar.add_task("", total=total)
+
+            def advance_bar(count: int) -> None:
+                episodes.add(count)
+                bar.update(task, advance=count, description="; ".join(episodes.notes()))
+
+            yield advance_bar
         return
-    played = 0
     printed_at = time.monotonic()
 
     def advance(count: int) -> None:
-        nonlocal played, printed_at
-        played += count
-        if played < total and time.monotonic() - printed_at >= _EPISODE_LINE_SECONDS:
-            say(f"Played {played:,} of {total:,} episodes{note()}")
+        nonlocal printed_at
+        episodes.add(count)
+        if episodes.played < total and time.monotonic() - printed_at >= _EPISODE_LINE_SECONDS:
+            say("; ".join([f"Played {episodes.played:,} of {total:,} episodes", *episodes.notes()]))
             printed_at = time.monotonic()
 
     yield advance

@@ -1,0 +1,63 @@
+"""An evaluation that keeps each episode as it ends, so that a stop leaves something to report."""
+
+import functools
+from collections.abc import Callable
+
+import numpy as np
+
+from evo.rollout.arena import Arena
+from evo.rollout.batches import Cut
+from evo.rollout.seeds import held_out_seeds
+from evo.rollout.stats import StatTable
+from evo.training.evaluation import Evaluation, EvaluationPlan
+from games.contract import Array
+
+_FIRST_STAGE = 100
+_FIRST_STAGE_PER_WORKER = 10
+_STAGE_GROWTH = 10
+
+
+class StoppableEvaluation:
+    """Carries out a plan, and can say at any moment how the finished episodes went."""
+
+    def __init__(self, plan: EvaluationPlan) -> None:
+        asked = plan.settings
+        self._plan = plan
+        self._seeds = held_out_seeds(asked.split, asked.episodes, asked.seed)
+        self._measures = np.empty((asked.episodes, plan.policy.player.game.measures))
+        self._is_done = np.zeros(asked.episodes, bool)
+
+    @property
+    def done(self) -> int:
+        """How many episodes are finished."""
+        return int(self._is_done.sum())
+
+    def play(self, arena: Arena, progress: Callable[[int], None]) -> None:
+        """Play all the episodes. `progress` is told the number of those that end.
+
+        Episodes come back only when their batch ends, and a batch is about a hundredth of one
+        call. So they are played in stages that grow, and the first ones come back one by one.
+        """
+        genomes = self._plan.policy.genome[None]
+        workers = len(arena.backend.wait_for_workers())
+        start = 0
+        stop = max(_FIRST_STAGE, _FIRST_STAGE_PER_WORKER * workers)
+        while start < len(self._seeds):
+            stage = slice(start, stop)
+            arena.play(genomes, self._seeds[stage], progress, functools.partial(self._keep, stage))
+            start = stop
+            stop *= _STAGE_GROWTH
+
+    def result(self) -> Evaluation:
+        """Return the evaluation of the finished episodes. There must be at least one."""
+        policy, asked = self._plan.policy, self._plan.settings
+        stats = StatTable(policy.player.game.stats, self._measures[self._is_done])
+        result = Evaluation(
+            policy, asked.split, asked.seed, self._seeds[self._is_done], dict(stats)
+        )
+        result.warn_if_cut_off()
+        return result
+
+    def _keep(self, stage: slice, batch: Cut, measures: Array) -> None:
+        self._measures[stage][batch.seeds] = measures[0]
+        self._is_done[stage][batch.seeds] = True
