@@ -1,38 +1,40 @@
-# Each target first makes or updates .venv, so Python and make are all that is needed.
+# Each target first makes or updates the environment VENV, so Python and make are all that is needed.
+# For a second Python: make test PYTHON=python3.14 VENV=.venv-3.14
 PYTHON ?= python3
+VENV := .venv
 ARGS ?= game=snake pop=1000
-BIN := .venv/bin
+BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --editable
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest -q -n 2 -rs
 
 .PHONY: run test test-all lint bench
 
-run: .venv/installed
+run: $(VENV)/installed
 	$(BIN)/python -m evo.run $(ARGS)
 
-test: .venv/installed-dev
+test: $(VENV)/installed-dev
 	$(PYTEST) -m "not slow"
 
-test-all: .venv/installed-dev
+test-all: $(VENV)/installed-dev
 	$(PYTEST)
 
-lint: .venv/installed-dev
+lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed
+bench: $(VENV)/installed
 	$(INSTALL) ".[peers]"
 	$(BIN)/python -m experiments.speed
 
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
-.venv/installed: pyproject.toml | $(BIN)/python
+$(VENV)/installed: pyproject.toml | $(BIN)/python
 	$(INSTALL) .
 	touch $@
 
-.venv/installed-dev: pyproject.toml | $(BIN)/python
+$(VENV)/installed-dev: pyproject.toml | $(BIN)/python
 	$(INSTALL) ".[dev]"
-	touch $@ .venv/installed
+	touch $@ $(VENV)/installed

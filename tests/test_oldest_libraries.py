@@ -2,10 +2,10 @@
 
 import subprocess
 import sys
-import tomllib
 
 import pytest
 
+from tests.support.requirements import lowest_versions
 from tests.support.runs import ROOT
 
 TESTS = ["test_pinned.py", "analysis", "config", "nets", "games/test_kernel_cache.py"]
@@ -13,10 +13,7 @@ TESTS = ["test_pinned.py", "analysis", "config", "nets", "games/test_kernel_cach
 
 @pytest.mark.slow
 def test_the_oldest_libraries_pass_the_core_tests(tmp_path):
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    extras = project["optional-dependencies"]
-    lowest = [line.partition(",")[0].replace(">=", "==") for line in project["dependencies"]]
-    lowest += [line.replace(">=", "==") for line in extras["onnx"]]
+    lowest = lowest_versions("onnx")
     tools = ["gymnasium", "hypothesis", "onnxruntime", "pytest", "pytest-xdist"]
     python = tmp_path / "venv/bin/python"
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)

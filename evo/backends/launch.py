@@ -8,7 +8,7 @@ from typing import Literal
 
 from threadpoolctl import threadpool_limits
 
-from evo.backends.ray.cluster import ray_cluster
+from evo.backends.ray.cluster import home_variable, ray_cluster
 from evo.backends.ray.join import is_connected, joined
 from evo.backends.ray.workers import ray_pool
 from evo.backends.scheduler import Backend
@@ -59,7 +59,7 @@ class Ray(BackendSettings):
         try:
             with contextlib.ExitStack() as attempt:
                 attempt.enter_context(ray_cluster(workers))
-                home = os.environ.get("HOME")
+                home = os.environ.get(home_variable())
                 pool = attempt.enter_context(ray_pool(workers, self.timeout, home))
                 stack.enter_context(attempt.pop_all())
             return Backend(self.name, pool.workers)

@@ -1,7 +1,7 @@
 """The HTTP server. It listens on loopback, and answers only its own page."""
 
 import json
-import os
+import mimetypes
 import re
 import socket
 from collections.abc import Awaitable, Callable
@@ -28,6 +28,12 @@ QUESTIONS = ("catalogue", "line", "position", "advice", "play", "verdict", "debr
 _OWN_NAMES = (HOST, "localhost", "[::1]")
 _MAX_BYTES = 4 * 2**20
 _MAX_ERROR_LENGTH = 1000
+_MEDIA_TYPES = {
+    ".css": "text/css",
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -43,7 +49,7 @@ def listen(port: int) -> socket.socket:
     try:
         listener = socket.create_server((HOST, port))
     except OSError as error:
-        reason = os.strerror(error.errno or 0).lower()
+        reason = str(error.strerror).partition(" (while")[0].rstrip(".").lower()
         raise InputError(
             f"port={port} cannot be used: {reason}. Give another, or port=0 for any free one."
         ) from None
@@ -54,6 +60,9 @@ def listen(port: int) -> socket.socket:
 
 def new_server(answers: Answers) -> uvicorn.Server:
     """Return a server, to be started with `run([listener])`."""
+    # On Windows, Python takes these from the registry, where .js is often text/plain.
+    for suffix, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     routes = [
         Route(f"/api/{name}", _endpoint(getattr(answers, name)), methods=["POST"])
         for name in QUESTIONS

@@ -14,6 +14,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from evo.backends.ray.installed import require_ray
 from evo.backends.ray.janitor import janitor
 from evo.signals import uninterrupted
 
@@ -34,16 +35,17 @@ _LONGEST_TEMP_PATH = 24  # Ray's sockets lie below it, and a socket's path must 
 @contextlib.contextmanager
 def ray_cluster(cpus: int) -> Iterator[None]:
     """Be connected to a new cluster within the block."""
+    require_ray()
     _confine_to_loopback()
     import ray
 
-    parent = "/tmp" if len(tempfile.gettempdir()) > _LONGEST_TEMP_PATH else None
-    folder = tempfile.mkdtemp(prefix="evo", dir=parent)
+    folder = tempfile.mkdtemp(prefix="evo", dir=_temporary_parent())
     with janitor(folder) as mark:
-        # Finding this file in HOME is what keeps Ray from the metadata addresses. It is read after
-        # `init` returns, so the folder stays until shutdown.
+        # Finding this file in its home is what keeps Ray from the metadata addresses. It is read
+        # after `init` returns, so the folder stays until shutdown.
         Path(folder, "ray_bootstrap_config.yaml").write_text("{}")
         private_home = {"PYTHONUSERBASE": site.getuserbase(), "HOME": folder}
+        private_home[home_variable()] = folder
         try:
             # `uninterrupted` also puts back the SIGTERM handler that Ray replaces.
             with uninterrupted(), _environment(private_home | mark):
@@ -60,6 +62,19 @@ def ray_cluster(cpus: int) -> Iterator[None]:
         finally:
             with uninterrupted():
                 ray.shutdown()
+
+
+def home_variable() -> str:
+    """Return the environment variable from which Python, and so Ray, learns the home folder."""
+    return "USERPROFILE" if sys.platform == "win32" else "HOME"
+
+
+def _temporary_parent() -> str:
+    """Return the folder in which to make the cluster's own."""
+    usual = tempfile.gettempdir()
+    if sys.platform == "win32":  # There, Ray uses ports on loopback in place of socket files.
+        return usual
+    return usual if len(usual) <= _LONGEST_TEMP_PATH else "/tmp"
 
 
 def _confine_to_loopback() -> None:

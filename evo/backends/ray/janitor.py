@@ -21,7 +21,11 @@ _MARK = "EVO_RAY_FOLDER"
 def janitor(folder: str) -> Iterator[dict[str, str]]:
     """Guard `folder` for the block. Yields the environment to start the cluster with."""
     command = [sys.executable, "-P", __file__, folder]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True):
+    # Ctrl-C must not reach it. POSIX needs a new session for that, and Windows a new group.
+    flags = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, start_new_session=True, creationflags=flags
+    ):
         yield {_MARK: folder, "SPT_NOENV": "1"}  # Or renaming a process would wipe the mark.
 
 

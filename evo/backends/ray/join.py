@@ -8,6 +8,7 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
 
+from evo.backends.ray.installed import require_ray
 from evo.signals import uninterrupted
 from games.errors import InputError
 
@@ -23,6 +24,10 @@ def is_connected() -> bool:
 @contextlib.contextmanager
 def joined(address: str, setting: str) -> Iterator[None]:
     """Be connected to the cluster at `address` within the block. Errors name `setting`."""
+    try:
+        require_ray()
+    except RuntimeError as error:
+        raise InputError(f"{setting}={address} needs Ray, but {error}.") from None
     try:
         if address != "auto":
             _knock(address)
