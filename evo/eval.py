@@ -9,7 +9,7 @@ python -m evo.eval -m game=snake agent=random game.size=10,20 out=runs/baselines
 from collections.abc import Sequence
 
 from evo import command
-from evo.analysis.intervals import number
+from evo.analysis.intervals import counted, number
 from evo.backends.launch import launch
 from evo.config.arguments import Arguments
 from evo.config.compose import Composer
@@ -94,7 +94,8 @@ def _print_result(result: Evaluation) -> None:
         say(", ".join(f"{key}={value}" for key, value in settings.items()))
     for caveat in player.caveats:
         say(caveat)
-    say(f"Score {result.estimate()} over {len(result.seeds):,} {result.split} episodes\n")
+    episodes = counted(len(result.seeds), f"{result.split} episode")
+    say(f"Score {result.estimate()} over {episodes}\n")
     width = max(map(len, result.stats))
     say(f"{'':{width}} {'mean':>10} {'min':>10} {'max':>10}")
     for name, values in result.stats.items():
