@@ -105,7 +105,7 @@ def _resume_command(path: Path, config: Config, *more: str) -> str:
     code += [f"{one.key}={one.text}" for one in (config.fitness, config.select) if one.source_hash]
     if address := config.backend.settings.get("address"):
         code.append(f"backend.address={address}")
-    return command.command_line("run", f"resume={path}", *code, *more)
+    return command.command_line("run", command.path_setting("resume", path), *code, *more)
 
 
 def _print_summary(run: SavedRun, config: Config) -> None:
@@ -139,7 +139,7 @@ def _print_summary(run: SavedRun, config: Config) -> None:
 
 def _next_commands(path: Path, config: Config, generations: int) -> list[str]:
     player = config.player
-    words = [str(path), *code_words(player.sections(), player.code)]
+    words: list[str | Path] = [path, *code_words(player.sections(), player.code)]
     if player.game.draw:
         export_name = "game.gif"
     elif "net" in player.sections():
@@ -150,7 +150,8 @@ def _next_commands(path: Path, config: Config, generations: int) -> list[str]:
     if is_watchable(player.game):
         commands.append(command.command_line("watch", *words))
     commands.append(command.command_line("plot", *words))
-    commands.append(command.command_line("export", *words, f"out={path / export_name}"))
+    out = command.path_setting("out", path / export_name)
+    commands.append(command.command_line("export", *words, out))
     commands.append(_resume_command(path, config, f"generations={2 * generations}"))
     return commands
 

@@ -14,6 +14,7 @@ from evo.config.tree import Tree, as_path
 from evo.plugins.allowed import AllowedCode
 from evo.policies.base import Player
 from evo.store import files
+from evo.store.paths import checked_path
 from games.contract import Array
 from games.drawing import Frame
 from games.errors import InputError
@@ -124,7 +125,7 @@ class Policy:
         Raises:
             InputError: If the file cannot be written.
         """
-        path = as_path(path)
+        path = checked_path(path, "path")
         if path.suffix.lower() == ".json":
             files.write_json(path, {**self.meta, "genome": self.genome.tolist()})
         else:

@@ -41,7 +41,7 @@ def test_what_is_no_path_is_refused_by_its_type(call):
 
 
 def test_a_policy_is_no_path(small_run):
-    for call in (evo.load, evo.Run, evo.load_history):
+    for call in (evo.load, evo.Run, evo.load_history, small_run.best.save):
         with pytest.raises(evo.InputError, match="type Policy"):
             call(small_run.best)
 
@@ -65,6 +65,13 @@ def test_printed_commands_reach_a_folder_of_any_name(small_run, name):
     assert (folder / "best.json").exists()
     assert run.main(pasted(command.path_setting("resume", folder))) == 0
     assert run.main(pasted(command.path_setting("init", folder), *SMALL_WORDS, "--cfg")) == 0
+
+
+def test_the_next_commands_of_a_run_name_its_folder(capsys):
+    assert run.main([*SMALL_WORDS, "backend=local", "generations=1", "out=a=b"]) == 0
+    lines = capsys.readouterr().out.partition("Next:\n")[2].splitlines()
+    named = [shlex.split(line)[3] for line in lines]
+    assert named == ["./a=b", "./a=b", "./a=b", "./a=b", "resume=./a=b"]
 
 
 def test_an_ordinary_path_is_printed_as_it_is():

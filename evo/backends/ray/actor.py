@@ -27,6 +27,8 @@ def actor_class() -> type:
 
             if home:  # An embedded cluster was started with a private one.
                 os.environ["HOME"] = home
+                if os.name == "nt":
+                    os.environ["USERPROFILE"] = home
             self.timeout = timeout
 
         def greet(self) -> dict[str, str]:
