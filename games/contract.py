@@ -121,6 +121,11 @@ class Game(Part):
                                            Without it, they are the state's attributes.
     draw(state, tables) -> frame           Optional, and never compiled: picture the position.
 
+    A game in plain Python may hold something in its state that must be closed:
+
+    close_state(state)                     Optional. It is called in the thread that played on the
+                                           state, also if `reset` has failed or was never called.
+
     The viewer can use two more:
 
     compass(state, tables, action) -> way  Where an action leads: 0 up, 1 right, 2 down or 3 left.
@@ -170,6 +175,7 @@ class Game(Part):
     step: ClassVar[Callable[..., bool]]
     legal: ClassVar[Callable[..., Any]] = cast(Any, property(_all_are_legal))
     measure: ClassVar[Callable[..., None]] = _measure_attributes
+    close_state: ClassVar[Callable[..., None] | None] = None
     draw: ClassVar[Callable[..., Frame] | None] = None
     motion: ClassVar[Callable[..., list[Sprite]] | None] = None
     compass: ClassVar[Callable[..., int] | None] = None

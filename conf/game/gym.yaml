@@ -1,7 +1,7 @@
 # @package _global_
 game:
   name: gym  # any Gymnasium environment; needs pip install gymnasium
-  id: CartPole-v1  # its id; MODULE:ID first imports the module that registers it
+  id: CartPole-v1  # its id; without a version, the newest; MODULE:ID first imports the module that registers it
   options: null  # arguments for the environment, as in game.options.is_slippery=false
   max_steps: null  # where an episode is truncated; null is the environment's limit, or else 10,000
 

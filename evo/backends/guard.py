@@ -1,13 +1,18 @@
 """Runs code that is not ours, and gives it up if it hangs."""
 
+import contextlib
 import ctypes
 import sys
 import threading
 import time
 import traceback
 from collections.abc import Callable
+from concurrent.futures import Future, wait
+from queue import SimpleQueue
 
 _LOOK_SECONDS = 0.1
+
+_Call = tuple[Callable[[], None], Future[None]]
 
 
 class HangError(Exception):
@@ -29,28 +34,75 @@ def run_guarded(work: Callable[[], None], remaining: Callable[[], int], timeout:
     `remaining` says how much is left to do. Raise HangError if that has not fallen for `timeout`
     seconds. Compiled code cannot be stopped, so its thread is then left behind.
     """
-    errors: list[BaseException] = []
+    thread = GuardedThread(at_end=lambda: None)
+    try:
+        thread.run(work, remaining, timeout)
+    finally:
+        thread.end(patience=0)
 
-    def attempt() -> None:
-        try:
-            work()
-        except BaseException as error:
-            errors.append(error)
 
-    least_left = remaining()
-    progress_at = time.monotonic()
-    thread = threading.Thread(target=attempt, name="evo-guarded", daemon=True)
-    thread.start()
-    thread.join(_LOOK_SECONDS)
-    while thread.is_alive():
-        if (left := remaining()) < least_left:
-            least_left = left
-            progress_at = time.monotonic()
-        elif time.monotonic() - progress_at > timeout and (stack := _abandon(thread)):
-            raise HangError(stack)
-        thread.join(_LOOK_SECONDS)
-    if errors:
-        raise errors[0]
+class GuardedThread:
+    """Does one guarded work after another in the same thread, which starts when it is needed.
+
+    Args:
+        at_end: The last thing that the thread does, also if it was given up.
+    """
+
+    def __init__(self, at_end: Callable[[], None]) -> None:
+        self._at_end = at_end
+        self._lock = threading.Lock()
+        self._thread: threading.Thread | None = None
+        self._calls: SimpleQueue[_Call | None] = SimpleQueue()
+        self._ending: list[threading.Thread] = []
+
+    def run(self, work: Callable[[], None], remaining: Callable[[], int], timeout: float) -> None:
+        """As `run_guarded`, for one caller at a time. After a hang, the next has a new thread."""
+        least_left = remaining()
+        progress_at = time.monotonic()
+        outcome: Future[None] = Future()
+        thread = self._submit((work, outcome))
+        while not wait([outcome], _LOOK_SECONDS).done:
+            if (left := remaining()) < least_left:
+                least_left = left
+                progress_at = time.monotonic()
+            elif time.monotonic() - progress_at > timeout and (stack := _abandon(thread)):
+                self.end(patience=0)
+                raise HangError(stack)
+        outcome.result()
+
+    def end(self, patience: float) -> None:
+        """Have the thread end after its work, and wait for that for up to `patience` seconds."""
+        with self._lock:
+            if self._thread:
+                self._calls.put(None)
+                self._ending.append(self._thread)
+                self._thread = None
+            deadline = time.monotonic() + patience
+            while patience and self._ending:
+                self._ending.pop().join(max(deadline - time.monotonic(), 0))
+
+    def _submit(self, call: _Call) -> threading.Thread:
+        with self._lock:
+            if self._thread is None:
+                self._calls = SimpleQueue()
+                self._thread = threading.Thread(
+                    target=self._serve, args=[self._calls], name="evo-guarded", daemon=True
+                )
+                self._thread.start()
+            self._calls.put(call)
+            return self._thread
+
+    def _serve(self, calls: SimpleQueue[_Call | None]) -> None:
+        with contextlib.suppress(Abandoned):  # It may arrive just after the work has ended.
+            while call := calls.get():
+                work, outcome = call
+                try:
+                    work()
+                except BaseException as error:
+                    outcome.set_exception(error)
+                else:
+                    outcome.set_result(None)
+        self._at_end()
 
 
 def _abandon(thread: threading.Thread) -> traceback.StackSummary | None:

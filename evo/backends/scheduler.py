@@ -1,6 +1,7 @@
 """Deals the pieces of a task to workers, which may come and go."""
 
 import dataclasses
+import logging
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -50,6 +51,8 @@ class Backend:
     """Which part of the pool it uses, and of how many."""
     cancelled: threading.Event = dataclasses.field(default_factory=threading.Event)
     """Set it to make `run` raise KeyboardInterrupt, in threads that signals do not reach."""
+    warned_of: dict[str, object] = dataclasses.field(default_factory=dict)
+    """The warnings that tasks have given. The parts of a `split` share them, so each comes once."""
 
     def __post_init__(self) -> None:
         self.nodes: set[str] = set()
@@ -138,9 +141,15 @@ class Backend:
             self._greetings[worker] = greeting
             answer = greeting.answer
             if answer.done() and not isinstance(answer.exception(), WorkerLostError):
-                answer.result()  # It raises what the task raised.
+                if warning := answer.result():  # It raises what the task raised.
+                    self._warn_once(warning)
                 ready.append(worker)
         return ready
+
+    def _warn_once(self, warning: str) -> None:
+        claim = object()
+        if self.warned_of.setdefault(warning, claim) is claim:  # Of several threads, one wins.
+            logging.getLogger("evo").warning(warning)
 
     def _wait(self, running: list[Future[Any]]) -> list[Future[Any]]:
         """Wait a moment for a piece or a greeting, and return the pieces that have ended."""

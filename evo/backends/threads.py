@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import Any
 
-from evo.backends.task import Task, perform
+from evo.backends.task import Desk, Task
 
 
 class ThreadWorker:
@@ -17,7 +17,7 @@ class ThreadWorker:
     node = "local"
 
     def __init__(self, timeout: float) -> None:
-        self._timeout = timeout
+        self._desk = Desk(timeout)
         self._calls: SimpleQueue[tuple[Future[Any], Task, Any] | None] = SimpleQueue()
         threading.Thread(target=self._work, name="evo-worker", daemon=True).start()
 
@@ -28,14 +28,15 @@ class ThreadWorker:
         return future
 
     def stop(self) -> None:
-        """End the thread, once it has done what is queued."""
+        """Close its task, and have the thread end."""
         self._calls.put(None)
+        self._desk.close()
 
     def _work(self) -> None:
         while call := self._calls.get():
             future, task, piece = call
             try:
-                future.set_result(perform(task, piece, self._timeout))
+                future.set_result(self._desk.perform(task, piece))
             except BaseException as error:
                 future.set_exception(error)
 

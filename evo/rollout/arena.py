@@ -10,7 +10,7 @@ import numpy as np
 from evo.backends.scheduler import MOST_LOSSES, Backend, DeadlyPieceError
 from evo.policies.base import Player
 from evo.rollout.batches import Cut, cut
-from evo.rollout.faults import PlayError, play_guarded
+from evo.rollout.faults import GuardedRollout, PlayError
 from evo.rollout.rollout import Rollout
 from evo.rollout.trial import try_out
 from games.contract import Array
@@ -31,15 +31,29 @@ class PlayTask:
 
     def __init__(self, player: Player) -> None:
         self.rollout = Rollout(player)
+        self._guarded = GuardedRollout(self.rollout)
 
-    def prepare(self, timeout: float) -> None:
-        """Build the tables, and compile the loop or load it, by playing no episodes."""
+    def prepare(self, timeout: float) -> str:
+        """Build the tables, and compile all that episodes call. Return a warning, or "".
+
+        Playing no episodes compiles a loop, or loads it. The loop in Python needs a rehearsal.
+        """
         nothing = Episodes(np.zeros((0, self.rollout.player.genes)), np.zeros(0))
         self.run(nothing, timeout + _COMPILE_SECONDS)
+        return self._guarded.rehearse(timeout)
 
     def run(self, piece: Episodes, timeout: float) -> Array:
         """Return the measures of the episodes: (genomes, seeds, measures)."""
-        return play_guarded(self.rollout, piece.genomes, piece.seeds, timeout)
+        return self._guarded.play(piece.genomes, piece.seeds, timeout)
+
+    def rest(self) -> None:
+        """Close the game's state. A later piece makes another."""
+        self._guarded.rest()
+
+    def close(self) -> None:
+        """Stop the episodes that are played from Python, and close the game's state."""
+        self.rollout.stopped.set()
+        self.rest()
 
 
 class Arena:

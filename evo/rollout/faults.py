@@ -1,24 +1,27 @@
 """Plays code that is not ours, which may raise or hang, and says in which episode it did."""
 
-import contextlib
 import threading
 import traceback
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from evo.backends.guard import Abandoned, HangError, run_guarded
-from evo.backends.task import TaskError
+from evo.backends.guard import Abandoned, GuardedThread, HangError, run_guarded
+from evo.backends.task import CLOSE_SECONDS, TaskError
 from evo.plugins.files import is_own_file
+from evo.rollout.rehearsal import Rehearsal
 from evo.rollout.rollout import Rollout
 from games.contract import Array
+from games.errors import InputError
 
 _MOST_RETRIES = 16  # More than the episodes that a loop has under way at once.
 _one_at_a_time = threading.Lock()
 
 Frame = tuple[str, int | None, str]
 """A file, a line and a function."""
+Runner = Callable[[Callable[[], None], Callable[[], int], float], None]
+"""`run_guarded`, or a function like it."""
 
 
 class PlayError(TaskError):
@@ -52,18 +55,75 @@ class PlayError(TaskError):
         return text
 
 
-def play_guarded(rollout: Rollout, genomes: Array, seeds: Array, timeout: float) -> Array:
-    """As `rollout.play`, but raise PlayError if an episode fails, or lasts `timeout` seconds.
+class GuardedRollout:
+    """A rollout that raises PlayError if an episode fails, or lasts `timeout` seconds.
 
     Plain Python plays one episode at a time in a process. Threads would only queue for the
-    interpreter, and a game may well seed a generator that is global.
+    interpreter, and a game may well seed a generator that is global. It also plays in one and the
+    same thread, whichever worker asks, and that thread closes its state.
     """
-    player = rollout.player
-    if player.is_trusted:
-        return rollout.play(genomes, seeds)
-    player.check_genomes(genomes)
-    with _one_at_a_time if player.plain_parts else contextlib.nullcontext():
-        return _Attempt(rollout, genomes, seeds).finish(timeout)
+
+    def __init__(self, rollout: Rollout) -> None:
+        self.rollout = rollout
+        self._thread = GuardedThread(at_end=rollout.close_states)
+        self._warning: str | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return GuardedRollout, (self.rollout,)
+
+    def play(self, genomes: Array, seeds: Array, timeout: float) -> Array:
+        """As `Rollout.play`."""
+        player = self.rollout.player
+        if player.is_trusted:
+            return self.rollout.play(genomes, seeds)
+        player.check_genomes(genomes)
+        attempt = _Attempt(self.rollout, genomes, seeds)
+        if not player.plain_parts:
+            return attempt.finish(timeout, run_guarded)
+        with _one_at_a_time:
+            return attempt.finish(timeout, self._run_in_thread)
+
+    def rehearse(self, timeout: float) -> str:
+        """Rehearse a player with plain Python in it, once. Return a warning, or ""."""
+        if not self.rollout.player.plain_parts:
+            return ""
+        with _one_at_a_time:
+            if self._warning is None:
+                rehearsal = Rehearsal(self.rollout.player, self.rollout.stopped)
+                try:
+                    self._run_in_thread(rehearsal.play, lambda: rehearsal.episodes_left, timeout)
+                except HangError as hang:
+                    frames = _users_frames(hang.stack)
+                    problem = _too_slow(timeout)
+                    raise PlayError(problem, frames, rehearsal.genome, rehearsal.seed) from None
+                self._warning = rehearsal.warning
+            return self._warning
+
+    def rest(self) -> None:
+        """End the thread for plain Python. Wait for it, if the game has something to close."""
+        self._thread.end(CLOSE_SECONDS if self.rollout.player.game.close_state else 0)
+
+    def _run_in_thread(
+        self, work: Callable[[], None], remaining: Callable[[], int], timeout: float
+    ) -> None:
+        if self.rollout.stopped.is_set():
+            raise TaskError("The run has ended.")
+        self._thread.run(work, remaining, timeout)
+
+
+def _too_slow(timeout: float) -> str:
+    return (
+        f"The game was still at work after {timeout:g} seconds. If it needs longer for an "
+        "episode, raise backend.timeout, or lower game.max_steps."
+    )
+
+
+def _users_frames(stack: Iterable[traceback.FrameSummary]) -> list[Frame]:
+    return [
+        (frame.filename, frame.lineno, frame.name)
+        for frame in stack
+        if not is_own_file(frame.filename) and frame.filename != threading.__file__
+    ]
 
 
 class _Attempt:
@@ -75,16 +135,12 @@ class _Attempt:
         self.seeds = seeds
         self.measures = np.full((len(genomes), len(seeds), rollout.player.game.measures), np.nan)
 
-    def finish(self, timeout: float) -> Array:
+    def finish(self, timeout: float, run: Runner) -> Array:
         """Play the batch, and return its measures."""
         try:
-            run_guarded(self._play, lambda: len(self._unfinished()), timeout)
+            run(self._play, lambda: len(self._unfinished()), timeout)
         except HangError as hang:
-            problem = (
-                f"The game was still at work after {timeout:g} seconds. If it needs longer for an "
-                "episode, raise backend.timeout, or lower game.max_steps."
-            )
-            raise self._blame(problem, hang.stack, self._hanging()) from None
+            raise self._blame(_too_slow(timeout), hang.stack, self._hanging()) from None
         unfinished = self._unfinished()
         if len(unfinished):
             raise self._not_finite(unfinished[0])
@@ -98,6 +154,8 @@ class _Attempt:
         except BaseException as error:
             stack = traceback.extract_tb(error.__traceback__)
             problem = "".join(traceback.format_exception_only(error)).strip()
+            if isinstance(error, InputError):  # Its words say all.
+                problem = str(error)
             raise self._blame(problem, stack, self._failing()) from None
 
     def _unfinished(self) -> Array:
@@ -130,11 +188,7 @@ class _Attempt:
     def _blame(
         self, problem: str, stack: Iterable[traceback.FrameSummary], episode: Sequence[int] | None
     ) -> PlayError:
-        frames = [
-            (frame.filename, frame.lineno, frame.name)
-            for frame in stack
-            if not is_own_file(frame.filename) and frame.filename != threading.__file__
-        ]
+        frames = _users_frames(stack)
         if episode is None:
             return PlayError(problem, frames, genome=None, seed=None)
         genome, seed = episode

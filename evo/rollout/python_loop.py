@@ -1,13 +1,17 @@
 """The loop for a player with plain Python in it. It plays one episode at a time."""
 
+import threading
+
 from evo.policies.base import Head, Player
 from evo.rollout.compiled_step import Batch
 from evo.rollout.python_step import Match, Thinker
 from games.contract import Record
 
 
-def play_in_python(player: Player, batch: Batch, head: Head, state: Record) -> None:
-    """Play a batch with the given head and state."""
+def play_in_python(
+    player: Player, batch: Batch, head: Head, state: Record, stopped: threading.Event
+) -> None:
+    """Play a batch with the given head and state. Raise InterruptedError once `stopped` is set."""
     match = Match(player.game, batch.tables, state)
     thinker = Thinker(player, head)
     for genome, measures in zip(batch.genomes, batch.measures, strict=True):
@@ -17,6 +21,8 @@ def play_in_python(player: Player, batch: Batch, head: Head, state: Record) -> N
             thinker.start(seed)
             goes_on = True
             while goes_on:
+                if stopped.is_set():
+                    raise InterruptedError("The run has ended.")
                 thinker.think(match)
                 action = thinker.choose()
                 thinker.remember(action)

@@ -1,6 +1,7 @@
 """Plays a player's genomes in this process, by the fastest loop that fits it."""
 
 import contextlib
+import threading
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -26,7 +27,10 @@ class Rollout:
 
     def __init__(self, player: Player) -> None:
         self.player = player
-        self._free_benches: list[_Bench] = []
+        self.stopped = threading.Event()
+        """Set it to end the episodes that are played from Python, at their next step."""
+        self._shared_benches: list[_Bench] = []
+        self._per_thread = threading.local()
         self._watched_states: dict[int, Record] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -49,7 +53,7 @@ class Rollout:
         batch = Batch.of(player, genomes, seeds, measures)
         with self._bench() as (head, state):
             if player.plain_parts:
-                play_in_python(player, batch, head, state)
+                play_in_python(player, batch, head, state, self.stopped)
             elif not isinstance(player, DirectPlayer):
                 with self._watching(state):
                     play_singly(player, batch, head, state)
@@ -66,15 +70,40 @@ class Rollout:
             total += int(out[game.stats.index("steps")])
         return total
 
+    def close_states(self) -> None:
+        """Close the states that this thread has played on from Python."""
+        benches = self._free_benches()
+        while benches:
+            self._close(benches.pop())
+
+    def _free_benches(self) -> list[_Bench]:
+        """Return the benches that this thread may use.
+
+        A state in Python stays with one thread, for it may hold a GL context or a database handle.
+        """
+        if not self.player.plain_parts:
+            return self._shared_benches
+        benches: list[_Bench] = vars(self._per_thread).setdefault("benches", [])
+        return benches
+
     @contextlib.contextmanager
     def _bench(self) -> Iterator[_Bench]:
         """Lend a bench. One that an error has left in some unknown condition is not taken back."""
+        free = self._free_benches()
         try:
-            bench = self._free_benches.pop()
+            bench = free.pop()
         except IndexError:
             bench = _Bench(self.player.new_head(), self.player.game.new_states(1)[0])
-        yield bench
-        self._free_benches.append(bench)
+        try:
+            yield bench
+        except BaseException:
+            self._close(bench)
+            raise
+        free.append(bench)
+
+    def _close(self, bench: _Bench) -> None:
+        if self.player.game.close_state:
+            self.player.game.close_state(bench.state)
 
     @contextlib.contextmanager
     def _watching(self, state: Record) -> Iterator[None]:

@@ -14,6 +14,7 @@ from evo.config.tree import Tree, as_path
 from evo.plugins.allowed import AllowedCode
 from evo.policies.base import Player
 from evo.store import files
+from evo.store.fit import require_fit
 from evo.store.paths import checked_path
 from games.contract import Array
 from games.drawing import Frame
@@ -109,7 +110,8 @@ class Policy:
             An action of the environment's action space.
 
         Raises:
-            InputError: Unless this is a net without memory that plays `game=gym`.
+            InputError: Unless this is a net without memory that plays `game=gym`, or if the
+                observation does not fit its space.
         """
         observer, net = self.player.sight()
         if observer.act is None or net.carried:
@@ -154,6 +156,8 @@ def load_policy(path: str | os.PathLike[str], code: AllowedCode) -> Policy:
         sections = {key: meta[key] for key in PLAYER_SECTIONS if key in meta or key == "game"}
         player = build_player(sections, code)
         notes = {key: value for key, value in meta.items() if key not in _OWN_KEYS}
+        if np.ndim(genome) == 1:
+            require_fit(len(genome), player)
         policy = Policy(player, checked_genome(genome, player), notes)
         policy.under_test_rules()  # It raises if those are not valid.
         if meta["rules_version"] != player.game.version:

@@ -7,6 +7,9 @@ import numpy as np
 
 from games.contract import Array
 from games.errors import InputError
+from games.gym.masks import multi_discrete_mask
+
+_LOWEST = np.finfo(np.float64).min  # An allowed choice has at least this, so it beats any other.
 
 
 class Actions:
@@ -21,6 +24,7 @@ class Actions:
         self.space = space
         self.decode: Callable[[Any], Any]
         self.is_choice = isinstance(space, spaces.Discrete)
+        self.has_groups = isinstance(space, spaces.MultiDiscrete)
         if isinstance(space, spaces.Discrete):
             self.names = tuple(f"action {space.start + n}" for n in range(space.n))
             self.usage = "Play the action with the highest output."
@@ -50,6 +54,14 @@ class Actions:
                 f"The action space {space} is not supported. Wrap the environment so that it is "
                 "Discrete, Box, MultiBinary or MultiDiscrete."
             )
+
+    def decode_masked(self, outputs: Array, mask: Any) -> Any:
+        """As `decode`, for a `MultiDiscrete` space, but only among the choices that `mask` allows.
+
+        An entry with no choice allowed gets its first, as in Gymnasium's `sample`.
+        """
+        allowed = multi_discrete_mask(mask, self.space.nvec)
+        return self._each_highest(np.where(allowed, np.fmax(outputs, _LOWEST), -np.inf))
 
     def _chosen(self, action: Any) -> Any:
         return int(self.space.start) + int(action)

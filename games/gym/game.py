@@ -1,9 +1,10 @@
 """A Gymnasium environment under the game contract.
 
 An episode begins with `reset(seed=seed)`, and ends when it is terminated or truncated. Its score is
-the sum of the rewards. If `info` has an `action_mask`, only those discrete actions are legal.
+the sum of the rewards. If `info` has an `action_mask`, only those choices are played.
 """
 
+import contextlib
 import dataclasses
 import importlib
 from typing import Any
@@ -13,6 +14,9 @@ import numpy as np
 from games.contract import Game, Record
 from games.errors import InputError, require_extra
 from games.gym.actions import Actions
+from games.gym.checks import checked_reset, checked_step
+from games.gym.closer import Closer
+from games.gym.masks import discrete_mask
 from games.gym.observer import Flat
 from games.settings import setting
 
@@ -23,7 +27,8 @@ class Gym(Game):
     """Any Gymnasium environment as a game. A subclass may override `make`.
 
     Args:
-        id: The environment's id. `MODULE:ID` first imports the module that registers it.
+        id: The environment's id. `MODULE:ID` first imports the module that registers it. Without
+            a version, it is the newest.
         options: Keywords for the environment.
         max_steps: Where an episode is truncated. None is the environment's limit, or else 10,000.
 
@@ -53,12 +58,25 @@ class Gym(Game):
                 raise
             reason = str(error).partition(" with kwargs")[0].rstrip(".")
             raise InputError(f"game.id={self.id} cannot be made: {reason}.") from None
-        own_limit = environment.spec and environment.spec.max_episode_steps
-        self._limit = self.max_steps or own_limit or _UNLIMITED_STEPS
-        self.observation_space = environment.observation_space
-        self.controls = Actions(environment.action_space)
-        environment.close()
+        with contextlib.closing(Closer(environment)):
+            own_limit = environment.spec and environment.spec.max_episode_steps
+            self._limit = self.max_steps or own_limit or _UNLIMITED_STEPS
+            self.observation_space = environment.observation_space
+            self.controls = Actions(environment.action_space)
         vars(self).update(actions=self.controls.names, continuous=not self.controls.is_choice)
+        # An id with a module stays as it was typed, since only those very words may import it.
+        if self._spec and ":" not in self.id and self.id.lower() != self._spec.id.lower():
+            self.id = self._spec.id
+
+    @property
+    def outside_code(self) -> tuple[Any, dict[str, Any]] | None:
+        """The class or function that makes the environment, and the keywords registered with it.
+
+        It is None for a subclass that overrides `make`.
+        """
+        if type(self).make is not Gym.make:
+            return None
+        return self._spec.entry_point, self._spec.kwargs
 
     def make(self) -> Any:
         """Make the environment. Each worker makes one, and resets it for each episode.
@@ -75,22 +93,38 @@ class Gym(Game):
     def reset(self, state: Record, tables: Record, seed: int) -> None:
         if not hasattr(state, "environment"):
             state.environment = self.make()
-        state.observation, state.info = state.environment.reset(seed=int(seed))
+            state.closer = Closer(state.environment)
+        state.observation, state.info = checked_reset(state.environment.reset(seed=int(seed)))
         state.score, state.steps, state.terminated, state.truncated = 0.0, 0, False, False
 
     def step(self, state: Record, tables: Record, action: Any) -> bool:
-        outcome = state.environment.step(self.controls.decode(action))
+        if self.controls.has_groups and (mask := _mask_in(state.info)) is not None:
+            action = self.controls.decode_masked(action, mask)
+        else:
+            action = self.controls.decode(action)
+        outcome = checked_step(state.environment.step(action))
         state.observation, reward, state.terminated, truncated, state.info = outcome
-        state.score += float(np.asarray(reward).item())
+        state.score += reward
         state.steps += 1
         state.truncated = truncated or state.steps >= self._limit
         return not (state.terminated or state.truncated)
 
     def legal(self, state: Record, tables: Record) -> int:
         everything = (1 << len(self.actions)) - 1
-        if self.continuous or "action_mask" not in state.info:
+        if self.continuous or (mask := _mask_in(state.info)) is None:
             return everything
-        return sum(1 << int(a) for a in np.flatnonzero(state.info["action_mask"])) or everything
+        bits = np.packbits(discrete_mask(mask, len(self.actions)), bitorder="little")
+        return int.from_bytes(bits.tobytes(), "little") or everything
+
+    def close_state(self, state: Record) -> None:
+        """Close the state's environment, if it has one."""
+        if hasattr(state, "closer"):
+            state.closer.close()
+            del state.environment, state.closer
+
+
+def _mask_in(info: Any) -> Any:
+    return info.get("action_mask") if info else None
 
 
 def _find_spec(name: str) -> Any:
@@ -101,8 +135,22 @@ def _find_spec(name: str) -> Any:
     module, _, name = name.rpartition(":")
     if module:
         importlib.import_module(module)
-    spec = gymnasium.spec(next((n for n in gymnasium.registry if n.lower() == name.lower()), name))
+    spec = gymnasium.spec(_registered_id(name))
     if isinstance(spec.entry_point, str):
         creator: Any = load_env_creator(spec.entry_point)
         return dataclasses.replace(spec, entry_point=creator)
     return spec
+
+
+def _registered_id(name: str) -> str:
+    """Return the id that `name` is in any letter case. Without a version, that is the newest."""
+    import gymnasium
+    from gymnasium.envs.registration import get_env_id
+
+    versions = {}
+    for spec in gymnasium.registry.values():
+        if spec.id.lower() == name.lower():
+            return spec.id
+        if get_env_id(spec.namespace, spec.name, None).lower() == name.lower():
+            versions[spec.version or 0] = spec.id
+    return versions[max(versions)] if versions else name

@@ -7,6 +7,7 @@ import numpy as np
 
 from games.contract import Array, Observer, Record
 from games.errors import InputError
+from games.gym.checks import checked_numbers, observation_check
 from games.moves import legal_moves
 from games.random_agent import RandomAgent
 from games.settings import setting
@@ -35,8 +36,15 @@ class Flat(Observer):
         if not space.is_np_flattenable:
             raise InputError(f"The observation space {space} has no fixed size. Wrap it in one.")
         self._size, self._is_box = spaces.flatdim(space), isinstance(space, spaces.Box)
+        self._shape, self._check = space.shape, observation_check(space)
         if self.scale and not (self.mean or self.std):
             self.mean, self.std = self._measure()
+        if self.scale and len(self.mean) == len(self.std) != self._size:
+            raise InputError(
+                f"observer.mean and observer.std are for {len(self.mean)} inputs, but the "
+                f"environment has {self._size}. A saved genome keeps the scaling that it was "
+                "evolved with: if the environment has changed since, start a new run."
+            )
         if {len(self.mean), len(self.std)} != {self._size if self.scale else 0}:
             raise InputError(
                 f"observer.mean and observer.std need observer.scale=true, and {self._size} "
@@ -67,16 +75,23 @@ class Flat(Observer):
 
     def _flatten(self, observation: Any) -> Array:
         if self._is_box:
-            return np.asarray(observation).ravel()
+            return checked_numbers(observation, self._shape, "observation").ravel()
         from gymnasium import spaces
 
+        self._check(observation)
         return np.asarray(spaces.flatten(self.game.observation_space, observation))
 
     def _measure(self) -> tuple[tuple[float, ...], ...]:
         """Return the mean and the standard deviation of each input, in random play."""
+        state = self.game.new_states(1)[0]
+        try:
+            return self._measure_on(state)
+        finally:
+            self.game.close_state(state)
+
+    def _measure_on(self, state: Record) -> tuple[tuple[float, ...], ...]:
         game = self.game
         agent: Any = RandomAgent(game=game)
-        state = game.new_states(1)[0]
         memory = agent.new_memory()
         values = np.zeros(len(game.actions))
         count, mean, squares = 0, np.zeros(self._size), np.zeros(self._size)

@@ -3,13 +3,12 @@
 import functools
 import logging
 import socket
-from collections.abc import Callable
 from importlib import metadata
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from evo.backends.task import TaskError, perform
+from evo.backends.task import Desk, TaskError
 from evo.plugins.parcel import unpack
 from evo.version import __version__
 from games.errors import InputError
@@ -38,15 +37,18 @@ def actor_class() -> type:
 
             place = {"host": socket.gethostname(), "node": ray.get_runtime_context().get_node_id()}
             try:
-                from evo.backends.ray.actor import start_serving, versions
+                from evo.backends.ray.actor import Server, versions
 
-                self.serve = start_serving(self.timeout)
+                self.server = Server(self.timeout)
                 return place | versions()
             except Exception as error:
                 return place | {"evo": f"none that works ({type(error).__name__}: {error})"}
 
         def perform(self, parcel: bytes, piece: Any) -> Any:
-            return self.serve(parcel, piece)
+            return self.server.serve(parcel, piece)
+
+        def close(self) -> None:
+            self.server.desk.close()
 
     return Actor
 
@@ -77,25 +79,27 @@ def _warn_once(difference: str) -> None:
     logging.getLogger("evo").warning(f"{difference} The run may not repeat to the byte.")
 
 
-def start_serving(timeout: float) -> Callable[[bytes, Any], Any]:
-    """Return the function that does a piece of a packed task.
+class Server:
+    """Does the pieces of packed tasks."""
 
-    It returns the errors that are meant for the user, because Ray would wrap one that is raised.
-    """
-    threadpool_limits(1)
-    load = functools.lru_cache(maxsize=8)(unpack)  # A task keeps what it has prepared.
+    def __init__(self, timeout: float) -> None:
+        threadpool_limits(1)
+        self.desk = Desk(timeout)
+        self._load = functools.lru_cache(maxsize=8)(unpack)  # A task keeps what it has prepared.
 
-    def serve(parcel: bytes, piece: Any) -> Any:
+    def serve(self, parcel: bytes, piece: Any) -> Any:
+        """Return a piece's result, or an error that is meant for the user.
+
+        Ray would wrap an error that is raised.
+        """
         try:
-            task = load(parcel)
+            task = self._load(parcel)
         except Exception as error:
             return InputError(
                 f"A worker on {socket.gethostname()} cannot load your code: "
                 f"{type(error).__name__}: {error}. Its libraries and data must be on every node."
             )
         try:
-            return perform(task, piece, timeout)
+            return self.desk.perform(task, piece)
         except (TaskError, InputError) as error:
             return error
-
-    return serve

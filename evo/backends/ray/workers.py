@@ -10,7 +10,7 @@ from concurrent.futures import Future
 from typing import Any
 
 from evo.backends.ray.actor import actor_class, check_greeting
-from evo.backends.task import Task, WorkerLostError
+from evo.backends.task import CLOSE_SECONDS, Task, WorkerLostError
 from evo.plugins.parcel import pack
 from games.errors import InputError
 
@@ -18,6 +18,7 @@ _LOOK_SECONDS = 1
 _STRAGGLER_SECONDS = 10  # How long a start waits for further workers, once it has one.
 _WARN_SECONDS = 20  # How long a pool may have no worker before it says so,
 _EMPTY_SECONDS = 600  # and before it gives up.
+_CLOSING = "closing"  # An actor's second thread, which can answer in the middle of a piece.
 _parcels: weakref.WeakKeyDictionary[Task, bytes] = weakref.WeakKeyDictionary()
 
 
@@ -95,11 +96,16 @@ class RayPool:
             time.sleep(0.02)
 
     def close(self) -> None:
-        """End all actors."""
+        """Have the actors close their tasks, and end them all."""
         import ray
 
         self._closed.set()
         self._keeper.join(2 * _LOOK_SECONDS)
+        with contextlib.suppress(ray.exceptions.RayError):
+            alive = [worker.actor for worker in self._workers if not worker.is_lost]
+            calls = [actor.close.options(concurrency_group=_CLOSING).remote() for actor in alive]
+            if calls:
+                ray.wait(calls, num_returns=len(calls), timeout=CLOSE_SECONDS)
         for actor in [*self._starting.values(), *(worker.actor for worker in self._workers)]:
             with contextlib.suppress(ray.exceptions.RayError):
                 ray.kill(actor)
@@ -109,7 +115,8 @@ class RayPool:
 
         options = {"num_cpus": 1, "scheduling_strategy": "SPREAD", "enable_task_events": False}
         try:
-            remote: Any = ray.remote(actor_class()).options(**options)
+            groups: Any = {"concurrency_groups": {_CLOSING: 1}}  # Ray's annotations lack this key.
+            remote: Any = ray.remote(**groups)(actor_class()).options(**options)
             while not self._closed.is_set():
                 for worker in [worker for worker in self._workers if worker.is_lost]:
                     ray.kill(worker.actor)  # It may only have been out of reach.

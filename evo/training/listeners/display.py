@@ -15,7 +15,16 @@ from evo.training.listeners.base import Listener
 
 _LINE_SECONDS = 2
 _ROWS_SHOWN = 8
-_HEADINGS = ("generation", "mean score", "best score", "champion (val)", "M steps/s", "seconds")
+_HEADINGS = ("generation", "mean score", "best score", "champion (val)", "steps/s", "seconds")
+
+
+def speed_text(speed: float) -> str:
+    """Return a number of steps a second in a form that shows it, however slow the game."""
+    if speed >= 1e6:
+        return f"{speed / 1e6:.2f} M"
+    if speed >= 100:
+        return f"{speed:,.0f}"
+    return f"{speed:.3g}"
 
 
 class _Rows(Listener):
@@ -37,7 +46,7 @@ class _Rows(Listener):
             number(last["score_mean"]),
             number(last["score_best"]),
             number(now.champion.score if now.champion else math.nan),
-            f"{speed / 1e6:.2f}",
+            speed_text(speed),
             f"{now.seconds:.1f}",
         ]
 

@@ -1,0 +1,139 @@
+"""Checks what an environment returns. They run at every step, so the usual case comes first."""
+
+import math
+import reprlib
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from games.contract import Array
+from games.errors import InputError
+
+_NUMBER_KINDS = "biuf"  # numpy's letters for booleans, integers and floats
+
+Check = Callable[[Any], object]
+
+
+def wrong(what: str, value: Any, expected: str) -> InputError:
+    """Return the error for a value that an environment should not have given."""
+    return InputError(f"The environment's {what} is {reprlib.repr(value)}. It must be {expected}.")
+
+
+def checked_reset(outcome: Any) -> tuple[Any, Any]:
+    """Return the observation and the info that `reset` gave, or raise InputError."""
+    if not isinstance(outcome, tuple | list) or len(outcome) != 2 or not _is_info(outcome[1]):
+        raise wrong("result of `reset`", outcome, "(observation, info), where info is a dict")
+    return outcome[0], outcome[1]
+
+
+def checked_step(outcome: Any) -> tuple[Any, float, bool, bool, Any]:
+    """Return the five values that `step` gave, or raise InputError."""
+    try:
+        observation, reward, terminated, truncated, info = outcome
+    except (TypeError, ValueError):
+        expected = "(observation, reward, terminated, truncated, info)"
+        raise wrong("result of `step`", outcome, expected) from None
+    if type(reward) is not float or not math.isfinite(reward):
+        reward = _one_number(reward, "reward", "one finite number")
+    if type(terminated) is not bool:
+        terminated = bool(_one_number(terminated, "`terminated`", "True or False"))
+    if type(truncated) is not bool:
+        truncated = bool(_one_number(truncated, "`truncated`", "True or False"))
+    if type(info) is not dict and not _is_info(info):
+        raise wrong("info", info, "a dict")
+    return observation, reward, terminated, truncated, info
+
+
+def checked_numbers(value: Any, shape: tuple[int, ...], what: str) -> Array:
+    """Return `value` as an array of finite numbers, or raise InputError.
+
+    It must have the given shape, but for axes of length 1.
+    """
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind not in _NUMBER_KINDS:
+            array = array.astype(np.float64)
+    except (TypeError, ValueError):
+        raise wrong(what, value, f"numbers of shape {shape}") from None
+    if array.shape != shape and array.squeeze().shape != tuple(n for n in shape if n != 1):
+        if value is None:
+            raise wrong(what, value, f"numbers of shape {shape}")
+        raise InputError(
+            f"The environment's {what} has shape {array.shape}, but its space needs {shape}."
+        )
+    if np.count_nonzero(np.isfinite(array)) != array.size:
+        index = np.flatnonzero(~np.isfinite(array))[0]
+        raise InputError(
+            f"The environment's {what} has {array.flat[index]} in entry {index}. "
+            "Each entry must be a finite number, and not NaN or infinity."
+        )
+    return array
+
+
+def observation_check(space: Any, what: str = "observation") -> Check:
+    """Build a function that raises InputError for an observation that does not fit `space`.
+
+    The bounds and the dtype of a Box are not checked: many sound environments overstep them.
+    """
+    from gymnasium import spaces
+
+    if isinstance(space, spaces.Box | spaces.MultiBinary):
+        return partial(checked_numbers, shape=space.shape, what=what)
+    if isinstance(space, spaces.Discrete):
+        choices = range(space.start, space.start + space.n)
+        return partial(_check_choice, choices=choices, what=what)
+    if isinstance(space, spaces.MultiDiscrete):
+        return partial(_check_choices, space=space, what=what)
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        parts = space.spaces.items() if isinstance(space, spaces.Dict) else enumerate(space.spaces)
+        checks = {key: observation_check(part, f"{what}[{key!r}]") for key, part in parts}
+        return partial(_check_parts, checks=checks, space=space, what=what)
+    return partial(_check_contained, space=space, what=what)
+
+
+def _check_choice(value: Any, choices: range, what: str) -> None:
+    if type(value) is int and value in choices:
+        return
+    expected = f"a whole number from {choices[0]} to {choices[-1]}"
+    number = _one_number(value, what, expected)
+    if np.asarray(value).dtype.kind == "f" or int(number) not in choices:
+        raise wrong(what, value, expected)
+
+
+def _check_choices(value: Any, space: Any, what: str) -> None:
+    choices = checked_numbers(value, space.shape, what).reshape(space.shape) - space.start
+    if choices.dtype.kind == "f" or np.count_nonzero((choices < 0) | (choices >= space.nvec)):
+        raise wrong(what, value, f"whole numbers in {space}")
+
+
+def _check_parts(value: Any, checks: dict[Any, Check], space: Any, what: str) -> None:
+    """Check a value of a Dict or a Tuple. `checks` has one for each key, or for each index."""
+    try:
+        items = [value[key] for key in checks]
+    except (LookupError, TypeError):
+        raise wrong(what, value, f"in {space}") from None
+    if len(value) != len(checks) and not isinstance(value, Mapping):
+        raise wrong(what, value, f"in {space}")
+    for check, item in zip(checks.values(), items, strict=True):
+        check(item)
+
+
+def _check_contained(value: Any, space: Any, what: str) -> None:
+    if not space.contains(value):
+        raise wrong(what, value, f"in {space}")
+
+
+def _one_number(value: Any, what: str, expected: str) -> float:
+    try:
+        number = float(np.asarray(value).item())
+    except (TypeError, ValueError):
+        raise wrong(what, value, expected) from None
+    if not math.isfinite(number):
+        raise wrong(what, value, expected)
+    return number
+
+
+def _is_info(info: Any) -> bool:
+    return info is None or isinstance(info, Mapping)

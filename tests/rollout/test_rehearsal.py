@@ -1,0 +1,28 @@
+import numpy as np
+
+import games
+from evo.nets import FeedForward
+from evo.policies.kinds import net_player
+from evo.rollout.arena import Episodes, PlayTask
+from tests.support import toys
+
+
+def test_preparing_compiles_the_kernels_of_a_partly_compiled_game():
+    class Partly(toys.Stones):
+        @games.kernel
+        def step(state, tables, action):
+            return toys.step(state, tables, action)
+
+        def measure(self, state, tables, out):
+            out[:2] = state.score, state.steps
+
+    observer = toys.Next(game=Partly())
+    net = FeedForward(inputs=len(observer.features), outputs=len(observer.outputs), hidden=(3,))
+    player = net_player(observer, net)
+    task = PlayTask(player)
+    assert task.prepare(100) == ""
+    prepared = list(Partly.step._for_python.signatures)
+    task.run(Episodes(np.ones((1, player.genes)), np.arange(2)), 100)
+    task.close()
+    assert len(prepared) == 1
+    assert Partly.step._for_python.signatures == prepared
