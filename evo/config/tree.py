@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import yaml
 
 from evo.plugins.fingerprint import same_code
-from evo.plugins.named import FROM, holds_hash, names_code
+from evo.plugins.named import FROM, HASH, holds_hash, names_code
 from games.errors import InputError
 from games.hashing import is_own
 from games.settings import Configurable
@@ -102,17 +102,21 @@ def differences(first: Tree, second: Tree) -> dict[str, tuple[Any, Any]]:
     """Return each dotted key whose values differ, with both. A changed part is listed alone."""
     one, two = flatten(first), flatten(second)
     keys = [key for key in one | two if not key.endswith(f".{FROM}")]  # Code may move.
-    changed = {
-        key: (one.get(key), two.get(key))
-        for key in keys
-        if one.get(key) != two.get(key)
-        and not (holds_hash(key) and same_code(one.get(key), two.get(key)))
-    }
+    changed = {key: (one.get(key), two.get(key)) for key in keys if _differs(key, one, two)}
     return {
         key.removesuffix(".name"): values
         for key, values in changed.items()
         if key.endswith(".name") or f"{key.partition('.')[0]}.name" not in changed
     }
+
+
+def _differs(key: str, one: dict[str, Any], two: dict[str, Any]) -> bool:
+    if not holds_hash(key):
+        return bool(one.get(key) != two.get(key))
+    origin = f"{key.partition('.')[0]}.{FROM}"
+    if key.endswith(HASH) and key not in one and origin not in two:
+        return False  # Older runs have no hash of a registered environment.
+    return not same_code(one.get(key), two.get(key))
 
 
 def is_set(value: object) -> bool:

@@ -5,15 +5,18 @@ loads nothing. So opening a file never runs code that it names.
 """
 
 import dataclasses
+import functools
 import logging
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from evo.plugins.files import module_hash
+from evo.plugins.files import is_installed, module_hash
 from evo.plugins.fingerprint import IN_PYTHON, describe_object, load_code, same_code
+from evo.plugins.meaning import meaning_hash
 from evo.plugins.named import FROM, HASH, needs_code
 from games.errors import InputError
-from games.hashing import is_own
+from games.hashing import digest, is_own
 from games.settings import Configurable
 
 Section = dict[str, Any]
@@ -79,7 +82,8 @@ class AllowedCode:
             for key, part in parts.items()
             for name, value in importing_settings(type(part), part.settings).items()
         }
-        return AllowedCode([one for one in self.classes if one.kind in kinds], imports & self.typed)
+        typed = {(key, value) for key, value in imports if self._is_typed(key, value)}
+        return AllowedCode([one for one in self.classes if one.kind in kinds], typed)
 
     def find(self, key: str, section: Section) -> type:
         """Return the class of a saved section.
@@ -105,7 +109,7 @@ class AllowedCode:
 
     def require_typed(self, key: str, value: str) -> None:
         """Refuse a setting that imports a module, unless the user gave that very value."""
-        if (key, value) not in self.typed:
+        if not self._is_typed(key, value):
             raise needs_code([(key, value)])
 
     def missing_from(self, tree: Mapping[str, Any]) -> list[tuple[str, str]]:
@@ -138,14 +142,35 @@ class AllowedCode:
     def describe(self, part: Configurable) -> Section:
         """Return the section that builds `part`."""
         section = self.describe_class(type(part)) | as_saved(part.settings)
+        hashes = [_hash_of_outside_code(part)]
         for name, field in part.setting_fields().items():
             module = str(section[name]).rpartition(":")[0] if "imports" in field.metadata else ""
-            if module and (source_hash := module_hash(module)):
-                section.setdefault(HASH, source_hash)
+            hashes.append(module_hash(module) if module else None)
+        if any(hashes):
+            section.setdefault(HASH, ".".join(filter(None, hashes)))
         return section
+
+    def _is_typed(self, key: str, value: str) -> bool:
+        """Return whether the user gave this value, with or without the version at its end."""
+        unversioned = re.sub(r"-v\d+$", "", value)
+        return (key, value) in self.typed or (key, unversioned) in self.typed
 
     def _namesakes(self, key: str, section: Section) -> list[NamedClass]:
         return [one for one in self.classes if one.key == key and one.name == section.get("name")]
+
+
+def _hash_of_outside_code(part: Configurable) -> str | None:
+    """Return the hash of the user's code that a part only refers to, such as an environment's."""
+    maker, keywords = getattr(part, "outside_code", None) or (None, None)
+    if not hasattr(maker, "__module__") or is_installed(maker):
+        return None
+    return digest(_first_meaning(maker) + meaning_hash(keywords))
+
+
+@functools.cache
+def _first_meaning(maker: Any) -> str:
+    """Return the hash of code as it was first seen. Counters and caches in it change as it runs."""
+    return meaning_hash(maker)
 
 
 def importing_settings(kind: type[Configurable], settings: Mapping[str, Any]) -> dict[str, str]:

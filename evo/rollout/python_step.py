@@ -3,6 +3,7 @@
 It gives the same bits as `compiled_step`, and also checks what a user's functions return.
 """
 
+import math
 from numbers import Integral
 from typing import Any
 
@@ -81,6 +82,7 @@ class Thinker:
         self.allowed = np.ones(actions, bool)
         """After `think`, the actions that the player picks from."""
         self._mind = player.mind
+        self._remembers = player.remembers
         self._is_continuous = player.game.continuous
 
     def load(self, genome: Array) -> None:
@@ -102,6 +104,9 @@ class Thinker:
         """Return the action to play, after `think`. For a continuous game, that is the values."""
         if self._is_continuous:
             return self.values.copy()
+        action = int(self.values.argmax())
+        if self.allowed[action] and not math.isnan(self.values[action]):
+            return action  # It is what the kernel would say, without the cost of a call.
         action = best_action(self.values, self.allowed, len(self.values))
         if action < 0:
             raise ValueError("No action is legal, but `step` has not ended the game.")
@@ -109,4 +114,5 @@ class Thinker:
 
     def remember(self, action: Any) -> None:
         """Take note of the action that is played, after `think`."""
-        self._mind.remember(self.head, 0 if self._is_continuous else int(action))
+        if self._remembers:
+            self._mind.remember(self.head, 0 if self._is_continuous else int(action))

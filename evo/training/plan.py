@@ -24,9 +24,10 @@ from evo.config.tree import (
 )
 from evo.plugins.allowed import AllowedCode
 from evo.plugins.fingerprint import IN_PYTHON, same_code
-from evo.plugins.named import HASH, NeedsCodeError, names_code, needs_code, reference_of
+from evo.plugins.named import HASH, NeedsCodeError, holds_hash, names_code, needs_code, reference_of
 from evo.store.checkpoint import Checkpoint, load_checkpoint
 from evo.store.files import damage_reported
+from evo.store.fit import require_fit
 from evo.store.policy import Policy, checked_genome, load_policy
 from evo.store.run_folder import RunFolder
 from games.contract import Array
@@ -153,6 +154,8 @@ def as_resume(plan: Plan, folder: RunFolder, checkpoint: Checkpoint) -> Plan:
 
 def _try_out(config: Config, checkpoint: Checkpoint) -> None:
     """Raise ValueError unless the checkpoint's arrays fit the config."""
+    if checkpoint.genomes.ndim == 2:
+        require_fit(checkpoint.genomes.shape[1], config.player)
     algorithm = config.new_algorithm()
     if algorithm.state.keys() - checkpoint.algorithm.keys():
         raise ValueError(f"it does not hold the state of algo={algorithm.name}")
@@ -202,8 +205,8 @@ def changes(saved: Tree, wanted: Tree) -> list[str]:
     """Describe each difference that a resume cannot take."""
     found = differences(saved, wanted)
     for key in flatten(wanted).keys() - flatten(saved).keys():
-        if not (key.startswith("sources.") or key.count(".") > 1):
-            found.pop(key, None)  # A setting or a hash that is newer than the run.
+        if not (holds_hash(key) or key.count(".") > 1):
+            found.pop(key, None)  # A setting that is newer than the run.
     for key, fingerprint in wanted["sources"].items():
         old_name, new_name = (str(tree.get(key)).rpartition(":")[2] for tree in (saved, wanted))
         is_same = same_code(saved["sources"].get(key), fingerprint)

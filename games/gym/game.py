@@ -64,9 +64,8 @@ class Gym(Game):
             self.observation_space = environment.observation_space
             self.controls = Actions(environment.action_space)
         vars(self).update(actions=self.controls.names, continuous=not self.controls.is_choice)
-        # An id with a module stays as it was typed, since only those very words may import it.
-        if self._spec and ":" not in self.id and self.id.lower() != self._spec.id.lower():
-            self.id = self._spec.id
+        if self._spec and self._spec.version is not None:
+            self.id = _with_version(self.id, self._spec)
 
     @property
     def outside_code(self) -> tuple[Any, dict[str, Any]] | None:
@@ -121,6 +120,13 @@ class Gym(Game):
         if hasattr(state, "closer"):
             state.closer.close()
             del state.environment, state.closer
+
+
+def _with_version(name: str, spec: Any) -> str:
+    """Return an id in full. One with a module keeps its spelling, which is what may import it."""
+    if name.lower().endswith(spec.id.lower()):
+        return name
+    return f"{name}-v{spec.version}" if ":" in name else str(spec.id)
 
 
 def _mask_in(info: Any) -> Any:

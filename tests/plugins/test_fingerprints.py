@@ -9,6 +9,7 @@ import pytest
 
 import evo
 from evo.plugins.fingerprint import describe_object, load_code, same_code
+from games.snake import Snake
 from tests.support import tutorial
 from tests.support.players import forget
 from tests.support.runs import ROOT, SMALL
@@ -144,6 +145,41 @@ def test_a_class_is_the_same_as_an_object_in_a_cell_and_in_a_file(caplog):
     exec(imports, cells)
     exec(rest, cells)
     assert same_code(describe_object(cells["Flappy"])[1], load_code(game)[1])
+
+
+ENVIRONMENT = """
+import gymnasium
+class Lever(gymnasium.Env):
+    observation_space = action_space = gymnasium.spaces.Discrete(2)
+    made = 0
+    def reset(self, *, seed=None, options=None):
+        Lever.made += 1
+        return 0, {}
+    def step(self, action):
+        return 0, REWARD * action, True, False, {}
+gymnasium.registry.pop("Lever-v0", None)
+gymnasium.register("Lever-v0", Lever)
+"""
+
+
+def test_an_environment_that_is_defined_again_resumes_only_with_the_same_reward():
+    def define(reward):
+        exec(ENVIRONMENT.replace("REWARD", reward), {"__name__": "__main__"})
+
+    define("1.0")
+    evo.train(**TINY, game={"name": "gym", "id": "Lever-v0"}, generations=1, out="run")
+    evo.train(resume="run", generations=2)
+    define("1.0")
+    assert len(evo.train(resume="run", generations=3).history) == 3
+    define("2.0")
+    with pytest.raises(evo.InputError, match="game=gym has been edited"):
+        evo.train(resume="run", generations=4)
+
+
+def test_a_users_class_does_not_pass_for_our_game_of_its_name(small_run):
+    shutil.copytree(small_run.path, "run")
+    with pytest.raises(evo.InputError, match="cannot go on with other settings"):
+        evo.train(resume="run", game=type("Snake", (Snake,), {"size": 8}), generations=9)
 
 
 @pytest.mark.parametrize("how", ["file", "object"])

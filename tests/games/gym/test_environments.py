@@ -227,15 +227,21 @@ def test_a_genome_whose_environment_has_gained_an_input_is_not_damaged(scale, wo
     with pytest.raises(evo.InputError, match=words) as caught:
         evo.load(done.path)
     assert "is damaged" not in str(caught.value)
+    with pytest.raises(evo.InputError, match=words):
+        evo.train(resume=done.path, generations=2)
 
 
-def test_an_id_without_a_version_is_the_newest_and_is_saved_in_full(register):
+def test_an_id_without_a_version_is_the_newest(register):
     for version in (2, 10, 9):
         register(f"mine/Thing-v{version}", Scripted)
     assert Gym(id="mine/thing").id == "mine/Thing-v10"
-    game = {"name": "gym", "id": "CartPole"}
+
+
+@pytest.mark.parametrize("name", ["CartPole", "gymnasium.envs:CartPole"])
+def test_a_run_saves_the_full_id_and_resumes_with_the_short_one(name):
+    game = {"name": "gym", "id": name}
     done = evo.train(**TINY, game=game, generations=1)
-    assert done.config["game"]["id"] == done.best.meta["game"]["id"] == "CartPole-v1"
+    assert done.config["game"]["id"] == done.best.meta["game"]["id"] == f"{name}-v1"
     assert len(evo.train(resume=done, game=game, generations=2).history) == 2
 
 
