@@ -12,6 +12,7 @@ Options:
   -m, --multirun     sweep: a run for each combination of values; the same command goes on
   --cfg              print the resolved config, with the settings of each part, and stop
   --config-dir DIR   look for further group files, such as DIR/experiment/mine.yaml
+  --config-name NAME lay DIR/NAME.yaml over the defaults
 """
 
 from collections.abc import Sequence
@@ -87,7 +88,8 @@ def _run(arguments: Arguments) -> int:
 def _is_study(arguments: Arguments, composer: Composer) -> bool:
     """Return whether the command names an experiment that sweeps by itself."""
     experiment = arguments.overrides.get("experiment", "null")
-    return "," not in experiment and bool(composer.sweep_of(experiment))
+    names_several = "," in experiment or "(" in experiment
+    return not names_several and bool(composer.sweep_of(experiment))
 
 
 def _sweep(arguments: Arguments, config_file: Path | None, composer: Composer) -> int:

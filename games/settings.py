@@ -10,9 +10,8 @@ import copy
 import dataclasses
 import functools
 import inspect
-import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal, InvalidOperation
 from numbers import Integral, Real
 from types import NoneType, UnionType
@@ -31,12 +30,20 @@ from typing import (
 import numpy as np
 
 from games.errors import InputError, suggest
+from games.free_values import read_free_values, shortened
 
 _KINDS = (int, float, bool, str, NoneType, Literal, tuple, dict)
 _TRUTH = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
-_UNTYPED_WORDS = {"true": True, "false": False, "null": None, "none": None}
 _KIND_WORDS = {NoneType: "null", bool: "true or false", str: "some text"}
 _BOUND_WORDS = {"low": "at least", "above": "above", "high": "at most"}
+
+
+class UnknownSettingError(InputError):
+    """A part was given settings that it does not have. `keys` holds their dotted names."""
+
+    def __init__(self, message: str, keys: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.keys = keys
 
 
 def setting(
@@ -132,18 +139,35 @@ class Configurable:
         """
         fields = cls.setting_fields()
         hints = _hints(cast(Any, cls))
-        for key in values:
-            if key not in fields:
-                owner = f" of {cls.name}" if cls.name else ""
-                choices = suggest(f"{prefix}{key}", [prefix + name for name in fields])
-                raise InputError(f"{prefix}{key} is not a setting{owner}. {choices}")
+        values = cls.respelled(values, prefix)
         checked = {}
         for name, field in fields.items():
             value = values.get(name, field.default)
             if value is dataclasses.MISSING:
                 raise InputError(f"{prefix}{name} needs a value.")
-            checked[name] = _read(prefix + name, value, hints[name], field.metadata)
+            checked[name] = _read(prefix + name, value, hints[name], field)
         return checked
+
+    @classmethod
+    def respelled(cls, values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+        """Return `values` with each key in the letter case that its setting is declared in.
+
+        Raise InputError for an unknown key, or for two spellings of one.
+        """
+        fields = cls.setting_fields()
+        by_lower_case = {name.lower(): name for name in fields}
+        respelled = {}
+        for key, value in values.items():
+            name = key if key in fields else by_lower_case.get(key.lower())
+            if name is None:
+                owner = f" of {cls.name}" if cls.name else ""
+                choices = suggest(f"{prefix}{key}", [prefix + known for known in fields])
+                message = f"{prefix}{shortened(key)} is not a setting{owner}. {choices}"
+                raise UnknownSettingError(message, [prefix + key])
+            if name in respelled:
+                raise InputError(f"{prefix}{name} is given in two letter cases. Write it as here.")
+            respelled[name] = value
+        return respelled
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -167,23 +191,29 @@ def _hints(kind: type) -> dict[str, Any]:
     return get_type_hints(kind)
 
 
-def _read(key: str, value: Any, hint: Any, limits: Mapping[str, float]) -> Any:
+def _read(key: str, value: Any, hint: Any, field: dataclasses.Field[Any]) -> Any:
     """Return `value` as the type that the annotation `hint` asks for, or raise InputError."""
+    limits = field.metadata
     kinds = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
     if not any((get_origin(kind) or kind) in _KINDS for kind in kinds):
         raise InputError(
             f"{key} is annotated as {getattr(hint, '__name__', hint)}, which no setting can be. "
             "Use int, float, bool, str, Literal or tuple[int, ...], or leave the annotation out."
         )
+    if isinstance(value, Mapping) and any(get_origin(kind) is dict for kind in kinds):
+        return read_free_values(key, value)
+    is_blank = isinstance(value, str) and not value.strip()
+    if is_blank and field.default != value and (NoneType in kinds or "file" in limits):
+        raise InputError(f"{key} is empty. Give it a value, or leave it out.")
     # None is tried first, or `str | None` would read "null" as text.
     for kind in sorted(kinds, key=lambda kind: kind is not NoneType):
         try:
             return _convert(value, kind, limits)
         except (ValueError, OverflowError, InvalidOperation):
             continue
-    shown = "null" if value is None else value
+    shown = "null" if value is None else shortened(value)
     if get_origin(hint) is Literal:
-        raise InputError(f"{key}={shown} is not known. {suggest(str(value), get_args(hint))}")
+        raise InputError(f"{key}={shown} is not known. {suggest(shown, get_args(hint))}")
     expected = ", or ".join(_describe(kind, limits) for kind in kinds)
     raise InputError(f"{key}={shown} is not valid. Give {expected}.")
 
@@ -195,15 +225,13 @@ def _convert(value: Any, kind: Any, limits: Mapping[str, float]) -> Any:
         return None
     if kind is bool and word in _TRUTH:
         return _TRUTH[word]
-    if kind is str and isinstance(value, str | Real) and word:
+    if kind is str and isinstance(value, str | Real):
         return str(value)
     if get_origin(kind) is Literal and word in get_args(kind):
         return word
     if get_origin(kind) is tuple:
         item_kind = get_args(kind)[0]
         return tuple(_convert(item, item_kind, limits) for item in _items(value))
-    if get_origin(kind) is dict and isinstance(value, Mapping):
-        return {str(key): _untyped(item) for key, item in value.items()}
     if kind in (int, float) and isinstance(value, str | Real) and not isinstance(value, bool):
         exact = Decimal(int(value) if isinstance(value, Integral) else word)
         if not math.isfinite(exact) or (kind is int and exact != int(exact)):
@@ -213,21 +241,6 @@ def _convert(value: Any, kind: Any, limits: Mapping[str, float]) -> Any:
         if within and number > limits.get("above", -math.inf):
             return number
     raise ValueError
-
-
-def _untyped(value: Any) -> Any:
-    """Read a value that has no annotation: as JSON if it is that, and otherwise as text."""
-    if not isinstance(value, str):
-        try:
-            return json.loads(json.dumps(value, allow_nan=False))
-        except TypeError:
-            raise ValueError from None
-    if value.lower() in _UNTYPED_WORDS:
-        return _UNTYPED_WORDS[value.lower()]
-    try:
-        return json.loads(value, parse_constant=str)  # NaN and Infinity stay text.
-    except ValueError:
-        return value
 
 
 def _items(value: Any) -> list[Any]:

@@ -11,13 +11,39 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from evo.config import hydra_habits
 from evo.config.grid import MAX_JOBS
-from evo.config.tree import as_path
+from evo.config.tree import CONF, OWN_FILE, PRIMARY, Removed, as_path, spelled
 from games.errors import InputError, suggest
+from games.free_values import MAX_DEPTH, Typed, shortened
 
 _OVERRIDE = re.compile(r"\+{0,2}([A-Za-z_][\w.-]*)=(.*)", re.DOTALL)
-_OPTIONS = ("--help", "--multirun", "--cfg", "--config-dir", "--version")
-_SHORT = {"-h": "--help", "-m": "--multirun", "-c": "--cfg", "-cd": "--config-dir"}
+_REMOVAL = re.compile(r"~([A-Za-z_][\w.-]*)(?:=(.*))?", re.DOTALL)
+_HYDRA_GROUP = re.compile(r"[+~]{0,2}(hydra/\w+)(?:=(.*))?", re.DOTALL | re.IGNORECASE)
+_WITH_PACKAGE = re.compile(r"[+~]{0,2}(game|algo|net|backend|experiment)@[\w.]*=.*", re.DOTALL)
+_SWEEP_FUNCTIONS = ("choice(", "range(", "glob(")
+_OPTIONS = (
+    "--help",
+    "--multirun",
+    "--cfg",
+    "--resolve",
+    "--config-dir",
+    "--config-name",
+    "--version",
+)
+_SHORT = {
+    "-h": "--help",
+    "-m": "--multirun",
+    "-c": "--cfg",
+    "-cd": "--config-dir",
+    "-cn": "--config-name",
+    "-cp": "--config-path",
+    "-p": "--package",
+    "-i": "--info",
+    "-r": "--run",
+    "-sc": "--shell-completion",
+}
+_NEEDED_GROUPS = ("game", "algo", "net", "backend")
 _PATH_KEYS = ("out", "resume")  # A comma in their values is always part of a path.
 _QUOTES = "'\""
 
@@ -38,11 +64,16 @@ class Arguments:
     def values(self) -> dict[str, str]:
         """Return the overrides of a command that is no sweep. Several values raise InputError."""
         for key, text in self.overrides.items():
-            is_path = key in _PATH_KEYS or key == "init"
-            if not is_path and len(split_commas(text)) > 1:
+            if key in _PATH_KEYS or key == "init":
+                continue
+            hydra_habits.refuse_function(key, text)
+            shown = shortened(text)
+            if text.startswith(_SWEEP_FUNCTIONS):
+                raise InputError(f"{key}={shown} is a sweep. Add -m.")
+            if len(split_commas(text)) > 1:
                 raise InputError(
-                    f"{key}={text} has several values. Add -m to sweep over them, "
-                    f"or write {key}=[{text}] for a list."
+                    f"{key}={shown} has several values. Add -m to sweep over them, "
+                    f"or write {key}=[{shown}] for a list."
                 )
         return self.texts()
 
@@ -63,7 +94,7 @@ class Arguments:
     def sweep(self) -> dict[str, list[Any]]:
         """Return the values that each override takes in a sweep."""
         return {
-            key: [_unquote(text)] if key in _PATH_KEYS else expand(key, text)
+            key: [_unquote(text)] if key in _PATH_KEYS else expand(key, text, self.folders)
             for key, text in self.overrides.items()
         }
 
@@ -71,30 +102,84 @@ class Arguments:
 def parse(words: Sequence[str]) -> Arguments:
     """Sort a command's words into paths, overrides and options."""
     arguments = Arguments()
+    config_name = None
     queue = list(words)
     while queue:
         word = queue.pop(0)
         if word.startswith("-"):
-            option, _, value = word.partition("=")
-            option = _SHORT.get(option, option)
-            if option not in _OPTIONS:
-                advice = f"Write settings as {option.lstrip('-')}=VALUE, without dashes."
-                raise InputError(f"{word} is not an option. {suggest(option, _OPTIONS)} {advice}")
-            if option == "--config-dir":
-                if not value and not queue:
-                    raise InputError("--config-dir needs a folder after it.")
-                arguments.folders.append(as_path(value or queue.pop(0)))
-            elif option == "--cfg" and queue[:1] == ["job"]:  # Hydra's spelling
-                queue.pop(0)
+            option = _known_option(word)
             arguments.flags.add(option)
+            value = word.partition("=")[2]
+            if option == "--config-dir":
+                arguments.folders.append(as_path(value or _next_word(queue, option, "a folder")))
+            elif option == "--config-name":
+                config_name = value or _next_word(queue, option, "a name")
+            elif option == "--cfg":
+                if not value and queue[:1] in (["job"], ["hydra"], ["all"]):  # Hydra's spelling
+                    value = queue.pop(0)
+                if value not in ("", "job"):
+                    raise InputError(f"--cfg {value} is not supported. Use --cfg alone.")
+        elif match := _HYDRA_GROUP.fullmatch(word):
+            hydra_habits.refuse_hydra_keys({match[1]: match[2]})
+        elif _WITH_PACKAGE.fullmatch(word):
+            raise InputError(f"{word}: Hydra's @package is not supported on the command line.")
+        elif match := _REMOVAL.fullmatch(word):
+            arguments.overrides[spelled(match[1])] = _removal(spelled(match[1]), match[2])
         elif match := _OVERRIDE.fullmatch(word):
             key, text = match.groups()
             if not text.strip():
                 raise InputError(f"{word} has no value. Put it right after the =, with no space.")
-            arguments.overrides[key] = text
+            arguments.overrides[spelled(key)] = text
         else:
             arguments.paths.append(as_path(word))
+    if "--resolve" in arguments.flags and not arguments.flags & {"--cfg", "--help"}:
+        raise InputError("--resolve only goes with --cfg.")
+    if config_name is not None:
+        _choose_primary(config_name, arguments)
     return arguments
+
+
+def _known_option(word: str) -> str:
+    """Return an option's long name."""
+    written = word.partition("=")[0]
+    option = _SHORT.get(written, written)
+    if option in hydra_habits.OPTIONS:
+        raise InputError(f"Hydra's {written} is not supported. {hydra_habits.OPTIONS[option]}")
+    if option not in _OPTIONS:
+        advice = f"Write settings as {option.lstrip('-')}=VALUE, without dashes."
+        raise InputError(f"{word} is not an option. {suggest(option, _OPTIONS)} {advice}")
+    return option
+
+
+def _next_word(queue: list[str], option: str, wanted: str) -> str:
+    if not queue:
+        raise InputError(f"{option} needs {wanted} after it.")
+    return queue.pop(0)
+
+
+def _removal(key: str, expected: str | None) -> Removed:
+    if key.removesuffix(".name") in _NEEDED_GROUPS:
+        raise InputError(f"~{key} is not supported: one is needed. Choose another with {key}=.")
+    removed = Removed("null")
+    removed.expected = expected
+    return removed
+
+
+def _choose_primary(name: str, arguments: Arguments) -> None:
+    """Make the file that --config-name names the command's experiment."""
+    stem = name.removesuffix(".yaml")
+    if not any((folder / f"{stem}.yaml").is_file() for folder in arguments.folders):
+        if stem == "config":  # That is our own, which applies anyway.
+            return
+        raise InputError(
+            f"--config-name {name} is not found. Give --config-dir with the folder of {stem}.yaml."
+        )
+    if "experiment" in arguments.overrides or arguments.paths:
+        raise InputError(
+            f"--config-name {name} cannot go with experiment= or a path. "
+            "Name an experiment in that file's defaults list."
+        )
+    arguments.overrides["experiment"] = PRIMARY + stem
 
 
 def split_commas(text: str) -> list[str]:
@@ -120,33 +205,77 @@ def split_commas(text: str) -> list[str]:
     return parts
 
 
-def _unquote(text: str) -> str:
+def _unquote(text: str) -> Typed:
+    if isinstance(text, Removed):
+        return text
     text = text.strip()
     is_quoted = len(text) > 1 and text[0] == text[-1] and text[0] in _QUOTES
-    return text[1:-1] if is_quoted else text
+    return Typed(text[1:-1] if is_quoted else text)
 
 
-def expand(key: str, text: str) -> list[Any]:
-    """Return the values that a sweep's `key=text` stands for."""
-    from hydra.core.override_parser.overrides_parser import OverridesParser
-    from hydra.errors import HydraException
-
+def expand(key: str, text: str, folders: Sequence[Path] = ()) -> list[Any]:
+    """Return the values that a sweep's `key=text` stands for. `glob()` also looks in `folders`."""
+    if isinstance(text, Removed):
+        return [text]
     values: list[Any] = []
     for part in map(str.strip, split_commas(text)):
         if not part:
-            raise InputError(f"{key}={text} has an empty value. Remove the extra comma.")
+            raise InputError(f"{key}={shortened(text)} has an empty value. Remove the extra comma.")
+        hydra_habits.refuse_function(key, part)
+        if part.startswith(_SWEEP_FUNCTIONS) and _depth(part) > MAX_DEPTH:
+            raise InputError(f"{key}={shortened(part)} is nested more than {MAX_DEPTH} deep.")
         if part.startswith("choice(") and part.endswith(")"):
-            values += expand(key, part.removeprefix("choice(")[:-1])
+            values += expand(key, part.removeprefix("choice(")[:-1], folders)
         elif part.startswith("range("):
-            try:
-                numbers = OverridesParser.create().parse_override(f"key={part}").sweep_iterator()
-                # One more than a sweep allows is enough to have a huge range refused.
-                first: list[Any] = list(itertools.islice(numbers, MAX_JOBS + 1))
-                values += [str(round(number, 12)) for number in first]
-            except (HydraException, ValueError, ArithmeticError):
-                raise InputError(
-                    f"{key}={part} is not valid. Write range(start,stop,step)."
-                ) from None
+            values += _range(key, part)
+        elif part.startswith("glob("):
+            values += _glob(key, part, folders)
         else:
             values.append(_unquote(part))
+        if len(values) > MAX_JOBS:  # That is enough to have the sweep refused.
+            break
     return values
+
+
+def _depth(text: str) -> int:
+    """Return how deep the brackets of a text are nested."""
+    steps = [1 if bracket in "([{" else -1 for bracket in re.findall(r"[][(){}]", text)]
+    return max(itertools.accumulate(steps), default=0)
+
+
+def _range(key: str, call: str) -> list[Typed]:
+    from hydra.core.override_parser.overrides_parser import OverridesParser
+    from hydra.errors import HydraException
+
+    try:
+        numbers = OverridesParser.create().parse_override(f"key={call}").sweep_iterator()
+        # One more than a sweep allows is enough to have a huge range refused.
+        first: list[Any] = list(itertools.islice(numbers, MAX_JOBS + 1))
+        return [Typed(round(number, 12)) for number in first]
+    except (HydraException, ValueError, ArithmeticError):
+        advice = "Write range(start,stop,step)."
+        raise InputError(f"{key}={shortened(call)} is not valid. {advice}") from None
+
+
+def _glob(key: str, call: str, folders: Sequence[Path]) -> list[Typed]:
+    from hydra.core.override_parser.overrides_parser import OverridesParser
+    from hydra.core.override_parser.types import Glob
+    from hydra.errors import HydraException
+
+    problem = f"{key}={shortened(call)}"
+    groups = (*_NEEDED_GROUPS, "experiment")
+    if key not in groups:
+        raise InputError(f"{problem}: glob() only picks the files of {', '.join(groups)}.")
+    invalid = InputError(f"{problem} is not valid. Write glob(*), or glob([a*,b*],exclude=c*).")
+    try:
+        pattern = OverridesParser.create().parse_override(f"key={call}").value()
+    except (HydraException, ValueError):
+        raise invalid from None
+    if not isinstance(pattern, Glob):
+        raise invalid
+    files = [path for folder in (CONF, *folders) for path in folder.glob(f"{key}/*.yaml")]
+    names = sorted({path.stem for path in files} - {OWN_FILE})
+    matching = pattern.filter(names)
+    if not matching:
+        raise InputError(f"{problem} matches none of {', '.join(names)}.")
+    return [Typed(name) for name in matching]

@@ -5,10 +5,25 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from evo.config.tree import OWN_FILE, PLUGGABLE, Tree, flatten, is_set, merge, nest
+from evo.config.hydra_habits import refuse_hydra_keys
+from evo.config.interpolation import interpolate
+from evo.config.tree import (
+    OWN_FILE,
+    PLUGGABLE,
+    Removed,
+    Tree,
+    flatten,
+    is_free_value,
+    is_set,
+    merge,
+    nest,
+    spelled,
+)
 from evo.plugins.allowed import AllowedCode
 from evo.plugins.named import FROM, NAMING_KEYS
 from games.errors import InputError
+from games.free_values import Typed
+from games.hashing import is_own
 from games.registry import all_games
 
 if TYPE_CHECKING:
@@ -45,6 +60,8 @@ class Composer:
     def read(self, values: Mapping[str, Any]) -> Tree:
         """Nest what the user typed or passed, and load its code. Never give it a saved file."""
         given = self._admit(nest(values))
+        refuse_hydra_keys(flatten(given))
+        given.pop("hydra", None)
         game = given.get("game", {})
         if self.folders and "name" in game and FROM not in game:
             # The user's own file for the game may name code, which a saved file is about to need.
@@ -69,8 +86,12 @@ class Composer:
         defaults = self._admit(self._defaults(root, chosen, experiment, user))
         saved = _with_parts_of(defaults, chosen, saved)
         given = _with_parts_of(defaults, chosen, given)
+        ours = _sections_of_our_parts(lay_over(defaults, lay_over(saved, given)))
+        defaults, saved, given = (_in_lower_case(tree, ours) for tree in (defaults, saved, given))
         tree = lay_over(defaults, lay_over(saved, given))
-        return _interpolate(tree, untrusted=flatten(saved).keys() - flatten(given).keys())
+        tree = _without_removed(tree, below=lay_over(defaults, saved))
+        literal = flatten(saved).keys() - flatten(given).keys()
+        return interpolate(tree, literal | _free_values_from_python(given))
 
     @functools.cached_property
     def _files(self) -> "GroupFiles":
@@ -94,13 +115,26 @@ class Composer:
         experiment = self._experiment(str(name)) if is_set(name) else None
         choices = experiment.choices | chosen if experiment else chosen
         tree = _from_files(self._files.select(root, choices).files, user, experiment)
-        agent = lay_over(tree, user).get("agent", {}).get("name")
-        tuning = f"{tree['game'].get('name')}_{agent}"
-        if root == "config" and tuning in self._files.options("agent"):
-            choices = choices | {"agent": tuning}
-            tree = _from_files(self._files.select(root, choices).files, user, experiment)
+        if root == "config":
+            wanted = lay_over(tree, user)
+            tuning = f"{tree['game'].get('name')}_{wanted.get('agent', {}).get('name')}"
+            if tuning in self._files.options("agent"):
+                choices = choices | {"agent": tuning}
+            algorithm = self.code.admit("algo", wanted["algo"])
+            tree = _from_files(self._files_for(choices, algorithm), user, experiment)
         unused_groups = set(_GROUPS["config"]) - set(_GROUPS[root])
         return {key: value for key, value in tree.items() if value or key not in unused_groups}
+
+    def _files_for(self, choices: dict[str, str], algorithm: Tree) -> list["GroupFile"]:
+        """Return the files of a run. A subclass of an algorithm gets the game's tuning for it."""
+        files, taken = self._files.select("config", choices)
+        base = self.code.base_name("algo", algorithm) if FROM in algorithm else None
+        tuning = f"{taken['game']}_{base}".lower()
+        if base is None or tuning not in self._files.options("tuned"):
+            return files
+        inherited = _inherited_settings(self.code.find("algo", algorithm))
+        files = self._files.select("config", choices | {"tuned": tuning}).files
+        return [_only_with(inherited, file) if file.group == "tuned" else file for file in files]
 
     def _experiment(self, name: str) -> _Experiment:
         files, taken = self._files.select("config", {"experiment": name})
@@ -113,7 +147,7 @@ class Composer:
             for group, part in parts.items()
         }
         params = flatten(whole.get("hydra", {}).get("sweeper", {}).get("params") or {})
-        sweep = {key.lstrip("+"): str(text) for key, text in params.items()}
+        sweep = {spelled(key.lstrip("+")): _as_typed(text) for key, text in params.items()}
         return _Experiment(choices | {"experiment": name}, parts, sweep)
 
 
@@ -165,6 +199,28 @@ def _from_files(files: list["GroupFile"], user: Tree, experiment: _Experiment | 
     return tree
 
 
+def _as_typed(value: object) -> str:
+    """Return a value from a file as it is written on a command line."""
+    if isinstance(value, list):
+        return f"[{','.join(_as_typed(item) for item in value)}]"
+    return str(value)
+
+
+def _inherited_settings(subclass: Any) -> set[str]:
+    """Return the settings of our base class to which a subclass gives no default of its own."""
+    base = next(kind for kind in subclass.__mro__ if is_own(kind))
+    declared = base.setting_fields()
+    fields = subclass.setting_fields()
+    return {name for name, field in fields.items() if field is declared.get(name)}
+
+
+def _only_with(settings: set[str], file: "GroupFile") -> "GroupFile":
+    """Return a file without any setting of the algorithm but these."""
+    values = nest(file.values)
+    kept = {key: value for key, value in values.get("algo", {}).items() if key.lower() in settings}
+    return file._replace(values=values | {"algo": kept})
+
+
 def _without_net(file: "GroupFile") -> "GroupFile":
     return file._replace(values={key: value for key, value in file.values.items() if key != "net"})
 
@@ -178,7 +234,9 @@ def _merged(files: Iterable["GroupFile"]) -> Tree:
 
 
 def _merge_as_hydra(below: Tree, above: Tree) -> Tree:
-    merged = dict(below)
+    # A dotted key from below would otherwise outlive the same key in a section above.
+    replaced = flatten(above)
+    merged = {key: below[key] for key in below if "." not in str(key) or key not in replaced}
     for key, value in above.items():
         if isinstance(value, dict) and isinstance(below.get(key), dict):
             merged[key] = _merge_as_hydra(below[key], value)
@@ -212,24 +270,53 @@ def _with_parts_of(defaults: Tree, chosen: dict[str, str], layer: Tree) -> Tree:
     return layer
 
 
-def _interpolate(tree: Tree, untrusted: set[str]) -> Tree:
-    """Resolve each `${...}`, but for those under the `untrusted` keys."""
-    from omegaconf import OmegaConf
-    from omegaconf.errors import OmegaConfBaseException
+def _sections_of_our_parts(tree: Tree) -> list[str]:
+    """Return the sections whose part is built in. A user's game brings its observers and agents."""
+    ours = [key for key in PLUGGABLE if FROM not in tree.get(key, {})]
+    return ours if "game" in ours else [key for key in ours if key in ("net", "algo")]
 
-    flat = flatten(tree)
-    unresolved = [key for key, value in flat.items() if "${" in str(value)]
-    wanted = [key for key in unresolved if key not in untrusted and isinstance(flat[key], str)]
-    if not wanted:
-        return tree
-    visible = {key: flat[key] for key in flat if key not in untrusted or key not in unresolved}
-    resolved = {}
-    for key in wanted:
-        try:
-            config = OmegaConf.create(nest(visible), flags={"allow_objects": True})
-            found = OmegaConf.select(config, key)
-            resolved[key] = OmegaConf.to_object(found) if OmegaConf.is_config(found) else found
-        except OmegaConfBaseException as error:
-            reason = str(error).splitlines()[0]
-            raise InputError(f"{key}={flat[key]} cannot be resolved: {reason}.") from None
-    return merge(tree, nest(flat | resolved))
+
+def _in_lower_case(layer: Tree, sections: list[str]) -> Tree:
+    """Return a copy with the settings of these sections in lower case, as ours are declared."""
+    layer = dict(layer)
+    for key in layer.keys() & set(sections):
+        settings: Tree = {}
+        for name, value in layer[key].items():
+            settings = merge(settings, {name.lower(): value})
+        layer[key] = settings
+    return layer
+
+
+def _without_removed(tree: Tree, below: Tree, prefix: str = "") -> Tree:
+    """Take out each key that was typed as `~key`. A top-level one becomes null."""
+    kept: Tree = {}
+    for key, value in tree.items():
+        old = below.get(key)
+        if isinstance(value, Removed):
+            _require_removable(f"{prefix}{key}", value, old, is_present=key in below)
+            if not prefix:
+                kept[key] = None
+        elif isinstance(value, dict):
+            old_section = old if isinstance(old, dict) else {}
+            kept[key] = _without_removed(value, old_section, f"{prefix}{key}.")
+        else:
+            kept[key] = value
+    return kept
+
+
+def _require_removable(key: str, removed: Removed, old: object, is_present: bool) -> None:
+    key = key.removesuffix(".name")
+    if not is_present:
+        raise InputError(f"~{key} removes nothing: the config has no value for {key}.")
+    found = _as_typed(old)
+    if removed.expected not in (None, found):
+        raise InputError(f"~{key}={removed.expected} does not match: {key} is {found}.")
+
+
+def _free_values_from_python(given: Tree) -> set[str]:
+    """Return the keys inside a dict setting that were not typed. They are taken as they are."""
+    return {
+        key
+        for key, value in flatten(given).items()
+        if (is_free_value(key) or isinstance(value, dict)) and not isinstance(value, Typed)
+    }

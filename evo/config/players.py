@@ -14,6 +14,7 @@ from evo.policies.with_net import NET_AGENT
 from games.contract import Game
 from games.errors import InputError, suggest
 from games.registry import agents_of
+from games.settings import UnknownSettingError
 
 PLAYER_SECTIONS = ("game", "observer", "agent", "net")
 
@@ -50,9 +51,10 @@ def _build_net_player(game: Game, tree: Tree, code: AllowedCode) -> Player:
         search = observer.agent(game=game, **observer.agent.check(settings, "agent."))
         return net_player(observer, net, search, code)
     if settings:
-        keys = " and ".join(f"agent.{key}" for key in settings)
+        keys = [f"agent.{key}" for key in settings]
         verb = "is not a setting" if len(settings) == 1 else "are not settings"
-        raise InputError(f"{keys} {verb} of a net on observer={observer.name}.")
+        message = f"{' and '.join(keys)} {verb} of a net on observer={observer.name}."
+        raise UnknownSettingError(message, keys)
     return net_player(observer, net, code=code)
 
 
@@ -74,7 +76,8 @@ def with_rules(player: Player, rules: Mapping[str, Any], prefix: str) -> Player:
     if not rules:
         return player
     tree = player.sections()
-    settings = player.game.check(merge(player.game.settings, dict(rules)), prefix)
+    respelled = player.game.respelled(rules, prefix)
+    settings = player.game.check(merge(player.game.settings, respelled), prefix)
     changed = build_player(tree | {"game": tree["game"] | settings}, player.code)
     require_same_genome(player, changed, f"{prefix}{', '.join(rules)}")
     return changed

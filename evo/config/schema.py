@@ -13,12 +13,14 @@ from evo.config import parts
 from evo.config.memory import require_memory
 from evo.config.objective import Objective, read_objective
 from evo.config.players import PLAYER_SECTIONS, build_player, with_rules
-from evo.config.tree import Tree, flatten
-from evo.plugins.allowed import AllowedCode, as_saved
+from evo.config.tree import PRIMARY, Tree, flatten
+from evo.plugins.allowed import AllowedCode
+from evo.plugins.saved import as_saved
 from evo.policies.base import Player
 from evo.rollout.seeds import MAX_EPISODES
 from games.contract import Array
 from games.errors import InputError, require_extra, suggest
+from games.free_values import shortened
 from games.settings import Configurable, setting
 
 MAX_WORKERS = 1024
@@ -150,7 +152,7 @@ def check_config(tree: Tree, code: AllowedCode) -> Config:
         select=select,
         val=Validation(**Validation.check(section(tree, "val"), "val.")),
         test=Test(**Test.check(test, "test.")),
-        test_rules={key: tested_game.settings[key] for key in rules},
+        test_rules={key: tested_game.settings[key] for key in tested_game.respelled(rules)},
         backend=parts.build("backend", tree, BACKENDS, code),
         sources={one.key: one.source_hash for one in (fitness, select) if one.source_hash},
     )
@@ -180,15 +182,18 @@ def refuse_unknown(tree: Tree, known: Iterable[str]) -> None:
     known = list(known)
     for key in tree:
         if key not in known:
+            if key == "experiment" and str(tree[key]).startswith(PRIMARY):
+                raise InputError("Only evo.run takes --config-name.")
             nested = [name for name in flatten(tree) if name.endswith(f".{key}")]
             shown = [name for name in known if name != "sources"]
             advice = f"Did you mean {nested[0]}?" if nested else suggest(key, shown)
-            raise InputError(f"{key} is not a setting. {advice}")
+            raise InputError(f"{shortened(key)} is not a setting. {advice}")
 
 
 def section(tree: Tree, key: str, prefix: str = "") -> Tree:
     """Return a copy of the settings under `key`."""
     found = tree.get(key) or {}
     if not isinstance(found, dict):
-        raise InputError(f"{prefix}{key}={found} is not valid. Write {prefix}{key}.KEY=VALUE.")
+        shown = shortened(found)
+        raise InputError(f"{prefix}{key}={shown} is not valid. Write {prefix}{key}.KEY=VALUE.")
     return dict(found)

@@ -1,16 +1,19 @@
 """A config as nested dicts, before it is checked."""
 
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from numbers import Integral
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import yaml
 
+from evo.config.yaml_text import MAX_FILE_DEPTH, parse_yaml
 from evo.plugins.fingerprint import same_code
 from evo.plugins.named import FROM, HASH, holds_hash, names_code
 from games.errors import InputError
+from games.free_values import Typed, needs_quotes, require_within_limits, shortened
 from games.hashing import is_own
 from games.settings import Configurable
 
@@ -25,15 +28,46 @@ PLUGGABLE = ("game", "observer", "agent", "net", "algo")
 OWN_FILE = "_own"
 """The file that a group has for any part from a user's code."""
 
+SWEEP_PARAMS = "hydra.sweeper.params"
+"""The key under which an experiment lists what it sweeps over."""
+
+PRIMARY = "/"
+"""What an experiment's name starts with, if it is the file that --config-name chose."""
+
+_SETTING_OF_PART = re.compile(rf"({'|'.join(PLUGGABLE)}|test\.game)\.([^.]+)(\..*)?", re.I | re.S)
+
 _PACKAGE = Path(__file__).parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 """The folder of our config files. The wheel carries it inside the package."""
 
 
+class Removed(Typed):
+    """The value of a key that was typed as `~key`, or as `~key=expected`. It reads as null."""
+
+    expected: str | None = None
+
+
+def spelled(key: str) -> str:
+    """Return a dotted key in lower case, but for a part's setting, which may be a user's own."""
+    if key.startswith(f"{SWEEP_PARAMS}."):
+        return key
+    setting = _SETTING_OF_PART.fullmatch(key)
+    if setting is None or setting[2].lower() == "name":
+        return key.lower()
+    return setting[1].lower() + key[setting.end(1) :]
+
+
+def is_free_value(key: str) -> bool:
+    """Return whether a dotted key lies inside a setting that is a dict, as game.options.x does."""
+    setting = _SETTING_OF_PART.fullmatch(key)
+    return setting is not None and setting[3] is not None
+
+
 def nest(values: Mapping[str, Any]) -> Tree:
     """Turn dotted keys into nested dicts, and each section's bare name into a dict."""
     tree: Tree = {}
-    for key, value in flatten(values).items():
+    for written_key, value in flatten(values).items():
+        key = spelled(written_key)
         if key in SECTIONS:
             key += ".name"
         *parents, last = key.split(".")
@@ -42,14 +76,25 @@ def nest(values: Mapping[str, Any]) -> Tree:
             node = node.setdefault(parent, {})
             if not isinstance(node, dict):
                 raise InputError(f"{key} cannot be set: {parent} has a value, and no settings.")
-        if isinstance(node.get(last), dict):
-            raise InputError(f"{key}={value} is not valid: {key} holds further keys.")
-        if key.removesuffix(".name") not in SECTIONS:
-            node[last] = os.fspath(value) if isinstance(value, os.PathLike) else value
+        if isinstance(value, Mapping) and isinstance(node.get(last, {}), dict):
+            node[last] = node.get(last, {}) | _copied(value)
+        elif isinstance(node.get(last), dict):
+            raise InputError(f"{key}={shortened(value)} is not valid: {key} holds further keys.")
+        elif key.removesuffix(".name") not in SECTIONS or isinstance(value, Removed):
+            is_path = isinstance(value, os.PathLike) and not is_free_value(key)
+            node[last] = os.fspath(value) if is_path else value
         elif is_set(value):
             choice = _choice(parents[0], value)
             node.update(choice | node | {"name": choice["name"]})
     return tree
+
+
+def _copied(values: Mapping[Any, Any]) -> dict[Any, Any]:
+    """Return a copy of nested dicts, so that further keys do not change the user's own."""
+    return {
+        key: _copied(value) if isinstance(value, Mapping) else value
+        for key, value in values.items()
+    }
 
 
 def _choice(key: str, value: Any) -> Tree:
@@ -61,7 +106,7 @@ def _choice(key: str, value: Any) -> Tree:
     if key in PLUGGABLE and isinstance(value, type):
         return {"name": value.__name__.lower(), FROM: value}
     if not isinstance(value, str | Integral):
-        raise InputError(f"{key}={value!r} is not valid. Give a name or a class.")
+        raise InputError(f"{key}={shortened(repr(value))} is not valid. Give a name or a class.")
     text = str(value).strip()
     if key in PLUGGABLE and names_code(text):
         return {"name": text.rpartition(":")[2].lower(), FROM: text}
@@ -69,14 +114,29 @@ def _choice(key: str, value: Any) -> Tree:
 
 
 def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Turn nested dicts into dotted keys."""
-    flat = {}
-    for key, value in tree.items():
-        if isinstance(value, Mapping):
-            flat.update(flatten(value, f"{prefix}{key}."))
+    """Turn nested dicts into dotted keys. A setting's dict stays whole if that would alter it."""
+    return dict(_leaves(tree, prefix))
+
+
+def _leaves(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in tree.items():
+        key = f"{prefix}{name}"
+        if key.count(".") > MAX_FILE_DEPTH:
+            raise InputError(f"{shortened(key)} is nested more than {MAX_FILE_DEPTH} deep.")
+        if isinstance(value, Mapping) and not _must_stay_whole(key, value):
+            yield from _leaves(value, f"{key}.")
         else:
-            flat[f"{prefix}{key}"] = value
-    return flat
+            if isinstance(value, int | Mapping) or is_free_value(key):
+                require_within_limits(key, value)
+            yield key, value
+
+
+def _must_stay_whole(key: str, values: Mapping[Any, Any]) -> bool:
+    """Return whether a dict is a setting's value that dotted keys cannot stand for."""
+    if not values:
+        return is_free_value(key)
+    has_odd_keys = any(not isinstance(name, str) or "." in name for name in values)
+    return has_odd_keys and _SETTING_OF_PART.fullmatch(key) is not None
 
 
 def merge(below: Tree, above: Tree) -> Tree:
@@ -141,14 +201,32 @@ def read_text(path: Path) -> str:
 
 
 def read_yaml(path: Path) -> Tree:
-    """Read a config file as plain data: `${...}` is not resolved, and no code runs."""
-    try:
-        values = yaml.safe_load(read_text(path))
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    """Read a config that a run has saved, with numbers as numbers. No `${...}` is resolved."""
+    return nest(_sections(path, parse_yaml(read_text(path), path, as_typed=False)))
+
+
+def read_config(path: Path) -> Tree:
+    """Read a config that a person wrote. A value means what it does on a command line."""
+    values = _sections(path, parse_yaml(read_text(path), path, as_typed=True))
+    refuse_repeated_keys(path, values)
+    return nest(values)
+
+
+def _sections(path: Path, values: object) -> Tree:
     if not isinstance(values, dict):
         raise InputError(f"{path} is not a config: it should hold lines such as `pop: 100`.")
-    return nest(values)
+    return values
+
+
+def refuse_repeated_keys(path: Path, values: Tree) -> None:
+    """Raise InputError if a file sets one key in two ways, as `val.every` and under `val:`."""
+    seen = set()
+    for written_key, _ in _leaves(values):
+        key = spelled(written_key)
+        key = f"{key}.name" if key in SECTIONS else key
+        if key in seen:
+            raise InputError(f"{path}: {shortened(key)} is given twice. Keep one.")
+        seen.add(key)
 
 
 def to_yaml(tree: Tree) -> str:
@@ -172,4 +250,16 @@ class _Dumper(yaml.SafeDumper):
     """Writes text of several lines, such as a maze, as a block that a person can read."""
 
     def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
-        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
+        if "\n" in value:
+            style = "|"
+        elif tag == self.DEFAULT_SCALAR_TAG and needs_quotes(value):
+            style = "'"
+        if not value.replace("\n", "").isprintable():
+            style = '"'  # Only this style has escapes.
+        return super().represent_scalar(tag, value, style)
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+_Dumper.add_representer(Typed, lambda dumper, text: dumper.represent_str(str(text)))

@@ -15,6 +15,7 @@ from evo.plugins.files import is_installed, module_hash
 from evo.plugins.fingerprint import IN_PYTHON, describe_object, load_code, same_code
 from evo.plugins.meaning import meaning_hash
 from evo.plugins.named import FROM, HASH, needs_code
+from evo.plugins.saved import as_saved as as_saved
 from games.errors import InputError
 from games.hashing import digest, is_own
 from games.settings import Configurable
@@ -182,8 +183,3 @@ def importing_settings(kind: type[Configurable], settings: Mapping[str, Any]) ->
         and settings[name] != field.default
         and ":" in str(settings[name])
     }
-
-
-def as_saved(settings: Mapping[str, Any]) -> Section:
-    """Return settings as YAML and JSON hold them, with lists for tuples."""
-    return {key: list(item) if isinstance(item, tuple) else item for key, item in settings.items()}

@@ -4,6 +4,7 @@ import collections
 import contextlib
 import dataclasses
 import functools
+import logging
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ from evo.config.arguments import expand
 from evo.config.compose import Composer
 from evo.config.grid import Grid, combinations, job_name
 from evo.config.schema import Config
-from evo.config.tree import PLUGGABLE, Tree, as_path, differences, is_set
+from evo.config.tree import PLUGGABLE, SECTIONS, Tree, as_path, differences, is_set, spelled
 from evo.plugins.fingerprint import same_code
 from evo.plugins.named import HASH, reference_of
 from evo.store.checkpoint import Checkpoint, load_checkpoint, saved_config
@@ -27,19 +28,25 @@ from evo.training.plan import MAY_CHANGE, Plan, as_resume, changes, plan_run
 from evo.training.session import carry_out, is_finished
 from games.errors import InputError
 from games.hashing import digest
+from games.settings import UnknownSettingError
 
 
 def plan_sweep(
     grid: Grid, config_file: Path | None = None, composer: Composer | None = None
 ) -> tuple[Path, list[Job]]:
     """Return the sweep's folder and its jobs."""
+    grid = {spelled(key): values for key, values in grid.items()}
     if "resume" in grid:
         raise InputError("A sweep takes no resume=. Run its first command again, and it goes on.")
     composer = composer or Composer()
     plans = _plan_jobs(grid, config_file, composer)
-    first_config = next(iter(plans.values())).plan.config
-    out = grid.get("out", [first_config.run.out])
-    folder = sweep_folder({**grid, "out": out, "files": [config_file, *composer.folders]})
+    outs = list(dict.fromkeys(plan.config.run.out for plan, _ in plans.values()))
+    if "out" in grid and len(outs) > 1:
+        raise InputError(
+            f"out={grid['out'][0]} is {outs[0]} for one job and {outs[1]} for another. A sweep has "
+            "one folder, in which each job gets its own. Refer only to keys that are not swept."
+        )
+    folder = sweep_folder({**grid, "out": outs[:1], "files": [config_file, *composer.folders]})
     saved = {
         checkpoint.parent: saved_config(checkpoint)
         for checkpoint in sorted(folder.glob("*/checkpoint.npz"))
@@ -64,21 +71,61 @@ class _Planned(NamedTuple):
 
 
 def _plan_jobs(grid: Grid, config_file: Path | None, composer: Composer) -> dict[str, _Planned]:
-    """Return the plan of each job, by the name of its folder."""
-    plans = {}
+    """Return the plan of each job, by the name of its folder.
+
+    Where parts are swept, a setting goes to the jobs whose part has it. Some job must take it.
+    """
+    plans: dict[str, _Planned] = {}
+    full_names = set()
+    taken: set[str] = set()
+    refusals: dict[str, str] = {}
+    out = {"out": grid["out"][0]} if "out" in grid else {}
     for swept, overrides in _jobs({key: grid[key] for key in grid if key != "out"}, composer):
-        name = job_name(swept)
-        with blamed_on(name):
-            plan = plan_run(overrides, config_file, composer)
-            if name in plans:
+        full_name = job_name(swept)
+        sweeps_parts = any(key.removesuffix(".name") in (*SECTIONS, "experiment") for key in swept)
+        with blamed_on(full_name):
+            if sweeps_parts:
+                plan, left_out = _plan_what_fits(overrides | out, config_file, composer)
+            else:
+                plan, left_out = plan_run(overrides | out, config_file, composer), {}
+            if full_name in full_names:
                 raise InputError("It is in the sweep twice.")
-        plans[name] = _Planned(plan, list(swept))
+        full_names.add(full_name)
+        taken |= overrides.keys() - left_out.keys()
+        for key, reason in left_out.items():
+            refusals.setdefault(key, f"Job {full_name}: {reason}")
+        # Jobs that differ only in a setting that they do not have are one job.
+        named = {key: value for key, value in swept.items() if key not in left_out}
+        plans.setdefault(job_name(named), _Planned(plan, list(named)))
+    if mistakes := [reason for key, reason in refusals.items() if key not in taken]:
+        raise InputError(mistakes[0])
+    for key in refusals:
+        logging.getLogger("evo").warning(f"{key} is only set in the jobs that have that setting.")
     return plans
+
+
+def _plan_what_fits(
+    overrides: Mapping[str, Any], config_file: Path | None, composer: Composer
+) -> tuple[Plan, dict[str, str]]:
+    """Plan a job without the settings that its parts lack. Also return those, each with why."""
+    left_out: dict[str, str] = {}
+    while True:
+        fitting = {key: value for key, value in overrides.items() if key not in left_out}
+        try:
+            return plan_run(fitting, config_file, composer), left_out
+        except UnknownSettingError as error:
+            beginnings = tuple(f"{key.lower()}." for key in error.keys)
+            unknown = [key for key in fitting if f"{key.lower()}.".startswith(beginnings)]
+            if not unknown:
+                raise
+            left_out |= dict.fromkeys(unknown, str(error))
 
 
 def sweep_folder(grid: Grid) -> Path:
     """Return the folder that `out` names, or else one that the same sweep will find again."""
     if is_set(out := grid.get("out", [None])[0]):
+        if "${" in str(out):
+            raise InputError(f"out={out} cannot be resolved in this sweep. Write the name out.")
         folder = as_path(out)
     else:
         named = [
@@ -107,7 +154,8 @@ def _jobs(grid: Grid, composer: Composer) -> Iterator[tuple[dict[str, Any], dict
     """Yield each job's swept values and all its overrides. An experiment may bring a sweep."""
     for experiment in grid.get("experiment", [None]):
         params = composer.sweep_of(experiment)
-        whole = {key: expand(key, text) for key, text in params.items()} | dict(grid)
+        whole = {key: expand(key, text, composer.folders) for key, text in params.items()}
+        whole |= {key: list(values) for key, values in grid.items()}
         swept = [key for key, values in whole.items() if len(values) > 1 or key in params]
         for overrides in combinations({**whole, "experiment": [experiment]}):
             values = {key: overrides[key] for key in swept}

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from evo.config.compose import LIMITS, Composer, lay_over
+from evo.config.hydra_habits import refuse_hydra_keys
 from evo.config.players import refuse_unused, require_same_genome
 from evo.config.schema import Config, check_config
 from evo.config.tree import (
@@ -20,6 +21,7 @@ from evo.config.tree import (
     headline,
     is_set,
     nest,
+    read_config,
     read_yaml,
 )
 from evo.plugins.allowed import AllowedCode
@@ -187,7 +189,7 @@ def _plan_resume(given: Tree, composer: Composer) -> Plan:
     saved = nest(checkpoint.config)
     if folder.config.exists():  # An edit to it counts as a change that was asked for.
         try:
-            saved = lay_over(saved, read_yaml(folder.config))
+            saved = lay_over(saved, _edited_config(folder.config, saved))
         except InputError as error:
             error.add_note("Delete that file: the checkpoint has the config too.")
             raise
@@ -199,6 +201,16 @@ def _plan_resume(given: Tree, composer: Composer) -> Plan:
     if "init" in saved.get("sources", {}):
         config.sources["init"] = saved["sources"]["init"]
     return as_resume(Plan(config, folder.path), folder, checkpoint)
+
+
+def _edited_config(path: Path, saved: Tree) -> Tree:
+    """Return a run's config.yaml, without the sections that are still as the run wrote them."""
+    edited = read_config(path)
+    written = read_yaml(path)
+    untouched = [
+        key for key in written if isinstance(written[key], dict) and written[key] == saved.get(key)
+    ]
+    return {key: value for key, value in edited.items() if key not in untouched}
 
 
 def changes(saved: Tree, wanted: Tree) -> list[str]:
@@ -234,11 +246,20 @@ def _read_config(path: Path, given: Tree, code: AllowedCode) -> Tree:
         raise InputError(f"{path} is neither KEY=VALUE nor a .yaml config file.")
     if "experiment" in given:
         raise InputError(f"Give either {path} or experiment={given['experiment']}, not both.")
-    saved = read_yaml(path)
+    saved = read_config(path)
     if "defaults" in saved:
         raise InputError(
-            f"{path} has a Hydra defaults list. Put it in FOLDER/experiment/, "
-            f"and run with --config-dir FOLDER experiment={path.stem}."
+            f"{path} has a Hydra defaults list. "
+            f"Run with --config-dir {path.parent} --config-name {path.stem}."
+        )
+    refuse_hydra_keys(flatten(saved), f"{path}: ")
+    saved.pop("hydra", None)
+    if is_set(saved.get("experiment")):
+        raise InputError(f"{path}: experiment belongs on the command line, in place of this file.")
+    if "${" in str(saved.get("out")) and "out" not in given:
+        raise InputError(
+            f"{path}: out={saved['out']} is not resolved in a file that is given as a path. "
+            f"Run with --config-dir {path.parent} --config-name {path.stem}."
         )
     _require_code_named(saved, given, path, code)
     return saved

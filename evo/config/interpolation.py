@@ -1,0 +1,82 @@
+"""Resolves each `${...}` of a config with OmegaConf, one key at a time.
+
+OmegaConf alone works out a value anew wherever it is used. A few keys that each repeat the one
+before would then take for ever.
+"""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from evo.config.tree import Tree, flatten, merge, nest
+from games.errors import InputError
+from games.free_values import Typed, shortened
+
+MAX_REFERENCES = 100
+MAX_RESOLVED_CHARACTERS = 50_000
+_PENDING = "not_resolved_yet"
+
+
+def interpolate(tree: Tree, literal: Collection[str]) -> Tree:
+    """Return a config with its references resolved.
+
+    Args:
+        tree: The composed config.
+        literal: The dotted keys whose `${...}` stays as it is, and cannot be referred to.
+
+    Returns:
+        The config with values in place of the references.
+
+    Raises:
+        InputError: If a reference leads nowhere or in a circle, or the result is past a limit.
+    """
+    flat = flatten(tree)
+    with_references = {key: value for key, value in flat.items() if "${" in str(value)}
+    pending = {key: value for key, value in with_references.items() if key not in literal}
+    if not pending:
+        return tree
+    if sum(str(value).count("${") for value in pending.values()) > MAX_REFERENCES:
+        raise InputError(f"The config has more than {MAX_REFERENCES} references with ${{...}}.")
+    known = {key: value for key, value in flat.items() if key not in with_references}
+    return merge(tree, nest(_resolved(pending, known)))
+
+
+def _resolved(pending: dict[str, Any], known: dict[str, Any]) -> dict[str, Any]:
+    """Return the value of each pending key. A key that refers to a pending one waits for it."""
+    from omegaconf import OmegaConf
+    from omegaconf.errors import OmegaConfBaseException
+
+    placeholder = f"${{{_PENDING}}}"
+    visible = {key: value for key, value in known.items() if not _holds_a_dict(value)}
+    config = OmegaConf.create(
+        nest(visible | dict.fromkeys(pending, placeholder)), flags={"allow_objects": True}
+    )
+    resolved: dict[str, Any] = {}
+    while waiting := [key for key in pending if key not in resolved]:
+        for key in waiting:
+            problem = f"{key}={shortened(pending[key])} cannot be resolved"
+            try:
+                OmegaConf.update(config, key, pending[key], merge=False)
+                found = OmegaConf.select(config, key)
+                value = OmegaConf.to_object(found) if OmegaConf.is_config(found) else found
+                if len(str(value)) > MAX_RESOLVED_CHARACTERS:
+                    raise InputError(f"{problem} in {MAX_RESOLVED_CHARACTERS:,} characters.")
+                if "${" not in str(value):  # An escaped one must not be read a second time.
+                    OmegaConf.update(config, key, value, merge=False)
+                resolved[key] = Typed(value) if isinstance(value, str) else value
+            except RecursionError:
+                raise InputError(f"{problem}: it is nested too deep.") from None
+            except OmegaConfBaseException as error:
+                reason = str(error).splitlines()[0]
+                if _PENDING not in reason:
+                    raise InputError(f"{problem}: {shortened(reason)}.") from None
+                OmegaConf.update(config, key, placeholder, merge=False)
+        if not resolved.keys() & set(waiting):
+            raise InputError(f"{', '.join(waiting)} cannot be resolved: they refer to each other.")
+    return resolved
+
+
+def _holds_a_dict(value: object) -> bool:
+    """Return whether a value has a dict in it. OmegaConf would refuse some of a user's keys."""
+    if isinstance(value, list | tuple):
+        return any(_holds_a_dict(item) for item in value)
+    return isinstance(value, Mapping)
