@@ -13,7 +13,7 @@ from typing import Any
 
 from evo.config import hydra_habits
 from evo.config.grid import MAX_JOBS
-from evo.config.tree import CONF, OWN_FILE, PRIMARY, Removed, as_path, spelled
+from evo.config.tree import CONF, NEEDED_GROUPS, OWN_FILE, PRIMARY, Removed, as_path, spelled
 from games.errors import InputError, suggest
 from games.free_values import MAX_DEPTH, Typed, shortened
 
@@ -43,7 +43,6 @@ _SHORT = {
     "-r": "--run",
     "-sc": "--shell-completion",
 }
-_NEEDED_GROUPS = ("game", "algo", "net", "backend")
 _PATH_KEYS = ("out", "resume")  # A comma in their values is always part of a path.
 _QUOTES = "'\""
 
@@ -158,7 +157,7 @@ def _next_word(queue: list[str], option: str, wanted: str) -> str:
 
 
 def _removal(key: str, expected: str | None) -> Removed:
-    if key.removesuffix(".name") in _NEEDED_GROUPS:
+    if key.removesuffix(".name") in NEEDED_GROUPS:
         raise InputError(f"~{key} is not supported: one is needed. Choose another with {key}=.")
     removed = Removed("null")
     removed.expected = expected
@@ -263,7 +262,7 @@ def _glob(key: str, call: str, folders: Sequence[Path]) -> list[Typed]:
     from hydra.errors import HydraException
 
     problem = f"{key}={shortened(call)}"
-    groups = (*_NEEDED_GROUPS, "experiment")
+    groups = (*NEEDED_GROUPS, "experiment")
     if key not in groups:
         raise InputError(f"{problem}: glob() only picks the files of {', '.join(groups)}.")
     invalid = InputError(f"{problem} is not valid. Write glob(*), or glob([a*,b*],exclude=c*).")

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from evo.config.group_files import GroupFile, GroupFiles
 
 LIMITS = ("generations", "minutes", "steps")
+_MAY_BE_NULL = (*LIMITS, "out", "resume", "init", "teacher", "data")
 _GROUPS = {
     "config": ("game", "algo", "net", "backend"),
     "eval": ("game", "backend"),
@@ -295,6 +296,8 @@ def _without_removed(tree: Tree, below: Tree, prefix: str = "") -> Tree:
         if isinstance(value, Removed):
             _require_removable(f"{prefix}{key}", value, old, is_present=key in below)
             if not prefix:
+                if key not in _MAY_BE_NULL:
+                    raise InputError(f"~{key} is not supported: {key} needs a value.")
                 kept[key] = None
         elif isinstance(value, dict):
             old_section = old if isinstance(old, dict) else {}

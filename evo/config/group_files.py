@@ -25,6 +25,7 @@ from omegaconf.errors import OmegaConfBaseException
 from evo.config.hydra_habits import refuse_hydra_keys
 from evo.config.tree import (
     CONF,
+    NEEDED_GROUPS,
     OWN_FILE,
     PRIMARY,
     SWEEP_PARAMS,
@@ -38,7 +39,7 @@ from games.errors import InputError, look_up
 from games.free_values import shortened
 
 _TOP_LEVEL_GROUPS = ("tuned", "agent", "experiment")
-_GROUPS_OF_ROOT = ("game", "algo", "net", "backend", "tuned", "agent")
+_GROUPS_OF_ROOT = (*NEEDED_GROUPS, "tuned", "agent")
 _PRIMARY_OPTION = "_primary_"
 _PRIMARY_PATH = f"experiment/{_PRIMARY_OPTION}"
 """Hydra sees the file NAME.yaml that --config-name chose as an experiment, at this path + NAME."""
@@ -149,7 +150,20 @@ def _placed(loaded: ConfigResult, package: str) -> Tree:
     if len(settings) < len(flat) and str(flat.get("hydra.mode")).upper() == "MULTIRUN":
         del settings["hydra.mode"]  # A file with a sweep needs no -m.
     refuse_hydra_keys(settings, f"{loaded.file}: ")
-    return {key if "." in str(key) else str(key).lower(): value for key, value in values.items()}
+    lowered = {key if "." in str(key) else str(key).lower(): item for key, item in values.items()}
+    return _without_null_choices(lowered)
+
+
+def _without_null_choices(values: Tree) -> Tree:
+    """Drop an empty `game:`, or its empty `name:`. As on a command line, that chooses nothing."""
+    kept = dict(values)
+    for group in NEEDED_GROUPS:
+        section = kept.get(group)
+        if section is None:
+            kept.pop(group, None)
+        elif isinstance(section, dict) and section.get("name") is None:
+            kept[group] = {key: value for key, value in section.items() if key != "name"}
+    return kept
 
 
 class _Repository(ConfigRepository):
@@ -177,12 +191,12 @@ class _Folder(FileConfigSource):
         values = parse_yaml(text, path, as_typed=True) or {}
         if not isinstance(values, dict):
             raise InputError(f"{path} is not a config: it should hold lines such as `pop: 100`.")
-        header = self._get_header_dict(text)
+        header = self._get_header_dict(text.removeprefix("---"))
         group = config_path.partition("/")[0]
         sets_top_level = group in _TOP_LEVEL_GROUPS or re.search(
             f"^{re.escape(group)}:", text, re.MULTILINE | re.IGNORECASE
         )
-        if sets_top_level and "@package" not in text:
+        if sets_top_level and header["package"] is None:
             header["package"] = "_global_"
         defaults = _defaults_list(values.pop("defaults", None), path)
         if config_path.startswith(_PRIMARY_PATH):

@@ -25,6 +25,9 @@ SECTIONS = ("game", "observer", "agent", "net", "algo", "backend")
 PLUGGABLE = ("game", "observer", "agent", "net", "algo")
 """The sections that may name a user's code."""
 
+NEEDED_GROUPS = ("game", "algo", "net", "backend")
+"""The sections for which every run takes a file from `conf/`."""
+
 OWN_FILE = "_own"
 """The file that a group has for any part from a user's code."""
 

@@ -25,7 +25,7 @@ from tests.support.runs import SMALL_WORDS, python
         ("experiment=nothing", "experiment=nothing is not known"),
         ("fitness=sqared", "Did you mean squared?"),
         ("population=5", "Did you mean pop?"),
-        ("~pop", "neither KEY=VALUE"),
+        ("~pop", "~pop is not supported"),
         ("sources=3", "cannot be set"),
         ("pop=1", "pop=1 is not valid"),
         ("pop=1e12", "GB of memory"),

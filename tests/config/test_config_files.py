@@ -63,6 +63,18 @@ def test_a_value_means_what_it_does_on_the_command_line(read, key, text, value):
     assert planned(f"{key}={text}")[key.lower()] == value
 
 
+@in_each_file
+@pytest.mark.parametrize("text", ["game:\npop: 9", "game: {name: }\npop: 9"])
+def test_an_empty_section_chooses_nothing(read, text):
+    found = read(text)
+    assert (found["game.name"], found["pop"]) == ("snake", 9)
+
+
+@pytest.mark.parametrize("start", ["---\n", "# Mine\n"])
+def test_a_header_need_not_be_the_first_line(start):
+    assert as_experiment(f"{start}# @package _global_\npop: 9")["pop"] == 9
+
+
 def bomb(first, repeated):
     lines = [f"a0: &a0 {first}"]
     lines += [f"a{n}: &a{n} {repeated.replace('@', f'*a{n - 1}')}" for n in range(1, 12)]
