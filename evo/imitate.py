@@ -11,7 +11,7 @@ from evo import command
 from evo.analysis.groups import spelled
 from evo.config.arguments import Arguments
 from evo.config.compose import Composer
-from evo.config.tree import read_yaml, to_yaml
+from evo.config.tree import read_config, to_yaml
 from evo.imitation.teaching import plan_course, teach
 from evo.terminal import say
 from games.errors import InputError
@@ -31,7 +31,7 @@ def _imitate(arguments: Arguments) -> int:
         raise InputError(
             f"{arguments.paths[0]}: write teacher=NAME, data=FILE.csv, or a config.yaml."
         )
-    saved = read_yaml(arguments.paths[0]) if arguments.paths else None
+    saved = read_config(arguments.paths[0]) if arguments.paths else None
     course = plan_course(arguments.texts(), saved, Composer(arguments.folders))
     if "--cfg" in arguments.flags:
         say(to_yaml(course.to_tree()).rstrip())

@@ -14,6 +14,7 @@ from evo.plugins.named import names_code
 from evo.rollout.stats import StatTable, UnknownStatError
 from games.contract import Array, FitnessFunction, Game, Stats
 from games.errors import InputError
+from games.free_values import shortened
 
 
 class ShapeError(InputError):
@@ -79,7 +80,7 @@ def read_objective(
     except ShapeError:
         raise
     except InputError as error:
-        raise InputError(f"{key}={text}: {error}") from None
+        raise InputError(f"{key}={shortened(text)}: {error}") from None
     return objective
 
 

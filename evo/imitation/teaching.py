@@ -15,7 +15,7 @@ from evo.imitation.data_file import load_recording, save_recording
 from evo.imitation.fitting import Epoch, StudentSettings, fit
 from evo.imitation.losses import save_losses
 from evo.imitation.recording import Recording, record
-from evo.plugins.allowed import as_saved
+from evo.plugins.saved import as_saved
 from evo.policies.base import Player
 from evo.rollout.arena import Arena
 from evo.rollout.seeds import MAX_EPISODES, training_seeds

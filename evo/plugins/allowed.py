@@ -15,7 +15,7 @@ from evo.plugins.files import is_installed, module_hash
 from evo.plugins.fingerprint import IN_PYTHON, describe_object, load_code, same_code
 from evo.plugins.meaning import meaning_hash
 from evo.plugins.named import FROM, HASH, needs_code
-from evo.plugins.saved import as_saved as as_saved
+from evo.plugins.saved import as_saved
 from games.errors import InputError
 from games.hashing import digest, is_own
 from games.settings import Configurable

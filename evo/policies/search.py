@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from evo.plugins.allowed import Section, as_saved
+from evo.plugins.allowed import Section
+from evo.plugins.saved import as_saved
 from evo.policies.base import Head, Mind
 from evo.policies.with_agent import WithAgent
 from evo.policies.with_net import WithNet

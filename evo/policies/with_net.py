@@ -7,7 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from evo.nets.base import Net
-from evo.plugins.allowed import Section, as_saved
+from evo.plugins.allowed import Section
+from evo.plugins.saved import as_saved
 from evo.policies.base import Head, Player, Sight
 from games.contract import Array, Observer, Record
 from games.errors import InputError

@@ -201,7 +201,8 @@ def _require_fit(policy: Policy, player: Player, given: Tree) -> None:
     """Refuse changes that would give a genome another meaning, or that it would override."""
     changed = ", ".join(key for key in given if key in PLAYER_SECTIONS)
     require_same_genome(policy.player, player, f"The change to {changed}")
-    tuned = [f"agent.{key}" for key in given.get("agent", {}) if key in policy.tuned]
+    names = {name.lower() for name in policy.tuned}
+    tuned = [f"agent.{key}" for key in given.get("agent", {}) if key.lower() in names]
     if tuned:
         verb = "is" if len(tuned) == 1 else "are"
         raise InputError(

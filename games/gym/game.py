@@ -5,6 +5,7 @@ the sum of the rewards. If `info` has an `action_mask`, only those choices are p
 """
 
 import contextlib
+import copy
 import dataclasses
 import importlib
 from typing import Any
@@ -86,8 +87,9 @@ class Gym(Game):
         import gymnasium
 
         self._spec = self._spec or _find_spec(self.id)
+        options = copy.deepcopy(self.options or {})  # An environment may change what it is given.
         limit: dict[str, Any] = {"max_episode_steps": self.max_steps, "disable_env_checker": True}
-        return gymnasium.make(self._spec, **limit | (self.options or {}))
+        return gymnasium.make(self._spec, **limit | options)
 
     def reset(self, state: Record, tables: Record, seed: int) -> None:
         if not hasattr(state, "environment"):

@@ -12,7 +12,7 @@ from evo.config.arguments import parse, split_commas
 from evo.config.compose import Composer
 from evo.config.tree import CONF, flatten
 from evo.nets import NETS
-from evo.plugins.allowed import as_saved
+from evo.plugins.saved import as_saved
 from evo.training.plan import plan_run
 from games.errors import InputError
 from games.registry import all_games

@@ -6,7 +6,7 @@ from importlib import metadata
 from evo.config.compose import LIMITS
 from evo.config.schema import Config
 from evo.config.tree import Tree
-from evo.plugins.allowed import as_saved
+from evo.plugins.saved import as_saved
 from evo.store import files
 from evo.store.checkpoint import Champion
 from evo.store.policy import Policy
