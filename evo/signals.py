@@ -59,7 +59,7 @@ def stop_by_exception() -> Iterator[None]:
         """
         if isinstance(lost.exc_value, KeyboardInterrupt):
             number = signal.SIGTERM if isinstance(lost.exc_value, Terminated) else signal.SIGINT
-            threading.Timer(_RESEND_SECONDS, signal.raise_signal, (number,)).start()
+            threading.Timer(_RESEND_SECONDS, _signal_main_thread, (number,)).start()
         else:
             previous_hook(lost)
 
@@ -77,6 +77,14 @@ def stop_by_exception() -> Iterator[None]:
         raise stopped from error
     finally:
         sys.unraisablehook = previous_hook
+
+
+def _signal_main_thread(number: int) -> None:
+    """Send a signal so that it wakes the main thread, if that is waiting for something."""
+    if sys.platform == "win32":  # There, a signal in any thread does.
+        signal.raise_signal(number)
+    else:
+        signal.pthread_kill(threading.main_thread().ident or 0, number)
 
 
 @contextlib.contextmanager

@@ -27,6 +27,10 @@ class KernelError(ConformanceError):
     """A user's kernel cannot be compiled, or uses an index that is out of bounds."""
 
 
+class KernelIndexError(KernelError, IndexError):
+    """A user's kernel uses an index that is out of bounds. It is an IndexError too."""
+
+
 def explained(error: Exception, function: Any, arguments: tuple[Any, ...]) -> KernelError | None:
     """Return a clearer error for one that a compiled `function` raised, if there is one."""
     if _came_from_compiler(error):
@@ -113,7 +117,7 @@ def _index_error(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Ke
     has_one_row = any(np.ndim(given) == 2 and len(given) == 1 for given in arguments[3:])
     if has_one_row and "axis 0 with size 1" in problem:
         message += " An observer that writes a row for each move needs `per_move = True`."
-    return KernelError(message)
+    return KernelIndexError(message)
 
 
 def _place(file: str, line: int) -> str:

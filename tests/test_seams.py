@@ -22,6 +22,12 @@ from tests.support.tutorial import TINY, write_flappy
 class Squares:
     def prepare(self, timeout):
         self.power = 2
+        return ""
+
+    def rest(self):
+        pass
+
+    close = rest
 
     def run(self, piece, timeout):
         return piece**self.power

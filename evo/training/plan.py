@@ -37,6 +37,7 @@ from games.errors import InputError
 
 MAY_CHANGE = (*LIMITS, "backend", "workers", "tensorboard")
 _OBJECTIVES = ("fitness", "select")
+_EDITED = "has been edited"
 _FIRST_GENOME_STREAM = 5  # Each use of the run's seed has a number of its own.
 
 
@@ -133,6 +134,9 @@ def as_resume(plan: Plan, folder: RunFolder, checkpoint: Checkpoint) -> Plan:
     config = plan.config
     with damage_reported(folder.checkpoint):
         refused = changes(checkpoint.config, config.to_tree())
+        is_only_edited = all(change.endswith(_EDITED) for change in refused)
+        if is_only_edited and checkpoint.genomes.ndim == 2:  # Two sizes say more than "edited".
+            require_fit(checkpoint.genomes.shape[1], config.player)
         if not refused:
             _try_out(config, checkpoint)
     if refused:
@@ -156,8 +160,6 @@ def as_resume(plan: Plan, folder: RunFolder, checkpoint: Checkpoint) -> Plan:
 
 def _try_out(config: Config, checkpoint: Checkpoint) -> None:
     """Raise ValueError unless the checkpoint's arrays fit the config."""
-    if checkpoint.genomes.ndim == 2:
-        require_fit(checkpoint.genomes.shape[1], config.player)
     algorithm = config.new_algorithm()
     if algorithm.state.keys() - checkpoint.algorithm.keys():
         raise ValueError(f"it does not hold the state of algo={algorithm.name}")
@@ -228,9 +230,9 @@ def changes(saved: Tree, wanted: Tree) -> list[str]:
     for key, (old, new) in found.items():
         section, _, name = key.partition(".")
         if section == "sources" and name not in found:
-            described.append(f"{name}={wanted[name]} has been edited")
+            described.append(f"{name}={wanted[name]} {_EDITED}")
         elif name == HASH and old and new:
-            described.append(f"{section}={reference_of(wanted[section])} has been edited")
+            described.append(f"{section}={reference_of(wanted[section])} {_EDITED}")
         elif section not in (*MAY_CHANGE, "sources"):
             described.append(f"{key} was {headline(old)} and is now {contrast(new, old)}")
     return described

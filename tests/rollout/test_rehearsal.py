@@ -21,8 +21,8 @@ def test_preparing_compiles_the_kernels_of_a_partly_compiled_game():
     player = net_player(observer, net)
     task = PlayTask(player)
     assert task.prepare(100) == ""
-    prepared = list(Partly.step._for_python.signatures)
+    prepared = list(Partly.step.dispatcher(for_python=True).signatures)
     task.run(Episodes(np.ones((1, player.genes)), np.arange(2)), 100)
     task.close()
     assert len(prepared) == 1
-    assert Partly.step._for_python.signatures == prepared
+    assert Partly.step.dispatcher(for_python=True).signatures == prepared

@@ -201,7 +201,7 @@ def test_a_run_that_did_no_generation_does_not_block_its_folder():
 
 def test_a_stop_that_python_drops_in_a_callback_comes_again():
     script = """
-import signal, time
+import signal, threading
 from evo.signals import stop_by_exception
 class Drops:
     def __del__(self):
@@ -209,7 +209,7 @@ class Drops:
 try:
     with stop_by_exception():
         Drops()
-        time.sleep(100)
+        threading.Event().wait()
 except KeyboardInterrupt as stop:
     print(type(stop).__name__)
 """
