@@ -13,11 +13,16 @@ observer: null  # what the net sees; null is the game's first
 agent: net  # net, or a hand-made agent whose constants are to be tuned
 init: null  # a saved genome or run to start from
 
-pop: 1000  # genomes in a generation
+pop: 1000  # genomes in a generation, on each island
 episodes: 5  # training episodes for each genome, new each generation
 fitness: score  # a built-in name, a formula over the game's stats, or file.py:function
 aggregate: mean  # how a genome's episodes make one fitness: mean, median or min
 seed: 0  # decides the algorithm's draws and the training episodes
+
+islands: 1  # populations that evolve apart, each on a worker of its own
+migrate:
+  every: 10  # generations between migrations
+  count: 5  # how many of its best genomes an island sends to the next in the ring
 
 select: fitness  # what the champion is best at on validation episodes: any stat or formula
 val:

@@ -10,7 +10,6 @@ import numpy as np
 from evo.analysis.groups import as_typed, find_results, settings_of
 from evo.analysis.run_curves import draw_run
 from evo.analysis.style import save_figure
-from evo.backends.launch import launch
 from evo.config.compose import Composer
 from evo.config.players import PLAYER_SECTIONS
 from evo.config.tree import flatten
@@ -76,6 +75,11 @@ class Run:
         return SavedRun(self.path).history
 
     @property
+    def islands(self) -> "pd.DataFrame | None":
+        """A row for each generation and island, or None if the run has no islands."""
+        return SavedRun(self.path).islands
+
+    @property
     def summary(self) -> dict[str, Any] | None:
         """The test result and the totals, or None if the run is not finished."""
         return SavedRun(self.path).summary
@@ -121,7 +125,7 @@ def train(**keys: Any) -> Run:
     _check_paths(keys)
     plan = plan_run(_locally(keys), composer=Composer(code=program_code))
     path = folder_for(plan)
-    carry_out(plan, path, launch(plan.config.backend, plan.config.run.workers))
+    carry_out(plan, path, plan.launcher())
     return Run(path)
 
 
@@ -236,7 +240,7 @@ def evaluate(source: Policy | PathLike | None = None, /, **keys: Any) -> Evaluat
     require_out(plan)
     for caveat in plan.policy.player.caveats:
         logging.getLogger("evo").warning(caveat)
-    with launch(plan.backend, plan.settings.workers) as backend:
+    with plan.launcher() as backend:
         result = plan.carry_out(Arena(backend, plan.policy.player))
     save_out(plan, result)
     return result

@@ -10,7 +10,6 @@ from collections.abc import Sequence
 
 from evo import command
 from evo.analysis.intervals import counted, number
-from evo.backends.launch import launch
 from evo.config.arguments import Arguments
 from evo.config.compose import Composer
 from evo.config.tree import headline, to_yaml
@@ -42,7 +41,7 @@ def _evaluate(arguments: Arguments) -> int:
     require_out(plan)
     evaluation = StoppableEvaluation(plan)
     try:
-        with launch(plan.backend, plan.settings.workers) as backend:
+        with plan.launcher() as backend:
             arena = Arena(backend, plan.policy.player)
             arena.prepare()
             with episode_display(plan.settings.episodes, arena.steps_under_way) as advance:

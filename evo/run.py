@@ -2,6 +2,7 @@
 
     python -m evo.run game=snake pop=1000
     python -m evo.run game=snake algo.selection=tournament minutes=2 out=runs/first
+    python -m evo.run game=snake islands=8 migrate.every=10 migrate.count=5
     python -m evo.run game=flappy.py:Flappy
     python -m evo.run game=gym game.id=CartPole-v1
     python -m evo.run resume=runs/first generations=500
@@ -20,7 +21,6 @@ from pathlib import Path
 
 from evo import command
 from evo.analysis.intervals import Estimate, counted, number
-from evo.backends.launch import launch
 from evo.config.arguments import Arguments
 from evo.config.compose import Composer
 from evo.config.parts import code_words
@@ -67,14 +67,15 @@ def _run(arguments: Arguments) -> int:
 
     path = folder_for(plan)
     size = f"{counted(config.run.pop, 'genome')} of {counted(config.player.genes, 'gene')}"
+    if config.run.islands > 1:
+        size = f"{config.run.islands} islands, each with {size}"
     say(
         f"{'Resuming' if plan.resumed else 'Evolving'} {config.player.game.name} in {path}: "
         f"algo={config.algorithm.name}, {size}"
     )
     try:
         with run_display(config) as display:
-            launcher = launch(config.backend, config.run.workers)
-            trained = carry_out(plan, path, launcher, [display])
+            trained = carry_out(plan, path, plan.launcher(), [display])
     except KeyboardInterrupt as stop:
         if RunFolder(path).checkpoint.exists():
             stop.add_note(f"Go on with: {_resume_command(path, config)}")
@@ -129,6 +130,8 @@ def _print_summary(run: SavedRun, config: Config) -> None:
         f"{totals['seconds']:.1f} s, on backend={summary['backend']} with "
         f"workers={summary['workers']}{nodes}"
     )
+    if summary["backend"] == "ray" and "local" in summary.get("played", {}):
+        say(f"Local threads played {summary['played']['local']:.0%} of it, while Ray started")
     if policy.tuned:
         say("Tuned: " + " ".join(f"agent.{name}={value}" for name, value in policy.tuned.items()))
     for caveat in config.player.caveats:

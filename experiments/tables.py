@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import evo
-from evo.backends.launch import launch
 from evo.rollout.arena import Arena
 from evo.training.evaluation import plan_evaluation
 
@@ -24,7 +23,7 @@ def timed(
 ) -> tuple[evo.Evaluation, float]:
     """Return an evaluation and its CPU seconds, without the compiling."""
     plan = plan_evaluation(source, keys | {"episodes": episodes})
-    with launch(plan.backend, plan.settings.workers) as backend:
+    with plan.launcher() as backend:
         arena = Arena(backend, plan.policy.player)
         arena.prepare()
         began = time.process_time()

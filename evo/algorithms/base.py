@@ -226,6 +226,31 @@ class Algorithm(Part):
         """
         return {}
 
+    @classmethod
+    def can_migrate(cls) -> bool:
+        """Return whether it has the two methods that `islands` needs."""
+        return cls.emigrants is not Algorithm.emigrants and cls.take_in is not Algorithm.take_in
+
+    def emigrants(self, count: int) -> dict[str, Array]:
+        """Copy its best members for another island. A subclass may write this, with `take_in`.
+
+        Args:
+            count: The most members to copy. They also stay here: `state` must not change.
+
+        Returns:
+            Whatever `take_in` needs to know of them, as arrays by name.
+        """
+        raise NotImplementedError
+
+    def take_in(self, migrants: Mapping[str, Array]) -> None:
+        """Add members of another island to `state`, between a `tell` and the next `ask`.
+
+        Args:
+            migrants: What `emigrants` gave there. All islands play the same episodes, so their
+                fitness can be compared.
+        """
+        raise NotImplementedError
+
 
 class PopulationAlgorithm(Algorithm):
     """An algorithm that keeps survivors: genomes that play again, stored the fittest first."""
@@ -243,6 +268,16 @@ class PopulationAlgorithm(Algorithm):
 
     def candidates(self) -> Array:
         return self.state["survivors"][: self.shortlist]
+
+    def emigrants(self, count: int) -> dict[str, Array]:
+        return {name: self.state[name][:count] for name in ("survivors", "fitness")}
+
+    def take_in(self, migrants: Mapping[str, Array]) -> None:
+        """Add the migrants to the survivors. They take the places of new genomes, but for one."""
+        genomes = np.concatenate([self.state["survivors"], migrants["survivors"]])
+        fitness = np.concatenate([self.state["fitness"], migrants["fitness"]])
+        kept = np.argsort(-fitness, kind="stable")[: self.pop - 1]
+        self.state.update(survivors=genomes[kept], fitness=fitness[kept])
 
 
 class DistributionAlgorithm(Algorithm):

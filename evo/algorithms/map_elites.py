@@ -129,19 +129,22 @@ class MapElites(Algorithm):
         first_new = len(replayed)
         self._add_trials(replayed, fitness[:first_new], places[:first_new])
         self._add_members(genomes[first_new:], fitness[first_new:], places[first_new:])
-        if not self.ranges:
-            self._grow_ranges(places)
-        kept = self._worth_keeping()
-        for key in _MEMBER_KEYS:
-            self.state[key] = self.state[key][kept]
+        self._settle(places)
 
     def candidates(self) -> Array:
         """Return the best few elites (candidates, genes): by level first, and then by fitness."""
-        elites = self._elites()
-        order = np.lexsort((-self.state["fitness"][elites], -self._levels()[elites]))
-        best = elites[order[: self.shortlist]]
-        genomes: Array = self.state["genomes"][best]
+        genomes: Array = self.state["genomes"][self._best_elites(self.shortlist)]
         return genomes
+
+    def emigrants(self, count: int) -> dict[str, Array]:
+        """Return the best elites, each with its place and its trials."""
+        best = self._best_elites(count)
+        return {key: self.state[key][best] for key in _MEMBER_KEYS}
+
+    def take_in(self, migrants: Mapping[str, Array]) -> None:
+        """Have each migrant compete for the cell of its place."""
+        self._extend(migrants)
+        self._settle(migrants["places"])
 
     def diagnostics(self) -> dict[str, float]:
         count = len(self._elites())
@@ -175,6 +178,8 @@ class MapElites(Algorithm):
     def _add_trials(self, members: Array, fitness: Array, places: Array) -> None:
         """Take one more trial into the running means of the members with these indices."""
         state = self.state
+        for key in ("trials", "played", "fitness", "places"):
+            state[key] = state[key].copy()  # A checkpoint may hold the arrays as they were.
         state["trials"][members] += 1
         state["played"][members] = self.generation
         share = 1 / state["trials"][members]
@@ -190,8 +195,19 @@ class MapElites(Algorithm):
             "trials": np.ones(len(genomes)),
             "played": np.full(len(genomes), float(self.generation)),
         }
+        self._extend(newcomers)
+
+    def _extend(self, members: Mapping[str, Array]) -> None:
         for key in _MEMBER_KEYS:
-            self.state[key] = np.concatenate([self.state[key], newcomers[key]])
+            self.state[key] = np.concatenate([self.state[key], members[key]])
+
+    def _settle(self, new_places: Array) -> None:
+        """Make room for new places (any, axes), and drop the members that have lost their cell."""
+        if not self.ranges:
+            self._grow_ranges(new_places)
+        kept = self._worth_keeping()
+        for key in _MEMBER_KEYS:
+            self.state[key] = self.state[key][kept]
 
     def _grow_ranges(self, places: Array) -> None:
         """Widen the ranges to take in `places` (pop, axes)."""
@@ -232,6 +248,13 @@ class MapElites(Algorithm):
         """Return the index of each filled cell's elite, which is its first member."""
         _, first_members = np.unique(self._cells(), return_index=True)
         return first_members
+
+    def _best_elites(self, count: int) -> Array:
+        """Return the indices of the best elites: by level first, and then by fitness."""
+        elites = self._elites()
+        order = np.lexsort((-self.state["fitness"][elites], -self._levels()[elites]))
+        best: Array = elites[order[:count]]
+        return best
 
     def _replayed(self) -> Array:
         """Return the indices of the members that play again in this generation.

@@ -22,13 +22,21 @@ _FITNESS_LABEL = "the elite's mean fitness"
 
 
 def archive_of(checkpoint: Checkpoint) -> Archive | None:
-    """Return a run's archive, or None if it is not MAP-Elites or has not finished a generation."""
+    """Return a run's archive, or None if it is not MAP-Elites or has not finished a generation.
+
+    That of a run with islands is the best of them all in each cell.
+    """
     settings = dict(checkpoint.config["algo"])
     if settings.pop("name") != MapElites.name or checkpoint.generations == 0:
         return None
-    pop, genes = checkpoint.genomes.shape
-    algorithm = MapElites(genes=genes, pop=pop, **settings)
-    algorithm.state = checkpoint.algorithm
+    pop, genes = checkpoint.populations[0].genomes.shape
+    algorithms = []
+    for population in checkpoint.populations:
+        algorithms.append(MapElites(genes=genes, pop=pop, **settings))
+        algorithms[-1].state = dict(population.state)
+    algorithm, *others = algorithms
+    for other in others:
+        algorithm.take_in(other.emigrants(count=len(other.state["fitness"])))
     return algorithm.archive()
 
 

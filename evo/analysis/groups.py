@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from evo.config.tree import SECTIONS, Tree, flatten, headline
+from evo.config.tree import SECTIONS, Tree, flatten, headline, with_newer_keys
 from evo.plugins.fingerprint import same_code
 from evo.plugins.named import FROM, HASH, holds_hash
 from evo.store.episodes import EPISODES
@@ -129,7 +129,7 @@ def settings_of(run: SavedRun) -> dict[str, Any]:
     """Return the settings that decide a run, as dotted keys, with its limits as they were asked."""
     with damage_reported(run.path):
         limits = run.summary["limits"] if run.summary else {}
-        flat = flatten(run.config | limits)
+        flat = flatten(with_newer_keys(run.config) | limits)
     return {key: value for key, value in flat.items() if key.partition(".")[0] not in _NO_EFFECT}
 
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _LONGEST_AXIS_LABEL = 50
+_MOST_ISLANDS_DRAWN = 64
 
 
 def draw_run(run: SavedRun, summary: Tree | None) -> "Figure":
@@ -30,7 +31,7 @@ def draw_run(run: SavedRun, summary: Tree | None) -> "Figure":
             _draw_test_score(score_axes, summary)
         handles, labels = score_axes.get_legend_handles_labels()
         figure.legend(
-            handles, labels, loc="outside lower center", ncols=4, frameon=False, fontsize=9
+            handles, labels, loc="outside lower center", ncols=5, frameon=False, fontsize=9
         )
         figure.suptitle(literal(_title(run)), fontsize=11)
     return figure
@@ -40,6 +41,8 @@ def _title(run: SavedRun) -> str:
     """Return the run's main settings on one line, and its caveats below them."""
     config = run.config
     settings = f"algo={config['algo']['name']}, pop={config['pop']}, seed={config['seed']}"
+    if config.get("islands", 1) > 1:
+        settings = f"islands={config['islands']}, {settings}"
     if "net" not in config:
         settings = f"agent={config['agent']['name']}, {settings}"
     return "\n".join([f"{config['game']['name']}: {settings}", *run.caveats])
@@ -62,9 +65,22 @@ def _draw_test_score(axes: "Axes", summary: Tree) -> None:
     )
 
 
+def _draw_islands(axes: "Axes", run: SavedRun, measure: str) -> None:
+    """Draw each island's mean as a thin line, to lie behind those of the whole run."""
+    if run.islands is None:
+        return
+    means = run.islands.pivot_table(f"{measure}_mean", index="generation", columns="island")
+    shown = means.iloc[:, :_MOST_ISLANDS_DRAWN]
+    lines = axes.plot(shown.index, shown.to_numpy(), color=COLOURS[2], linewidth=0.6, alpha=0.55)
+    which = "each island" if shown.shape == means.shape else f"the first {shown.shape[1]} islands"
+    for line in lines[:1]:
+        line.set_label(f"mean of {which}")
+
+
 def _draw_measure(axes: "Axes", run: SavedRun, measure: str) -> None:
     from matplotlib.ticker import MaxNLocator
 
+    _draw_islands(axes, run, measure)
     lines = (
         ("best", "best in training", COLOURS[5], 1.0),
         ("mean", "population mean", COLOURS[0], 1.6),

@@ -11,6 +11,7 @@ from concurrent.futures import Future, wait
 from queue import SimpleQueue
 
 _LOOK_SECONDS = 0.1
+_LONGEST_LOOK_SECONDS = 1  # After a longer gap, the whole process may have been stopped or asleep.
 
 _Call = tuple[Callable[[], None], Future[None]]
 
@@ -58,14 +59,17 @@ class GuardedThread:
     def run(self, work: Callable[[], None], remaining: Callable[[], int], timeout: float) -> None:
         """As `run_guarded`, for one caller at a time. After a hang, the next has a new thread."""
         least_left = remaining()
-        progress_at = time.monotonic()
+        stalled_seconds = 0.0
+        looked_at = time.monotonic()
         outcome: Future[None] = Future()
         thread = self._submit((work, outcome))
         while not wait([outcome], _LOOK_SECONDS).done:
+            stalled_seconds += min(time.monotonic() - looked_at, _LONGEST_LOOK_SECONDS)
+            looked_at = time.monotonic()
             if (left := remaining()) < least_left:
                 least_left = left
-                progress_at = time.monotonic()
-            elif time.monotonic() - progress_at > timeout and (stack := _abandon(thread)):
+                stalled_seconds = 0
+            elif stalled_seconds > timeout and (stack := _abandon(thread)):
                 self.end(patience=0)
                 raise HangError(stack)
         outcome.result()

@@ -4,17 +4,29 @@ import contextlib
 import logging
 import os
 from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from threadpoolctl import threadpool_limits
 
-from evo.backends.ray.cluster import home_variable, ray_cluster
-from evo.backends.ray.join import is_connected, joined
-from evo.backends.ray.workers import ray_pool
-from evo.backends.scheduler import Backend
-from evo.backends.threads import thread_workers
+from evo.backends.cores import usable_cores
+from evo.backends.handover import Handover
+from evo.backends.ray.cluster import EmbeddedCluster, home_variable
+from evo.backends.ray.join import is_connected, joined, reason_of
+from evo.backends.ray.pool import RayPool
+from evo.backends.scheduler import Backend, backend_on
+from evo.backends.task import Pool
+from evo.backends.threads import ThreadPool
 from games.errors import InputError
 from games.settings import Configurable, setting
+
+
+class Wish(NamedTuple):
+    """The workers that are wanted."""
+
+    cores: int | None
+    """None asks for all that there are."""
+    threaded: bool
+    """Whether the work runs without the interpreter lock, so that a process can fill a machine."""
 
 
 class BackendSettings(Configurable):
@@ -22,9 +34,13 @@ class BackendSettings(Configurable):
 
     timeout: float = setting(120.0, above=0)
 
-    def start(self, stack: contextlib.ExitStack, workers: int | None) -> Backend:
-        """Start the workers, by default one for each core, and leave their stopping to `stack`."""
+    def start(self, stack: contextlib.ExitStack, wish: Wish) -> Pool:
+        """Start the workers, and leave their stopping to `stack`."""
         raise NotImplementedError
+
+    def _start_threads(self, stack: contextlib.ExitStack, wish: Wish) -> Pool:
+        threads = ThreadPool(wish.cores or usable_cores(), self.timeout)
+        return stack.enter_context(contextlib.closing(threads))
 
 
 class Local(BackendSettings):
@@ -32,9 +48,8 @@ class Local(BackendSettings):
 
     name = "local"
 
-    def start(self, stack: contextlib.ExitStack, workers: int | None) -> Backend:
-        threads = stack.enter_context(thread_workers(workers or usable_cores(), self.timeout))
-        return Backend(self.name, lambda: threads)
+    def start(self, stack: contextlib.ExitStack, wish: Wish) -> Pool:
+        return self._start_threads(stack, wish)
 
 
 class Ray(BackendSettings):
@@ -45,50 +60,73 @@ class Ray(BackendSettings):
 
     name = "ray"
 
-    def start(self, stack: contextlib.ExitStack, workers: int | None) -> Backend:
+    def start(self, stack: contextlib.ExitStack, wish: Wish) -> Pool:
         address = self.address or os.environ.get("RAY_ADDRESS") or "local"
         if not is_connected():
             if address == "local":
-                return self._embed(stack, workers or usable_cores())
+                return self._embed_or_fall_back(stack, wish)
             setting_name = "backend.address" if self.address else "RAY_ADDRESS"
             stack.enter_context(joined(address, setting_name))
-        pool = stack.enter_context(ray_pool(workers, self.timeout))
-        return Backend(self.name, pool.workers)
+        pool = RayPool(wish.cores, self.timeout, _cores_each(wish))
+        stack.enter_context(contextlib.closing(pool)).start()
+        return pool
 
-    def _embed(self, stack: contextlib.ExitStack, workers: int) -> Backend:
+    def _embed_or_fall_back(self, stack: contextlib.ExitStack, wish: Wish) -> Pool:
         try:
             with contextlib.ExitStack() as attempt:
-                attempt.enter_context(ray_cluster(workers))
-                home = os.environ.get(home_variable())
-                pool = attempt.enter_context(ray_pool(workers, self.timeout, home))
+                pool = self._embed(attempt, wish)
                 stack.enter_context(attempt.pop_all())
-            return Backend(self.name, pool.workers)
+            return pool
         except Exception as error:
-            reason = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
             if not self.fallback:
                 raise InputError(
-                    f"backend=ray could not start: {reason}. Try backend=local."
+                    f"backend=ray could not start: {reason_of(error)}. Try backend=local."
                 ) from error
-            logging.getLogger("evo").warning(
-                f"Ray could not start ({reason}); using backend=local."
-            )
-            return Local(timeout=self.timeout).start(stack, workers)
+            _warn_of_fallback(error)
+            return self._start_threads(stack, wish)
+
+    def _embed(self, stack: contextlib.ExitStack, wish: Wish) -> Pool:
+        cores = wish.cores or usable_cores()
+        cluster = stack.enter_context(contextlib.closing(EmbeddedCluster(cores)))
+        pool = RayPool(cores, self.timeout, _cores_each(wish), os.environ.get(home_variable()))
+        stack.callback(pool.close)
+
+        def start_pool() -> None:
+            cluster.connect()
+            pool.start()
+
+        # A game in Python waits. Threads could not fill the cores, and it may crash its process.
+        if self.fallback and wish.threaded:
+            threads = self._start_threads(stack, wish)
+            handover = Handover(threads, pool, start_pool, _warn_of_fallback)
+            return stack.enter_context(contextlib.closing(handover))
+        start_pool()
+        return pool
 
 
 BACKENDS = {backend.name: backend for backend in (Ray, Local)}
 
 
 @contextlib.contextmanager
-def launch(settings: BackendSettings, workers: int | Literal["auto"]) -> Iterator[Backend]:
-    """Run a backend for the length of the block.
+def launch(
+    settings: BackendSettings, workers: int | Literal["auto"], threaded: bool = False
+) -> Iterator[Backend]:
+    """Run a backend for the length of the block. `Wish` says what `threaded` means.
 
     Meanwhile BLAS keeps to one thread here: its results can differ with the number of threads.
     """
     with contextlib.ExitStack() as stack:
         stack.enter_context(threadpool_limits(1))
-        yield settings.start(stack, None if workers == "auto" else workers)
+        pool = settings.start(stack, Wish(None if workers == "auto" else workers, threaded))
+        yield stack.enter_context(backend_on(pool))
 
 
-def usable_cores() -> int:
-    """Return how many cores this process may run on."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _cores_each(wish: Wish) -> int | None:
+    """Return the most cores that one Ray actor may have. None allows a whole node."""
+    return None if wish.threaded else 1
+
+
+def _warn_of_fallback(error: Exception) -> None:
+    logging.getLogger("evo").warning(
+        f"Ray could not start ({reason_of(error)}); using backend=local."
+    )

@@ -20,14 +20,15 @@ def bytes_per_genome(episodes: int, player: Player) -> int:
     return genome_bytes * _GENOME_COPIES + stat_bytes * _STAT_COPIES
 
 
-def require_memory(pop: int, episodes: int, player: Player) -> None:
-    """Raise InputError if a population of this size would not fit."""
-    each = bytes_per_genome(episodes, player)
+def require_memory(pop: int, islands: int, episodes: int, player: Player) -> None:
+    """Raise InputError if so many populations of this size would not fit."""
+    each = bytes_per_genome(episodes, player) * islands
     limit = total_memory()
     if pop * each > limit:
         fits = f"pop to {limit // each:,} at most, or " if limit // each >= 2 else ""
+        size = f"pop={pop}" if islands == 1 else f"pop={pop} on islands={islands}"
         raise InputError(
-            f"pop={pop} with {player.genes:,} genes and episodes={episodes} needs about "
+            f"{size} with {player.genes:,} genes and episodes={episodes} needs about "
             f"{pop * each // 10**9:,} GB of memory, and there are {limit / 1e9:.1f}. "
             f"Lower {fits}net.hidden or episodes."
         )

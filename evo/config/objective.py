@@ -15,6 +15,7 @@ from evo.rollout.stats import StatTable, UnknownStatError
 from games.contract import Array, FitnessFunction, Game, Stats
 from games.errors import InputError
 from games.free_values import shortened
+from games.hashing import is_own
 
 
 class ShapeError(InputError):
@@ -30,10 +31,15 @@ class Objective:
     function: FitnessFunction
     source_hash: str | None = None
     """Set if the function is the user's own code."""
+    is_per_episode: bool = False
+    """Whether it is known to look at each episode alone. A user's function may compare them."""
 
     def __call__(self, stats: Stats) -> Array:
         """Return a finite value for each episode: (genomes, episodes)."""
-        values = self.unchecked(stats)
+        return self.checked(self.unchecked(stats), stats)
+
+    def checked(self, values: Array, stats: Stats) -> Array:
+        """Return what `unchecked` gave for these stats. Raise InputError unless it is finite."""
         if not np.isfinite(values).all():
             place = tuple(np.argwhere(~np.isfinite(values))[0])
             episode = ", ".join(f"{name}={stats[name][place]:g}" for name in stats)
@@ -75,7 +81,8 @@ def read_objective(
             names: dict[str, FitnessFunction] = {**game.fitness, **stats, **(extra or {})}
             if text not in names and text.lower() in names:
                 text = text.lower()
-            return Objective(key, text, parse_formula(text, names))
+            is_ours = not extra and all(map(is_own, game.fitness.values()))
+            return Objective(key, text, parse_formula(text, names), is_per_episode=is_ours)
         _try_out(objective, game)
     except ShapeError:
         raise

@@ -9,6 +9,7 @@ import numpy as np
 from evo.algorithms import ALGORITHMS
 from evo.algorithms.base import Algorithm
 from evo.backends.launch import BACKENDS, BackendSettings
+from evo.backends.task import MAX_WORKERS
 from evo.config import parts
 from evo.config.memory import require_memory
 from evo.config.objective import Objective, read_objective
@@ -18,12 +19,14 @@ from evo.plugins.allowed import AllowedCode
 from evo.plugins.saved import as_saved
 from evo.policies.base import Player
 from evo.rollout.seeds import MAX_EPISODES
-from games.contract import Array
+from games.contract import Array, FitnessFunction
 from games.errors import InputError, require_extra, suggest
 from games.free_values import shortened
 from games.settings import Configurable, setting
 
-MAX_WORKERS = 1024
+MAX_ISLANDS = 1024
+
+_ISLAND_STREAM = 6  # Each use of the run's seed has a number of its own.
 
 
 class Settings(Configurable):
@@ -31,6 +34,7 @@ class Settings(Configurable):
 
     init: str | None
     pop: int = setting(low=1)
+    islands: int = setting(low=1, high=MAX_ISLANDS)
     episodes: int = setting(low=1, high=MAX_EPISODES)
     aggregate: Literal["mean", "median", "min"]
     seed: int = setting(low=0, high=2**64 - 1)
@@ -50,6 +54,13 @@ class Validation(Configurable):
     every: int = setting(low=1)
 
 
+class Migration(Configurable):
+    """The section `migrate`."""
+
+    every: int = setting(low=1)
+    count: int = setting(low=0)
+
+
 class Test(Configurable):
     """The section `test`, but for its game settings."""
 
@@ -57,7 +68,8 @@ class Test(Configurable):
 
 
 _UNSAVED = ("out", "resume")
-_OTHER_KEYS = ("fitness", "select", "val", "test", "algo", "backend", "experiment", "sources")
+_OWN_SECTIONS = ("migrate", "val", "test", "algo", "backend")
+_OTHER_KEYS = ("fitness", "select", *_OWN_SECTIONS, "experiment", "sources")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -72,6 +84,7 @@ class Config:
     algorithm_settings: dict[str, Any]
     fitness: Objective
     select: Objective
+    migrate: Migration
     val: Validation
     test: Test
     test_rules: dict[str, Any]
@@ -79,15 +92,27 @@ class Config:
     sources: dict[str, str]
     """For each key that names a user's code or file, the hash of its content."""
 
-    def new_algorithm(self, start: Array | None = None) -> Algorithm:
-        """Return the algorithm before its first generation, to search around `start` (genes,)."""
+    def new_algorithm(self, start: Array | None = None, island: int = 0) -> Algorithm:
+        """Return an island's algorithm before its first generation, to search around `start`.
+
+        Island 0 has the run's own seed, so until migrants come it is the run without islands.
+        """
+        seed = self.run.seed
+        if island:
+            sequence = np.random.SeedSequence([seed, _ISLAND_STREAM, island])
+            seed = int(sequence.generate_state(1, np.uint64)[0])
         return self.algorithm(
             genes=self.player.genes,
             pop=self.run.pop,
-            seed=self.run.seed,
+            seed=seed,
             start=start,
             **self.algorithm_settings,
         )
+
+    @property
+    def scorer(self) -> FitnessFunction | None:
+        """The fitness function, if each worker may apply it to the episodes that it has played."""
+        return self.fitness.unchecked if self.fitness.is_per_episode else None
 
     def aggregate(self, values: Array) -> Array:
         """Reduce fitness per episode (genomes, episodes) to fitness per genome."""
@@ -114,6 +139,7 @@ class Config:
         tree["fitness"] = self.fitness.text
         tree["select"] = self.select.text
         tree |= {key: value for key, value in self.run.settings.items() if key not in _UNSAVED}
+        tree["migrate"] = self.migrate.settings
         tree["val"] = self.val.settings
         tree["test"] = self.test.settings | {"game": as_saved(self.test_rules)}
         tree["backend"] = {"name": self.backend.name}
@@ -150,6 +176,7 @@ def check_config(tree: Tree, code: AllowedCode) -> Config:
         algorithm_settings=algorithm_settings,
         fitness=fitness,
         select=select,
+        migrate=Migration(**Migration.check(section(tree, "migrate"), "migrate.")),
         val=Validation(**Validation.check(section(tree, "val"), "val.")),
         test=Test(**Test.check(test, "test.")),
         test_rules={key: tested_game.settings[key] for key in tested_game.respelled(rules)},
@@ -157,7 +184,8 @@ def check_config(tree: Tree, code: AllowedCode) -> Config:
         sources={one.key: one.source_hash for one in (fitness, select) if one.source_hash},
     )
     _check_algorithm(config)
-    require_memory(run.pop, run.episodes, player)
+    _check_islands(config)
+    require_memory(run.pop, run.islands, run.episodes, player)
     return config
 
 
@@ -175,6 +203,23 @@ def _check_algorithm(config: Config) -> None:
     algorithm.check_methods()
     algorithm.check_pop(config.run.pop)
     algorithm.check_fit(config.algorithm_settings, player.genes, stats)
+
+
+def _check_islands(config: Config) -> None:
+    run, count = config.run, config.migrate.count
+    if run.islands == 1:
+        return
+    if not config.algorithm.can_migrate():
+        fitting = ", ".join(name for name, kind in ALGORITHMS.items() if kind.can_migrate())
+        raise InputError(
+            f"islands={run.islands} does not fit algo={config.algorithm.name}, which keeps no "
+            f"population for migrants to leave or join. Choose from: {fitting}. An algorithm of "
+            "your own needs the methods `emigrants` and `take_in`."
+        )
+    if count >= run.pop:
+        raise InputError(
+            f"migrate.count={count} must be less than pop={run.pop}, the size of each island."
+        )
 
 
 def refuse_unknown(tree: Tree, known: Iterable[str]) -> None:

@@ -161,6 +161,11 @@ def _name_other_parts(one: Tree, other: Tree) -> bool:
     return one["name"] != other["name"] or (FROM in one) != (FROM in other)
 
 
+def with_newer_keys(saved: Tree) -> Tree:
+    """Return a run's saved config with the keys that are newer than it, as they were in effect."""
+    return {"islands": 1, "migrate": {"every": 10, "count": 5}} | saved
+
+
 def differences(first: Tree, second: Tree) -> dict[str, tuple[Any, Any]]:
     """Return each dotted key whose values differ, with both. A changed part is listed alone."""
     one, two = flatten(first), flatten(second)

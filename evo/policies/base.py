@@ -199,9 +199,14 @@ class Player:
         return [name for name, function in self.functions().items() if is_plain(function)]
 
     @property
+    def is_compiled(self) -> bool:
+        """Whether it plays without the interpreter lock, so that threads can fill the cores."""
+        return not self.plain_parts
+
+    @property
     def is_trusted(self) -> bool:
         """Whether it is all our own compiled code, which neither raises nor hangs."""
-        return not self.plain_parts and all(is_own(type(part)) for part in self.parts().values())
+        return self.is_compiled and all(is_own(type(part)) for part in self.parts().values())
 
     def linked(self, function: Function) -> Function:
         """Return a function of its mind, compiled if the whole player is.

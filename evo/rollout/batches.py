@@ -1,67 +1,82 @@
-"""Cuts a generation's episodes into batches, so that the workers finish together."""
+"""Cuts a generation's episodes into batches, so that the workers finish together.
 
+Episodes are numbered as they are dealt: genome by genome, and within a genome by seed. A batch is a
+range of those numbers. It is either whole genomes, or some seeds of one.
+"""
+
+import functools
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from games.contract import Array
 
-_BATCH_BYTES = 8 * 2**20
+MOST_PIECES = 32
+"""More batches than this for each core would not help the balance."""
+
+_CALL_SHARE = 0.04  # The share of the time that may go to sending batches.
+_CALLS_IN_FLIGHT = 8  # About how many calls can be sent while one of them is on its way.
 _MOST_ROUNDS = 6
-_MOST_PIECES = 32
-_FINE_PIECES = 100
 _SHARE_OF_ROUND = {1: 1.0, 2: 0.8}  # By the rounds that are left. Any earlier one deals half.
 _FEW_GENOMES = 8  # A batch of more is rounded up to whole genomes, and one of fewer down.
 
 
-class Cut(NamedTuple):
-    """The episodes of one batch, as an index into an array (genomes, seeds)."""
+@functools.lru_cache(maxsize=16)
+def dealing_order(genomes: int) -> Array:
+    """Return the genomes' indices as they are dealt: shuffled, for the fit ones play longest."""
+    order = np.random.default_rng(0).permutation(genomes)
+    order.flags.writeable = False
+    return order
 
-    genomes: Array
-    seeds: slice
+
+def affordable_calls(seconds: float, takers: int, call_seconds: float) -> float:
+    """Return how many calls each of so many takers can be sent in `seconds` at little cost."""
+    if takers == 1:
+        return 1
+    return seconds * _CALL_SHARE / (call_seconds * max(takers / _CALLS_IN_FLIGHT, 1))
 
 
-def cut(genomes: Array, seeds: int, workers: int, calls: float, fine: bool) -> Iterator[Cut]:
-    """Yield cuts that cover every episode once, about `calls` at most for each worker.
+def cut(episodes: range, seeds: int, cores: int, calls: float, largest: int) -> Iterator[range]:
+    """Yield batches that cover `episodes` in order, about `calls` at most for each core.
 
     Each round deals half of what is left, but for the last two, which deal four fifths and the
     rest. With calls to spare, the first batches are kept small too, since any of them may hold the
-    longest episodes. Genomes are dealt in shuffled order, as the fit ones come first and play
-    longest. `fine` keeps every batch to a hundredth of the whole.
+    longest episodes. No batch has much more than `largest` episodes.
     """
-    order = np.random.default_rng(0).permutation(len(genomes))
-    total = len(genomes) * seeds
     rounds = int(max(min(calls, _MOST_ROUNDS), 1))
-    largest = _largest_batch(genomes, seeds, workers, calls, fine)
-    dealt = 0
-    while dealt < total:
-        size = math.ceil((total - dealt) * _SHARE_OF_ROUND.get(rounds, 0.5) / workers)
+    pieces = cores * max(min(calls / 2, MOST_PIECES), 1)
+    largest = min(largest, math.ceil(len(episodes) / pieces))
+    rest = episodes
+    while rest:
+        size = math.ceil(len(rest) * _SHARE_OF_ROUND.get(rounds, 0.5) / cores)
         if size <= largest and rounds > 1:
             rounds -= 1
-        for _ in range(workers):
-            if dealt == total:
+        for _ in range(cores):
+            if not rest:
                 return
-            batch = _next_cut(order, seeds, dealt, wanted=min(size, largest))
-            dealt += len(batch.genomes) * (batch.seeds.stop - batch.seeds.start)
+            batch = _first_batch(rest, seeds, wanted=min(size, largest))
+            rest = rest[len(batch) :]
             yield batch
 
 
-def _largest_batch(genomes: Array, seeds: int, workers: int, calls: float, fine: bool) -> int:
-    """Return the most episodes that one batch may have."""
-    pieces = workers * max(min(calls / 2, _MOST_PIECES), 1)
-    if fine:
-        pieces = max(pieces, _FINE_PIECES)
-    most_genomes = max(_BATCH_BYTES // max(genomes[:1].nbytes, 1), 1)
-    return min(math.ceil(len(genomes) * seeds / pieces), most_genomes * seeds)
+def joined(batches: list[range]) -> range:
+    """Return the episodes of batches that follow one another."""
+    return range(batches[0].start, batches[-1].stop)
 
 
-def _next_cut(order: Array, seeds: int, dealt: int, wanted: int) -> Cut:
-    """Return about `wanted` episodes after the first `dealt`: whole genomes, or a part of one."""
-    genome, seed = divmod(dealt, seeds)
-    if seed > 0 or wanted < seeds:
-        return Cut(order[genome : genome + 1], slice(seed, min(seed + wanted, seeds)))
+def genomes_and_seeds(batch: range, seeds: int) -> tuple[slice, slice]:
+    """Return a batch's places in the dealing order of the genomes, and in the seeds."""
+    genome, seed = divmod(batch.start, seeds)
+    count = math.ceil(len(batch) / seeds)
+    return slice(genome, genome + count), slice(seed, seed + len(batch) // count)
+
+
+def _first_batch(episodes: range, seeds: int, wanted: int) -> range:
+    """Return about `wanted` episodes from the start: whole genomes, or a part of one."""
+    seed = episodes.start % seeds
+    if seed > 0 or min(wanted, len(episodes)) < seeds:
+        return episodes[: min(wanted, seeds - seed)]
     whole = wanted / seeds
     count = math.ceil(whole) if whole > _FEW_GENOMES else int(whole)
-    return Cut(order[genome : genome + count], slice(0, seeds))
+    return episodes[: min(count, len(episodes) // seeds) * seeds]

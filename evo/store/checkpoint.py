@@ -1,6 +1,8 @@
 """A run between two generations: all that it needs to go on."""
 
 import dataclasses
+import functools
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +29,34 @@ class Champion:
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
+class Population:
+    """One island between two generations. A run without islands has just one."""
+
+    state: dict[str, Array]
+    """Its algorithm's."""
+    genomes: Array
+    """The last generation (pop, genes). Before the first, the genome to start from, if any."""
+    fitness: Array
+    """Its fitness (pop,)."""
+
+    def to_arrays(self, prefix: str) -> dict[str, Array]:
+        """Return its arrays by their names in an archive."""
+        arrays = {_ALGORITHM + name: array for name, array in self.state.items()}
+        arrays |= {"genomes": self.genomes, "fitness": self.fitness}
+        return {prefix + name: array for name, array in arrays.items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array], prefix: str) -> "Population":
+        """Return the population that `to_arrays` described."""
+        state = {
+            name.removeprefix(prefix + _ALGORITHM): array
+            for name, array in arrays.items()
+            if name.startswith(prefix + _ALGORITHM)
+        }
+        return cls(state, arrays[f"{prefix}genomes"], arrays[f"{prefix}fitness"])
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
 class Checkpoint:
     """The state of a run between two generations.
 
@@ -35,17 +65,27 @@ class Checkpoint:
 
     config: Tree
     rules_version: int
-    algorithm: dict[str, Array]
-    genomes: Array
-    """The last generation (pop, genes). Before the first, the genome to start from, if any."""
-    fitness: Array
-    """Its fitness (pop,)."""
+    populations: tuple[Population, ...]
     history: History = dataclasses.field(default_factory=History)
+    island_history: History = dataclasses.field(default_factory=History)
+    """A row for each generation and island, if there are several."""
     champion: Champion | None = None
+    crowned: tuple[Champion, ...] = ()
+    """All who became champion since the run's checkpoint before this one. They are not saved."""
     generations: int = 0
     steps: int = 0
     val_steps: int = 0
     seconds: float = 0.0
+
+    @functools.cached_property
+    def genomes(self) -> Array:
+        """The last generation of all islands (islands × pop, genes)."""
+        return np.concatenate([population.genomes for population in self.populations])
+
+    @functools.cached_property
+    def fitness(self) -> Array:
+        """Its fitness (islands × pop,)."""
+        return np.concatenate([population.fitness for population in self.populations])
 
     def save(self, path: Path) -> None:
         """Write the checkpoint atomically, as an .npz file."""
@@ -57,10 +97,14 @@ class Checkpoint:
             "val_steps": self.val_steps,
             "seconds": self.seconds,
         }
-        arrays = {_ALGORITHM + name: array for name, array in self.algorithm.items()}
-        arrays["genomes"] = self.genomes
-        arrays["fitness"] = self.fitness
-        arrays["history"] = np.frombuffer(self.history.to_csv().encode(), np.uint8)
+        arrays: dict[str, Array] = {}
+        islands = len(self.populations)
+        for population, prefix in zip(self.populations, _prefixes(islands), strict=True):
+            arrays |= population.to_arrays(prefix)
+        arrays["history"] = _as_bytes(self.history)
+        if islands > 1:
+            meta["islands"] = islands
+            arrays["island_history"] = _as_bytes(self.island_history)
         if self.champion:
             arrays["champion"] = self.champion.genome
             meta["champion"] = {
@@ -86,24 +130,37 @@ def load_checkpoint(path: Path) -> Checkpoint:
         steps = int(meta["steps"])
         val_steps = int(meta["val_steps"])
         seconds = float(meta["seconds"])
-        history = History.from_csv(arrays["history"].tobytes().decode())
+        history = _from_bytes(arrays["history"])
         if len(history.lines) != generations:
             raise ValueError("its history does not have a row for each generation")
-        algorithm = {
-            name.removeprefix(_ALGORITHM): array
-            for name, array in arrays.items()
-            if name.startswith(_ALGORITHM)
-        }
+        islands = int(meta.get("islands", 1))
+        if not 1 <= islands <= len(arrays):
+            raise ValueError(f"it does not hold {islands} islands")
+        island_history = _from_bytes(arrays["island_history"]) if islands > 1 else History()
+        if islands > 1 and len(island_history.lines) != generations * islands:
+            raise ValueError("its history does not have a row for each generation and island")
         return Checkpoint(
             config=dict(meta["config"]),
             rules_version=meta["rules_version"],
-            algorithm=algorithm,
-            genomes=arrays["genomes"],
-            fitness=arrays["fitness"],
+            populations=tuple(Population.from_arrays(arrays, one) for one in _prefixes(islands)),
             history=history,
+            island_history=island_history,
             champion=Champion(arrays["champion"], **meta["champion"]) if generations else None,
             generations=generations,
             steps=steps,
             val_steps=val_steps,
             seconds=seconds,
         )
+
+
+def _prefixes(islands: int) -> list[str]:
+    """Return what the names of each island's arrays begin with."""
+    return [""] if islands == 1 else [f"island.{island}." for island in range(islands)]
+
+
+def _as_bytes(history: History) -> Array:
+    return np.frombuffer(history.to_csv().encode(), np.uint8)
+
+
+def _from_bytes(array: Array) -> History:
+    return History.from_csv(array.tobytes().decode())

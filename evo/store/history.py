@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 from games.errors import InputError
@@ -35,9 +35,10 @@ class History:
         cells = self.lines[index].split(",")
         return {name: float(cell or "nan") for name, cell in zip(self.columns, cells, strict=True)}
 
-    def appended(self, row: Mapping[str, float]) -> "History":
-        """Return the history with one more row. New columns go at the end."""
-        new_columns = tuple(name for name in row if name not in self.columns)
+    def extended(self, rows: Sequence[Mapping[str, float]]) -> "History":
+        """Return the history with more rows. New columns go at the end."""
+        names = dict.fromkeys(name for row in rows for name in row)
+        new_columns = tuple(name for name in names if name not in self.columns)
         unfit = [name for name in new_columns if "," in name or not name.isprintable()]
         if unfit:
             raise InputError(
@@ -48,14 +49,14 @@ class History:
         if new_columns:
             empty_cells = "," * len(new_columns)
             lines = tuple(line + empty_cells for line in lines)
-        line = ",".join(cell(row.get(name, math.nan)) for name in columns)
-        return History(columns, (*lines, line))
+        added = tuple(",".join(cell(row.get(name, math.nan)) for name in columns) for row in rows)
+        return History(columns, lines + added)
 
-    def amended(self, cells: Mapping[str, float]) -> "History":
-        """Return the history with these cells set in its last row."""
-        last_row = self.row(-1)
-        last_row.update(cells)
-        return History(self.columns, self.lines[:-1]).appended(last_row)
+    def amended(self, cells: Sequence[Mapping[str, float]]) -> "History":
+        """Return the history with these cells set in as many of its last rows."""
+        first = len(self.lines) - len(cells)
+        rows = [{**self.row(index), **new} for index, new in enumerate(cells, first)]
+        return History(self.columns, self.lines[:first]).extended(rows)
 
 
 def cell(value: float) -> str:

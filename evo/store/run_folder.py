@@ -31,6 +31,11 @@ class RunFolder:
         return self.path / "history.csv"
 
     @property
+    def islands(self) -> Path:
+        """The history of each island, if there are several."""
+        return self.path / "islands.csv"
+
+    @property
     def best(self) -> Path:
         return self.path / BEST
 
@@ -59,7 +64,8 @@ class RunFolder:
     @property
     def results(self) -> tuple[Path, ...]:
         """The files that are made from the checkpoint."""
-        return self.config, self.history, self.best, self.summary, self.curves, self.archive
+        tables = (self.history, self.islands)
+        return self.config, *tables, self.best, self.summary, self.curves, self.archive
 
     def champion(self, generation: int) -> Path:
         """Return the file for the champion that was found in a generation."""

@@ -49,6 +49,15 @@ class SavedRun:
         return table.astype({"generation": int, "steps": int})
 
     @functools.cached_property
+    def islands(self) -> "pd.DataFrame | None":
+        """A row for each generation and island, or None if the run has no such table."""
+        path = RunFolder(self.path).islands
+        if not path.exists():
+            return None
+        table = read_numbers(path, ["generation", "island", "score_mean", "fitness_mean"])
+        return table.sort_values(["generation", "island"], ignore_index=True)
+
+    @functools.cached_property
     def summary(self) -> Tree | None:
         """The test result and the totals, or None if the run is not finished."""
         path = RunFolder(self.path).summary

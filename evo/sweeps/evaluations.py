@@ -1,11 +1,10 @@
 """Evaluations that are kept in folders, so that a sweep can skip them and plots can show them."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from evo.analysis.intervals import Estimate
-from evo.backends.scheduler import Backend
 from evo.config.compose import Composer
 from evo.config.grid import Grid, combinations, job_name
 from evo.config.tree import Tree, contrast, differences, headline
@@ -15,7 +14,7 @@ from evo.store.episodes import EPISODES, require_replaceable, write_episodes
 from evo.store.policy import genomes_in
 from evo.store.run_folder import RunFolder, locked
 from evo.store.saved_run import EVALUATION_KIND
-from evo.sweeps.jobs import Job
+from evo.sweeps.jobs import Job, Turn
 from evo.sweeps.runs import blamed_on, sweep_folder
 from evo.training.evaluation import Evaluation, EvaluationPlan, plan_evaluation
 from games.errors import InputError
@@ -45,6 +44,7 @@ def plan_evaluations(
                 workers=plan.settings.workers,
                 finished=is_kept(plan, path),
                 alone=True,
+                is_compiled=plan.policy.player.is_compiled,
                 caveats=plan.policy.player.caveats,
             )
     return folder, list(jobs.values())
@@ -113,17 +113,15 @@ def _identity(plan: EvaluationPlan) -> Tree:
     }
 
 
-def _evaluate(
-    plan: EvaluationPlan, folder: Path, backend: Backend, report: Callable[[float], None]
-) -> Estimate:
+def _evaluate(plan: EvaluationPlan, folder: Path, turn: Turn) -> Estimate:
     played = 0
 
     def count(episodes: int) -> None:
         nonlocal played
         played += episodes
-        report(played / plan.settings.episodes)
+        turn.report(played / plan.settings.episodes)
 
-    arena = Arena(backend, plan.policy.player)
+    arena = Arena(turn.backend, plan.policy.player)
     arena.prepare()
     result = plan.carry_out(arena, count)
     keep(plan, result, folder)

@@ -5,8 +5,7 @@ import functools
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from queue import SimpleQueue
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from evo.analysis.intervals import Estimate
 from evo.backends.launch import BackendSettings, launch
@@ -15,19 +14,32 @@ from evo.signals import uninterrupted
 from evo.store.run_folder import locked
 
 
+class Turn(NamedTuple):
+    """What a job is given when it starts."""
+
+    backend: Backend
+    """Its share of the workers."""
+    report: Callable[[float], None]
+    """Takes the share of the job that is done."""
+    is_crowded: bool
+    """Whether there are more jobs than cores, so that each had best run whole on one worker."""
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Job:
     """A checked run or evaluation."""
 
     folder: Path
-    work: Callable[[Backend, Callable[[float], None]], Estimate]
-    """Does the job, reports the share that is done as it goes, and returns the score."""
+    work: Callable[[Turn], Estimate]
+    """Does the job, and returns the score."""
     backend: BackendSettings
     workers: int | Literal["auto"]
     finished: bool
     """Whether its folder already holds its result."""
     alone: bool
     """Whether it needs all the workers, as a run with a time limit does."""
+    is_compiled: bool
+    """Whether its player is."""
     caveats: Sequence[str] = ()
 
 
@@ -50,7 +62,8 @@ def run_jobs(folder: Path, jobs: Sequence[Job], watcher: Watcher) -> dict[Job, E
             settings, workers = waiting[0].backend, waiting[0].workers
             now = [job for job in waiting if job.backend == settings and job.workers == workers]
             waiting = [job for job in waiting if job not in now]
-            with launch(settings, workers) as backend:
+            threaded = all(job.is_compiled for job in now)
+            with launch(settings, workers, threaded) as backend:
                 _share_out(now, backend, watcher, failures)
     return failures
 
@@ -59,26 +72,24 @@ def _share_out(
     jobs: list[Job], backend: Backend, watcher: Watcher, failures: dict[Job, Exception]
 ) -> None:
     """Do the jobs. Each gets as many workers as the others, so that their seconds compare."""
-    at_once = 1 if any(job.alone for job in jobs) else min(len(jobs), len(backend.workers))
-    free: SimpleQueue[Backend] = SimpleQueue()
-    for share in backend.split(at_once):
-        free.put(share)
+    cores = backend.cores()
+    is_one_by_one = any(job.alone for job in jobs)
+    at_once = 1 if is_one_by_one else min(len(jobs), cores)
+    is_crowded = not is_one_by_one and len(jobs) > cores
 
     def attempt(job: Job) -> None:
-        share = free.get()
+        turn = Turn(backend.part(of=at_once), functools.partial(watcher.advance, job), is_crowded)
         try:
-            watcher.end(job, job.work(share, functools.partial(watcher.advance, job)))
+            watcher.end(job, job.work(turn))
         except Exception as error:
-            if not backend.cancelled.is_set():
+            if not backend.account.cancelled.is_set():
                 failures[job] = error
                 watcher.end(job, error)
-        finally:
-            free.put(share)
 
     pool = ThreadPoolExecutor(at_once, "evo-job")
     try:
         list(pool.map(attempt, jobs))
     finally:
         with uninterrupted():  # Any job that is still running saves its checkpoint and ends.
-            backend.cancelled.set()
+            backend.cancel()
             pool.shutdown(cancel_futures=True)

@@ -10,19 +10,27 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from evo.analysis.intervals import Estimate
-from evo.backends.scheduler import Backend
 from evo.config.arguments import expand
 from evo.config.compose import Composer
 from evo.config.grid import Grid, combinations, job_name
 from evo.config.schema import Config
-from evo.config.tree import PLUGGABLE, SECTIONS, Tree, as_path, differences, is_set, spelled
+from evo.config.tree import (
+    PLUGGABLE,
+    SECTIONS,
+    Tree,
+    as_path,
+    differences,
+    is_set,
+    spelled,
+    with_newer_keys,
+)
 from evo.plugins.fingerprint import same_code
 from evo.plugins.named import HASH, reference_of
 from evo.store.checkpoint import Checkpoint, load_checkpoint, saved_config
 from evo.store.files import require_writable
 from evo.store.run_folder import RunFolder
 from evo.store.saved_run import SavedRun
-from evo.sweeps.jobs import Job
+from evo.sweeps.jobs import Job, Turn
 from evo.training.listeners.base import Listener
 from evo.training.plan import MAY_CHANGE, Plan, as_resume, changes, plan_run
 from evo.training.session import carry_out, is_finished
@@ -170,7 +178,7 @@ def _earlier_run(saved: dict[Path, Tree], wanted: Tree, swept: list[str]) -> Pat
     distances = {}
     for path, tree in saved.items():
         named = {*swept, *(word.partition("=")[0] for word in path.name.split(","))}
-        differing = differences(tree, wanted).keys()
+        differing = differences(with_newer_keys(tree), wanted).keys()
         if not changes(tree, wanted) and not differing & named:
             distances[path] = len(differing)
     return min(distances, key=distances.__getitem__, default=None)
@@ -211,12 +219,14 @@ def _job(plan: Plan, folder: RunFolder) -> Job:
         workers=config.run.workers,
         finished=finished,
         alone=config.run.minutes is not None,
+        is_compiled=config.player.is_compiled,
         caveats=config.player.caveats,
     )
 
 
-def _train(plan: Plan, path: Path, backend: Backend, report: Callable[[float], None]) -> Estimate:
-    carry_out(plan, path, contextlib.nullcontext(backend), [_Share(plan.config, report)])
+def _train(plan: Plan, path: Path, turn: Turn) -> Estimate:
+    launcher = contextlib.nullcontext(turn.backend)
+    carry_out(plan, path, launcher, [_Share(plan.config, turn.report)], turn.is_crowded)
     summary: Mapping[str, Any] = SavedRun(path).summary or {}
     return Estimate.of_result(summary["test"])
 

@@ -1,6 +1,7 @@
 """What the history records of a generation."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -52,9 +53,37 @@ def diversity(genomes: Array) -> float:
 
     It is the root of the genes' mean variance. A large population is sampled at even steps.
     """
-    stride = math.ceil(len(genomes) / _DIVERSITY_SAMPLE)
-    sample = genomes[::stride]
-    return math.sqrt(sample.var(axis=0, dtype=np.float64).mean())
+    return math.sqrt(_sample(genomes).var(axis=0, dtype=np.float64).mean())
+
+
+def centre(genomes: Array) -> Array:
+    """Return the mean (genes,) of the genomes that `diversity` looks at."""
+    mean: Array = _sample(genomes).mean(axis=0, dtype=np.float64)
+    return mean
+
+
+def _sample(genomes: Array) -> Array:
+    return genomes[:: math.ceil(len(genomes) / _DIVERSITY_SAMPLE)]
+
+
+def whole_run_cells(islands: Sequence[dict[str, float]], centres: Array) -> dict[str, float]:
+    """Return a generation's training cells for all islands together, from those of each.
+
+    The best is the best of any island. Diversity counts the spread between the islands' `centres`
+    (islands, genes) as well as that within them. Any other cell is the mean over the islands.
+    """
+    cells = {}
+    for name in dict.fromkeys(name for island in islands for name in island):
+        values = [island[name] for island in islands if not math.isnan(island.get(name, math.nan))]
+        if not values:
+            cells[name] = math.nan
+        elif name in ("fitness_best", "score_best"):
+            cells[name] = max(values)
+        else:
+            cells[name] = math.fsum(value / len(values) for value in values)
+    within = np.mean([island["diversity"] ** 2 for island in islands])
+    cells["diversity"] = math.sqrt(within + centres.var(axis=0).mean())
+    return cells
 
 
 def noise_share(values: Array) -> float:

@@ -3,15 +3,18 @@
 import dataclasses
 import logging
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from evo.analysis.intervals import Estimate, mean_estimate, share_estimate
-from evo.backends.launch import BACKENDS, BackendSettings
+from evo.backends.launch import BACKENDS, BackendSettings, launch
+from evo.backends.scheduler import Backend
+from evo.backends.task import MAX_WORKERS
 from evo.config import parts
 from evo.config.compose import Composer
 from evo.config.players import PLAYER_SECTIONS, build_player, refuse_unused, require_same_genome
-from evo.config.schema import MAX_WORKERS, refuse_unknown
+from evo.config.schema import refuse_unknown
 from evo.config.tree import Tree, as_path
 from evo.policies.base import Player
 from evo.rollout.arena import Arena
@@ -48,6 +51,10 @@ class EvaluationPlan:
     def out(self) -> Path | None:
         """Where the result is to be saved, if anywhere."""
         return as_path(self.settings.out) if self.settings.out else None
+
+    def launcher(self) -> AbstractContextManager[Backend]:
+        """Return what runs its backend for the length of a block."""
+        return launch(self.backend, self.settings.workers, self.policy.player.is_compiled)
 
     def carry_out(
         self, arena: Arena, progress: Callable[[int], None] | None = None

@@ -3,11 +3,14 @@
 import dataclasses
 import logging
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from evo.backends.launch import launch
+from evo.backends.scheduler import Backend
 from evo.config.compose import LIMITS, Composer, lay_over
 from evo.config.hydra_habits import refuse_hydra_keys
 from evo.config.players import refuse_unused, require_same_genome
@@ -23,6 +26,7 @@ from evo.config.tree import (
     nest,
     read_config,
     read_yaml,
+    with_newer_keys,
 )
 from evo.plugins.allowed import AllowedCode
 from evo.plugins.fingerprint import IN_PYTHON, same_code
@@ -51,6 +55,11 @@ class Plan:
     resumed: bool = False
     start: Array | None = None
     """The genome that `init=` named, or else the player's own first genome, if it has one."""
+
+    def launcher(self) -> AbstractContextManager[Backend]:
+        """Return what runs its backend for the length of a block."""
+        config = self.config
+        return launch(config.backend, config.run.workers, config.player.is_compiled)
 
 
 def plan_run(
@@ -135,8 +144,9 @@ def as_resume(plan: Plan, folder: RunFolder, checkpoint: Checkpoint) -> Plan:
     with damage_reported(folder.checkpoint):
         refused = changes(checkpoint.config, config.to_tree())
         is_only_edited = all(change.endswith(_EDITED) for change in refused)
-        if is_only_edited and checkpoint.genomes.ndim == 2:  # Two sizes say more than "edited".
-            require_fit(checkpoint.genomes.shape[1], config.player)
+        genomes = checkpoint.populations[0].genomes
+        if is_only_edited and genomes.ndim == 2:  # Two sizes say more than "edited".
+            require_fit(genomes.shape[1], config.player)
         if not refused:
             _try_out(config, checkpoint)
     if refused:
@@ -160,13 +170,16 @@ def as_resume(plan: Plan, folder: RunFolder, checkpoint: Checkpoint) -> Plan:
 
 def _try_out(config: Config, checkpoint: Checkpoint) -> None:
     """Raise ValueError unless the checkpoint's arrays fit the config."""
-    algorithm = config.new_algorithm()
-    if algorithm.state.keys() - checkpoint.algorithm.keys():
-        raise ValueError(f"it does not hold the state of algo={algorithm.name}")
-    algorithm.state = checkpoint.algorithm
-    genomes = algorithm.propose(np.random.default_rng(0))
-    if genomes.shape != (config.run.pop, config.player.genes) or not np.isfinite(genomes).all():
-        raise ValueError("its genomes have the wrong shape, or are not finite")
+    if len(checkpoint.populations) != config.run.islands:
+        raise ValueError(f"it does not hold islands={config.run.islands}")
+    for population in checkpoint.populations:
+        algorithm = config.new_algorithm()
+        if algorithm.state.keys() - population.state.keys():
+            raise ValueError(f"it does not hold the state of algo={algorithm.name}")
+        algorithm.state = population.state
+        genomes = algorithm.propose(np.random.default_rng(0))
+        if genomes.shape != (config.run.pop, config.player.genes) or not np.isfinite(genomes).all():
+            raise ValueError("its genomes have the wrong shape, or are not finite")
     if checkpoint.champion:
         checked_genome(checkpoint.champion.genome, config.player)
 
@@ -217,6 +230,7 @@ def _edited_config(path: Path, saved: Tree) -> Tree:
 
 def changes(saved: Tree, wanted: Tree) -> list[str]:
     """Describe each difference that a resume cannot take."""
+    saved = with_newer_keys(saved)
     found = differences(saved, wanted)
     for key in flatten(wanted).keys() - flatten(saved).keys():
         if not (holds_hash(key) or key.count(".") > 1):

@@ -39,7 +39,8 @@ def is_finished(config: Config, folder: RunFolder, now: Checkpoint) -> bool:
     except InputError:
         return False
     is_spent = config.is_spent(now.generations, now.seconds, now.steps)
-    return is_spent and bool(is_whole) and folder.curves.exists()
+    has_islands = config.run.islands == 1 or folder.islands.exists()
+    return is_spent and bool(is_whole) and has_islands and folder.curves.exists()
 
 
 def carry_out(
@@ -47,11 +48,12 @@ def carry_out(
     path: Path,
     launcher: AbstractContextManager[Backend],
     listeners: Sequence[Listener] = (),
+    on_one_worker: bool = False,
 ) -> bool:
     """Run `plan` in the folder `path`. Return False if there was nothing left to do.
 
     `launcher` is entered only once the folder is ours. The `listeners` are told of each event after
-    the folder has been brought up to date.
+    the folder has been brought up to date. `on_one_worker` has a worker breed as well as play.
     """
     config, folder = plan.config, RunFolder(path)
     with locked(path), ExitStack() as stack:
@@ -74,7 +76,7 @@ def carry_out(
                 folder.config.unlink()
                 raise
         try:
-            _train(config, now, backend, audience)
+            _train(config, now, backend, audience, on_one_worker)
         except BaseException as error:
             audience.fail(error)
             raise
@@ -89,13 +91,14 @@ def _configured_listeners(config: Config, folder: RunFolder) -> list[Listener]:
     return listeners
 
 
-def _train(config: Config, opening: Checkpoint, backend: Backend, listener: Listener) -> None:
+def _train(
+    config: Config, now: Checkpoint, backend: Backend, listener: Listener, on_one_worker: bool
+) -> None:
     listener.status("Compiling")
-    arena = Arena(backend, config.player)
-    arena.prepare()
-    now = opening
-    for now in evolve(config, opening, arena):
-        listener.update(now)
+    arena = Arena(backend, config.player, config.scorer)
+    with closing(evolve(config, now, arena, on_one_worker)) as checkpoints:
+        for now in checkpoints:
+            listener.update(now)
     listener.end_training()
 
     listener.status("Testing the champion")

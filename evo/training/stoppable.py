@@ -6,7 +6,6 @@ from collections.abc import Callable
 import numpy as np
 
 from evo.rollout.arena import Arena
-from evo.rollout.batches import Cut
 from evo.rollout.seeds import held_out_seeds
 from evo.rollout.stats import StatTable
 from evo.training.evaluation import Evaluation, EvaluationPlan
@@ -39,9 +38,8 @@ class StoppableEvaluation:
         call. So they are played in stages that grow, and the first ones come back one by one.
         """
         genomes = self._plan.policy.genome[None]
-        workers = len(arena.backend.wait_for_workers())
         start = 0
-        stop = max(_FIRST_STAGE, _FIRST_STAGE_PER_WORKER * workers)
+        stop = max(_FIRST_STAGE, _FIRST_STAGE_PER_WORKER * arena.backend.cores())
         while start < len(self._seeds):
             stage = slice(start, stop)
             arena.play(genomes, self._seeds[stage], progress, functools.partial(self._keep, stage))
@@ -58,6 +56,6 @@ class StoppableEvaluation:
         result.warn_if_cut_off()
         return result
 
-    def _keep(self, stage: slice, batch: Cut, measures: Array) -> None:
-        self._measures[stage][batch.seeds] = measures[0]
-        self._is_done[stage][batch.seeds] = True
+    def _keep(self, stage: slice, batch: range, measures: Array) -> None:
+        self._measures[stage][batch.start : batch.stop] = measures
+        self._is_done[stage][batch.start : batch.stop] = True

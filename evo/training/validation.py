@@ -1,23 +1,34 @@
 """The choice of a run's champion, on validation episodes."""
 
-import dataclasses
+from typing import NamedTuple
 
 import numpy as np
 
 from evo.algorithms.base import Algorithm
 from evo.config.schema import Config
-from evo.rollout.arena import Arena
+from evo.rollout.arena import Venue
+from evo.rollout.play_task import Played
 from evo.rollout.seeds import held_out_seeds
 from evo.rollout.stats import StatTable
-from evo.store.checkpoint import Champion, Checkpoint
+from evo.store.checkpoint import Champion
 from evo.training.diagnostics import per_genome
 from games.contract import Array
 from games.errors import InputError
 
 
+class Verdict(NamedTuple):
+    """How one population's candidates did on the validation episodes."""
+
+    best: Champion
+    """It becomes the run's champion if it beats the one so far."""
+    cells: dict[str, float]
+    """Its results, by their columns in the history."""
+    steps: int
+
+
 def candidates_of(algorithm: Algorithm) -> Array:
     """Return the genomes that an algorithm wants validated: float32 (at least 1, genes)."""
-    candidates = np.atleast_2d(np.asarray(algorithm.candidates(), np.float32))
+    candidates = np.atleast_2d(np.array(algorithm.candidates(), np.float32))
     if candidates.shape[1:] != (algorithm.genes,) or not len(candidates):
         raise InputError(
             f"algo={algorithm.name} must give candidates of shape (at least 1, {algorithm.genes}), "
@@ -26,32 +37,38 @@ def candidates_of(algorithm: Algorithm) -> Array:
     return candidates
 
 
-def validate(config: Config, now: Checkpoint, candidates: Array, arena: Arena) -> Checkpoint:
-    """Play the candidates (any, genes). Return the run with the best one's results in its history.
+def scored(config: Config, played: Played) -> tuple[StatTable, Array]:
+    """Return the stats, and the fitness of each episode (genomes, episodes)."""
+    stats = StatTable(config.player.game.stats, played.measures)
+    if played.values is None:
+        return stats, config.fitness(stats)
+    return stats, config.fitness.checked(played.values, stats)
 
-    That one becomes the champion if it beats the champion so far.
-    """
-    game = config.player.game
-    measures = arena.play(candidates, held_out_seeds("val", config.val.episodes))
-    stats = StatTable(game.stats, measures)
-    results = per_genome(game, stats)
-    results["fitness"] = config.aggregate(config.fitness(stats))
-    by_fitness = config.select.text == "fitness"
-    merit = results["fitness"] if by_fitness else config.select(stats).mean(axis=1)
 
-    best = int(merit.argmax())
-    champion = now.champion
-    if champion is None or merit[best] > champion.value:
-        champion = Champion(
-            genome=np.array(candidates[best], np.float32),
-            generation=now.generations - 1,
-            value=float(merit[best]),
-            score=float(results["score"][best]),
+class Validating:
+    """The validation of a generation's candidates (any, genes). It begins as it is made."""
+
+    def __init__(self, config: Config, candidates: Array, generation: int, venue: Venue) -> None:
+        self._config = config
+        self._candidates = candidates
+        self._generation = generation
+        self.playing = venue.start(candidates, held_out_seeds("val", config.val.episodes))
+
+    def verdict(self) -> Verdict:
+        """Wait for the episodes, and pick the best candidate."""
+        config = self._config
+        stats, values = scored(config, self.playing.result())
+        results = per_genome(config.player.game, stats)
+        results["fitness"] = config.aggregate(values)
+        by_fitness = config.select.text == "fitness"
+        merit = results["fitness"] if by_fitness else config.select(stats).mean(axis=1)
+
+        index = int(merit.argmax())
+        best = Champion(
+            genome=np.array(self._candidates[index], np.float32),
+            generation=self._generation,
+            value=float(merit[index]),
+            score=float(results["score"][index]),
         )
-    cells = {f"{name}_val": values[best] for name, values in results.items()}
-    return dataclasses.replace(
-        now,
-        champion=champion,
-        history=now.history.amended(cells),
-        val_steps=now.val_steps + int(stats["steps"].sum()),
-    )
+        cells = {f"{name}_val": float(column[index]) for name, column in results.items()}
+        return Verdict(best, cells, int(stats["steps"].sum()))

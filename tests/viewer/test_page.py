@@ -71,7 +71,8 @@ def test_the_ai_takes_over_from_a_person_and_plays_as_it_does_in_python(visit, s
     viewer.page.get_by_label("Agent", exact=False).last.select_option(label=champion)
     line = viewer.at(viewer.let_ai_play(8))
 
-    policy = Entry("", "", evo.load(CHAMPIONS / f"{champion}.npz")).playing(line.game, None, None)
+    entry = Entry("", "", evo.load(CHAMPIONS / f"{champion}.npz"))
+    policy = entry.playing(line.game, entry.policy.player.code)
     episode = Episode(policy.player, policy.genome, 42)
     episode.step(actions[0])
     for move in line.link.moves[1:]:

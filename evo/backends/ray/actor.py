@@ -3,6 +3,7 @@
 import functools
 import logging
 import socket
+import threading
 from importlib import metadata
 from typing import Any
 
@@ -15,13 +16,15 @@ from games.errors import InputError
 from games.hashing import own_sources
 
 _LIBRARIES = ("numpy", "numba")
+_SPARE_TASKS = 6
+_TASKS_PER_JOB = 2  # Its training and its test.
 
 
 def actor_class() -> type:
     """Return a class that travels by value, so that it answers even where this project is not."""
 
     class Actor:
-        def __init__(self, timeout: float, home: str | None) -> None:
+        def __init__(self, timeout: float, cores: int, home: str | None) -> None:
             import os
 
             if home:  # An embedded cluster was started with a private one.
@@ -29,6 +32,7 @@ def actor_class() -> type:
                 if os.name == "nt":
                     os.environ["USERPROFILE"] = home
             self.timeout = timeout
+            self.cores = cores
 
         def greet(self) -> dict[str, str]:
             import socket
@@ -39,13 +43,16 @@ def actor_class() -> type:
             try:
                 from evo.backends.ray.actor import Server, versions
 
-                self.server = Server(self.timeout)
+                self.server = Server(self.timeout, self.cores)
                 return place | versions()
             except Exception as error:
                 return place | {"evo": f"none that works ({type(error).__name__}: {error})"}
 
-        def perform(self, parcel: bytes, piece: Any) -> Any:
-            return self.server.serve(parcel, piece)
+        def perform(self, parcel: bytes, piece: Any, cores: int, shared: Any) -> Any:
+            return self.server.serve(parcel, piece, cores, shared)
+
+        def ping(self) -> None:
+            pass
 
         def close(self) -> None:
             self.server.desk.close()
@@ -82,24 +89,27 @@ def _warn_once(difference: str) -> None:
 class Server:
     """Does the pieces of packed tasks."""
 
-    def __init__(self, timeout: float) -> None:
+    def __init__(self, timeout: float, cores: int) -> None:
         threadpool_limits(1)
         self.desk = Desk(timeout)
-        self._load = functools.lru_cache(maxsize=8)(unpack)  # A task keeps what it has prepared.
+        # A task keeps what it has prepared. In a sweep, each core may have a job of its own.
+        self._load = functools.lru_cache(_SPARE_TASKS + _TASKS_PER_JOB * cores)(unpack)
+        self._loading = threading.Lock()
 
-    def serve(self, parcel: bytes, piece: Any) -> Any:
+    def serve(self, parcel: bytes, piece: Any, cores: int, shared: Any) -> Any:
         """Return a piece's result, or an error that is meant for the user.
 
         Ray would wrap an error that is raised.
         """
         try:
-            task = self._load(parcel)
+            with self._loading:
+                task = self._load(parcel)
         except Exception as error:
             return InputError(
                 f"A worker on {socket.gethostname()} cannot load your code: "
                 f"{type(error).__name__}: {error}. Its libraries and data must be on every node."
             )
         try:
-            return self.desk.perform(task, piece)
+            return self.desk.perform(task, piece, cores, shared)
         except (TaskError, InputError) as error:
             return error

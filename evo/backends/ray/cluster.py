@@ -5,17 +5,19 @@ where it is, even with usage statistics and the dashboard off. Never start one b
 """
 
 import contextlib
-import logging
+import json
 import os
 import secrets
 import site
+import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+import threading
 from pathlib import Path
 
 from evo.backends.ray.installed import require_ray
-from evo.backends.ray.janitor import janitor
+from evo.backends.ray.janitor import OWN_GROUP, janitor
+from evo.backends.ray.join import connect
 from evo.signals import uninterrupted
 
 LOOPBACK_SETTINGS = {
@@ -24,44 +26,63 @@ LOOPBACK_SETTINGS = {
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
     "RAY_AUTH_MODE": "token",
 }
-_STORE_BYTES_PER_WORKER = 80 * 2**20
 _TUNING = {
-    "RAY_max_direct_call_object_size": str(4 * 2**20),  # The object store costs a batch 2 ms.
+    "RAY_max_direct_call_object_size": str(2**20),  # The object store costs a small result 2 ms.
     "RAY_worker_niceness": "0",  # Or any other busy program would starve a timed run.
 }
 _LONGEST_TEMP_PATH = 24  # Ray's sockets lie below it, and a socket's path must be short.
+_HEAD_PROGRAM = Path(__file__).with_name("head.py")
 
 
-@contextlib.contextmanager
-def ray_cluster(cpus: int) -> Iterator[None]:
-    """Be connected to a new cluster within the block."""
-    require_ray()
-    _confine_to_loopback()
-    import ray
+class EmbeddedCluster:
+    """Begins to start as it is made, in another process, so that this one can work meanwhile."""
 
-    folder = tempfile.mkdtemp(prefix="evo", dir=_temporary_parent())
-    with janitor(folder) as mark:
-        # Finding this file in its home is what keeps Ray from the metadata addresses. It is read
-        # after `init` returns, so the folder stays until shutdown.
-        Path(folder, "ray_bootstrap_config.yaml").write_text("{}")
-        private_home = {"PYTHONUSERBASE": site.getuserbase(), "HOME": folder}
-        private_home[home_variable()] = folder
-        try:
-            # `uninterrupted` also puts back the SIGTERM handler that Ray replaces.
-            with uninterrupted(), _environment(private_home | mark):
-                ray.init(
-                    address="local",
-                    include_dashboard=False,
-                    num_cpus=cpus,
-                    num_gpus=0,
-                    object_store_memory=cpus * _STORE_BYTES_PER_WORKER,
-                    logging_level=logging.ERROR,
-                    _temp_dir=folder,
-                )
-            yield
-        finally:
-            with uninterrupted():
-                ray.shutdown()
+    def __init__(self, cpus: int) -> None:
+        require_ray()
+        _confine_to_loopback()
+        self._lock = threading.Lock()
+        self._is_closed = False
+        folder = tempfile.mkdtemp(prefix="evo", dir=_temporary_parent())
+        with uninterrupted(), contextlib.ExitStack() as stack:
+            mark = stack.enter_context(janitor(folder))
+            self._head = _start_head(folder, cpus, mark)
+            self._clean_up = stack.pop_all()
+
+    def connect(self) -> None:
+        """Wait for the head, and connect this process to it. Any thread may call it."""
+        assert self._head.stdout is not None
+        with self._head.stdout as pipe:
+            report = json.loads(pipe.readline() or "{}")
+        with self._lock:
+            if self._is_closed or "address" not in report:
+                raise RuntimeError(report.get("error", "its head has ended"))
+            with uninterrupted():  # Ray must not be left half connected.
+                connect(report["address"])
+                self._clean_up.callback(sys.modules["ray"].shutdown)
+
+    def close(self) -> None:
+        """Disconnect, and end all the cluster's processes, however far they have come."""
+        with uninterrupted(), self._lock:
+            self._is_closed = True
+            self._clean_up.close()
+            self._head.wait()
+            assert self._head.stdin is not None
+            self._head.stdin.close()
+
+
+def _start_head(folder: str, cpus: int, mark: dict[str, str]) -> "subprocess.Popen[bytes]":
+    # Finding this file in its home is what keeps Ray from the metadata addresses.
+    Path(folder, "ray_bootstrap_config.yaml").write_text("{}")
+    private_home = {"PYTHONUSERBASE": site.getuserbase(), "HOME": folder, home_variable(): folder}
+    return subprocess.Popen(
+        [sys.executable, "-P", str(_HEAD_PROGRAM), folder, str(cpus)],
+        env=os.environ | private_home | mark,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        creationflags=OWN_GROUP,
+    )
 
 
 def home_variable() -> str:
@@ -85,22 +106,3 @@ def _confine_to_loopback() -> None:
             raise RuntimeError("it was imported without the settings that keep it on loopback")
     else:
         os.environ.update(LOOPBACK_SETTINGS | _TUNING, RAY_AUTH_TOKEN=secrets.token_hex(32))
-
-
-def _set_environment(values: Mapping[str, str | None]) -> None:
-    """Set environment variables. None removes one."""
-    for name, value in values.items():
-        if value is None:
-            os.environ.pop(name, None)
-        else:
-            os.environ[name] = value
-
-
-@contextlib.contextmanager
-def _environment(values: Mapping[str, str]) -> Iterator[None]:
-    before = {name: os.environ.get(name) for name in values}
-    _set_environment(values)
-    try:
-        yield
-    finally:
-        _set_environment(before)

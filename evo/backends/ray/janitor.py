@@ -14,6 +14,9 @@ from collections.abc import Iterator
 
 import psutil
 
+OWN_GROUP = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+"""Keeps Ctrl-C from a new process on Windows. On POSIX, a new session does that."""
+
 _MARK = "EVO_RAY_FOLDER"
 
 
@@ -21,10 +24,8 @@ _MARK = "EVO_RAY_FOLDER"
 def janitor(folder: str) -> Iterator[dict[str, str]]:
     """Guard `folder` for the block. Yields the environment to start the cluster with."""
     command = [sys.executable, "-P", __file__, folder]
-    # Ctrl-C must not reach it. POSIX needs a new session for that, and Windows a new group.
-    flags = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
     with subprocess.Popen(
-        command, stdin=subprocess.PIPE, start_new_session=True, creationflags=flags
+        command, stdin=subprocess.PIPE, start_new_session=True, creationflags=OWN_GROUP
     ):
         yield {_MARK: folder, "SPT_NOENV": "1"}  # Or renaming a process would wipe the mark.
 

@@ -14,6 +14,7 @@ from games.errors import InputError
 
 _CONNECT_SECONDS = 5
 _JOIN_SECONDS = 15
+_VERSION_MISMATCH = "Version mismatch"
 
 
 def is_connected() -> bool:
@@ -31,18 +32,27 @@ def joined(address: str, setting: str) -> Iterator[None]:
     try:
         if address != "auto":
             _knock(address)
-        _connect(address)
+        connect(address)
     except Exception as error:
-        reason = getattr(error, "strerror", None) or str(error).strip() or type(error).__name__
+        advice = "Check the address and the token with `ray status`, on a node of the cluster."
+        if _VERSION_MISMATCH in str(error):
+            advice = "Install the same Ray and the same Python on every node."
         raise InputError(
-            f"{setting}={address} cannot be joined: {reason.splitlines()[0].rstrip('.')}. Check "
-            "the address and the token with `ray status`, on a node of the cluster."
+            f"{setting}={address} cannot be joined: {reason_of(error)}. {advice}"
         ) from None
     try:
         yield
     finally:
         with uninterrupted():
             sys.modules["ray"].shutdown()
+
+
+def reason_of(error: Exception) -> str:
+    """Return what Ray says has gone wrong, in one line without a full stop."""
+    text = getattr(error, "strerror", None) or str(error).strip() or type(error).__name__
+    if _VERSION_MISMATCH in text:  # The versions are in the later lines.
+        return " ".join(text.split()).rstrip(".")
+    return text.splitlines()[0].rstrip(".")
 
 
 def _knock(address: str) -> None:
@@ -53,7 +63,7 @@ def _knock(address: str) -> None:
     socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
 
 
-def _connect(address: str) -> None:
+def connect(address: str) -> None:
     """Call `ray.init`. It has no time limit of its own, so a thread does the waiting."""
     import ray
 

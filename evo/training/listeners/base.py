@@ -25,7 +25,7 @@ class Listener:
         """Something other than a generation is under way."""
 
     def update(self, now: Checkpoint) -> None:
-        """A generation has ended."""
+        """A generation has ended, or several where the workers breed: see `loop.evolve`."""
 
     def end_training(self) -> None:
         """The last generation has ended, and the test comes next."""

@@ -1,8 +1,10 @@
 """Keeps a run's folder up to date."""
 
 import contextlib
+import functools
 import logging
 import time
+from pathlib import Path
 
 from evo.analysis.archive import archive_of, draw_archive
 from evo.analysis.intervals import counted
@@ -15,6 +17,7 @@ from evo.rollout.faults import PlayError
 from evo.signals import uninterrupted
 from evo.store import files
 from evo.store.checkpoint import Champion, Checkpoint
+from evo.store.history import History
 from evo.store.policy import Policy
 from evo.store.run_folder import RunFolder
 from evo.store.saved_run import SavedRun
@@ -36,7 +39,8 @@ class Recorder(Listener):
         self._saved: Checkpoint | None = None
         self._saved_at = time.monotonic()
         self._history_at = time.monotonic()
-        self._is_history_held = False
+        self._held: set[Path] = set()
+        """The tables that another program had open at the last try."""
 
     def begin(self) -> None:
         """Make the folder agree with the checkpoint: what came after it will be played again.
@@ -54,13 +58,16 @@ class Recorder(Listener):
                 policy = champion_policy(self._config, champion)
                 drafts.write(folder.champion(champion.generation), policy.save)
                 drafts.write(folder.best, policy.save)
-            # The history goes first: a spreadsheet may hold it, and then nothing has changed yet.
+            # The tables go first: a spreadsheet may hold one, and then nothing has changed yet.
+            tables = self._tables(now)
             if now.generations:
-                history_text = now.history.to_csv()
-                drafts.write(folder.history, lambda path: files.write_text(path, history_text))
-                drafts.publish(folder.history)
+                for table, history in tables.items():
+                    drafts.write(table, functools.partial(files.write_text, text=history.to_csv()))
+                for table in tables:
+                    drafts.publish(table)
             else:
-                files.remove(folder.history)
+                for table in tables:
+                    files.remove(table)
             for path in (folder.summary, folder.curves, folder.failed):
                 files.remove(path)
             drafts.publish_rest()
@@ -73,15 +80,16 @@ class Recorder(Listener):
                 files.remove(folder.best)
 
     def update(self, now: Checkpoint) -> None:
-        if now.champion and now.champion is not self._now.champion:
-            self._write_champion(now.champion)
+        for champion in now.crowned:
+            self._write_champion(champion)
+        is_first = self._now.generations == 0
         self._now = now
         if time.monotonic() - self._saved_at >= CHECKPOINT_SECONDS:
             self._save()
-        elif self._is_history_held:
+        elif self._folder.history in self._held:
             return  # Each try takes a moment, so the next waits for the checkpoint.
-        elif time.monotonic() - self._history_at >= HISTORY_SECONDS or now.generations == 1:
-            self._update_history(now)
+        elif time.monotonic() - self._history_at >= HISTORY_SECONDS or is_first:
+            self._update_tables({self._folder.history: now.history})
 
     def end_training(self) -> None:
         self._save()
@@ -91,7 +99,8 @@ class Recorder(Listener):
         policy = champion_policy(self._config, outcome.champion, outcome.test)
         self._write_champion(outcome.champion)
         policy.save(folder.best)
-        files.write_text(folder.history, final.history.to_csv())
+        for table, history in self._tables(final).items():
+            files.write_text(table, history.to_csv())
         # With the generation that a time limit reached, the file repeats the run on any machine.
         reached = {"generations": final.generations, "minutes": None, "steps": None}
         files.write_text(folder.config, to_yaml(self._config.to_tree() | reached))
@@ -122,23 +131,31 @@ class Recorder(Listener):
                 self._now.save(self._folder.checkpoint)
                 self._saved = self._now
                 self._saved_at = time.monotonic()
-                self._update_history(self._now)
+                self._update_tables(self._tables(self._now))
 
     def _write_champion(self, champion: Champion) -> None:
         policy = champion_policy(self._config, champion)
         policy.save(self._folder.champion(champion.generation))
         policy.save(self._folder.best)
 
-    def _update_history(self, now: Checkpoint) -> None:
-        """Write the history, unless another program holds it. The checkpoint has it as well."""
-        try:
-            files.write_text(self._folder.history, now.history.to_csv())
-            self._is_history_held = False
-        except files.FileInUseError:
-            if not self._is_history_held:
-                logging.getLogger("evo").warning(
-                    f"{self._folder.history} is open in another program, so it is not kept up to "
-                    "date. Close it there before the run ends."
-                )
-            self._is_history_held = True
+    def _tables(self, now: Checkpoint) -> dict[Path, History]:
+        """Return a run's tables by their files. That of the islands is only saved with the rest."""
+        tables = {self._folder.history: now.history}
+        if len(now.populations) > 1:
+            tables[self._folder.islands] = now.island_history
+        return tables
+
+    def _update_tables(self, tables: dict[Path, History]) -> None:
+        """Write each table, unless another program holds it. The checkpoint has them as well."""
+        for table, history in tables.items():
+            try:
+                files.write_text(table, history.to_csv())
+                self._held.discard(table)
+            except files.FileInUseError:
+                if table not in self._held:
+                    logging.getLogger("evo").warning(
+                        f"{table} is open in another program, so it is not kept up to date. "
+                        "Close it there before the run ends."
+                    )
+                self._held.add(table)
         self._history_at = time.monotonic()

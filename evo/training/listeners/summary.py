@@ -32,6 +32,7 @@ def summary_of(config: Config, outcome: Outcome) -> Tree:
     """Return the content of `summary.json`."""
     final, champion, test, backend = outcome
     train_score = final.history.row(champion.generation)["score_best"]
+    played = backend.shares_played()
     content = {
         "test": test.to_tree(),
         "champion": {
@@ -47,9 +48,10 @@ def summary_of(config: Config, outcome: Outcome) -> Tree:
             "val_steps": final.val_steps,
             "seconds": round(final.seconds, 3),
         },
-        "backend": backend.name,
-        "workers": len(backend.workers),
-        "nodes": max(len(backend.nodes), 1),
+        "backend": "ray" if "ray" in played else "local",
+        "played": {kind: round(share, 4) for kind, share in played.items()},
+        "workers": backend.cores(),
+        "nodes": max(len(backend.account.remote_nodes), 1),
         "versions": {"python": platform.python_version(), **_library_versions()},
     }
     return files.stamp(SUMMARY_KIND, content)

@@ -1,0 +1,219 @@
+"""Keeps Ray actors on whatever nodes there are now."""
+
+import collections
+import contextlib
+import logging
+import threading
+import time
+from typing import Any, NamedTuple
+
+from evo.backends.ray.actor import actor_class, check_greeting
+from evo.backends.ray.placement import Demand, Place, choose_places, free_cpus
+from evo.backends.ray.workers import CONTROL, RayWorker, parcel_of
+from evo.backends.task import CLOSE_SECONDS, Task
+from games.errors import InputError
+
+_TICK_SECONDS = 0.1
+_LOOK_SECONDS = 1  # How often the cluster is asked for its free CPUs.
+_QUIET_SECONDS = 0.75  # A busy actor is pinged after so long without a word,
+_MOST_PINGS_A_SECOND = 100  # or later in a pool so large that this would be too many.
+_STRAGGLER_SECONDS = 10  # How long a start waits for further workers, once it has one.
+_WARN_SECONDS = 20  # How long a pool may have no worker before it says so,
+_EMPTY_SECONDS = 600  # and before it gives up.
+_MOST_SPARES = 2
+
+
+class _Starting(NamedTuple):
+    actor: Any
+    place: Place
+    is_spare: bool
+
+
+class RayPool:
+    """A thread keeps as many actors as are wanted, and listens whether they answer.
+
+    If none does, it starts a spare on the driver's node. That needs no free CPU, since the silent
+    actors still hold theirs. It is ended when another actor answers again.
+
+    Args:
+        cores: How many CPUs to keep. An autoscaler is shown those that are missing. None keeps
+            all that are free, and asks for one only if there is none.
+        timeout: How long a piece may go without progress.
+        cores_each: The most CPUs for one actor. None allows a whole node.
+        home: The home folder for the actors, if it is not that of their node.
+    """
+
+    def __init__(
+        self, cores: int | None, timeout: float, cores_each: int | None, home: str | None = None
+    ) -> None:
+        self._cores = cores
+        self._timeout = timeout
+        self._cores_each = cores_each
+        self._home = home
+        self._regulars: list[RayWorker] = []
+        self._spares: list[RayWorker] = []
+        self._starting: dict[Any, _Starting] = {}
+        """By the reference to its greeting, each actor that has not answered that yet."""
+        self._demand = Demand()
+        self._failure: Exception | None = None
+        self._manned_at = time.monotonic()
+        self._warned = False
+        self._lock = threading.Lock()
+        self._closed = threading.Event()
+        self._keeper: threading.Thread | None = None
+
+    def workers(self) -> list[RayWorker]:
+        """Return the workers that answer, as far as is known."""
+        if self._failure:
+            raise self._failure
+        return _answering(self._regulars) or _answering(self._spares)
+
+    def admit(self, task: Task) -> None:
+        """Raise InputError if a task cannot be packed."""
+        parcel_of(task)
+
+    def start(self) -> None:
+        """Wait for the first worker, and then a little for the others. Ray must be connected."""
+        with self._lock:
+            if not self._closed.is_set():
+                self._manned_at = time.monotonic()
+                self._keeper = threading.Thread(target=self._keep, name="evo-pool", daemon=True)
+                self._keeper.start()
+        while not self.workers():
+            time.sleep(0.02)
+        deadline = time.monotonic() + _STRAGGLER_SECONDS
+        while self.workers() and self._starting and time.monotonic() < deadline:
+            time.sleep(0.02)
+
+    def close(self) -> None:
+        """Have the actors close their tasks, and end them all. Any thread may call it."""
+        with self._lock:
+            self._closed.set()
+            self._failure = InputError("The Ray workers have been stopped.")
+        if self._keeper is None:
+            return
+        import ray
+
+        self._keeper.join(2 * _LOOK_SECONDS)
+        workers = [*self._regulars, *self._spares]
+        with contextlib.suppress(ray.exceptions.RayError):
+            closers = [worker.actor.close for worker in _answering(workers)]
+            calls = [close.options(concurrency_group=CONTROL).remote() for close in closers]
+            if calls:
+                ray.wait(calls, num_returns=len(calls), timeout=CLOSE_SECONDS)
+            self._demand.ask_for(0)
+            for starting in list(self._starting.values()):
+                ray.kill(starting.actor)
+        for worker in workers:
+            worker.end()
+
+    def _keep(self) -> None:
+        import ray
+
+        try:
+            groups: Any = {"concurrency_groups": {CONTROL: 1}}  # Ray's annotations lack this key.
+            remote_class: Any = ray.remote(**groups)(actor_class())
+            looked_at = -float("inf")
+            while not self._closed.is_set():
+                self._regulars = _without_lost(self._regulars)
+                self._spares = _without_lost(self._spares)
+                if time.monotonic() - looked_at > _LOOK_SECONDS:
+                    self._add_actors(remote_class)
+                    looked_at = time.monotonic()
+                self._ping()
+                self._keep_spare(remote_class)
+                self._watch_for_emptiness()
+                self._take_on_started()
+        except Exception as error:
+            self._failure = error
+
+    def _add_actors(self, remote_class: Any) -> None:
+        if self._demand.has_been_granted_any():
+            self._demand.ask_for(0)  # The next look finds those CPUs free.
+            return
+        held: collections.Counter[str] = collections.Counter()
+        coming = [one.place for one in self._starting.values() if not one.is_spare]
+        for node, cores in [*coming, *((one.node, one.cores) for one in self._regulars)]:
+            held[node] += cores
+        places = choose_places(free_cpus(held), held, self._cores, self._cores_each)
+        for place in places:
+            self._start_actor(remote_class, place, is_spare=False)
+        if not places and not coming:  # Or the demand might take the CPUs before those actors do.
+            self._demand.ask_for(max((self._cores or 1) - held.total(), 0))
+
+    def _start_actor(self, remote_class: Any, place: Place, is_spare: bool) -> None:
+        from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+        # If the CPUs have been taken meanwhile it must fail, and not wait for an autoscaler.
+        there = NodeAffinitySchedulingStrategy(place.node, soft=False, _fail_on_unavailable=True)
+        actor = remote_class.options(
+            num_cpus=0 if is_spare else place.cores,
+            max_concurrency=place.cores,
+            scheduling_strategy=there,
+            enable_task_events=False,
+        ).remote(self._timeout, place.cores, self._home)
+        self._starting[actor.greet.remote()] = _Starting(actor, place, is_spare)
+
+    def _take_on_started(self) -> None:
+        """Wait a moment, and make workers of the actors that answer their greeting meanwhile."""
+        import ray
+
+        if not self._starting:
+            self._closed.wait(_TICK_SECONDS)
+            return
+        greetings = list(self._starting)
+        for greeting in ray.wait(greetings, num_returns=len(greetings), timeout=_TICK_SECONDS)[0]:
+            actor, place, is_spare = self._starting[greeting]
+            no_longer_there = (ray.exceptions.RayActorError, ray.exceptions.ActorUnschedulableError)
+            with contextlib.suppress(*no_longer_there):
+                worker = RayWorker(actor, check_greeting(ray.get(greeting)), place.cores)
+                if is_spare:
+                    self._spares = [*self._spares, worker]
+                else:
+                    self._regulars = [*self._regulars, worker]
+            del self._starting[greeting]
+
+    def _ping(self) -> None:
+        workers = [*self._regulars, *self._spares]
+        for worker in workers:
+            worker.ping_after(max(_QUIET_SECONDS, len(workers) / _MOST_PINGS_A_SECOND))
+
+    def _keep_spare(self, remote_class: Any) -> None:
+        import ray
+
+        if _answering(self._regulars):
+            for spare in self._spares:
+                if not spare.is_busy:
+                    spare.end()
+            return
+        is_coming = any(one.is_spare for one in self._starting.values())
+        is_needed = self._regulars and not _answering(self._spares) and not is_coming
+        if is_needed and len(self._spares) < _MOST_SPARES:
+            here = ray.get_runtime_context().get_node_id()
+            cores = max((one.cores for one in self._regulars if one.node == here), default=1)
+            self._start_actor(remote_class, Place(here, cores), is_spare=True)
+
+    def _watch_for_emptiness(self) -> None:
+        if self._regulars or self._spares:
+            self._manned_at = time.monotonic()
+            self._warned = False
+        elif time.monotonic() - self._manned_at > _EMPTY_SECONDS:
+            raise InputError(f"The Ray cluster had no free CPU for {_EMPTY_SECONDS // 60} minutes.")
+        elif time.monotonic() - self._manned_at > _WARN_SECONDS and not self._warned:
+            logging.getLogger("evo").warning("Waiting for a free CPU in the Ray cluster.")
+            self._warned = True
+
+
+def _answering(workers: list[RayWorker]) -> list[RayWorker]:
+    return [worker for worker in workers if not worker.is_lost and not worker.is_silent]
+
+
+def _without_lost(workers: list[RayWorker]) -> list[RayWorker]:
+    """End the actors that count as lost, which may only have been out of reach. Return the rest."""
+    kept = []
+    for worker in workers:
+        if worker.is_lost:
+            worker.end()
+        else:
+            kept.append(worker)
+    return kept

@@ -1,0 +1,150 @@
+"""The generations of one population, on the driver or on a worker.
+
+The workers wait only for `tell` and `ask`. Validation is played meanwhile, and the next generation
+is under way before the last one is described, shown or saved.
+"""
+
+import time
+from collections.abc import Callable, Generator
+from typing import NamedTuple
+
+import numpy as np
+
+from evo.algorithms.base import Algorithm
+from evo.config.schema import Config
+from evo.rollout.arena import Playing, Venue
+from evo.rollout.seeds import training_seeds
+from evo.store.checkpoint import Population
+from evo.training.diagnostics import centre, training_cells
+from evo.training.validation import Validating, Verdict, candidates_of, scored
+from games.contract import Array
+from games.errors import InputError
+from games.hashing import is_own
+
+_POSITION_COLUMNS = ("generation", "steps", "seconds")
+
+
+class Progress(NamedTuple):
+    """How far a run, or a part of one, has come."""
+
+    generations: int
+    seconds: float
+    steps: int
+
+
+class Report(NamedTuple):
+    """All that is kept of one generation of one population."""
+
+    reached: Progress
+    cells: dict[str, float]
+    """What training adds to its row of the history."""
+    verdict: Verdict | None
+    """None if it was not validated."""
+    centre: Array | None
+    """With islands, the mean genome, from which the diversity of the whole run follows."""
+
+
+def restore(config: Config, population: Population, island: int = 0) -> Algorithm:
+    """Return an island's algorithm. Nothing that it does will change `population`."""
+    algorithm = config.new_algorithm(island=island)
+    algorithm.state = population.state
+    algorithm.state = snapshot(algorithm)
+    return algorithm
+
+
+def snapshot(algorithm: Algorithm) -> dict[str, Array]:
+    """Return an algorithm's state as it is now.
+
+    Ours replace their arrays and never write to them, so only a user's need to be copied.
+    """
+    if is_own(type(algorithm)):
+        return {name: np.asarray(array) for name, array in algorithm.state.items()}
+    return {name: np.array(array) for name, array in algorithm.state.items()}
+
+
+class Lineage:
+    """One population on its way through the generations.
+
+    Args:
+        config: The run's.
+        algorithm: As it is after the generations that are done.
+        start: The genome that the search began from, as (1, genes), or else (0, genes).
+        venue: Where its episodes are played.
+    """
+
+    def __init__(self, config: Config, algorithm: Algorithm, start: Array, venue: Venue) -> None:
+        self._config = config
+        self._algorithm = algorithm
+        self._start = start
+        self._venue = venue
+
+    def play(
+        self, reached: Progress, is_over: Callable[[Progress], bool]
+    ) -> Generator[tuple[Report, Population], None, None]:
+        """Go on from `reached` until `is_over`. Yield each generation, and what it leaves."""
+        if is_over(reached):
+            return
+        config, algorithm = self._config, self._algorithm
+        began = time.perf_counter() - reached.seconds
+        following: Playing | None = self._begin(reached.generations)
+        try:
+            while following:
+                genomes, played = algorithm.ask(), following.result()
+                following = None
+                stats, values = scored(config, played)
+                fitness = config.aggregate(values)
+                traits = config.player.game.traits(stats)
+                as_stats = {name: column[:, None] for name, column in traits.items()}
+                feedback = config.player.feedback(played.measures)
+                algorithm.tell(fitness, dict(stats) | feedback | as_stats)
+
+                validating = self._begin_validation(reached.generations)
+                diagnostics = algorithm.diagnostics()
+                population = Population(snapshot(algorithm), genomes, fitness)
+                steps = reached.steps + int(stats["steps"].sum())
+                reached = Progress(reached.generations + 1, time.perf_counter() - began, steps)
+                failure = None
+                try:
+                    following = None if is_over(reached) else self._begin(reached.generations)
+                except Exception as error:
+                    failure = error  # The generation that is done must be reported first.
+
+                cells = training_cells(config.player.game, genomes, stats, values, fitness)
+                report = Report(
+                    reached=reached,
+                    cells=self._with_diagnostics(cells, diagnostics),
+                    verdict=validating.verdict() if validating else None,
+                    centre=centre(genomes) if config.run.islands > 1 else None,
+                )
+                yield report, population
+                if failure:
+                    raise failure
+        finally:
+            if following:
+                following.cancel()
+
+    def _begin(self, generation: int) -> Playing:
+        run = self._config.run
+        seeds = training_seeds(run.seed, generation, run.episodes)
+        return self._venue.start(self._algorithm.ask(), seeds)
+
+    def _begin_validation(self, generation: int) -> Validating | None:
+        if generation % self._config.val.every:
+            return None
+        candidates = candidates_of(self._algorithm)
+        if generation == 0 and self._algorithm.searches:  # A search must not end below its start.
+            candidates = np.vstack([self._start, candidates])
+        return Validating(self._config, candidates, generation, self._venue)
+
+    def _with_diagnostics(
+        self, cells: dict[str, float], diagnostics: dict[str, float]
+    ) -> dict[str, float]:
+        ours = [*_POSITION_COLUMNS, *cells]
+        if self._config.run.islands > 1:
+            ours.append("island")
+        if taken := [name for name in diagnostics if name in ours]:
+            raise InputError(
+                f"algo={self._algorithm.name} has diagnostics named {', '.join(taken)}, as the "
+                "history's own columns are. Rename them."
+            )
+        return {name: float(value) for name, value in (cells | diagnostics).items()}

@@ -1,0 +1,83 @@
+"""Enters what the populations report into the run's checkpoint."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+
+from evo.store.checkpoint import Checkpoint, Population
+from evo.training.diagnostics import whole_run_cells
+from evo.training.generations import Progress, Report
+from evo.training.validation import Verdict
+
+
+def progress_of(now: Checkpoint) -> Progress:
+    """Return how far a run has come."""
+    return Progress(now.generations, now.seconds, now.steps)
+
+
+def with_generations(
+    now: Checkpoint,
+    generations: Sequence[tuple[Progress, Sequence[Report]]],
+    populations: Sequence[Population],
+) -> Checkpoint:
+    """Return the run after further generations, which have left these populations.
+
+    Each generation comes as the whole run's progress at its end, and each island's report.
+    """
+    now = dataclasses.replace(now, crowned=())
+    rows, island_rows = [], []
+    for reached, reports in generations:
+        generation = reached.generations - 1
+        row = {"generation": generation, "steps": reached.steps}
+        rows.append(row | {"seconds": round(reached.seconds, 3)} | _training_cells(reports))
+        if verdicts := [report.verdict for report in reports if report.verdict]:
+            rows[-1] |= _best(verdicts).cells
+            now = _with_champion(now, verdicts)
+        if len(reports) > 1:
+            for island, report in enumerate(reports):
+                validated = report.verdict.cells if report.verdict else {}
+                place = {"generation": generation, "island": island}
+                island_rows.append(place | report.cells | validated)
+    last, _ = generations[-1]
+    return dataclasses.replace(
+        now,
+        populations=tuple(populations),
+        history=now.history.extended(rows),
+        island_history=now.island_history.extended(island_rows),
+        generations=last.generations,
+        steps=last.steps,
+        seconds=last.seconds,
+    )
+
+
+def with_verdicts(now: Checkpoint, verdicts: Sequence[Verdict]) -> Checkpoint:
+    """Return the run with each island's validation added to its last generation."""
+    for_islands = [verdict.cells for verdict in verdicts] if len(verdicts) > 1 else []
+    return dataclasses.replace(
+        _with_champion(now, verdicts),
+        history=now.history.amended([_best(verdicts).cells]),
+        island_history=now.island_history.amended(for_islands),
+    )
+
+
+def _training_cells(reports: Sequence[Report]) -> dict[str, float]:
+    if len(reports) == 1:
+        return reports[0].cells
+    centres = np.array([report.centre for report in reports])
+    return whole_run_cells([report.cells for report in reports], centres)
+
+
+def _best(verdicts: Sequence[Verdict]) -> Verdict:
+    """Return the verdict with the best candidate. Of equals, that is the lowest island's."""
+    return max(verdicts, key=lambda verdict: verdict.best.value)
+
+
+def _with_champion(now: Checkpoint, verdicts: Sequence[Verdict]) -> Checkpoint:
+    """Count a validation's steps, and crown its best candidate if that beats the champion."""
+    val_steps = now.val_steps + sum(verdict.steps for verdict in verdicts)
+    now = dataclasses.replace(now, val_steps=val_steps)
+    best = _best(verdicts).best
+    if now.champion is None or best.value > now.champion.value:
+        return dataclasses.replace(now, champion=best, crowned=(*now.crowned, best))
+    return now

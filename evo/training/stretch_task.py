@@ -1,0 +1,70 @@
+"""The task of breeding and playing one population for several generations in a row."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from evo.backends.task import Workplace
+from evo.config.schema import Config
+from evo.rollout.arena import ArenaOnWorker, Venue
+from evo.rollout.play_task import PlayTask
+from evo.store.checkpoint import Population
+from evo.training.generations import Lineage, Progress, Report, restore
+from games.contract import Array
+
+
+class Stretch(NamedTuple):
+    """Generations of one island, with no migration between them."""
+
+    island: int
+    generations: range
+    population: Population
+    """Before the first of them. Its last generation is only needed as the start of a run."""
+    migrants: Mapping[str, Array] | None
+    """Those that arrive before the first of them."""
+
+
+class StretchResult(NamedTuple):
+    """What a stretch gives."""
+
+    reports: list[Report]
+    """Their seconds and steps count from the start of the stretch."""
+    population: Population
+
+
+def play_stretch(config: Config, stretch: Stretch, venue: Venue) -> StretchResult:
+    """Breed a stretch here, and play its episodes at `venue`."""
+    algorithm = restore(config, stretch.population, stretch.island)
+    if stretch.migrants is not None:
+        algorithm.take_in(stretch.migrants)
+    lineage = Lineage(config, algorithm, stretch.population.genomes, venue)
+    start = Progress(stretch.generations.start, seconds=0, steps=0)
+    reports, population = [], stretch.population
+    end = stretch.generations.stop
+    for report, latest in lineage.play(start, lambda reached: reached.generations == end):
+        reports.append(report)
+        population = latest
+    return StretchResult(reports, population)
+
+
+class StretchTask:
+    """Its pieces are stretches. A worker needs no file for them."""
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._episodes = PlayTask(config.player, config.scorer)
+
+    def prepare(self, timeout: float) -> str:
+        """As `PlayTask.prepare`."""
+        return self._episodes.prepare(timeout)
+
+    def run(self, piece: Stretch, place: Workplace) -> StretchResult:
+        """Breed and play a stretch on the place's cores."""
+        return play_stretch(self._config, piece, ArenaOnWorker(self._episodes, place))
+
+    def rest(self) -> None:
+        """As `PlayTask.rest`."""
+        self._episodes.rest()
+
+    def close(self) -> None:
+        """As `PlayTask.close`. A stretch then ends with the generation that is under way."""
+        self._episodes.close()
