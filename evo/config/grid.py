@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 from evo.plugins.first_hash import first_hash
+from evo.plugins.meaning import meaning_hash
 from games.errors import InputError
 from games.hashing import digest
 
@@ -42,7 +43,10 @@ def _word(value: Any) -> str:
         return str(getattr(value, "fingerprint", value))
     name = getattr(value, "__name__", type(value).__name__).strip("<>")
     is_unique = "<" not in getattr(value, "__qualname__", "<")
-    return name if is_unique else f"{name}_{first_hash(value)[:6]}"
+    if is_unique:
+        return name
+    code_hash = first_hash(value) or meaning_hash(value)
+    return f"{name}_{code_hash[:6]}"
 
 
 def file_name(text: str) -> str:

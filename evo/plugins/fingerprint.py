@@ -1,12 +1,12 @@
 """The fingerprint of a user's function or class, by which a later edit is noticed.
 
-It is two hashes with a dot between them, and code counts as the same if either matches:
+It is hashes with dots between them, and code counts as the same if one matches:
 
-1. Its meaning, which `meaning` works out. Comments, names of files and unused code do not count.
-2. For `file.py:name`, the text of the files. That holds across versions of Python, and for code
-   whose global values change as it runs. For an object, it is `first_hash`.
-
-Format 1 first saved the second hash alone.
+- Its meaning, which `meaning` works out. Comments, names of files and unused code do not count.
+- For `file.py:name`, the text of the files. That holds across versions of Python, and for code
+  whose global values change as it runs.
+- For an object, `first_hash`, with a mark before it. That hash misses some edits, so it only
+  matches one without the mark: format 1 first saved it so, and alone.
 """
 
 from typing import Any
@@ -18,11 +18,16 @@ from evo.plugins.meaning import meaning_hash
 IN_PYTHON = "<python>:"
 """Starts the recorded name of code that was passed as an object."""
 
+_FIRST_HASH_MARK = "first-"
+
 
 def describe_object(code: Any) -> tuple[str, str]:
     """Return a name and a fingerprint for a function or a class."""
     name = getattr(code, "__name__", type(code).__name__)
-    return IN_PYTHON + name, f"{meaning_hash(code)}.{first_hash(code)}"
+    fingerprint = meaning_hash(code)
+    if first := first_hash(code):
+        fingerprint += f".{_FIRST_HASH_MARK}{first}"
+    return IN_PYTHON + name, fingerprint
 
 
 def load_code(reference: str) -> tuple[Any, str]:
@@ -33,4 +38,10 @@ def load_code(reference: str) -> tuple[Any, str]:
 
 def same_code(one: object, other: object) -> bool:
     """Return whether two fingerprints stand for the same code."""
-    return not set(str(one).split(".")).isdisjoint(str(other).split("."))
+    return _has_hash_of(str(one), str(other)) or _has_hash_of(str(other), str(one))
+
+
+def _has_hash_of(one: str, other: str) -> bool:
+    """Return whether a hash of `one`, with or without the mark, is an unmarked hash of `other`."""
+    hashes = {part.removeprefix(_FIRST_HASH_MARK) for part in one.split(".")}
+    return not hashes.isdisjoint(other.split("."))

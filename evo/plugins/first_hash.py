@@ -20,14 +20,45 @@ from games.hashing import digest
 from games.kernel import Kernel
 
 _MADE_BY_DATACLASS = ("__init__", "__repr__", "__eq__", "__replace__")
+_MOST_REPEATS = 200_000
+_MOST_CHARACTERS = 50_000_000
 
 
-def first_hash(code: Any) -> str:
-    """Return the hash of a function or a class."""
-    return digest(_fingerprint(code, {}))
+class _Visits:
+    """Counts the work, which can grow without end.
+
+    Linked objects are described again for each path among them, and each level of nesting doubles
+    the backslashes in the text.
+    """
+
+    def __init__(self) -> None:
+        self._values: dict[int, Any] = {}
+        self._repeats = 0
+        self._characters = 0
+
+    def add(self, value: Any) -> None:
+        """Note a value. Raise OverflowError if too many have come up again."""
+        self._repeats += id(value) in self._values
+        self._values[id(value)] = value
+        if self._repeats > _MOST_REPEATS:
+            raise OverflowError
+
+    def add_text(self, text: str) -> None:
+        """Note a value's description. Raise OverflowError if all of them are too long."""
+        self._characters += len(text)
+        if self._characters > _MOST_CHARACTERS:
+            raise OverflowError
 
 
-def _fingerprint(value: Any, seen: dict[int, Any]) -> str:
+def first_hash(code: Any) -> str | None:
+    """Return the hash of a function or a class, or None if it is too tangled to have one."""
+    try:
+        return digest(_fingerprint(code, {}, _Visits()))
+    except (OverflowError, RecursionError, ValueError):
+        return None
+
+
+def _fingerprint(value: Any, seen: dict[int, Any], visits: _Visits) -> str:
     """Describe code by itself, and by the values and the user's other code that it uses."""
     if isinstance(value, Number | str | bytes | np.dtype | None):
         return repr(value)
@@ -35,11 +66,14 @@ def _fingerprint(value: Any, seen: dict[int, Any]) -> str:
         return f"{value.dtype} {value.shape} {digest(value.tobytes(), 64)}"
     if id(value) in seen:
         return "seen"
+    visits.add(value)
     seen = {**seen, id(value): value}
-    described = [_fingerprint(part, seen) for part in _parts(value)]
+    described = [_fingerprint(part, seen, visits) for part in _parts(value)]
     is_named = inspect.ismodule(value) or inspect.isroutine(value) or inspect.isclass(value)
     name = getattr(value, "__name__", "") if is_named else type(value).__name__
-    return f"{name} {sorted(described) if isinstance(value, Set) else described}"
+    text = f"{name} {sorted(described) if isinstance(value, Set) else described}"
+    visits.add_text(text)
+    return text
 
 
 def _parts(value: Any) -> list[Any]:

@@ -1,11 +1,15 @@
 """A hash of what a function or a class does: its instructions, and every value that they use."""
 
+import argparse
 import ast
+import collections
+import contextlib
 import dataclasses
 import dis
 import enum
 import functools
 import inspect
+import logging
 import re
 import types
 from collections.abc import Iterator, Mapping, Set
@@ -23,55 +27,95 @@ from games.hashing import digest
 # These depend on how the lines are broken, or on whether the file also holds the imports.
 _IDLE_INSTRUCTIONS = ("NOP", "EXTENDED_ARG", "PUSH_NULL", "NOT_TAKEN")
 _LOOK_UP_BY_NAME = {"globals", "eval", "exec"}
-_MADE_BY_PYTHON = ("__annotate__", "__annotate_func__", "__replace__", "__new__", "__getnewargs__")
+_MADE_BY_PYTHON = ("__annotate__", "__annotate_func__", "__replace__", "__getnewargs__")
 _WRAPPED_FUNCTIONS = ("py_func", "pyfunc", "__wrapped__", "func", "fget", "fset", "__func__")
 _CALL_FLAGS = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
+_NAMESPACES = (types.SimpleNamespace, argparse.Namespace)
 
 
 def meaning_hash(code: Any) -> str:
     """Return the hash of a function, a class, or any value that holds such."""
-    return digest(_Reader().describe(code))
+    return _Reader().hash_of(code)
 
 
 class _Reader:
-    """Describes values as text. One that comes up again is only referred to by its number."""
+    """Describes a value and all that it holds, breadth first, so that any depth can be read.
 
-    def __init__(self) -> None:
+    A value that holds others gets a number, by which it is referred to wherever it comes up.
+    """
+
+    def __init__(self, is_inside_set: bool = False) -> None:
+        self._is_inside_set = is_inside_set
+        self._numbered: list[Any] = []
         self._numbers: dict[int, int] = {}
-        self._kept_alive: list[Any] = []
+        self._member_hashes: dict[int, str] = {}
 
-    def describe(self, value: Any) -> str:
-        """Return text that differs whenever `value` would behave differently."""
-        if isinstance(value, Number | str | bytes | np.dtype | None):
-            return repr(value)
-        if isinstance(value, np.ndarray | np.generic) and not value.dtype.hasobject:
-            return f"{value.dtype} {value.shape} {digest(value.tobytes(), 32)}"
+    def hash_of(self, value: Any) -> str:
+        """Return a hash that differs whenever `value` would behave differently."""
+        lines = [self._word(value)]
+        for holder in self._numbered:  # The list grows as it is read.
+            lines.append(" ".join(self._word(part) for part in _parts(holder)))
+        return digest("\n".join(lines))
+
+    def _word(self, value: Any) -> str:
+        """Return the text of a simple value, or the number of any other."""
+        if text := _simple_text(value):
+            return text
         if isinstance(value, Set):
-            return f"set {sorted(_Reader().describe(item) for item in value)}"
-        if not isinstance(value, tuple | types.CodeType):
-            if id(value) in self._numbers:
-                return f"number {self._numbers[id(value)]}"
-            self._numbers[id(value)] = len(self._numbers)
-            self._kept_alive.append(value)
-        return digest(" ".join(self.describe(part) for part in _parts(value)), 32)
+            return f"set {sorted(self._member_word(member) for member in value)}"
+        may_be_interned = isinstance(value, tuple | types.CodeType)
+        if may_be_interned or id(value) not in self._numbers:
+            self._numbers[id(value)] = len(self._numbered)
+            self._numbered.append(value)
+        return f"number {self._numbers[id(value)]}"
+
+    def _member_word(self, member: Any) -> str:
+        """Describe a member of a set on its own, because a set has no order to number them in."""
+        if text := _simple_text(member):
+            return text
+        if self._is_inside_set and not isinstance(member, tuple | frozenset):
+            return type(member).__name__  # Objects in sets may lead back to each other.
+        if id(member) not in self._member_hashes:
+            self._member_hashes[id(member)] = _Reader(is_inside_set=True).hash_of(member)
+        return self._member_hashes[id(member)]
+
+
+def _simple_text(value: Any) -> str | None:
+    """Return the text of a value that holds no others, and None for any other value."""
+    if type(value) is int:
+        return hex(value)  # Python refuses to write a huge number in decimal.
+    if isinstance(value, Number | str | bytes | np.dtype | None):
+        return repr(value)
+    if isinstance(value, np.ndarray | np.generic) and not value.dtype.hasobject:
+        return f"{value.dtype} {value.shape} {digest(value.tobytes(), 32)}"
+    return None
 
 
 def _parts(value: Any) -> list[Any]:
     """Return what a value is made of."""
     match value:
         case Mapping():
-            return ["mapping", *value.items()]
-        case list() | tuple():
-            return [type(value).__name__, getattr(value, "_fields", None), *value]
+            factory = value.default_factory if isinstance(value, collections.defaultdict) else None
+            return ["mapping", _users_class(value), factory, *value.items()]
+        case list() | tuple() | collections.deque():
+            return [type(value).__name__, _users_class(value), *value]
         case types.CodeType():
             counts = (value.co_argcount, value.co_kwonlyargcount, value.co_flags & _CALL_FLAGS)
             return [counts, *_instructions(value)]
         case types.FunctionType() if _is_users_function(value):
             return _function_parts(value)
-        case types.FunctionType():  # A library's wrapper may hold a function of the user's.
-            return [value.__qualname__, getattr(value, "__wrapped__", None)]
+        case types.FunctionType():  # A library's wrapper may hold functions of the user's.
+            held = [getattr(value, name, None) for name in ("__wrapped__", "registry")]
+            return [_package_of(value), value.__qualname__, *held]
         case types.MethodType():
             return [value.__func__, value.__self__]
+        case types.BuiltinFunctionType():
+            owner = None if inspect.ismodule(value.__self__) else value.__self__
+            return [_package_of(value), value.__name__, owner]
+        case re.Pattern():  # Its own text is cut short.
+            return [value.pattern, value.flags]
+        case logging.Logger():  # Its name is that of the module, which varies with the file.
+            return ["logger"]
         case functools.partial():
             return [value.func, value.args, value.keywords]
         case types.ModuleType() if _is_users_module(value):
@@ -79,31 +123,71 @@ def _parts(value: Any) -> list[Any]:
         case enum.Enum():
             return [value.name, value.value, type(value)]
         case type() if not is_installed(value):
-            fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
-            factories = [
-                field.default_factory for field in fields if callable(field.default_factory)
-            ]
-            return [value.__bases__, factories, *_written(value)]
-        case type() | types.ModuleType() | types.BuiltinFunctionType():
+            return [value.__bases__, _field_defaults(value), *_written(value)]
+        case type() | types.ModuleType():
             return [value.__name__]
-    return _object_parts(value)
+    if _is_record(value):
+        return [type(value), getattr(value, "__dict__", None), _slot_values(value)]
+    return _library_object_parts(value)
 
 
-def _object_parts(value: Any) -> list[Any]:
-    if not is_installed(type(value)):
-        slots = [getattr(value, name, None) for name in getattr(value, "__slots__", ())]
-        return [type(value), getattr(value, "__dict__", None), slots]
+def _library_object_parts(value: Any) -> list[Any]:
+    """Return what can be known of an object whose class is not the user's."""
     held = [getattr(value, name, None) for name in _WRAPPED_FUNCTIONS]
     if functions := [function for function in held if callable(function)]:
         return [type(value).__name__, *functions]  # A kernel, a property and their like
     if hasattr(type(value), "__array__"):
         array = np.asarray(value)
-        return [array.tolist() if array.dtype.hasobject else array]
-    return [re.sub(r" at 0x\w+", "", repr(value))]  # A path, a range, a date and their like
+        labels = [list(axis) for axis in getattr(value, "axes", ())]  # Those of a pandas table
+        return [array.tolist() if array.dtype.hasobject else array, labels]
+    text = re.sub(r" at 0x\w+", "", repr(value))  # A path, a range, a date and their like
+    # The text may leave out its data. Other attributes than rows of numbers may be mere state.
+    attributes = getattr(value, "__dict__", {}).items()
+    rows = {name: item for name, item in attributes if name[:1] != "_" and _is_numbers(item)}
+    return [text, rows]
+
+
+def _is_numbers(value: Any) -> bool:
+    """Return whether a value is an array, or a tuple or a dict of nothing but numbers."""
+    if isinstance(value, dict):
+        value = tuple(value.values())
+    if isinstance(value, tuple):
+        return all(isinstance(item, Number) for item in value)
+    return isinstance(value, np.ndarray)
+
+
+def _is_record(value: Any) -> bool:
+    """Return whether a value is an object whose attributes are the user's own."""
+    return isinstance(value, _NAMESPACES) or not is_installed(type(value))
+
+
+def _users_class(value: Any) -> type | None:
+    return None if is_installed(type(value)) else type(value)
+
+
+def _package_of(function: Any) -> str:
+    return str(function.__module__).partition(".")[0]
+
+
+def _slot_values(value: Any) -> list[Any]:
+    return [
+        getattr(value, name, None)
+        for kind in type(value).__mro__
+        for name, slot in vars(kind).items()
+        if isinstance(slot, types.MemberDescriptorType) and not name.startswith("__")
+    ]
+
+
+def _field_defaults(kind: type) -> list[Any]:
+    """Return those defaults of a dataclass that are no attributes of it."""
+    fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
+    factories = [field.default_factory for field in fields if callable(field.default_factory)]
+    slots = vars(kind).get("__slots__", ())
+    return [*factories, *(field.default for field in fields if field.name in slots)]
 
 
 def _instructions(code: types.CodeType) -> list[tuple[str, Any]]:
-    """Return the instructions, without the names of local variables or anything about lines."""
+    """Return the instructions, and those that each `try` covers. Local names do not count."""
     kept = [one for one in dis.get_instructions(code) if one.opname not in _IDLE_INSTRUCTIONS]
     offsets = [instruction.offset for instruction in kept]
     instructions = []
@@ -111,9 +195,14 @@ def _instructions(code: types.CodeType) -> list[tuple[str, Any]]:
         argument = instruction.argval
         if instruction.opcode in dis.hasjrel:
             argument = int(np.searchsorted(offsets, argument))
-        elif "FAST" in instruction.opname:
+        elif "FAST" in instruction.opname or instruction.opcode in dis.hasfree:
             argument = instruction.arg
+        elif instruction.opname == "KW_NAMES":  # Python 3.11 does not look these up for us.
+            argument = code.co_consts[instruction.arg or 0]
         instructions.append((instruction.opname.replace("LOAD_METHOD", "LOAD_ATTR"), argument))
+    for block in getattr(dis.Bytecode(code), "exception_entries", ()):
+        places = np.searchsorted(offsets, [block.start, block.end, block.target])
+        instructions.append(("try", places.tolist()))
     return instructions
 
 
@@ -122,19 +211,40 @@ def _function_parts(function: types.FunctionType) -> list[Any]:
     used = [_global_value(path, function) for path in global_paths(code)]
     if _LOOK_UP_BY_NAME.intersection(path[0] for path in global_paths(code)):
         used.append({name: item for name, item in function.__globals__.items() if name[:1] != "_"})
-    enclosed = inspect.getclosurevars(function).nonlocals
     defaults = (function.__defaults__, function.__kwdefaults__)
-    return [code, used, enclosed, defaults, _late_imports(function)]
+    return [code, used, _enclosed(function), defaults, _late_imports(function)]
+
+
+def _enclosed(function: types.FunctionType) -> dict[int, Any]:
+    """Return the variables that a function takes from the functions around it, by position."""
+    values = {}
+    for position, cell in enumerate(function.__closure__ or ()):
+        with contextlib.suppress(ValueError):  # The variable has no value yet.
+            values[position] = cell.cell_contents
+    return values
 
 
 def _global_value(path: tuple[str, ...], function: types.FunctionType) -> Any:
-    """Return what a global name stands for, or just the part of a user's module that is used."""
+    """Return what a global name stands for, or just the used part of a module or a record.
+
+    So `args.bonus` does not depend on `args.seed`.
+    """
     name, *attributes = path
     value = None if name in ("__file__", "__name__") else function.__globals__.get(name)
     for attribute in attributes:
         if _is_users_module(value):
             value = getattr(value, attribute, None)
+        elif _is_record(value) and _is_stored(value, attribute):
+            value = vars(value)[attribute]
+        else:
+            break
     return value
+
+
+def _is_stored(value: Any, attribute: str) -> bool:
+    """Return whether an object merely holds an attribute, and runs no code to get it."""
+    is_held = not isinstance(value, type) and attribute in getattr(value, "__dict__", ())
+    return is_held and not inspect.isdatadescriptor(getattr(type(value), attribute, None))
 
 
 def _late_imports(function: types.FunctionType) -> list[str]:
@@ -169,7 +279,8 @@ def _written(holder: Any) -> list[tuple[str, Any]]:
     written = []
     for name, value in sorted(vars(holder).items()):
         if name.startswith("__"):
-            is_written = inspect.isfunction(value) and not _is_generated(name, value)
+            function = value.__func__ if isinstance(value, staticmethod | classmethod) else value
+            is_written = inspect.isfunction(function) and not _is_generated(name, function)
         else:
             is_written = not name.startswith("_abc") and not inspect.isdatadescriptor(value)
         if is_written or isinstance(value, property):

@@ -111,6 +111,53 @@ def test_nothing_else_counts(old, new):
     assert same_code(fingerprint(), fingerprint(old, new))
 
 
+def of_object(source, word):
+    """Return the fingerprint of the `f` that `source` defines, with `word` in place of its @@."""
+    space = {"__name__": "__main__"}
+    exec(source.replace("@@", word), space)
+    return describe_object(space["f"])[1]
+
+
+NODE = "class Node:\n    def __init__(self, other=None): self.other = other\n"
+USE = "\ndef f(stats): return VALUE"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def g(a1=0, a2=0): return a1 - a2\ndef f(stats): return g(a@@=1)",
+        "import argparse\nVALUE = argparse.Namespace(bonus=@@)" + USE,
+        "import collections\nVALUE = collections.defaultdict(lambda: @@)" + USE,
+        "import re\nVALUE = re.compile('a' * 300 + '@@')" + USE,
+        "import pandas\nVALUE = pandas.Series([0], index=[@@])" + USE,
+        "import dataclasses\n@dataclasses.dataclass(slots=True)\nclass f: size: int = @@",
+        "class f:\n    def __new__(cls): return @@",
+        "VALUE = {'bonus': @@}.get" + USE,
+        "from scipy import sparse\nVALUE = sparse.csr_array([[@@]])" + USE,
+        "VALUE = 10**5000 + @@" + USE,
+        NODE + "VALUE = @@\nfor _ in range(20): VALUE = Node(VALUE)" + USE,
+        NODE + "VALUE = @@\nfor _ in range(3000): VALUE = Node(VALUE)" + USE,
+        NODE + "VALUE = [Node(@@) for _ in range(14)]\nfor n in VALUE: n.all = set(VALUE)" + USE,
+    ],
+)
+def test_an_edit_to_an_object_is_noticed(source):
+    first = of_object(source, "1")
+    assert same_code(first, of_object(source, "1"))
+    assert not same_code(first, of_object(source, "2"))
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import argparse\nargs = argparse.Namespace(bonus=1, seed=@@)\nf = lambda _: args.bonus",
+        "import logging\nVALUE = logging.getLogger('module@@')" + USE,
+        "def f(stats):\n    name@@ = 1\n    return lambda: name@@",
+    ],
+)
+def test_an_edit_that_keeps_an_objects_meaning_does_not_count(source):
+    assert same_code(of_object(source, "1"), of_object(source, "2"))
+
+
 def test_a_file_whose_values_differ_at_each_import_is_known_by_its_text():
     Path("mine.py").write_text("import os\nSALT = os.urandom(8)\ndef f(stats): return SALT")
     first = load_code("mine.py:f")[1]
