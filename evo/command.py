@@ -19,7 +19,7 @@ from evo.rollout.faults import PlayError
 from evo.signals import Terminated, stop_by_exception
 from evo.terminal import say
 from evo.version import __version__
-from games.errors import InputError
+from games.errors import InputError, shortened
 from games.settings import Configurable
 
 FAILED = 1
@@ -57,7 +57,8 @@ def execute(command: Command, help_text: Callable[[], str], words: Sequence[str]
     except OSError as error:
         if error.errno not in _FILE_FAULTS:
             raise
-        _complain(f"error: {error.filename or 'A file'} cannot be used: {error.strerror}.", error)
+        file = shortened(error.filename or "A file")
+        _complain(f"error: {file} cannot be used: {error.strerror}.", error)
         return MISTAKE
     except KeyboardInterrupt as stop:
         _complain("Stopped.", stop)

@@ -1,5 +1,6 @@
 """The error for a user's mistake, and the wording that all such errors share."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
@@ -8,6 +9,19 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+MAX_DIGITS = 400
+
+_SHOWN_CHARACTERS = 200
+_HUGE_WORD = re.compile(r"\S{1000,}")
+
+
+def shortened(value: object) -> str:
+    """Return a value as an error shows it, without the end of a long one."""
+    if isinstance(value, int) and abs(value) >= 10**MAX_DIGITS:
+        return f"(a number of over {MAX_DIGITS} digits)"
+    text = str(value)
+    return text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}…"
+
 
 class InputError(ValueError):
     """A mistake in a setting or a file. It is a ValueError.
@@ -15,6 +29,10 @@ class InputError(ValueError):
     Args:
         message: Text that names the mistake and gives the remedy. Pass it by position.
     """
+
+    def __str__(self) -> str:
+        """Return the message, with any huge word in it cut short."""
+        return _HUGE_WORD.sub(lambda word: shortened(word[0]), super().__str__())
 
 
 def loose_spelling(name: str) -> str:
@@ -65,9 +83,10 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 def look_up(key: str, name: object, known: Mapping[str, T]) -> T:
     """Return what the setting `key=name` chooses from `known`, in any letter case."""
-    found = find_name(str(name), known)
+    shown = shortened(name)
+    found = find_name(name if isinstance(name, str) else shown, known)
     if found is None:
-        raise InputError(f"{key}={name} is not known. {suggest(str(name), known)}")
+        raise InputError(f"{key}={shown} is not known. {suggest(shown, known)}")
     return known[found]
 
 

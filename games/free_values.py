@@ -16,14 +16,13 @@ from typing import Any
 
 import numpy as np
 
-from games.errors import InputError
+from games.errors import MAX_DIGITS, InputError
+from games.errors import shortened as shortened
 
 MAX_DEPTH = 32
-MAX_DIGITS = 400
 MAX_VALUES = 100_000
 LITERAL = "!python "
 
-_SHOWN_CHARACTERS = 200
 _WORDS = {"true": True, "false": False, "null": None, "none": None}
 _BARE_POINT = re.compile(r"-?(\.[0-9]+|[0-9]+\.)")
 _EASILY_MISTAKEN = re.compile(r"yes|no|on|off|[-+]?(\.inf|0x[\da-f]+|\d[\d_:]*\.?\d*)", re.I)
@@ -31,14 +30,6 @@ _EASILY_MISTAKEN = re.compile(r"yes|no|on|off|[-+]?(\.inf|0x[\da-f]+|\d[\d_:]*\.
 
 class Typed(str):
     """Text from a command line, or without quotes in a file. The setting says what it means."""
-
-
-def shortened(value: object) -> str:
-    """Return a value as an error shows it, without the end of a long one."""
-    if isinstance(value, int) and abs(value) >= 10**MAX_DIGITS:
-        return f"(a number of over {MAX_DIGITS} digits)"
-    text = str(value)
-    return text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}…"
 
 
 def require_within_limits(key: str, value: object) -> None:

@@ -29,8 +29,8 @@ from typing import (
 
 import numpy as np
 
-from games.errors import InputError, suggest
-from games.free_values import read_free_values, shortened
+from games.errors import InputError, shortened, suggest
+from games.free_values import read_free_values
 
 _KINDS = (int, float, bool, str, NoneType, Literal, tuple, dict)
 _TRUTH = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from evo.config.hydra_habits import refuse_hydra_keys
 from evo.config.interpolation import interpolate
 from evo.config.tree import (
+    MISSING,
     OWN_FILE,
     PLUGGABLE,
     Removed,
@@ -92,6 +93,7 @@ class Composer:
         tree = lay_over(defaults, lay_over(saved, given))
         tree = _without_removed(tree, below=lay_over(defaults, saved))
         literal = flatten(saved).keys() - flatten(given).keys()
+        _refuse_missing(tree)
         return interpolate(tree, literal | _free_values_from_python(given))
 
     @functools.cached_property
@@ -241,7 +243,7 @@ def _merge_as_hydra(below: Tree, above: Tree) -> Tree:
     for key, value in above.items():
         if isinstance(value, dict) and isinstance(below.get(key), dict):
             merged[key] = _merge_as_hydra(below[key], value)
-        elif value != "???" or key not in below:  # That is Hydra's mark for a missing value.
+        elif value != MISSING or key not in below:
             merged[key] = value
     return merged
 
@@ -314,6 +316,13 @@ def _require_removable(key: str, removed: Removed, old: object, is_present: bool
     found = _as_typed(old)
     if removed.expected not in (None, found):
         raise InputError(f"~{key}={removed.expected} does not match: {key} is {found}.")
+
+
+def _refuse_missing(tree: Tree) -> None:
+    """Raise InputError if a value that a person wrote is still `???`."""
+    for key, value in flatten(tree).items():
+        if isinstance(value, Typed) and value == MISSING:
+            raise InputError(f"{key} is {MISSING}, which asks for a value. Add {key}=VALUE.")
 
 
 def _free_values_from_python(given: Tree) -> set[str]:

@@ -12,8 +12,8 @@ import yaml
 from evo.config.yaml_text import MAX_FILE_DEPTH, parse_yaml
 from evo.plugins.fingerprint import same_code
 from evo.plugins.named import FROM, HASH, holds_hash, names_code
-from games.errors import InputError
-from games.free_values import Typed, needs_quotes, require_within_limits, shortened
+from games.errors import InputError, shortened
+from games.free_values import Typed, needs_quotes, require_within_limits
 from games.hashing import is_own
 from games.settings import Configurable
 
@@ -36,6 +36,9 @@ SWEEP_PARAMS = "hydra.sweeper.params"
 
 PRIMARY = "/"
 """What an experiment's name starts with, if it is the file that --config-name chose."""
+
+MISSING = "???"
+"""Hydra's mark for a value that has yet to be given."""
 
 _SETTING_OF_PART = re.compile(rf"({'|'.join(PLUGGABLE)}|test\.game)\.([^.]+)(\..*)?", re.I | re.S)
 
@@ -193,9 +196,19 @@ def is_set(value: object) -> bool:
 
 
 def as_path(value: Any) -> Path:
-    """Return a path as a user gave it, with a leading ~ expanded if it names a known home."""
+    """Return a path as a user gave it, with a leading ~ expanded if it names a known home.
+
+    A path such as `./~` becomes absolute. A Path drops the `./`, so it would be a home next time.
+    """
     text = os.fspath(value) if isinstance(value, os.PathLike) else str(value)
-    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path.expanduser raises if it does not)
+    path = Path(_with_home(text))
+    if _with_home(str(path)) != str(path):
+        return path.absolute()
+    return path
+
+
+def _with_home(text: str) -> str:
+    return os.path.expanduser(text)  # noqa: PTH111 (Path.expanduser raises for an unknown user)
 
 
 def read_text(path: Path) -> str:
@@ -260,7 +273,7 @@ class _Dumper(yaml.SafeDumper):
     def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
         if "\n" in value:
             style = "|"
-        elif tag == self.DEFAULT_SCALAR_TAG and needs_quotes(value):
+        elif tag == self.DEFAULT_SCALAR_TAG and (needs_quotes(value) or value == MISSING):
             style = "'"
         if not value.replace("\n", "").isprintable():
             style = '"'  # Only this style has escapes.

@@ -77,3 +77,16 @@ def test_the_next_commands_of_a_run_name_its_folder(capsys):
 def test_an_ordinary_path_is_printed_as_it_is():
     line = command.command_line("export", Path("runs/a=b"), command.path_setting("out", Path("x")))
     assert line == "python -m evo.export runs/a=b out=x"
+
+
+def test_a_folder_named_as_a_home_holds_the_whole_run(monkeypatch):
+    home = Path("home").absolute()
+    home.mkdir()
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("USERPROFILE", str(home))
+    assert run.main([*SMALL_WORDS, "backend=local", "generations=1", "out=./~"]) == 0
+    assert run.main(["resume=./~", "generations=2"]) == 0
+    assert export.main(["./~", "out=./~/best.json"]) == 0
+    assert export.main(["./~", "out=~/at_home.json"]) == 0
+    assert {"best.npz", "best.json", "champions"} <= {path.name for path in Path("~").iterdir()}
+    assert [path.name for path in home.glob("[!.]*")] == ["at_home.json"]

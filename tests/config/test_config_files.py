@@ -11,7 +11,7 @@ from evo.config.arguments import parse
 from evo.config.compose import Composer
 from evo.config.tree import flatten, read_yaml
 from evo.training.plan import plan_run
-from games.errors import InputError
+from games.errors import InputError, look_up
 from games.settings import Configurable, setting
 
 
@@ -210,3 +210,15 @@ def test_text_may_be_empty():
 def test_a_users_settings_keep_their_letter_case():
     found = Labelled.check({"K": 5, "MAXHEIGHT": 6})
     assert (found["K"], found["k"], found["maxHeight"]) == (5, 2, 6)
+
+
+@pytest.mark.parametrize("form", ["game={}", "agent={}", "init={}", "{}", "--{}", "~{}", "{}="])
+def test_an_error_does_not_repeat_a_huge_word(form, capsys):
+    assert run.main([form.format("x" * 5000), "--cfg"]) == 2
+    assert len(capsys.readouterr().err) < 1000
+
+
+@pytest.mark.parametrize("name", ["x " * 5000, 10**5000], ids=["text", "number"])
+def test_a_huge_name_that_is_not_known_is_cut_short(name):
+    with pytest.raises(evo.InputError, match=r"^stat=.{,201} is not known. Choose from: score.$"):
+        look_up("stat", name, {"score": 1})

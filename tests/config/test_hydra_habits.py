@@ -130,3 +130,10 @@ def test_a_file_is_refused_likewise(text, message, capsys):
     write("conf/experiment/mine.yaml", text)
     assert run.main(["-cd", "conf", "experiment=mine"]) == 2
     assert message in capsys.readouterr().err
+
+
+def test_a_missing_value_must_be_given(printed, capsys):
+    write("mine.yaml", "out: ???")
+    assert run.main(["mine.yaml", "--cfg"]) == 2
+    assert "out is ???, which asks for a value. Add out=VALUE." in capsys.readouterr().err
+    assert printed("mine.yaml out=here")
