@@ -80,7 +80,9 @@ def _check_game(game: Game) -> None:
         _check_functions(game, ["draw"])
     require({"score", "steps"} <= set(game.stats), game, "`stats` must hold score and steps")
     require(len(set(game.stats)) == len(game.stats), game, "`stats` holds a name twice")
-    require(all(map(str.isidentifier, game.stats)), game, "each stat needs a one-word name")
+    for name in game.stats:
+        problem = f"the stat {name!r} needs a one-word name, of letters, digits and _"
+        require(name.isidentifier(), game, problem)
     for name in _RESERVED_STATS:
         require(name not in game.stats, game, f"the name `{name}` is taken, and cannot be a stat's")
     _check_traits(game)

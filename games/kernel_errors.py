@@ -19,6 +19,7 @@ from games.hashing import OWN_PACKAGES, ROOT, is_own
 _PLACE = re.compile(r'File "([^"]+)", line (\d+):|\bat (\S[^\n]*?) \((\d+)\)$', re.MULTILINE)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _RECORD = re.compile(r"Record\(.*?;\d+;(?:True|False)\)")
+_PLAIN_HELPER = re.compile(r"Untyped global name '(\w+)':.* type of <class 'function'>")
 _MOST_REASON_LINES = 3
 _MOST_REASON_LETTERS = 400
 
@@ -38,6 +39,15 @@ def explained(error: Exception, function: Any, arguments: tuple[Any, ...]) -> Ke
     if isinstance(error, IndexError) and "index is out of bounds" in str(error):
         return None if is_own(function) else _index_error(function, arguments)
     return None
+
+
+def missing_return(step: Callable[..., Any]) -> KernelError:
+    """Return the error for a kernel's `step` function that gave no result."""
+    code = step.__code__
+    return KernelError(
+        f"{code.co_filename}, line {code.co_firstlineno}:\n"
+        "`step` returned None. On every path, it must return whether the game goes on."
+    )
 
 
 def _came_from_compiler(error: Exception) -> bool:
@@ -61,6 +71,8 @@ def _compile_error(
         place = _first_use(function, field, "_ATTR")
     elif missing := re.search(r"NameError: name '(\w+)' is not defined", text):
         place = _first_use(function, missing[1], "_GLOBAL")
+    elif helper := _PLAIN_HELPER.search(text):
+        reason = f"`{helper[1]}` is plain Python. Mark it @games.kernel too."
 
     named = [(found[1] or found[3], int(found[2] or found[4])) for found in _PLACE.finditer(text)]
     place = place or next(((file, line) for file, line in named if _is_users_file(file)), None)

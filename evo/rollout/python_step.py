@@ -12,6 +12,8 @@ import numpy as np
 from evo.policies.base import Head, Player
 from evo.rollout.choice import best_action
 from games.contract import Array, Game, Record
+from games.kernel import Kernel
+from games.kernel_errors import missing_return
 from games.moves import move_finder
 
 
@@ -54,6 +56,8 @@ class Match:
         """Play a legal action, and return whether the episode goes on."""
         alive = self.game.step(self.state, self.tables, action)
         if alive is not True and not isinstance(alive, np.bool_ | Integral):
+            if alive is None and isinstance(self.game.step, Kernel):
+                raise missing_return(self.game.step.function)
             raise TypeError(f"`step` returned {alive!r}. It must return whether the game goes on.")
         self.steps += 1
         self.is_over = not alive

@@ -69,6 +69,22 @@ def test_the_error_leads_with_the_users_line(old, new, words, capsys):
     assert len(lines) <= 4
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("return state.steps < 3", "pass", "`step` returned None"),
+        ("return state.steps < 3", "if state.steps == 3: return False", "`step` returned None"),
+        ("@games.kernel\ndef taken_near", "def taken_near", "`taken_near` is plain Python. Mark"),
+    ],
+)
+def test_what_was_left_out_is_named(old, new, words, capsys):
+    game, _ = write_seats(old, new)
+    assert run.main([f"game={game}", *WORDS]) == 1
+    text = capsys.readouterr().err
+    assert "seats.py, line" in text.splitlines()[0]
+    assert words in text
+
+
 def test_a_part_in_python_is_named_once(caplog):
     game, _ = write_seats("    @games.kernel\n    def measure(", "    def unused(")
     evo.sweep({"seed": [1, 2]}, **TINY, game=game, generations=1, workers=1)
