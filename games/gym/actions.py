@@ -36,8 +36,10 @@ class Actions:
                 "One without two bounds is the output, clipped."
             )
             self._bounded = space.bounded_below & space.bounded_above
-            low, high = np.where(self._bounded, [space.low, space.high], 0).astype(np.float64)
-            self._middle, self._reach = low / 2 + high / 2, high / 2 - low / 2
+            low = np.where(self._bounded, space.low, 0).astype(np.float64)
+            high = np.where(self._bounded, space.high, 0).astype(np.float64)
+            self._middle = low / 2 + high / 2
+            self._reach = high / 2 - low / 2
             self._is_bounded = bool(self._bounded.all())
             self.decode = self._scaled
         elif isinstance(space, spaces.MultiBinary):
@@ -67,11 +69,14 @@ class Actions:
         return int(self.space.start) + int(action)
 
     def _scaled(self, outputs: Any) -> Any:
-        space, raw = self.space, outputs.reshape(self.space.shape)
+        space = self.space
+        raw = outputs.reshape(space.shape)
         action: Array = self._middle + self._reach * np.tanh(raw)
         if not self._is_bounded:
             action = np.where(self._bounded, action, raw).clip(space.low, space.high)
-        return (action if space.dtype.kind == "f" else action.round()).astype(space.dtype)
+        if space.dtype.kind != "f":
+            action = action.round()
+        return action.astype(space.dtype)
 
     def _switched(self, outputs: Any) -> Any:
         return (outputs > 0).reshape(self.space.shape).astype(self.space.dtype)

@@ -21,6 +21,16 @@ def wrong(what: str, value: Any, expected: str) -> InputError:
     return InputError(f"The environment's {what} is {reprlib.repr(value)}. It must be {expected}.")
 
 
+def checked_space(environment: Any, name: str) -> Any:
+    """Return an environment's "observation_space" or "action_space", or raise InputError."""
+    from gymnasium import spaces
+
+    space = getattr(environment, name, None)
+    if not isinstance(space, spaces.Space):
+        raise wrong(f"`{name}`", space, "one of `gymnasium.spaces`, set in its `__init__`")
+    return space
+
+
 def checked_reset(outcome: Any) -> tuple[Any, Any]:
     """Return the observation and the info that `reset` gave, or raise InputError."""
     if not isinstance(outcome, tuple | list) or len(outcome) != 2 or not _is_info(outcome[1]):
@@ -54,9 +64,11 @@ def checked_numbers(value: Any, shape: tuple[int, ...], what: str) -> Array:
     try:
         array = np.asarray(value)
         if array.dtype.kind not in _NUMBER_KINDS:
+            if array.dtype.kind == "c":  # The cast would drop the imaginary parts.
+                raise TypeError
             array = array.astype(np.float64)
-    except (TypeError, ValueError):
-        raise wrong(what, value, f"numbers of shape {shape}") from None
+    except (TypeError, ValueError, OverflowError):
+        raise wrong(what, value, f"real numbers of shape {shape}") from None
     if array.shape != shape and array.squeeze().shape != tuple(n for n in shape if n != 1):
         if value is None:
             raise wrong(what, value, f"numbers of shape {shape}")
@@ -75,12 +87,14 @@ def checked_numbers(value: Any, shape: tuple[int, ...], what: str) -> Array:
 def observation_check(space: Any, what: str = "observation") -> Check:
     """Build a function that raises InputError for an observation that does not fit `space`.
 
-    The bounds and the dtype of a Box are not checked: many sound environments overstep them.
+    The bounds of a Box are not checked: many sound environments overstep them.
     """
     from gymnasium import spaces
 
     if isinstance(space, spaces.Box | spaces.MultiBinary):
-        return partial(checked_numbers, shape=space.shape, what=what)
+        if space.dtype.kind == "f":
+            return partial(checked_numbers, shape=space.shape, what=what)
+        return partial(_check_whole_numbers, space=space, what=what)
     if isinstance(space, spaces.Discrete):
         choices = range(space.start, space.start + space.n)
         return partial(_check_choice, choices=choices, what=what)
@@ -93,12 +107,23 @@ def observation_check(space: Any, what: str = "observation") -> Check:
     return partial(_check_contained, space=space, what=what)
 
 
+def _check_whole_numbers(value: Any, space: Any, what: str) -> None:
+    """Refuse numbers that flattening would alter, as it casts them to the space's dtype."""
+    array = checked_numbers(value, space.shape, what)
+    if array.dtype == space.dtype:
+        return
+    with np.errstate(invalid="ignore"):
+        is_altered = array.astype(space.dtype) != array
+    if is_altered.any():
+        raise wrong(what, value, f"whole numbers that fit its space's dtype, {space.dtype}")
+
+
 def _check_choice(value: Any, choices: range, what: str) -> None:
     if type(value) is int and value in choices:
         return
     expected = f"a whole number from {choices[0]} to {choices[-1]}"
     number = _one_number(value, what, expected)
-    if np.asarray(value).dtype.kind == "f" or int(number) not in choices:
+    if np.asarray(value).dtype.kind in "fSU" or int(number) not in choices:
         raise wrong(what, value, expected)
 
 
@@ -128,7 +153,7 @@ def _check_contained(value: Any, space: Any, what: str) -> None:
 def _one_number(value: Any, what: str, expected: str) -> float:
     try:
         number = float(np.asarray(value).item())
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise wrong(what, value, expected) from None
     if not math.isfinite(number):
         raise wrong(what, value, expected)

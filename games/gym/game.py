@@ -8,14 +8,15 @@ import contextlib
 import copy
 import dataclasses
 import importlib
+import traceback
 from typing import Any
 
 import numpy as np
 
 from games.contract import Game, Record
-from games.errors import InputError, require_extra
+from games.errors import InputError, require_extra, shortened
 from games.gym.actions import Actions
-from games.gym.checks import checked_reset, checked_step
+from games.gym.checks import checked_reset, checked_space, checked_step
 from games.gym.closer import Closer
 from games.gym.masks import discrete_mask
 from games.gym.observer import Flat
@@ -49,21 +50,18 @@ class Gym(Game):
     def __post_init__(self) -> None:
         super().__post_init__()
         require_extra("gymnasium", f"game={self.name}")
-        import gymnasium
-
         self._spec: Any = None
         try:
             environment = self.make()
-        except (gymnasium.error.Error, ImportError, TypeError) as error:
+        except Exception as error:
             if type(self).make is not Gym.make:
                 raise
-            reason = str(error).partition(" with kwargs")[0].rstrip(".")
-            raise InputError(f"game.id={self.id} cannot be made: {reason}.") from None
+            raise InputError(f"game.id={self.id} cannot be made: {self._reason(error)}.") from error
         with contextlib.closing(Closer(environment)):
             own_limit = environment.spec and environment.spec.max_episode_steps
             self._limit = self.max_steps or own_limit or _UNLIMITED_STEPS
-            self.observation_space = environment.observation_space
-            self.controls = Actions(environment.action_space)
+            self.observation_space = checked_space(environment, "observation_space")
+            self.controls = Actions(checked_space(environment, "action_space"))
         vars(self).update(actions=self.controls.names, continuous=not self.controls.is_choice)
         if self._spec and self._spec.version is not None:
             self.id = _with_version(self.id, self._spec)
@@ -96,7 +94,10 @@ class Gym(Game):
             state.environment = self.make()
             state.closer = Closer(state.environment)
         state.observation, state.info = checked_reset(state.environment.reset(seed=int(seed)))
-        state.score, state.steps, state.terminated, state.truncated = 0.0, 0, False, False
+        state.score = 0.0
+        state.steps = 0
+        state.terminated = False
+        state.truncated = False
 
     def step(self, state: Record, tables: Record, action: Any) -> bool:
         if self.controls.has_groups and (mask := _mask_in(state.info)) is not None:
@@ -122,6 +123,19 @@ class Gym(Game):
         if hasattr(state, "closer"):
             state.closer.close()
             del state.environment, state.closer
+
+    def _reason(self, error: Exception) -> str:
+        """Say why making the environment raised `error`, and where, if the error does not."""
+        import gymnasium
+
+        text = str(error).partition(" with kwargs")[0].rstrip(".")
+        if isinstance(error, gymnasium.error.Error | ImportError | TypeError):
+            return text
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        reason = f"{place.filename}, line {place.lineno}: {type(error).__name__}: {text}"
+        if self.options:
+            reason += f". Its game.options are {shortened(self.options)}"
+        return reason
 
 
 def _with_version(name: str, spec: Any) -> str:

@@ -12,7 +12,8 @@ from games.moves import legal_moves
 from games.random_agent import RandomAgent
 from games.settings import setting
 
-_SAMPLE_STEPS, _SAMPLE_EPISODES = 5000, 100
+_SAMPLE_STEPS = 5000
+_SAMPLE_EPISODES = 100
 
 
 class Flat(Observer):
@@ -35,8 +36,12 @@ class Flat(Observer):
         space = self.game.observation_space
         if not space.is_np_flattenable:
             raise InputError(f"The observation space {space} has no fixed size. Wrap it in one.")
-        self._size, self._is_box = spaces.flatdim(space), isinstance(space, spaces.Box)
-        self._shape, self._check = space.shape, observation_check(space)
+        self._size = spaces.flatdim(space)
+        if self._size == 0:
+            raise InputError(f"The observation space {space} is empty. A net needs an input.")
+        self._is_box = isinstance(space, spaces.Box)
+        self._shape = space.shape
+        self._check = observation_check(space)
         if self.scale and not (self.mean or self.std):
             self.mean, self.std = self._measure()
         if self.scale and len(self.mean) == len(self.std) != self._size:
@@ -45,18 +50,22 @@ class Flat(Observer):
                 f"environment has {self._size}. A saved genome keeps the scaling that it was "
                 "evolved with: if the environment has changed since, start a new run."
             )
-        if {len(self.mean), len(self.std)} != {self._size if self.scale else 0}:
+        needed = self._size if self.scale else 0
+        if len(self.mean) != needed or len(self.std) != needed:
             raise InputError(
                 f"observer.mean and observer.std need observer.scale=true, and {self._size} "
                 "numbers each. A saved genome keeps the scaling that it was evolved with."
             )
-        self._mean, self._std = np.array(self.mean), np.array(self.std)
+        self._mean = np.array(self.mean)
+        self._std = np.array(self.std)
 
     @property
     def features(self) -> tuple[str, ...]:
         names = [f"observation[{index}]" for index in range(self._size)]
-        scaled = zip(names, self.mean, self.std, strict=False)
-        return tuple([f"({name} - {mean}) / {std}" for name, mean, std in scaled] or names)
+        if not self.scale:
+            return tuple(names)
+        scaled = zip(names, self.mean, self.std, strict=True)
+        return tuple(f"({name} - {mean}) / {std}" for name, mean, std in scaled)
 
     @property
     def usage(self) -> str:
@@ -94,7 +103,9 @@ class Flat(Observer):
         agent: Any = RandomAgent(game=game)
         memory = agent.new_memory()
         values = np.zeros(len(game.actions))
-        count, mean, squares = 0, np.zeros(self._size), np.zeros(self._size)
+        count = 0
+        mean = np.zeros(self._size)
+        squares = np.zeros(self._size)
         for seed in range(_SAMPLE_EPISODES):
             game.reset(state, None, seed)
             agent.start_episode(memory, seed)
@@ -109,5 +120,15 @@ class Flat(Observer):
                 choice = np.argmax(values * legal_moves(game, state, None))
                 alive = game.step(state, None, values if game.continuous else choice)
         std = np.sqrt(squares / count)
-        columns = (mean, np.where(std > 1e-6, std, 1))
-        return tuple(tuple(float(f"{value:.5g}") for value in column) for column in columns)
+        if not np.isfinite(std).all():
+            index = np.flatnonzero(~np.isfinite(std))[0]
+            raise InputError(
+                f"observer.scale cannot measure entry {index} of the environment's observation: "
+                "its numbers are too large. Clip them in a wrapper."
+            )
+        return _rounded(mean), _rounded(np.where(std > 1e-6, std, 1))
+
+
+def _rounded(values: Array) -> tuple[float, ...]:
+    """Return the values with five digits each, as a config shows them."""
+    return tuple(float(f"{value:.5g}") for value in values)

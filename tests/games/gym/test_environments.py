@@ -59,6 +59,10 @@ def test_a_wrong_observation_stops_the_run(seen, words, scale, error):
         (spaces.Tuple([TWO, TWO]), (0, 1), (0, 1, 1), "in Tuple"),
         (spaces.Dict(a=FOUR), {"a": [0] * 4}, {"a": [0]}, r"observation\['a'\] has shape"),
         (spaces.Dict(a=TWO), {"a": 0, "b": 9}, {"b": 0}, "in Dict"),
+        (FOUR, [0, 0, 0, 0], np.full(4, 1j), "real numbers"),
+        (TWO, True, "1", "from 0 to 1"),
+        (spaces.MultiBinary(2), [0.0, 1.0], [0, 0.5], "whole numbers"),
+        (spaces.Dict(a=spaces.Box(0, 9, (1,), np.uint8)), {"a": [255]}, {"a": [256]}, "uint8"),
         (spaces.Text(2), "ab", "abc", "in Text"),
     ],
 )
@@ -86,6 +90,34 @@ def test_an_observation_must_fit_its_space(space, sound, wrong, words):
 def test_a_wrong_result_is_named(check, outcome, words):
     with pytest.raises(evo.InputError, match=words):
         check(outcome)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "words"),
+    [
+        ({"space": None}, "`observation_space` is None"),
+        ({"actions": 2}, "`action_space` is 2"),
+        ({"space": spaces.Box(0, 1, (0,))}, "is empty"),
+    ],
+)
+def test_a_space_that_cannot_be_used_is_named(keywords, words):
+    with pytest.raises(evo.InputError, match=words):
+        train(lambda: Scripted(**keywords))
+
+
+def test_numbers_too_large_to_scale_are_named():
+    class Diverging(Scripted):
+        def step(self, action):
+            self.seen = [0, 1e200 * self.steps, 0, 0]
+            return super().step(action)
+
+    with np.errstate(over="ignore"), pytest.raises(evo.InputError, match="measure entry 1"):
+        train(Diverging, observer={"scale": True})
+
+
+def test_an_option_that_the_environment_stumbles_over_is_shown():
+    with pytest.raises(evo.InputError, match=r"frozen_lake.py, line \d+: KeyError.*map_name"):
+        Gym(id="FrozenLake-v1", options={"map_name": "5x5"})
 
 
 def test_numpy_values_are_sound_results():
