@@ -48,7 +48,7 @@ def render(frame: Frame, width: int, notes: Sequence[str] = ()) -> "Image":
 
     lines = []
     for note in notes:
-        lines += textwrap.wrap(note, (width - 2 * _TEXT_MARGIN) // _NOTE_LETTER_WIDTH)
+        lines += textwrap.wrap(_one_line(note), (width - 2 * _TEXT_MARGIN) // _NOTE_LETTER_WIDTH)
     full_height = height + _CAPTION_HEIGHT + _NOTE_HEIGHT * len(lines)
     picture = Image.new("RGB", (width, full_height), _CAPTION_PAPER)
     left = (width - large.width // _SMOOTHING) // 2
@@ -57,7 +57,7 @@ def render(frame: Frame, width: int, notes: Sequence[str] = ()) -> "Image":
     pen = ImageDraw.Draw(picture)
     room = width - 2 * _TEXT_MARGIN
     place = (_TEXT_MARGIN, height + _CAPTION_HEIGHT / 2)
-    caption = frame.caption.replace("\n", " ")
+    caption = _one_line(frame.caption)
     pen.text(place, caption, _CAPTION_INK, _fitting_font(caption, _CAPTION_SIZE, room), anchor="lm")
     for number, line in enumerate(lines):
         place = (_TEXT_MARGIN, height + _CAPTION_HEIGHT - 2 + _NOTE_HEIGHT * number)
@@ -98,7 +98,13 @@ def _draw_shapes(image: "Image", shapes: Sequence[Shape], scale: float) -> None:
                 pen.polygon(pixel_centres(points), colour)
             case Text(x, y, size, text, colour):
                 font = _font(round(size * scale))
-                pen.text((x * scale, y * scale), text, colour, font, anchor="mm")
+                lines = "\n".join(text.splitlines())  # Pillow fails on any other line break.
+                pen.text((x * scale, y * scale), lines, colour, font, anchor="mm")
+
+
+def _one_line(text: str) -> str:
+    """Return a text with a space for each line break, of whatever kind."""
+    return " ".join(text.splitlines())
 
 
 def _fitting_font(line: str, size: int, room: int) -> Any:

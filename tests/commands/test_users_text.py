@@ -180,3 +180,12 @@ def test_a_recording_keeps_the_names_of_its_features():
     assert load_recording(Path("data.csv"), names).features.tolist() == features.tolist()
     with pytest.raises(evo.InputError, match=r"\['label'\] cannot be columns"):
         save_recording(Path("data.csv"), recording, ["a", "b", "c", "label"])
+
+
+@pytest.mark.parametrize("line_break", ["\r\n", "\r", "\x85", "\N{PARAGRAPH SEPARATOR}"])
+def test_any_line_break_is_drawn_as_a_newline_is(line_break):
+    def pixels(text):
+        frame = Frame(1, 1, "#000000", [Text(0.5, 0.5, 0.1, text, "#ffffff")], text)
+        return render(frame, 200, [text]).tobytes()
+
+    assert pixels(f"one{line_break}two") == pixels("one\ntwo")
