@@ -74,20 +74,23 @@ class Answers:
     def position(self, asked: Question) -> Tree:
         """The picture at the cursor, and if asked for, that of the move that led there."""
         line = self._whole_line(asked)
-        game, tables, cursor = line.game, line.tables, line.link.cursor
+        game = line.game
+        tables = line.tables
+        cursor = line.link.cursor
         state, alive = line.state_after(cursor)
         reel = Reel()
         sprites = []
         if asked.motion and cursor and game.motion:
             before = line.state_after(cursor - 1)[0]
             sprites = game.motion(before, line.played[-1], state, tables)
+        legal = [False] * len(game.actions)
+        if alive:
+            legal = legal_moves(game, state, tables).tolist()
         return {
             "frame": reel.frame(picture(game, tables, state)),
             "motion": [reel.sprite(sprite) for sprite in sprites],
             "shapes": reel.shapes,
-            "legal": legal_moves(game, state, tables).tolist()
-            if alive
-            else [False for _ in game.actions],
+            "legal": legal,
             "ways": ways(game, tables, state),
         }
 
