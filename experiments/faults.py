@@ -11,6 +11,7 @@ between two writes of `history.csv`, which an unharmed run writes once a second.
 
 import collections
 import contextlib
+import itertools
 import random
 import shlex
 import signal
@@ -134,13 +135,14 @@ class HarmedRun:
 
 
 def harm(run: HarmedRun, count: int, dice: random.Random) -> dict[str, list[float]]:
-    """Cause `count` faults, one after another. Return the stalls, by the kind of fault."""
+    """Cause `count` faults, of each kind in equal numbers. Return the stalls, by kind."""
     faults = [run.kill_driver, run.kill_worker, run.stop_worker, run.kill_node, run.cut_link]
+    planned = list(itertools.islice(itertools.cycle(faults), count))
+    dice.shuffle(planned)
     stalls = collections.defaultdict(list)
     run.longest_stall()
-    for number in range(1, count + 1):
+    for number, fault in enumerate(planned, 1):
         time.sleep(dice.uniform(0, 1))
-        fault = dice.choice(faults)
         repair = fault()
         stall = run.longest_stall()
         repair()
@@ -181,7 +183,9 @@ def main() -> int:
 
     print_header("Fault", "Times", "Median stall", "Longest")
     for name, seconds in sorted(stalls.items()):
-        print_row(name, len(seconds), f"{statistics.median(seconds):.1f} s", f"{max(seconds):.1f} s")
+        print_row(
+            name, len(seconds), f"{statistics.median(seconds):.1f} s", f"{max(seconds):.1f} s"
+        )
     verdict = "the same as" if is_same else "NOT the same as"
     print(f"\nAfter {generations:,} generations, the bytes are {verdict} an unbroken run's.")
     return 0 if is_same else 1

@@ -27,25 +27,29 @@ POPS = (10_000, 100_000)
 
 
 def by_workers(player: Player, genomes: Array) -> None:
-    """Print the rate of one worker and of two, on each backend."""
+    """Print the rate of one worker and of two on each backend, all four taking turns."""
 
     def steps_on(arena: Arena) -> float:
         measures = arena.play(genomes, training_seeds(0, 0, 5))
         return float(measures[..., player.game.stats.index("steps")].sum())
 
-    print_header("Backend", "M steps a second, one worker", "Two", "Ratio")
-    for kind in (Local(), Ray(fallback=False)):
-        with launch(kind, 2) as both:
-            arenas = {"one": Arena(both.split(2)[0], player), "two": Arena(both, player)}
-            works = {name: functools.partial(steps_on, arena) for name, arena in arenas.items()}
-            rates = take_turns(works, rounds=41, clock=time.perf_counter)
-        one = rates["one"]
-        two = rates["two"]
+    with launch(Local(), 2) as local, launch(Ray(fallback=False), 2, threaded=True) as ray:
+        backends = {"local 1": local.part(of=2), "local 2": local}
+        backends |= {"ray 1": ray.part(of=2), "ray 2": ray}
+        works = {
+            name: functools.partial(steps_on, Arena(backend, player))
+            for name, backend in backends.items()
+        }
+        rates = take_turns(works, rounds=61, clock=time.perf_counter)
+    print_header("Backend", "M steps a second, one worker", "Two", "Ratio", "Two, against `local`")
+    for name in ("local", "ray"):
+        one, two = rates[f"{name} 1"], rates[f"{name} 2"]
         print_row(
-            f"`{kind.name}`",
+            f"`{name}`",
             f"{np.median(one) / 1e6:.1f}",
             f"{np.median(two) / 1e6:.1f}",
             f"{np.median(two / one):.2f}",
+            f"{np.median(two / rates['local 2']):.0%}",
         )
 
 

@@ -12,8 +12,9 @@ from experiments.tables import print_header, print_row
 CASES = {
     "`--help`": ["--help"],
     "A config error": ["game=snake", "pop=none"],
-    "The first generation, `local`": ["game=snake", "generations=1", "backend=local"],
-    "The first generation, `ray`": ["game=snake", "generations=1", "backend=ray"],
+    "The first generation, by default": ["game=snake", "generations=1"],
+    "The first generation, `backend=local`": ["game=snake", "generations=1", "backend=local"],
+    "The first generation, `backend=ray`": ["game=snake", "generations=1", "backend=ray"],
 }
 
 

@@ -16,8 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from games.errors import MAX_DIGITS, InputError
-from games.errors import shortened as shortened
+from games.errors import MAX_DIGITS, InputError, shortened
 
 MAX_DEPTH = 32
 MAX_VALUES = 100_000

@@ -4,6 +4,7 @@ import contextlib
 import mimetypes
 import ntpath
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -31,28 +32,25 @@ WINDOWS = SimpleNamespace(platform="win32")
 def test_on_windows_ray_gets_the_users_temporary_folder_and_a_private_profile(
     monkeypatch, tmp_path
 ):
-    seen = {}
-
-    def init(_temp_dir, **settings):
-        seen["folder"] = Path(_temp_dir)
-        # This is how Ray looks for the file that keeps it from the metadata addresses.
-        seen["config"] = Path(ntpath.expanduser("~/ray_bootstrap_config.yaml")).read_text()
-
-    monkeypatch.setitem(sys.modules, "ray", SimpleNamespace(init=init, shutdown=lambda: None))
-    monkeypatch.setattr(cluster, "sys", WINDOWS)
+    monkeypatch.setattr(cluster, "sys", SimpleNamespace(platform="win32", executable="python"))
     monkeypatch.setattr(cluster, "_confine_to_loopback", lambda: None)
     monkeypatch.setattr(cluster, "janitor", lambda folder: contextlib.nullcontext({}))
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.setenv("USERPROFILE", r"C:\Users\Ada")
-    with cluster.ray_cluster(1):
-        assert os.environ["USERPROFILE"] == r"C:\Users\Ada"
-    assert seen["folder"].parent == tmp_path
-    assert seen["config"] == "{}"
+    with mock.patch.object(subprocess, "Popen") as start_head:
+        cluster.EmbeddedCluster(1).close()
+    assert os.environ["USERPROFILE"] == r"C:\Users\Ada"
+    with mock.patch.dict(os.environ, start_head.call_args.kwargs["env"]):
+        # This is how Ray looks for the file that keeps it from the metadata addresses.
+        config = Path(ntpath.expanduser("~/ray_bootstrap_config.yaml"))
+    assert config.parent.parent == tmp_path
+    assert config.read_text() == "{}"
 
 
 def test_on_windows_ctrl_c_does_not_reach_the_janitor(monkeypatch):
     monkeypatch.setattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0x200, raising=False)
-    with mock.patch.object(subprocess, "Popen") as popen, janitor.janitor("folder"):
+    on_windows = runpy.run_path(janitor.__file__)
+    with mock.patch.object(subprocess, "Popen") as popen, on_windows["janitor"]("folder"):
         assert popen.call_args.kwargs["creationflags"] == 0x200
 
 

@@ -15,8 +15,9 @@ def test_a_run_gives_what_it_gave_in_the_release(name, tmp_path):
     assert result_of(name, tmp_path / "run") == RECORDED[name]
 
 
-def test_the_default_backend_is_ray_and_gives_the_same_bytes_as_local(tmp_path):
+def test_an_unbroken_run_on_ray_gives_the_same_bytes_as_local(tmp_path):
     words = [f"{key}={value}" for key, value in RUNS["ga"].items()]
-    python("-m", "evo.run", *words, "workers=2", "out=run")
-    assert json.loads((tmp_path / "run/summary.json").read_text())["backend"] == "ray"
+    python("-m", "evo.run", *words, "backend=ray", "workers=2", "out=run")
+    summary = json.loads((tmp_path / "run/summary.json").read_text())
+    assert (summary["backend"], summary["played"]) == ("ray", {"ray": 1})
     assert training_result(tmp_path / "run") == RECORDED["ga"]

@@ -9,6 +9,7 @@ import evo
 from evo import eval as evaluate
 from evo import run
 from evo.backends.launch import Local, launch
+from evo.backends.order import Request
 from evo.config import group_files
 from evo.config.compose import Composer
 from evo.training.listeners.base import Listener
@@ -17,26 +18,13 @@ from evo.training.session import carry_out
 from tests.support.players import forget
 from tests.support.runs import ROOT, SMALL
 from tests.support.tutorial import TINY, write_flappy
-
-
-class Squares:
-    def prepare(self, timeout):
-        self.power = 2
-        return ""
-
-    def rest(self):
-        pass
-
-    close = rest
-
-    def run(self, piece, timeout):
-        return piece**self.power
+from tests.support.workers import Squares
 
 
 def test_a_backend_runs_work_that_is_no_game():
     with launch(Local(), 3) as backend:
-        results = dict(backend.run(Squares(), range(10, 30)))
-    assert results == {number: (10 + number) ** 2 for number in range(20)}
+        results = dict(backend.start(Request(Squares(), range(10, 30))).results())
+    assert results == {number: number**2 for number in range(10, 30)}
 
 
 class Diary(Listener):

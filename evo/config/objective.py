@@ -13,8 +13,7 @@ from evo.plugins.fingerprint import describe_object, load_code
 from evo.plugins.named import names_code
 from evo.rollout.stats import StatTable, UnknownStatError
 from games.contract import Array, FitnessFunction, Game, Stats
-from games.errors import InputError
-from games.free_values import shortened
+from games.errors import InputError, shortened
 from games.hashing import is_own
 
 

@@ -20,8 +20,7 @@ from evo.plugins.saved import as_saved
 from evo.policies.base import Player
 from evo.rollout.seeds import MAX_EPISODES
 from games.contract import Array, FitnessFunction
-from games.errors import InputError, require_extra, suggest
-from games.free_values import shortened
+from games.errors import InputError, require_extra, shortened, suggest
 from games.settings import Configurable, setting
 
 MAX_ISLANDS = 1024

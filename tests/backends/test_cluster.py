@@ -109,6 +109,30 @@ print(ray.is_initialized())
     assert out.split()[-2:] == ["True", "True"]
 
 
+def test_an_autoscaler_is_shown_no_demand_unless_more_workers_are_asked_for(cluster):
+    script = """
+import ray
+from evo.backends.launch import Ray, launch
+from tests.support.runs import wait_until
+ray.init()
+def demand():
+    actors = ray._private.state.actors().values()
+    groups = ray.util.placement_group_table().values()
+    waiting_actors = sum(actor["State"] == "PENDING_CREATION" for actor in actors)
+    return waiting_actors + sum(group["state"] == "PENDING" for group in groups)
+cpus = int(ray.cluster_resources()["CPU"])
+with launch(Ray(), "auto") as backend:
+    wait_until(lambda: backend.cores() == cpus)
+    print(demand())
+with launch(Ray(), cpus + 2) as backend:
+    wait_until(lambda: backend.cores() == cpus and demand() == 2)
+    print(demand())
+wait_until(lambda: demand() == 0)
+"""
+    out = python("-c", script, RAY_ADDRESS=cluster.address, **cluster.environment)
+    assert out.split()[-2:] == ["0", "2"]
+
+
 def test_a_wrong_token_is_a_clear_error(cluster):
     wrong = cluster.environment | {"RAY_AUTH_TOKEN": "0" * 64, "RAY_ADDRESS": cluster.address}
     status, text = finish(start("-m", "evo.run", "out=run", **wrong))

@@ -4,9 +4,11 @@ import json
 
 import pytest
 
+import evo
 from evo.backends import launch
+from evo.backends.ray.join import reason_of
 from evo.run import main
-from tests.support.runs import SMALL_WORDS, python
+from tests.support.runs import SMALL_WORDS, outcome, python
 
 INSPECT = """
 import json, os, signal
@@ -55,13 +57,85 @@ def test_embedded_ray_plays_in_several_processes_on_loopback_only():
     assert seen["handler_restored"]
 
 
+HAND_OVER = """
+from contextlib import nullcontext
+from pathlib import Path
+from evo.backends.ray.cluster import EmbeddedCluster
+from evo.training.listeners.base import Listener
+from evo.training.plan import plan_run
+from evo.training.session import carry_out
+from tests.support.runs import SMALL, wait_until
+
+connect, generations = EmbeddedCluster.connect, []
+def connect_after_the_third_generation(cluster):
+    wait_until(lambda: 3 in generations)
+    connect(cluster)
+EmbeddedCluster.connect = connect_after_the_third_generation
+
+class WaitsForRay(Listener):
+    def update(self, now):
+        generations.append(now.generations)
+        if now.generations == 3:
+            wait_until(lambda: backend.workers()[0].kind == "ray")
+
+plan = plan_run(SMALL | {"generations": 8, "workers": 2})
+with plan.launcher() as backend:
+    carry_out(plan, Path("run"), nullcontext(backend), [WaitsForRay()])
+    print([worker.cores for worker in backend.workers()])
+"""
+
+
+def test_the_default_plays_on_threads_until_ray_is_up_and_then_on_one_actor(small_run):
+    assert python("-c", HAND_OVER).splitlines()[-1] == "[2]"
+    summary = evo.Run("run").summary
+    assert summary["backend"] == "ray"
+    assert 0 < summary["played"]["local"] < 1
+    assert sum(summary["played"].values()) == pytest.approx(1, abs=0.001)
+    assert outcome("run") == outcome(small_run.path)
+
+
+STOPPED_WORKER = """
+import psutil
+import numpy as np
+from evo.backends.launch import Ray, launch
+from evo.rollout.arena import Arena
+from evo.training.plan import plan_run
+from tests.support.runs import SMALL
+
+config = plan_run(SMALL).config
+work = config.new_algorithm().ask(), np.arange(3)
+with launch(Ray(fallback=False), 2, threaded=True) as backend:
+    arena = Arena(backend, config.player)
+    before = arena.play(*work)
+    family = psutil.Process().children(recursive=True)
+    (actor,) = [one for one in family if "ray::Actor" in " ".join(one.cmdline())]
+    actor.suspend()
+    print((arena.play(*work) == before).all(), actor.status())
+"""
+
+
+@pytest.mark.slow
+def test_a_spare_takes_over_when_the_only_actor_is_stopped():
+    assert python("-c", STOPPED_WORKER).splitlines()[-1] == "True stopped"
+
+
+def test_a_message_about_versions_keeps_the_versions():
+    error = RuntimeError(
+        "Version mismatch: The cluster was started with:\n    Ray: 2.61.0\n    Python: 3.12.1\n"
+        "This process on node 127.0.0.1 was started with:\n    Ray: 2.62.0\n    Python: 3.11.7\n"
+    )
+    reason = reason_of(error)
+    assert "\n" not in reason
+    assert all(version in reason for version in ("2.61.0", "3.12.1", "2.62.0", "3.11.7"))
+
+
 def test_a_ray_that_was_imported_without_the_settings_is_not_started():
     script = """
 import sys, types
 sys.modules["ray"] = types.SimpleNamespace(is_initialized=lambda: False)  # It has no `init`.
-from evo.backends.ray.cluster import ray_cluster
+from evo.backends.ray.cluster import EmbeddedCluster
 try:
-    ray_cluster(1).__enter__()
+    EmbeddedCluster(1)
 except RuntimeError as error:
     print(error)
 """
@@ -73,7 +147,7 @@ def broken_ray(monkeypatch):
     def fail(cpus):
         raise RuntimeError("no room for sockets\nand a long story")
 
-    monkeypatch.setattr(launch, "ray_cluster", fail)
+    monkeypatch.setattr(launch, "EmbeddedCluster", fail)
 
 
 def test_the_default_falls_back_with_one_line(broken_ray, capsys, tmp_path):

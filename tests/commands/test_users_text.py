@@ -164,7 +164,7 @@ def test_a_trait_that_would_spoil_the_history_is_refused(name):
 
 def test_a_history_refuses_a_column_that_it_could_not_read_back():
     with pytest.raises(evo.InputError, match="no comma or line break"):
-        History().appended({"low, high": 1})
+        History().extended([{"low, high": 1}])
 
 
 def test_a_stat_with_the_micro_sign_is_an_attribute():

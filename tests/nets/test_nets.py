@@ -20,9 +20,8 @@ NETS = st.builds(
 
 def sample(net, rows):
     rng = np.random.default_rng(net.genes)
-    return np.float32(rng.normal(0, 0.3, net.genes)), np.float32(
-        rng.normal(size=(rows, net.inputs))
-    )
+    genome, inputs = rng.normal(0, 0.3, net.genes), rng.normal(size=(rows, net.inputs))
+    return genome.astype(np.float32), inputs.astype(np.float32)
 
 
 def test_the_genome_is_each_row_major_matrix_and_then_its_bias():
@@ -38,7 +37,7 @@ def test_the_genome_is_each_row_major_matrix_and_then_its_bias():
 @given(NETS, st.integers(0, 20))
 def test_the_kernel_agrees_with_numpy(net, rows):
     genome, inputs = sample(net, rows)
-    exact = numpy_pass(net, np.float64(genome), np.float64(inputs))[0]
+    exact = numpy_pass(net, genome.astype(float), inputs.astype(float))[0]
     np.testing.assert_allclose(run_net(net, genome, inputs), exact, rtol=2e-5, atol=2e-5)
 
 

@@ -2,39 +2,82 @@ import itertools
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import evo
 from evo.backends.launch import Local, launch
+from evo.backends.task import Workplace
 from evo.rollout.arena import Arena
-from evo.rollout.batches import cut
+from evo.rollout.batches import cut, dealing_order, genomes_and_seeds
+from evo.rollout.play_task import Episodes, PlayTask
 from evo.rollout.seeds import RANGES, held_out_seeds, training_seeds
+from evo.rollout.stats import StatTable
+from evo.training.plan import plan_run
+from tests.support.runs import SMALL
 
 
 @given(
-    st.integers(1, 400), st.integers(1, 400), st.integers(1, 9), st.floats(0, 200), st.booleans()
+    st.integers(1, 400),
+    st.integers(1, 400),
+    st.integers(1, 9),
+    st.floats(0, 200),
+    st.integers(20, 10**6),
 )
-def test_batches_cover_every_episode_once(genomes, seeds, workers, calls, fine):
+def test_batches_cover_every_episode_once(genomes, seeds, workers, calls, largest):
     played = np.zeros((genomes, seeds))
-    for batch in cut(np.zeros((genomes, 3)), seeds, workers, calls, fine):
-        assert played[batch].size
-        played[batch] += 1
+    for batch in cut(range(played.size), seeds, workers, calls, largest):
+        block = played[genomes_and_seeds(batch, seeds)]
+        assert block.size == len(batch) > 0
+        block += 1
     assert (played == 1).all()
 
 
 @pytest.mark.parametrize(("pop", "workers"), [(100, 2), (100, 16), (1000, 16), (1000, 200)])
 @pytest.mark.parametrize("long_share", [0.01, 0.1, 0.5])
 def test_workers_finish_together_when_episodes_differ_a_hundredfold(pop, workers, long_share):
-    lengths = np.where(np.arange(pop) < pop * long_share, 100, 1)[:, None] * np.ones(5)
+    lengths = np.repeat(np.where(dealing_order(pop) < pop * long_share, 100, 1), 5)
     busy_until = np.zeros(workers)
-    for batch in cut(np.zeros((pop, 3)), 5, workers, 100, False):
+    for batch in cut(range(5 * pop), 5, workers, calls=100, largest=5 * pop):
         busy_until[busy_until.argmin()] += lengths[batch].sum()
     assert busy_until.max() <= 1.1 * lengths.sum() / workers + 500  # One long genome
 
 
-def test_a_huge_population_goes_in_batches_of_bounded_size():
-    genomes = np.broadcast_to(np.float32(0), (100_000, 623))
-    assert max(len(rows) for rows, _ in cut(genomes, 5, 2, 1, False)) * 623 * 4 <= 8 * 2**20
+def test_a_huge_population_is_copied_in_batches_of_bounded_size(small_run, monkeypatch):
+    task, sizes = PlayTask(small_run.best.player), []
+
+    def note_size(genomes, seeds, timeout):
+        sizes.append(genomes.nbytes)
+        return np.zeros((len(genomes), len(seeds), small_run.best.player.game.measures))
+
+    monkeypatch.setattr(task._guarded, "play", note_size)
+    work = Episodes.of(np.broadcast_to(np.float32(0), (30_000, 623)), np.arange(5), core_seconds=0)
+    task.run(work.numbers, Workplace(timeout=100, shared=work))
+    assert sum(sizes) == work.genomes.nbytes
+    assert max(sizes) <= 8 * 2**20
+
+
+@pytest.mark.parametrize("formula", ["squared", "exp(steps / 37) ** 1.7 - log(1 + fruits) / steps"])
+@settings(max_examples=15)
+@given(genomes=st.integers(1, 41), seeds=st.integers(1, 7), cores=st.integers(1, 9))
+def test_workers_score_as_the_driver_would(formula, genomes, seeds, cores):
+    config = plan_run(SMALL | {"fitness": formula}).config
+    with launch(Local(), cores) as backend:
+        arena = Arena(backend, config.player, config.scorer)
+        played = arena.start(config.new_algorithm().ask()[:genomes], np.arange(seeds)).result()
+    on_driver = config.fitness(StatTable(config.player.game.stats, played.measures))
+    assert played.values.tobytes() == on_driver.tobytes()
+
+
+def test_a_users_fitness_function_sees_the_whole_generation():
+    shapes = set()
+
+    def relative(stats):
+        shapes.add(stats.score.shape)
+        return stats.score - stats.score.mean()
+
+    evo.train(**SMALL, fitness=relative, generations=1, workers=3)
+    assert (SMALL["pop"], SMALL["episodes"]) in shapes
 
 
 def test_a_failure_in_a_worker_reaches_the_caller(small_run):

@@ -2,7 +2,6 @@ import errno
 import os
 import random
 import threading
-from concurrent.futures import Future
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +10,7 @@ import pytest
 import evo
 import games
 from evo import run
-from evo.backends.scheduler import Backend
-from evo.backends.task import WorkerLostError, perform
+from evo.backends.scheduler import backend_on
 from evo.rollout.arena import Arena
 from evo.rollout.episode import Episode
 from evo.rollout.seeds import first_test_seed, training_seeds
@@ -21,6 +19,7 @@ from tests.support import toys
 from tests.support.players import play
 from tests.support.runs import SMALL, outcome
 from tests.support.tutorial import TINY, write_flappy
+from tests.support.workers import FakePool, FakeWorker
 
 
 def test_an_error_shows_the_users_traceback_with_the_genome_and_the_seed(capsys):
@@ -120,38 +119,18 @@ def test_a_game_that_seeds_the_global_generator_repeats_on_threads():
     assert one.table.equals(four.table)
 
 
-class Mortal:
-    """Plays so many batches, and is then lost."""
-
-    call_seconds, node = 0.001, "here"
-
-    def __init__(self, lives):
-        self.lives, self.played = lives, 0
-
-    def submit(self, task, piece):
-        future = Future()
-        self.lives -= piece is not None
-        if self.lives < 0:
-            future.set_exception(WorkerLostError("gone"))
-        else:
-            self.played += len(piece.genomes) * len(piece.seeds) if piece else 0
-            future.set_result(perform(task, piece, 100))
-        return future
-
-
 def test_a_lost_worker_costs_only_its_batch(small_run):
     player, genomes = small_run.best.player, np.load(small_run.path / "checkpoint.npz")["genomes"]
-    workers, seeds = [Mortal(lives) for lives in (0, 1, 3, 999)], np.arange(7)
-    backend = Backend("", lambda: [w for w in workers if w.lives >= 0])
-    measures = Arena(backend, player).play(genomes, seeds)
+    workers, seeds = [FakeWorker(lives=lives) for lives in (0, 1, 3, 999)], np.arange(7)
+    with backend_on(FakePool(workers)) as backend:
+        measures = Arena(backend, player).play(genomes, seeds)
     np.testing.assert_array_equal(measures, play(player, genomes, seeds))
-    assert sum(worker.played for worker in workers) == 7 * len(genomes)
+    assert sum(len(batch) for worker in workers for batch in worker.done) == 7 * len(genomes)
 
 
 def test_a_batch_that_kills_every_worker_ends_the_run(small_run):
-    workers, best = [Mortal(0) for _ in range(9)], small_run.best
-    backend = Backend("", lambda: [w for w in workers if w.lives >= 0][:1])
-    with pytest.raises(evo.PlayError, match="4 workers died on one batch"):
+    pool, best = FakePool([FakeWorker(lives=0) for _ in range(9)], at_once=1), small_run.best
+    with backend_on(pool) as backend, pytest.raises(evo.PlayError, match="4 workers died on one"):
         Arena(backend, best.player).play(best.genome[None], np.arange(2))
 
 

@@ -1,9 +1,10 @@
 import numpy as np
 
 import games
+from evo.backends.task import Workplace
 from evo.nets import FeedForward
 from evo.policies.kinds import net_player
-from evo.rollout.arena import Episodes, PlayTask
+from evo.rollout.play_task import Episodes, PlayTask
 from tests.support import toys
 
 
@@ -22,7 +23,8 @@ def test_preparing_compiles_the_kernels_of_a_partly_compiled_game():
     task = PlayTask(player)
     assert task.prepare(100) == ""
     prepared = list(Partly.step.dispatcher(for_python=True).signatures)
-    task.run(Episodes(np.ones((1, player.genes)), np.arange(2)), 100)
+    work = Episodes.of(np.ones((1, player.genes)), np.arange(2), core_seconds=1)
+    task.run(work.numbers, Workplace(timeout=100, shared=work))
     task.close()
     assert len(prepared) == 1
     assert Partly.step.dispatcher(for_python=True).signatures == prepared

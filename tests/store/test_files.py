@@ -68,6 +68,6 @@ def test_a_failed_write_leaves_the_old_file_whole(tmp_path):
 
 
 def test_history_takes_new_columns_and_gaps():
-    history = History().appended({"a": 1, "b": np.nan}).appended({"a": 2.5}).amended({"c": 1e15})
+    history = History().extended([{"a": 1, "b": np.nan}, {"a": 2.5}]).amended([{"c": 1e15}])
     assert history.to_csv() == "a,b,c\n1,,\n2.5,,1000000000000000\n"
     assert History.from_csv(history.to_csv()) == history

@@ -14,12 +14,11 @@ SMALL_WORDS = [f"{key}={value}" for key, value in SMALL.items()]
 
 
 def outcome(folder):
-    """Return all that a run must reproduce: its genome files, and its history without times."""
+    """Return all that a run must reproduce: its genomes, and its tables without times."""
     folder = Path(folder)
-    genomes = {
-        path.name: path.read_bytes() for path in [folder / "best.npz", *folder.glob("champions/*")]
-    }
-    return genomes, pd.read_csv(folder / "history.csv").drop(columns="seconds").to_csv()
+    paths = [folder / "best.npz", *folder.glob("champions/*"), *folder.glob("islands.csv")]
+    files = {path.name: path.read_bytes() for path in paths}
+    return files, pd.read_csv(folder / "history.csv").drop(columns="seconds").to_csv()
 
 
 def start(*words, **environment):

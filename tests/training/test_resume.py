@@ -55,15 +55,17 @@ def test_a_finished_run_goes_on_as_one_long_run(small_run):
 @pytest.mark.parametrize(
     ("stop", "backend"),
     [
-        (signal.SIGINT, "ray"),
+        pytest.param(signal.SIGINT, "ray", marks=pytest.mark.slow),
         (signal.SIGTERM, "local"),
-        (signal.SIGKILL, "ray"),
+        pytest.param(signal.SIGKILL, "ray", marks=pytest.mark.slow),
+        (signal.SIGKILL, "default"),  # This one is stopped while Ray starts.
+        (signal.SIGINT, "default"),
         (signal.SIGINT, "local"),
     ],
 )
 def test_a_stopped_run_goes_on_to_the_same_bytes_and_leaves_no_process(stop, backend):
     words = [*SMALL_WORDS, "generations=1e6", "out=run"]
-    words += ["workers=2"] if backend == "ray" else ["backend=local"]  # Ray is the default.
+    words += ["workers=2"] if backend == "default" else ["workers=2", f"backend={backend}"]
     process, history = start("-m", "evo.run", *words), Path("run/history.csv")
     try:
         wait_until(lambda: history.exists() and history.read_text().count("\n") > 5, process)
@@ -74,7 +76,7 @@ def test_a_stopped_run_goes_on_to_the_same_bytes_and_leaves_no_process(stop, bac
         _, errors = process.communicate(timeout=120)
     finally:
         process.kill()
-    assert bool(children) == bool(scratch) == (backend == "ray")
+    assert bool(children) == bool(scratch) == (backend != "local")
     wait_until(lambda: not any(map(is_alive, children)))
     assert not any(Path(folder).exists() for folder in scratch)
 

@@ -50,6 +50,22 @@ def test_a_job_equals_the_same_run_alone(small_run):
     assert outcome(runs[0]) == outcome(small_run.path) != outcome(runs[1])
 
 
+def test_with_more_jobs_than_cores_each_is_bred_on_a_worker_and_has_the_same_files():
+    threads = set()
+
+    def noting(stats):
+        if len(stats.score) == SMALL["pop"]:
+            threads.add(threading.current_thread().name)
+        return stats.score
+
+    runs = evo.sweep({"seed": range(3)}, **SMALL, generations=8, fitness=noting, workers=2)
+    assert threads == {"evo-worker"}
+    alone = evo.train(**SMALL, generations=8, fitness=noting, seed=2)
+    assert outcome(runs[2]) == outcome(alone)
+    names = [sorted(path.name for path in run.path.rglob("*")) for run in (runs[2], alone)]
+    assert names[0] == names[1]
+
+
 def test_jobs_run_side_by_side_unless_they_are_timed():
     barrier = threading.Barrier(2, timeout=60)
 
@@ -138,7 +154,10 @@ def test_a_config_files_out_is_the_sweeps_folder():
     assert plan_sweep({"seed": [1, 2]}, Path("mine.yaml"))[0] == Path("there")
 
 
-@pytest.mark.parametrize(("stop", "backend"), [(signal.SIGKILL, "ray"), (signal.SIGINT, "local")])
+@pytest.mark.parametrize(
+    ("stop", "backend"),
+    [pytest.param(signal.SIGKILL, "ray", marks=pytest.mark.slow), (signal.SIGINT, "local")],
+)
 def test_a_sweep_stopped_half_way_ends_as_an_unbroken_one(stop, backend):
     words = [*WORDS, "generations=60", "seed=range(1,7)", "workers=2"]
     process = start("-m", "evo.run", *words, f"backend={backend}")

@@ -1,0 +1,126 @@
+"""Ray workers that sleep for as long as their work would take, so that two cores can be many.
+
+The driver, the scheduler, the actors and the sizes of all that is sent are real. The results are
+not: a worker does a little real work once, and answers with copies of what that gave.
+"""
+
+import contextlib
+import time
+from concurrent.futures import Future
+from typing import Any
+
+import numpy as np
+
+from evo.backends.launch import BackendSettings, Wish
+from evo.backends.task import Pool, Shared, Task, Worker, Workplace
+from evo.rollout.play_task import Episodes, Played, PlayTask
+from evo.training.generations import Progress
+from evo.training.stretch_task import Stretch, StretchResult
+from games.settings import context
+
+_SAMPLE_GENOMES = 20
+
+
+class SleepingTask:
+    """Stands in for the task of playing episodes, or for that of breeding an island."""
+
+    def __init__(self, task: Task, episode_seconds: float, episodes_each: int) -> None:
+        self._task = task
+        self._episode_seconds = episode_seconds
+        self._episodes_each = episodes_each
+        self._sample: Any = None
+
+    def prepare(self, timeout: float) -> str:
+        return self._task.prepare(timeout)
+
+    def run(self, piece: Any, place: Workplace) -> Any:
+        began = time.perf_counter()
+        if isinstance(piece, Stretch):
+            result: Any = self._bred(piece, place)
+            episodes = len(piece.generations) * len(result.population.genomes) * self._episodes_each
+        elif isinstance(self._task, PlayTask):
+            result, episodes = self._played(piece, place), len(piece)
+        else:
+            return self._task.run(piece, place)
+        seconds = episodes * self._episode_seconds / place.cores
+        time.sleep(max(began + seconds - time.perf_counter(), 0))
+        return result
+
+    def rest(self) -> None:
+        self._task.rest()
+
+    def close(self) -> None:
+        self._task.close()
+
+    def _played(self, piece: range, place: Workplace) -> Played:
+        if self._sample is None:
+            work = Episodes.of(place.shared.genomes[:_SAMPLE_GENOMES], place.shared.seeds[:5], 0)
+            self._sample = self._task.run(work.numbers, Workplace(place.timeout, 1, work))
+        rows = np.arange(piece.start, piece.stop) % len(self._sample.measures)
+        values = None if self._sample.values is None else self._sample.values[rows]
+        return Played(self._sample.measures[rows], values)
+
+    def _bred(self, piece: Stretch, place: Workplace) -> StretchResult:
+        if self._sample is None:
+            first = piece._replace(generations=range(1))
+            self._sample = self._task.run(first, Workplace(place.timeout))
+        (report,), population = self._sample
+        episodes = len(population.genomes) * self._episodes_each
+        seconds = episodes * self._episode_seconds / place.cores
+        reports = [
+            report._replace(reached=Progress(generation + 1, done * seconds, done * episodes))
+            for done, generation in enumerate(piece.generations, 1)
+        ]
+        return StretchResult(reports, population)
+
+
+class SleepingPool:
+    """Gives the workers of a real pool a `SleepingTask` in place of each task.
+
+    Args:
+        pool: The real one.
+        episode_seconds: How long a worker sleeps for an episode.
+        episodes_each: How many episodes a genome plays in a generation.
+    """
+
+    def __init__(self, pool: Pool, episode_seconds: float, episodes_each: int) -> None:
+        self._pool = pool
+        self._cost = (episode_seconds, episodes_each)
+        self._workers: dict[Worker, _SleepingWorker] = {}
+        self.stand_ins: dict[Task, Task] = {}
+
+    def workers(self) -> list["_SleepingWorker"]:
+        real = self._pool.workers()
+        for worker in real:
+            if worker not in self._workers:
+                self._workers.setdefault(worker, _SleepingWorker(worker, self))
+        return [self._workers[worker] for worker in real]
+
+    def admit(self, task: Task) -> None:
+        if task not in self.stand_ins:
+            self.stand_ins[task] = SleepingTask(task, *self._cost)
+        self._pool.admit(self.stand_ins[task])
+
+
+class _SleepingWorker:
+    def __init__(self, worker: Worker, pool: SleepingPool) -> None:
+        self._worker = worker
+        self._pool = pool
+        self.kind = worker.kind
+        self.node = worker.node
+        self.cores = worker.cores
+        self.call_seconds = worker.call_seconds
+        self.is_remote = worker.is_remote
+
+    def submit(self, task: Task, piece: Any, cores: int, shared: Shared) -> Future[Any]:
+        return self._worker.submit(self._pool.stand_ins[task], piece, cores, shared)
+
+
+class Sleeping(BackendSettings):
+    """The backend of a pool that is there already."""
+
+    pool: Any = context()
+
+    def start(self, stack: contextlib.ExitStack, wish: Wish) -> Pool:
+        pool: Pool = self.pool
+        return pool
