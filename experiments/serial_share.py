@@ -50,7 +50,7 @@ def measure(keys: dict[str, int], trained: Checkpoint, backend: Backend) -> tupl
     filled = {
         name: np.repeat(source.state[name], copies, axis=0) for name in ("survivors", "fitness")
     }
-    populations = [one._replace(state=one.state | filled) for one in now.populations]
+    populations = [dataclasses.replace(one, state=one.state | filled) for one in now.populations]
     now = dataclasses.replace(now, populations=tuple(populations))
     checkpoints = evolve(config, now, Arena(backend, config.player, config.scorer))
     with tempfile.TemporaryDirectory() as scratch, contextlib.closing(checkpoints):

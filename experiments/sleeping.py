@@ -6,14 +6,16 @@ not: a worker does a little real work once, and answers with copies of what that
 
 import contextlib
 import time
+from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
 
 import numpy as np
 
+from evo.analysis import style
 from evo.backends.launch import BackendSettings, Wish
-from evo.backends.task import Pool, Shared, Task, Worker, Workplace
-from evo.rollout.play_task import Episodes, Played, PlayTask
+from evo.backends.task import Calls, Pool, Shared, Task, Worker, Workplace
+from evo.rollout.play_task import Episodes, Played
 from evo.training.generations import Progress
 from evo.training.stretch_task import Stretch, StretchResult
 from games.settings import context
@@ -22,7 +24,7 @@ _SAMPLE_GENOMES = 20
 
 
 class SleepingTask:
-    """Stands in for the task of playing episodes, or for that of breeding an island."""
+    """Stands in for the task of playing episodes, breeding a population, or drawing curves."""
 
     def __init__(self, task: Task, episode_seconds: float, episodes_each: int) -> None:
         self._task = task
@@ -34,14 +36,14 @@ class SleepingTask:
         return self._task.prepare(timeout)
 
     def run(self, piece: Any, place: Workplace) -> Any:
+        if isinstance(self._task, Calls):
+            return self._drawn(piece)
         began = time.perf_counter()
         if isinstance(piece, Stretch):
             result: Any = self._bred(piece, place)
             episodes = len(piece.generations) * len(result.population.genomes) * self._episodes_each
-        elif isinstance(self._task, PlayTask):
-            result, episodes = self._played(piece, place), len(piece)
         else:
-            return self._task.run(piece, place)
+            result, episodes = self._played(piece, place), len(piece)
         seconds = episodes * self._episode_seconds / place.cores
         time.sleep(max(began + seconds - time.perf_counter(), 0))
         return result
@@ -51,6 +53,16 @@ class SleepingTask:
 
     def close(self) -> None:
         self._task.close()
+
+    def _drawn(self, draw: Callable[[], bytes]) -> bytes:
+        with style.drawing:  # A process draws one picture at a time.
+            if self._sample is None:
+                draw()  # This imports the libraries.
+                began = time.thread_time()
+                self._sample = draw(), time.thread_time() - began
+            else:
+                time.sleep(self._sample[1])
+        return bytes(self._sample[0])
 
     def _played(self, piece: range, place: Workplace) -> Played:
         if self._sample is None:

@@ -55,18 +55,19 @@ class GeneticAlgorithm(PopulationAlgorithm):
         survivors = self.state["survivors"]
         if len(survivors) == 0:
             return gaussian(rng, self.init_sigma, self.pop, self.genes)
-        genomes = np.empty((self.pop, self.genes), np.float32)
+        pair_count = (self.pop - len(survivors) + 1) // 2
+        # The last pair's second child may be one too many. It is bred, and then left out.
+        genomes = np.empty((len(survivors) + 2 * pair_count, self.genes), np.float32)
         genomes[: len(survivors)] = survivors
-        children = genomes[len(survivors) :]
-        pair_count = (len(children) + 1) // 2
-        pairs = rng.choice(len(survivors), (pair_count, 2), p=self._chances())
+        children = genomes[len(survivors) :].reshape(pair_count, 2, self.genes)
+        parents = rng.choice(len(survivors), (pair_count, 2), p=self._chances())
         pairs_at_once = max(_GENES_AT_ONCE // self.genes, 1)
         for first in range(0, pair_count, pairs_at_once):
-            end = first + pairs_at_once
-            bred = self._breed(survivors[pairs[first:end]], rng)
-            batch = children[2 * first : 2 * end]
-            batch[:] = bred[: len(batch)]  # The last pair may have room for one child only.
-        return genomes
+            batch = slice(first, first + pairs_at_once)
+            # No index needs clipping, but in its default mode `take` would copy everything twice.
+            survivors.take(parents[batch], axis=0, out=children[batch], mode="clip")
+            self._breed(children[batch], rng)
+        return genomes[: self.pop]
 
     def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
         rounded = int(self.pop * self.survivors + 0.5)
@@ -85,13 +86,13 @@ class GeneticAlgorithm(PopulationAlgorithm):
             return ranking.rank(fitness)
         return ranking.roulette(fitness)
 
-    def _breed(self, pairs: Array, rng: Generator) -> Array:
-        """Turn copies of parents (pairs, 2, genes) into children (2 × pairs, genes)."""
+    def _breed(self, pairs: Array, rng: Generator) -> None:
+        """Turn copies of parents (pairs, 2, genes) into children, in place."""
         crossed = rng.random(len(pairs)) < self.crossover_rate
-        cross = operators.CROSSOVERS[self.crossover]
-        pairs[crossed, 0], pairs[crossed, 1] = cross(pairs[crossed, 0], pairs[crossed, 1], rng)
+        mates = pairs[crossed]
+        operators.CROSSOVERS[self.crossover](mates, rng)
+        pairs[crossed] = mates
         genes = pairs.reshape(-1)
         picked = np.flatnonzero(rng.random(len(genes), np.float32) < self.mutation_rate)
         mutate = operators.MUTATIONS[self.mutation]
         genes[picked] = mutate(genes[picked], self.sigma, rng)
-        return genes.reshape(-1, self.genes)

@@ -1,6 +1,6 @@
 """The genetic algorithm's operators for breeding. Its selections are in `ranking.py`.
 
-A crossover maps two arrays of parents (pairs, genes) to two arrays of children.
+A crossover turns parents (pairs, 2, genes) into children, in place.
 A mutation maps the genes that were picked (n,) to their new values.
 """
 
@@ -13,42 +13,47 @@ from games.contract import Array
 _SBX_INDEX = 15  # Higher keeps children nearer their parents.
 
 
-def one_point(first: Array, second: Array, rng: Generator) -> tuple[Array, Array]:
+def one_point(pairs: Array, rng: Generator) -> None:
     """Swap the genes after one cut."""
-    pairs, genes = first.shape
-    cut = rng.integers(1, max(genes, 2), (pairs, 1))
-    return _swap(first, second, np.arange(genes) >= cut)
+    count, _, genes = pairs.shape
+    cut = rng.integers(1, max(genes, 2), (count, 1))
+    _swap(pairs, np.arange(genes) >= cut)
 
 
-def two_point(first: Array, second: Array, rng: Generator) -> tuple[Array, Array]:
+def two_point(pairs: Array, rng: Generator) -> None:
     """Swap the genes between two different cuts."""
-    pairs, genes = first.shape
+    count, _, genes = pairs.shape
     if genes < 3:
-        return one_point(first, second, rng)
-    cut = rng.integers(1, genes, (pairs, 1))
-    other = rng.integers(1, genes - 1, (pairs, 1))
+        one_point(pairs, rng)
+        return
+    cut = rng.integers(1, genes, (count, 1))
+    other = rng.integers(1, genes - 1, (count, 1))
     other[other >= cut] += 1  # Skip the first cut, so that the two differ.
     positions = np.arange(genes)
-    between = (positions >= cut) ^ (positions >= other)
-    return _swap(first, second, between)
+    _swap(pairs, (positions >= cut) ^ (positions >= other))
 
 
-def uniform(first: Array, second: Array, rng: Generator) -> tuple[Array, Array]:
+def uniform(pairs: Array, rng: Generator) -> None:
     """Swap each gene with chance one half."""
-    return _swap(first, second, rng.integers(0, 2, first.shape, dtype=bool))
+    swapped = rng.integers(0, 2, pairs[:, 0].shape, dtype=bool)
+    # Where runs of swapped genes are short, this is quicker than `_swap`.
+    pairs[:] = np.where(swapped[:, None], pairs[:, ::-1], pairs)
 
 
-def sbx(first: Array, second: Array, rng: Generator) -> tuple[Array, Array]:
+def sbx(pairs: Array, rng: Generator) -> None:
     """Simulated binary crossover (Deb and Agrawal, 1995): stretch each gene about the mean."""
+    first, second = pairs[:, 0], pairs[:, 1]
     draw = rng.random(first.shape, np.float32)
     stretch = np.where(draw <= 0.5, 2 * draw, 0.5 / (1 - draw)) ** (1 / (_SBX_INDEX + 1))
     mean = (first + second) / 2
     reach = stretch * (first - second) / 2
-    return mean + reach, mean - reach
+    pairs[:, 0] = mean + reach
+    pairs[:, 1] = mean - reach
 
 
-def _swap(first: Array, second: Array, swapped: Array) -> tuple[Array, Array]:
-    return np.where(swapped, second, first), np.where(swapped, first, second)
+def _swap(pairs: Array, swapped: Array) -> None:
+    """Exchange the genes of each pair that are marked in `swapped` (pairs, genes)."""
+    np.copyto(pairs, pairs[:, ::-1], where=swapped[:, None])
 
 
 def nudge(genes: Array, sigma: float, rng: Generator) -> Array:

@@ -1,14 +1,19 @@
 """The picture of one run: `curves.png`."""
 
+import dataclasses
+import functools
+import io
 import textwrap
 from typing import TYPE_CHECKING
 
 from evo.analysis.intervals import Estimate
 from evo.analysis.style import COLOURS, INK, drawing, literal, new_figure
 from evo.config.tree import Tree
+from evo.store.history import History
 from evo.store.saved_run import SavedRun
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
@@ -16,7 +21,36 @@ _LONGEST_AXIS_LABEL = 50
 _MOST_ISLANDS_DRAWN = 64
 
 
-def draw_run(run: SavedRun, summary: Tree | None) -> "Figure":
+@dataclasses.dataclass(frozen=True)
+class RunInMemory:
+    """What the curves need of a run. Unlike a `SavedRun`, it can be sent to another machine."""
+
+    config: Tree
+    rows: History
+    island_rows: History
+    caveats: list[str]
+
+    @functools.cached_property
+    def history(self) -> "pd.DataFrame":
+        """A row for each generation."""
+        return _as_table(self.rows)
+
+    @functools.cached_property
+    def islands(self) -> "pd.DataFrame | None":
+        """A row for each generation and island, or None if the run has no islands."""
+        return _as_table(self.island_rows) if self.island_rows.lines else None
+
+
+Drawable = SavedRun | RunInMemory
+
+
+def _as_table(rows: History) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.read_csv(io.StringIO(rows.to_csv()))
+
+
+def draw_run(run: Drawable, summary: Tree | None) -> "Figure":
     """Return a figure of score and fitness against generation.
 
     With the run's `summary`, it also shows the champion's test score.
@@ -37,7 +71,7 @@ def draw_run(run: SavedRun, summary: Tree | None) -> "Figure":
     return figure
 
 
-def _title(run: SavedRun) -> str:
+def _title(run: Drawable) -> str:
     """Return the run's main settings on one line, and its caveats below them."""
     config = run.config
     settings = f"algo={config['algo']['name']}, pop={config['pop']}, seed={config['seed']}"
@@ -65,7 +99,7 @@ def _draw_test_score(axes: "Axes", summary: Tree) -> None:
     )
 
 
-def _draw_islands(axes: "Axes", run: SavedRun, measure: str) -> None:
+def _draw_islands(axes: "Axes", run: Drawable, measure: str) -> None:
     """Draw each island's mean as a thin line, to lie behind those of the whole run."""
     if run.islands is None:
         return
@@ -77,7 +111,7 @@ def _draw_islands(axes: "Axes", run: SavedRun, measure: str) -> None:
         line.set_label(f"mean of {which}")
 
 
-def _draw_measure(axes: "Axes", run: SavedRun, measure: str) -> None:
+def _draw_measure(axes: "Axes", run: Drawable, measure: str) -> None:
     from matplotlib.ticker import MaxNLocator
 
     _draw_islands(axes, run, measure)

@@ -21,7 +21,7 @@ from typing import Any
 from evo.backends.order import MOST_LOSSES, Account, DeadlyPieceError, Lot, Order
 from evo.backends.task import Pool, Shared, Task, Worker, WorkerLostError
 
-_TICK_SECONDS = 0.1  # With no news, this is how often the pool and the clock are looked at.
+_TICK_SECONDS = 0.25  # With no news, this is how often the pool and the clock are looked at.
 
 
 @dataclasses.dataclass(eq=False)

@@ -3,13 +3,15 @@
 import contextlib
 import dataclasses
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from evo.backends.dispatcher import Dispatcher
 from evo.backends.order import Account, Order, Request
-from evo.backends.task import Pool, Task, Worker
+from evo.backends.task import Calls, Pool, Task, Worker
 
 _IDLE_SECONDS = 0.02
+_CALLS = Calls()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -50,6 +52,12 @@ class Backend:
         order = Order(request, self.account)
         self.dispatcher.add(order)
         return order
+
+    def call(self, function: Callable[[], Any]) -> Any:
+        """Return what a picklable function gives on a worker. That does not count as playing."""
+        aside = self.part(of=self.account.parts)
+        ((_, result),) = aside.start(Request(_CALLS, [function])).results()
+        return result
 
     def shares_played(self) -> dict[str, float]:
         """Return, for each kind of worker that has done pieces, its share of their time."""

@@ -71,6 +71,24 @@ class Task(Protocol):
         """Give up the pieces under way and all later ones, and rest. Any thread may call it."""
 
 
+class Calls:
+    """The task whose pieces are functions with no arguments."""
+
+    def prepare(self, timeout: float) -> str:
+        """Do nothing."""
+        return ""
+
+    def run(self, piece: Callable[[], Any], place: Workplace) -> Any:
+        """Call the function."""
+        return piece()
+
+    def rest(self) -> None:
+        """Do nothing."""
+
+    def close(self) -> None:
+        """Do nothing."""
+
+
 class TaskError(Exception):
     """A task has failed for a reason that it can explain. It reaches the driver as it is."""
 

@@ -55,7 +55,12 @@ class SavedRun:
         if not path.exists():
             return None
         table = read_numbers(path, ["generation", "island", "score_mean", "fitness_mean"])
-        return table.sort_values(["generation", "island"], ignore_index=True)
+        place = ["generation", "island"]
+        if (table[place] % 1 != 0).any(axis=None):
+            raise InputError(f"{path}: generation and island must hold whole numbers.")
+        if table.duplicated(place).any():
+            raise InputError(f"{path} has an island's generation twice. Remove the extra rows.")
+        return table.astype(dict.fromkeys(place, int)).sort_values(place, ignore_index=True)
 
     @functools.cached_property
     def summary(self) -> Tree | None:

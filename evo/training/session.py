@@ -53,12 +53,12 @@ def carry_out(
     """Run `plan` in the folder `path`. Return False if there was nothing left to do.
 
     `launcher` is entered only once the folder is ours. The `listeners` are told of each event after
-    the folder has been brought up to date. `on_one_worker` has a worker breed as well as play.
+    the folder has been brought up to date. `on_one_worker` has a worker breed and draw too.
     """
     config, folder = plan.config, RunFolder(path)
     with locked(path), ExitStack() as stack:
         now = _opening(plan, folder)
-        recorder = Recorder(folder, config, now)
+        recorder = Recorder(folder, config, now, draws_on_worker=on_one_worker)
         audience = Listeners([recorder, *_configured_listeners(config, folder), *listeners])
         stack.enter_context(closing(audience))
         audience.status(f"Starting {config.backend.name}")

@@ -7,12 +7,18 @@ from evo.algorithms import operators
 from evo.algorithms.ga import GeneticAlgorithm
 
 
+def crossed(name, first, second, rng):
+    pairs = np.stack([first, second], axis=1)
+    operators.CROSSOVERS[name](pairs, rng)
+    return pairs[:, 0], pairs[:, 1]
+
+
 @pytest.mark.parametrize("name", operators.CROSSOVERS)
 @given(st.integers(1, 30), st.integers(0, 99))
 def test_children_share_out_their_parents_genes(name, genes, seed):
     rng = np.random.default_rng(seed)
     first, second = np.float32(rng.normal(size=(2, 8, genes)))
-    one, two = operators.CROSSOVERS[name](first, second, rng)
+    one, two = crossed(name, first, second, rng)
     np.testing.assert_allclose(one + two, first + second, atol=1e-5)
     assert name == "sbx" or ((one == first) | (one == second)).all()
 
@@ -20,7 +26,7 @@ def test_children_share_out_their_parents_genes(name, genes, seed):
 @pytest.mark.parametrize(("name", "cuts"), [("one_point", 1), ("two_point", 2)])
 def test_cuts_fall_everywhere_inside_the_genome(name, cuts):
     zeros = np.zeros((500, 6))
-    child, _ = operators.CROSSOVERS[name](zeros, zeros + 1, np.random.default_rng(0))
+    child, _ = crossed(name, zeros, zeros + 1, np.random.default_rng(0))
     changes = np.diff(child) != 0
     assert (changes.sum(axis=1) == cuts).all()
     assert changes.any(axis=0).all()
@@ -28,7 +34,7 @@ def test_cuts_fall_everywhere_inside_the_genome(name, cuts):
 
 def test_sbx_spreads_as_its_distribution_says():
     ones = np.ones((200, 200), np.float32)
-    stretch, _ = operators.sbx(ones, -ones, np.random.default_rng(0))
+    stretch, _ = crossed("sbx", ones, -ones, np.random.default_rng(0))
     assert np.mean(stretch < 0.9) == pytest.approx(0.9**16 / 2, abs=0.01)
     assert np.mean(stretch > 1.1) == pytest.approx(1.1**-16 / 2, abs=0.01)
 

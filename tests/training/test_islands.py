@@ -119,6 +119,16 @@ def test_a_stopped_run_goes_on_to_the_same_bytes(stop, backend):
     assert outcome(resumed) == outcome(evo.train(**ISLANDS, generations=generations))
 
 
+@pytest.mark.parametrize(
+    ("place", "words"), [("0,1", "twice"), ("0,0.5", "whole numbers"), ("0,", "island")]
+)
+def test_a_table_with_a_row_out_of_place_is_refused(island_run, place, words):
+    table = Path(shutil.copytree(island_run.path, "run"), "islands.csv")
+    table.write_text(table.read_text().replace("\n0,0,", f"\n{place},"))
+    with pytest.raises(evo.InputError, match=words):
+        _ = evo.Run("run").islands
+
+
 def test_a_resume_makes_a_lost_table_again(island_run):
     shutil.copytree(island_run.path, "run")
     Path("run/islands.csv").unlink()

@@ -113,7 +113,7 @@ def test_a_kill_after_any_write_leaves_a_folder_that_resumes(small_run, monkeypa
         patch.setattr(recorder, "HISTORY_SECONDS", 0)
         evo.train(**SMALL, generations=3, out="run")
         evo.train(resume="run", generations=6)
-    monkeypatch.setattr(recorder, "save_figure", lambda *_: None)
+    monkeypatch.setattr(recorder, "_curves_png", lambda *_: b"")
     assert len(copies) > 20
     for folder in copies:
         Path(folder, ".1234.partial").write_text("half a file")

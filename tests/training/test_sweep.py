@@ -66,6 +66,13 @@ def test_with_more_jobs_than_cores_each_is_bred_on_a_worker_and_has_the_same_fil
     assert names[0] == names[1]
 
 
+@pytest.mark.draws
+def test_curves_that_a_worker_draws_are_those_of_the_folder():
+    run, _ = evo.sweep({"seed": [1, 2]}, **SMALL, islands=2, generations=2, workers=1)
+    run.plot("again.png")
+    assert Path("again.png").read_bytes() == (run.path / "curves.png").read_bytes()
+
+
 def test_jobs_run_side_by_side_unless_they_are_timed():
     barrier = threading.Barrier(2, timeout=60)
 

@@ -28,6 +28,10 @@ LOOPBACK_SETTINGS = {
 }
 _TUNING = {
     "RAY_max_direct_call_object_size": str(2**20),  # The object store costs a small result 2 ms.
+    # Only a dashboard would read these three kinds of records, and they cost CPU time even at rest.
+    "RAY_enable_metrics_collection": "0",
+    "RAY_event_stats": "0",
+    "RAY_task_events_report_interval_ms": "0",
     "RAY_worker_niceness": "0",  # Or any other busy program would starve a timed run.
 }
 _LONGEST_TEMP_PATH = 24  # Ray's sockets lie below it, and a socket's path must be short.

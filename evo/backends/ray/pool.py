@@ -13,7 +13,7 @@ from evo.backends.ray.workers import CONTROL, RayWorker, parcel_of
 from evo.backends.task import CLOSE_SECONDS, Task
 from games.errors import InputError
 
-_TICK_SECONDS = 0.1
+_TICK_SECONDS = 0.25
 _LOOK_SECONDS = 1  # How often the cluster is asked for its free CPUs.
 _QUIET_SECONDS = 0.75  # A busy actor is pinged after so long without a word,
 _MOST_PINGS_A_SECOND = 100  # or later in a pool so large that this would be too many.
@@ -135,7 +135,9 @@ class RayPool:
         coming = [one.place for one in self._starting.values() if not one.is_spare]
         for node, cores in [*coming, *((one.node, one.cores) for one in self._regulars)]:
             held[node] += cores
-        places = choose_places(free_cpus(held), held, self._cores, self._cores_each)
+        is_full = self._cores is not None and held.total() >= self._cores
+        free = {} if is_full else free_cpus(held)
+        places = choose_places(free, held, self._cores, self._cores_each)
         for place in places:
             self._start_actor(remote_class, place, is_spare=False)
         if not places and not coming:  # Or the demand might take the CPUs before those actors do.

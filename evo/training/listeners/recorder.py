@@ -8,10 +8,10 @@ from pathlib import Path
 
 from evo.analysis.archive import archive_of, draw_archive
 from evo.analysis.intervals import counted
-from evo.analysis.run_curves import draw_run
-from evo.analysis.style import save_figure
+from evo.analysis.run_curves import RunInMemory, draw_run
+from evo.analysis.style import save_figure, to_bytes
 from evo.config.schema import Config
-from evo.config.tree import to_yaml
+from evo.config.tree import Tree, to_yaml
 from evo.exports.picture import to_png
 from evo.rollout.faults import PlayError
 from evo.signals import uninterrupted
@@ -20,7 +20,6 @@ from evo.store.checkpoint import Champion, Checkpoint
 from evo.store.history import History
 from evo.store.policy import Policy
 from evo.store.run_folder import RunFolder
-from evo.store.saved_run import SavedRun
 from evo.training.listeners.base import Listener, Outcome
 from evo.training.listeners.summary import champion_policy, summary_of
 from games.errors import InputError
@@ -30,9 +29,16 @@ HISTORY_SECONDS = 1
 
 
 class Recorder(Listener):
-    """The checkpoint is the truth. Each other file is made from it, or from what came after it."""
+    """The checkpoint is the truth. Each other file is made from it, or from what came after it.
 
-    def __init__(self, folder: RunFolder, config: Config, now: Checkpoint) -> None:
+    With `draws_on_worker`, a worker draws the curves. In a large sweep, that would otherwise be
+    most of the driver's work.
+    """
+
+    def __init__(
+        self, folder: RunFolder, config: Config, now: Checkpoint, draws_on_worker: bool = False
+    ) -> None:
+        self._draws_on_worker = draws_on_worker
         self._folder = folder
         self._config = config
         self._now = now
@@ -106,7 +112,12 @@ class Recorder(Listener):
         files.write_text(folder.config, to_yaml(self._config.to_tree() | reached))
 
         summary = summary_of(self._config, outcome)
-        save_figure(draw_run(SavedRun(folder.path), summary), folder.curves)
+        caveats = list(policy.meta.get("caveats", []))
+        run = RunInMemory(self._config.to_tree(), final.history, final.island_history, caveats)
+        draw = functools.partial(_curves_png, run, summary)
+        curves = outcome.backend.call(draw) if self._draws_on_worker else draw()
+        with files.replacing(folder.curves) as file:
+            file.write(curves)
         if archive := archive_of(final):
             save_figure(draw_archive({"": archive}), folder.archive)
         for name, frame in policy.pictures().items():
@@ -159,3 +170,7 @@ class Recorder(Listener):
                     )
                 self._held.add(table)
         self._history_at = time.monotonic()
+
+
+def _curves_png(run: RunInMemory, summary: Tree) -> bytes:
+    return to_bytes(draw_run(run, summary), ".png")
