@@ -16,7 +16,7 @@ import evo
 from experiments.tables import print_header, print_row, typed
 
 SEEDS = range(1, 11)
-STEPS = 150_000_000
+STEPS = 500_000_000
 GROUPS = {
     "one": {"pop": 1000},
     "islands": {"islands": 8, "pop": 125},

@@ -1,6 +1,7 @@
 """Real `ray start` nodes, on hosts that are network namespaces with no route out."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -29,11 +30,12 @@ head.run(run)
 
 @pytest.fixture(autouse=True)
 def needs_namespaces():
-    probe = " ".join(sandboxed("ip", "link"))
-    command = ["sh", "-c", 'command -v unshare && "$@"', "sh", *sandboxed("ip", "link")]
-    if subprocess.run(command, capture_output=True, check=False).returncode:
-        if os.environ.get("REQUIRE_NAMESPACES"):
-            pytest.fail(f"This fails here: {probe}")
+    can_make_them = (
+        all(map(shutil.which, ["unshare", "ip"]))
+        and subprocess.run(sandboxed("ip", "link"), capture_output=True, check=False).returncode
+        == 0
+    )
+    if not can_make_them and not os.environ.get("REQUIRE_NAMESPACES"):
         pytest.skip("Needs Linux, `unshare` and `ip`.")
 
 
