@@ -35,7 +35,7 @@ from evo.training.listeners.base import Listener
 from evo.training.plan import MAY_CHANGE, Plan, as_resume, changes, plan_run
 from evo.training.session import carry_out, is_finished
 from games.errors import InputError
-from games.hashing import digest
+from games.hashing import digest, is_own
 from games.settings import UnknownSettingError
 
 
@@ -226,7 +226,10 @@ def _job(plan: Plan, folder: RunFolder) -> Job:
 
 def _train(plan: Plan, path: Path, turn: Turn) -> Estimate:
     launcher = contextlib.nullcontext(turn.backend)
-    carry_out(plan, path, launcher, [_Share(plan.config, turn.report)], turn.is_crowded)
+    # A worker makes the algorithm anew from its state for each stretch. A user's may keep more than
+    # that, and would then give other genomes than it does in a run of its own.
+    on_one_worker = turn.is_crowded and is_own(plan.config.algorithm)
+    carry_out(plan, path, launcher, [_Share(plan.config, turn.report)], on_one_worker)
     summary: Mapping[str, Any] = SavedRun(path).summary or {}
     return Estimate.of_result(summary["test"])
 

@@ -66,6 +66,22 @@ def test_with_more_jobs_than_cores_each_is_bred_on_a_worker_and_has_the_same_fil
     assert names[0] == names[1]
 
 
+def test_with_more_jobs_than_cores_a_users_algorithm_keeps_its_attributes():
+    class Cooling(evo.GeneticAlgorithm):
+        heat = 1.0
+
+        def propose(self, rng):
+            return super().propose(rng) * self.heat
+
+        def update(self, genomes, fitness, stats, rng):
+            super().update(genomes, fitness, stats, rng)
+            self.heat *= 0.9
+
+    keys = {**SMALL, "algo": Cooling, "generations": 3}
+    _, second = evo.sweep({"seed": [1, 2]}, **keys, workers=1)
+    assert outcome(second) == outcome(evo.train(**keys, seed=2))
+
+
 @pytest.mark.draws
 def test_curves_that_a_worker_draws_are_those_of_the_folder():
     run, _ = evo.sweep({"seed": [1, 2]}, **SMALL, islands=2, generations=2, workers=1)
