@@ -97,6 +97,10 @@ class Lineage:
                 as_stats = {name: column[:, None] for name, column in traits.items()}
                 feedback = config.player.feedback(played.measures)
                 algorithm.tell(fitness, dict(stats) | feedback | as_stats)
+                if config.run.islands > 1:
+                    # A stretch may end here, which turns any Python number in the state into an
+                    # array. The two round differently, so that must happen in every generation.
+                    algorithm.state = snapshot(algorithm)
 
                 validating = self._begin_validation(reached.generations)
                 diagnostics = algorithm.diagnostics()

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+import numpy as np
+
 from evo.backends.task import Workplace
 from evo.config.schema import Config
 from evo.rollout.arena import ArenaOnWorker, Venue
@@ -35,7 +37,8 @@ def play_stretch(config: Config, stretch: Stretch, venue: Venue) -> StretchResul
     """Breed a stretch here, and play its episodes at `venue`."""
     algorithm = restore(config, stretch.population, stretch.island)
     if stretch.migrants is not None:
-        algorithm.take_in(stretch.migrants)
+        # It gets copies, for it may write to them later, and the stretch may be played again.
+        algorithm.take_in({name: np.array(array) for name, array in stretch.migrants.items()})
     lineage = Lineage(config, algorithm, stretch.population.genomes, venue)
     start = Progress(stretch.generations.start, seconds=0, steps=0)
     reports, population = [], stretch.population

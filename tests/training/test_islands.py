@@ -190,6 +190,38 @@ def test_a_users_algorithm_migrates_through_its_two_methods():
     assert outcome(run) == outcome(evo.train(**ISLANDS, algo=Traveller, generations=7, workers=3))
 
 
+class Drifter(evo.Algorithm):
+    """It keeps a Python number in its state, and writes to the array that a migrant came in."""
+
+    def initial_state(self):
+        return {"mean": np.zeros(self.genes, np.float32), "sigma": 0.3}
+
+    def propose(self, rng):
+        noise = rng.standard_normal((self.pop, self.genes), np.float32)
+        return self.state["mean"] + self.state["sigma"] * noise
+
+    def update(self, genomes, fitness, stats, rng):
+        self.state["mean"] += genomes[fitness.argmax()]
+        self.state["sigma"] = float(self.state["sigma"]) * 0.97
+
+    def candidates(self):
+        return self.state["mean"][None]
+
+    def emigrants(self, count):
+        return {"mean": self.state["mean"]}
+
+    def take_in(self, migrants):
+        self.state["mean"] = migrants["mean"]
+
+
+def test_stretches_that_end_elsewhere_or_are_repeated_change_no_users_algorithm(monkeypatch):
+    monkeypatch.setattr(stretches.Stretches, "_length", lambda *_: 1)
+    short = evo.train(**ISLANDS, algo=Drifter, generations=5)
+    monkeypatch.setattr(stretches.Stretches, "_length", lambda *_: 3)  # The second overshoots.
+    long = evo.train(**ISLANDS, algo=Drifter, steps=int(short.history.steps[4]))
+    assert long.islands.equals(short.islands)
+
+
 def test_the_driver_takes_over_a_fitness_function_that_fails_on_workers(caplog):
     def needs_a_file(stats):
         if threading.current_thread().name == "evo-worker":
