@@ -12,6 +12,7 @@ from collections.abc import Generator, Sequence
 
 import numpy as np
 
+from evo.algorithms.base import Algorithm
 from evo.backends.order import UNKNOWN_SECONDS, DeadlyPieceError, Order, Request
 from evo.config.schema import Config
 from evo.rollout.arena import Arena, deadly
@@ -21,6 +22,7 @@ from evo.training.generations import Progress, Report, restore
 from evo.training.ledger import progress_of, with_generations
 from evo.training.stretch_task import Stretch, StretchResult, StretchTask, play_stretch
 from games.contract import Array
+from games.errors import InputError
 
 STRETCH_SECONDS = 4.0
 _MOST_GROWTH = 10  # A stretch is at most so many times as long as the one that was timed before it.
@@ -177,10 +179,20 @@ def _arrivals(
     if len(populations) == 1 or migrate.count == 0 or generation == 0 or generation % migrate.every:
         return [None] * len(populations)
     leaving = [
-        restore(config, population, island).emigrants(migrate.count)
+        _emigrants_of(restore(config, population, island), migrate.count)
         for island, population in enumerate(populations)
     ]
     return [leaving[island - 1] for island in range(len(populations))]
+
+
+def _emigrants_of(algorithm: Algorithm, count: int) -> dict[str, Array]:
+    emigrants = algorithm.emigrants(count)
+    if not isinstance(emigrants, dict):
+        raise InputError(
+            f"algo={algorithm.name} must return a dict of arrays from `emigrants`, "
+            f"but returned {type(emigrants).__name__}."
+        )
+    return emigrants
 
 
 def _packed(population: Population, generation: int) -> Population:

@@ -222,6 +222,15 @@ def test_stretches_that_end_elsewhere_or_are_repeated_change_no_users_algorithm(
     assert long.islands.equals(short.islands)
 
 
+def test_emigrants_that_are_not_returned_are_an_error():
+    class Forgetful(Drifter):
+        def emigrants(self, count):
+            pass
+
+    with pytest.raises(evo.InputError, match="dict of arrays from `emigrants`, but returned None"):
+        evo.train(**ISLANDS, algo=Forgetful, generations=4)
+
+
 def test_the_driver_takes_over_a_fitness_function_that_fails_on_workers(caplog):
     def needs_a_file(stats):
         if threading.current_thread().name == "evo-worker":
