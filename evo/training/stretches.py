@@ -150,7 +150,8 @@ class Stretches:
                 self._take_back(error)
         results = [play_stretch(self._config, stretch, self._arena) for stretch in stretches]
         if self._refusal:
-            reason = str(self._refusal).strip().splitlines()[-1]
+            lines = str(self._refusal).strip().splitlines()
+            reason = lines[-1] if lines else type(self._refusal).__name__
             logging.getLogger("evo").warning(
                 f"The driver breeds and scores this run, because a worker could not: {reason}"
             )

@@ -231,15 +231,19 @@ def test_emigrants_that_are_not_returned_are_an_error():
         evo.train(**ISLANDS, algo=Forgetful, generations=4)
 
 
-def test_the_driver_takes_over_a_fitness_function_that_fails_on_workers(caplog):
+@pytest.mark.parametrize(
+    ("error", "reason"),
+    [(FileNotFoundError("weights.csv"), "weights.csv"), (MemoryError(), "MemoryError")],
+)
+def test_the_driver_takes_over_a_fitness_function_that_fails_on_workers(caplog, error, reason):
     def needs_a_file(stats):
         if threading.current_thread().name == "evo-worker":
-            raise FileNotFoundError("weights.csv")
+            raise error
         return stats.score
 
     run = evo.train(**ISLANDS, fitness=needs_a_file, generations=5)
     assert caplog.messages == [
-        "The driver breeds and scores this run, because a worker could not: weights.csv"
+        f"The driver breeds and scores this run, because a worker could not: {reason}"
     ]
     assert run.islands.equals(evo.train(**ISLANDS, fitness="score", generations=5).islands)
 
