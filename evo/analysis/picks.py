@@ -31,15 +31,20 @@ def champion_at(run: Path, generation: int, code: AllowedCode) -> Policy:
 
 
 def fittest(run: Path, count: int, code: AllowedCode) -> list[Policy]:
-    """Return the last saved generation's fittest genomes in training, best first."""
+    """Return the last saved generation's fittest genomes in training, best first.
+
+    Migration copies the best genomes, so in a run with islands each counts only once.
+    """
     champion = load_policy(run, code)
     last = load_checkpoint(RunFolder(run).checkpoint)
-    if count > len(last.genomes):
-        raise InputError(
-            f"top={count} is more than the {len(last.genomes)} genomes saved in {run}."
-        )
+    ranked = np.argsort(-last.fitness, kind="stable")
+    if len(last.populations) > 1:
+        _, first_places = np.unique(last.genomes[ranked], axis=0, return_index=True)
+        ranked = ranked[np.sort(first_places)]
+    if count > len(ranked):
+        raise InputError(f"top={count} is more than the {len(ranked)} genomes saved in {run}.")
     policies = []
-    for rank, index in enumerate(np.argsort(-last.fitness, kind="stable")[:count], 1):
+    for rank, index in enumerate(ranked[:count], 1):
         train = {"rank": rank, "fitness": float(last.fitness[index])}
         notes = {
             "generation": last.generations - 1,

@@ -8,7 +8,9 @@ import pandas as pd
 import pytest
 
 import evo
+from evo.analysis.picks import fittest
 from evo.backends.scheduler import backend_on
+from evo.plugins.allowed import AllowedCode
 from evo.store.checkpoint import load_checkpoint
 from evo.training import stretches
 from evo.training.plan import plan_run
@@ -62,6 +64,15 @@ def test_the_best_of_each_island_go_to_the_next_in_the_ring():
         here = {genome.tobytes() for genome in population.genomes}
         has = [all(genome.tobytes() in here for genome in best) for best in leaving]
         assert (has[island], has[island - 1], has[island - 2]) == (True, True, False)
+
+
+def test_the_fittest_of_all_islands_have_no_migrant_twice():
+    run = evo.train(**ISLANDS, generations=4)
+    policies = fittest(run.path, 100, AllowedCode())
+    assert len({policy.genome.tobytes() for policy in policies}) == 100
+    fitness = [policy.meta["train"]["fitness"] for policy in policies]
+    assert fitness == sorted(fitness, reverse=True)
+    assert fitness[0] == pytest.approx(run.history.fitness_best.iloc[-1])
 
 
 def test_the_history_covers_all_islands(island_run):
