@@ -25,6 +25,8 @@ from games.contract import Array
 from games.errors import InputError
 
 STRETCH_SECONDS = 4.0
+"""How long a worker may take for one island's stretch."""
+_ALL_ISLANDS_SECONDS = 15.0  # How long all may take together, where they wait for their turns.
 _MOST_GROWTH = 10  # A stretch is at most so many times as long as the one that was timed before it.
 
 
@@ -97,9 +99,11 @@ class Stretches:
         run, pace = self._config.run, self._pace
         if pace is None:
             return 1
-        lengths = [STRETCH_SECONDS // self._piece_seconds, _MOST_GROWTH * pace.generations]
-        if self._stays_on_driver:
-            lengths.append(STRETCH_SECONDS // pace.seconds)
+        lengths = [
+            STRETCH_SECONDS // self._piece_seconds,
+            _ALL_ISLANDS_SECONDS // pace.seconds,
+            _MOST_GROWTH * pace.generations,
+        ]
         if run.islands > 1:
             every = self._config.migrate.every
             lengths.append(every - reached.generations % every)

@@ -1,6 +1,7 @@
 import shutil
 import signal
 import threading
+import time
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from evo.backends.scheduler import backend_on
 from evo.plugins.allowed import AllowedCode
 from evo.store.checkpoint import load_checkpoint
 from evo.training import stretches
+from evo.training.listeners.base import Listener
 from evo.training.plan import plan_run
 from evo.training.session import carry_out
 from tests.support.runs import SMALL, outcome, start, wait_until
@@ -38,6 +40,23 @@ def test_the_number_of_workers_changes_nothing(island_run, workers):
 def test_where_stretches_end_changes_nothing(island_run, monkeypatch):
     monkeypatch.setattr(stretches, "STRETCH_SECONDS", 0)
     assert outcome(evo.train(**ISLANDS, generations=8)) == outcome(island_run)
+
+
+def test_islands_that_take_turns_on_a_worker_report_sooner(monkeypatch):
+    def slow(stats):
+        time.sleep(0.02)
+        return stats.score
+
+    reported = []
+
+    class Noting(Listener):
+        def update(self, now):
+            reported.append(now.generations)
+
+    monkeypatch.setattr(stretches, "_ALL_ISLANDS_SECONDS", 0.1)  # Each generation takes 0.06.
+    plan = plan_run(ISLANDS | {"generations": 3, "fitness": slow})
+    carry_out(plan, Path("run"), backend_on(FakePool([FakeWorker()])), [Noting()])
+    assert reported == [1, 2, 3]
 
 
 def test_lost_workers_change_nothing(island_run):
