@@ -27,6 +27,8 @@ class Wish(NamedTuple):
     """None asks for all that there are."""
     threaded: bool
     """Whether the work runs without the interpreter lock, so that a process can fill a machine."""
+    may_crash: bool
+    """Whether the work has code of the user's in it, which could end the process that runs it."""
 
 
 class BackendSettings(Configurable):
@@ -95,8 +97,8 @@ class Ray(BackendSettings):
             cluster.connect()
             pool.start()
 
-        # A game in Python waits. Threads could not fill the cores, and it may crash its process.
-        if self.fallback and wish.threaded:
+        # Other work waits for Ray. Threads could not fill the cores, or might crash the driver.
+        if self.fallback and wish.threaded and not wish.may_crash:
             threads = self._start_threads(stack, wish)
             handover = Handover(threads, pool, start_pool, _warn_of_fallback)
             return stack.enter_context(contextlib.closing(handover))
@@ -109,15 +111,19 @@ BACKENDS = {backend.name: backend for backend in (Ray, Local)}
 
 @contextlib.contextmanager
 def launch(
-    settings: BackendSettings, workers: int | Literal["auto"], threaded: bool = False
+    settings: BackendSettings,
+    workers: int | Literal["auto"],
+    threaded: bool = False,
+    may_crash: bool = False,
 ) -> Iterator[Backend]:
-    """Run a backend for the length of the block. `Wish` says what `threaded` means.
+    """Run a backend for the length of the block. `Wish` explains `threaded` and `may_crash`.
 
     Meanwhile BLAS keeps to one thread here: its results can differ with the number of threads.
     """
     with contextlib.ExitStack() as stack:
         stack.enter_context(threadpool_limits(1))
-        pool = settings.start(stack, Wish(None if workers == "auto" else workers, threaded))
+        cores = None if workers == "auto" else workers
+        pool = settings.start(stack, Wish(cores, threaded, may_crash))
         yield stack.enter_context(backend_on(pool))
 
 

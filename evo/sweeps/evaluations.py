@@ -44,7 +44,7 @@ def plan_evaluations(
                 workers=plan.settings.workers,
                 finished=is_kept(plan, path),
                 alone=True,
-                is_compiled=plan.policy.player.is_compiled,
+                player=plan.policy.player,
                 caveats=plan.policy.player.caveats,
             )
     return folder, list(jobs.values())

@@ -219,7 +219,7 @@ def _job(plan: Plan, folder: RunFolder) -> Job:
         workers=config.run.workers,
         finished=finished,
         alone=config.run.minutes is not None,
-        is_compiled=config.player.is_compiled,
+        player=config.player,
         caveats=config.player.caveats,
     )
 

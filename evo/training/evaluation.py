@@ -54,7 +54,8 @@ class EvaluationPlan:
 
     def launcher(self) -> AbstractContextManager[Backend]:
         """Return what runs its backend for the length of a block."""
-        return launch(self.backend, self.settings.workers, self.policy.player.is_compiled)
+        player, workers = self.policy.player, self.settings.workers
+        return launch(self.backend, workers, player.is_compiled, not player.is_trusted)
 
     def carry_out(
         self, arena: Arena, progress: Callable[[int], None] | None = None

@@ -58,8 +58,8 @@ class Plan:
 
     def launcher(self) -> AbstractContextManager[Backend]:
         """Return what runs its backend for the length of a block."""
-        config = self.config
-        return launch(config.backend, config.run.workers, config.player.is_compiled)
+        config, player = self.config, self.config.player
+        return launch(config.backend, config.run.workers, player.is_compiled, not player.is_trusted)
 
 
 def plan_run(

@@ -1,6 +1,7 @@
 """Ray runs in child processes here, and is only ever started by the product."""
 
 import json
+from unittest.mock import MagicMock
 
 import pytest
 
@@ -8,7 +9,9 @@ import evo
 from evo.backends import launch
 from evo.backends.ray.join import reason_of
 from evo.run import main
+from evo.training.plan import plan_run
 from tests.support.runs import SMALL_WORDS, outcome, python
+from tests.support.toys import Stones
 
 INSPECT = """
 import json, os, signal
@@ -172,3 +175,12 @@ def test_a_failed_start_leaves_a_users_folder_and_a_run_as_they_were(
     before = {path: path.read_bytes() for path in small_run.path.glob("[a-z]*.*")}
     assert main([f"resume={small_run.path}", "backend=ray", "generations=9"]) == 2
     assert before == {path: path.read_bytes() for path in small_run.path.glob("[a-z]*.*")}
+
+
+@pytest.mark.parametrize(("game", "waits"), [("snake", False), (Stones, True)])
+def test_a_users_kernels_wait_for_ray_and_never_play_in_the_driver(monkeypatch, game, waits):
+    for name in ("EmbeddedCluster", "RayPool", "Handover"):
+        monkeypatch.setattr(launch, name, MagicMock())
+    monkeypatch.delenv("RAY_ADDRESS", raising=False)
+    with plan_run({"game": game}).launcher() as backend:
+        assert (backend.dispatcher.pool is launch.RayPool.return_value) == waits
