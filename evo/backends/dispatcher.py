@@ -64,6 +64,8 @@ class Dispatcher:
         self._seats: weakref.WeakKeyDictionary[Worker, _Seat] = weakref.WeakKeyDictionary()
         self._workers: list[Worker] = []
         """Those that answer, as of this round."""
+        self._doubtful_nodes: set[str] = set()
+        """Those with a silent worker. Their idle ones are not pinged, and may be cut off too."""
         self._total_cores = 0
         self._cores_used: collections.Counter[Account] = collections.Counter()
         self._warnings: set[str] = set()
@@ -102,6 +104,8 @@ class Dispatcher:
     def _deal(self) -> None:
         self._workers = list(self.pool.workers())
         self._total_cores = sum(worker.cores for worker in self._workers)
+        silent = {call.worker for call in self._calls} - set(self._workers)
+        self._doubtful_nodes = {worker.node for worker in silent}
         copies = self._review_calls()
         for order in self._orders:
             if not order.request.pieces:
@@ -180,13 +184,19 @@ class Dispatcher:
                 coming += worker.cores
 
     def _free_workers(self, order: Order) -> list[Worker]:
-        """Return the workers with a free core. Those come first that lose least by taking it on."""
+        """Return the workers with a free core.
+
+        Those on doubtful nodes come last. Otherwise, the less one loses by taking the order on, the
+        earlier it comes.
+        """
         task = order.request.task
 
-        def cost(worker: Worker) -> tuple[bool, bool, int]:
+        def cost(worker: Worker) -> tuple[bool, bool, bool, int]:
             seat = self._seat(worker)
             must_prepare = task not in seat.prepared and task not in seat.preparing
-            return must_prepare, seat.last_task_id != id(task), seat.busy_cores - worker.cores
+            must_switch = seat.last_task_id != id(task)
+            is_doubtful = worker.node in self._doubtful_nodes
+            return is_doubtful, must_prepare, must_switch, seat.busy_cores - worker.cores
 
         free = [worker for worker in self._workers if self._seat(worker).busy_cores < worker.cores]
         return sorted(free, key=cost)

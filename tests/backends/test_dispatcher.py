@@ -47,6 +47,18 @@ def test_the_pieces_of_a_silent_worker_go_to_the_others():
     assert sorted(healthy.done) == list(PIECES)
 
 
+def test_the_piece_of_a_silent_worker_goes_to_another_node_before_its_idle_neighbours():
+    first, neighbour, healthy = FakeWorker(node="cut"), FakeWorker(node="cut"), FakeWorker()
+    first.awake.clear()
+    with backend_on(FakePool([first, neighbour, healthy])) as backend:
+        backend.prepare(task := Squares())
+        under_way = backend.start(Request(task, [3], seconds=1000))
+        wait_until(lambda: first.calls)
+        first.is_silent = True
+        assert list(under_way.results()) == [(3, 9)]
+    assert (neighbour.calls, healthy.done) == ([], [3])
+
+
 def test_a_late_piece_is_copied_to_an_idle_worker_and_its_second_answer_is_dropped(impatient):
     slow, quick = FakeWorker(), FakeWorker()
     slow.awake.clear()
