@@ -56,7 +56,7 @@ class RayPool:
         """By the reference to its greeting, each actor that has not answered that yet."""
         self._demand = Demand()
         self._failure: Exception | None = None
-        self._manned_at = time.monotonic()
+        self._manned_at = self._answered_at = time.monotonic()
         self._warned = False
         self._lock = threading.Lock()
         self._closed = threading.Event()
@@ -76,7 +76,7 @@ class RayPool:
         """Wait for the first worker, and then a little for the others. Ray must be connected."""
         with self._lock:
             if not self._closed.is_set():
-                self._manned_at = time.monotonic()
+                self._manned_at = self._answered_at = time.monotonic()
                 self._keeper = threading.Thread(target=self._keep, name="evo-pool", daemon=True)
                 self._keeper.start()
         while not self.workers():
@@ -196,13 +196,18 @@ class RayPool:
             self._start_actor(remote_class, Place(here, cores), is_spare=True)
 
     def _watch_for_emptiness(self) -> None:
-        if self._regulars or self._spares:
-            self._manned_at = time.monotonic()
+        """Warn when no worker has answered for a while. Give up only if there is none at all."""
+        now, workers = time.monotonic(), [*self._regulars, *self._spares]
+        if workers:
+            self._manned_at = now
+        if _answering(workers):
+            self._answered_at = now
             self._warned = False
-        elif time.monotonic() - self._manned_at > _EMPTY_SECONDS:
+        elif now - self._manned_at > _EMPTY_SECONDS:
             raise InputError(f"The Ray cluster had no free CPU for {_EMPTY_SECONDS // 60} minutes.")
-        elif time.monotonic() - self._manned_at > _WARN_SECONDS and not self._warned:
-            logging.getLogger("evo").warning("Waiting for a free CPU in the Ray cluster.")
+        elif now - self._answered_at > _WARN_SECONDS and not self._warned:
+            awaited = "a Ray worker to answer" if workers else "a free CPU in the Ray cluster"
+            logging.getLogger("evo").warning(f"Waiting for {awaited}.")
             self._warned = True
 
 
