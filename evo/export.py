@@ -70,6 +70,7 @@ def _export(arguments: Arguments) -> int:
         raise InputError(
             f"frames={asked.frames} is too many for a GIF. Give {_MOST_GIF_FRAMES} at most."
         )
+    source_names: dict[Path, str] = {}
     if is_hand_made:
         exports = {out: plan_evaluation(None, chosen, composer).policy}
     else:
@@ -80,11 +81,12 @@ def _export(arguments: Arguments) -> int:
                     out.with_name(f"{out.stem}{group}{rank}{out.suffix}") if group or rank else out
                 )
                 exports[path] = _changed(policy, chosen, composer) if chosen else policy
+                source_names[path] = source.resolve().name
     for path, policy in exports.items():
         require_exportable(policy, path)
     seed = first_test_seed() if asked.seed is None else asked.seed
     for path, policy in exports.items():
-        remark = export(policy, path, seed, asked.frames)
+        remark = export(policy, path, seed, asked.frames, source_names.get(path, ""))
         origin = f"generation {policy.notes['generation']}" if "generation" in policy.notes else ""
         say(f"Saved {path}: {', '.join(filter(None, [origin, remark]))}".removesuffix(": "))
     return 0

@@ -28,11 +28,11 @@ from evo.viewer.answers import Answers, Question
 from evo.viewer.catalogue import (
     Entry,
     built_in_entries,
-    given_entries,
     hand_made,
     require_watchable,
 )
 from evo.viewer.lines import game_fields, read_line, shown_games
+from evo.viewer.shelf import Shelf
 from games.contract import Game
 from games.errors import InputError, suggest
 from games.hashing import is_own
@@ -73,7 +73,9 @@ def _watch(arguments: Arguments, links: list[str]) -> int:
 
     with listen(asked.port) as listener:
         line = read_line(links[0], code) if links else None
-        given = given_entries(arguments.paths, code)
+        shelf = Shelf(arguments.paths, code)
+        shelf.wait_for_champions(say)
+        given = shelf.first_entries()
         entries, game = _choose(given, chosen, line.game if line else None, code)
         if line:
             seed, moves, cursor, problems = line.link
@@ -82,8 +84,8 @@ def _watch(arguments: Arguments, links: list[str]) -> int:
         else:
             seed = first_test_seed() if asked.seed is None else asked.seed
             moves, cursor = [], 0
-        start = f"#{game_fields(game)}{write_link(seed, moves, cursor)[1:]}"
-        answers = Answers(entries, start, code)
+        start = f"#{game_fields(game)}{write_link(seed, moves, cursor, len(game.actions))[1:]}"
+        answers = Answers(entries, start, code, shelf)
         _warm_up(answers, [start])
 
         address = f"http://{HOST}:{listener.getsockname()[1]}/"

@@ -11,9 +11,10 @@ from playwright.sync_api import Browser, sync_playwright
 
 from evo.plugins.allowed import AllowedCode
 from evo.viewer.answers import Answers
-from evo.viewer.catalogue import built_in_entries, given_entries
+from evo.viewer.catalogue import built_in_entries
 from evo.viewer.lines import game_fields
 from evo.viewer.server import HOST, listen, new_server
+from evo.viewer.shelf import Shelf
 
 _OFFLINE = (
     "--disable-gpu",
@@ -26,14 +27,17 @@ _OFFLINE = (
 
 
 @contextlib.contextmanager
-def serving(paths: Sequence[Path] = ()) -> Iterator[str]:
+def serving(
+    paths: Sequence[Path] = (), port: int = 0, code: AllowedCode | None = None
+) -> Iterator[str]:
     """Serve the viewer for the length of the block, and yield its address."""
-    code = AllowedCode()
-    entries = given_entries(paths, code) + built_in_entries(code)
+    code = code or AllowedCode()
+    shelf = Shelf(paths, code)
+    entries = shelf.first_entries() + built_in_entries(code)
     first_game = entries[0].policy.player.game
     first_link = f"#{game_fields(first_game)}s=1"
-    server = new_server(Answers(entries, first_link, code))
-    with listen(0) as listener:
+    server = new_server(Answers(entries, first_link, code, shelf))
+    with listen(port) as listener:
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         try:

@@ -126,11 +126,14 @@ class Game(Part):
     close_state(state)                     Optional. It is called in the thread that played on the
                                            state, also if `reset` has failed or was never called.
 
-    The viewer can use two more:
+    The viewer can use three more:
 
     compass(state, tables, action) -> way  Where an action leads: 0 up, 1 right, 2 down or 3 left.
-                                           Without it, that is the action's own number.
+                                           Without it, that is the action's own number, in a game
+                                           of up to four actions.
     motion(before, action, after, tables)  Never compiled: the sprites that picture a move.
+    click_area(state, tables, action)      Where in the picture a click plays a legal action:
+                                           (left, top, width, height), or None for nowhere.
 
     `state` holds all that changes, the random generator included. `tables` never changes.
 
@@ -168,6 +171,8 @@ class Game(Part):
     """The speed that is pleasant to watch."""
     real_time: ClassVar[bool] = False
     """Whether a person would play it against the clock."""
+    pause_stat: ClassVar[str | None] = None
+    """A stat that counts setbacks. Play against the clock pauses whenever it changes."""
     coach: ClassVar[type[Coach] | None] = None
     link_app: ClassVar[App | None] = None
 
@@ -179,6 +184,7 @@ class Game(Part):
     draw: ClassVar[Callable[..., Frame] | None] = None
     motion: ClassVar[Callable[..., list[Sprite]] | None] = None
     compass: ClassVar[Callable[..., int] | None] = None
+    click_area: ClassVar[Callable[..., tuple[float, float, float, float] | None] | None] = None
 
     @property
     def measures(self) -> int:

@@ -16,6 +16,7 @@ _ARGUMENTS = {
     "legal": "state, tables",
     "measure": "state, tables, out",
     "draw": "state, tables",
+    "click_area": "state, tables, action",
     "observe": "state, tables, memory, rows",
     "allowed": "state, tables, memory",
     "decide": "state, tables, net, params, memory, values",
@@ -78,6 +79,9 @@ def _check_game(game: Game) -> None:
     _check_functions(game, ["reset", "step", "legal", "measure"])
     if game.draw is not None:
         _check_functions(game, ["draw"])
+    if game.click_area is not None:
+        _check_functions(game, ["click_area"])
+    require(game.pause_stat in (None, *game.stats), game, "`pause_stat` must be one of `stats`")
     require({"score", "steps"} <= set(game.stats), game, "`stats` must hold score and steps")
     require(len(set(game.stats)) == len(game.stats), game, "`stats` holds a name twice")
     for name in game.stats:

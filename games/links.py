@@ -3,6 +3,9 @@
 It is the format of the 2048-Solver web app. Move i sits in byte i // 4 at bit 2·(i mod 4), PAYLOAD
 is those bytes in unpadded base64url, and LENGTH is the number of moves in lower-case base 36. `m`
 is left out for no moves, and `p` at the end of the line.
+
+In a game of more than four actions, a move takes as many bits as its highest action needs. They
+follow one another from the lowest bit of the first byte on, just as two bits do.
 """
 
 import base64
@@ -20,7 +23,9 @@ MAX_MOVES = 36**4 - 1  # LENGTH has at most 4 digits.
 _SEEDS = 2**32  # Every seed is below this.
 _SHOWN = 40  # An error shows this many characters of a bad seed.
 _MOST_DIGITS = 20
-_MOVE_SHIFTS = np.array([0, 2, 4, 6], np.uint8)  # Where each of four moves sits in their byte.
+_FEWEST_ACTIONS = 4
+_PUNCTUATION = ".,;:!?)]}>'\"`*…»\N{RIGHT SINGLE QUOTATION MARK}\N{RIGHT DOUBLE QUOTATION MARK}"
+"""What a sentence may put straight after a link."""
 
 
 class App(NamedTuple):
@@ -47,15 +52,18 @@ class Link(NamedTuple):
 def link_fields(text: str) -> dict[str, str]:
     """Return the keys and values in a whole URL or its hash, read as a query string is.
 
-    If a key is repeated, its first value counts.
+    If a key is repeated, its first value counts. Punctuation at the end is left out.
     """
     query = text.strip().split("#", 1)[-1].removeprefix("?")
     pairs = parse_qsl(query, keep_blank_values=True)
+    if pairs and pairs[-1][0] in ("s", "m", "p"):
+        key, value = pairs[-1]
+        pairs[-1] = key, value.rstrip(_PUNCTUATION)
     return dict(reversed(pairs))
 
 
-def read_link(text: str) -> Link:
-    """Return the line of play in a URL or its hash.
+def read_link(text: str, actions: int = _FEWEST_ACTIONS) -> Link:
+    """Return the line of play in a URL or its hash, for a game of so many actions.
 
     Malformed moves are dropped, and noted in `problems`. A missing or bad seed raises InputError.
     """
@@ -71,7 +79,7 @@ def read_link(text: str) -> Link:
     problems = []
     if "m" in fields:
         try:
-            moves = _decode_moves(fields["m"])
+            moves = _decode_moves(fields["m"], _bits_for(actions))
         except ValueError as error:
             problems.append(f"The link's moves were dropped: {error}.")
     cursor = _integer(fields.get("p", ""))
@@ -79,34 +87,40 @@ def read_link(text: str) -> Link:
     return Link(seed, moves, cursor, problems)
 
 
-def write_link(seed: int, moves: Sequence[int], cursor: int | None = None) -> str:
+def write_link(
+    seed: int, moves: Sequence[int], cursor: int | None = None, actions: int = _FEWEST_ACTIONS
+) -> str:
     """Return the hash of a link, from its `#` on. Raise InputError for what no link can hold."""
     count = len(moves)
     if not isinstance(seed, Integral) or not 0 <= int(seed) < _SEEDS:
         raise InputError(f"Expected a seed from 0 to {_SEEDS - 1}, got {seed}.")
-    if count > MAX_MOVES or not set(moves) <= set(range(4)):
-        raise InputError(f"A link holds up to {MAX_MOVES:,} moves, each from 0 to 3.")
+    if count > MAX_MOVES or not set(moves) <= set(range(actions)):
+        raise InputError(f"A link holds up to {MAX_MOVES:,} moves, each from 0 to {actions - 1}.")
     if cursor is not None and cursor not in range(count + 1):
         raise InputError(f"Expected a cursor from 0 to {count}, got {cursor}.")
     text = f"#s={int(seed)}"
     if count:
-        text += f"&m={_encode_moves(moves)}"
+        text += f"&m={_encode_moves(moves, _bits_for(actions))}"
     if cursor is not None and cursor != count:
         text += f"&p={int(cursor)}"
     return text
 
 
-def _encode_moves(moves: Sequence[int]) -> str:
+def _bits_for(actions: int) -> int:
+    """Return how many bits a move takes."""
+    return (max(actions, _FEWEST_ACTIONS) - 1).bit_length()
+
+
+def _encode_moves(moves: Sequence[int], bits: int) -> str:
     """Return `PAYLOAD.LENGTH` for some moves."""
-    padding = -len(moves) % 4
-    fours = np.pad(np.array(moves, np.uint8), (0, padding)).reshape(-1, 4)
-    packed = (fours << _MOVE_SHIFTS).sum(axis=1, dtype=np.uint8).tobytes()
+    digits = (np.array(moves, np.int64)[:, None] >> np.arange(bits)) & 1
+    packed = np.packbits(digits.ravel(), bitorder="little").tobytes()
     payload = base64.urlsafe_b64encode(packed).decode().rstrip("=")
     length = np.base_repr(len(moves), 36).lower()
     return f"{payload}.{length}"
 
 
-def _decode_moves(text: str) -> list[int]:
+def _decode_moves(text: str, bits: int) -> list[int]:
     """Return the moves in `PAYLOAD.LENGTH`, or raise a ValueError that says what is wrong."""
     payload, dot, length = text.rpartition(".")
     if not dot or not re.fullmatch("[0-9a-z]{1,4}", length):
@@ -114,13 +128,13 @@ def _decode_moves(text: str) -> list[int]:
     if stray := re.search("[^A-Za-z0-9_-]", payload):
         raise ValueError(f"m holds {stray[0]!r}, which is not base64url")
     count = int(length, 36)
-    byte_count = (count + 3) // 4
+    byte_count = (count * bits + 7) // 8
     needed = (4 * byte_count + 2) // 3  # Base64 takes 4 characters for 3 bytes, rounded up.
     if len(payload) != needed:
         raise ValueError(f"{count:,} moves take {needed:,} characters, and m has {len(payload):,}")
     packed = np.frombuffer(base64.urlsafe_b64decode(payload + "=="), np.uint8)
-    fours = (packed[:, None] >> _MOVE_SHIFTS) & 0b11
-    moves: list[int] = fours.ravel()[:count].tolist()
+    digits = np.unpackbits(packed, count=count * bits, bitorder="little").reshape(count, bits)
+    moves: list[int] = (digits @ (1 << np.arange(bits))).tolist()
     return moves
 
 

@@ -12,7 +12,8 @@ from games.kernel import Function, link
 from games.links import Link
 from games.moves import move_finder
 
-_MOST_WATCHED_ACTIONS = 4
+WAYS = 4
+"""Up, right, down and left."""
 
 
 def replay(
@@ -50,23 +51,61 @@ def picture(game: Game, tables: Record, state: Record) -> Frame:
 
 
 def is_watchable(game: Game) -> bool:
-    """Return whether the viewer can show a game. Its links and keys have room for four moves."""
-    has_few_moves = not game.continuous and len(game.actions) <= _MOST_WATCHED_ACTIONS
-    return game.draw is not None and has_few_moves
+    """Return whether the viewer can show a game."""
+    return game.draw is not None and not game.continuous
 
 
 def ways(game: Game, tables: Record, state: Record) -> list[int]:
-    """Return where each action would lead: 0 up, 1 right, 2 down or 3 left."""
+    """Return where each action would lead: 0 up, 1 right, 2 down or 3 left.
+
+    An action that has no direction gets WAYS plus its own number.
+    """
     actions = range(len(game.actions))
-    return [int(game.compass(state, tables, a)) if game.compass else a for a in actions]
+    if game.compass:
+        return [int(game.compass(state, tables, action)) for action in actions]
+    return [_first_way(game) + action for action in actions]
 
 
 def directions(game: Game, tables: Record, state: Record, moves: Sequence[int]) -> list[int]:
-    """Return where each of the legal `moves` leads, from a `state` that may be played on."""
+    """Return the way of each of the legal `moves`, from a `state` that may be played on."""
+    if not game.compass:
+        return [_first_way(game) + move for move in moves]
     found = np.array(moves, np.int64)
-    if game.compass:
-        _direction_finder(game.step, game.compass)(state, tables, found)
+    _direction_finder(game.step, game.compass)(state, tables, found)
     return list(found.tolist())
+
+
+def _first_way(game: Game) -> int:
+    """Return the way of action 0 in a game without a compass. Only a few can be the arrow keys."""
+    return 0 if len(game.actions) <= WAYS else WAYS
+
+
+def click_areas(
+    game: Game, tables: Record, state: Record, legal: Sequence[bool]
+) -> list[list[float] | None]:
+    """Return for each action where a click plays it, as [left, top, width, height], or None."""
+    areas: list[list[float] | None] = [None] * len(legal)
+    if game.click_area is None:
+        return areas
+    for action in np.flatnonzero(legal).tolist():
+        area = game.click_area(state, tables, action)
+        if area is None:
+            continue
+        if np.shape(area) != (4,) or not np.isfinite(area).all():
+            raise InputError(
+                f"`click_area` must return (left, top, width, height) or None, but gave {area}."
+            )
+        areas[action] = [float(number) for number in area]
+    return areas
+
+
+def pause_stat(game: Game, tables: Record, state: Record) -> float | None:
+    """Return the value of the game's `pause_stat`, if it has one."""
+    if game.pause_stat is None:
+        return None
+    measures = np.zeros(game.measures)
+    game.measure(state, tables, measures)
+    return float(measures[game.stats.index(game.pause_stat)])
 
 
 def playable(game: Game, tables: Record, line: Link) -> Link:

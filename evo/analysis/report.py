@@ -1,7 +1,7 @@
 """`report.html`: the table, curves, replays and config, in one file that needs no network."""
 
 import base64
-import contextlib
+import math
 from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from evo.analysis.archive import draw_archives
 from evo.analysis.comparison import Comparison
 from evo.analysis.curves import draw_diagnostics, metrics_of
-from evo.analysis.groups import Group, Results, as_typed, settings_of
+from evo.analysis.groups import Group, Results, as_typed, settings_of, spelled
 from evo.analysis.intervals import Estimate, number
 from evo.analysis.picks import best_run
 from evo.analysis.style import to_bytes
 from evo.analysis.table import cells
+from evo.analysis.winner import full_label, ranks, winner_sentences
 from evo.exports.picture import to_png
 from evo.exports.replay_page import player_script, replay_element
 from evo.plugins.allowed import AllowedCode
@@ -23,6 +24,7 @@ from evo.plugins.named import NeedsCodeError
 from evo.rollout.seeds import first_test_seed
 from evo.store.policy import Policy, load_policy
 from evo.store.saved_run import SavedRun
+from games.replay import is_watchable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -35,6 +37,10 @@ _TERMS = (
 _CURVES_NOTE = (
     '<p class="notes">Lines are interquartile means over runs, and bands are 95% intervals '
     "over runs. A line is dotted where only some of its runs have come that far.</p>"
+)
+_NEEDS_CODE = (
+    "A run that uses code of your own has no replay here. To get one, name that code for evo.plot "
+    "as you did for the run, as in game=FILE.py:CLASS."
 )
 _MOST_REPLAYS = 12
 _REPLAY_FRAMES = 4000
@@ -55,7 +61,7 @@ class Report(NamedTuple):
 class _Champion(NamedTuple):
     """The champion of a group's best run."""
 
-    group: Group
+    label: str
     run: SavedRun
     policy: Policy
 
@@ -63,79 +69,130 @@ class _Champion(NamedTuple):
 def make_report(report: Report, code: AllowedCode) -> str:
     """Return the page. Whatever a user wrote is escaped, and no script but the player may run.
 
-    A champion that needs code beyond `code` is not shown playing.
+    A champion that needs code beyond `code` is not shown playing, and the page says so.
     """
     results = report.results
-    headings, *rows = cells(report.comparison)
-    notes = "".join(f"<li>{escape(note)}</li>" for note in report.comparison.notes)
+    winner = winner_sentences(results, report.comparison)
+    lead = f'<p class="winner">{escape(winner)}</p>' if winner else ""
+    notes = report.comparison.notes + _test_rule_notes(results)
+    items = "".join(f"<li>{escape(note)}</li>" for note in notes)
     sections = {
-        "Test scores": f'{_table(headings, rows, "scores")}<ul class="notes">{notes}</ul>',
+        "Test scores": f'{lead}{_ranking(report.comparison)}<ul class="notes">{items}</ul>',
         "Curves": _picture(report.curves, "Curves of each group") + _CURVES_NOTE,
     }
     if metrics_of(results):
-        champions = _playable_champions(results.groups[:_MOST_REPLAYS], code)
+        champions, excuses = _playable_champions(_best_first(report)[:_MOST_REPLAYS], results, code)
         archives = draw_archives(results)
         diagnostics = draw_diagnostics(results, report.x)
-        sections["Champions"] = _replays(champions, len(results.groups))
+        sections["Champions"] = _replays(champions, excuses, len(results.groups))
         sections["Maps"] = _maps(champions)
         sections["Archives"] = _picture(archives, "An archive") if archives else ""
         sections["Diagnostics"] = _TERMS + _picture(diagnostics, "Diagnostics of each group")
-        sections["Runs"] = _runs(results.groups)
+        sections["Runs"] = _runs(results)
         sections["Config"] = _config(results.groups)
     body = "\n".join(f"<h2>{name}</h2>\n{html}" for name, html in sections.items() if html)
     page = Template(Path(__file__).with_name("report.html").read_text("utf-8"))
     script, rules = player_script()
-    script = script if sections.get("Champions") else ""
+    script = script if "<evo-replay" in body else ""
     return page.substitute(title=escape(report.title), body=body, script=script, rules=rules)
 
 
-def _playable_champions(groups: list[Group], code: AllowedCode) -> list[_Champion]:
-    champions = []
+def _ranking(comparison: Comparison) -> str:
+    """Return the table of test scores, with the highest first."""
+    headings, *rows = cells(comparison)
+    places = ranks(comparison)
+    if sum(place is not None for place in places) < 2:
+        return _table(headings, rows, "scores")
+    ranked = sorted(zip(places, rows, strict=True), key=lambda pair: pair[0] or math.inf)
+    numbered = [[str(place or ""), *row] for place, row in ranked]
+    return _table(["rank", *headings], numbered, "scores ranked")
+
+
+def _best_first(report: Report) -> list[Group]:
+    placed = zip(ranks(report.comparison), report.comparison.rows, strict=True)
+    ranked = sorted(placed, key=lambda pair: pair[0] or math.inf)
+    return [row.of for _, row in ranked if isinstance(row.of, Group)]
+
+
+def _test_rule_notes(results: Results) -> list[str]:
+    """Say where the test episodes had other rules than training and validation."""
+    labels_by_rules: dict[str, list[str]] = {}
+    for group in results.groups:
+        config = group.runs[0].config
+        tested = config.get("test", {}).get("game", {})
+        changed = {
+            f"game.{key}": value
+            for key, value in tested.items()
+            if value != config["game"].get(key)
+        }
+        if changed:
+            labels_by_rules.setdefault(spelled(changed), []).append(full_label(group, results))
+    return [
+        f"The test was played with {rules}, unlike the training and validation of "
+        f"{'every group' if len(labels) == len(results.groups) else '; '.join(labels)}."
+        for rules, labels in labels_by_rules.items()
+    ]
+
+
+def _playable_champions(
+    groups: list[Group], results: Results, code: AllowedCode
+) -> tuple[list[_Champion], list[str]]:
+    """Return the champions that can be loaded, and the reasons why any has no replay."""
+    champions, excuses = [], []
     for group in groups:
         if run := best_run(group):
-            with contextlib.suppress(NeedsCodeError):
-                champions.append(_Champion(group, run, load_policy(run.path, code)))
-    return champions
+            try:
+                policy = load_policy(run.path, code)
+            except NeedsCodeError:
+                excuses.append(_NEEDS_CODE)
+                continue
+            champions.append(_Champion(full_label(group, results), run, policy))
+            if not is_watchable(game := policy.player.game):
+                lack = "is continuous: export a GIF" if game.draw else "has no drawing"
+                excuses.append(f"There is no replay, because game={game.name} {lack}.")
+    return champions, list(dict.fromkeys(excuses))
 
 
-def _replays(champions: list[_Champion], groups: int) -> str:
+def _replays(champions: list[_Champion], excuses: list[str], groups: int) -> str:
+    missing = "".join(f'<p class="notes">{escape(excuse)}</p>' for excuse in excuses)
     figures = []
-    for group, run, policy in champions:
-        if policy.player.game.draw is None or policy.player.game.continuous:
+    for label, run, policy in champions:
+        if not is_watchable(policy.player.game):
             continue
         element, stats = replay_element(
             policy.under_test_rules(), first_test_seed(), _REPLAY_FRAMES
         )
         mean = f"; its test mean is {number(run.summary['test']['score'])}" if run.summary else ""
         result = escape(f"Seed {run.config['seed']} scores {stats['score']:,.10g} here{mean}.")
-        caption = f"<figcaption><b>{escape(group.label)}</b><br>{result}</figcaption>"
+        caption = f"<figcaption><b>{escape(label)}</b><br>{result}</figcaption>"
         figures.append(f"<figure>{element}{caption}</figure>")
     if not figures:
-        return ""
-    which = "each group" if groups <= _MOST_REPLAYS else f"the first {_MOST_REPLAYS} groups"
+        return missing
+    which = "each group" if groups <= _MOST_REPLAYS else f"the {_MOST_REPLAYS} highest groups"
     note = f"The best run of {which} on validation plays the first test episode."
     note += f" Games of over {_REPLAY_FRAMES:,} steps skip some."
-    return f'<div class="replays">{"".join(figures)}</div><p class="notes">{note}</p>'
+    return f'<div class="replays">{"".join(figures)}</div><p class="notes">{note}</p>{missing}'
 
 
 def _maps(champions: list[_Champion]) -> str:
     figures = [
         f"<figure>{_image(to_png(frame), 'png', name)}"
-        f"<figcaption><b>{escape(champion.group.label)}</b></figcaption></figure>"
+        f"<figcaption><b>{escape(champion.label)}</b></figcaption></figure>"
         for champion in champions
         for name, frame in champion.policy.pictures().items()
     ]
     return f'<div class="replays">{"".join(figures)}</div>' if figures else ""
 
 
-def _runs(groups: list[Group]) -> str:
+def _runs(results: Results) -> str:
     rows = []
-    for group in groups:
+    for group in results.groups:
         for run in group.runs:
             score = str(Estimate.of_result(run.summary["test"])) if run.summary else "not finished"
             steps = f"{run.history.steps.max():,}" if len(run.history) else "0"
             rows.append([group.label, str(run.config["seed"]), str(len(run.history)), steps, score])
-    table = _table(["group", "seed", "generations", "steps", "test score, over episodes"], rows)
+    headings = [results.varied or "group", "seed", "generations", "steps"]
+    table = _table([*headings, "test score, over episodes"], rows)
     opening = "<details open>" if len(rows) <= _MOST_RUNS_UNFOLDED else "<details>"
     return f"{opening}<summary>Each run</summary>{table}</details>"
 

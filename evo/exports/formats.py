@@ -1,5 +1,6 @@
 """Writes a genome in the format that a file's suffix names."""
 
+import functools
 from pathlib import Path
 
 from evo.exports.animation import animate
@@ -46,15 +47,18 @@ def require_exportable(policy: Policy, path: Path) -> None:
         raise InputError(f"out={path} exists, and is no earlier export. Choose another name.")
 
 
-def export(policy: Policy, path: Path, seed: int, frames: int | None) -> str:
-    """Write `policy` to `path`, and return a remark on it. A replay shows the episode `seed`."""
+def export(policy: Policy, path: Path, seed: int, frames: int | None, source: str = "") -> str:
+    """Write `policy` to `path`, and return a remark on it.
+
+    A replay shows the episode `seed`, and a page names the run or the file `source`.
+    """
     suffix = path.suffix.lower()
     remark = ""
     if suffix in (".npz", ".json"):
         policy.save(path)
         return remark
     if suffix in _FRAMES:
-        record = animate if suffix == ".gif" else to_replay_page
+        record = animate if suffix == ".gif" else functools.partial(to_replay_page, source=source)
         content, stats = record(policy.under_test_rules(), seed, frames or _FRAMES[suffix])
         remark = f"episode {seed}, score {stats['score']:,.10g} in {stats['steps']:,.0f} steps"
     elif suffix == ".png":

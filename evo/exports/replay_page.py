@@ -41,12 +41,18 @@ h1 {{ font-size: 17px; margin: 8px 0; }}
 """
 
 
-def to_replay_page(policy: Policy, seed: int, most_frames: int) -> tuple[bytes, dict[str, float]]:
-    """Play the episode `seed`. Return it as a page, and its stats."""
+def to_replay_page(
+    policy: Policy, seed: int, most_frames: int, source: str = ""
+) -> tuple[bytes, dict[str, float]]:
+    """Play the episode `seed`. Return it as a page, and its stats. `source` names its run."""
     element, stats = replay_element(policy, seed, most_frames, alone=True)
     player = policy.player
     script, rules = player_script()
-    title = f"{player.game.title or player.game.name}, played by {player.label}: seed {seed}"
+    origin = [source] if source else []
+    if "generation" in policy.notes:
+        origin.append(f"generation {policy.notes['generation']}")
+    who = f"{', '.join(origin)} ({player.label})" if origin else player.label
+    title = f"{player.game.title or player.game.name}, played by {who}: seed {seed}"
     body = element + "".join(f"\n<p>{escape(caveat)}</p>" for caveat in player.caveats)
     return _PAGE.format(rules=rules, title=escape(title), body=body, script=script).encode(), stats
 

@@ -14,13 +14,14 @@ from evo.policies.kinds import agent_player
 from evo.rollout.episode import Episode
 from evo.store.policy import Policy
 from evo.viewer import coaching
-from evo.viewer.catalogue import Entry, game_to_json
+from evo.viewer.catalogue import Entry, game_to_json, stamp_of
 from evo.viewer.lines import MAX_MOVES, Line, read_line
 from evo.viewer.net_view import describe_net
 from evo.viewer.run_view import describe_run
+from evo.viewer.shelf import Shelf
 from games.errors import InputError
 from games.moves import legal_moves
-from games.replay import directions, picture, ways
+from games.replay import click_areas, directions, pause_stat, picture, ways
 from games.settings import Configurable, setting
 
 _PLAY_SECONDS = 0.1
@@ -32,6 +33,8 @@ class Question(Configurable):
 
     link: str = "#"
     agent: int = setting(0, low=0)
+    key: str | None = None
+    """Names the agent in place of its number, which another viewer may give to another agent."""
     depth: str | None = None
     generation: int | None = setting(None, low=0)
     count: int = setting(1, low=1, high=10_000)
@@ -51,18 +54,28 @@ class _Kept(NamedTuple):
 class Answers:
     """Its methods may be called from several threads at once."""
 
-    def __init__(self, entries: Sequence[Entry], start: str, code: AllowedCode) -> None:
-        self.entries = entries
+    def __init__(
+        self, entries: Sequence[Entry], start: str, code: AllowedCode, shelf: Shelf
+    ) -> None:
+        """`entries` are all that there are now. Those from `shelf` are kept up to date."""
         self.start = start
         self.code = code
+        self._shelf = shelf
+        self._entries = {entry.key: entry for entry in entries}
+        self._keys = list(self._entries)
+        """By their numbers. An agent that goes keeps its number, and a new one gets the next."""
         self._idle: collections.deque[_Kept] = collections.deque(maxlen=_EPISODES_KEPT)
         self._lock = threading.Lock()
+        self._refreshing = threading.Lock()
 
     def catalogue(self, asked: Question) -> Tree:
-        """The games and the agents, and the link to open on."""
-        firsts = {entry.policy.player.game.name: entry for entry in reversed(self.entries)}
+        """The games and the agents as they are now, and the link to open on."""
+        self._refresh()
+        entries = list(self._entries.values())
+        numbers = {key: number for number, key in enumerate(self._keys)}
+        firsts = {entry.policy.player.game.name: entry for entry in reversed(entries)}
         games = [game_to_json(firsts[name].policy.player.game) for name in sorted(firsts)]
-        agents = [{"id": number, **entry.to_json()} for number, entry in enumerate(self.entries)]
+        agents = [{"id": numbers[entry.key], **entry.json} for entry in entries]
         return {"games": games, "agents": agents, "start": self.start, "maxMoves": MAX_MOVES}
 
     def line(self, asked: Question) -> Tree:
@@ -92,6 +105,8 @@ class Answers:
             "shapes": reel.shapes,
             "legal": legal,
             "ways": ways(game, tables, state),
+            "areas": click_areas(game, tables, state, legal),
+            "pauseStat": pause_stat(game, tables, state),
         }
 
     def advice(self, asked: Question) -> Tree:
@@ -176,9 +191,24 @@ class Answers:
             self._idle.append(kept)
 
     def _entry(self, asked: Question) -> Entry:
-        if asked.agent >= len(self.entries):
+        """Return the agent that is asked for. If its file has changed, that is read again."""
+        if asked.key is None and asked.agent >= len(self._keys):
             raise InputError(f"There is no agent {asked.agent}. Load the page again.")
-        return self.entries[asked.agent]
+        key = asked.key or self._keys[asked.agent]
+        entry = self._entries.get(key)
+        if entry is None or (entry.path and stamp_of(entry.path) != entry.stamp):
+            self._refresh()
+            entry = self._entries.get(key)
+        if entry is None:
+            raise InputError("The viewer no longer has this agent. Choose another.")
+        return entry
+
+    def _refresh(self) -> None:
+        with self._refreshing:
+            others = [entry for entry in self._entries.values() if entry.path is None]
+            entries = {entry.key: entry for entry in [*self._shelf.entries(), *others]}
+            self._keys = list(dict.fromkeys([*self._keys, *entries]))
+            self._entries = entries
 
     def _whole_line(self, asked: Question) -> Line:
         """Return the line of a link, and refuse one with a move that cannot be played."""

@@ -1,6 +1,8 @@
 """The agents on offer: those that were named, the shipped champions, and the hand-made ones."""
 
 import dataclasses
+import functools
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,11 +12,12 @@ from evo.config.tree import Tree
 from evo.plugins.allowed import AllowedCode
 from evo.policies.base import Player
 from evo.policies.kinds import agent_player
-from evo.store.policy import Policy, genomes_in, load_policy
+from evo.store.policy import BEST, Policy, load_policy
 from evo.store.run_folder import RunFolder
 from evo.viewer.lines import game_fields, shown_games
 from games.contract import Game
 from games.errors import InputError
+from games.hashing import digest
 from games.registry import agents_of, all_games
 from games.replay import is_watchable
 
@@ -31,7 +34,22 @@ class Entry:
     label: str
     group: str
     policy: Policy
-    run: Path | None = None
+    path: Path | None = None
+    """The genome file or the run that the user gave."""
+    stamp: str = ""
+    """That of the genome when it was read."""
+
+    @functools.cached_property
+    def run(self) -> Path | None:
+        """Its run's folder, if it has one."""
+        return self.path if self.path and self.path.is_dir() else None
+
+    @functools.cached_property
+    def key(self) -> str:
+        """What names it in any viewer, whatever other entries that has."""
+        if self.path:
+            return digest(os.fsencode(self.path.resolve()))
+        return digest(f"{self.group} {self.policy.player.sections()} {self.label}")
 
     @property
     def depths(self) -> list[str]:
@@ -39,12 +57,14 @@ class Entry:
         depths = ["auto"] + [str(depth) for depth in range(1, MAX_DEPTH + 1)]
         return [depth for depth in depths if self.policy.player.takes_setting("depth", depth)]
 
-    def to_json(self) -> Tree:
-        """Return what the page must know of it."""
+    @functools.cached_property
+    def json(self) -> Tree:
+        """What the page must know of it."""
         player, game = self.policy.player, self.policy.player.game
         depths = self.depths
         depth = str(player.agent_settings.get("depth"))
         return {
+            "key": self.key,
             "label": self.label,
             "group": self.group,
             "game": game.name,
@@ -80,18 +100,16 @@ class Entry:
         return dataclasses.replace(policy, player=player)
 
 
-def given_entries(paths: Sequence[Path], code: AllowedCode) -> list[Entry]:
-    """Return an entry for each genome file, run, and run in a sweep."""
-    found = [genome for path in paths for genome in genomes_in(path)]
-    entries = [
-        Entry(
-            path.resolve().name, "Yours", load_policy(path, code), path if path.is_dir() else None
-        )
-        for path in found
-    ]
-    for entry in entries:
-        require_watchable(entry.policy.player.game)
-    return entries
+def stamp_of(path: Path) -> str:
+    """Return a text that changes whenever a genome file, or a run's champion, is written again.
+
+    It is empty if there is no such file.
+    """
+    try:
+        status = (path / BEST if path.is_dir() else path).stat()
+    except OSError:
+        return ""
+    return f"{status.st_ino} {status.st_mtime_ns}"
 
 
 def require_watchable(game: Game) -> None:
@@ -99,7 +117,7 @@ def require_watchable(game: Game) -> None:
     if not is_watchable(game):
         remedy = "Export a GIF instead." if game.draw else "It has no drawing."
         raise InputError(
-            f"The viewer shows games with a drawing and up to 4 moves, and not game={game.name}. "
+            f"The viewer shows games with a drawing and a list of moves, and not game={game.name}. "
             + remedy
         )
 

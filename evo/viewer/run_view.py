@@ -6,6 +6,7 @@ from pathlib import Path
 from evo.config.tree import Tree
 from evo.store.run_folder import RunFolder
 from evo.store.saved_run import SavedRun
+from evo.viewer.catalogue import stamp_of
 
 _MOST_POINTS = 300
 _CURVES = {
@@ -25,8 +26,8 @@ def describe_run(path: Path) -> Tree:
     curves = {name: _points(run, column) for name, column in _CURVES.items()}
     validation_scores = dict(curves["validation"])
     champions = [
-        {"generation": generation, "score": validation_scores.get(generation)}
-        for generation in RunFolder(path).champions()
+        {"generation": number, "score": validation_scores.get(number), "stamp": stamp_of(file)}
+        for number, file in RunFolder(path).champions().items()
     ]
     test = None
     if summary:

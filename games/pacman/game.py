@@ -44,6 +44,7 @@ class PacMan(FiniteGame):
     title = "Pac-Man"
     moves_per_second = 10
     real_time = True
+    pause_stat = "deaths"
 
     reset = rules.reset
     step = rules.step

@@ -93,6 +93,7 @@ def test_a_saved_file_runs_no_code_and_says_what_to_name(trained, command, words
 def test_a_plot_needs_no_code_but_for_its_replay(trained):
     assert plot.main(["run"]) == 0
     assert "<evo-replay" not in Path("run/report.html").read_text()
+    assert "code of your own has no replay here" in Path("run/report.html").read_text()
     assert not Path("ran").exists()
     assert plot.main(["run", "game=flappy.py:Flappy"]) == 0
     assert "<evo-replay" in Path("run/report.html").read_text()

@@ -5,13 +5,19 @@ from playwright.sync_api import expect
 from evo.plugins.allowed import AllowedCode
 from evo.viewer.lines import read_line
 
-PATIENCE = 180_000  # The first request for an agent may compile it.
+PATIENCE = 30_000  # The first request for an agent may compile it.
 PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
+_REAL_TIME_OFF = """
+if (location.protocol === "http:") sessionStorage["evo viewer 1"] ??= '{"realTime": false}';
+"""
 expect.set_options(timeout=PATIENCE)
 
 
 class Viewer:
-    def __init__(self, context, address):
+    def __init__(self, context, address, real_time=False):
+        if not real_time:  # As if it had been turned off before a reload.
+            context.add_init_script(_REAL_TIME_OFF)
+        self.code = AllowedCode()
         self.page, self.faults = context.new_page(), []
         self.page.set_default_timeout(PATIENCE)
         self.page.on("pageerror", self.faults.append)
@@ -32,6 +38,9 @@ class Viewer:
     def cursor(self):
         return int(self.timeline.get_attribute("aria-valuenow"))
 
+    def pick(self, label):
+        self.page.locator("#agent").select_option(label=label)
+
     def at(self, cursor, total=None):
         """Wait for the board to show this move and the address to say so. Return the line in it."""
         expect(self.timeline).to_have_attribute("aria-valuenow", str(cursor))
@@ -39,7 +48,7 @@ class Viewer:
         expect(self.board).to_have_attribute("data-move", str(cursor))
         expect(self.page.locator("#stage > .moving")).to_have_count(0)
         self.page.wait_for_timeout(400)  # The address follows at most this late.
-        line = read_line(self.page.evaluate("location.hash"), AllowedCode())
+        line = read_line(self.page.evaluate("location.hash"), self.code)
         assert (line.link.cursor, len(line.link.moves)) == (cursor, total or cursor)
         return line
 

@@ -28,8 +28,8 @@ def visit(browser):
     """Open an address in a new page. The test fails if a page throws, or leaves loopback."""
     viewers = []
 
-    def open_page(address, **options):
-        viewers.append(Viewer(browser.new_context(**options), address))
+    def open_page(address, real_time=False, **options):
+        viewers.append(Viewer(browser.new_context(**options), address, real_time))
         return viewers[-1]
 
     yield open_page

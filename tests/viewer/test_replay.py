@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 import evo
 from evo import export, plot
 from evo.viewer.catalogue import CHAMPIONS
+from tests.support.fake_runs import fake_runs
 
 
 @pytest.mark.parametrize("champion", ["2048_lines", "pacman_learning", "snake_perfect"])
@@ -35,6 +36,29 @@ def test_the_report_has_the_same_player(visit, small_run):
     viewer = visit(Path("plots/report.html").absolute().as_uri(), offline=True)
     viewer.click("One move on")
     expect(viewer.page.locator(".caption")).to_contain_text("step 1")
+
+
+def test_the_keys_move_the_replay_that_was_clicked_last(visit, small_run):
+    fake_runs(small_run, [1], fitness="squared")
+    fake_runs(small_run, [2], fitness="both_turns")
+    assert plot.main(["study"]) == 0
+    viewer = visit(Path("study/report.html").absolute().as_uri(), offline=True)
+    first, second = (viewer.page.locator(".timeline").nth(index) for index in (0, 1))
+    viewer.page.get_by_role("button", name="One move on").first.click()
+    second.locator(".whole").click(position={"x": 2, "y": 20})
+    viewer.press("ArrowRight", "ArrowRight")
+    expect(second).to_have_attribute("aria-valuenow", "2")
+    expect(first).to_have_attribute("aria-valuenow", "1")
+
+
+def test_a_replay_names_its_run_and_shows_that_the_game_is_over(visit, small_run):
+    assert export.main([str(small_run.path), "generation=0", "out=replay.html"]) == 0
+    viewer = visit(Path("replay.html").absolute().as_uri(), offline=True)
+    assert "played by run, generation 0 (" in viewer.page.title()
+    expect(viewer.timeline).to_have_attribute("aria-valuenow", "0")
+    expect(viewer.page.get_by_text("The game is over")).to_be_hidden()
+    viewer.press("End")
+    expect(viewer.page.get_by_text("The game is over")).to_be_visible()
 
 
 def test_another_page_is_not_replaced(capsys):

@@ -10,7 +10,7 @@ import pytest
 
 from evo import watch
 from evo.plugins.allowed import AllowedCode
-from evo.viewer import lines
+from evo.viewer import lines, shelf
 from evo.viewer.catalogue import CHAMPIONS
 from evo.viewer.lines import shown_games
 from evo.viewer.server import listen
@@ -153,7 +153,8 @@ def test_a_taken_port_gets_a_clear_message(capsys):
         ("port=70000", "at most 65535"),
     ],
 )
-def test_mistakes(small_run, words, message, capsys):
+def test_mistakes(small_run, words, message, capsys, monkeypatch):
+    monkeypatch.setattr(shelf, "GRACE_SECONDS", 0)
     assert watch.main(["port=0", *words.replace("RUN", str(small_run.path)).split()]) == 2
     assert message in capsys.readouterr().err
 

@@ -2,6 +2,11 @@
 
 const SLOW_MS = 900;
 const slow = new Set();
+let isOutOfReach = false;
+
+export const OUT_OF_REACH = "The viewer's server cannot be reached. Start it again with python -m evo.watch. The address keeps your game.";
+/** Sends "back" when the server answers again after it could not be reached. */
+export const server = new EventTarget();
 
 function showSlow() {
   document.getElementById("busy").hidden = !slow.size;
@@ -15,10 +20,15 @@ export async function ask(question, fields = {}, signal = undefined) {
     response = await fetch(`api/${question}`, { method: "POST", body: JSON.stringify(fields), signal });
   } catch (error) {
     if (error.name === "AbortError") throw error;
-    throw new Error("The viewer's server cannot be reached. Start it again with python -m evo.watch. The address keeps your game.");
+    isOutOfReach = true;
+    throw new Error(OUT_OF_REACH);
   } finally {
     clearTimeout(timer);
     if (slow.delete(timer)) showSlow();
+  }
+  if (isOutOfReach) {
+    isOutOfReach = false;
+    server.dispatchEvent(new Event("back"));
   }
   if (response.status >= 500) throw new Error("The server failed. Its terminal says why.");
   const answer = await response.json();

@@ -1,6 +1,8 @@
 // An agent's value for each action.
 import { ARROWS, figure, make, WAYS } from "./dom.js";
 
+const MOST_FIXED_ROWS = 8; // With more actions, only those that can be played are listed, the best first.
+
 /** Return the action with the highest value. Ties go to the lowest, as in play. */
 export function bestAction(values) {
   const highest = Math.max(...values.filter((value) => value !== null));
@@ -17,20 +19,25 @@ export class Bars {
   }
 
   /** `values` is null while the agent thinks. A null in it is an action that it never chooses. */
-  show(actions, ways, values) {
+  show(actions, ways, values, legal = actions.map((_, action) => values?.[action] !== null)) {
     if (this.#rows.length !== actions.length) this.#build(actions.length);
     const known = (values ?? []).filter((value) => value !== null);
     const [low, high, best] = [Math.min(...known), Math.max(...known), values ? bestAction(values) : -1];
     const isRelative = actions.some((name, action) => name !== WAYS[ways[action]]);
+    const isLong = actions.length > MOST_FIXED_ROWS;
+    this.element.classList.toggle("long", isLong);
     this.#rows.forEach((row, action) => {
       const [name, track, text] = row.children;
       const value = values?.[action] ?? null;
       const share = value === null ? 0 : high > low ? 0.08 + (0.92 * (value - low)) / (high - low) : 1;
-      name.textContent = `${ARROWS[ways[action]] ?? ""} ${isRelative && WAYS.includes(actions[action]) ? "turn " : ""}${actions[action]}`;
+      name.textContent = `${ARROWS[ways[action]] ?? ""} ${isRelative && ways[action] in WAYS && WAYS.includes(actions[action]) ? "turn " : ""}${actions[action]}`;
       text.textContent = value !== null ? `${action === best ? "★ " : ""}${figure(value)}` : values ? "–" : "…";
       track.firstChild.style.width = `${100 * share}%`;
       track.firstChild.style.background = `var(--${WAYS[ways[action] % 4]})`;
       row.classList.toggle("best", action === best);
+      row.hidden = isLong && !legal[action];
+      row.style.order = isLong ? Math.round(-1e6 * share) : "";
+      if (this.play) row.ariaDisabled = !legal[action];
     });
   }
 

@@ -60,8 +60,10 @@ export class Board {
     this.canvas = make("canvas", { role: "img" });
     const arrow = makeSvg("path", { d: "M12 19V6M6 11.5 12 5.5l6 6" });
     this.hint = make("div", { class: "hint", role: "img", hidden: true }, makeSvg("svg", { viewBox: "0 0 24 24" }, arrow));
+    this.mark = make("div", { class: "mark", role: "img", "aria-label": "Hint: this cell", hidden: true });
+    this.ending = make("div", { class: "ending", role: "status", hidden: true }, make("b", {}, "The game is over"));
     this.caption = make("div", { class: "caption" });
-    this.element = make("div", { class: "board" }, make("div", { class: "field" }, this.canvas, this.hint), this.caption);
+    this.element = make("div", { class: "board" }, make("div", { class: "field" }, this.canvas, this.hint, this.mark, this.ending), this.caption);
     new ResizeObserver(() => this.#paint()).observe(this.canvas);
   }
 
@@ -89,6 +91,23 @@ export class Board {
     if (this.hint.hidden) return;
     this.hint.dataset.way = WAYS[way];
     this.hint.setAttribute("aria-label", `Hint: ${WAYS[way]}`);
+  }
+
+  /** Outline an area of the picture, or with null none. */
+  outline(area) {
+    this.mark.hidden = !area;
+    if (!area) return;
+    const { width, height } = this.#frame;
+    const [left, top, across, down] = area.map((length, index) => `${(100 * length) / (index % 2 ? height : width)}%`);
+    Object.assign(this.mark.style, { left, top, width: across, height: down });
+  }
+
+  /** Have `listener` called with the point of the picture that is clicked. */
+  onClick(listener) {
+    this.canvas.addEventListener("click", ({ offsetX, offsetY }) => {
+      const [{ clientWidth, clientHeight }, frame] = [this.canvas, this.#frame];
+      if (frame) listener((offsetX / clientWidth) * frame.width, (offsetY / clientHeight) * frame.height);
+    });
   }
 
   #paint(sprites = null, time = 1) {

@@ -1,5 +1,5 @@
 // A button for each other line that leaves the one on show.
-import { ARROWS, figure, make, WAYS } from "./dom.js";
+import { figure, make, signOf, WAYS } from "./dom.js";
 import { Tree } from "./tree.js";
 
 export class Branches {
@@ -35,7 +35,7 @@ export class Branches {
 
   #button({ fork, child }) {
     const { length, by } = Tree.describe(child);
-    const words = `${ARROWS[child.direction] ?? ""} at move ${figure(fork + 1)}, ${figure(length)} long${by ? ` · ${by}` : ""}`;
+    const words = `${signOf(child.direction, this.session.game.actions)} at move ${figure(fork + 1)}, ${figure(length)} long${by ? ` · ${by}` : ""}`;
     const title = `Go back to the line that plays ${WAYS[child.direction] ?? "another move"} there`;
     return make("button", { type: "button", title, onclick: () => this.session.enter(fork, child) }, words);
   }

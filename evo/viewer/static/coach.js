@@ -8,10 +8,11 @@ const SIGNS = { best: "★", good: "✓", ok: "~", mistake: "?", blunder: "??" }
 
 export class CoachPanel {
   #debriefed = null; // The position that the debrief on show goes up to.
+  #edition = null; // That of its line.
 
   constructor(session, autoplay, retry) {
     Object.assign(this, { session, autoplay, retry });
-    for (const id of ["coach", "verdict", "debrief"]) this[id] = document.getElementById(id);
+    for (const id of ["coach", "verdict", "grade", "debrief"]) this[id] = document.getElementById(id);
     const debrief = oneAtATime(
       () => this.#showDebrief(),
       (error) => {
@@ -21,10 +22,10 @@ export class CoachPanel {
     );
     const judge = oneAtATime(async () => (await this.#showVerdict()) && void debrief(), report);
     document.getElementById("ask-debrief").addEventListener("click", debrief);
-    session.on("game", () => (this.coach.hidden = !session.game.hasCoach));
+    session.on("game", () => (this.coach.hidden = this.grade.hidden = !session.game.hasCoach));
     session.on("change", () => {
-      // A debrief is about one line, and goes when that does.
-      if (this.#debriefed && !session.tree.nodes.includes(this.#debriefed)) this.#forget();
+      // A debrief is about one line, and goes when that changes or grows.
+      if (this.#debriefed && session.tree.edition !== this.#edition) this.#forget();
       if (session.game.hasCoach) judge();
     });
   }
@@ -40,12 +41,14 @@ export class CoachPanel {
     const { node, cursor } = this.session.tree;
     if (!this.session.game.hasCoach) return false;
     if (!cursor || (this.autoplay.running && this.autoplay.transport.speed > 10)) {
+      this.grade.replaceChildren();
       this.verdict.replaceChildren(make("span", { class: "quiet" }, "Each move gets a grade here, at up to 10 moves a second."));
       return false;
     }
     const [{ verdict }, at] = await Promise.all([ask("verdict", { link: this.session.linkTo() }), this.session.position()]);
     const badge = make("b", { class: `grade ${verdict.grade}` }, `${SIGNS[verdict.grade]} ${verdict.grade}`);
     this.verdict.replaceChildren(badge, make("span", {}, ` Move ${figure(cursor)}. ${verdict.note}`));
+    this.grade.replaceChildren(...this.verdict.cloneNode(true).childNodes);
     return !at.legal.includes(true) && this.#debriefed !== node && node === this.session.tree.node;
   }
 
@@ -53,7 +56,8 @@ export class CoachPanel {
   async #showDebrief() {
     const { tree } = this.session;
     const only = tree.nodes.slice(1, tree.cursor + 1).flatMap((move, number) => (move.by === PERSON ? [number] : []));
-    const node = (this.#debriefed = tree.node);
+    const { node, cursor } = tree;
+    [this.#debriefed, this.#edition] = [node, tree.edition];
     this.debrief.replaceChildren(make("p", { class: "quiet" }, "Going through the moves…"));
     const { moves, accuracy, counts, streak, worst } = await ask("debrief", { link: this.session.linkTo(), only });
     if (node !== this.#debriefed) return;
@@ -63,7 +67,7 @@ export class CoachPanel {
     const button = (words, onclick) => make("button", { type: "button", onclick }, words);
     const facts = [fact(`${Math.floor(100 * accuracy)}%`, "accuracy"), counted(counts.mistake, "mistake")];
     facts.push(counted(counts.blunder, "blunder"), fact(figure(streak), "good in a row"));
-    const whose = `Over ${only.length ? "your" : "all"} ${figure(moves)} move${moves > 1 ? "s" : ""}.`;
+    const whose = `Up to move ${figure(cursor)}. Over ${only.length ? "your" : "all"} ${figure(moves)} move${moves > 1 ? "s" : ""}.`;
     this.debrief.replaceChildren(
       make("div", { class: "facts" }, ...facts),
       make("p", {}, worst ? `${whose} The worst was move ${figure(worst.number)} (${worst.grade}). ${worst.note}` : whose),

@@ -3,6 +3,11 @@
 export const ARROWS = ["↑", "→", "↓", "←"];
 export const WAYS = ["up", "right", "down", "left"];
 
+/** Return the arrow of a direction. A move that has none gets the name of its action. */
+export function signOf(direction, actions) {
+  return ARROWS[direction] ?? actions[direction - WAYS.length] ?? "";
+}
+
 /** Make an element. A key that starts with "on" adds a listener, and any other sets an attribute. */
 export function make(tag, attributes = {}, ...children) {
   return fill(document.createElement(tag), attributes, children);

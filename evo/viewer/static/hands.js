@@ -1,17 +1,22 @@
 // A person's moves, by key, swipe or button.
-import { report } from "./notice.js";
+import { report, tell } from "./notice.js";
+import { Speed } from "./transport.js";
 import { PERSON } from "./tree.js";
 
 const SWIPE_PIXELS = 24;
-const MOST_REAL_TIME_SPEED = 8;
+const MOST_SPEED = 15;
+const MOST_TURNS_AHEAD = 2;
 
 export class Hands {
   /** Whether the game goes on by itself after a move, the same way until the next. */
-  realTime = false;
+  realTime = true;
+  speed = new Speed("Your speed", MOST_SPEED);
   #queue = Promise.resolve();
   #waiting = 0;
   #timer = 0;
   #turns = [];
+  #pauseStat = undefined; // Its value before the last move.
+  #isPaused = false; // After a setback, a key that is still held does not start the game again.
 
   constructor(session, autoplay) {
     Object.assign(this, { session, autoplay });
@@ -25,13 +30,16 @@ export class Hands {
   /** Go one way, from 0 for up, if a legal action leads there. A held key does not pile up moves. */
   go(way, held = false) {
     if (this.running) {
-      if (!held) this.#turns.push(way);
+      // A turn that changes nothing would only make the next one wait.
+      const isNew = way !== (this.#turns.at(-1) ?? this.session.tree.node.direction);
+      if (!held && isNew) this.#turns = [...this.#turns, way].slice(-MOST_TURNS_AHEAD);
       return;
     }
+    if (held && this.#isPaused) return;
+    this.#isPaused = false;
     if (!held || !this.#waiting) this.#move((at) => actionTo(way, at));
     if (this.realTime && this.session.game.realTime) {
-      const speed = Math.min(this.autoplay.transport.speed, MOST_REAL_TIME_SPEED);
-      this.#timer = setInterval(() => this.#waiting || this.#move((at) => this.#onward(at)), 1000 / speed);
+      this.#tickSoon();
       this.autoplay.transport.say("Pause");
     }
   }
@@ -42,9 +50,16 @@ export class Hands {
 
   rest() {
     if (this.running) this.autoplay.transport.say();
-    clearInterval(this.#timer);
+    clearTimeout(this.#timer);
+    this.#pauseStat = undefined;
     this.#timer = 0;
     this.#turns = [];
+  }
+
+  /** Play the action whose area holds a point of the picture. */
+  point(x, y) {
+    const holds = (area) => area && x >= area[0] && x < area[0] + area[2] && y >= area[1] && y < area[1] + area[3];
+    this.#move((at) => at.areas.findIndex(holds));
   }
 
   /** Take swipes on an element. A finger that stays down can swipe again in another direction. */
@@ -63,9 +78,23 @@ export class Hands {
     });
   }
 
+  #tickSoon() {
+    this.#timer = setTimeout(() => {
+      this.#tickSoon();
+      if (!this.#waiting) this.#move((at) => this.#onward(at));
+    }, 1000 / this.speed.value);
+  }
+
   /** Take the next turn that was asked for once it is possible, and until then go straight on. */
   #onward(at) {
-    if (!at.legal.includes(true)) this.rest();
+    const hadSetback = this.#pauseStat !== undefined && at.pauseStat !== this.#pauseStat;
+    const isOver = !at.legal.includes(true);
+    if (!this.running || hadSetback || isOver) {
+      this.#isPaused = hadSetback;
+      if (hadSetback && !isOver) tell("Paused. Press a direction, or swipe, to go on.", false);
+      this.rest();
+      return -1;
+    }
     while (this.#turns.length > 1 && actionTo(this.#turns[0], at) < 0) this.#turns.shift();
     const turns = actionTo(this.#turns[0], at) >= 0;
     return actionTo(turns ? this.#turns.shift() : this.session.tree.node.direction, at);
@@ -81,7 +110,9 @@ export class Hands {
         const { node } = tree;
         const at = await this.session.position();
         const move = this.session.tree.node === node && !this.autoplay.running ? pick(at) : -1;
-        if (move >= 0) this.session.play([{ move, direction: at.ways[move] }], PERSON);
+        if (move < 0) return;
+        if (this.running) this.#pauseStat = at.pauseStat;
+        this.session.play([{ move, direction: at.ways[move] }], PERSON);
       })
       .catch((error) => {
         this.rest();

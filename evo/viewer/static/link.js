@@ -2,12 +2,16 @@
 
 const QUIET_MS = 350; // Safari refuses more than 100 changes of the address in 30 seconds.
 
-/** `fields` names the game, and may be empty. */
-export function writeLink(fields, seed, moves, cursor = moves.length) {
-  let text = `#${fields}s=${seed}`;
+/** `game.fields` names the game, and may be empty. */
+export function writeLink(game, seed, moves, cursor = moves.length) {
+  let text = `#${game.fields}s=${seed}`;
   if (moves.length) {
-    const bytes = new Uint8Array(Math.ceil(moves.length / 4));
-    for (let index = 0; index < moves.length; index++) bytes[index >> 2] |= moves[index] << (2 * (index & 3));
+    const bits = (Math.max(game.actions.length, 4) - 1).toString(2).length;
+    const bytes = new Uint8Array(Math.ceil((moves.length * bits) / 8));
+    for (let index = 0; index < moves.length; index++) {
+      const place = index * bits;
+      for (let rest = moves[index] << (place & 7), byte = place >> 3; rest; rest >>= 8) bytes[byte++] |= rest;
+    }
     let signs = "";
     for (let first = 0; first < bytes.length; first += 4096) signs += String.fromCharCode(...bytes.subarray(first, first + 4096));
     const payload = btoa(signs);
@@ -22,6 +26,7 @@ export class Address {
 
   constructor(current) {
     this.current = current;
+    addEventListener("beforeunload", () => this.#stale && this.#write()); // A reload must have the last moves.
   }
 
   /** Write the current link now, or as soon as the browser allows. */

@@ -1,14 +1,15 @@
 // Puts the live page together.
-import { ask } from "./api.js";
+import { ask, oneAtATime, OUT_OF_REACH, server } from "./api.js";
 import { Autoplay } from "./autoplay.js";
 import { Branches } from "./branches.js";
 import { CoachPanel } from "./coach.js";
-import { figure } from "./dom.js";
+import { figure, make } from "./dom.js";
 import { Hands } from "./hands.js";
 import { listenToKeys } from "./keys.js";
 import { Address } from "./link.js";
+import { keepOnLeaving, recalled } from "./memory.js";
 import { NetPanel } from "./net.js";
-import { report, tell } from "./notice.js";
+import { report, retract, tell } from "./notice.js";
 import { Preview } from "./preview.js";
 import { RunPanel } from "./run.js";
 import { Session } from "./session.js";
@@ -16,6 +17,10 @@ import { Setup } from "./setup.js";
 import { Stage } from "./stage.js";
 import { Timeline } from "./timeline.js";
 import { Transport } from "./transport.js";
+import { Tree } from "./tree.js";
+
+const CATALOGUE_MS = 2000;
+const USUAL_HAND_SPEED = 8;
 
 const element = (id) => document.getElementById(id);
 const onClick = (id, listener) => element(id).addEventListener("click", listener);
@@ -24,6 +29,7 @@ const catalogue = await ask("catalogue").catch((error) => {
   report(error);
   throw error;
 });
+const before = recalled();
 const session = new Session(catalogue.maxMoves);
 const address = new Address(() => session.link);
 
@@ -32,7 +38,7 @@ async function open(link, isNew = true) {
   try {
     tell((await session.open(link, () => isNew && address.keep())).join(" "));
   } catch (error) {
-    if (!session.game) await session.open(catalogue.start).catch(() => {});
+    if (!session.game) await session.open(setup.catalogue.start).catch(() => {});
     if (session.game) address.update();
     report(error);
   }
@@ -57,32 +63,40 @@ const jump = (moves) => hands.after(() => session.seek(session.tree.cursor + mov
 const transport = new Transport(jump, toggle, "AI plays");
 const autoplay = new Autoplay(session, transport);
 const hands = new Hands(session, autoplay);
-const setup = new Setup(session, catalogue, open);
+const setup = new Setup(session, catalogue, open, before.agent);
 const netPanel = new NetPanel(session);
 const stage = new Stage(session, autoplay, hands, netPanel);
 const preview = new Preview(session, element("preview"));
 const timeline = new Timeline((position) => session.seek(position), (position, x) => preview.hover(position, x));
 const branches = new Branches(session, element("branches"));
 new CoachPanel(session, autoplay, () => session.seek(0));
-new RunPanel(session, setup, autoplay);
+const runPanel = new RunPanel(session, setup, autoplay);
 
 element("stage").prepend(stage.board.element);
 element("line").append(timeline.element);
 element("line").after(transport.element);
 element("values").append(stage.bars.element);
 transport.buttons.append(element("replay"));
+element("clock").append(hands.speed.element);
+const button = (words, onclick, kind = "") => make("button", { type: "button", class: kind, onclick }, words);
+stage.board.ending.append(button("Play again", () => setup.deal(), "primary"), button("Same seed", () => session.seek(0)));
 hands.watchSwipes(stage.board.canvas);
 
 let paced = null;
 session.on("game", () => {
   const { name, pace, app, realTime } = session.game;
-  if (name !== paced) [paced, transport.speed] = [name, pace];
+  if (name !== paced) {
+    const usual = { ai: pace, hand: Math.min(pace, USUAL_HAND_SPEED) };
+    const speeds = paced === null && before.speeds?.game === name ? before.speeds : usual;
+    [paced, transport.speed, hands.speed.value] = [name, speeds.ai, speeds.hand];
+  }
   Object.assign(element("copy-app"), { hidden: !app, textContent: `Copy for ${app?.name}` });
-  element("real-time").parentElement.hidden = !realTime;
+  element("clock").hidden = !realTime;
 });
 session.on("agent", () => (netPanel.element.hidden = !setup.entry.hasNet));
 session.on("change", () => {
-  timeline.show(session.tree);
+  timeline.show(session.tree, session.game.actions);
+  element("replay").ariaDisabled = !session.tree.moves.length;
   transport.count(session.tree.cursor, session.tree.moves.length);
   address.update();
 });
@@ -103,7 +117,26 @@ element("real-time").addEventListener("change", (event) => {
 addEventListener("hashchange", (event) => {
   autoplay.stop();
   address.yield();
-  open(new URL(event.newURL).hash || catalogue.start, false);
+  open(new URL(event.newURL).hash || setup.catalogue.start, false);
+});
+
+const updateCatalogue = oneAtATime(async () => setup.update(await ask("catalogue")), () => {});
+setInterval(() => document.hidden || updateCatalogue(), CATALOGUE_MS);
+server.addEventListener("back", () => {
+  retract(OUT_OF_REACH);
+  session.refresh();
+});
+
+hands.realTime = element("real-time").checked = before.realTime ?? true;
+if (before.game) session.recall(before.game.link, Tree.fromRows(before.game.rows));
+keepOnLeaving(() => {
+  if (!session.game) return before;
+  return {
+    game: { link: session.linkTo(Infinity), rows: session.tree.toRows() },
+    agent: { ...session.agent, generation: runPanel.pinned },
+    speeds: { game: session.game.name, ai: transport.speed, hand: hands.speed.value },
+    realTime: hands.realTime,
+  };
 });
 
 await open(location.hash || catalogue.start, false);

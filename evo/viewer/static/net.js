@@ -8,20 +8,17 @@ const NARROW = { width: 370, first: 215, last: 300, input: 30, output: 9 };
 
 export class NetPanel {
   #net = null;
-  #row = null; // Null follows the move that the net picks.
 
   constructor(session) {
     this.element = document.getElementById("net");
     for (const part of ["rows", "graph", "usage"]) this[part] = document.getElementById(`net-${part}`);
     session.on("agent", () => {
-      this.#row = null;
+      this.#net = null;
+      this.rows.parentElement.hidden = true;
       this.graph.replaceChildren();
       this.usage.textContent = "";
     });
-    this.rows.addEventListener("change", () => {
-      this.#row = this.rows.value === "" ? null : Number(this.rows.value);
-      this.show(this.#net);
-    });
+    this.rows.addEventListener("change", () => this.#net && this.show(this.#net));
   }
 
   get isOpen() {
@@ -29,19 +26,22 @@ export class NetPanel {
   }
 
   show(net) {
-    const names = (one) => one?.rows.map((row) => row.name).join();
-    if (net && names(net) !== names(this.#net)) {
-      const options = net.rows.map((row, value) => make("option", { value }, row.name));
-      this.rows.replaceChildren(...(net.perMove ? [make("option", { value: "" }, "the move that it picks")] : []), ...options);
-      this.#row = null;
-    }
+    if (net) this.#offerRows(net);
     this.#net = net;
     this.rows.parentElement.hidden = !net || net.rows.length < 2;
     this.graph.parentElement.hidden = !net;
     const cut = net?.sizes.some((size, layer) => size > net.rows[0].layers[layer].length) ? " Wide layers are cut short." : "";
     const key = "A larger disc is a larger value. Rings and dashes are negative. The lines are the links that add most.";
     this.usage.textContent = net ? `A ${net.sizes.join("-")} net. ${key}${cut} ${net.legend}` : "The game is over.";
-    if (net) this.#draw(net, net.rows[this.#row ?? net.row]);
+    if (net) this.#draw(net, net.rows[this.rows.value || net.row]);
+  }
+
+  /** The list alone says which row is chosen. The choice stays while the rows have the same names. */
+  #offerRows({ rows, perMove }) {
+    const options = rows.map((row, value) => make("option", { value }, row.name));
+    if (perMove) options.unshift(make("option", { value: "" }, "the move that it picks"));
+    const names = (list) => [...list].map((option) => option.text).join();
+    if (names(options) !== names(this.rows.options)) this.rows.replaceChildren(...options);
   }
 
   #draw({ inputs, outputs }, { layers, links }) {

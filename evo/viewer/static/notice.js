@@ -13,6 +13,11 @@ export function tell(words = "", isProblem = true) {
   if (!isProblem) timer = setTimeout(tell, GOOD_NEWS_MS);
 }
 
+/** Hide these words, if they are the ones on show. */
+export function retract(words) {
+  if (notice.firstElementChild.textContent === words) tell();
+}
+
 export function report(error) {
   tell(error.message);
 }

@@ -25,6 +25,8 @@ class Replay {
     const parts = [this.board, this.timeline, this.transport, this.bars].map((part) => part.element);
     if (recording.stride > 1) parts.push(make("small", {}, `This long game is shown at one move in ${recording.stride}.`));
     this.element = make("div", { class: "replay", tabindex: -1 }, ...parts);
+    // The timeline takes no focus, so the keys would stay with another replay on the page.
+    this.element.addEventListener("pointerdown", () => this.element.focus({ preventScroll: true }));
   }
 
   show() {
@@ -33,7 +35,8 @@ class Replay {
     const at = positions[Math.ceil(cursor / stride)];
     this.board.show(unreel(at.frame, shapes));
     this.bars.show(actions, at.ways, at.values);
-    this.timeline.show({ directions, cursor });
+    this.board.ending.hidden = cursor < this.total;
+    this.timeline.show({ directions, cursor }, actions);
     this.transport.count(cursor, this.total);
   }
 

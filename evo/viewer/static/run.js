@@ -8,18 +8,28 @@ const PLOT = { left: 46, right: 352, top: 8, bottom: 130 };
 
 export class RunPanel {
   #run = null;
-  #id = null;
+  #key = null;
+  #stamp = null; // That of the champion which plays.
+  #follows = true; // Whether the newest champion is wanted, and no earlier one.
 
   constructor(session, setup, autoplay) {
-    Object.assign(this, { session, setup });
+    Object.assign(this, { session, setup, autoplay });
     const ids = { panel: "run", chart: "curves", slider: "generation", champion: "champion", status: "run-status" };
     for (const [name, id] of Object.entries(ids)) this[name] = document.getElementById(id);
     const poll = oneAtATime(() => this.#poll(), (error) => (this.status.textContent = error.message));
     setInterval(() => document.hidden || poll(), POLL_MS);
-    session.on("agent", () => session.agent.agent === this.#id || poll());
-    this.slider.addEventListener("input", () => this.#show());
+    session.on("agent", () => {
+      if (session.agent.key === this.#key) return;
+      this.#clear();
+      poll();
+    });
+    this.slider.addEventListener("input", () => {
+      this.#follows = this.slider.value === this.slider.max;
+      this.#show();
+    });
     let timer = 0;
     const play = () => {
+      if (!this.#run) return;
       session.seek(0);
       this.#choose();
       autoplay.start();
@@ -34,31 +44,50 @@ export class RunPanel {
     return this.#run.champions[this.slider.value];
   }
 
+  /** The generation that a reload should come back to, or null for the newest. */
+  get pinned() {
+    return this.#follows ? null : this.session.agent.generation;
+  }
+
+  /** Show nothing of the agent before, while the new one's run is asked for. */
+  #clear() {
+    const { key, generation } = this.session.agent;
+    [this.#run, this.#key, this.#stamp, this.#follows] = [null, key, null, generation === null];
+    this.panel.hidden = !this.setup.entry.isRun;
+    this.slider.disabled = true;
+    for (const part of [this.chart, this.champion, this.status]) part.replaceChildren();
+  }
+
   async #poll() {
-    const { entry } = this.setup;
-    this.panel.hidden = !entry?.isRun;
-    if (this.panel.hidden) return void (this.#id = null);
-    const run = await ask("run", { agent: entry.id });
-    if (entry !== this.setup.entry) return;
-    // A slider at its end follows the run, but not in the middle of a game.
-    const follows = entry.id !== this.#id || (this.slider.value === this.slider.max && !this.session.tree.moves.length);
-    [this.#run, this.#id] = [run, entry.id];
+    if (this.panel.hidden) return;
+    const key = this.#key;
+    const run = await ask("run", { key });
+    if (key !== this.#key) return;
+    const wanted = this.#run ? this.#chosen?.generation : this.session.agent.generation;
+    const place = run.champions.findIndex(({ generation }) => generation === wanted);
+    if (place < 0) this.#follows = true; // The run has been made again.
+    this.#run = run;
+    this.slider.disabled = false;
     this.slider.max = Math.max(run.champions.length - 1, 0);
-    if (follows) this.slider.value = this.slider.max;
-    if (follows) this.#choose();
+    // A newer champion waits while the AI is in the middle of a game.
+    const movesOn = this.#follows && (place < 0 || !this.autoplay.running);
+    this.slider.value = movesOn ? this.slider.max : place;
+    if (movesOn || this.#stamp === null || wanted === this.session.agent.generation) this.#choose();
     this.#show();
   }
 
   #choose() {
-    const generation = this.#chosen?.generation ?? null;
-    if (generation !== this.session.agent.generation) this.setup.change({ generation });
+    const { generation = null, stamp = "" } = this.#chosen ?? {};
+    const isRewritten = this.#stamp !== null && stamp !== this.#stamp;
+    this.#stamp = stamp;
+    if (generation !== this.session.agent.generation || isRewritten) this.setup.change({ generation });
   }
 
   #show() {
     const [{ curves, generations, test }, chosen] = [this.#run, this.#chosen];
     const interval = test?.low == null ? "" : ` (95% interval ${figure(test.low)} to ${figure(test.high)})`;
     const state = test ? `Test score ${figure(test.score)}${interval}.` : "Not finished.";
-    this.status.textContent = `${figure(generations)} generations. ${state}`;
+    this.status.textContent = `${figure(generations)} generation${generations === 1 ? "" : "s"}. ${state}`;
     const score = chosen?.score == null ? "" : `: ${figure(chosen.score)} on validation`;
     this.champion.textContent = chosen ? `Generation ${figure(chosen.generation)}${score}` : "";
     this.slider.setAttribute("aria-valuetext", this.champion.textContent);

@@ -11,7 +11,7 @@ export class Session extends EventTarget {
   game = null;
   seed = 0;
   tree = new Tree();
-  /** What the server needs to know the agent: { agent, depth, generation }. */
+  /** What the server needs to know the agent: { key, depth, generation }. */
   agent = null;
   /** Its name, for the lines that it plays. */
   agentName = "";
@@ -31,12 +31,12 @@ export class Session extends EventTarget {
   }
 
   get link() {
-    return writeLink(this.game.fields, this.seed, this.tree.moves, this.tree.cursor);
+    return writeLink(this.game, this.seed, this.tree.moves, this.tree.cursor);
   }
 
   /** Return a link to the first `count` moves, and then any `further` ones. */
   linkTo(count = this.tree.cursor, further = []) {
-    return writeLink(this.game.fields, this.seed, this.tree.moves.slice(0, count).concat(further));
+    return writeLink(this.game, this.seed, this.tree.moves.slice(0, count).concat(further));
   }
 
   /** Open a link, and return what had to be dropped from it. `before` is called once it is good. */
@@ -47,13 +47,24 @@ export class Session extends EventTarget {
     before();
     if (this.game) this.#left.unshift({ link: this.linkTo(Infinity), tree: this.tree });
     this.#left.splice(GAMES_KEPT);
-    const whole = writeLink(line.game.fields, line.seed, line.moves);
+    const whole = writeLink(line.game, line.seed, line.moves);
     const known = this.#left.find((left) => left.link === whole)?.tree;
     Object.assign(this, { game: line.game, seed: line.seed, tree: known ?? new Tree() });
     if (!known) line.moves.forEach((move, index) => this.tree.play(move, line.directions[index]));
     this.tree.cursor = line.cursor;
     this.#announce("game");
     return line.problems;
+  }
+
+  /** Offer the branches of an earlier visit, for when `link` is opened. */
+  recall(link, tree) {
+    this.#left.push({ link, tree });
+  }
+
+  /** Ask for the position again, as when the server is back. */
+  refresh() {
+    this.#asked = { node: null, answer: null };
+    if (this.game) this.dispatchEvent(new Event("change"));
   }
 
   choose(agent, name) {

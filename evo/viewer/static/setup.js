@@ -1,18 +1,22 @@
 // The controls that choose the game, its settings, the seed and the agent.
 import { make } from "./dom.js";
 import { tell } from "./notice.js";
+import { PERSON } from "./tree.js";
+
+const LONGEST_SHORT_NAME = 28; // The list may cut a longer one, so that is also written out below it.
 
 export class Setup {
   // For each game, where it was left and with which agent.
   #links = new Map();
-  #entries = new Map();
+  #keys = new Map();
 
-  /** `open` starts the game of a link. */
-  constructor(session, catalogue, open) {
-    Object.assign(this, { session, catalogue, open });
+  /** `open` starts the game of a link. `recalled` is the agent that played before a reload. */
+  constructor(session, catalogue, open, recalled) {
+    Object.assign(this, { session, catalogue, open, recalled });
     for (const id of ["games", "seed", "agent", "depth", "settings"]) this[id] = document.getElementById(id);
-    const tab = (game) => make("button", { type: "button", onclick: () => this.#enter(game) }, game.title);
-    this.games.append(...catalogue.games.map(tab));
+    this.fullName = document.getElementById("full-name");
+    this.ownSettings = document.getElementById("own-settings");
+    this.ownSettings.querySelector("button").addEventListener("click", () => this.#openOwnSettings());
     this.seed.form.addEventListener("submit", (event) => {
       event.preventDefault();
       this.seed.blur();
@@ -28,14 +32,27 @@ export class Setup {
       document.activeElement.blur();
       open(`#${fields}&s=${session.seed}`);
     });
-    this.agent.addEventListener("change", () => this.#pick(catalogue.agents[this.agent.value], true));
+    this.agent.addEventListener("change", () => this.#pickByHand(this.#find(this.agent.value)));
     this.depth.addEventListener("change", () => this.change({ depth: this.depth.value }));
     session.on("game", () => this.#showGame());
   }
 
   /** The catalogue's entry for the chosen agent. */
   get entry() {
-    return this.catalogue.agents[this.session.agent?.agent];
+    return this.#find(this.session.agent?.key);
+  }
+
+  /** Take a newer catalogue, in which runs may have come, changed or gone. */
+  update(catalogue) {
+    if (JSON.stringify(catalogue) === JSON.stringify(this.catalogue)) return;
+    const before = this.entry;
+    this.catalogue = catalogue;
+    if (!this.session.game) return;
+    if (!this.#agentsOf(this.session.game).length) return void this.open(catalogue.start);
+    this.#showChoices();
+    if (!this.entry) tell(`The viewer no longer has ${before.label}.`);
+    if (this.entry?.game !== this.session.game.name) this.#pickByHand(this.#agentsOf(this.session.game)[0]);
+    else if (JSON.stringify({ ...this.entry, id: 0 }) !== JSON.stringify({ ...before, id: 0 })) this.#pickByHand(this.entry);
   }
 
   /** Start a new game, on this seed or a random one. */
@@ -43,11 +60,15 @@ export class Setup {
     return this.open(`#${this.session.game.fields}s=${seed}`);
   }
 
-  /** Change the agent's `agent`, `depth` or `generation`. */
+  /** Change the agent's `key`, `depth` or `generation`. */
   change(fields) {
     const agent = { ...this.session.agent, ...fields };
-    const name = agent.generation === null ? this.catalogue.agents[agent.agent].label : `generation ${agent.generation}`;
+    const name = agent.generation === null ? this.#find(agent.key).label : `generation ${agent.generation}`;
     this.session.choose(agent, name);
+  }
+
+  #find(key) {
+    return this.catalogue.agents.find((entry) => entry.key === key);
   }
 
   #agentsOf(game) {
@@ -59,34 +80,62 @@ export class Setup {
     this.open(this.#links.get(game.name) ?? `#${this.#agentsOf(game)[0].fields ?? game.fields}s=${this.session.seed}`);
   }
 
-  /** Before the first move, an agent that is picked by hand brings the settings that it knows. */
-  #pick(entry, byHand = false) {
-    const { session } = this;
-    this.agent.value = entry.id;
-    this.depth.replaceChildren(...entry.depths.map((depth) => make("option", { selected: depth === entry.depth }, depth)));
+  /** An agent brings the settings that it knows, unless that would end a person's game or a link's. */
+  #pickByHand(entry) {
+    this.#pick(entry);
+    const isOnlyAis = this.session.tree.nodes.slice(1).every(({ by }) => by && by !== PERSON);
+    if (isOnlyAis && !this.ownSettings.hidden) this.#openOwnSettings();
+  }
+
+  #pick(entry, { depth = entry.depth, generation = null } = {}) {
+    this.agent.value = entry.key;
+    this.depth.replaceChildren(...entry.depths.map((one) => make("option", { selected: one === depth }, one)));
     this.depth.parentElement.hidden = !entry.depths.length;
-    this.#entries.set(entry.game, entry);
-    this.change({ agent: entry.id, depth: entry.depth, generation: null });
-    if (byHand && entry.fields && entry.fields !== session.game.fields && !session.tree.moves.length) {
-      this.open(`#${entry.fields}s=${session.seed}`);
+    this.#keys.set(entry.game, entry.key);
+    this.change({ key: entry.key, depth, generation });
+    this.#describeAgent();
+  }
+
+  #openOwnSettings() {
+    this.open(`#${this.entry.fields}s=${this.session.seed}`);
+  }
+
+  #describeAgent() {
+    const { label, fields } = this.entry;
+    this.ownSettings.hidden = fields === null || fields === this.session.game.fields;
+    this.fullName.textContent = label.length > LONGEST_SHORT_NAME ? label.replaceAll(",", ", ") : "";
+  }
+
+  /** List the games, and the agents of the one on show. */
+  #showChoices() {
+    const { game, agent } = this.session;
+    const tab = (one) => make("button", { type: "button", onclick: () => this.#enter(one) }, one.title);
+    const titles = this.catalogue.games.map(({ title }) => title);
+    if (titles.join() !== [...this.games.children].map((button) => button.textContent).join()) {
+      this.games.replaceChildren(...this.catalogue.games.map(tab));
     }
+    this.catalogue.games.forEach(({ name }, index) => this.games.children[index].setAttribute("aria-pressed", name === game.name));
+    const groups = Map.groupBy(this.#agentsOf(game), (entry) => entry.group);
+    const option = (entry) => make("option", { value: entry.key, selected: entry.key === agent?.key }, entry.label);
+    this.agent.replaceChildren(...[...groups].map(([label, entries]) => make("optgroup", { label }, ...entries.map(option))));
   }
 
   #showGame() {
     const { game, seed } = this.session;
     document.title = `${game.title} · evo`;
     this.seed.value = seed;
-    this.catalogue.games.forEach(({ name }, index) => this.games.children[index].setAttribute("aria-pressed", name === game.name));
     const fields = Object.entries(game.settings).map(([name, { value }]) =>
       make("label", {}, name.replaceAll("_", " "), make("input", { name: `game.${name}`, value, inputmode: "decimal" })),
     );
     this.settings.replaceChildren(...fields, make("button", {}, "Start over"));
     this.settings.closest("details").hidden = !fields.length;
-    if (this.entry?.game === game.name) return;
+    this.#showChoices();
+    if (this.entry?.game === game.name) return this.#describeAgent();
 
-    const groups = Map.groupBy(this.#agentsOf(game), (entry) => entry.group);
-    const option = (entry) => make("option", { value: entry.id }, entry.label);
-    this.agent.replaceChildren(...[...groups].map(([label, entries]) => make("optgroup", { label }, ...entries.map(option))));
-    this.#pick(this.#entries.get(game.name) ?? this.#agentsOf(game)[0]);
+    const agents = this.#agentsOf(game);
+    const before = agents.find(({ key }) => key === this.recalled?.key);
+    if (before) this.#pick(before, this.recalled);
+    else this.#pick(agents.find(({ key }) => key === this.#keys.get(game.name)) ?? agents[0]);
+    this.recalled = null;
   }
 }

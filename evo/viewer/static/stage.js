@@ -11,12 +11,13 @@ const FASTEST_ANIMATED = 15;
 const STILL = matchMedia("(prefers-reduced-motion: reduce)");
 
 export class Stage {
-  #shown = { node: null, ways: [] };
+  #shown = { node: null, ways: [], legal: [], areas: [] };
   #advice = { node: null, agent: null, values: null };
 
   constructor(session, autoplay, hands, netPanel) {
     Object.assign(this, { session, autoplay, hands, netPanel });
     this.board = new Board();
+    this.board.onClick((x, y) => this.#shown.areas.some(Boolean) && hands.point(x, y));
     this.bars = new Bars((action) => hands.act(action));
     this.hints = document.getElementById("hints");
     this.caveats = document.getElementById("caveats");
@@ -38,14 +39,16 @@ export class Stage {
   async #draw() {
     const { node, cursor, nodes } = this.session.tree;
     if (node === this.#shown.node) return;
-    const { speed } = this.autoplay.transport;
+    const speed = this.hands.running ? this.hands.speed.value : this.autoplay.transport.speed;
     const isPaced = this.autoplay.running || this.hands.running;
     const glides = nodes[cursor - 1] === this.#shown.node && !STILL.matches && !(isPaced && speed > FASTEST_ANIMATED);
     const at = await this.session.position(glides);
     const sprites = glides ? at.motion.map((sprite) => unreel(sprite, at.shapes)) : [];
     this.board.show(unreel(at.frame, at.shapes), sprites, isPaced ? Math.min(1000 / speed, 1.5 * MOVE_MS) : MOVE_MS);
     this.board.element.dataset.move = cursor;
-    this.#shown = { node, ways: at.ways };
+    this.#shown = { ...at, node };
+    this.board.ending.hidden = at.legal.includes(true);
+    this.autoplay.transport.button.ariaDisabled = this.board.ending.hidden ? null : true;
     this.#showValues();
   }
 
@@ -68,9 +71,11 @@ export class Stage {
     const values = this.autoplay.values ?? (isCurrent ? this.#advice.values : null);
     const isDrawn = this.#shown.node === tree.node;
     // Until the board has caught up, the old bars stay: they belong to the old picture.
-    if (isDrawn || this.autoplay.running) this.bars.show(game.actions, this.#shown.ways, values);
+    if (isDrawn || this.autoplay.running) this.bars.show(game.actions, this.#shown.ways, values, this.#shown.legal);
     const hints = values && isDrawn && this.hints.checked && !this.autoplay.running;
-    this.board.point(hints ? this.#shown.ways[bestAction(values)] : null);
+    const best = hints ? bestAction(values) : -1;
+    this.board.point(this.#shown.ways[best]);
+    this.board.outline(this.#shown.areas[best]);
   }
 
   #showCaveats(caveats) {

@@ -1,10 +1,11 @@
 // A line of play: all of it in four lanes, and below that the moves near the cursor.
 // Each direction has its own colour, and also its own lane and arrow.
-import { ARROWS, clamp, figure, make, sharpen, WAYS } from "./dom.js";
+import { clamp, figure, make, sharpen, signOf, WAYS } from "./dom.js";
 
 const CELL = 20; // The width of a move in the close view.
 const MARKS = 11; // The height of the band for turns and branch points.
 const EDGE = 7;
+const MOST_LETTERS = 3;
 const FEWEST_SLOTS = 40; // A short line does not stretch over the whole width.
 
 export class Timeline {
@@ -33,8 +34,8 @@ export class Timeline {
   }
 
   /** `forks` lists the positions from which several moves were played. `edition` changes with the moves. */
-  show({ directions, forks = [], cursor, edition = 0 }) {
-    this.#line = { directions, forks, cursor, edition };
+  show({ directions, forks = [], cursor, edition = 0 }, actions) {
+    this.#line = { directions, forks, cursor, edition, actions };
     this.element.setAttribute("aria-valuemax", directions.length);
     this.element.setAttribute("aria-valuenow", cursor);
     this.element.setAttribute("aria-valuetext", `move ${figure(cursor)} of ${figure(directions.length)}`);
@@ -110,7 +111,7 @@ export class Timeline {
 
   #paintClose(colours) {
     const { pen, height } = sharpen(this.close);
-    const { directions, cursor } = this.#line;
+    const { directions, cursor, actions } = this.#line;
     const room = this.#room();
     if (cursor < this.#first || cursor > this.#first + room) this.#first = Math.max(cursor - (room >> 1), 0);
     const last = Math.min(this.#first + room, directions.length);
@@ -123,7 +124,7 @@ export class Timeline {
       pen.roundRect(place(move) + 1, MARKS, CELL - 2, height - MARKS, 4);
       pen.fill();
       Object.assign(pen, { fillStyle: colours.paper, globalAlpha: 1 });
-      if (move < last) pen.fillText(ARROWS[directions[move]] ?? directions[move] + 1, place(move + 0.5), (MARKS + height) / 2 + 1);
+      if (move < last) pen.fillText(signOf(directions[move], actions).slice(0, MOST_LETTERS), place(move + 0.5), (MARKS + height) / 2 + 1, CELL - 4);
     }
     this.#paintTurns(pen, colours, this.#first, last, place);
     this.#paintForksAndCursor(pen, colours, height, place, cursor);
@@ -133,7 +134,7 @@ export class Timeline {
     const { directions } = this.#line;
     Object.assign(pen, { fillStyle: colours.ink, globalAlpha: 0.55 });
     for (let move = Math.max(first, 1); move < last; move++) {
-      if (directions[move] === directions[move - 1]) continue;
+      if (directions[move] === directions[move - 1] || !(directions[move] in WAYS)) continue;
       pen.beginPath();
       pen.arc(place(move + 0.5), MARKS - 4, 1.5, 0, 2 * Math.PI);
       pen.fill();

@@ -9,8 +9,30 @@ const ICONS = {
   end: "M16.5 5H19v14h-2.5zM5 5v14l10-7z",
 };
 
+/** A slider for moves a second, up to `most`. */
+export class Speed {
+  constructor(label, most = Infinity) {
+    const steps = SPEEDS.filter((speed) => speed <= most).length;
+    this.slider = make("input", { type: "range", min: 0, max: steps - 1, "aria-label": label, title: label });
+    this.slider.addEventListener("input", () => (this.value = SPEEDS[this.slider.value]));
+    this.rate = make("span", { class: "rate" });
+    this.element = make("label", { class: "speed" }, this.slider, this.rate);
+  }
+
+  get value() {
+    return SPEEDS[this.slider.value];
+  }
+
+  set value(wanted) {
+    this.slider.value = SPEEDS.findLastIndex((speed) => speed <= Math.max(wanted, 1));
+    this.rate.textContent = `${this.value} move${this.value > 1 ? "s" : ""}/s`;
+    this.slider.setAttribute("aria-valuetext", this.rate.textContent);
+  }
+}
+
 export class Transport {
   #request = 0;
+  #speed = new Speed("Speed");
 
   /** `jump` gets a number of moves, which may be infinite. `toggle` starts or pauses. */
   constructor(jump, toggle, words = "Play") {
@@ -23,23 +45,19 @@ export class Transport {
     this.words = words;
     this.button = make("button", { type: "button", class: "primary", onclick: toggle }, words);
     this.counter = make("span", { class: "counter" });
-    this.slider = make("input", { type: "range", min: 0, max: SPEEDS.length - 1, "aria-label": "Speed" });
-    this.slider.addEventListener("input", () => (this.speed = SPEEDS[this.slider.value]));
-    this.rate = make("span", { class: "rate" });
-    this.buttons = make("div", { class: "buttons" }, button("start", "To the start", -Infinity), button("back", "One move back", -1));
-    this.buttons.append(this.button, button("forward", "One move on", 1), button("end", "To the end", Infinity));
-    this.element = make("div", { class: "transport" }, this.buttons, this.counter, make("label", { class: "speed" }, this.slider, this.rate));
+    this.backward = [button("start", "To the start", -Infinity), button("back", "One move back", -1)];
+    this.forward = [button("forward", "One move on", 1), button("end", "To the end", Infinity)];
+    this.buttons = make("div", { class: "buttons" }, ...this.backward, this.button, ...this.forward);
+    this.element = make("div", { class: "transport" }, this.buttons, this.counter, this.#speed.element);
   }
 
   /** Moves a second. */
   get speed() {
-    return SPEEDS[this.slider.value];
+    return this.#speed.value;
   }
 
   set speed(wanted) {
-    this.slider.value = SPEEDS.findLastIndex((speed) => speed <= Math.max(wanted, 1));
-    this.rate.textContent = `${this.speed} move${this.speed > 1 ? "s" : ""}/s`;
-    this.slider.setAttribute("aria-valuetext", this.rate.textContent);
+    this.#speed.value = wanted;
   }
 
   get running() {
@@ -48,6 +66,9 @@ export class Transport {
 
   count(cursor, total) {
     this.counter.textContent = `${figure(cursor)} / ${figure(total)}`;
+    // A button that is `disabled` would lose the focus, and with it the keys.
+    for (const button of this.backward) button.ariaDisabled = cursor === 0;
+    for (const button of this.forward) button.ariaDisabled = cursor === total;
   }
 
   /** Call `advance` with the moves that are due. It returns how many it could play. */

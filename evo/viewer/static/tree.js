@@ -46,6 +46,31 @@ export class Tree {
     }
   }
 
+  /** Return all its moves as plain data, parents first: [parent, move, direction, by, is the next]. */
+  toRows() {
+    const [nodes, rows] = [[this.nodes[0]], []];
+    for (let parent = 0; parent < nodes.length; parent++) {
+      for (const child of nodes[parent].children) {
+        nodes.push(child);
+        rows.push([parent, child.move, child.direction, child.by, Number(child === nodes[parent].next)]);
+      }
+    }
+    return rows;
+  }
+
+  static fromRows(rows) {
+    const tree = new Tree();
+    const nodes = [tree.node];
+    for (const [parent, move, direction, by, isNext] of rows) {
+      const child = newNode(move, direction, by);
+      nodes.push(child);
+      nodes[parent].children.push(child);
+      if (isNext) nodes[parent].next = child;
+    }
+    if (rows.length) tree.enter(0, tree.node.next);
+    return tree;
+  }
+
   /** Return how many moves the line through `child` has from that one on, and who played the last. */
   static describe(child) {
     let [length, last] = [1, child];
