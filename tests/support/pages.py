@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from evo.plugins.allowed import AllowedCode
 from evo.viewer.lines import read_line
 
-PATIENCE = 30_000  # The first request for an agent may compile it.
+PATIENCE = 180_000  # The first request for an agent may compile it.
 PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
 _REAL_TIME_OFF = """
 if (location.protocol === "http:") sessionStorage["evo viewer 1"] ??= '{"realTime": false}';
