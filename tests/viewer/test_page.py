@@ -104,7 +104,8 @@ def test_the_timeline_takes_clicks_drags_keys_and_hovers(visit, server):
     x, y = [box["x"] + 20 * move - 3 for move in range(11)], box["y"] + 20
     mouse.move(x[4], y)
     preview = viewer.page.locator("#preview")
-    expect(preview).to_contain_text(f"After move 4score {from_link('#s=42&m=df0P.a&p=4').score}")
+    score = from_link("#s=42&m=df0P.a&p=4").score
+    expect(preview).to_contain_text(f"After move 4 score {score}", use_inner_text=True)
     expect(preview.locator(".best")).to_be_visible()
     mouse.down()
     viewer.at(4, 10)
@@ -126,7 +127,7 @@ def test_keys_stay_with_the_game_after_a_click_and_with_a_control_after_tab(visi
     viewer.at(0)
     agent = viewer.page.locator("#agent")
     chosen = agent.input_value()
-    viewer.page.get_by_label("Hint arrow").click()
+    viewer.page.get_by_label("Hint", exact=True).click()
     agent.focus()
     viewer.press("ArrowUp")
     assert viewer.at(1).link.moves == [0] and agent.input_value() == chosen
@@ -149,7 +150,7 @@ def test_seeds_settings_and_the_way_back(visit, server):
     viewer.page.get_by_label("Seed").fill("77")
     viewer.press("Enter")
     assert viewer.at(0).link.seed == 77
-    viewer.page.get_by_text("Game settings").click()
+    viewer.page.get_by_text("Game settings", exact=True).click()
     viewer.page.get_by_label("size").fill("6")
     viewer.click("Start over")
     expect(viewer.page).to_have_url(re.compile("game.size=6&"))
