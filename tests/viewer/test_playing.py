@@ -115,6 +115,18 @@ def test_the_end_of_a_game_offers_another_and_no_dead_button(visit, server):
     assert viewer.at(0).link.seed != 42
 
 
+@pytest.mark.parametrize("screen", [{}, PHONE], ids=["desktop", "phone"])
+def test_the_end_of_a_game_hides_none_of_its_last_picture(visit, server, screen):
+    viewer = visit(server + "#game=snake&game.size=6&s=42", real_time=True, **screen)
+    viewer.at(0)
+    timeline = viewer.timeline.bounding_box()
+    viewer.press("w")
+    expect(viewer.page.get_by_role("button", name="Same seed")).to_be_in_viewport(ratio=1)
+    picture, ending = (viewer.board.locator(part).bounding_box() for part in ("canvas", ".ending"))
+    assert picture["y"] + picture["height"] <= ending["y"]
+    assert viewer.timeline.bounding_box()["y"] == timeline["y"]
+
+
 def test_on_a_phone_the_grade_is_on_the_screen(visit, server):
     viewer = visit(server + "#s=42&m=df0P.a", **PHONE)
     expect(viewer.page.locator("#grade")).to_contain_text("Move 10.")
