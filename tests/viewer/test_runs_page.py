@@ -128,3 +128,17 @@ def test_a_live_run_is_followed_after_a_game_has_been_played(visit):
             newest = evo.train(resume="run", generations=generations).best.notes["generation"]
             assert newest > generations - 26
             expect(champion).to_contain_text(f"Generation {newest}:")
+
+
+def test_an_early_generation_is_not_named_after_its_run_is_replaced(visit, small_run):
+    shutil.copytree(small_run.path, "run")
+    new = evo.train(**SMALL | {"game.size": 6}, generations=8, out="new")
+    newest = new.best.notes["generation"]
+    assert newest > 0
+    with serving([Path("run")]) as address:
+        viewer = visit(address)
+        viewer.page.locator("#generation:enabled").fill("0")
+        expect(viewer.board).to_contain_text("The game is over", use_inner_text=True)
+        shutil.copytree("new", "run", dirs_exist_ok=True)
+        expect(viewer.page).to_have_url(re.compile("game.size=6&"))
+        expect(viewer.page.locator("#champion")).to_contain_text(f"Generation {newest}:")

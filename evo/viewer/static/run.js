@@ -19,7 +19,8 @@ export class RunPanel {
     const poll = oneAtATime(() => this.#poll(), (error) => (this.status.textContent = error.message));
     setInterval(() => document.hidden || poll(), POLL_MS);
     session.on("agent", () => {
-      if (session.agent.key === this.#key) return;
+      // An agent without a generation has been picked anew, also if its run is the one on show.
+      if (session.agent.key === this.#key && session.agent.generation !== null) return;
       this.#clear();
       poll();
     });
