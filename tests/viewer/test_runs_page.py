@@ -142,3 +142,18 @@ def test_an_early_generation_is_not_named_after_its_run_is_replaced(visit, small
         shutil.copytree("new", "run", dirs_exist_ok=True)
         expect(viewer.page).to_have_url(re.compile("game.size=6&"))
         expect(viewer.page.locator("#champion")).to_contain_text(f"Generation {newest}:")
+
+
+def test_a_deleted_run_is_said_to_be_gone_and_plays_again_when_it_is_back(visit, small_run):
+    shutil.copytree(small_run.path, "run")
+    with serving([Path("run")]) as address:
+        viewer = visit(address)
+        viewer.at(0)
+        Path("run").rename("away")
+        expect(viewer.page).not_to_have_url(re.compile("game.size=8&"))
+        alert = viewer.page.get_by_role("alert")
+        expect(alert).to_contain_text("no longer has run")
+        Path("away").rename("run")
+        expect(viewer.page.locator("#agent :checked")).to_have_text("run")
+        expect(viewer.page).to_have_url(re.compile("game.size=8&"))
+        expect(alert).to_be_hidden()

@@ -1,6 +1,6 @@
 // The controls that choose the game, its settings, the seed and the agent.
 import { make } from "./dom.js";
-import { tell } from "./notice.js";
+import { retract, tell } from "./notice.js";
 import { PERSON } from "./tree.js";
 
 const LONGEST_SHORT_NAME = 28; // The list may cut a longer one, so that is also written out below it.
@@ -9,6 +9,7 @@ export class Setup {
   // For each game, where it was left and with which agent.
   #links = new Map();
   #keys = new Map();
+  #lost = null; // The entry that was playing when it went, until another is picked by hand.
 
   /** `open` starts the game of a link. `recalled` is the agent that played before a reload. */
   constructor(session, catalogue, open, recalled) {
@@ -32,7 +33,10 @@ export class Setup {
       document.activeElement.blur();
       open(`#${fields}&s=${session.seed}`);
     });
-    this.agent.addEventListener("change", () => this.#pickByHand(this.#find(this.agent.value)));
+    this.agent.addEventListener("change", () => {
+      this.#lost = null;
+      this.#pickWithSettings(this.#find(this.agent.value));
+    });
     this.depth.addEventListener("change", () => this.change({ depth: this.depth.value }));
     session.on("game", () => this.#showGame());
   }
@@ -43,16 +47,26 @@ export class Setup {
   }
 
   /** Take a newer catalogue, in which runs may have come, changed or gone. */
-  update(catalogue) {
+  async update(catalogue) {
     if (JSON.stringify(catalogue) === JSON.stringify(this.catalogue)) return;
     const before = this.entry;
     this.catalogue = catalogue;
     if (!this.session.game) return;
-    if (!this.#agentsOf(this.session.game).length) return void this.open(catalogue.start);
+    const agents = this.#agentsOf(this.session.game);
+    if (!agents.length) return this.open(catalogue.start);
     this.#showChoices();
-    if (!this.entry) tell(`The viewer no longer has ${before.label}.`);
-    if (this.entry?.game !== this.session.game.name) this.#pickByHand(this.#agentsOf(this.session.game)[0]);
-    else if (JSON.stringify({ ...this.entry, id: 0 }) !== JSON.stringify({ ...before, id: 0 })) this.#pickByHand(this.entry);
+    const [returned, current] = [this.#lost, before].map((entry) => agents.find(({ key }) => key === entry?.key));
+    if (returned) {
+      retract(noLonger(this.#lost));
+      this.#lost = null;
+      await this.#pickWithSettings(returned);
+    } else if (!current) {
+      this.#lost ??= before;
+      await this.#pickWithSettings(agents[0]); // A new game would clear the message, so it comes first.
+      tell(noLonger(before));
+    } else if (!areAlike(current, before)) {
+      await this.#pickWithSettings(current);
+    }
   }
 
   /** Start a new game, on this seed or a random one. */
@@ -81,10 +95,10 @@ export class Setup {
   }
 
   /** An agent brings the settings that it knows, unless that would end a person's game or a link's. */
-  #pickByHand(entry) {
+  async #pickWithSettings(entry) {
     this.#pick(entry);
     const isOnlyAis = this.session.tree.nodes.slice(1).every(({ by }) => by && by !== PERSON);
-    if (isOnlyAis && !this.ownSettings.hidden) this.#openOwnSettings();
+    if (isOnlyAis && !this.ownSettings.hidden) await this.#openOwnSettings();
   }
 
   #pick(entry, { depth = entry.depth, generation = null } = {}) {
@@ -97,7 +111,7 @@ export class Setup {
   }
 
   #openOwnSettings() {
-    this.open(`#${this.entry.fields}s=${this.session.seed}`);
+    return this.open(`#${this.entry.fields}s=${this.session.seed}`);
   }
 
   #describeAgent() {
@@ -138,4 +152,13 @@ export class Setup {
     else this.#pick(agents.find(({ key }) => key === this.#keys.get(game.name)) ?? agents[0]);
     this.recalled = null;
   }
+}
+
+function noLonger(entry) {
+  return `The viewer no longer has ${entry.label}.`;
+}
+
+/** Return whether two entries differ at most in their numbers, which a new server gives out anew. */
+function areAlike(one, other) {
+  return JSON.stringify({ ...one, id: 0 }) === JSON.stringify({ ...other, id: 0 });
 }
