@@ -24,7 +24,7 @@ from games.hashing import digest
 
 KIND = "genome"
 BEST = "best.npz"
-_DEEPEST_RUN = 3  # As in FOLDER/study/sweep/run. It also ends a circle of links.
+DEEPEST_RUN = 3  # As in FOLDER/study/sweep/run. It also ends a circle of links.
 _OWN_KEYS = ("kind", "format", "evo", "rules_version", "caveats", "tuned", *PLAYER_SECTIONS)
 
 
@@ -177,7 +177,7 @@ def genomes_in(path: Path) -> list[Path]:
     """
     runs = []
     for folder, subfolders, names in os.walk(path, followlinks=True):
-        is_too_deep = len(Path(folder).relative_to(path).parts) >= _DEEPEST_RUN
+        is_too_deep = len(Path(folder).relative_to(path).parts) >= DEEPEST_RUN
         if BEST in names:
             runs.append(Path(folder))
         if BEST in names or is_too_deep:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from evo.plugins.allowed import AllowedCode
-from evo.store.policy import genomes_in, load_policy
+from evo.store.policy import DEEPEST_RUN, genomes_in, load_policy
 from evo.store.run_folder import RunFolder
 from evo.viewer.catalogue import Entry, require_watchable, stamp_of
 from games.errors import InputError
@@ -86,6 +86,6 @@ def _has_champion(path: Path) -> bool:
 
 
 def _has_begun(path: Path) -> bool:
-    """Return whether a folder is a run's or a sweep's, with or without a champion."""
-    folder = RunFolder(path)
-    return folder.checkpoint.exists() or any(path.glob(f"*/{folder.checkpoint.name}"))
+    """Return whether a folder is a run's or holds one, with or without a champion."""
+    name = RunFolder(path).checkpoint.name
+    return any(any(path.glob("*/" * depth + name)) for depth in range(DEEPEST_RUN + 1))

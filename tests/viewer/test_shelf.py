@@ -65,6 +65,14 @@ def test_the_viewer_waits_for_a_run_that_has_just_been_started():
     assert said == ["Waiting for the first champion in run (Ctrl-C stops it)"]
 
 
+def test_the_viewer_waits_for_a_sweep_inside_the_folder_that_it_was_given(small_run):
+    (run,) = copies(small_run, "runs/study/seed=1")
+    held_back = (run / "best.npz").rename("held_back.npz")
+    shelf = Shelf([Path("runs")], AllowedCode())
+    shelf.wait_for_champions(lambda _: held_back.rename(run / "best.npz"))
+    assert [entry.label for entry in shelf.first_entries()] == ["seed=1"]
+
+
 def test_agents_keep_their_numbers_as_runs_come_and_go(small_run):
     copies(small_run, "runs/b")
     with serving([Path("runs")]) as server:
