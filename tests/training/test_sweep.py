@@ -203,6 +203,14 @@ def test_a_study_brings_its_own_sweep(name, jobs):
     assert len(plan_sweep({"experiment": [name], "seed": [1]})[1]) == jobs // 10
 
 
+def test_a_sweep_of_evaluations_takes_runs_in_the_order_that_names_its_folder(small_run, capsys):
+    runs = [str(shutil.copytree(small_run.path, f"study/seed={seed}")) for seed in (10, 2)]
+    assert evaluate.main(["-m", "--cfg", *runs]) == 0
+    named_one_by_one = capsys.readouterr().out
+    assert evaluate.main(["-m", "--cfg", "study"]) == 0
+    assert capsys.readouterr().out == named_one_by_one
+
+
 def test_evaluations_sweep_the_same_way(small_run, capsys):
     words = ["-m", "agent=random", "game.size=5,9", "episodes=30", "out=base"]
     assert evaluate.main(words) == evaluate.main(words) == 0
