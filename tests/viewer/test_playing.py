@@ -115,8 +115,9 @@ def test_the_end_of_a_game_offers_another_and_no_dead_button(visit, server):
     assert viewer.at(0).link.seed != 42
 
 
-@pytest.mark.parametrize("screen", [{}, PHONE], ids=["desktop", "phone"])
-def test_the_end_of_a_game_hides_none_of_its_last_picture(visit, server, screen):
+@pytest.mark.parametrize("width", [1280, 390, 320])
+def test_the_end_of_a_game_hides_none_of_its_last_picture(visit, server, width):
+    screen = {"viewport": {"width": width, "height": 720}}
     viewer = visit(server + "#game=snake&game.size=6&s=42", real_time=True, **screen)
     viewer.at(0)
     timeline = viewer.timeline.bounding_box()
