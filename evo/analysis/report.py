@@ -168,7 +168,7 @@ def _replays(champions: list[_Champion], excuses: list[str], groups: int) -> str
         figures.append(f"<figure>{element}{caption}</figure>")
     if not figures:
         return missing
-    which = "each group" if groups <= _MOST_REPLAYS else f"the {_MOST_REPLAYS} highest groups"
+    which = "each group" if groups <= _MOST_REPLAYS else f"the table's first {_MOST_REPLAYS} groups"
     note = f"The best run of {which} on validation plays the first test episode."
     note += f" Games of over {_REPLAY_FRAMES:,} steps skip some."
     return f'<div class="replays">{"".join(figures)}</div><p class="notes">{note}</p>{missing}'

@@ -3,7 +3,6 @@
 import dataclasses
 import logging
 import os
-import re
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +23,6 @@ from games.hashing import digest
 
 KIND = "genome"
 BEST = "best.npz"
-DEEPEST_RUN = 3  # As in FOLDER/study/sweep/run. It also ends a circle of links.
 _OWN_KEYS = ("kind", "format", "evo", "rules_version", "caveats", "tuned", *PLAYER_SECTIONS)
 
 
@@ -171,23 +169,9 @@ def load_policy(path: str | os.PathLike[str], code: AllowedCode) -> Policy:
 
 
 def genomes_in(path: Path) -> list[Path]:
-    """Return `path`, or if it is a folder of runs and sweeps, all their runs with a champion.
-
-    Numbers in names count by their value, so seed 2 comes before seed 10.
-    """
-    runs = []
-    for folder, subfolders, names in os.walk(path, followlinks=True):
-        is_too_deep = len(Path(folder).relative_to(path).parts) >= DEEPEST_RUN
-        if BEST in names:
-            runs.append(Path(folder))
-        if BEST in names or is_too_deep:
-            subfolders.clear()
-    return sorted(runs, key=_natural_order) or [path]
-
-
-def _natural_order(path: Path) -> list[str | float]:
-    parts = re.split(r"([0-9]+(?:\.[0-9]+)?)", path.as_posix())
-    return [float(part) if index % 2 else part for index, part in enumerate(parts)]
+    """Return `path`, or if it is a sweep's folder, its runs."""
+    runs = [] if (path / BEST).exists() else sorted(path.glob(f"*/{BEST}"))
+    return [best.parent for best in runs] or [path]
 
 
 def checked_genome(values: ArrayLike, player: Player) -> Array:

@@ -24,8 +24,7 @@ def plan_evaluations(
     paths: Sequence[Path], grid: Grid, composer: Composer
 ) -> tuple[Path, list[Job]]:
     """Return the folder and the jobs that play each saved genome, if any, with each setting."""
-    # The default folder is named after this order, and the same sweep must find that again.
-    paths = [found for path in paths for found in sorted(genomes_in(path))]
+    paths = [found for path in paths for found in genomes_in(path)]
     grid = {"genome": paths, **grid} if paths else grid
     folder = sweep_folder(grid)
     if _is_table(folder):

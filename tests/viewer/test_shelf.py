@@ -8,8 +8,7 @@ import pytest
 
 import evo
 from evo.plugins.allowed import AllowedCode
-from evo.store.policy import genomes_in
-from evo.viewer.shelf import Shelf
+from evo.viewer.shelf import Shelf, runs_in
 from experiments.browser import serving
 from tests.support.runs import SMALL
 from tests.viewer.test_server import ask
@@ -26,7 +25,7 @@ def test_runs_and_sweeps_in_one_folder_are_all_found_in_the_order_of_their_numbe
     paths = copies(small_run, *(f"runs/{name}" for name in names))
     Path("runs/loop").mkdir()
     Path("runs/loop/back").symlink_to(".")
-    assert genomes_in(Path("runs")) == paths
+    assert runs_in(Path("runs")) == paths
     entries = Shelf([Path("runs")], AllowedCode()).first_entries()
     assert [(entry.group, entry.label) for entry in entries[::4]] == [
         ("Yours, in runs", "first"),

@@ -1,6 +1,7 @@
 // Draws a game's frames. It knows the shapes of games/drawing.py, and no game.
 import { make, makeSvg, sharpen, WAYS } from "./dom.js";
 
+const CLICK_PIXELS = 20;
 const PAINTERS = {
   Box(pen, left, top, width, height, colour, radius) {
     pen.roundRect(left, top, width, height, radius);
@@ -102,9 +103,12 @@ export class Board {
     Object.assign(this.mark.style, { left, top, width: across, height: down });
   }
 
-  /** Have `listener` called with the point of the picture that is clicked. */
+  /** Have `listener` called with the point of the picture that is clicked. A drag is no click. */
   onClick(listener) {
-    this.canvas.addEventListener("click", ({ offsetX, offsetY }) => {
+    let pressed = { x: 0, y: 0 };
+    this.canvas.addEventListener("pointerdown", ({ x, y }) => (pressed = { x, y }));
+    this.canvas.addEventListener("click", ({ x, y, offsetX, offsetY }) => {
+      if (Math.hypot(x - pressed.x, y - pressed.y) > CLICK_PIXELS) return;
       const [{ clientWidth, clientHeight }, frame] = [this.canvas, this.#frame];
       if (frame) listener((offsetX / clientWidth) * frame.width, (offsetY / clientHeight) * frame.height);
     });

@@ -64,16 +64,19 @@ export class RunPanel {
     const key = this.#key;
     const run = await ask("run", { key });
     if (key !== this.#key) return;
-    const wanted = this.#run ? this.#chosen?.generation : this.session.agent.generation;
-    const place = run.champions.findIndex(({ generation }) => generation === wanted);
-    if (place < 0) this.#follows = true; // The run has been made again.
+    const playing = this.session.agent.generation;
+    const onSlider = this.#run ? this.#chosen?.generation : playing;
+    const place = run.champions.findIndex(({ generation }) => generation === onSlider);
+    const isGone = place < 0; // None has been chosen yet, or the run has been made again.
+    if (isGone) this.#follows = true;
+    // A newer champion waits while the AI is in the middle of a game.
+    const movesOn = isGone || (this.#follows && !this.autoplay.running);
+    const isBeingDragged = this.#stamp !== null && onSlider !== playing;
     this.#run = run;
     this.slider.disabled = false;
     this.slider.max = Math.max(run.champions.length - 1, 0);
-    // A newer champion waits while the AI is in the middle of a game.
-    const movesOn = this.#follows && (place < 0 || !this.autoplay.running);
     this.slider.value = movesOn ? this.slider.max : place;
-    if (movesOn || this.#stamp === null || wanted === this.session.agent.generation) this.#choose();
+    if (movesOn || !isBeingDragged) this.#choose();
     this.#show();
   }
 
