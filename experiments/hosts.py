@@ -109,6 +109,7 @@ def make_hosts(names: list[str], folder: Path) -> list[Host]:
         "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),
         "RAY_TMPDIR": "/run",
         "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_worker_niceness": "0",  # Or any other busy program would starve the workers.
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN": secrets.token_hex(32),
     }

@@ -33,9 +33,9 @@ SNAKE_SECONDS = 40e-6
 """An episode of a trained classic Snake net."""
 COSTLY_SECONDS = 4e-3
 EPISODES = 5
-SETTLING_SECONDS = 8
-TIMED_SECONDS = 25
-JOB_SECONDS = 30
+SETTLING_SECONDS = 5
+TIMED_SECONDS = 15
+JOB_SECONDS = 20
 
 
 class EnoughError(Exception):

@@ -31,7 +31,11 @@ node = Node(params, is_head, shutdown_at_exit=False, spawn_reaper=False, ray_ini
 print("The node is up", flush=True)
 time.sleep(900)
 """
-_QUICK = {"RAY_health_check_initial_delay_ms": "1000", "RAY_health_check_period_ms": "1000"}
+_QUICK = {
+    "RAY_health_check_initial_delay_ms": "1000",
+    "RAY_health_check_period_ms": "1000",
+    "RAY_worker_niceness": "0",  # Or the tests that run beside these would starve the workers.
+}
 
 
 def free_port():
