@@ -2,6 +2,8 @@ import inspect
 import pkgutil
 import re
 
+import pytest
+
 import evo
 import games
 from games.registry import all_games
@@ -39,6 +41,7 @@ def test_public_docstrings_give_each_argument_and_the_result():
             assert "Returns:" in text, item
 
 
+@pytest.mark.slow
 def test_the_examples_in_the_docs_run():
     for page in ("python.md", "architecture.md", "2048.md", "gymnasium.md"):
         blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)

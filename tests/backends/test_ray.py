@@ -50,6 +50,7 @@ print(json.dumps({
 """
 
 
+@pytest.mark.slow
 def test_embedded_ray_plays_in_several_processes_on_loopback_only():
     seen = json.loads(next(line for line in python("-c", INSPECT).splitlines() if line[:1] == "{"))
     assert seen["workers"] == 2
@@ -88,6 +89,7 @@ with plan.launcher() as backend:
 """
 
 
+@pytest.mark.slow
 def test_the_default_plays_on_threads_until_ray_is_up_and_then_on_one_actor(small_run):
     assert python("-c", HAND_OVER).splitlines()[-1] == "[2]"
     summary = evo.Run("run").summary

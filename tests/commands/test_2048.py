@@ -16,6 +16,7 @@ TINY = ["game=2048", "backend=local", "pop=8", "episodes=2", "generations=2"]
 TINY += ["val.episodes=3", "test.episodes=5"]
 
 
+@pytest.mark.slow
 @pytest.mark.draws
 def test_a_run_plots_and_exports():
     assert run.main([*TINY, "out=run"]) == 0
@@ -79,6 +80,7 @@ def test_a_long_episode_shows_its_steps(capsys, monkeypatch):
     assert "steps into" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agent", ["greedy", "expectimax", "foresight", "net"])
 def test_each_agent_plays_the_same_from_a_warm_cache(agent):
     keys = {"game": "2048", "agent": agent} | ({} if agent == "greedy" else {"agent.depth": 3})

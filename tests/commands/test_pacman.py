@@ -24,6 +24,7 @@ def maze():
     return Path("small.txt")
 
 
+@pytest.mark.slow
 def test_lookahead_is_explained_wherever_its_results_appear(capsys):
     assert run.main([*TINY, "generations=2", f"init={CHAMPION}", "out=run"]) == 0
     assert "simulates the ghosts' rules" in capsys.readouterr().out
@@ -62,6 +63,7 @@ def test_a_saved_run_carries_its_maze(maze, capsys):
     assert eval_command.main(["whole", "episodes=2", "game.maze=classic"]) == 0
 
 
+@pytest.mark.slow
 @pytest.mark.draws
 def test_the_learning_agent_saves_and_draws_where_it_died(maze, capsys):
     assert run.main([*FEW, "agent=learning", "out=run"]) == 0

@@ -62,6 +62,7 @@ VALIDATION = "validation: best candidate"
 TEST = "test: each run's champion"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "start", "x", "x_label", "panels"),
     [
@@ -146,6 +147,7 @@ def test_labels_stay_text(small_run):
     assert list(pd.read_csv("comparison.csv").group) == [f"'{label}", "_hidden"]
 
 
+@pytest.mark.slow
 def test_a_run_before_its_first_generation_is_no_obstacle(study):
     with pytest.raises(evo.InputError):
         evo.train(pop=5, fitness="1/won", out=f"{study}/new")

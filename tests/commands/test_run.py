@@ -50,6 +50,7 @@ def test_bad_input_is_refused_before_anything_starts(words, message, capsys, tmp
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_the_summary_gives_the_score_and_commands_that_work(capsys, monkeypatch):
     monkeypatch.setattr("uvicorn.Server.run", lambda server, sockets: None)  # It would never end.
     monkeypatch.setattr("evo.watch._warm_up", lambda answers, links: None)

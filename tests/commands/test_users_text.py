@@ -108,6 +108,7 @@ def test_a_stat_is_plotted_under_its_name(run):
     assert {"diversity", "diversity mean", "Score", "Hits", "hits"} <= titles
 
 
+@pytest.mark.slow
 def test_the_plot_has_a_test_table_for_each_stat(run, capsys):
     evaluation = evo.evaluate(game=f"{__file__}:Named", agent="random", episodes=5, out="floor")
     score = evaluation.estimate().value

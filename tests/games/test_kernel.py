@@ -16,6 +16,7 @@ def test_the_tests_check_every_index():
         kernel(lambda numbers, index: numbers[index])(np.zeros(3), 3)
 
 
+@pytest.mark.slow
 def test_unchecked_and_optimised_code_gives_the_same_bytes(small_run):
     words = [*SMALL_WORDS, "generations=8", "backend=local", "out=run"]
     python("-m", "evo.run", *words, NUMBA_BOUNDSCHECK="0", NUMBA_OPT="3")

@@ -26,6 +26,7 @@ for game in sys.argv[1:]:
 """
 
 
+@pytest.mark.slow
 def test_an_edit_to_one_game_keeps_the_kernels_of_the_others(tmp_path):
     for name in ("evo", "games", "conf"):
         shutil.copytree(ROOT / name, tmp_path / name)
@@ -175,6 +176,7 @@ print(games.kernel(lambda x: np.i0(x))("text"))
         assert python("-c", script.replace("VALUE", value), NUMBA_CACHE_DIR="cache") == f"{value}\n"
 
 
+@pytest.mark.slow
 def test_a_recursive_search_plays_in_a_second_process_too():
     script = """
 import evo

@@ -36,6 +36,7 @@ def trained(request):
     return run
 
 
+@pytest.mark.slow
 def test_it_trains_and_resumes_to_the_same_bytes(trained):
     with pytest.raises(evo.InputError, match=f"If you trust it, add net={NET}"):
         evo.train(resume=trained, generations=6)

@@ -92,6 +92,7 @@ def test_a_part_in_python_is_named_once(caplog):
     assert "Write as a @games.kernel: `measure`." in caplog.text
 
 
+@pytest.mark.slow
 def test_with_the_jit_off_a_users_kernels_run_as_python_to_the_same_bytes():
     game, _ = write_seats("state.steps += 1", "state.steps += 1; traced(state)")
     source = Path("seats.py").read_text()

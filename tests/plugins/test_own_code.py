@@ -23,6 +23,7 @@ from tests.support.toys import PlainStones
 from tests.support.tutorial import TINY, write_flappy
 
 
+@pytest.mark.slow
 @pytest.mark.draws
 def test_the_tutorial_runs_as_written(monkeypatch, capsys):
     monkeypatch.setattr("uvicorn.Server.run", lambda server, sockets: None)
@@ -90,6 +91,7 @@ def test_a_saved_file_runs_no_code_and_says_what_to_name(trained, command, words
     assert not Path("ran").exists()
 
 
+@pytest.mark.slow
 def test_a_plot_needs_no_code_but_for_its_replay(trained):
     assert plot.main(["run"]) == 0
     assert "<evo-replay" not in Path("run/report.html").read_text()
@@ -124,6 +126,7 @@ def test_saved_settings_outlast_naming_the_game_again():
     assert result.score == done.summary["test"]["score"]
 
 
+@pytest.mark.slow
 def test_a_games_file_in_a_config_dir_names_its_code_and_defaults():
     Path("conf/game").mkdir(parents=True)
     text = f"game: {{name: '{write_flappy()}', gap: 0.4}}\npop: 6\n"

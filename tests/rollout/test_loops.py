@@ -139,6 +139,7 @@ def test_a_hang_is_blamed_only_on_an_episode_that_ran_alone():
     assert (compiled._hanging(), plain._hanging()) == (None, [0, 0])
 
 
+@pytest.mark.slow
 def test_a_search_over_copied_states_finds_the_best_score():
     game = toys.Stones()
     tables, state = game.tables(), game.new_states(1)[0]

@@ -69,6 +69,7 @@ def claiming_game(wrap, legal=mark_free, allowed=None, cells=CELLS):
     return type("Claim", (games.Game,), rules)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hidden", [[1], [8]], ids=["in lanes", "in rows"])
 def test_every_form_of_mask_gives_the_same_legal_play(hidden):
     kinds = [

@@ -130,9 +130,10 @@ def test_a_timed_run_can_be_repeated_by_its_generations():
     assert outcome(run) == outcome(evo.train(**ISLANDS, generations=len(run.history)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("stop", "backend"),
-    [(signal.SIGINT, "local"), pytest.param(signal.SIGKILL, "ray", marks=pytest.mark.slow)],
+    [(signal.SIGINT, "local"), (signal.SIGKILL, "ray")],
 )
 def test_a_stopped_run_goes_on_to_the_same_bytes(stop, backend):
     words = [f"{key}={value}" for key, value in ISLANDS.items()]

@@ -52,12 +52,13 @@ def test_a_finished_run_goes_on_as_one_long_run(small_run):
     assert outcome("run") == outcome(small_run.path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("stop", "backend"),
     [
-        pytest.param(signal.SIGINT, "ray", marks=pytest.mark.slow),
+        (signal.SIGINT, "ray"),
         (signal.SIGTERM, "local"),
-        pytest.param(signal.SIGKILL, "ray", marks=pytest.mark.slow),
+        (signal.SIGKILL, "ray"),
         (signal.SIGKILL, "default"),  # This one is stopped while Ray starts.
         (signal.SIGINT, "default"),
         (signal.SIGINT, "local"),
@@ -100,6 +101,7 @@ def is_alive(process):
         return False
 
 
+@pytest.mark.slow
 def test_a_kill_after_any_write_leaves_a_folder_that_resumes(small_run, monkeypatch):
     replacing, copies = files.replacing, []
 

@@ -177,9 +177,10 @@ def test_a_config_files_out_is_the_sweeps_folder():
     assert plan_sweep({"seed": [1, 2]}, Path("mine.yaml"))[0] == Path("there")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("stop", "backend"),
-    [pytest.param(signal.SIGKILL, "ray", marks=pytest.mark.slow), (signal.SIGINT, "local")],
+    [(signal.SIGKILL, "ray"), (signal.SIGINT, "local")],
 )
 def test_a_sweep_stopped_half_way_ends_as_an_unbroken_one(stop, backend):
     words = [*WORDS, "generations=60", "seed=range(1,7)", "workers=2"]

@@ -159,6 +159,7 @@ def test_mistakes(small_run, words, message, capsys, monkeypatch):
     assert message in capsys.readouterr().err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "opening", "first"),
     [

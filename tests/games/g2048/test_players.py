@@ -76,6 +76,7 @@ def test_greedy_values_a_move_by_its_score():
         assert at(episode, board) == {m: plain.slide(board, m)[1] for m in plain.legal(board)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("depth", "boards"), [(1, 100), (2, 40), (3, 20), (4, 5), (5, 3)])
 @pytest.mark.parametrize("agent", ["expectimax", "net"])
 def test_the_search_gives_the_values_of_a_plain_one(agent, depth, boards):
@@ -155,6 +156,7 @@ def test_foresight_gives_the_values_of_a_plain_search(depth):
         assert at(episode, board, h) == plain.foresight(board, h, depth)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("depth", [1, 4])
 def test_the_line_net_neither_peeks_nor_remembers(depth):
     player = player_of("net", depth=depth)

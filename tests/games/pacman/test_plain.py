@@ -45,6 +45,7 @@ def test_the_classic_maze(seed, recklessness):
     assert play_both(seed, recklessness).deaths >= 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("noise", [0, 0.5])
 def test_a_maze_with_dead_ends_through_every_level(noise):
     games = [
