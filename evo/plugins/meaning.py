@@ -195,7 +195,7 @@ def _instructions(code: types.CodeType) -> list[tuple[str, Any]]:
         argument = instruction.argval
         if instruction.opcode in dis.hasjrel:
             argument = int(np.searchsorted(offsets, argument))
-        elif "FAST" in instruction.opname or instruction.opcode in dis.hasfree:
+        elif instruction.opcode in dis.haslocal or instruction.opcode in dis.hasfree:
             argument = instruction.arg
         elif instruction.opname == "KW_NAMES":  # Python 3.11 does not look these up for us.
             argument = code.co_consts[instruction.arg or 0]
