@@ -29,6 +29,8 @@ from experiments.tables import print_header, print_row
 
 CORES = (16, 64, 256, 1000)
 NODE_CORES = 16
+MOST_CORES_FOR_ALL = 256
+"""Beyond this, two columns are left out: so many large populations overfill one machine."""
 SNAKE_SECONDS = 40e-6
 """An episode of a trained classic Snake net."""
 COSTLY_SECONDS = 4e-3
@@ -98,14 +100,15 @@ def main() -> None:
                 pool.start()
                 while sum(worker.cores for worker in pool.workers()) < cores:
                     time.sleep(0.1)
+                has_room = cores <= MOST_CORES_FOR_ALL
                 busy = [
                     busy_in_run(pool, SNAKE_SECONDS, pop=10_000),
                     busy_in_run(pool, COSTLY_SECONDS, pop=10_000),
-                    busy_in_run(pool, SNAKE_SECONDS, pop=1000, islands=cores),
+                    busy_in_run(pool, SNAKE_SECONDS, pop=1000, islands=cores) if has_room else 0,
                     busy_in_run(pool, COSTLY_SECONDS, pop=100, islands=cores),
-                    busy_in_sweep(pool, SNAKE_SECONDS, pop=1000, jobs=2 * cores),
+                    busy_in_sweep(pool, SNAKE_SECONDS, pop=1000, jobs=2 * cores) if has_room else 0,
                 ]
-            print_row(f"{cores:,}", *(f"{one / cores:.0%}" for one in busy))
+            print_row(f"{cores:,}", *(f"{one / cores:.0%}" if one else "–" for one in busy))
 
 
 if __name__ == "__main__":
