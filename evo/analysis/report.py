@@ -103,15 +103,18 @@ def _ranking(comparison: Comparison) -> str:
     places = ranks(comparison)
     if sum(place is not None for place in places) < 2:
         return _table(headings, rows, "scores")
-    ranked = sorted(zip(places, rows, strict=True), key=lambda pair: pair[0] or math.inf)
-    numbered = [[str(place or ""), *row] for place, row in ranked]
+    numbered = [[str(places[index] or ""), *rows[index]] for index in _in_rank_order(places)]
     return _table(["rank", *headings], numbered, "scores ranked")
 
 
 def _best_first(report: Report) -> list[Group]:
-    placed = zip(ranks(report.comparison), report.comparison.rows, strict=True)
-    ranked = sorted(placed, key=lambda pair: pair[0] or math.inf)
-    return [row.of for _, row in ranked if isinstance(row.of, Group)]
+    rows = [report.comparison.rows[index] for index in _in_rank_order(ranks(report.comparison))]
+    return [row.of for row in rows if isinstance(row.of, Group)]
+
+
+def _in_rank_order(places: list[int | None]) -> list[int]:
+    """Return the rows' indices, the best first. Those without a place come last."""
+    return sorted(range(len(places)), key=lambda index: places[index] or math.inf)
 
 
 def _test_rule_notes(results: Results) -> list[str]:

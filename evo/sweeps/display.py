@@ -51,7 +51,7 @@ def show_sweep(folder: Path, jobs: Sequence[Job]) -> bool:
     done = sum(job.finished for job in jobs)
     skipped = f"; {done} are finished, and skipped" if done else ""
     say(f"{counted(len(jobs), 'job')} in {folder}{skipped}")
-    for caveat in dict.fromkeys(caveat for job in jobs for caveat in job.caveats):
+    for caveat in dict.fromkeys(caveat for job in jobs for caveat in job.player.caveats):
         logging.getLogger("evo").warning(caveat)
     display = _Display(jobs)
     try:

@@ -45,7 +45,6 @@ def plan_evaluations(
                 finished=is_kept(plan, path),
                 alone=True,
                 player=plan.policy.player,
-                caveats=plan.policy.player.caveats,
             )
     return folder, list(jobs.values())
 

@@ -40,7 +40,6 @@ class Job:
     alone: bool
     """Whether it needs all the workers, as a run with a time limit does."""
     player: Player
-    caveats: Sequence[str] = ()
 
 
 class Watcher:

@@ -220,7 +220,6 @@ def _job(plan: Plan, folder: RunFolder) -> Job:
         finished=finished,
         alone=config.run.minutes is not None,
         player=config.player,
-        caveats=config.player.caveats,
     )
 
 

@@ -112,7 +112,7 @@ class Recorder(Listener):
         files.write_text(folder.config, to_yaml(self._config.to_tree() | reached))
 
         summary = summary_of(self._config, outcome)
-        caveats = list(policy.meta.get("caveats", []))
+        caveats = policy.player.caveats
         run = RunInMemory(self._config.to_tree(), final.history, final.island_history, caveats)
         draw = functools.partial(_curves_png, run, summary)
         curves = outcome.backend.call(draw) if self._draws_on_worker else draw()
