@@ -2,3 +2,4 @@
 seed: null  # the episode to open on; null is the first test episode
 port: 8048  # on 127.0.0.1; 0 is any free one
 open: true  # false only prints the address
+out: null  # a folder to write a static site to, in place of serving

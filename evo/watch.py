@@ -4,15 +4,18 @@ python -m evo.watch
 python -m evo.watch runs/first
 python -m evo.watch '#s=42&m=df0P.a'
 python -m evo.watch game=pacman agent=utility game.maze=mine.txt
+python -m evo.watch runs/first out=site
 """
 
 import logging
 import os
 import re
+import shlex
 import sys
 import threading
 import webbrowser
 from collections.abc import Sequence
+from pathlib import Path
 
 from evo import command
 from evo.config import parts
@@ -33,10 +36,11 @@ from evo.viewer.catalogue import (
 )
 from evo.viewer.lines import game_fields, read_line, shown_games
 from evo.viewer.shelf import Shelf
+from evo.viewer.site import require_free, write_site
 from games.contract import Game
 from games.errors import InputError, suggest
 from games.hashing import is_own
-from games.links import write_link
+from games.links import Link, write_link
 from games.settings import Configurable, setting
 
 _LINK = re.compile(r"https?://|#|[smp]=|.*&[smp]=")
@@ -48,6 +52,7 @@ class Settings(Configurable):
     seed: int | None = setting(low=0, high=2**32 - 1)
     port: int = setting(low=0, high=65535)
     open: bool
+    out: str | None
 
 
 def main(words: Sequence[str]) -> int:
@@ -71,23 +76,18 @@ def _watch(arguments: Arguments, links: list[str]) -> int:
     if links[1:] or (links and (asked.seed is not None or has_rules)):
         raise InputError("A link holds its game and its seed. Give one link, and neither of those.")
 
-    with listen(asked.port) as listener:
-        line = read_line(links[0], code) if links else None
-        shelf = Shelf(arguments.paths, code)
-        shelf.wait_for_champions(say)
-        given = shelf.first_entries()
-        entries, game = _choose(given, chosen, line.game if line else None, code)
-        if line:
-            seed, moves, cursor, problems = line.link
-            for problem in problems:
-                logging.getLogger("evo").warning(problem)
-        else:
-            seed = first_test_seed() if asked.seed is None else asked.seed
-            moves, cursor = [], 0
-        start = f"#{game_fields(game)}{write_link(seed, moves, cursor, len(game.actions))[1:]}"
-        answers = Answers(entries, start, code, shelf)
-        _warm_up(answers, [start])
+    if asked.out is not None:
+        folder = Path(asked.out).expanduser()
+        require_free(folder)
+        answers, game = _prepare(arguments.paths, links, chosen, asked.seed, code)
+        size = write_site(folder, answers, game, say)
+        say(f"Wrote {folder}, {size / 1e6:.1f} MB. Put it on any static host, or try it with:")
+        say(f"python -m http.server --bind {HOST} --directory {shlex.quote(str(folder))}")
+        return 0
 
+    with listen(asked.port) as listener:
+        answers, _ = _prepare(arguments.paths, links, chosen, asked.seed, code)
+        _warm_up(answers, [answers.start])
         address = f"http://{HOST}:{listener.getsockname()[1]}/"
         say(f"The viewer is at {address} (Ctrl-C stops it)")
         ours = [kind() for kind in shown_games(code).values() if is_own(kind)]
@@ -97,6 +97,21 @@ def _watch(arguments: Arguments, links: list[str]) -> int:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         new_server(answers).run([listener])
     return 0
+
+
+def _prepare(
+    paths: Sequence[Path], links: list[str], chosen: Tree, seed: int | None, code: AllowedCode
+) -> tuple[Answers, Game]:
+    """Return all that the viewer offers, and the game that it opens on."""
+    line = read_line(links[0], code) if links else None
+    shelf = Shelf(paths, code)
+    shelf.wait_for_champions(say)
+    entries, game = _choose(shelf.first_entries(), chosen, line.game if line else None, code)
+    link = line.link if line else Link(first_test_seed() if seed is None else seed, [], 0, [])
+    for problem in link.problems:
+        logging.getLogger("evo").warning(problem)
+    rest = write_link(link.seed, link.moves, link.cursor, len(game.actions))[1:]
+    return Answers(entries, f"#{game_fields(game)}{rest}", code, shelf), game
 
 
 def _choose(
@@ -141,10 +156,10 @@ def _named_agent(section: Tree, game: Game, code: AllowedCode) -> Entry:
 
 
 def _warm_up(answers: Answers, links: list[str]) -> None:
-    """Load the compiled rules, so that a pasted link opens at once."""
+    """Build the kits of some games, so that a pasted link opens at once."""
     for link in links:
-        answers.line(Question(link=link))
-        answers.position(Question(link=link))
+        if answers.edition(Question(link=link))["file"] is None:
+            answers.position(Question(link=link))  # A drawing that fails then stops the command.
 
 
 def _has_screen() -> bool:

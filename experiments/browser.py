@@ -1,8 +1,11 @@
-"""The viewer's server in a thread, and a headless Chromium to visit it with."""
+"""The viewer's server in a thread, a static host, and headless browsers to visit them with."""
 
 import contextlib
 import os
+import re
 import shutil
+import subprocess
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -45,6 +48,21 @@ def serving(
         finally:
             server.should_exit = True
             thread.join()
+
+
+@contextlib.contextmanager
+def hosting(folder: Path) -> Iterator[str]:
+    """Serve a folder with nothing but `python -m http.server`, and yield its address."""
+    command = [sys.executable, "-u", "-m", "http.server", "0", "--bind", HOST]
+    with subprocess.Popen(
+        command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as host:
+        try:
+            assert host.stdout is not None
+            (port,) = re.findall(r"port (\d+)", host.stdout.readline())
+            yield f"http://{HOST}:{port}/"
+        finally:
+            host.terminate()
 
 
 @contextlib.contextmanager

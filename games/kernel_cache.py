@@ -36,7 +36,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Return the compiled code for these argument types, or None if there is none."""
-        if _users_overloads_exist():
+        if users_overloads_exist():
             return None
         try:
             path = self._path(signature, context)
@@ -51,7 +51,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
 
     def save_overload(self, signature: Any, result: Any) -> None:
         """Save code that has just been compiled, if it would mean the same in another process."""
-        if _holds_addresses(result) or _users_overloads_exist() or not is_unchanged(self._kernel):
+        if _holds_addresses(result) or users_overloads_exist() or not is_unchanged(self._kernel):
             return
         with contextlib.suppress(OSError, RuntimeError, TypeError, pickle.PickleError):
             path = self._path(signature, result.target_context)
@@ -72,7 +72,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
             if numba.config.BOUNDSCHECK is None
             else bool(numba.config.BOUNDSCHECK),
         )
-        arguments = [_describe_type(argument) for argument in signature]
+        arguments = [describe_type(argument) for argument in signature]
         key = digest(f"{kernel_hash(self._kernel)} {arguments} {build}", 32)
         return cache_folder() / f"{key}.bin"
 
@@ -83,7 +83,7 @@ def cache_folder() -> Path:
     return Path(home, "evo-games", "compiled")
 
 
-def _users_overloads_exist() -> bool:
+def users_overloads_exist() -> bool:
     """Return whether a user has taught Numba a function or a method. No hash could follow that."""
     for template in (*builtin_registry.functions, *builtin_registry.attributes):
         overload = getattr(template, "_overload_func", None)
@@ -105,10 +105,10 @@ def _holds_addresses(result: Any) -> bool:
     return bool(is_recursive or result.library.has_dynamic_globals or result.lifted)
 
 
-def _describe_type(kind: Any) -> str:
+def describe_type(kind: Any) -> str:
     """Return Numba's name of a type, with the fields of named tuples, which that leaves out."""
     if isinstance(kind, BaseTuple):
-        return f"{kind} {getattr(kind, 'fields', ())} {[_describe_type(item) for item in kind]}"
+        return f"{kind} {getattr(kind, 'fields', ())} {[describe_type(item) for item in kind]}"
     return str(kind)
 
 

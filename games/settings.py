@@ -191,10 +191,21 @@ def _hints(kind: type) -> dict[str, Any]:
     return get_type_hints(kind)
 
 
+def expected_value(owner: type[Configurable], name: str) -> str:
+    """Return the words with which an error asks for a value of a setting."""
+    limits = owner.setting_fields()[name].metadata
+    kinds = _kinds_of(_hints(cast(Any, owner))[name])
+    return ", or ".join(_describe(kind, limits) for kind in kinds)
+
+
+def _kinds_of(hint: Any) -> tuple[Any, ...]:
+    return get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
+
+
 def _read(key: str, value: Any, hint: Any, field: dataclasses.Field[Any]) -> Any:
     """Return `value` as the type that the annotation `hint` asks for, or raise InputError."""
     limits = field.metadata
-    kinds = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
+    kinds = _kinds_of(hint)
     if not any((get_origin(kind) or kind) in _KINDS for kind in kinds):
         raise InputError(
             f"{key} is annotated as {getattr(hint, '__name__', hint)}, which no setting can be. "

@@ -132,8 +132,13 @@ def require_writable(path: Path) -> None:
 
 def write_text(path: Path, text: str) -> None:
     """Write a UTF-8 text file atomically."""
+    write_bytes(path, text.encode())
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    """Write a file atomically."""
     with replacing(path) as file:
-        file.write(text.encode())
+        file.write(data)
 
 
 def stamp(kind: str, content: Tree) -> Tree:

@@ -1,4 +1,7 @@
-"""What the page asks, and the answers. Each request holds its whole line of play, as a link."""
+"""What the page asks, and the answers. Each request holds its whole line of play, as a link.
+
+The page asks for kits, and then plays by itself. It asks about positions only where it has no kit.
+"""
 
 import collections
 import contextlib
@@ -15,10 +18,11 @@ from evo.rollout.episode import Episode
 from evo.store.policy import Policy
 from evo.viewer import coaching
 from evo.viewer.catalogue import Entry, game_to_json, stamp_of
-from evo.viewer.lines import MAX_MOVES, Line, read_line
+from evo.viewer.lines import MAX_MOVES, Line, read_game, read_line
 from evo.viewer.net_view import describe_net
 from evo.viewer.run_view import describe_run
 from evo.viewer.shelf import Shelf
+from evo.viewer.supply import NotForBrowserError, Supply, describe_edition
 from games.errors import InputError
 from games.moves import legal_moves
 from games.replay import click_areas, directions, pause_stat, picture, ways
@@ -67,16 +71,40 @@ class Answers:
         self._idle: collections.deque[_Kept] = collections.deque(maxlen=_EPISODES_KEPT)
         self._lock = threading.Lock()
         self._refreshing = threading.Lock()
+        self.supply = Supply()
+
+    @property
+    def entries(self) -> list[Entry]:
+        """The agents, as they were when last looked for."""
+        return list(self._entries.values())
 
     def catalogue(self, asked: Question) -> Tree:
         """The games and the agents as they are now, and the link to open on."""
         self._refresh()
-        entries = list(self._entries.values())
+        entries = self.entries
         numbers = {key: number for number, key in enumerate(self._keys)}
         firsts = {entry.policy.player.game.name: entry for entry in reversed(entries)}
         games = [game_to_json(firsts[name].policy.player.game) for name in sorted(firsts)]
         agents = [{"id": numbers[entry.key], **entry.json} for entry in entries]
         return {"games": games, "agents": agents, "start": self.start, "maxMoves": MAX_MOVES}
+
+    def edition(self, asked: Question) -> Tree:
+        """The link's game, with the name of its kit. That is None if the server must play it."""
+        game = read_game(asked.link, self.code)
+        return _unless_refused(lambda: self.supply.edition(game)) or describe_edition(game, None)
+
+    def player(self, asked: Question) -> Tree:
+        """The names of an agent's kit and genome, or nothing if the server must play it."""
+        game = read_game(asked.link, self.code)
+        policy = self._entry(asked).playing(game, self.code, asked.depth, asked.generation)
+        return _unless_refused(lambda: self.supply.player(policy))
+
+    def coach(self, asked: Question) -> Tree:
+        """The same for the coach of the link's game."""
+        game = read_game(asked.link, self.code)
+        if game.coach is None:
+            raise InputError(f"game={game.name} has no coach.")
+        return _unless_refused(lambda: self.supply.coach(game, self.code))
 
     def line(self, asked: Question) -> Tree:
         """The link's game, and the moves of it that can be played."""
@@ -216,3 +244,11 @@ class Answers:
         if line.link.problems:
             raise InputError(" ".join(line.link.problems))
         return line
+
+
+def _unless_refused(build: Callable[[], Tree]) -> Tree:
+    """Return what is built for the browser, or nothing if it cannot run there."""
+    try:
+        return build()
+    except NotForBrowserError:
+        return {}

@@ -73,6 +73,7 @@ class Entry:
             "depth": depth if depth in depths else next(reversed(depths), None),
             "hasNet": player.shows_net,
             "isRun": self.run is not None,
+            "stamp": "" if self.run else self.stamp,  # A run's champions each have their own.
         }
 
     def playing(

@@ -44,19 +44,26 @@ def shown_games(code: AllowedCode) -> dict[str, type[Game]]:
     return {kind.name.lower(): kind for kind in kinds if getattr(kind, "draw", None)}
 
 
-def read_line(text: str, code: AllowedCode) -> Line:
-    """Read a URL or its hash. What cannot be played is dropped, and listed among the problems."""
+def read_game(text: str, code: AllowedCode) -> Game:
+    """Return the game that a URL or its hash names."""
     fields = link_fields(text)
     if "game" not in fields:  # It is the public app's, which ignores all other keys.
         fields = {"game": next(name for name, kind in all_games().items() if kind.link_app)}
     settings = {k.removeprefix(_SETTING): v for k, v in fields.items() if k.startswith(_SETTING)}
-    game = _game_from({**settings, "name": fields["game"]}, code)
+    return _game_from({**settings, "name": fields["game"]}, code)
+
+
+def read_line(text: str, code: AllowedCode) -> Line:
+    """Read a URL or its hash. What cannot be played is dropped, and listed among the problems."""
+    game = read_game(text, code)
+    fields = link_fields(text)
     link = read_link(text, len(game.actions))
     if len(link.moves) > MAX_MOVES:
         raise InputError(
             f"The link has {len(link.moves):,} moves, and the viewer takes up to {MAX_MOVES:,}."
         )
-    if (version := fields.get("v", "1")) != str(game.version):
+    version = fields.get("v", "1") if "game" in fields else "1"
+    if version != str(game.version):
         change = (
             f"is for version {version[:9]} of the rules, and plays under version {game.version}"
         )

@@ -1,5 +1,6 @@
 """What a net sees at a position, and its activations."""
 
+import base64
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from evo.config.tree import Tree
 from evo.nets.graph import ACTIVATIONS, Graph, Node
 from evo.rollout.episode import Episode
 from evo.store.policy import Policy
-from games.contract import Array
+from games.contract import Array, Observer
 
 _MOST_UNITS = 48
 _MOST_LINKS = 28
@@ -35,8 +36,7 @@ def describe_net(policy: Policy, episode: Episode) -> Tree | None:
     observer, net = policy.player.sight()
     graph = net.graph_of(policy.genome)
     layers = _layers(graph)
-    places = {graph.inputs: _Place(0, 0), graph.memory: _Place(0, net.inputs)}
-    places |= {node: _Place(column, 0) for column, node in enumerate(layers, start=1)}
+    places = _places(graph, layers)
 
     rows = []
     for name, inputs in zip(observer.row_names, episode.inputs(), strict=True):
@@ -50,16 +50,77 @@ def describe_net(policy: Policy, episode: Episode) -> Tree | None:
                 "links": [_strongest_links(node, places, values) for node in layers],
             }
         )
-    memory_names = [f"memory {number + 1}" for number in range(net.carried)]
+    chosen_row = episode.choice() if observer.per_move else 0
+    return _labels(observer, graph, layers) | {"rows": rows, "row": chosen_row}
+
+
+def plan_of(policy: Policy) -> Tree | None:
+    """Return all that `static/engine/inside.js` needs to do what `describe_net` does."""
+    if not policy.player.shows_net:
+        return None
+    observer, net = policy.player.sight()
+    graph = net.graph_of(policy.genome)
+    layers = _layers(graph)
+    places = _places(graph, layers)
+    computed = graph.nodes()
+    numbers = {node: number for number, node in enumerate([graph.inputs, graph.memory, *computed])}
+    nodes = [
+        {
+            "operation": node.operation,
+            "sources": [numbers[source] for source in node.sources],
+            "parameters": [as_text(array, np.float32) for array in node.parameters],
+        }
+        for node in computed
+    ]
+
+    def feed(source: Node, weights: Array) -> Tree:
+        column, first_unit = places[source]
+        shown = as_text(weights[: max(_MOST_UNITS - first_unit, 0)], np.float32)
+        return {
+            "node": numbers[source],
+            "column": column,
+            "firstUnit": first_unit,
+            "weights": shown,
+        }
+
+    columns = [
+        {
+            "node": numbers[node],
+            "units": min(node.width, _MOST_UNITS),
+            "feeds": [feed(*found) for found in _weights_into(node, places)],
+        }
+        for node in layers
+    ]
+    return {
+        "labels": _labels(observer, graph, layers),
+        "rowNames": observer.row_names,
+        "features": net.inputs,
+        "nodes": nodes,
+        "columns": columns,
+        "mostUnits": _MOST_UNITS,
+        "mostLinks": _MOST_LINKS,
+    }
+
+
+def as_text(numbers: Array, kind: type[np.floating]) -> str:
+    """Return the bytes of an array, row by row, in base64."""
+    return base64.b64encode(np.asarray(numbers, kind).tobytes()).decode()
+
+
+def _labels(observer: Observer, graph: Graph, layers: list[Node]) -> Tree:
+    memory_names = [f"memory {number + 1}" for number in range(graph.memory.width)]
     return {
         "inputs": [*observer.features, *memory_names][:_MOST_UNITS],
         "outputs": observer.outputs,
-        "sizes": [net.inputs + net.carried] + [node.width for node in layers],
+        "sizes": [graph.inputs.width + graph.memory.width] + [node.width for node in layers],
         "legend": observer.legend,
-        "rows": rows,
-        "row": episode.choice() if observer.per_move else 0,
         "perMove": observer.per_move,
     }
+
+
+def _places(graph: Graph, layers: list[Node]) -> dict[Node, _Place]:
+    places = {graph.inputs: _Place(0, 0), graph.memory: _Place(0, graph.inputs.width)}
+    return places | {node: _Place(column, 0) for column, node in enumerate(layers, start=1)}
 
 
 def _finite(values: Array) -> Array:

@@ -21,21 +21,28 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from evo.config.tree import Tree
 from evo.exports.replay_page import STATIC
 from evo.viewer.answers import Answers, Question
+from evo.web.files import FOLDER, Files
 from games.errors import InputError
 
 HOST = "127.0.0.1"
-QUESTIONS = ("catalogue", "line", "position", "advice", "play", "verdict", "debrief", "run")
+QUESTIONS = (
+    *("catalogue", "run", "edition", "player", "coach"),
+    *("line", "position", "advice", "play", "verdict", "debrief"),
+)
 _OWN_NAMES = (HOST, "localhost", "[::1]")
 _MAX_BYTES = 4 * 2**20
 _MAX_ERROR_LENGTH = 1000
 _MEDIA_TYPES = {
+    ".bin": "application/octet-stream",
     ".css": "text/css",
     ".html": "text/html",
     ".js": "text/javascript",
     ".svg": "image/svg+xml",
 }
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'",
+    "Content-Security-Policy": (
+        "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; frame-ancestors 'none'"
+    ),
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",
 }
@@ -67,8 +74,9 @@ def new_server(answers: Answers) -> uvicorn.Server:
         Route(f"/api/{name}", _endpoint(getattr(answers, name)), methods=["POST"])
         for name in QUESTIONS
     ]
+    data = Route(f"/{FOLDER}/{{name}}", _file_endpoint(answers.supply.files))
     page = Mount("/", StaticFiles(directory=STATIC, html=True))
-    app = Starlette(routes=[*routes, page], middleware=[Middleware(_OwnPageOnly)])
+    app = Starlette(routes=[*routes, data, page], middleware=[Middleware(_OwnPageOnly)])
     return uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off", ws="none"))
 
 
@@ -116,6 +124,18 @@ def _endpoint(answer: Callable[[Question], Tree]) -> Callable[[Request], Awaitab
             return _error(str(error), HTTPStatus.BAD_REQUEST)
         except ClientDisconnect:
             return Response(status_code=HTTPStatus.BAD_REQUEST.value)
+
+    return endpoint
+
+
+def _file_endpoint(files: Files) -> Callable[[Request], Awaitable[Response]]:
+    """Return a handler that sends one of the files of the kits."""
+
+    async def endpoint(request: Request) -> Response:
+        name = request.path_params["name"]
+        if name not in files.contents:
+            return _error("There is no such file.", HTTPStatus.NOT_FOUND)
+        return Response(files.contents[name], media_type=mimetypes.guess_type(name)[0])
 
     return endpoint
 

@@ -44,10 +44,8 @@ def from_tiles(tiles: ArrayLike) -> Board:
 
 def to_tiles(board: Board) -> Array:
     """Return the tile values, (4, 4). An empty cell is 0."""
-    halves = np.array(board, np.int64)[:, None]
-    shifts = CELL_BITS * np.arange(8)
-    ranks = ((halves >> shifts) & _CELL).reshape(4, 4)
-    return np.where(ranks > 0, 1 << ranks, 0)
+    ranks = [(int(half) >> CELL_BITS * cell) & _CELL for half in board for cell in range(8)]
+    return np.array([1 << rank if rank else 0 for rank in ranks]).reshape(4, 4)
 
 
 @functools.cache

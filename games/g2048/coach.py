@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from games.coach import Coach, Verdict
 from games.contract import Array, Game, Record
 from games.g2048.agents import Expectimax
@@ -12,6 +10,7 @@ from games.g2048.rules import ACTIONS
 
 _DEPTH = 4
 _ANCHOR_TILE = 64  # From this size on, the largest tile should stay in its corner.
+_CORNERS = ((0, 0), (0, 3), (3, 0), (3, 3))
 _FEW_EMPTY = ("No cell is", "Only 1 cell is", "Only 2 cells are")  # By the number of empty cells.
 
 
@@ -35,13 +34,11 @@ def note(before: Array, after: Array, better: int) -> str:
     the action that should have been played.
     """
     top = before.max()
-    corners_before, corners_after = before[::3, ::3], after[::3, ::3]
-    held_top = corners_before == top
-    still_holds_top = corners_after[held_top] >= top
-    if top >= _ANCHOR_TILE and held_top.any() and not still_holds_top.any():
+    held_top = [corner for corner in _CORNERS if before[corner] == top]
+    if top >= _ANCHOR_TILE and held_top and all(after[corner] < top for corner in held_top):
         return f"The {top} left its corner."
-    steps = np.diff(np.vstack([after, after.T]))
-    monotone = int(((steps >= 0).all(axis=1) | (steps <= 0).all(axis=1)).sum())
+    lines = after.tolist() + after.T.tolist()
+    monotone = sum(sorted(line) in (line, line[::-1]) for line in lines)
     if monotone < 4:
         return f"{8 - monotone} of the 8 rows and columns are out of order."
     empty = int((after == 0).sum())
@@ -58,7 +55,8 @@ class Coach2048(Coach):
         self.agent = Expectimax(game=game, depth=_DEPTH)
 
     def judge(self, before: Record, action: int, after: Record, values: Array) -> Verdict:
-        best = int(np.where(np.isnan(values), -np.inf, values).argmax())
+        legal = [move for move, value in enumerate(values) if not math.isnan(value)]
+        best = max(legal, key=lambda move: values[move])
         move_grade = grade(values[best], values[action])
         gap = float(values[best] - values[action])
         if move_grade in self.grades[:2]:  # The two highest grades need no note.

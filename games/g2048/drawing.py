@@ -38,6 +38,8 @@ _COLOURS = {
 }
 _LARGEST_DARK_TILE = 128
 _TEXT_SIZES = (0.46, 0.44, 0.37, 0.3, 0.25, 0.21)  # By the number of digits.
+_LINES = [np.rot90(np.arange(16).reshape(4, 4), action + 1).tolist() for action in range(4)]
+"""For each action, the cells of each line, beginning at the wall that the tiles slide to."""
 
 
 def draw(state: Record, tables: Record) -> Frame:
@@ -52,7 +54,7 @@ def draw(state: Record, tables: Record) -> Frame:
     if max(tiles) >= WINNING_TILE:
         caption += f"    reached {max(tiles)}"
     is_full = board.all()
-    all_neighbours_differ = np.diff([board, board.T]).all()
+    all_neighbours_differ = (board[1:] != board[:-1]).all() and (board.T[1:] != board.T[:-1]).all()
     if is_full and all_neighbours_differ:
         caption += "    game over"
     return Frame(_SIDE, _SIDE, _BOARD, shapes, caption)
@@ -68,9 +70,7 @@ def motion(before: Record, action: int, after: Record, tables: Record) -> list[S
     sprites = [Sprite(_holes())]
     first_scale = dict.fromkeys(range(16), _SPAWN_SCALE)  # Only a spawn lies where no tile slid.
 
-    # The cells of each line, beginning at the wall that the tiles slide to.
-    lines = np.rot90(np.arange(16).reshape(4, 4), (action + 1) % 4).tolist()
-    for cells in lines:
+    for cells in _LINES[action]:
         free_cells = iter(cells)
         target = 0
         mergeable = 0  # The tile on `target`, or 0 if that has merged already.

@@ -28,6 +28,7 @@ _SCARED = "#3445F0"
 _FADING = "#DDE4FF"
 _SEATS = (0, 0, -1.8, 1.8)  # Each ghost's place in the house, from its middle.
 _RADIUS = 0.72  # Of Pac-Man and of a ghost.
+_ARC_PIECES = 16
 _LONGEST_GLIDE = 3  # A longer move is shown as a jump.
 _WARNING_FRAMES = 2 * SECOND  # Scared ghosts flash for this long before they recover.
 _FLASH_FRAMES = 16
@@ -191,7 +192,7 @@ def _centre(cell: Cell) -> Point:
 def _arc(centre: Point, start: float, end: float) -> list[Point]:
     """Return points on an actor's outline, from the angle `start` to `end`, in radians."""
     x, y = centre
-    angles = np.linspace(start, end, 17).tolist()
+    angles = [start + (end - start) * piece / _ARC_PIECES for piece in range(_ARC_PIECES + 1)]
     return [(x + _RADIUS * math.cos(angle), y + _RADIUS * math.sin(angle)) for angle in angles]
 
 

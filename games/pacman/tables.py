@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from games.contract import Array, Record, new_record
+from games.contract import Array, Record, copy_record, new_record
 from games.kernel import kernel
 from games.pacman import levels
 from games.pacman.maze import MAX_TILES, Maze
@@ -46,6 +46,14 @@ _FIELDS = [
 @functools.lru_cache(maxsize=4)
 def build_tables(maze: Maze, last_level: int, ghost_noise: float) -> Record:
     """Return the record of _FIELDS, which holds all that never changes in a game."""
+    tables = copy_record(_tables_of_maze(maze))
+    tables.last_level = last_level
+    tables.noise = round(ghost_noise * 2**32)
+    return tables
+
+
+@functools.lru_cache(maxsize=4)
+def _tables_of_maze(maze: Maze) -> Record:
     numbers = {cell: tile for tile, cell in enumerate(maze.tiles)}
     count = len(numbers)
 
@@ -60,8 +68,6 @@ def build_tables(maze: Maze, last_level: int, ghost_noise: float) -> Record:
     tables.start = tile_marked("P")
     tables.door = tile_marked("G")
     tables.fruit = tile_marked("F")
-    tables.last_level = last_level
-    tables.noise = round(ghost_noise * 2**32)
     tables.padded_tiles = math.ceil(count / _VECTOR_TILES) * _VECTOR_TILES
     tables.levels[:] = levels.build_levels()
     right, bottom = maze.width - 1, maze.height

@@ -23,14 +23,16 @@ _TOP = np.uint64(63)  # The number of a word's highest bit.
 
 
 def describe_shape(shape: Record, side: int) -> None:
-    """Fill the SHAPE_FIELDS of the record `shape`, for a board of `side` × `side` cells."""
+    """Fill the SHAPE_FIELDS of the new record `shape`, for a board of `side` × `side` cells."""
     shape.side = side
-    columns = np.arange(side * side) % side
-    members = {"has_west": columns > 0, "has_east": columns < side - 1, "whole": columns >= 0}
-    for name, cells in members.items():
-        board = shape[name]
-        padded = np.pad(cells, (0, 64 * len(board) - len(cells)))
-        board[:] = np.packbits(padded, bitorder="little").view("<u8")
+    for cell in range(side * side):
+        column = cell % side
+        word, bit = cell // 64, np.uint64(1 << cell % 64)
+        shape.whole[word] |= bit
+        if column > 0:
+            shape.has_west[word] |= bit
+        if column < side - 1:
+            shape.has_east[word] |= bit
 
 
 @kernel

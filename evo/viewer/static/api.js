@@ -1,39 +1,85 @@
-// Talks to the server.
+// Answers the page's questions: in a worker wherever there is a kit, and otherwise by the server.
+import { counted, linkFields, readLink } from "./link.js";
+import { askServer } from "./server.js";
+import site from "./site.js";
+import { findCoach, findGame, findPlayer, forgetAll } from "./supply.js";
+import { Thread } from "./thread.js";
 
 const SLOW_MS = 900;
 const slow = new Set();
-let isOutOfReach = false;
-
-export const OUT_OF_REACH = "The viewer's server cannot be reached. Start it again with python -m evo.watch. The address keeps your game.";
-/** Sends "back" when the server answers again after it could not be reached. */
-export const server = new EventTarget();
+// Boards have a thread of their own, so that no search holds them up.
+const [boards, agents, coaches] = [new Thread(), new Thread(), new Thread()];
+const THREADS = { line: boards, position: boards, advice: agents, play: agents, verdict: coaches, debrief: coaches };
+const failed = new Set(); // Kits that have gone wrong here, whose work the server has taken over.
+let maxMoves = Infinity;
 
 function showSlow() {
   document.getElementById("busy").hidden = !slow.size;
 }
 
-/** Return the server's answer, or throw an error with its message. */
+/** Return the answer to one of the questions of evo/viewer/answers.py, or throw an error with its message. */
 export async function ask(question, fields = {}, signal = undefined) {
-  let response;
   const timer = setTimeout(() => slow.add(timer) && showSlow(), SLOW_MS);
   try {
-    response = await fetch(`api/${question}`, { method: "POST", body: JSON.stringify(fields), signal });
-  } catch (error) {
-    if (error.name === "AbortError") throw error;
-    isOutOfReach = true;
-    throw new Error(OUT_OF_REACH);
+    if (question in THREADS) return await askAboutLine(question, fields, signal);
+    if (question === "run") return site ? site.agents[fields.key].run : await askServer(question, fields);
+    const catalogue = site?.catalogue ?? (await askServer(question));
+    ({ maxMoves } = catalogue);
+    return catalogue;
   } finally {
     clearTimeout(timer);
     if (slow.delete(timer)) showSlow();
   }
-  if (isOutOfReach) {
-    isOutOfReach = false;
-    server.dispatchEvent(new Event("back"));
+}
+
+async function askAboutLine(question, { link, ...asked }, signal, mayRetry = true) {
+  const [fields, thread] = [linkFields(link), THREADS[question]];
+  const game = await findGame(fields);
+  const player = game.file && thread !== boards ? await (thread === agents ? findPlayer(game, asked) : findCoach(game)) : null;
+  const { file } = player ?? game;
+  if (!file || failed.has(file)) return askServer(question, { link, ...asked }, signal);
+
+  const line = readLine(fields, game);
+  const moves = question === "line" ? line.moves : line.moves.slice(0, line.cursor);
+  try {
+    const whole = { ...asked, game: { file: game.file, settings: game.live }, player, seed: line.seed, moves };
+    const answer = await thread.ask(question, whole, signal);
+    return question === "line" ? playable(line, game, answer) : answer;
+  } catch (error) {
+    if (error.name === "AbortError") throw error;
+    const isUnreachable = error.name === "Unreachable";
+    if (site && isUnreachable) throw new Error("A part of this site cannot be loaded. Go online, and load the page again.");
+    if (site) throw new Error(`The code of ${game.json.title} has failed in this browser: ${error.message}.`);
+    if (isUnreachable && mayRetry) {
+      forgetAll(); // A server that was started again has yet to build the kits.
+      return askAboutLine(question, { link, ...asked }, signal, false);
+    }
+    if (!isUnreachable) failed.add(file);
+    return askServer(question, { link, ...asked }, signal);
   }
-  if (response.status >= 500) throw new Error("The server failed. Its terminal says why.");
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.error);
-  return answer;
+}
+
+/** Return the line of a link, as `read_line` of evo/viewer/lines.py does before it plays the moves. */
+function readLine(fields, game) {
+  const line = readLink(fields, game.json.actions.length);
+  if (line.moves.length > maxMoves) {
+    throw new Error(`The link has ${counted(line.moves.length)} moves, and the viewer takes up to ${counted(maxMoves)}.`);
+  }
+  const version = (fields.has("game") ? fields.get("v") : null) ?? "1";
+  if (version !== String(game.version)) {
+    line.problems.push(`The link is for version ${version.slice(0, 9)} of the rules, and plays under version ${game.version}.`);
+  }
+  return line;
+}
+
+/** Return a line without the moves that could not be played, and say so. */
+function playable({ seed, moves, cursor, problems }, game, { directions, alive }) {
+  const played = directions.length;
+  if (played < moves.length) {
+    const reason = alive ? "is illegal" : "comes after the end of the game";
+    problems.push(`Move ${counted(played + 1)} of the link's ${counted(moves.length)} ${reason}, so it stops there.`);
+  }
+  return { game: game.json, seed, moves: [...moves.subarray(0, played)], cursor: Math.min(cursor, played), problems, directions };
 }
 
 /**

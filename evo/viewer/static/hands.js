@@ -32,8 +32,9 @@ export class Hands {
     if (this.running) {
       // A turn that changes nothing would only make the next one wait.
       const isNew = way !== (this.#turns.at(-1) ?? this.session.tree.node.direction);
-      if (!held && isNew) this.#turns = [...this.#turns, way].slice(-MOST_TURNS_AHEAD);
-      return;
+      if (held || !isNew) return;
+      this.#turns = [...this.#turns, way].slice(-MOST_TURNS_AHEAD);
+      return this.#move((at) => this.#turnAtOnce(at));
     }
     if (held && this.#isPaused) return;
     this.#isPaused = false;
@@ -83,6 +84,14 @@ export class Hands {
       this.#tickSoon();
       if (!this.#waiting) this.#move((at) => this.#onward(at));
     }, 1000 / this.speed.value);
+  }
+
+  /** A turn that is possible does not wait for the clock, which then counts from it. */
+  #turnAtOnce(at) {
+    if (!this.running || !this.#turns.some((way) => actionTo(way, at) >= 0)) return -1;
+    clearTimeout(this.#timer);
+    this.#tickSoon();
+    return this.#onward(at);
   }
 
   /** Take the next turn that was asked for once it is possible, and until then go straight on. */

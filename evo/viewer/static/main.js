@@ -1,5 +1,5 @@
 // Puts the live page together.
-import { ask, oneAtATime, OUT_OF_REACH, server } from "./api.js";
+import { ask, oneAtATime } from "./api.js";
 import { Autoplay } from "./autoplay.js";
 import { Branches } from "./branches.js";
 import { CoachPanel } from "./coach.js";
@@ -12,9 +12,12 @@ import { NetPanel } from "./net.js";
 import { report, retract, tell } from "./notice.js";
 import { Preview } from "./preview.js";
 import { RunPanel } from "./run.js";
+import { OUT_OF_REACH, server } from "./server.js";
 import { Session } from "./session.js";
 import { Setup } from "./setup.js";
+import site from "./site.js";
 import { Stage } from "./stage.js";
+import { forgetPlayers } from "./supply.js";
 import { Timeline } from "./timeline.js";
 import { Transport } from "./transport.js";
 import { Tree } from "./tree.js";
@@ -31,6 +34,7 @@ const catalogue = await ask("catalogue").catch((error) => {
 });
 const before = recalled();
 const session = new Session(catalogue.maxMoves);
+session.on("agent", forgetPlayers); // Its genome may have been written again.
 const address = new Address(() => session.link);
 
 /** Open a link. `isNew` leaves the game before it in the browser's history. */
@@ -121,7 +125,7 @@ addEventListener("hashchange", (event) => {
 });
 
 const updateCatalogue = oneAtATime(async () => setup.update(await ask("catalogue")), () => {});
-setInterval(() => document.hidden || updateCatalogue(), CATALOGUE_MS);
+if (!site) setInterval(() => document.hidden || updateCatalogue(), CATALOGUE_MS);
 server.addEventListener("back", () => {
   retract(OUT_OF_REACH);
   session.refresh();
@@ -149,3 +153,5 @@ listenToKeys(hands, jump, {
   home: () => jump(-Infinity),
   end: () => jump(Infinity),
 });
+// A browser refuses this on a plain http host, or in some private windows. The site then needs its host.
+if (site) navigator.serviceWorker?.register("offline.js").catch(() => {});

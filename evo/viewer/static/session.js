@@ -11,7 +11,7 @@ export class Session extends EventTarget {
   game = null;
   seed = 0;
   tree = new Tree();
-  /** What the server needs to know the agent: { key, depth, generation }. */
+  /** What names the agent in a question: { key, depth, generation }. */
   agent = null;
   /** Its name, for the lines that it plays. */
   agentName = "";
@@ -78,7 +78,7 @@ export class Session extends EventTarget {
     this.#announce("seek");
   }
 
-  /** Wait until a scrub has come to rest. Meanwhile the server should only draw. */
+  /** Wait until a scrub has come to rest. Meanwhile only boards should be drawn. */
   async rested() {
     while (performance.now() - this.#seekTimes[0] < SCRUB_MS) await new Promise((go) => setTimeout(go, SCRUB_MS / 3));
   }

@@ -1,0 +1,118 @@
+// The answers of evo/viewer/answers.py, worked out in a worker. Each question has its link already read.
+import { debrief, judge } from "./coaching.js";
+import { describeNet } from "./inside.js";
+import { Mind } from "./mind.js";
+import { Rules } from "./rules.js";
+
+const PLAY_MS = 100;
+const KEPT = 4;
+const LARGEST_VALUE = 1e300;
+const started = new Map();
+
+/** Return the rules of a game, or with a player a mind in it. The last few are kept as they are. */
+async function start(game, player = null) {
+  const key = JSON.stringify([game.file, Object.values(game.settings).map(String), player]);
+  const one = started.get(key) ?? (await (player ? Mind.start(game, player) : Rules.start(game)));
+  started.delete(key);
+  started.set(key, one);
+  if (started.size > KEPT) started.delete(started.keys().next().value);
+  return one;
+}
+
+/** Forget all positions, as is needed when an error has left one half changed. */
+export function forget() {
+  started.clear();
+}
+
+/** Return a value of translated Python as plain data. */
+function plain(value) {
+  if (typeof value === "bigint" || typeof value === "boolean") return Number(value);
+  return value === null || typeof value !== "object" ? value : Array.from(value, plain);
+}
+
+/** Return a frame or a sprite as evo/exports/reel.py does, and add its shapes to a list. */
+function reeled(picture, shapes) {
+  const fields = picture.kind.fields.map((field, place) => {
+    if (field !== "shapes") return [field, plain(picture[place])];
+    const first = shapes.length;
+    for (const shape of picture[place]) shapes.push([shape.kind.name, ...plain(shape)]);
+    return [field, [first, shapes.length - first]];
+  });
+  return Object.fromEntries(fields);
+}
+
+function plainValues(mind) {
+  return mind.values().map((value) => (Number.isNaN(value) ? null : Math.min(Math.max(value, -LARGEST_VALUE), LARGEST_VALUE)));
+}
+
+async function mindAt({ game, player, seed, moves }) {
+  const mind = await start(game, player);
+  mind.goTo(seed, moves);
+  return mind;
+}
+
+export const answers = {
+  /** The way of each move, as far as they can be played, and whether the game then goes on. */
+  async line({ game, seed, moves }) {
+    const rules = await start(game);
+    const directions = [];
+    rules.restart(seed);
+    for (const move of moves) {
+      if (!rules.allows(move)) break;
+      directions.push(rules.way(move));
+      rules.step(move);
+    }
+    return { directions, alive: rules.alive };
+  },
+
+  async position({ game, seed, moves, motion }) {
+    const rules = await start(game);
+    const { program, tables } = rules;
+    const isMoving = motion && moves.length && program.motion;
+    if (isMoving) rules.goTo(seed, moves.subarray(0, -1));
+    const before = rules.state;
+    rules.goTo(seed, moves);
+    const [{ state }, legal, shapes] = [rules, rules.legal(), []];
+    const sprites = isMoving ? program.motion(before, BigInt(moves.at(-1)), state, tables) : [];
+    return {
+      frame: reeled(program.draw(state, tables), shapes),
+      motion: Array.from(sprites, (sprite) => reeled(sprite, shapes)),
+      shapes,
+      legal,
+      ways: legal.map((_, action) => rules.way(action)),
+      areas: legal.map((isLegal, action) => (isLegal && program.clickArea ? plain(program.clickArea(state, tables, BigInt(action))) : null)),
+      pauseStat: rules.pauseStat(),
+    };
+  },
+
+  async advice(asked) {
+    const mind = await mindAt(asked);
+    const net = asked.net && mind.net && mind.rules.alive ? describeNet(mind) : null;
+    return { values: plainValues(mind), caveats: mind.caveats, net };
+  },
+
+  async play(asked) {
+    const mind = await mindAt(asked);
+    const deadline = performance.now() + PLAY_MS;
+    const steps = [];
+    while (mind.rules.alive && steps.length < asked.count) {
+      const move = mind.choice();
+      steps.push({ move, direction: mind.rules.way(move), values: plainValues(mind) });
+      mind.step(move);
+      if (performance.now() > deadline) break;
+    }
+    return { steps, alive: mind.rules.alive };
+  },
+
+  async verdict({ game, player, seed, moves }) {
+    const numbers = moves.length ? [moves.length - 1] : [];
+    return { verdict: judge(await start(game, player), seed, moves, numbers)[0] ?? null };
+  },
+
+  async debrief({ game, player, seed, moves, only = [] }) {
+    const mind = await start(game, player);
+    const chosen = [...new Set(only)].filter((number) => number < moves.length).sort((one, other) => one - other);
+    const numbers = chosen.length ? chosen : [...moves.keys()];
+    return debrief(judge(mind, seed, moves, numbers), numbers, mind.kit.grades);
+  },
+};

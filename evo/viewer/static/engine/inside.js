@@ -1,0 +1,46 @@
+// The inside of a net at one position, worked out from `plan_of` in evo/viewer/net_view.py.
+import { fromBase64 } from "./mind.js";
+
+const LARGEST_FLOAT32 = 3.4028234663852886e38;
+const OPERATIONS = {
+  dense: ([source], [weights, bias]) => bias.map((start, unit) => source.reduce((sum, value, from) => sum + value * weights[from * bias.length + unit], start)),
+  join: (sources) => Float32Array.from(sources.flatMap((source) => [...source])),
+  add: ([one, other]) => one.map((value, unit) => value + other[unit]),
+  multiply: ([one, other]) => one.map((value, unit) => value * other[unit]),
+  relu: ([source]) => source.map((value) => Math.max(value, 0)),
+  tanh: ([source]) => source.map(Math.tanh),
+  sigmoid: ([source]) => source.map((value) => 0.5 + 0.5 * Math.tanh(0.5 * value)),
+};
+
+const floats = (text) => new Float32Array(fromBase64(text).buffer);
+const finite = (value) => Math.min(Math.max(value || 0, -LARGEST_FLOAT32), LARGEST_FLOAT32);
+const rounded = (value, decimals) => Number(value.toFixed(decimals));
+
+/** Return what `describe_net` returns, for a mind at a live position. */
+export function describeNet(mind) {
+  const { labels, rowNames, features, nodes, columns, mostUnits, mostLinks } = mind.net;
+  const parameters = nodes.map((node) => node.parameters.map(floats));
+  const rows = mind.inputs().map((inputs, row) => {
+    const values = [inputs.subarray(0, features), inputs.subarray(features)];
+    nodes.forEach(({ operation, sources }, place) => values.push(OPERATIONS[operation](sources.map((source) => values[source]), parameters[place])));
+    const shown = (layer) => Array.from(layer.subarray(0, mostUnits), (value) => rounded(finite(value), 3));
+    return {
+      name: rowNames[row],
+      layers: [inputs, ...columns.map(({ node }) => values[node])].map(shown),
+      links: columns.map((column, before) => strongestLinks(column, before, values, mostLinks)),
+    };
+  });
+  return { ...labels, rows, row: labels.perMove ? mind.choice() : 0 };
+}
+
+function strongestLinks({ feeds, units }, columnBefore, values, most) {
+  const links = feeds.flatMap(({ node, column, firstUnit, weights }) =>
+    Array.from(floats(weights), (weight, place) => {
+      const from = Math.floor(place / units);
+      return [firstUnit + from, place % units, finite(values[node][from]) * weight, column];
+    }),
+  );
+  const strongest = links.sort((one, other) => Math.abs(other[2]) - Math.abs(one[2])).slice(0, most);
+  const largest = Math.abs(strongest[0]?.[2]) || 1;
+  return strongest.map(([from, to, adds, column]) => [from, to, rounded(adds / largest, 2), ...(column === columnBefore ? [] : [column])]);
+}
