@@ -119,7 +119,7 @@ class Game(Part):
                                            A kernel needs it for more than 64 actions.
     measure(state, tables, out)            Write the episode's stats, in the order of `stats`.
                                            Without it, they are the state's attributes.
-    draw(state, tables) -> frame           Optional, and never compiled: picture the position.
+    draw(state, tables) -> frame           Optional, and no kernel: picture the position.
 
     A game in plain Python may hold something in its state that must be closed:
 
@@ -131,7 +131,7 @@ class Game(Part):
     compass(state, tables, action) -> way  Where an action leads: 0 up, 1 right, 2 down or 3 left.
                                            Without it, that is the action's own number, in a game
                                            of up to four actions.
-    motion(before, action, after, tables)  Never compiled: the sprites that picture a move.
+    motion(before, action, after, tables)  No kernel: the sprites that picture a move.
     click_area(state, tables, action)      Where in the picture a click plays a legal action:
                                            (left, top, width, height), or None for nowhere.
 

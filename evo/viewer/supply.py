@@ -80,7 +80,7 @@ class Supply:
 
 def describe_edition(game: Game, kit: Kit | None) -> Tree:
     """Return a game, and what the page needs to tell which links its kit can play."""
-    settings = {}
+    settings: dict[str, Tree] = {}
     for name, field in game.setting_fields().items():
         value = getattr(game, name)
         settings[name] = {"text": str(value), "default": str(field.default)}

@@ -133,7 +133,7 @@ def _machine(owner: Game | Player, routine: Routine, unfilled: list[str], files:
 def _in_game(player: Player, game: Game) -> Player:
     """Return a player in a watched game, and read all that goes into its kit as it is."""
     parts: dict[str, Any] = {
-        key: dataclasses.replace(part, game=game)  # type: ignore[call-arg]
+        key: dataclasses.replace(part, game=game)
         for key, part in player.parts().items()
         if key in ("observer", "agent")
     }

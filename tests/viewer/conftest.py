@@ -3,7 +3,8 @@ import shutil
 
 import pytest
 
-from experiments.browser import chromium, serving
+from evo import watch
+from experiments.browser import chromium, hosting, serving
 from tests.support.pages import Viewer
 
 
@@ -36,3 +37,12 @@ def visit(browser):
     for viewer in viewers:
         viewer.page.context.close()
         assert not viewer.faults
+
+
+@pytest.fixture(scope="session")
+def site(small_run, tmp_path_factory):
+    """The address of a static site with the small run, under a sub-path of a plain host."""
+    host = tmp_path_factory.mktemp("host")
+    assert watch.main([str(small_run.path), f"out={host / 'some' / 'where'}"]) == 0
+    with hosting(host) as address:
+        yield f"{address}some/where/"

@@ -1,7 +1,6 @@
 """The live page, in Chromium."""
 
 import re
-import threading
 from pathlib import Path
 
 import pytest
@@ -9,7 +8,6 @@ from playwright.sync_api import expect
 
 import evo
 from evo.rollout.episode import Episode
-from evo.viewer.answers import Answers
 from evo.viewer.catalogue import CHAMPIONS, Entry
 from experiments.browser import serving
 from games.g2048 import from_link, to_link
@@ -202,29 +200,6 @@ def test_2048_is_animated_coached_and_copied_for_the_app(visit, server):
     viewer.at(0, 11)
     viewer.press("ArrowUp")
     expect(viewer.page.locator("#debrief")).to_be_empty()
-
-
-def test_a_long_search_does_not_freeze_the_page(visit, monkeypatch):
-    searching, finish = threading.Event(), threading.Event()
-
-    def search(self, asked):
-        searching.set()
-        finish.wait()
-        return {"steps": [], "alive": False}
-
-    monkeypatch.setattr(Answers, "play", search)
-    with serving() as address:
-        try:
-            viewer = visit(address + "#s=42&m=df0P.a")
-            viewer.at(10)
-            viewer.press("Space")
-            while not searching.is_set():
-                viewer.page.wait_for_timeout(20)
-            expect(viewer.page.get_by_text("Working…")).to_be_visible()
-            viewer.press("Shift+ArrowLeft", "ArrowUp")
-            assert viewer.at(10).link.moves[-1] == 0
-        finally:
-            finish.set()
 
 
 def test_a_run_shows_live_curves_its_champions_and_its_net(visit):

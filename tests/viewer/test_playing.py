@@ -75,13 +75,16 @@ def test_real_time_keeps_to_its_own_slider_and_repeated_taps_delay_no_turn(visit
     expect(viewer.page.locator("#clock")).to_contain_text("1 move/s")
     viewer.page.get_by_label("Your speed").blur()
     tick(viewer, 125, cursor=2)
+    tick(viewer, 500, cursor=2)
     viewer.press("ArrowUp", "ArrowUp", "ArrowUp", "ArrowLeft")
-    tick(viewer, 990, cursor=2)
-    assert viewer.cursor == 2
-    tick(viewer, 10, cursor=3)
+    tick(viewer, 0, cursor=3)  # The turn does not wait, and the clock then counts from it.
+    tick(viewer, 990, cursor=3)
+    assert viewer.cursor == 3
+    tick(viewer, 10, cursor=4)
     viewer.page.clock.run_for(400)
     line = read_line(viewer.page.evaluate("location.hash"), viewer.code)
-    assert [line.game.actions[move] for move in line.link.moves[1:]] == ["straight", "left"]
+    names = [line.game.actions[move] for move in line.link.moves[1:]]
+    assert names == ["straight", "left", "straight"]
 
 
 def test_pacman_pauses_when_he_dies(visit, server):

@@ -76,6 +76,8 @@ def test_a_tab_that_outlives_its_server_keeps_its_agent_and_drops_the_message(vi
         viewer.at(0)
         values = bars_of(viewer)
     viewer.press("w", "w")
+    viewer.at(2)  # The game on show needs no server.
+    viewer.click("2048")
     alert = viewer.page.get_by_role("alert")
     expect(alert).to_contain_text("cannot be reached")
     with serving([Path("other"), Path("mine")], urlsplit(address).port):

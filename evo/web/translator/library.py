@@ -14,10 +14,14 @@ class Takes(NamedTuple):
     keywords: tuple[str, ...] = ()
 
 
+def _taking(most: int, names: str) -> dict[str, Takes]:
+    return dict.fromkeys(names.split(), Takes(most))
+
+
 _BUILT_IN = {
-    **dict.fromkeys("abs all any bool chr float int iter len list ord".split(), Takes(1)),
-    **dict.fromkeys("dict reversed set str tuple".split(), Takes(1)),
-    **dict.fromkeys("divmod filter format map next round sum".split(), Takes(2)),
+    **_taking(1, "abs all any bool chr float int iter len list ord"),
+    **_taking(1, "dict reversed set str tuple"),
+    **_taking(2, "divmod filter format map next round sum"),
     "enumerate": Takes(2, ("start",)),
     "max": Takes(keywords=("key", "default")),
     "min": Takes(keywords=("key", "default")),
@@ -26,15 +30,15 @@ _BUILT_IN = {
     "zip": Takes(keywords=("strict",)),
 }
 _MATH = {
-    **dict.fromkeys("acos asin atan ceil cos degrees exp floor isinf isnan".split(), Takes(1)),
-    **dict.fromkeys("log log10 log2 radians sin sqrt tan tanh".split(), Takes(1)),
+    **_taking(1, "acos asin atan ceil cos degrees exp floor isinf isnan"),
+    **_taking(1, "log log10 log2 radians sin sqrt tan tanh"),
     "atan2": Takes(2),
     "hypot": Takes(),
 }
 _NUMPY = {
-    **dict.fromkeys("abs all any argmax argmin argwhere array count_nonzero".split(), Takes(1)),
-    **dict.fromkeys("cos flatnonzero isnan max min ndenumerate nonzero sin".split(), Takes(1)),
-    **dict.fromkeys("float32 float64 int64 sqrt sum uint64".split(), Takes(1)),
+    **_taking(1, "abs all any argmax argmin argwhere array count_nonzero"),
+    **_taking(1, "cos flatnonzero isnan max min ndenumerate nonzero sin"),
+    **_taking(1, "float32 float64 int64 sqrt sum uint64"),
     "clip": Takes(3),
 }
 
@@ -50,11 +54,11 @@ FUNCTIONS: dict[Any, tuple[str, Takes]] = {
 """For each Python function, its name in the page and what it takes."""
 
 METHODS = {
-    **dict.fromkeys("all any argmax argmin flatten item max mean min".split(), Takes(0)),
-    **dict.fromkeys("nonzero ravel sum tolist bit_count bit_length copy".split(), Takes(0)),
-    **dict.fromkeys("capitalize items keys lower reverse strip upper values".split(), Takes(0)),
-    **dict.fromkeys("add append count discard extend index join pop".split(), Takes(1)),
-    **dict.fromkeys("get insert setdefault".split(), Takes(2)),
+    **_taking(0, "all any argmax argmin flatten item max mean min"),
+    **_taking(0, "nonzero ravel sum tolist bit_count bit_length copy"),
+    **_taking(0, "capitalize items keys lower reverse strip upper values"),
+    **_taking(1, "add append count discard extend index join pop"),
+    **_taking(2, "get insert setdefault"),
     "reshape": Takes(),
     "sort": Takes(0, ("key", "reverse")),
 }

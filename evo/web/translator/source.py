@@ -32,7 +32,7 @@ def _definitions(text: str) -> dict[tuple[str, int], list[Definition]]:
         if isinstance(node, ast.Lambda):
             found["<lambda>", node.lineno].append(node)
         elif isinstance(node, ast.FunctionDef):
-            first_line = min(one.lineno for one in (node, *node.decorator_list))
+            first_line = min([node.lineno, *(one.lineno for one in node.decorator_list)])
             found[node.name, first_line].append(node)
     return found
 

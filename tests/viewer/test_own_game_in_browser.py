@@ -1,0 +1,156 @@
+"""A user's compiled game runs in the browser as ours do."""
+
+import json
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+import evo
+from evo import watch
+from evo.viewer.answers import Answers, Question
+from evo.viewer.shelf import Shelf
+from experiments.browser import hosting, serving
+from tests.support.in_page import ASK, PLAY_OUT, moves_in_python, roughly, unreeled
+from tests.support.tutorial import TINY, write_flappy
+
+pytestmark = pytest.mark.xdist_group("site")
+DROPS = """
+import math
+import numpy as np
+import games
+
+class Heights(games.Observer):
+    features = ("height", "wave")
+    per_move = True
+
+    @games.kernel
+    def observe(state, tables, memory, rows):
+        heights = np.zeros(9)  # A kernel may make arrays.
+        for column in range(9):
+            heights[column] = state.grid[:, column].sum()
+        rows[:, 0] = heights - heights.mean()
+        rows[:, 1] = np.sin(heights + state.wanted) + math.exp(-state.steps)
+
+class Drops(games.Game):
+    prize: float = games.setting(1.5, above=0)
+    depth: int = games.setting(4, low=1, high=6)
+    max_steps = 20
+
+    actions, observers = tuple(f"<i>{column}" for column in range(9)), (Heights,)
+    state_fields = [("rng", "u8"), ("grid", "u1", (6, 9)), ("wanted", "i2"), ("score", "f8"),
+                    ("steps", "i8")]
+
+    def __post_init__(self):
+        super().__post_init__()
+        self.lowest = self.depth - 1
+
+    def tables(self):
+        tables = games.new_record([("prize", "f8"), ("lowest", "i8")])
+        tables.prize, tables.lowest = self.prize, self.lowest
+        return tables
+
+    @games.kernel
+    def reset(state, tables, seed):
+        state.grid[:] = 0
+        state.rng, state.score, state.steps = seed, 0, 0
+        state.wanted = games.random_below(state, 9)
+
+    @games.kernel
+    def legal(state, tables, out):
+        out[:] = state.grid[0] == 0
+
+    @games.kernel
+    def step(state, tables, action):
+        state.grid[tables.lowest - np.count_nonzero(state.grid[:, action]), action] = 1
+        state.score += tables.prize * (action == state.wanted)
+        state.wanted = games.random_below(state, 9)
+        state.steps += 1
+        return not state.grid[0].all()
+
+    @games.kernel
+    def measure(state, tables, out):
+        out[0], out[1] = state.score, state.steps
+
+    def click_area(self, state, tables, action):
+        return action, 0, 1, self.depth
+
+    def draw(self, state, tables):
+        shapes = [games.Disc(x + 0.5, y + 0.5, 0.4, "#ffd23f") for y, x in np.argwhere(state.grid)]
+        shapes.append(games.Text(state.wanted + 0.5, 0.5, 0.5, "</script>", "#ffffff"))
+        return games.Frame(9, self.depth, "#16202a", shapes, f"score {state.score:.1f}")
+"""
+GAME = "drops.py:Drops"
+
+
+def write_drops(old="", new=""):
+    assert old in DROPS
+    Path("drops.py").write_text(DROPS.replace(old, new))
+
+
+@pytest.mark.parametrize("net", ["dense", "recurrent"])
+def test_its_site_plays_as_python_does(visit, net):
+    write_drops()
+    policy = evo.train(game=GAME, net=net, generations=2, out="run", **TINY).best
+    assert watch.main(["run", f"game={GAME}", "out=site"]) == 0
+    code = policy.player.code
+    shelf = Shelf([Path("run")], code)
+    answers = Answers(shelf.first_entries(), "", code, shelf)
+    with hosting(Path("site")) as address:
+        viewer = visit(address)
+        viewer.code = code
+        viewer.at(0)
+        box = viewer.board.locator("canvas").bounding_box()
+        viewer.page.mouse.click(box["x"] + box["width"] * 6.5 / 9, box["y"] + box["height"] / 2)
+        assert viewer.at(1).link.moves == [6]
+
+        seeds, key = list(range(30)), answers.entries[0].key
+        found = viewer.page.evaluate(PLAY_OUT, ["game=drops&", seeds, 99, {"key": key}])
+        assert found == moves_in_python(policy, seeds, 99)
+        asked = {"link": "#game=drops&game.prize=2.25&s=3&m=EDJUdg.8", "key": key, "net": True}
+        for question, view in (("position", unreeled), ("advice", lambda one: one["values"])):
+            expected = json.loads(json.dumps(getattr(answers, question)(Question(**asked))))
+            assert view(viewer.page.evaluate(ASK, [question, asked])) == roughly(view(expected))
+
+        viewer.page.evaluate("location.hash = '#game=drops&game.depth=5&s=1'")
+        expect(viewer.page.get_by_role("alert")).to_contain_text("with that game.depth")
+
+
+def test_a_game_in_plain_python_is_refused_with_the_reason(capsys):
+    assert watch.main([f"game={write_flappy()}", "out=site"]) == 2
+    assert "these are plain Python: `reset`, `step`" in capsys.readouterr().err
+    assert not Path("site").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        (
+            "np.argwhere(state.grid)",
+            "np.argwhere(np.flip(state.grid))",
+            "has `np.flip(state.grid)`",
+        ),
+        ("state.steps += 1", "state.steps += 1 + (np.random.rand() > 2)", "only Python has"),
+    ],
+)
+def test_other_refusals_name_their_cause(capsys, old, new, words):
+    write_drops(old, new)
+    assert watch.main([f"game={GAME}", "out=site"]) == 2
+    assert words in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "drawn",
+    ["np.argwhere(np.flip(state.grid))", "np.argwhere(state.grid[None][0])"],
+    ids=["refused", "fails in the page"],
+)
+def test_the_server_plays_what_the_browser_cannot(visit, drawn):
+    write_drops("np.argwhere(state.grid)", drawn)
+    code = evo.train(game=GAME, generations=1, out="run", **TINY).best.player.code
+    with serving([Path("run")], code=code) as address:
+        viewer = visit(address)
+        viewer.code = code
+        viewer.at(0)
+        assert viewer.let_ai_play(3) >= 3
+        expect(viewer.page.get_by_role("alert")).to_be_hidden()
