@@ -11,13 +11,15 @@ defaults:
 
 observer: null  # what the net sees; null is the game's first
 agent: net  # net, or a hand-made agent whose constants are to be tuned
-init: null  # a saved genome or run to start from
+init: null  # a saved genome, a run or a .safetensors file to start from
+init_population: false  # true starts from the whole last population of the run that init names
 
 pop: 1000  # genomes in a generation, on each island
 episodes: 5  # training episodes for each genome, new each generation
 fitness: score  # a built-in name, a formula over the game's stats, or file.py:function
 aggregate: mean  # how a genome's episodes make one fitness: mean, median or min
 seed: 0  # decides the algorithm's draws and the training episodes
+schedule: {}  # formulas for settings that change, such as schedule.algo.sigma="0.4 * 0.99**generation"
 
 islands: 1  # populations that evolve apart, each on a worker of its own
 migrate:
@@ -29,7 +31,7 @@ val:
   episodes: 100  # validation episodes for each candidate
   every: 5  # generations between validations
 test:
-  episodes: 1000  # test episodes for the champion, at the end
+  episodes: 1000  # test episodes for the champion, at the end; 0 skips the test
   game: {}  # game settings for the test alone, such as test.game.size=12
 
 # The run stops at the end of the generation that reaches any limit. Limits that you give replace
@@ -37,8 +39,10 @@ test:
 generations: 200  # the most generations
 minutes: null  # the most training time
 steps: null  # the most training steps of the game
+stop: null  # a formula over the history that also ends the run, such as "score_val >= 40"
 
 workers: auto  # parallel workers; auto is one for each core
-tensorboard: false  # also log the history for TensorBoard, in the run folder
+log: []  # trackers to log to: any of tensorboard, mlflow and wandb
+tensorboard: false  # true is the same as log=[tensorboard]
 out: null  # the run folder; null makes a new one in runs/
 resume: null  # a run folder to go on with

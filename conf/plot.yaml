@@ -4,3 +4,7 @@ x: generation  # generation, steps or seconds
 baseline: null  # the group to compare the others with; null is the first
 out: null  # a .png, .svg or .pdf file, or a folder; comparison.csv and report.html go beside it
 report: true  # false leaves out report.html, which takes the longest
+width: null  # the figure's width in inches, with fonts to match; null suits a screen
+labels: null  # new names for the groups: [OLD:NEW,...], or one for each in the legend's order
+panels: null  # a swept key, whose values each get a panel
+table: null  # a .tex or .md file to write the comparison to

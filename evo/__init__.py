@@ -10,7 +10,7 @@ from evo.algorithms.es import EvolutionStrategy
 from evo.algorithms.ga import GeneticAlgorithm
 from evo.algorithms.map_elites import MapElites
 from evo.algorithms.random_search import RandomSearch
-from evo.api import Run, evaluate, load, load_history, sweep, train
+from evo.api import Generation, Problem, Run, evaluate, iterate, load, load_history, sweep, train
 from evo.nets.base import Net
 from evo.nets.graph import Node
 from evo.rollout.faults import PlayError
@@ -24,6 +24,7 @@ __all__ = [
     "Algorithm",
     "Evaluation",
     "EvolutionStrategy",
+    "Generation",
     "GeneticAlgorithm",
     "InputError",
     "MapElites",
@@ -31,10 +32,12 @@ __all__ = [
     "Node",
     "PlayError",
     "Policy",
+    "Problem",
     "RandomSearch",
     "Run",
     "__version__",
     "evaluate",
+    "iterate",
     "load",
     "load_history",
     "sweep",

@@ -1,6 +1,7 @@
 """Export a genome, a run's champion, or the best of each group in a sweep.
 
 python -m evo.export runs/first out=best.onnx
+python -m evo.export runs/first out=net.safetensors
 python -m evo.export runs/first generation=20 out=early.gif
 python -m evo.export runs/first out=replay.html
 python -m evo.export runs/first top=10 out=elite/genome.npz
@@ -21,10 +22,12 @@ from evo.config.grid import file_name
 from evo.config.players import PLAYER_SECTIONS
 from evo.config.tree import as_path
 from evo.exports.formats import SUFFIXES, export, require_exportable
+from evo.exports.sequential import loading_code
 from evo.plugins.allowed import AllowedCode
 from evo.rollout.seeds import first_test_seed
 from evo.store.policy import Policy, load_policy
 from evo.store.run_folder import RunFolder
+from evo.store.weights import holds_weights
 from evo.terminal import say
 from evo.training.evaluation import plan_evaluation
 from games.errors import InputError
@@ -89,6 +92,8 @@ def _export(arguments: Arguments) -> int:
         remark = export(policy, path, seed, asked.frames, source_names.get(path, ""))
         origin = f"generation {policy.notes['generation']}" if "generation" in policy.notes else ""
         say(f"Saved {path}: {', '.join(filter(None, [origin, remark]))}".removesuffix(": "))
+        if holds_weights(path):
+            say(f"\n{loading_code(policy, path)}\n")
     return 0
 
 

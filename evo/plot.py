@@ -4,6 +4,7 @@ python -m evo.plot runs/first
 python -m evo.plot runs/study runs/baselines baseline=squared
 python -m evo.plot runs/study metric=score,turn_bias x=steps out=figure.pdf
 python -m evo.plot runs/study metric=diagnostics
+python -m evo.plot runs/study width=3.3 "labels=[squared:Squared]" out=figure.pdf table=results.tex
 """
 
 import logging
@@ -15,6 +16,9 @@ from evo import command
 from evo.analysis.comparison import compare
 from evo.analysis.curves import FITNESS_COLUMNS, draw_comparison, find_metric, tested_metrics
 from evo.analysis.groups import find_results, settings_of
+from evo.analysis.labels import relabelled
+from evo.analysis.panels import find_panel_key
+from evo.analysis.paper_table import paper_table, require_table
 from evo.analysis.report import Report, make_report
 from evo.analysis.style import require_picture, save_figure
 from evo.analysis.table import to_csv, to_text
@@ -28,7 +32,7 @@ from evo.store.run_folder import RunFolder, belongs_to_run
 from evo.terminal import say
 from games.errors import InputError
 from games.hashing import digest
-from games.settings import Configurable
+from games.settings import Configurable, setting
 
 
 class Settings(Configurable):
@@ -39,6 +43,10 @@ class Settings(Configurable):
     baseline: str | None
     out: str | None
     report: bool
+    width: float | None = setting(low=1.5, high=30)
+    labels: str | None
+    panels: str | None
+    table: str | None
 
 
 def main(words: Sequence[str]) -> int:
@@ -53,22 +61,30 @@ def _plot(arguments: Arguments) -> int:
     if not arguments.paths:
         raise InputError("Name a run or a sweep, as in: python -m evo.plot runs/study")
     results = find_results(arguments.paths)
+    panel_key = find_panel_key(results, asked.panels) if asked.panels else None
+    if asked.labels:
+        results = relabelled(results, asked.labels, panel_key)
+    table = as_path(asked.table) if asked.table else None
+    if table:
+        require_table(table)
     metrics = [find_metric(results, word.strip()) for word in asked.metric.strip("[]").split(",")]
     picture = _picture_path(asked, metrics, arguments.paths)
     comparison = compare(results, asked.baseline)
-    figure = draw_comparison(results, metrics, asked.x)
+    figure = draw_comparison(results, metrics, asked.x, asked.width, panel_key)
     fitnesses = {settings_of(group.runs[0]).get("fitness") for group in results.groups}
     if len(fitnesses) > 1 and any(name in ("fitness", *FITNESS_COLUMNS) for name in metrics):
         logging.getLogger("evo").warning("Each group has its own fitness. Compare them on score.")
-    say(to_text(comparison))
-    for metric in metrics:
-        if metric != "score" and metric in tested_metrics(results):
-            say(f"\n{to_text(compare(results, asked.baseline, metric))}")
+    others = [name for name in metrics if name != "score" and name in tested_metrics(results)]
+    comparisons = [comparison, *(compare(results, asked.baseline, name) for name in others)]
+    say("\n\n".join(map(to_text, comparisons)))
     say("\n".join(["", *comparison.notes]))
 
     saved = [picture, picture.with_name("comparison.csv")]
     save_figure(figure, picture)
     write_text(saved[-1], to_csv(comparison))
+    if table:
+        saved.append(table)
+        write_text(table, paper_table(comparisons, table))
     if asked.report:
         title = ", ".join(path.resolve().name for path in arguments.paths)
         saved.append(picture.with_name("report.html"))

@@ -3,6 +3,7 @@
     python -m evo.run game=snake pop=1000
     python -m evo.run game=snake algo.selection=tournament minutes=2 out=runs/first
     python -m evo.run game=snake islands=8 migrate.every=10 migrate.count=5
+    python -m evo.run game=snake "stop=score_val >= 40" "schedule.algo.sigma=0.4 * 0.99**generation"
     python -m evo.run game=flappy.py:Flappy
     python -m evo.run game=gym game.id=CartPole-v1
     python -m evo.run resume=runs/first generations=500
@@ -23,6 +24,7 @@ from evo import command
 from evo.analysis.intervals import Estimate, counted, number
 from evo.config.arguments import Arguments
 from evo.config.compose import Composer
+from evo.config.operators import named_operators
 from evo.config.parts import code_words
 from evo.config.schema import Config
 from evo.config.tree import headline, to_yaml
@@ -80,10 +82,20 @@ def _run(arguments: Arguments) -> int:
         if RunFolder(path).checkpoint.exists():
             stop.add_note(f"Go on with: {_resume_command(path, config)}")
         raise
-    if not trained:
+    run = SavedRun(path)
+    if not trained and _met_stop(run, config):
+        say("It has met its stop. To go on, give another or stop=null, and more generations.")
+    elif not trained:
         say("It has used its budget, which counts from the start. Give a larger one to go on.")
-    _print_summary(SavedRun(path), config)
+    _print_summary(run, config)
     return 0
+
+
+def _met_stop(run: SavedRun, config: Config) -> bool:
+    """Return whether the run's `stop` has ended it, and would do so again."""
+    summary = run.summary or {}
+    is_same = config.stop is not None and config.stop.text == summary.get("stop")
+    return is_same and summary.get("stopped_by") == "stop"
 
 
 def _is_study(arguments: Arguments, composer: Composer) -> bool:
@@ -106,6 +118,7 @@ def _sweep(arguments: Arguments, config_file: Path | None, composer: Composer) -
 def _resume_command(path: Path, config: Config, *more: str) -> str:
     code = code_words(config.to_tree(), config.player.code)
     code += [f"{one.key}={one.text}" for one in (config.fitness, config.select) if one.source_hash]
+    code += [f"{key}={text}" for key, text in named_operators(config.to_tree()).items()]
     if address := config.backend.settings.get("address"):
         code.append(f"backend.address={address}")
     return command.command_line("run", command.path_setting("resume", path), *code, *more)
@@ -117,9 +130,15 @@ def _print_summary(run: SavedRun, config: Config) -> None:
     test, champion, totals = summary["test"], summary["champion"], summary["totals"]
     policy = load_policy(run.path, config.player.code)
 
-    score = Estimate.of_result(test)
-    rules = "".join(f", game.{key}={headline(value)}" for key, value in config.test_rules.items())
-    say(f"\nTest score {score} over {test['episodes']:,} unseen episodes{rules}")
+    say()
+    if _met_stop(run, config):
+        say(f"Stopped by stop={summary['stop']}")
+    if test:
+        score = Estimate.of_result(test)
+        rules = "".join(f", game.{key}={headline(one)}" for key, one in config.test_rules.items())
+        say(f"Test score {score} over {test['episodes']:,} unseen episodes{rules}")
+    else:
+        say("Not tested. The champion was chosen on validation, so that score flatters it")
     say(
         f"Champion from generation {champion['generation']}: {number(champion['val_score'])} on "
         f"validation; that generation's best in training had {number(champion['train_score'])}"
@@ -157,7 +176,8 @@ def _next_commands(path: Path, config: Config, generations: int) -> list[str]:
     commands.append(command.command_line("plot", *words))
     out = command.path_setting("out", path / export_name)
     commands.append(command.command_line("export", *words, out))
-    commands.append(_resume_command(path, config, f"generations={2 * generations}"))
+    longer = [f"generations={2 * generations}", *(["stop=null"] if config.stop else [])]
+    commands.append(_resume_command(path, config, *longer))
     return commands
 
 

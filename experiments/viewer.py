@@ -110,7 +110,7 @@ def seconds_until_playable(browser: Browser, link: str) -> float:
 
 
 def key_delays(page: Page, address: str) -> list[float]:
-    """Return the milliseconds from a key to the screen, as Pac-Man turns to and fro in real time."""
+    """Return the milliseconds from a key to the screen, as Pac-Man turns in real time."""
     rng = random.Random(0)
     delays: list[float] = []
     for seed in range(10):

@@ -15,12 +15,12 @@ _SHOWN_CHARACTERS = 200
 _HUGE_WORD = re.compile(r"\S{1000,}")
 
 
-def shortened(value: object) -> str:
+def shortened(value: object, most: int = _SHOWN_CHARACTERS) -> str:
     """Return a value as an error shows it, without the end of a long one."""
     if isinstance(value, int) and abs(value) >= 10**MAX_DIGITS:
         return f"(a number of over {MAX_DIGITS} digits)"
     text = str(value)
-    return text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}…"
+    return text if len(text) <= most else f"{text[:most]}…"
 
 
 class InputError(ValueError):

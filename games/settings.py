@@ -11,7 +11,7 @@ import dataclasses
 import functools
 import inspect
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal, InvalidOperation
 from numbers import Integral, Real
 from types import NoneType, UnionType
@@ -198,6 +198,15 @@ def expected_value(owner: type[Configurable], name: str) -> str:
     return ", or ".join(_describe(kind, limits) for kind in kinds)
 
 
+def takes_function(owner: type[Configurable], name: str) -> bool:
+    """Return whether a setting's annotation allows a function, beside its other kinds."""
+    return _allows_function(_hints(cast(Any, owner))[name])
+
+
+def _allows_function(hint: Any) -> bool:
+    return any(get_origin(kind) is Callable for kind in _kinds_of(hint))
+
+
 def _kinds_of(hint: Any) -> tuple[Any, ...]:
     return get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
 
@@ -205,7 +214,9 @@ def _kinds_of(hint: Any) -> tuple[Any, ...]:
 def _read(key: str, value: Any, hint: Any, field: dataclasses.Field[Any]) -> Any:
     """Return `value` as the type that the annotation `hint` asks for, or raise InputError."""
     limits = field.metadata
-    kinds = _kinds_of(hint)
+    if callable(value) and _allows_function(hint):
+        return value
+    kinds = tuple(kind for kind in _kinds_of(hint) if get_origin(kind) is not Callable)
     if not any((get_origin(kind) or kind) in _KINDS for kind in kinds):
         raise InputError(
             f"{key} is annotated as {getattr(hint, '__name__', hint)}, which no setting can be. "
@@ -223,8 +234,9 @@ def _read(key: str, value: Any, hint: Any, field: dataclasses.Field[Any]) -> Any
         except (ValueError, OverflowError, InvalidOperation):
             continue
     shown = "null" if value is None else shortened(value)
-    if get_origin(hint) is Literal:
-        raise InputError(f"{key}={shown} is not known. {suggest(shown, get_args(hint))}")
+    if len(kinds) == 1 and get_origin(kinds[0]) is Literal:
+        other = " For one of your own, give FILE.py:FUNCTION." if _allows_function(hint) else ""
+        raise InputError(f"{key}={shown} is not known. {suggest(shown, get_args(kinds[0]))}{other}")
     expected = ", or ".join(_describe(kind, limits) for kind in kinds)
     raise InputError(f"{key}={shown} is not valid. Give {expected}.")
 

@@ -49,6 +49,18 @@ def test_the_examples_in_the_docs_run():
         exec("\n".join(blocks), {"__name__": "__main__"})
 
 
+RECIPES = re.findall(
+    r"^## (.*?)\n.*?```python\n(.*?)```", (ROOT / "docs/recipes.md").read_text(), re.S | re.M
+)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("title", dict(RECIPES))
+def test_each_recipe_runs_by_itself_and_prints_its_result(title, capsys):
+    exec(dict(RECIPES)[title], {"__name__": "__main__"})
+    assert re.search(r"\d", capsys.readouterr().out)
+
+
 def test_the_page_of_keys_is_that_of_the_config_files():
     assert PAGE.read_text() == keys_page(), "Run: python -m tests.support.keys_page"
 

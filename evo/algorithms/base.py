@@ -66,6 +66,8 @@ class Algorithm(Part):
     """The smallest population that it can work with."""
     searches: ClassVar[bool] = True
     """Whether the algorithm looks for fitter genomes."""
+    read_only_at_start: ClassVar[tuple[str, ...]] = ()
+    """The settings that no schedule may change, because only the first state depends on them."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -226,6 +228,15 @@ class Algorithm(Part):
         """
         return {}
 
+    def adopt(self, genomes: Array, fitness: Array) -> None:
+        """Start from another run's population, by changing `state`. A subclass may write this.
+
+        Args:
+            genomes: Of shape (at most pop, genes). The first generation should hold them all.
+            fitness: What each had in that run, of shape (genomes,).
+        """
+        raise NotImplementedError
+
     @classmethod
     def can_migrate(cls) -> bool:
         """Return whether it has the two methods that `islands` needs."""
@@ -257,9 +268,14 @@ class PopulationAlgorithm(Algorithm):
 
     init_sigma: float = setting(0.4, above=0, high=1e6)
 
+    read_only_at_start: ClassVar[tuple[str, ...]] = ("init_sigma",)
+
     def initial_state(self) -> dict[str, Array]:
         survivors = np.zeros((0, self.genes)) if self.start is None else np.array([self.start])
         return {"survivors": survivors.astype(np.float32), "fitness": np.zeros(len(survivors))}
+
+    def adopt(self, genomes: Array, fitness: Array) -> None:
+        self.state.update(survivors=genomes, fitness=fitness)
 
     def keep(self, count: int, genomes: Array, fitness: Array, rng: Generator) -> None:
         """Make the `count` fittest of `genomes` (pop, genes) the survivors."""
@@ -284,6 +300,8 @@ class DistributionAlgorithm(Algorithm):
     """An algorithm that samples around a mean. The mean is its one candidate."""
 
     init_sigma: float = setting(0.3, low=0, high=1e6)
+
+    read_only_at_start: ClassVar[tuple[str, ...]] = ("init_sigma",)
 
     def initial_state(self) -> dict[str, Array]:
         if self.start is not None:

@@ -66,6 +66,7 @@ class CMAES(DistributionAlgorithm):
     covariance: Literal["diagonal", "full"] = "diagonal"
 
     name = "cma"
+    read_only_at_start = ("init_sigma", "sigma")
 
     @classmethod
     def check_fit(cls, settings: Mapping[str, Any], genes: int, stats: list[str] | None) -> None:

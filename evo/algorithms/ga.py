@@ -4,15 +4,19 @@ The fittest share of each generation survives and plays again. Selection picks p
 and each pair has two children, crossed over and mutated, until the population is full.
 """
 
-from typing import Literal
+from collections.abc import Callable, Mapping
+from typing import Any, Literal
 
 import numpy as np
 from numpy.random import Generator
 
 from evo.algorithms import operators, ranking
 from evo.algorithms.base import PopulationAlgorithm, gaussian
+from evo.algorithms.own_operators import OPERATORS, OwnOperator
 from games.contract import Array, Stats
 from games.settings import setting
+
+Operator = Callable[..., Any]
 
 _GENES_AT_ONCE = 2**18  # Children are bred in batches that stay in the processor's cache.
 
@@ -26,11 +30,14 @@ class GeneticAlgorithm(PopulationAlgorithm):
         seed: Decides every random draw.
         start: A genome (genes,) to breed the first generation from. Without one, it is random.
         selection: How parents are picked from the survivors: "roulette", "tournament" or "rank".
+            Or a function `(fitness, count, rng)` that returns the indices of `count` parents.
         tournament_size: The entrants in each tournament.
         survivors: The share that survives and plays again: at least one genome, and never all.
-        crossover: "one_point", "two_point", "uniform" or "sbx".
+        crossover: "one_point", "two_point", "uniform" or "sbx". Or a function
+            `(first, second, rng)` that returns two arrays of children, each (pairs, genes).
         crossover_rate: The share of pairs that are crossed. The rest are copied.
         mutation: "gaussian" adds a draw from N(0, sigma²) to a gene. "reset" replaces it by one.
+            Or a function `(genomes, rng)` that returns the mutated genomes (children, genes).
         mutation_rate: The share of a child's genes that mutate.
         sigma: The size of a mutation.
         init_sigma: Without `start`, the first genes are drawn from N(0, init_sigma²).
@@ -40,16 +47,22 @@ class GeneticAlgorithm(PopulationAlgorithm):
             shape (genes,).
     """
 
-    selection: Literal["roulette", "tournament", "rank"] = "roulette"
+    selection: Literal["roulette", "tournament", "rank"] | Operator = "roulette"
     tournament_size: int = setting(3, low=1, high=1000)
     survivors: float = setting(0.5, above=0, high=1)
-    crossover: Literal["one_point", "two_point", "uniform", "sbx"] = "one_point"
+    crossover: Literal["one_point", "two_point", "uniform", "sbx"] | Operator = "one_point"
     crossover_rate: float = setting(0.7, low=0, high=1)
-    mutation: Literal["gaussian", "reset"] = "gaussian"
+    mutation: Literal["gaussian", "reset"] | Operator = "gaussian"
     mutation_rate: float = setting(0.1, low=0, high=1)
     sigma: float = setting(0.2, low=0, high=1e6)
 
     name = "ga"
+
+    @classmethod
+    def check_fit(cls, settings: Mapping[str, Any], genes: int, stats: list[str] | None) -> None:
+        for role in OPERATORS:
+            if callable(settings[role]):
+                _own_operator(role, settings, generation=0)  # It checks the arguments.
 
     def propose(self, rng: Generator) -> Array:
         survivors = self.state["survivors"]
@@ -60,7 +73,7 @@ class GeneticAlgorithm(PopulationAlgorithm):
         genomes = np.empty((len(survivors) + 2 * pair_count, self.genes), np.float32)
         genomes[: len(survivors)] = survivors
         children = genomes[len(survivors) :].reshape(pair_count, 2, self.genes)
-        parents = rng.choice(len(survivors), (pair_count, 2), p=self._chances())
+        parents = self._pick_parents(pair_count, rng)
         pairs_at_once = max(_GENES_AT_ONCE // self.genes, 1)
         for first in range(0, pair_count, pairs_at_once):
             batch = slice(first, first + pairs_at_once)
@@ -75,7 +88,19 @@ class GeneticAlgorithm(PopulationAlgorithm):
         self.keep(count, genomes, fitness, rng)
 
     def diagnostics(self) -> dict[str, float]:
+        if callable(self.selection):  # Its chances are not known.
+            return {}
         return {"effective_parents": ranking.effective_number(self._chances())}
+
+    def _own(self, role: str) -> OwnOperator:
+        return _own_operator(role, self.settings, self.generation)
+
+    def _pick_parents(self, pair_count: int, rng: Generator) -> Array:
+        """Return the survivors' indices (pairs, 2)."""
+        fitness = self.state["fitness"]
+        if callable(self.selection) and pair_count:
+            return self._own("selection").select(fitness, 2 * pair_count, rng).reshape(-1, 2)
+        return rng.choice(len(fitness), (pair_count, 2), p=self._chances())
 
     def _chances(self) -> Array:
         """Return each survivor's chance of being picked as a parent."""
@@ -90,9 +115,20 @@ class GeneticAlgorithm(PopulationAlgorithm):
         """Turn copies of parents (pairs, 2, genes) into children, in place."""
         crossed = rng.random(len(pairs)) < self.crossover_rate
         mates = pairs[crossed]
-        operators.CROSSOVERS[self.crossover](mates, rng)
+        if not callable(self.crossover):
+            operators.CROSSOVERS[self.crossover](mates, rng)
+        elif len(mates):
+            self._own("crossover").cross(mates, rng)
         pairs[crossed] = mates
+        if callable(self.mutation):
+            self._own("mutation").mutate(pairs.reshape(-1, self.genes), rng)
+            return
         genes = pairs.reshape(-1)
         picked = np.flatnonzero(rng.random(len(genes), np.float32) < self.mutation_rate)
         mutate = operators.MUTATIONS[self.mutation]
         genes[picked] = mutate(genes[picked], self.sigma, rng)
+
+
+def _own_operator(role: str, settings: Mapping[str, Any], generation: int) -> OwnOperator:
+    others = {name: value for name, value in settings.items() if name not in OPERATORS}
+    return OwnOperator(role, settings[role], {"generation": generation, **others})

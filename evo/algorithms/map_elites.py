@@ -74,6 +74,7 @@ class MapElites(Algorithm):
     init_sigma: float = setting(0.4, above=0, high=1e6)
 
     name = "map_elites"
+    read_only_at_start = ("init_sigma", "bins")
 
     @classmethod
     def check_fit(cls, settings: Mapping[str, Any], genes: int, stats: list[str] | None) -> None:
@@ -103,6 +104,9 @@ class MapElites(Algorithm):
             "played": np.zeros(0),
             "ranges": ranges,
         }
+
+    def adopt(self, genomes: Array, fitness: Array) -> None:
+        self.state["start"] = genomes
 
     def propose(self, rng: Generator) -> Array:
         """Return genomes (pop, genes): the members that play again, and then new children."""

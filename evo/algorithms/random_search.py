@@ -27,6 +27,7 @@ class RandomSearch(PopulationAlgorithm):
     """
 
     name = "random"
+    read_only_at_start = ()
 
     def initial_state(self) -> dict[str, Array]:
         centre = np.zeros(self.genes) if self.start is None else np.array(self.start)

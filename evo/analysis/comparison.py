@@ -189,7 +189,8 @@ def _judge(row: Row, base: Row) -> None:
     if row is base:
         row.verdict = "baseline"
     elif not row.estimate:
-        row.verdict = "not finished"
+        has_ended = isinstance(row.of, Group) and row.of.finished and not row.of.tests
+        row.verdict = "not tested" if has_ended else "not finished"
     elif not base.estimate:
         row.verdict = ""
     elif row.rules != base.rules:
@@ -245,11 +246,13 @@ def _notes(rows: list[Row]) -> list[str]:
         )
     if any(row.runs and row.runs < FEWEST_RUNS for row in rows):
         notes.append(f"A group of under {FEWEST_RUNS} finished runs has {_TOO_FEW}. Add seeds.")
-    unfinished = sum(len(group.runs) - len(group.tests) for group in groups)
+    unfinished = sum(len(group.runs) - group.finished for group in groups)
     if unfinished:
         notes.append(
             f"Runs that are not finished ({unfinished}), or that failed, are only in the curves."
         )
+    if any(group.finished > len(group.tests) for group in groups):
+        notes.append("Runs with test.episodes=0 have no test score, and are only in the curves.")
     differences = differing([row.rules for row in rows if row.rules])
     keys = {key for difference in differences for key in difference}
     if keys:

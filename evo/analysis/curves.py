@@ -9,9 +9,10 @@ import numpy as np
 from evo.analysis.archive import draw_archives
 from evo.analysis.bands import band
 from evo.analysis.comparison import estimate_rows
-from evo.analysis.groups import Results
+from evo.analysis.groups import Group, Results
 from evo.analysis.legend import add_legend, group_style, reference_style, short_names
-from evo.analysis.style import INK, drawing, literal, new_figure
+from evo.analysis.panels import lines_of, panels_of
+from evo.analysis.style import INK, drawing, fit_to_width, literal, new_figure
 from games.errors import InputError, find_name, suggest
 
 if TYPE_CHECKING:
@@ -27,7 +28,8 @@ X_AXES = {"generation": "generation", "steps": "game steps", "seconds": "seconds
 _SCORE_COLUMNS = ("score_best", "score_mean", "score_val")
 FITNESS_COLUMNS = ("fitness_best", "fitness_mean", "fitness_val")
 
-_DIAGNOSTICS_ACROSS = 4
+_MOST_ACROSS = 4
+_NARROWEST_PANEL = 1.5  # In inches.
 _SCORE_TOLERANCE = 1e-6
 _MARKERS_PER_CURVE = 5
 _ROOM_FOR_INTERVALS = 0.5  # Above and below the lines and dots, as a share of their range.
@@ -86,7 +88,13 @@ def find_metric(results: Results, word: str) -> str:
     return find_name(word, tested) or find_name(word, others) or word
 
 
-def draw_comparison(results: Results, metrics: Sequence[str], x: str) -> "Figure":
+def draw_comparison(
+    results: Results,
+    metrics: Sequence[str],
+    x: str,
+    width: float | None = None,
+    panel_key: str | None = None,
+) -> "Figure":
     """Return a figure with a row for each metric: in training, on validation, and on the test.
 
     Args:
@@ -94,6 +102,8 @@ def draw_comparison(results: Results, metrics: Sequence[str], x: str) -> "Figure
         metrics: Stats or columns of the histories. Or just one of "diagnostics" and "archive",
             which are figures of another kind unless the game has a stat of that name.
         x: A key of `X_AXES`.
+        width: The figure's, in inches. Without one, it suits a screen.
+        panel_key: A key whose values each get a panel, with the curves on validation.
 
     Raises:
         InputError: If a metric is not known or cannot share a figure, or there is nothing to draw.
@@ -107,37 +117,88 @@ def draw_comparison(results: Results, metrics: Sequence[str], x: str) -> "Figure
             raise InputError(
                 f"metric={DIAGNOSTICS} and metric={ARCHIVE} each need a figure of their own."
             )
-        figure = draw_archives(results) if ARCHIVE in metrics else draw_diagnostics(results, x)
+        if panel_key:
+            raise InputError(f"metric={metrics[0]} has panels of its own. Leave out panels.")
+        is_archive = ARCHIVE in metrics
+        figure = draw_archives(results) if is_archive else draw_diagnostics(results, x, width)
         if figure is None or not known:
             raise InputError(f"metric={metrics[0]}: none of these results has any.")
+        if is_archive:
+            fit_to_width(figure, width)
         return figure
 
     rows = _plan_rows(results, metrics)
+    if panel_key:
+        return _draw_panels(results, rows, x, width, panel_key)
     across = max(row.panel_count for row in rows)
+    is_stacked = _most_across(width) < across  # Then each metric's panels lie one below another.
+    shape = (sum(row.panel_count for row in rows), 1) if is_stacked else (len(rows), across)
     with drawing:
-        figure, panels = new_figure(len(rows), across, width=3.9 if across > 1 else 6.4, height=3.3)
-        for index, row in enumerate(rows):
-            _draw_row(panels[index * across : (index + 1) * across], results, row, x)
-        add_legend(figure, results, with_references=True)
+        size = (3.9 if shape[1] > 1 else 6.4), (2.7 if is_stacked else 3.3)
+        figure, panels = new_figure(*shape, *size)
+        for row in rows:
+            count = row.panel_count if is_stacked else across
+            _draw_row(panels[:count], results, row, x)
+            panels = panels[count:]
+        add_legend(figure, results, with_references=True, font_scale=fit_to_width(figure, width))
     return figure
 
 
-def draw_diagnostics(results: Results, x: str) -> "Figure":
+def _most_across(width: float | None) -> int:
+    """Return how many panels can stand side by side."""
+    fitting = _MOST_ACROSS if width is None else int(width / _NARROWEST_PANEL)
+    return min(max(fitting, 1), _MOST_ACROSS)
+
+
+def _draw_panels(
+    results: Results, rows: list[_MetricRow], x: str, width: float | None, key: str
+) -> "Figure":
+    """Return a figure with a panel for each metric and value. A metric's share their y axis."""
+    panels = panels_of(results, key)
+    across = min(len(panels), _most_across(width))
+    down = math.ceil(len(panels) / across)
+    with drawing:
+        figure, places = new_figure(down * len(rows), across, width=3.9, height=3.1)
+        for row in rows:
+            if not row.curves:
+                raise InputError(f"metric={row.metric} has no curves, so it can have no panels.")
+            column = list(row.curves.values())[-1]
+            own, places = places[: down * across], places[down * across :]
+            for axes, panel in zip(own, panels, strict=False):
+                _draw_bands(axes, panel.groups, x, column)
+                _draw_references(axes, results, row.metric)
+                axes.set_title(literal(panel.title), fontsize=10)
+                if axes is not own[0]:
+                    axes.sharey(own[0])
+            own[0].autoscale(axis="y")
+            _crop_intervals(own[: len(panels)])
+            split = " on validation" if len(row.curves) > 1 else ""
+            for axes in own[::across]:
+                axes.set_ylabel(literal(row.metric.replace("_", " ") + split))
+            for axes in own[len(panels) :]:
+                axes.remove()
+        scale = fit_to_width(figure, width)
+        add_legend(figure, results, True, font_scale=scale, lines=lines_of(results, key))
+    return figure
+
+
+def draw_diagnostics(results: Results, x: str, width: float | None = None) -> "Figure":
     """Return a figure with a small panel for each diagnostic and stat, against the column `x`.
 
     Those that are constant, or that only repeat the score, are left out.
     """
     columns = _diagnostic_columns(results)
-    rows = max(math.ceil(len(columns) / _DIAGNOSTICS_ACROSS), 1)
+    across = _most_across(width)
+    rows = max(math.ceil(len(columns) / across), 1)
     with drawing:
-        figure, panels = new_figure(rows, _DIAGNOSTICS_ACROSS, width=2.95, height=2.3)
+        figure, panels = new_figure(rows, across, width=2.95, height=2.3)
         for axes, (column, title) in zip(panels, columns.items(), strict=False):
             _draw_curves(axes, results, x, column)
             _crop_intervals([axes])
             axes.set_title(literal(title.replace("_", " ")), fontsize=10)
         for axes in panels[len(columns) :]:
             axes.remove()
-        add_legend(figure, results, with_references=False)
+        add_legend(figure, results, with_references=False, font_scale=fit_to_width(figure, width))
     return figure
 
 
@@ -231,10 +292,17 @@ def _crop_intervals(panels: list["Axes"]) -> None:
 
 
 def _draw_curves(axes: "Axes", results: Results, x: str, column: str) -> None:
-    """Draw each group's band. Its line is dotted where only some of its runs have come so far."""
+    _draw_bands(axes, dict(enumerate(results.groups)), x, column)
+
+
+def _draw_bands(axes: "Axes", groups: dict[int, Group], x: str, column: str) -> None:
+    """Draw each group's band, in the style of its number.
+
+    Its line is dotted where only some of its runs have come so far.
+    """
     from matplotlib.ticker import EngFormatter, MaxNLocator
 
-    for index, group in enumerate(results.groups):
+    for index, group in groups.items():
         curve = band(group, x, column)
         if curve is None:
             continue
@@ -244,7 +312,7 @@ def _draw_curves(axes: "Axes", results: Results, x: str, column: str) -> None:
         dotted = slice(max(solid_points - 1, 0), None)
         # Each group's markers start at another point, so that they do not cover each other.
         marker_gap = max(solid_points // _MARKERS_PER_CURVE, 1)
-        first_marker = index * marker_gap // len(results.groups)
+        first_marker = index * marker_gap // (max(groups) + 1)
         axes.fill_between(
             curve.x, curve.low, curve.high, color=style["color"], alpha=0.16, linewidth=0
         )

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from evo.config.operators import key_of_source
 from evo.config.tree import SECTIONS, Tree, flatten, headline, with_newer_keys
 from evo.plugins.fingerprint import same_code
 from evo.plugins.named import FROM, HASH, holds_hash
@@ -21,7 +22,7 @@ from games.hashing import digest
 if TYPE_CHECKING:
     import pandas as pd
 
-_NO_EFFECT = ("seed", "backend", "workers", "tensorboard")
+_NO_EFFECT = ("seed", "backend", "workers", "log", "tensorboard")
 """Runs that differ only in these keys belong to one group."""
 _HASH_DIGITS = 6
 
@@ -34,11 +35,20 @@ class Group:
     """The settings that tell it from the other groups."""
     label: str
     runs: list[SavedRun]
+    is_renamed: bool = False
+    """Whether its label is to be shown as it is, with no key before it."""
+    words: dict[str, str] = dataclasses.field(default_factory=dict)
+    """The names that the user has given to its values, by their keys."""
 
     @property
     def tests(self) -> list[Tree]:
-        """The test result of each finished run."""
-        return [run.summary["test"] for run in self.runs if run.summary]
+        """The test result of each run that has one."""
+        return [run.summary["test"] for run in self.runs if run.summary and run.summary["test"]]
+
+    @property
+    def finished(self) -> int:
+        """How many of its runs have ended, with or without a test."""
+        return sum(run.summary is not None for run in self.runs)
 
     @property
     def caveats(self) -> list[str]:
@@ -157,7 +167,7 @@ def _owner_key(key: str) -> str:
     if rest == HASH:
         return f"{section}.{FROM}"
     if section == "sources":
-        return rest
+        return key_of_source(rest)
     if section in SECTIONS:
         return f"{section}.name"
     return key
@@ -239,9 +249,9 @@ def _group(runs: list[SavedRun]) -> list[Group]:
             label = as_typed(value)
         else:
             label = spelled(keys)
-        ordered = [runs_by_seed[seed] for seed in sorted(runs_by_seed, key=_sort_key)]
+        ordered = [runs_by_seed[seed] for seed in sorted(runs_by_seed, key=sort_key)]
         groups.append(Group(keys, label or f"algo={settings.get('algo.name')}", ordered))
-    return sorted(groups, key=lambda group: [_sort_key(value) for value in group.keys.values()])
+    return sorted(groups, key=lambda group: [sort_key(value) for value in group.keys.values()])
 
 
 def _gather(runs: list[SavedRun]) -> list[_SameSettings]:
@@ -277,7 +287,7 @@ def _name_versions(keys: dict[str, Any], settings: dict[str, Any]) -> None:
     """In `keys`, replace each `sources.KEY`, a file's hash, by `KEY` with its value and version."""
     for source_key in list(keys):
         if source_key.startswith("sources."):
-            key = source_key.removeprefix("sources.")
+            key = key_of_source(source_key.removeprefix("sources."))
             version = str(keys.pop(source_key))[:_HASH_DIGITS]
             keys[key] = f"{settings[key]} (version {version})"
 
@@ -306,10 +316,10 @@ def _references(folders: list[Path]) -> list[Reference]:
     return references
 
 
-def _sort_key(value: Any) -> tuple[int, Any]:
+def sort_key(value: Any) -> tuple[int, Any]:
     """Return a key that sorts values of mixed types: numbers, then text, then lists."""
     if isinstance(value, int | float):
         return 0, value
     if isinstance(value, list):
-        return 2, [_sort_key(item) for item in value]
+        return 2, [sort_key(item) for item in value]
     return 1, str(value)

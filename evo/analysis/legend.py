@@ -5,7 +5,7 @@ import textwrap
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evo.analysis.comparison import rules_differ
-from evo.analysis.groups import Results, as_typed
+from evo.analysis.groups import Group, Results, as_typed
 from evo.analysis.intervals import counted
 from evo.analysis.style import COLOURS, INK, literal
 
@@ -23,6 +23,7 @@ _LABEL_CHARACTERS_PER_INCH = 11
 _ROW_CHARACTERS_PER_INCH = 13
 _HANDLE_CHARACTERS = 8  # The room for an entry's sample of its line, and the gap after it.
 _ROW_INCHES = 0.22
+_LINE_INCHES = 0.15
 
 
 class _Entry(NamedTuple):
@@ -52,7 +53,7 @@ def short_names(results: Results) -> list[str]:
     names = []
     for group in results.groups:
         values = ", ".join(as_typed(value) for value in group.keys.values())
-        names.append(values or group.label)
+        names.append(group.label if group.is_renamed or not values else values)
     for reference in results.references:
         names.append(reference.label.removeprefix("agent="))
     return [
@@ -60,24 +61,36 @@ def short_names(results: Results) -> list[str]:
     ]
 
 
-def add_legend(figure: "Figure", results: Results, with_references: bool) -> None:
-    """Put any warnings above the figure, and a legend below it. The figure grows to fit that."""
+def add_legend(
+    figure: "Figure",
+    results: Results,
+    with_references: bool,
+    font_scale: float = 1,
+    lines: list[Group] | None = None,
+) -> None:
+    """Put any warnings above the figure, and a legend below it. The figure grows to fit that.
+
+    In a figure with a panel for each value of a key, the legend has the `lines` for the groups.
+    """
     from matplotlib.lines import Line2D
 
     width, height = figure.get_size_inches()
+    room = width / font_scale  # The width that would hold as much text at its usual size.
     warnings = [warning for warning in [_rules_warning(results), *results.caveats] if warning]
     if warnings:
-        line_length = int(width * _WARNING_CHARACTERS_PER_INCH)
-        lines = [textwrap.fill(warning, line_length) for warning in warnings]
-        figure.suptitle(literal("\n".join(lines)), fontsize=9, style="italic")
+        line_length = int(room * _WARNING_CHARACTERS_PER_INCH)
+        text = "\n".join(textwrap.fill(warning, line_length) for warning in warnings)
+        figure.suptitle(literal(text), fontsize=9 * font_scale, style="italic")
+        height += _LINE_INCHES * font_scale * text.count("\n")
+        figure.set_size_inches(width, height)
 
-    entries = _entries(results, with_references)
+    entries = _entries(results, with_references) if lines is None else _plain(lines, results)
     if not entries:
         return
-    label_length = int(width * _LABEL_CHARACTERS_PER_INCH)
+    label_length = int(room * _LABEL_CHARACTERS_PER_INCH)
     labels = [textwrap.fill(entry.label, label_length) for entry in entries]
     entry_length = max(len(label) for label in labels) + _HANDLE_CHARACTERS
-    entries_that_fit = int(width * _ROW_CHARACTERS_PER_INCH / entry_length)
+    entries_that_fit = int(room * _ROW_CHARACTERS_PER_INCH / entry_length)
     across = min(max(entries_that_fit, 1), len(labels))
     figure.legend(
         [Line2D([], [], **entry.style) for entry in entries],
@@ -85,9 +98,18 @@ def add_legend(figure: "Figure", results: Results, with_references: bool) -> Non
         loc="outside lower center",
         ncols=across,
         frameon=False,
-        fontsize=9,
+        fontsize=9 * font_scale,
     )
-    figure.set_size_inches(width, height + _ROW_INCHES * math.ceil(len(labels) / across))
+    rows = math.ceil(len(labels) / across)
+    figure.set_size_inches(width, height + _ROW_INCHES * font_scale * rows)
+
+
+def _plain(lines: list[Group], results: Results) -> list[_Entry]:
+    """Return the entries for a figure of panels. A lone line needs none."""
+    entries = [_Entry(line.label, group_style(index)) for index, line in enumerate(lines)]
+    references = enumerate(results.references)
+    levels = [_Entry(one.label, reference_style(index)) for index, one in references]
+    return (entries if len(lines) > 1 else []) + levels
 
 
 def _entries(results: Results, with_references: bool) -> list[_Entry]:
@@ -95,9 +117,10 @@ def _entries(results: Results, with_references: bool) -> list[_Entry]:
     entries = []
     for index, group in enumerate(results.groups):
         runs = len(group.runs)
-        finished = len(group.tests)
+        finished = group.finished
         count = counted(runs, "run") if finished == runs else f"{finished} of {runs} runs finished"
-        entries.append(_Entry(f"{prefix}{group.label} ({count})", group_style(index)))
+        name = group.label if group.is_renamed else prefix + group.label
+        entries.append(_Entry(f"{name} ({count})", group_style(index)))
     if with_references:
         for index, reference in enumerate(results.references):
             style = reference_style(index)
@@ -112,7 +135,7 @@ def _entries(results: Results, with_references: bool) -> list[_Entry]:
             entries[index] = _Entry(f"{ticks[index]}: {entry.label}", entry.style)
     if not results.groups:
         entries = [entry for entry in entries if entry.label.startswith("#")]
-    if any(len(group.runs) > 1 and len(group.tests) < len(group.runs) for group in results.groups):
+    if any(len(group.runs) > 1 and group.finished < len(group.runs) for group in results.groups):
         dotted = {"color": INK, "linestyle": ":"}
         entries.append(_Entry("only some runs have come this far", dotted))
     return entries

@@ -165,7 +165,8 @@ def _replays(champions: list[_Champion], excuses: list[str], groups: int) -> str
         element, stats = replay_element(
             policy.under_test_rules(), first_test_seed(), _REPLAY_FRAMES
         )
-        mean = f"; its test mean is {number(run.summary['test']['score'])}" if run.summary else ""
+        test = run.summary and run.summary["test"]
+        mean = f"; its test mean is {number(test['score'])}" if test else ""
         result = escape(f"Seed {run.config['seed']} scores {stats['score']:,.10g} here{mean}.")
         caption = f"<figcaption><b>{escape(label)}</b><br>{result}</figcaption>"
         figures.append(f"<figure>{element}{caption}</figure>")
@@ -191,7 +192,9 @@ def _runs(results: Results) -> str:
     rows = []
     for group in results.groups:
         for run in group.runs:
-            score = str(Estimate.of_result(run.summary["test"])) if run.summary else "not finished"
+            score = "not tested" if run.summary else "not finished"
+            if run.summary and run.summary["test"]:
+                score = str(Estimate.of_result(run.summary["test"]))
             steps = f"{run.history.steps.max():,}" if len(run.history) else "0"
             rows.append([group.label, str(run.config["seed"]), str(len(run.history)), steps, score])
     headings = [results.varied or "group", "seed", "generations", "steps"]

@@ -61,7 +61,7 @@ def draw_run(run: Drawable, summary: Tree | None) -> "Figure":
         _draw_measure(fitness_axes, run, "fitness")
         fitness_label = textwrap.shorten(f"fitness: {run.config['fitness']}", _LONGEST_AXIS_LABEL)
         fitness_axes.set_ylabel(literal(fitness_label))
-        if summary:
+        if summary and summary["test"]:
             _draw_test_score(score_axes, summary)
         handles, labels = score_axes.get_legend_handles_labels()
         figure.legend(

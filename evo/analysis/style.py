@@ -1,6 +1,8 @@
 """The look that all figures share. Nothing here touches pyplot or its global settings."""
 
 import io
+import math
+import textwrap
 import threading
 import warnings
 from pathlib import Path
@@ -18,6 +20,9 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#6
 SUFFIXES = (".png", ".svg", ".pdf")
 INK = "#333333"
 _TRUETYPE = 42  # The kind of embedded font that journals ask for.
+_SMALLEST_FONT_SCALE = 0.7  # Tick labels are then 6.3 points.
+_FLATTEST = 0.6  # Panels keep this share of their height, for their labels need room.
+_TITLE_CHARACTERS_PER_INCH = 15
 
 drawing = threading.RLock()
 """Held while a figure is made: Matplotlib is not safe in several threads at once."""
@@ -37,6 +42,36 @@ def new_figure(
         axes.set_axisbelow(True)
         axes.tick_params(labelsize=9, color=INK)
     return figure, panels
+
+
+def fit_to_width(figure: "Figure", width: float | None) -> float:
+    """Make a figure so many inches wide, with text that suits a page. Return the text's scale.
+
+    Text shrinks far less than the panels do, so that it can be read when printed at that width.
+    """
+    from matplotlib.text import Text
+
+    if width is None:
+        return 1
+    usual_width, usual_height = figure.get_size_inches()
+    shrink = width / usual_width
+    scale = min(max(math.sqrt(shrink), _SMALLEST_FONT_SCALE), max(shrink, 1))
+    figure.set_size_inches(width, usual_height * max(shrink, _FLATTEST))
+    for text in figure.findobj(Text):
+        text.set_fontsize(float(text.get_fontsize()) * scale)
+    for axes in figure.axes:
+        axes.tick_params(labelsize=9 * scale, length=3.5 * scale, pad=3.5 * scale)
+        for line in axes.lines:
+            line.set(
+                linewidth=line.get_linewidth() * scale, markersize=line.get_markersize() * scale
+            )
+        room = width * axes.get_position().width / scale
+        lines = axes.get_title().splitlines()
+        characters = max(int(room * _TITLE_CHARACTERS_PER_INCH), 1)
+        axes.title.set_text(
+            "\n".join(textwrap.fill(line, characters, break_long_words=False) for line in lines)
+        )
+    return scale
 
 
 def literal(text: str) -> str:

@@ -7,7 +7,7 @@ from evo.analysis.intervals import number
 
 def full_label(of: Group | Reference, results: Results) -> str:
     """Return a label that makes sense outside a table, whose heading names the swept key."""
-    if isinstance(of, Group) and results.varied and of.keys:
+    if isinstance(of, Group) and results.varied and of.keys and not of.is_renamed:
         return spelled(of.keys)
     return of.label
 

@@ -67,10 +67,17 @@ def parse_formula(text: str, names: Mapping[str, FitnessFunction]) -> FitnessFun
     `names` has a function for each word that the formula may use. The result takes stats of shape
     (genomes, episodes), and returns an array of that shape.
     """
+    return parse_words(text, names, "a stat or a fitness")[0]
+
+
+def parse_words(
+    text: str, names: Mapping[str, FitnessFunction], noun: str
+) -> tuple[FitnessFunction, tuple[str, ...]]:
+    """As `parse_formula`, but also return the names that are used. `noun` says what a name is."""
     if len(text) > MAX_LENGTH:
         raise InputError(f"A formula may have {MAX_LENGTH} characters. Use file.py:function.")
     source = _mark_keywords(" ".join(text.split()), names)
-    builder = _Builder(source, names)
+    builder = _Builder(source, names, noun)
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source, mode="eval")
@@ -87,7 +94,7 @@ def parse_formula(text: str, names: Mapping[str, FitnessFunction]) -> FitnessFun
         words = {word: function(stats) for word, function in builder.words.items()}
         return formula({"score": stats["score"]} | words)
 
-    return fitness
+    return fitness, tuple(builder.words)
 
 
 def _require_shallow(node: ast.expr) -> None:
@@ -111,8 +118,9 @@ def _mark_keywords(text: str, names: Mapping[str, FitnessFunction]) -> str:
 class _Builder:
     """Turns the nodes of a formula's syntax tree into functions. Each is worked out only once."""
 
-    def __init__(self, source: str, names: Mapping[str, FitnessFunction]) -> None:
+    def __init__(self, source: str, names: Mapping[str, FitnessFunction], noun: str) -> None:
         self.source = source
+        self.noun = noun
         self.names = names
         self.words: dict[str, FitnessFunction] = {}
         """Those of `names` that the formula uses."""
@@ -154,7 +162,7 @@ class _Builder:
         typed = self._as_typed(node)
         name = find_name(typed, self.names)
         if name is None:
-            raise InputError(f"{typed} is not a stat or a fitness. {suggest(typed, self.names)}")
+            raise InputError(f"{typed} is not {self.noun}. {suggest(typed, self.names)}")
         self.words[name] = self.names[name]
         return lambda words: words[name]
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from evo.algorithms.base import Algorithm
+from evo.config.operators import with_operators
 from evo.config.tree import Tree
 from evo.nets.base import Net
 from evo.nets.conformance import check_net_declarations
@@ -42,6 +43,8 @@ def choose(
     else:
         kind = look_up(key, section.get("name", next(iter(known), None)), known)
     given = {name: value for name, value in section.items() if name not in NAMING_KEYS}
+    if key == "algo":
+        given = with_operators(kind, given)
     settings = kind.check(given, f"{key}.")
     for name, value in importing_settings(kind, settings).items():
         code.require_typed(f"{key}.{name}", value)

@@ -11,11 +11,15 @@ from evo.algorithms.base import Algorithm
 from evo.backends.launch import BACKENDS, BackendSettings
 from evo.backends.task import MAX_WORKERS
 from evo.config import parts
+from evo.config.columns import RowReader
 from evo.config.memory import require_memory
 from evo.config.objective import Objective, read_objective
 from evo.config.players import PLAYER_SECTIONS, build_player, with_rules
-from evo.config.tree import PRIMARY, Tree, flatten
+from evo.config.row_formula import RowFormula
+from evo.config.schedule import Schedule, Target, number_targets, part_of, read_schedule
+from evo.config.tree import PRIMARY, Tree, flatten, is_set
 from evo.plugins.allowed import AllowedCode
+from evo.plugins.named import NamedFunction
 from evo.plugins.saved import as_saved
 from evo.policies.base import Player
 from evo.rollout.seeds import MAX_EPISODES
@@ -25,6 +29,7 @@ from games.settings import Configurable, setting
 
 MAX_ISLANDS = 1024
 
+_LIBRARIES = {"tensorboard": "tensorboardX", "mlflow": "mlflow", "wandb": "wandb"}
 _ISLAND_STREAM = 6  # Each use of the run's seed has a number of its own.
 
 
@@ -32,6 +37,7 @@ class Settings(Configurable):
     """The top-level keys that hold one plain value."""
 
     init: str | None
+    init_population: bool
     pop: int = setting(low=1)
     islands: int = setting(low=1, high=MAX_ISLANDS)
     episodes: int = setting(low=1, high=MAX_EPISODES)
@@ -42,6 +48,7 @@ class Settings(Configurable):
     steps: int | None = setting(low=1)
     workers: int | Literal["auto"] = setting(low=1, high=MAX_WORKERS)
     tensorboard: bool
+    log: tuple[Literal["tensorboard", "mlflow", "wandb"], ...]
     out: str | None
     resume: str | None
 
@@ -63,12 +70,12 @@ class Migration(Configurable):
 class Test(Configurable):
     """The section `test`, but for its game settings."""
 
-    episodes: int = setting(low=1, high=MAX_EPISODES)
+    episodes: int = setting(low=0, high=MAX_EPISODES)
 
 
 _UNSAVED = ("out", "resume")
-_OWN_SECTIONS = ("migrate", "val", "test", "algo", "backend")
-_OTHER_KEYS = ("fitness", "select", *_OWN_SECTIONS, "experiment", "sources")
+_OWN_SECTIONS = ("migrate", "val", "test", "algo", "backend", "schedule")
+_OTHER_KEYS = ("fitness", "select", "stop", *_OWN_SECTIONS, "experiment", "sources")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -90,6 +97,19 @@ class Config:
     backend: BackendSettings
     sources: dict[str, str]
     """For each key that names a user's code or file, the hash of its content."""
+    stop: RowFormula | None = None
+    schedule: Schedule = dataclasses.field(default_factory=Schedule)
+
+    @property
+    def trackers(self) -> list[str]:
+        """The names of those that the run is logged to."""
+        by_older_key = ["tensorboard"] if self.run.tensorboard else []
+        return list(dict.fromkeys([*self.run.log, *by_older_key]))
+
+    @property
+    def reads_history(self) -> bool:
+        """Whether what comes after a generation depends on its row of the history."""
+        return self.stop is not None or bool(self.schedule.columns)
 
     def new_algorithm(self, start: Array | None = None, island: int = 0) -> Algorithm:
         """Return an island's algorithm before its first generation, to search around `start`.
@@ -127,9 +147,13 @@ class Config:
 
     def share_spent(self, generations: int, seconds: float, steps: int) -> float:
         """Return how much of the nearest limit is used up."""
-        run = self.run
-        limits = ((generations, run.generations), (seconds / 60, run.minutes), (steps, run.steps))
-        return max(used / limit for used, limit in limits if limit is not None)
+        return max(self.shares_spent(generations, seconds, steps).values(), default=0)
+
+    def shares_spent(self, generations: int, seconds: float, steps: int) -> dict[str, float]:
+        """Return how much is used up of each limit that is set, by its key."""
+        used = {"generations": generations, "minutes": seconds / 60, "steps": steps}
+        limits = {key: getattr(self.run, key) for key in used}
+        return {key: used[key] / limit for key, limit in limits.items() if limit is not None}
 
     def to_tree(self) -> Tree:
         """Return the config as it is saved. The folder and the backend's settings are left out."""
@@ -137,7 +161,11 @@ class Config:
         tree["algo"] = self.algorithm_naming | as_saved(self.algorithm_settings)
         tree["fitness"] = self.fitness.text
         tree["select"] = self.select.text
-        tree |= {key: value for key, value in self.run.settings.items() if key not in _UNSAVED}
+        tree |= {
+            key: one for key, one in as_saved(self.run.settings).items() if key not in _UNSAVED
+        }
+        tree["stop"] = self.stop.text if self.stop else None
+        tree["schedule"] = self.schedule.to_tree()
         tree["migrate"] = self.migrate.settings
         tree["val"] = self.val.settings
         tree["test"] = self.test.settings | {"game": as_saved(self.test_rules)}
@@ -150,10 +178,12 @@ def check_config(tree: Tree, code: AllowedCode) -> Config:
     """Check a composed config, and build its parts."""
     refuse_unknown(tree, [*PLAYER_SECTIONS, *Settings.setting_fields(), *_OTHER_KEYS])
     run = Settings(**{key: tree[key] for key in Settings.setting_fields()})
-    if run.generations is None and run.minutes is None and run.steps is None:
+    if run.generations is run.minutes is run.steps is None and not is_set(tree["stop"]):
         raise InputError("The run would never end. Give generations, minutes or steps.")
     if run.tensorboard:
-        require_extra("tensorboardX", "tensorboard=true")
+        require_extra(_LIBRARIES["tensorboard"], "tensorboard=true")
+    for tracker in run.log:
+        require_extra(_LIBRARIES[tracker], f"log={tracker}")
     player = build_player(tree, code)
     if not player.genes:
         agent = f"agent={tree['agent']['name']}"
@@ -167,6 +197,11 @@ def check_config(tree: Tree, code: AllowedCode) -> Config:
     test.pop("game", None)
     tested_game = with_rules(player, rules, "test.game.").game
     algorithm, algorithm_settings = parts.choose("algo", tree, ALGORITHMS, code)
+    functions = {"fitness": fitness, "select": select} | {
+        name: value
+        for name, value in algorithm_settings.items()
+        if isinstance(value, NamedFunction)
+    }
     config = Config(
         run=run,
         player=player,
@@ -180,12 +215,33 @@ def check_config(tree: Tree, code: AllowedCode) -> Config:
         test=Test(**Test.check(test, "test.")),
         test_rules={key: tested_game.settings[key] for key in tested_game.respelled(rules)},
         backend=parts.build("backend", tree, BACKENDS, code),
-        sources={one.key: one.source_hash for one in (fitness, select) if one.source_hash},
+        sources={name: one.source_hash for name, one in functions.items() if one.source_hash},
     )
     _check_algorithm(config)
     _check_islands(config)
     require_memory(run.pop, run.islands, run.episodes, player)
-    return config
+    return _with_steering(config, tree)
+
+
+def _with_steering(config: Config, tree: Tree) -> Config:
+    """Return a config with its `stop` and `schedule`, whose values are tried as far as known."""
+    run, player, algorithm = config.run, config.player, config.algorithm
+    read = RowReader(player.game, config.new_algorithm)
+    targets = {
+        "episodes": Target(Settings, run.settings, "episodes"),
+        **number_targets("algo", algorithm, config.algorithm_settings),
+        **number_targets("game", type(player.game), player.game.settings),
+    }
+    for name in algorithm.read_only_at_start:
+        targets.pop(f"algo.{name}", None)
+    schedule = read_schedule(section(tree, "schedule"), targets, read)
+    foreseen = schedule.foreseen(run.generations)
+    for values in foreseen[:1] + foreseen[-1:]:
+        with_rules(player, part_of(values, "game"), "schedule.game.")
+    most_episodes = max((values.get("episodes", 1) for values in foreseen), default=1)
+    require_memory(run.pop, run.islands, most_episodes, player)
+    stop = read("stop", tree["stop"]) if is_set(tree["stop"]) else None
+    return dataclasses.replace(config, stop=stop, schedule=schedule)
 
 
 def _check_algorithm(config: Config) -> None:
@@ -199,6 +255,13 @@ def _check_algorithm(config: Config) -> None:
         )
     sample = dict.fromkeys(player.game.stats, np.ones((1, 1)))
     stats = [*sample, *player.game.traits(sample)]
+    if config.run.init_population and algorithm.adopt is Algorithm.adopt:
+        fitting = [name for name, kind in ALGORITHMS.items() if kind.adopt is not Algorithm.adopt]
+        raise InputError(
+            f"init_population=true does not fit algo={algorithm.name}, which keeps no population. "
+            f"Leave it out to start around the champion, or choose from: {', '.join(fitting)}. "
+            "An algorithm of your own needs the method `adopt`."
+        )
     algorithm.check_methods()
     algorithm.check_pop(config.run.pop)
     algorithm.check_fit(config.algorithm_settings, player.genes, stats)

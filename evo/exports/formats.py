@@ -9,15 +9,16 @@ from evo.exports.onnx_model import to_onnx
 from evo.exports.picture import to_png
 from evo.exports.python_module import FIRST_LINE, to_python
 from evo.exports.replay_page import to_replay_page
+from evo.exports.sequential import sequential_of, to_safetensors
 from evo.plugins.allowed import AllowedCode
 from evo.plugins.named import NeedsCodeError
-from evo.store import files
+from evo.store import files, weights
 from evo.store.policy import Policy, load_policy
 from evo.store.run_folder import belongs_to_run
 from games.errors import InputError, require_extra
 from games.replay import opening, picture
 
-SUFFIXES = (".npz", ".json", ".onnx", ".py", ".gif", ".html", ".png")
+SUFFIXES = (".npz", ".json", ".onnx", weights.SUFFIX, ".py", ".gif", ".html", ".png")
 _FRAMES = {".gif": 1500, ".html": 20_000}
 
 
@@ -29,6 +30,8 @@ def require_exportable(policy: Policy, path: Path) -> None:
     files.require_writable(path)
     if suffix in (".onnx", ".py"):
         meaning_of(policy)
+    if suffix == weights.SUFFIX:
+        sequential_of(policy)
     game = policy.player.game
     if suffix in _FRAMES:
         tables = policy.player.tables
@@ -64,6 +67,8 @@ def export(policy: Policy, path: Path, seed: int, frames: int | None, source: st
     elif suffix == ".png":
         remark, frame = next(iter(policy.pictures().items()))
         content = to_png(frame)
+    elif suffix == weights.SUFFIX:
+        content = to_safetensors(policy)
     else:
         content = to_onnx(policy) if suffix == ".onnx" else to_python(policy).encode()
     with files.replacing(path) as file:
@@ -76,6 +81,11 @@ def _is_export(path: Path) -> bool:
         return path.read_bytes().startswith(FIRST_LINE.encode())
     if path.suffix.lower() == ".html":
         return b"<evo-replay alone" in path.read_bytes()
+    if weights.holds_weights(path):
+        try:
+            return weights.read_weights(path).meta is not None
+        except InputError:
+            return False
     if path.suffix.lower() in (".npz", ".json"):
         try:
             load_policy(path, AllowedCode())

@@ -95,6 +95,8 @@ def plan_course(
     lesson = game.lesson(game=game, **game.lesson.check(section(tree, "lesson"), "lesson."))
     student = StudentSettings(**StudentSettings.check(section(tree, "student"), "student."))
     test = Test(**Test.check(section(tree, "test"), "test."))
+    if not test.episodes:
+        raise InputError("test.episodes=0 is not valid here. Give at least 1.")
     net = {"name": "feedforward", "hidden": student.hidden, "activation": "relu"}
     sections = {"game": tree["game"], "observer": {"name": lesson.observer.name}, "net": net}
     pupil = build_player(sections, composer.code)

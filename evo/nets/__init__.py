@@ -1,6 +1,14 @@
 """Kinds of net. Each gives a flat genome its meaning, and `base.Net` says what it must supply."""
 
-from evo.nets.base import Net
+from collections.abc import Sequence
+from typing import Any
+
+from evo.nets.base import Layer, Net
 from evo.nets.dense.net import FeedForward, Recurrent
 
 NETS: dict[str, type[Net]] = {net.name: net for net in (FeedForward, Recurrent)}
+
+
+def section_for_layers(layers: Sequence[Layer]) -> dict[str, Any]:
+    """Return the section `net` of a config, for a chain of dense layers."""
+    return {"name": FeedForward.name, "hidden": [len(layer.bias) for layer in layers[:-1]]}

@@ -1,6 +1,6 @@
 """What every kind of net supplies. Nothing outside a net's own module knows how it is wired."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from numbers import Real
 from typing import Any, ClassVar, NamedTuple
 
@@ -32,6 +32,15 @@ class Workspace(NamedTuple):
     """Room for values on the way."""
     settings: Any
     """Whatever else the kernels need, such as the widths of layers."""
+
+
+class Layer(NamedTuple):
+    """A dense layer."""
+
+    weights: Array
+    """(inputs, outputs)."""
+    bias: Array
+    """(outputs,)."""
 
 
 class LanePass(NamedTuple):
@@ -169,6 +178,10 @@ class Net(Part):
     def lane_pass(self, rows: int) -> LanePass | None:
         """Return a pass that runs several genomes at once, on `rows` rows each, if that pays."""
         return None
+
+    def genome_of_layers(self, layers: Sequence[Layer]) -> Array:
+        """Return the genome that is a chain of these layers. Raise InputError if there is none."""
+        raise InputError(f"net={self.name} cannot be made from the weights of Linear layers.")
 
     def graph_of(self, genome: Array) -> Graph:
         """Return the whole graph of a genome (genes,)."""

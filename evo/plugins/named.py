@@ -5,9 +5,11 @@ The section of such a part is like any other, with two more keys:
     game: {name: flappy, from: "flappy.py:Flappy", source-hash: 3fa2…, gap: 0.3}
 """
 
+import dataclasses
+import inspect
 import re
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from evo.plugins.fingerprint import IN_PYTHON
@@ -23,6 +25,22 @@ NAMING_KEYS = ("name", FROM, HASH)
 
 class NeedsCodeError(InputError):
     """A saved file needs code that the user has not named."""
+
+
+@dataclasses.dataclass(frozen=True)
+class NamedFunction:
+    """A user's function as the value of a setting, with the words that a config has for it."""
+
+    function: Callable[..., Any]
+    text: str
+    source_hash: str
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.function(*args, **kwargs)
+
+    @property
+    def __signature__(self) -> inspect.Signature:
+        return inspect.signature(self.function)
 
 
 def names_code(value: object) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from evo.plugins.named import NamedFunction
 from games.free_values import saved_free_values
 
 
@@ -14,4 +15,6 @@ def as_saved(settings: Mapping[str, Any]) -> dict[str, Any]:
             saved[key] = list(value)
         elif isinstance(value, dict):
             saved[key] = saved_free_values(value)
+        elif isinstance(value, NamedFunction):
+            saved[key] = value.text
     return saved

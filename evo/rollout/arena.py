@@ -40,6 +40,9 @@ class Venue(Protocol):
     def start(self, genomes: Array, seeds: Array) -> Playing:
         """Have each genome (genomes, genes) play each seed, while the caller goes on."""
 
+    def for_player(self, player: Player) -> "Venue":
+        """Return a venue on the same workers for another player."""
+
 
 class Arena:
     """A player on a backend. Making one first tries out any new kernels of the user's.
@@ -63,6 +66,12 @@ class Arena:
             self.backend.prepare(self.task)
         except DeadlyPieceError as error:
             raise deadly("as they loaded the game", error) from None
+
+    def for_player(self, player: Player) -> "Arena":
+        """As `Venue.for_player`. The two take about as long, which helps to cut up the work."""
+        arena = Arena(self.backend, player, self.task.scorer)
+        arena.core_seconds = self.core_seconds
+        return arena
 
     def steps_under_way(self) -> int:
         """Return the steps so far of the episodes that are being played in this process."""
@@ -146,8 +155,10 @@ class _OnBackend:
 class ArenaOnWorker:
     """A player on the cores of the piece that is being done here."""
 
-    def __init__(self, task: PlayTask, place: Workplace) -> None:
+    def __init__(self, task: PlayTask, place: Workplace, is_passing: bool = False) -> None:
+        """A task that `is_passing` is not known to the worker, and so must rest after each use."""
         self._task = task
+        self._is_passing = is_passing
         self._place = place
         self._core_seconds: dict[tuple[int, int], float] = {}
 
@@ -155,13 +166,23 @@ class ArenaOnWorker:
         """As `Venue.start`, but the episodes are only played when their result is asked for."""
         return _Deferred(lambda: self._play(genomes, seeds))
 
+    def for_player(self, player: Player) -> "ArenaOnWorker":
+        """As `Venue.for_player`."""
+        task = PlayTask(player, self._task.scorer)
+        task.rollout.stopped = self._task.rollout.stopped
+        return ArenaOnWorker(task, self._place, is_passing=True)
+
     def _play(self, genomes: Array, seeds: Array) -> Played:
         if self._task.rollout.stopped.is_set():
             raise TaskError("The run has ended.")
         began = time.perf_counter()
         shape = (len(genomes), len(seeds))
         work = Episodes.of(genomes, seeds, self._core_seconds.get(shape, self._place.cores))
-        dealt = self._task.run(work.numbers, self._place._replace(shared=work))
+        try:
+            dealt = self._task.run(work.numbers, self._place._replace(shared=work))
+        finally:
+            if self._is_passing:
+                self._task.rest()
         self._core_seconds[shape] = (time.perf_counter() - began) * self._place.cores
         return work.in_order(dealt)
 

@@ -38,6 +38,8 @@ class Population:
     """The last generation (pop, genes). Before the first, the genome to start from, if any."""
     fitness: Array
     """Its fitness (pop,)."""
+    measures: Array | None = None
+    """What its episodes measured (pop, episodes, measures), if that is at hand. It is not saved."""
 
     def to_arrays(self, prefix: str) -> dict[str, Array]:
         """Return its arrays by their names in an archive."""

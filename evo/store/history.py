@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Self
 
 from games.errors import InputError
@@ -34,6 +34,16 @@ class History:
         """Return a row. An empty cell is NaN."""
         cells = self.lines[index].split(",")
         return {name: float(cell or "nan") for name, cell in zip(self.columns, cells, strict=True)}
+
+    def latest(self, names: Iterable[str]) -> dict[str, float]:
+        """Return the last value of each of these columns that has any."""
+        found = {}
+        for name in set(names).intersection(self.columns):
+            place = self.columns.index(name)
+            cells = (line.split(",")[place] for line in reversed(self.lines))
+            if text := next(filter(None, cells), None):
+                found[name] = float(text)
+        return found
 
     def extended(self, rows: Sequence[Mapping[str, float]]) -> "History":
         """Return the history with more rows. New columns go at the end."""

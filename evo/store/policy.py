@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 
 from evo.config.players import PLAYER_SECTIONS, build_player, with_rules
 from evo.config.tree import Tree, as_path
+from evo.nets.base import Layer
 from evo.plugins.allowed import AllowedCode
 from evo.policies.base import Player
-from evo.store import files
+from evo.store import files, weights
 from evo.store.fit import require_fit
 from evo.store.paths import checked_path
 from games.contract import Array
@@ -135,7 +136,7 @@ class Policy:
 
 
 def load_policy(path: str | os.PathLike[str], code: AllowedCode) -> Policy:
-    """Read a genome from an .npz or a .json file, or the champion of a run folder.
+    """Read a genome from an .npz, .json or .safetensors file, or the champion of a run folder.
 
     A file never runs code that it names. Raise NeedsCodeError if it needs any that `code` lacks.
     """
@@ -150,11 +151,15 @@ def load_policy(path: str | os.PathLike[str], code: AllowedCode) -> Policy:
         if path.suffix.lower() == ".json":
             meta = files.read_json(path, KIND)
             genome = meta.pop("genome")
+        elif weights.holds_weights(path):
+            layers, meta = _read_export(path)
         else:
             meta, arrays = files.read_archive(path, KIND)
             genome = arrays["genome"]
         sections = {key: meta[key] for key in PLAYER_SECTIONS if key in meta or key == "game"}
         player = build_player(sections, code)
+        if weights.holds_weights(path):
+            genome = player.sight().net.genome_of_layers(layers)
         notes = {key: value for key, value in meta.items() if key not in _OWN_KEYS}
         if np.ndim(genome) == 1:
             require_fit(len(genome), player)
@@ -166,6 +171,17 @@ def load_policy(path: str | os.PathLike[str], code: AllowedCode) -> Policy:
                 f"play version {player.game.version}."
             )
     return policy
+
+
+def _read_export(path: Path) -> tuple[list[Layer], Tree]:
+    """Return the layers in a .safetensors file of ours, and what is saved beside them."""
+    layers, meta = weights.read_weights(path)
+    if meta is None:
+        raise InputError(
+            f"{path} does not say which game it plays. Start a run from it: "
+            f"python -m evo.run game=NAME init={path}"
+        )
+    return list(layers.values()), files.check_stamp(path, meta, KIND)
 
 
 def genomes_in(path: Path) -> list[Path]:

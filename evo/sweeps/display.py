@@ -31,12 +31,13 @@ class _Display(Watcher):
             self._tasks[job] = self.bars.add_task(job.folder.name, total=1)
         self.bars.update(self._tasks[job], completed=share)
 
-    def end(self, job: Job, outcome: Estimate | Exception) -> None:
+    def end(self, job: Job, outcome: Estimate | Exception | None) -> None:
         if job in self._tasks:
             self.bars.remove_task(self._tasks[job])
         self.bars.advance(self._all)
         self._ended.append(job)
-        result = "failed" if isinstance(outcome, Exception) else f"score {outcome}"
+        success = "done, with no test" if outcome is None else f"score {outcome}"
+        result = "failed" if isinstance(outcome, Exception) else success
         say(f"[{len(self._ended)}/{self._total}] {job.folder.name}: {result}")
         if isinstance(outcome, InputError):
             print(f"error: Job {job.folder.name}: {outcome}", file=sys.stderr)

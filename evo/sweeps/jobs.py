@@ -31,8 +31,8 @@ class Job:
     """A checked run or evaluation."""
 
     folder: Path
-    work: Callable[[Turn], Estimate]
-    """Does the job, and returns the score."""
+    work: Callable[[Turn], Estimate | None]
+    """Does the job, and returns the score, if there was a test."""
     backend: BackendSettings
     workers: int | Literal["auto"]
     finished: bool
@@ -48,7 +48,7 @@ class Watcher:
     def advance(self, job: Job, share: float) -> None:
         """`share` of a job is done."""
 
-    def end(self, job: Job, outcome: Estimate | Exception) -> None:
+    def end(self, job: Job, outcome: Estimate | Exception | None) -> None:
         """A job has ended, with a score or an error."""
 
 

@@ -13,6 +13,7 @@ from evo.analysis.intervals import Estimate
 from evo.config.arguments import expand
 from evo.config.compose import Composer
 from evo.config.grid import Grid, combinations, job_name
+from evo.config.operators import key_of_source
 from evo.config.schema import Config
 from evo.config.tree import (
     PLUGGABLE,
@@ -20,6 +21,7 @@ from evo.config.tree import (
     Tree,
     as_path,
     differences,
+    flatten,
     is_set,
     spelled,
     with_newer_keys,
@@ -198,7 +200,8 @@ def _refuse_edited_code(saved: dict[Path, Tree], wanted: list[Tree]) -> None:
 def _sources(tree: Tree) -> dict[str, str]:
     """Return the hash of the user's code or file, for each `key=value` that names one."""
     plugged = {key: tree[key] for key in PLUGGABLE if HASH in tree.get(key, {})}
-    return {f"{key}={tree[key]}": code for key, code in tree["sources"].items()} | {
+    named = {key_of_source(name): code for name, code in tree["sources"].items()}
+    return {f"{key}={flatten(tree)[key]}": code for key, code in named.items()} | {
         f"{key}={reference_of(section)}": section[HASH] for key, section in plugged.items()
     }
 
@@ -223,14 +226,14 @@ def _job(plan: Plan, folder: RunFolder) -> Job:
     )
 
 
-def _train(plan: Plan, path: Path, turn: Turn) -> Estimate:
+def _train(plan: Plan, path: Path, turn: Turn) -> Estimate | None:
     launcher = contextlib.nullcontext(turn.backend)
     # A worker makes the algorithm anew from its state for each stretch. A user's may keep more than
     # that, and would then give other genomes than it does in a run of its own.
     on_one_worker = turn.is_crowded and is_own(plan.config.algorithm)
     carry_out(plan, path, launcher, [_Share(plan.config, turn.report)], on_one_worker)
     summary: Mapping[str, Any] = SavedRun(path).summary or {}
-    return Estimate.of_result(summary["test"])
+    return Estimate.of_result(summary["test"]) if summary["test"] else None
 
 
 @dataclasses.dataclass

@@ -5,12 +5,14 @@ is under way before the last one is described, shown or saved.
 """
 
 import time
-from collections.abc import Callable, Generator
-from typing import NamedTuple
+from collections.abc import Callable, Generator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from evo.algorithms.base import Algorithm
+from evo.config.players import with_rules
+from evo.config.schedule import PREFIX, part_of
 from evo.config.schema import Config
 from evo.rollout.arena import Playing, Venue
 from evo.rollout.seeds import training_seeds
@@ -42,6 +44,14 @@ class Report(NamedTuple):
     """None if it was not validated."""
     centre: Array | None
     """With islands, the mean genome, from which the diversity of the whole run follows."""
+
+
+class _Begun(NamedTuple):
+    """A generation whose episodes are under way."""
+
+    playing: Playing
+    settings: dict[str, Any]
+    """What the schedule has given for it."""
 
 
 def restore(config: Config, population: Population, island: int = 0) -> Algorithm:
@@ -77,19 +87,25 @@ class Lineage:
         self._algorithm = algorithm
         self._start = start
         self._venue = venue
+        self._training: tuple[dict[str, Any], Venue] = ({}, venue)
+        """The game settings that the schedule has last given, and where those are played."""
 
     def play(
-        self, reached: Progress, is_over: Callable[[Progress], bool]
+        self, reached: Progress, is_over: Callable[[Progress], bool], row: Mapping[str, float]
     ) -> Generator[tuple[Report, Population], None, None]:
-        """Go on from `reached` until `is_over`. Yield each generation, and what it leaves."""
+        """Go on from `reached` until `is_over`. Yield each generation, and what it leaves.
+
+        `row` has the columns that the schedule reads. With any, only one generation may be played.
+        """
         if is_over(reached):
             return
         config, algorithm = self._config, self._algorithm
         began = time.perf_counter() - reached.seconds
-        following: Playing | None = self._begin(reached.generations)
+        following: _Begun | None = self._begin(reached.generations, row)
         try:
             while following:
-                genomes, played = algorithm.ask(), following.result()
+                genomes, played = algorithm.ask(), following.playing.result()
+                scheduled = {PREFIX + key: value for key, value in following.settings.items()}
                 following = None
                 stats, values = scored(config, played)
                 fitness = config.aggregate(values)
@@ -104,19 +120,20 @@ class Lineage:
 
                 validating = self._begin_validation(reached.generations)
                 diagnostics = algorithm.diagnostics()
-                population = Population(snapshot(algorithm), genomes, fitness)
+                population = Population(snapshot(algorithm), genomes, fitness, played.measures)
                 steps = reached.steps + int(stats["steps"].sum())
                 reached = Progress(reached.generations + 1, time.perf_counter() - began, steps)
                 failure = None
                 try:
-                    following = None if is_over(reached) else self._begin(reached.generations)
+                    if not is_over(reached):
+                        following = self._begin(reached.generations, row)
                 except Exception as error:
                     failure = error  # The generation that is done must be reported first.
 
                 cells = training_cells(config.player.game, genomes, stats, values, fitness)
                 report = Report(
                     reached=reached,
-                    cells=self._with_diagnostics(cells, diagnostics),
+                    cells=self._with_diagnostics(cells | scheduled, diagnostics),
                     verdict=validating.verdict() if validating else None,
                     centre=centre(genomes) if config.run.islands > 1 else None,
                 )
@@ -125,12 +142,19 @@ class Lineage:
                     raise failure
         finally:
             if following:
-                following.cancel()
+                following.playing.cancel()
 
-    def _begin(self, generation: int) -> Playing:
-        run = self._config.run
-        seeds = training_seeds(run.seed, generation, run.episodes)
-        return self._venue.start(self._algorithm.ask(), seeds)
+    def _begin(self, generation: int, row: Mapping[str, float]) -> _Begun:
+        config = self._config
+        settings = config.schedule.at(generation, row)
+        vars(self._algorithm).update(part_of(settings, "algo"))
+        rules = part_of(settings, "game")
+        if rules != self._training[0]:
+            player = with_rules(config.player, rules, f"{PREFIX}game.")
+            self._training = (rules, self._venue.for_player(player))
+        episodes = settings.get("episodes", config.run.episodes)
+        seeds = training_seeds(config.run.seed, generation, episodes)
+        return _Begun(self._training[1].start(self._algorithm.ask(), seeds), settings)
 
     def _begin_validation(self, generation: int) -> Validating | None:
         if generation % self._config.val.every:

@@ -1,10 +1,12 @@
 """Enters what the populations report into the run's checkpoint."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
+from evo.config.schema import Config
 from evo.store.checkpoint import Checkpoint, Population
 from evo.training.diagnostics import whole_run_cells
 from evo.training.generations import Progress, Report
@@ -14,6 +16,21 @@ from evo.training.validation import Verdict
 def progress_of(now: Checkpoint) -> Progress:
     """Return how far a run has come."""
     return Progress(now.generations, now.seconds, now.steps)
+
+
+def scheduled_by(config: Config, now: Checkpoint) -> dict[str, float]:
+    """Return the values from the history that decide the next generation's schedule."""
+    return now.history.latest(config.schedule.columns)
+
+
+def stopped_by(config: Config, now: Checkpoint) -> str | None:
+    """Return the key that ends the run here, if any does: "stop", or that of a limit."""
+    if config.stop and now.generations:
+        value = config.stop(now.history.latest(config.stop.columns))
+        if value and not math.isnan(value):
+            return "stop"
+    shares = config.shares_spent(*progress_of(now))
+    return next((key for key, share in shares.items() if share >= 1), None)
 
 
 def with_generations(

@@ -1,40 +1,49 @@
 """The generations of a run. Nothing here touches a file, or knows who is listening."""
 
 import contextlib
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 
 import numpy as np
 
 from evo.config.schema import Config
 from evo.rollout.arena import Arena
 from evo.store.checkpoint import Checkpoint, Population
-from evo.training.generations import Lineage, restore
-from evo.training.ledger import progress_of, with_generations, with_verdicts
+from evo.training.generations import Lineage, Progress, restore
+from evo.training.ledger import progress_of, scheduled_by, with_generations, with_verdicts
 from evo.training.stretches import Stretches
 from evo.training.validation import Validating, candidates_of
 from games.contract import Array
 
 
-def first_checkpoint(config: Config, start: Array | None) -> Checkpoint:
-    """Return a run before its first generation, which will search around `start` (genes,)."""
+def first_checkpoint(
+    config: Config, start: Array | None, adopted: Sequence[Population] = ()
+) -> Checkpoint:
+    """Return a run before its first generation, which will search around `start` (genes,).
+
+    `adopted` may hold the first genomes of each island.
+    """
     genomes = np.zeros((0, config.player.genes), np.float32) if start is None else start[None]
-    populations = tuple(
-        Population(config.new_algorithm(start, island).state, genomes, np.zeros(len(genomes)))
-        for island in range(config.run.islands)
-    )
-    return Checkpoint(config.to_tree(), config.player.game.version, populations)
+    algorithms = [config.new_algorithm(start, island) for island in range(config.run.islands)]
+    for algorithm, population in zip(algorithms, adopted, strict=False):
+        algorithm.adopt(population.genomes.copy(), population.fitness.copy())
+    populations = (Population(one.state, genomes, np.zeros(len(genomes))) for one in algorithms)
+    return Checkpoint(config.to_tree(), config.player.game.version, tuple(populations))
 
 
 def evolve(
-    config: Config, now: Checkpoint, arena: Arena, on_one_worker: bool = False
+    config: Config,
+    now: Checkpoint,
+    arena: Arena,
+    on_one_worker: bool = False,
+    is_watched: bool = False,
 ) -> Generator[Checkpoint, None, None]:
     """Prepare the workers. Return a generator that goes on from `now` until the budget is spent.
 
     It yields the run after each generation. With islands, or `on_one_worker`, the workers breed as
-    well, and it yields the run after each stretch of generations.
+    well. Unless the run `is_watched`, it is then only yielded after each stretch of generations.
     """
     if on_one_worker or config.run.islands > 1:
-        stretches = Stretches(config, arena)
+        stretches = Stretches(config, arena, is_watched)
         stretches.prepare()
         return stretches.evolve(now)
     arena.prepare()
@@ -61,8 +70,14 @@ def _evolve_on_driver(
 ) -> Generator[Checkpoint, None, None]:
     (opening,) = now.populations
     lineage = Lineage(config, restore(config, opening), opening.genomes, arena)
-    generations = lineage.play(progress_of(now), lambda reached: config.is_spent(*reached))
-    with contextlib.closing(generations):
-        for report, population in generations:
-            now = with_generations(now, [(report.reached, [report])], [population])
-            yield now
+
+    def must_pause(reached: Progress) -> bool:
+        waits_for_row = bool(config.schedule.columns) and reached.generations > now.generations
+        return waits_for_row or config.is_spent(*reached)
+
+    while not config.is_spent(*progress_of(now)):
+        generations = lineage.play(progress_of(now), must_pause, scheduled_by(config, now))
+        with contextlib.closing(generations):
+            for report, population in generations:
+                now = with_generations(now, [(report.reached, [report])], [population])
+                yield now

@@ -13,6 +13,7 @@ from evo.backends.launch import launch
 from evo.backends.scheduler import Backend
 from evo.config.compose import LIMITS, Composer, lay_over
 from evo.config.hydra_habits import refuse_hydra_keys
+from evo.config.operators import key_of_source, named_operators
 from evo.config.players import refuse_unused, require_same_genome
 from evo.config.schema import Config, check_config
 from evo.config.tree import (
@@ -31,15 +32,16 @@ from evo.config.tree import (
 from evo.plugins.allowed import AllowedCode
 from evo.plugins.fingerprint import IN_PYTHON, same_code
 from evo.plugins.named import HASH, NeedsCodeError, holds_hash, names_code, needs_code, reference_of
-from evo.store.checkpoint import Checkpoint, load_checkpoint
+from evo.store.checkpoint import Checkpoint, Population, load_checkpoint
 from evo.store.files import damage_reported
 from evo.store.fit import require_fit
-from evo.store.policy import Policy, checked_genome, load_policy
+from evo.store.policy import Policy, checked_genome
 from evo.store.run_folder import RunFolder
+from evo.training.start import fingerprint_of, last_populations, read_named, read_origin
 from games.contract import Array
 from games.errors import InputError
 
-MAY_CHANGE = (*LIMITS, "backend", "workers", "tensorboard")
+MAY_CHANGE = (*LIMITS, "stop", "backend", "workers", "log", "tensorboard")
 _OBJECTIVES = ("fitness", "select")
 _EDITED = "has been edited"
 _FIRST_GENOME_STREAM = 5  # Each use of the run's seed has a number of its own.
@@ -55,6 +57,8 @@ class Plan:
     resumed: bool = False
     start: Array | None = None
     """The genome that `init=` named, or else the player's own first genome, if it has one."""
+    adopted: tuple[Population, ...] = ()
+    """With `init_population`, each island's first genomes, with the fitness that they had."""
 
     def launcher(self) -> AbstractContextManager[Backend]:
         """Return what runs its backend for the length of a block."""
@@ -80,14 +84,16 @@ def plan_run(
 
 def _plan_new(given: Tree, saved: Tree, composer: Composer) -> Plan:
     """Plan a run from its first generation."""
-    origin = _origin(given.get("init", saved.get("init")), composer.code)
+    init = given.get("init", saved.get("init"))
+    others = {key: value for key, value in given.items() if key != "init"}
+    origin = read_origin(init, others, saved, composer)
     if isinstance(given.get("init"), Policy):
         given = given | {"init": f"{IN_PYTHON}genome"}
     below = _inherited(origin, given) if origin and not saved else saved
     tree = composer.compose("config", given, below)
     if origin is None and is_set(tree["init"]):
         # Only the composed config names the genome, which in turn decides on the group files.
-        origin = load_policy(str(tree["init"]), composer.code)
+        origin = read_named(str(tree["init"]), given, saved, composer)
         tree = composer.compose("config", given, saved or _inherited(origin, given))
 
     config = check_config(tree, composer.code)
@@ -96,20 +102,13 @@ def _plan_new(given: Tree, saved: Tree, composer: Composer) -> Plan:
         raise InputError("resume belongs on the command line, and not in a config file.")
     if origin:
         require_same_genome(origin.player, config.player, f"init={config.run.init}")
-        config.sources["init"] = origin.fingerprint
+    adopted = last_populations(config) if config.run.init_population else ()
+    if origin:
+        config.sources["init"] = fingerprint_of(origin, adopted)
     _warn_of_changed_sources(saved, tree, config)
     folder = as_path(config.run.out) if config.run.out else None
-    return Plan(config, folder, start=origin.genome if origin else _first_genome(config))
-
-
-def _origin(init: object, code: AllowedCode) -> Policy | None:
-    """Return the genome that `init` is or names, if that is known before composing."""
-    if isinstance(init, Policy):
-        code.include(init.player.code)
-        return init
-    if not is_set(init) or "${" in str(init):
-        return None
-    return load_policy(str(init), code)
+    start = origin.genome if origin else _first_genome(config)
+    return Plan(config, folder, start=start, adopted=adopted)
 
 
 def _inherited(origin: Policy, given: Tree) -> Tree:
@@ -130,10 +129,14 @@ def _first_genome(config: Config) -> Array | None:
 
 
 def _warn_of_changed_sources(saved: Tree, tree: Tree, config: Config) -> None:
-    for key, source_hash in saved.get("sources", {}).items():
-        if tree.get(key) == saved.get(key) and not same_code(config.sources.get(key), source_hash):
+    for name, source_hash in saved.get("sources", {}).items():
+        key = key_of_source(name)
+        value = flatten(tree).get(key)
+        if value == flatten(saved).get(key) and not same_code(
+            config.sources.get(name), source_hash
+        ):
             logging.getLogger("evo").warning(
-                f"{key}={tree.get(key)} has changed since the config was saved. "
+                f"{key}={value} has changed since the config was saved. "
                 "This run will not repeat that one."
             )
 
@@ -233,18 +236,20 @@ def changes(saved: Tree, wanted: Tree) -> list[str]:
     saved = with_newer_keys(saved)
     found = differences(saved, wanted)
     for key in flatten(wanted).keys() - flatten(saved).keys():
-        if not (holds_hash(key) or key.count(".") > 1):
+        if not (holds_hash(key) or key.count(".") > 1 or key.startswith("schedule.")):
             found.pop(key, None)  # A setting that is newer than the run.
-    for key, fingerprint in wanted["sources"].items():
-        old_name, new_name = (str(tree.get(key)).rpartition(":")[2] for tree in (saved, wanted))
-        is_same = same_code(saved["sources"].get(key), fingerprint)
+    for source, fingerprint in wanted["sources"].items():
+        key = key_of_source(source)
+        texts = (str(flatten(tree).get(key)) for tree in (saved, wanted))
+        old_name, new_name = (text.rpartition(":")[2] for text in texts)
+        is_same = same_code(saved["sources"].get(source), fingerprint)
         if is_same and (key == "init" or old_name == new_name):
             found.pop(key, None)  # The same file, in another place.
     described = []
     for key, (old, new) in found.items():
         section, _, name = key.partition(".")
-        if section == "sources" and name not in found:
-            described.append(f"{name}={wanted[name]} {_EDITED}")
+        if section == "sources" and (named := key_of_source(name)) not in found:
+            described.append(f"{named}={flatten(wanted)[named]} {_EDITED}")
         elif name == HASH and old and new:
             described.append(f"{section}={reference_of(wanted[section])} {_EDITED}")
         elif section not in (*MAY_CHANGE, "sources"):
@@ -294,5 +299,7 @@ def _require_code_named(saved: Tree, given: Tree, path: Path, code: AllowedCode)
         value = str(saved.get(key))
         if names_code(value) and key not in given:
             missing.append((key, value))
+    typed = {f"algo.{name.lower()}" for name in given.get("algo", {})}
+    missing += [(key, text) for key, text in named_operators(saved).items() if key not in typed]
     if missing:
         raise NeedsCodeError(f"{path}: {needs_code(missing)}")

@@ -1,24 +1,25 @@
 """Carries out a plan: trains, tests, and leaves a run folder that is whole at every moment."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing
 from pathlib import Path
 
 from evo.backends.scheduler import Backend
 from evo.config.schema import Config
 from evo.rollout.arena import Arena
-from evo.store.checkpoint import Checkpoint, load_checkpoint
+from evo.store.checkpoint import Champion, Checkpoint, load_checkpoint
 from evo.store.policy import load_policy
 from evo.store.run_folder import RunFolder, locked, new_folder
 from evo.store.saved_run import SavedRun
-from evo.training.evaluation import evaluate_policy
+from evo.training.evaluation import Evaluation, evaluate_policy
+from evo.training.ledger import stopped_by
 from evo.training.listeners.base import Listener, Listeners, Outcome
 from evo.training.listeners.recorder import Recorder
 from evo.training.listeners.summary import champion_policy
-from evo.training.listeners.tensorboard import TensorBoardLog
 from evo.training.loop import conclude, evolve, first_checkpoint
 from evo.training.plan import Plan
+from evo.training.trackers import trackers_of
 from games.errors import InputError
 
 
@@ -31,16 +32,16 @@ def folder_for(plan: Plan) -> Path:
 
 
 def is_finished(config: Config, folder: RunFolder, now: Checkpoint) -> bool:
-    """Return whether a run has spent its budget, and all its results are whole."""
+    """Return whether a run has come to its end, and all its results are whole."""
     run = SavedRun(folder.path)
     try:
         load_policy(folder.path, config.player.code)
         is_whole = run.summary and run.config and len(run.history) == now.generations
     except InputError:
         return False
-    is_spent = config.is_spent(now.generations, now.seconds, now.steps)
+    is_over = stopped_by(config, now) is not None
     has_islands = config.run.islands == 1 or folder.islands.exists()
-    return is_spent and bool(is_whole) and has_islands and folder.curves.exists()
+    return is_over and bool(is_whole) and has_islands and folder.curves.exists()
 
 
 def carry_out(
@@ -55,60 +56,102 @@ def carry_out(
     `launcher` is entered only once the folder is ours. The `listeners` are told of each event after
     the folder has been brought up to date. `on_one_worker` has a worker breed and draw too.
     """
-    config, folder = plan.config, RunFolder(path)
-    with locked(path), ExitStack() as stack:
-        now = _opening(plan, folder)
-        recorder = Recorder(folder, config, now, draws_on_worker=on_one_worker)
-        audience = Listeners([recorder, *_configured_listeners(config, folder), *listeners])
-        stack.enter_context(closing(audience))
-        audience.status(f"Starting {config.backend.name}")
-        if plan.resumed:
-            if is_finished(config, folder, now):
-                return False
+    session = Session(plan, path, listeners, on_one_worker)
+    with closing(session.generations(launcher)) as generations:
+        for _ in generations:
+            pass
+    return session.had_work
+
+
+class Session:
+    """One sitting of a run, a generation at a time. Its arguments are as for `carry_out`.
+
+    If it `is_watched`, each generation is handed out, also with islands.
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        path: Path,
+        listeners: Sequence[Listener] = (),
+        on_one_worker: bool = False,
+        is_watched: bool = False,
+    ) -> None:
+        self._plan = plan
+        self._folder = RunFolder(path)
+        self._listeners = listeners
+        self._on_one_worker = on_one_worker
+        self._is_watched = is_watched
+        self._ended_by: str | None = None
+        self.had_work = False
+
+    def end(self, cause: str) -> None:
+        """Make the generation that was last handed out the last one. The test then follows."""
+        self._ended_by = cause
+
+    def generations(
+        self, launcher: AbstractContextManager[Backend]
+    ) -> Generator[Checkpoint, None, None]:
+        """Yield the run as it goes, and then test it. Closing this leaves a run to be resumed."""
+        plan, config, folder = self._plan, self._plan.config, self._folder
+        with locked(folder.path), ExitStack() as stack:
+            now = _opening(plan, folder)
+            recorder = Recorder(folder, config, now, draws_on_worker=self._on_one_worker)
+            trackers = trackers_of(config, folder, plan.resumed)
+            audience = Listeners([recorder, *trackers, *self._listeners])
+            stack.enter_context(closing(audience))
+            audience.status(f"Starting {config.backend.name}")
+            if plan.resumed and is_finished(config, folder, now):
+                return
+            self.had_work = True
+            backend = self._start(recorder, stack, launcher)
+            try:
+                yield from self._train(now, backend, audience)
+            except BaseException as error:
+                audience.fail(error)
+                raise
+
+    def _start(
+        self, recorder: Recorder, stack: ExitStack, launcher: AbstractContextManager[Backend]
+    ) -> Backend:
+        if self._plan.resumed:
             backend = stack.enter_context(launcher)
             recorder.begin()  # Only now that the run is sure to go on does the folder change.
-        else:
-            recorder.begin()  # From here on, even a kill leaves something to resume.
-            try:
-                backend = stack.enter_context(launcher)
-            except InputError:
-                folder.checkpoint.unlink()
-                folder.config.unlink()
-                raise
+            return backend
+        recorder.begin()  # From here on, even a kill leaves something to resume.
         try:
-            _train(config, now, backend, audience, on_one_worker)
-        except BaseException as error:
-            audience.fail(error)
+            return stack.enter_context(launcher)
+        except InputError:
+            self._folder.checkpoint.unlink()
+            self._folder.config.unlink()
             raise
-    return True
+
+    def _train(
+        self, now: Checkpoint, backend: Backend, listener: Listener
+    ) -> Generator[Checkpoint, None, None]:
+        config = self._plan.config
+        listener.status("Compiling")
+        arena = Arena(backend, config.player, config.scorer)
+        checkpoints = evolve(config, now, arena, self._on_one_worker, self._is_watched)
+        with closing(checkpoints):
+            while not (cause := self._ended_by or stopped_by(config, now)):
+                now = next(checkpoints)
+                listener.update(now)
+                yield now
+        listener.end_training()
+
+        listener.status("Testing the champion")
+        final = conclude(config, now, arena)
+        assert final.champion is not None  # Generation 0 is always validated.
+        test = _test(config, final.champion, arena) if config.test.episodes else None
+        listener.finish(Outcome(final, final.champion, test, backend, cause))
 
 
-def _configured_listeners(config: Config, folder: RunFolder) -> list[Listener]:
-    """Return the listeners that a config asks for. A new one gets its line here."""
-    listeners: list[Listener] = []
-    if config.run.tensorboard:
-        listeners.append(TensorBoardLog(folder.path / "tensorboard"))
-    return listeners
-
-
-def _train(
-    config: Config, now: Checkpoint, backend: Backend, listener: Listener, on_one_worker: bool
-) -> None:
-    listener.status("Compiling")
-    arena = Arena(backend, config.player, config.scorer)
-    with closing(evolve(config, now, arena, on_one_worker)) as checkpoints:
-        for now in checkpoints:
-            listener.update(now)
-    listener.end_training()
-
-    listener.status("Testing the champion")
-    final = conclude(config, now, arena)
-    assert final.champion is not None  # Generation 0 is always validated.
-    policy = champion_policy(config, final.champion).under_test_rules()
+def _test(config: Config, champion: Champion, arena: Arena) -> Evaluation:
+    policy = champion_policy(config, champion).under_test_rules()
     if policy.player is not config.player:
-        arena = Arena(backend, policy.player)
-    test = evaluate_policy(policy, arena, config.test.episodes)
-    listener.finish(Outcome(final, final.champion, test, backend))
+        arena = Arena(arena.backend, policy.player)
+    return evaluate_policy(policy, arena, config.test.episodes)
 
 
 def _opening(plan: Plan, folder: RunFolder) -> Checkpoint:
@@ -116,4 +159,4 @@ def _opening(plan: Plan, folder: RunFolder) -> Checkpoint:
     if plan.resumed:
         return dataclasses.replace(load_checkpoint(folder.checkpoint), config=plan.config.to_tree())
     folder.require_free()
-    return first_checkpoint(plan.config, plan.start)
+    return first_checkpoint(plan.config, plan.start, plan.adopted)

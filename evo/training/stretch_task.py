@@ -1,5 +1,6 @@
 """The task of breeding and playing one population for several generations in a row."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -23,6 +24,10 @@ class Stretch(NamedTuple):
     """Before the first of them. Its last generation is only needed as the start of a run."""
     migrants: Mapping[str, Array] | None
     """Those that arrive before the first of them."""
+    row: Mapping[str, float]
+    """The latest values of the columns that the schedule reads."""
+    is_watched: bool
+    """Whether someone waits for each generation, with all that it has measured."""
 
 
 class StretchResult(NamedTuple):
@@ -43,9 +48,12 @@ def play_stretch(config: Config, stretch: Stretch, venue: Venue) -> StretchResul
     start = Progress(stretch.generations.start, seconds=0, steps=0)
     reports, population = [], stretch.population
     end = stretch.generations.stop
-    for report, latest in lineage.play(start, lambda reached: reached.generations == end):
+    generations = lineage.play(start, lambda reached: reached.generations == end, stretch.row)
+    for report, latest in generations:
         reports.append(report)
         population = latest
+    if not stretch.is_watched:
+        population = dataclasses.replace(population, measures=None)
     return StretchResult(reports, population)
 
 

@@ -19,7 +19,7 @@ from evo.rollout.arena import Arena, deadly
 from evo.rollout.faults import PlayError
 from evo.store.checkpoint import Checkpoint, Population
 from evo.training.generations import Progress, Report, restore
-from evo.training.ledger import progress_of, with_generations
+from evo.training.ledger import progress_of, scheduled_by, with_generations
 from evo.training.stretch_task import Stretch, StretchResult, StretchTask, play_stretch
 from games.contract import Array
 from games.errors import InputError
@@ -33,8 +33,10 @@ _MOST_GROWTH = 10  # A stretch is at most so many times as long as the one that 
 class Stretches:
     """Carries a run on in stretches. `arena` plays for any that must be bred on the driver."""
 
-    def __init__(self, config: Config, arena: Arena) -> None:
+    def __init__(self, config: Config, arena: Arena, is_watched: bool) -> None:
+        """If the run `is_watched`, each stretch is one generation."""
         self._config = config
+        self._is_watched = is_watched
         self._arena = arena
         self._task = StretchTask(config)
         self._order: Order | None = None
@@ -57,11 +59,11 @@ class Stretches:
     def evolve(self, now: Checkpoint) -> Generator[Checkpoint, None, None]:
         """Go on until the budget is spent, and yield the run after each stretch.
 
-        The next one is already under way by then.
+        The next one is already under way by then, unless its schedule reads the history.
         """
         reached = progress_of(now)
         began = time.perf_counter() - reached.seconds
-        stretches = self._begin(reached, now.populations)
+        stretches = self._begin(reached, now.populations, scheduled_by(self._config, now))
         try:
             while stretches:
                 results = self._results(stretches)
@@ -73,14 +75,20 @@ class Stretches:
                 self._note_pace(reached, generations[-1][0], results)
                 reached = generations[-1][0]
                 populations = [result.population for result in results]
-                stretches = self._begin(reached, populations)
+                waits_for_row = bool(self._config.schedule.columns)
+                if not waits_for_row:
+                    stretches = self._begin(reached, populations, {})
                 now = with_generations(now, generations, populations)
                 yield now
+                if waits_for_row:
+                    stretches = self._begin(reached, populations, scheduled_by(self._config, now))
         finally:
             if self._order:
                 self._order.cancel()
 
-    def _begin(self, reached: Progress, populations: Sequence[Population]) -> list[Stretch]:
+    def _begin(
+        self, reached: Progress, populations: Sequence[Population], row: dict[str, float]
+    ) -> list[Stretch]:
         """Send the next stretch of each population, unless the budget is spent."""
         if self._config.is_spent(*reached):
             return []
@@ -88,7 +96,14 @@ class Stretches:
         generations = range(first, first + self._length(reached))
         arrivals = _arrivals(self._config, first, populations)
         stretches = [
-            Stretch(island, generations, _packed(population, first), arrivals[island])
+            Stretch(
+                island,
+                generations,
+                _packed(population, first),
+                arrivals[island],
+                row,
+                self._is_watched,
+            )
             for island, population in enumerate(populations)
         ]
         self._send(stretches)
@@ -97,7 +112,7 @@ class Stretches:
     def _length(self, reached: Progress) -> int:
         """Return how many generations the next stretch has. It ends at the nearest limit."""
         run, pace = self._config.run, self._pace
-        if pace is None:
+        if pace is None or self._is_watched or self._config.reads_history:
             return 1
         lengths = [
             STRETCH_SECONDS // self._piece_seconds,

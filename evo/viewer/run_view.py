@@ -19,7 +19,7 @@ _CURVES = {
 def describe_run(path: Path) -> Tree:
     """Return what the page shows of a run: its curves, champions, generations and test score.
 
-    A curve is a list of (generation, score). `test` is None until the run has finished.
+    A curve is a list of (generation, score). `test` is None until the run has been tested.
     """
     run = SavedRun(path)
     summary = run.summary  # It is read first: if it is there, the other files are final.
@@ -30,13 +30,14 @@ def describe_run(path: Path) -> Tree:
         for number, file in RunFolder(path).champions().items()
     ]
     test = None
-    if summary:
+    if summary and summary["test"]:
         test = {key: summary["test"][key] for key in ("score", "low", "high")}
     return {
         "curves": {name: _thinned(points) for name, points in curves.items()},
         "champions": champions,
         "generations": len(run.history),
         "test": test,
+        "isFinished": summary is not None,
     }
 
 

@@ -26,7 +26,13 @@ _PROVIDED = {
     *("tan", "tanh", "ldexp"),
 }
 """The C functions that `static/engine/imports.js` has, also with an f for float32."""
-_ALLOCATION = {"NRT_MemInfo_alloc_aligned", "NRT_MemInfo_call_dtor"}
+_ALLOCATION = {
+    "NRT_MemInfo_alloc",
+    "NRT_MemInfo_alloc_aligned",
+    "NRT_MemInfo_call_dtor",
+    "NRT_Allocate",
+    "NRT_Free",
+}
 
 
 def compile_routine(routine: Routine) -> bytes:

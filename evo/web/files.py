@@ -43,5 +43,23 @@ class Files:
         compress far better than whole items do. The file's own first byte is the size of an item.
         """
         width = numbers.itemsize if numbers.dtype.names is None else 1
-        items = np.frombuffer(numbers.tobytes(), np.uint8).reshape(-1, width)
+        items = np.frombuffer(bytes_of(numbers), np.uint8).reshape(-1, width)
         return self.add_bytes(bytes([width]) + items.T.tobytes())
+
+
+def bytes_of(numbers: Array) -> bytes:
+    """Return an array's bytes, row by row, with zeros in the gaps between a record's fields.
+
+    Numpy leaves there whatever this process had in its memory, and a site is public.
+    """
+    content = np.zeros(numbers.nbytes, np.uint8)
+    copy_fields(content.view(numbers.dtype).reshape(numbers.shape), numbers)
+    return content.tobytes()
+
+
+def copy_fields(target: Array, source: Array) -> None:
+    """Copy an array, but not the gaps in its records."""
+    if source.dtype.names is None:
+        target[...] = source
+    for name in source.dtype.names or ():
+        copy_fields(target[name], source[name])

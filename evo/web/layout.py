@@ -1,11 +1,14 @@
 """Describes records, and a routine's arguments, so that a page can lay them out in its memory."""
 
+import json
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.lib.array_utils import byte_bounds
 
 from evo.config.tree import Tree
-from evo.web.files import Files
+from evo.web.files import Files, copy_fields
 from games.contract import Array
 from games.errors import InputError
 
@@ -30,67 +33,65 @@ def describe_arguments(arguments: dict[str, Any], unfilled: list[str], files: Fi
     several words, and a tuple item by item. `places` says where each record and array begins, by a
     name such as "head.memory". Records that are named in `unfilled` are left for the page to fill.
     """
-    layout = _Layout(unfilled, files)
-    for name, value in arguments.items():
-        layout.add(name, value)
-    return {"blocks": layout.blocks, "words": layout.words, "places": layout.places}
-
-
-class _Layout:
-    def __init__(self, unfilled: list[str], files: Files) -> None:
-        self.blocks: list[Tree] = []
-        self.words: list[Tree] = []
-        self.places: dict[str, Tree] = {}
-        self._unfilled = unfilled
-        self._files = files
-        self._owners: list[Array] = []
-        """The array that holds the memory of each block."""
-
-    def add(self, name: str, value: Any) -> None:
-        if value is None:
-            self.words.append({"number": 0})
-        elif isinstance(value, tuple):
-            for field, item in zip(
-                getattr(value, "_fields", range(len(value))), value, strict=True
-            ):
-                self.add(f"{name}.{field}", item)
-        elif isinstance(value, np.void):
-            self._add_record(name, value)
+    leaves = [leaf for name, value in arguments.items() for leaf in _leaves(name, value)]
+    blocks: list[Tree] = []
+    places: dict[str, Tree] = {}
+    views: dict[int, dict[str, Array]] = {}  # Views of one array must stay views of one block.
+    for name, value in leaves:
+        if isinstance(value, np.void):
+            file = None if name in unfilled else files.add_numbers(np.array([value]))
+            places[name] = {"block": len(blocks), "offset": 0}
+            blocks.append({"size": value.nbytes, "file": file})
         elif isinstance(value, np.ndarray):
-            self._add_array(name, value)
-        elif isinstance(value, bool | int | float | np.number | np.bool_):
-            self._add_number(np.array(value))
-        else:
-            raise InputError(f"a browser cannot hold {name}, which is a {type(value).__name__}")
+            views.setdefault(id(_owner_of(value)), {})[name] = value
+    for group in views.values():
+        content, offsets = _shared_block(group)
+        places |= {name: {"block": len(blocks), "offset": offsets[name]} for name in group}
+        file = files.add_numbers(content) if content.any() else None
+        blocks.append({"size": content.nbytes, "file": file})
+    words = [word for name, value in leaves for word in _words(name, value, places.get(name))]
+    return {"blocks": blocks, "words": words, "places": places}
 
-    def _add_number(self, number: Array) -> None:
-        if number.dtype.kind in "iu" and number.itemsize == 8:
-            self.words.append({"long": str(number)})
-        else:
-            self.words.append({"number": repr(float(number)).replace("inf", "Infinity")})
 
-    def _add_record(self, name: str, record: np.void) -> None:
-        is_filled = name not in self._unfilled
-        file = self._files.add_numbers(np.array([record])) if is_filled else None
-        self.places[name] = {"block": len(self.blocks), "offset": 0}
-        self.words.append(self.places[name])
-        self.blocks.append({"size": record.nbytes, "file": file})
-        self._owners.append(np.zeros(0))
+def _leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """Yield all that a value holds, but for the tuples around it."""
+    if not isinstance(value, tuple):
+        yield name, value
+        return
+    for field, item in zip(getattr(value, "_fields", range(len(value))), value, strict=True):
+        yield from _leaves(f"{name}.{field}", item)
 
-    def _add_array(self, name: str, array: Array) -> None:
-        owner = array  # Views of one array must stay views of one block.
-        while isinstance(owner.base, np.ndarray):
-            owner = owner.base
-        if not owner.flags.c_contiguous:
-            raise InputError(f"a browser cannot hold {name}, which is not in C order")
-        if not any(known is owner for known in self._owners):
-            is_empty = not any(owner.tobytes())
-            file = None if is_empty else self._files.add_numbers(owner)
-            self.blocks.append({"size": owner.nbytes, "file": file})
-            self._owners.append(owner)
-        block = next(number for number, known in enumerate(self._owners) if known is owner)
-        self.places[name] = {"block": block, "offset": array.ctypes.data - owner.ctypes.data}
+
+def _owner_of(array: Array) -> Array:
+    return _owner_of(array.base) if isinstance(array.base, np.ndarray) else array
+
+
+def _shared_block(views: dict[str, Array]) -> tuple[Array, dict[str, int]]:
+    """Return the bytes that some views of one array span, and where each begins in those."""
+    bounds = [byte_bounds(view) for view in views.values()]
+    low, high = min(start for start, _ in bounds), max(end for _, end in bounds)
+    content = np.zeros(max(high - low, 0), np.uint8)
+    offsets = {name: view.ctypes.data - low for name, view in views.items()}
+    for name, view in views.items():
+        if view.size:
+            copy = np.ndarray(view.shape, view.dtype, content, offsets[name], view.strides)
+            copy_fields(copy, view)
+    return content, offsets
+
+
+def _words(name: str, value: Any, place: Any) -> list[Tree]:
+    if value is None:
+        return [{"number": 0}]
+    if isinstance(value, np.void):
+        return [place]
+    if isinstance(value, np.ndarray):
         no_owner = [{"number": 0}] * 2
-        sizes = [{"long": str(size)} for size in (array.size, array.itemsize)]
-        steps = [{"long": str(size)} for size in (*array.shape, *array.strides)]
-        self.words += [*no_owner, *sizes, self.places[name], *steps]
+        sizes = [{"long": str(size)} for size in (value.size, value.itemsize)]
+        steps = [{"long": str(size)} for size in (*value.shape, *value.strides)]
+        return [*no_owner, *sizes, place, *steps]
+    if not isinstance(value, bool | int | float | np.integer | np.floating | np.bool_):
+        raise InputError(f"a browser cannot hold {name}, which is a {type(value).__name__}")
+    number = np.array(value)
+    if number.dtype.kind in "iu" and number.itemsize == 8:
+        return [{"long": str(number)}]
+    return [{"number": json.dumps(float(number))}]

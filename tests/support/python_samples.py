@@ -78,9 +78,7 @@ def formats(a, b, x, r):
         f"{a} {a * 999:,} {a:+d} {a:04} {a:<4}|{a:*^7}|{a:>{abs(b) + 1}} {abs(a):02X} {a:b} {a:.1f}"
     )
     reals = f"{x} {x:.0f} {x:.2f} {x * 1e4:,.1f} {x:.1%} {x:.2e} {x:g} {x:.3} {x:08.2f} {x * 1e-6}"
-    others = (
-        f"{a > b} {a or None} {(a,)} {[a, x]} {str(a)!r} {str(a):3}| {x * 1e17} {a * 9999:012,}"
-    )
+    others = f"{a > b} {a or None} {(a,)} {[a, x]} {'b'!r} {a!s:3}| {x * 1e17} {a * 9999:012,}"
     return [ints, reals, others, format(x, ".1f"), str(x), NAMES["</script>"] + str(a)]
 
 

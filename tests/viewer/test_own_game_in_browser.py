@@ -88,7 +88,7 @@ def write_drops(old="", new=""):
     Path("drops.py").write_text(DROPS.replace(old, new))
 
 
-@pytest.mark.parametrize("net", ["dense", "recurrent"])
+@pytest.mark.parametrize("net", ["feedforward", "recurrent"])
 def test_its_site_plays_as_python_does(visit, net):
     write_drops()
     policy = evo.train(game=GAME, net=net, generations=2, out="run", **TINY).best
@@ -154,3 +154,29 @@ def test_the_server_plays_what_the_browser_cannot(visit, drawn):
         viewer.at(0)
         assert viewer.let_ai_play(3) >= 3
         expect(viewer.page.get_by_role("alert")).to_be_hidden()
+
+
+ENDLESS = """
+class Endless(games.Agent):
+    @games.kernel
+    def decide(state, tables, net, params, memory, values):
+        while state.steps >= 0:
+            values[0] += 1
+
+Drops.agents = (Endless,)
+"""
+
+
+def test_a_long_search_freezes_nothing_and_ends_when_it_is_not_wanted(visit):
+    Path("drops.py").write_text(DROPS + ENDLESS)
+    assert watch.main([f"game={GAME}", "out=site"]) == 0
+    with hosting(Path("site")) as address:
+        viewer = visit(address)
+        viewer.pick("endless")
+        viewer.press("Space")
+        expect(viewer.page.get_by_text("Working…")).to_be_visible()
+        viewer.board.locator("canvas").click()
+        expect(viewer.board).to_have_attribute("data-move", "1")
+        viewer.pick("random")
+        expect(viewer.page.locator("#values .best")).to_be_visible()
+        expect(viewer.page.get_by_text("Working…")).to_be_hidden()

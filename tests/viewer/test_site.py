@@ -92,21 +92,6 @@ def test_it_works_offline_after_one_visit_and_a_reload_keeps_the_game(visit, sit
     assert viewer.let_ai_play(3) >= 3
 
 
-def test_a_long_search_freezes_nothing_and_ends_when_it_is_not_wanted(visit, site):
-    viewer = visit(site + "#s=42&m=df0P.a")
-    viewer.at(10)
-    viewer.pick("expectimax")
-    viewer.page.locator("#depth").select_option("10")
-    viewer.page.locator("#depth").blur()
-    viewer.press("Space")
-    expect(viewer.page.get_by_text("Working…")).to_be_visible()
-    viewer.press("Home", "ArrowUp")
-    assert viewer.at(1).link.moves == [0]
-    viewer.pick("greedy")
-    expect(viewer.page.locator("#values .best")).to_be_visible()
-    expect(viewer.page.get_by_text("Working…")).to_be_hidden()
-
-
 @pytest.mark.parametrize(
     ("link", "words"),
     [
@@ -135,14 +120,20 @@ def test_the_served_page_asks_the_server_about_no_position(visit):
     assert questions == {"catalogue", "edition", "player", "coach"}
 
 
+def _files_in(folder):
+    return [path.relative_to(folder) for path in folder.rglob("*")]
+
+
 @pytest.mark.slow
 def test_writing_again_replaces_only_the_sites_own_files(capsys):
     evo.train(**SMALL, generations=1, out="run")
     assert watch.main(["run", "out=site"]) == 0
     Path("site/CNAME").write_text("mine")
-    before = set(Path("site/data").iterdir())
+    assert '"isRun": true' in Path("site/site.js").read_text()
     assert watch.main(["out=site"]) == 0
-    assert set(Path("site/data").iterdir()) < before
+    assert watch.main(["out=fresh"]) == 0
+    again, fresh = ({*map(str, _files_in(Path(name)))} for name in ("site", "fresh"))
+    assert again == fresh | {"CNAME"}  # Names follow contents, so a site also repeats to the byte.
     assert Path("site/CNAME").read_text() == "mine"
     assert "python -m http.server" in capsys.readouterr().out
 

@@ -4,9 +4,12 @@ Their kernels are imported late, because they import Numba, which takes a second
 """
 
 import itertools
+from collections.abc import Sequence
 from typing import Any, Literal
 
-from evo.nets.base import LanePass, Net, Workspace
+import numpy as np
+
+from evo.nets.base import LanePass, Layer, Net, Workspace
 from evo.nets.graph import Node
 from games.contract import Array
 from games.errors import InputError
@@ -50,6 +53,14 @@ class FeedForward(Net):
             layers.append((block[:-1], block[-1]))
             start += block.size
         return layers
+
+    def genome_of_layers(self, layers: Sequence[Layer]) -> Array:
+        if self.carried:
+            return super().genome_of_layers(layers)
+        if [layer.weights.shape for layer in layers] != list(itertools.pairwise(self.sizes)):
+            hidden = ",".join(str(len(layer.bias)) for layer in layers[:-1])
+            raise InputError(f"its layers are those of net.hidden=[{hidden}], not {self.meaning}.")
+        return np.concatenate([part.ravel() for layer in layers for part in layer], dtype="f4")
 
     def graph(self, genome: Array, inputs: Node, memory: Node) -> Node | tuple[Node, Node]:
         *hidden_layers, (last_weights, last_bias) = self.layers(genome)

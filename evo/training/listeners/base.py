@@ -14,8 +14,11 @@ class Outcome(NamedTuple):
     final: Checkpoint
     """The run after its closing validation."""
     champion: Champion
-    test: Evaluation
+    test: Evaluation | None
+    """None if `test.episodes` is 0."""
     backend: Backend
+    stopped_by: str
+    """The key of the limit that was reached, or "stop" or "callback"."""
 
 
 class Listener:

@@ -1,4 +1,4 @@
-"""A run's progress: a live panel on a terminal, and plain lines anywhere else."""
+"""A run's progress: a panel on a terminal, a bar in a notebook, and plain lines elsewhere."""
 
 import collections
 import contextlib
@@ -11,7 +11,9 @@ from evo.analysis.intervals import number
 from evo.config.schema import Config
 from evo.store.checkpoint import Checkpoint
 from evo.terminal import say
+from evo.training.ledger import stopped_by
 from evo.training.listeners.base import Listener
+from evo.training.listeners.notebook import NotebookBar, is_in_notebook
 
 _LINE_SECONDS = 2
 _ROWS_SHOWN = 8
@@ -59,7 +61,7 @@ class PlainLines(_Rows):
         self._printed_at = -math.inf
 
     def update(self, now: Checkpoint) -> None:
-        last = self.config.is_spent(now.generations, now.seconds, now.steps)
+        last = stopped_by(self.config, now) is not None
         if last or time.monotonic() - self._printed_at >= _LINE_SECONDS:
             cells = zip(_HEADINGS, self.row(now), strict=True)
             say("  ".join(f"{heading} {cell}" for heading, cell in cells))
@@ -103,6 +105,9 @@ class LivePanel(_Rows):
 @contextlib.contextmanager
 def run_display(config: Config) -> Iterator[Listener]:
     """Show a run's progress for the length of the block."""
+    if is_in_notebook():
+        yield NotebookBar(config)
+        return
     if not sys.stdout.isatty():
         yield PlainLines(config)
         return

@@ -30,18 +30,20 @@ def champion_policy(config: Config, champion: Champion, test: Evaluation | None 
 
 def summary_of(config: Config, outcome: Outcome) -> Tree:
     """Return the content of `summary.json`."""
-    final, champion, test, backend = outcome
+    final, champion, test, backend, stopped_by = outcome
     train_score = final.history.row(champion.generation)["score_best"]
     played = backend.shares_played()
     content = {
-        "test": test.to_tree(),
+        "test": test.to_tree() if test else None,
         "champion": {
             "generation": champion.generation,
             "train_score": train_score,
             "val_score": champion.score,
-            "train_to_test_gap": train_score - test.score,
+            "train_to_test_gap": train_score - test.score if test else None,
         },
         "limits": {name: getattr(config.run, name) for name in LIMITS},
+        "stopped_by": stopped_by,
+        "stop": config.stop.text if config.stop else None,
         "totals": {
             "generations": final.generations,
             "steps": final.steps,

@@ -88,9 +88,9 @@ export class RunPanel {
   }
 
   #show() {
-    const [{ curves, generations, test }, chosen] = [this.#run, this.#chosen];
+    const [{ curves, generations, test, isFinished }, chosen] = [this.#run, this.#chosen];
     const interval = test?.low == null ? "" : ` (95% interval ${figure(test.low)} to ${figure(test.high)})`;
-    const state = test ? `Test score ${figure(test.score)}${interval}.` : "Not finished.";
+    const state = test ? `Test score ${figure(test.score)}${interval}.` : isFinished ? "Not tested." : "Not finished.";
     this.status.textContent = `${figure(generations)} generation${generations === 1 ? "" : "s"}. ${state}`;
     const score = chosen?.score == null ? "" : `: ${figure(chosen.score)} on validation`;
     this.champion.textContent = chosen ? `Generation ${figure(chosen.generation)}${score}` : "";

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from evo.web.files import Files
+from evo.web.files import Files, bytes_of
 from evo.web.layout import describe_type
 from games.contract import Array
 
@@ -103,13 +103,13 @@ class Values:
         pieces = []
         for name, (kind, offset, *_) in (record.dtype.fields or {}).items():
             field = np.asarray(record[name], kind.base)
-            if field.tobytes().strip(b"\0"):
+            if bytes_of(field).strip(b"\0"):
                 pieces.append(f"[{offset}, {self._file(field)}]")
         return f"[{', '.join(pieces)}]"
 
     def _file(self, numbers: Array) -> str:
         if numbers.nbytes <= _MOST_INLINE_BYTES:
-            return f'py.bytes("{numbers.tobytes().hex()}")'
+            return f'py.bytes("{bytes_of(numbers).hex()}")'
         name = self._files.add_numbers(numbers)
         self.file_names.add(name)
         return f'files["{name}"]'

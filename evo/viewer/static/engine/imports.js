@@ -25,23 +25,34 @@ export function importsOf(module, memory, stackTop, reserve) {
   return { env };
 }
 
-/** Return the two functions by which a user's kernels make and drop arrays. */
+/** Return the functions by which a user's kernels make and drop arrays. */
 function allocator(memory, reserve) {
   const free = new Map(); // The addresses that can be used again, by their room.
-  const roomFor = (size) => 2 ** Math.ceil(Math.log2(INFO.size + Number(size)));
+  const rooms = new Map();
+  const allocate = (size) => {
+    const room = 2 ** Math.ceil(Math.log2(Number(size) + 1));
+    const address = free.get(room)?.pop() ?? reserve(room);
+    rooms.set(address, room);
+    return address;
+  };
+  const release = (address) => {
+    const room = rooms.get(address);
+    if (!free.has(room)) free.set(room, []);
+    free.get(room).push(address);
+  };
+  const newArray = (size) => {
+    const info = allocate(INFO.size + Number(size));
+    const view = new DataView(memory.buffer, info);
+    view.setBigInt64(INFO.references, 1n, true);
+    view.setUint32(INFO.data, info + INFO.size, true);
+    view.setBigInt64(INFO.length, size, true);
+    return info;
+  };
   return {
-    NRT_MemInfo_alloc_aligned(size) {
-      const info = free.get(roomFor(size))?.pop() ?? reserve(roomFor(size));
-      const view = new DataView(memory.buffer, info);
-      view.setBigInt64(INFO.references, 1n, true);
-      view.setUint32(INFO.data, info + INFO.size, true);
-      view.setBigInt64(INFO.length, size, true);
-      return info;
-    },
-    NRT_MemInfo_call_dtor(info) {
-      const room = roomFor(new DataView(memory.buffer, info).getBigInt64(INFO.length, true));
-      if (!free.has(room)) free.set(room, []);
-      free.get(room).push(info);
-    },
+    NRT_Allocate: allocate,
+    NRT_Free: release,
+    NRT_MemInfo_alloc: newArray,
+    NRT_MemInfo_alloc_aligned: newArray,
+    NRT_MemInfo_call_dtor: release,
   };
 }

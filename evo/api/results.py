@@ -1,46 +1,31 @@
-"""The Python API. Keyword arguments are the keys of the commands."""
+"""Opens what has been saved, and plays it."""
 
 import logging
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from evo.analysis.groups import as_typed, find_results, settings_of
+from evo.analysis.run_card import run_card
 from evo.analysis.run_curves import draw_run
 from evo.analysis.style import save_figure
+from evo.api.keys import GENOME, PathLike, check_paths, program_code
 from evo.config.compose import Composer
 from evo.config.players import PLAYER_SECTIONS
-from evo.config.tree import flatten
-from evo.plugins.allowed import AllowedCode
 from evo.rollout.arena import Arena
 from evo.store.paths import checked_path
 from evo.store.policy import Policy, load_policy
 from evo.store.run_folder import RunFolder
 from evo.store.saved_run import SavedRun
 from evo.sweeps.evaluations import require_out, save_out
-from evo.sweeps.jobs import Watcher, run_jobs
-from evo.sweeps.runs import plan_sweep
 from evo.training.evaluation import Evaluation, plan_evaluation
-from evo.training.plan import plan_run
-from evo.training.session import carry_out, folder_for
 from games.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
-
-PathLike = str | os.PathLike[str]
-
-_GENOME = "a Policy, or the path of a run or a genome file"
-
-program_code = AllowedCode()
-"""The code that this program has passed to the functions below, which pass it on.
-
-A program that has trained a class of its own can so open that run without naming the class again.
-Each command starts with none.
-"""
 
 
 class Run:
@@ -63,6 +48,9 @@ class Run:
 
     def __repr__(self) -> str:
         return f"Run({str(self.path)!r})"
+
+    def _repr_html_(self) -> str:
+        return run_card(SavedRun(self.path))
 
     @property
     def config(self) -> dict[str, Any]:
@@ -107,62 +95,6 @@ class Run:
         return figure
 
 
-def train(**keys: Any) -> Run:
-    """Evolve a player, as `python -m evo.run` does, but quietly and with `backend="local"`.
-
-    Args:
-        **keys: The keys of the command. A section is a name or a dict, as in
-            `train(game="snake", pop=200, net={"hidden": [16]})`. `fitness` and `select` may be
-            functions, `game`, `observer`, `agent`, `net` and `algo` classes, and `init` a Policy.
-
-    Returns:
-        The finished run.
-
-    Raises:
-        InputError: For a mistake in a key or a file.
-        PlayError: If your own code raises an error or hangs as it plays.
-    """
-    _check_paths(keys)
-    plan = plan_run(_locally(keys), composer=Composer(code=program_code))
-    path = folder_for(plan)
-    carry_out(plan, path, plan.launcher())
-    return Run(path)
-
-
-def sweep(over: Mapping[str, Iterable[Any]], /, **keys: Any) -> list[Run]:
-    """Train every combination of the values in `over`, as `python -m evo.run -m` does.
-
-    Args:
-        over: The values of each swept key, as in `{"algo": ["ga", "es"], "seed": range(5)}`.
-        **keys: The keys that all jobs share, as for `train`.
-
-    Returns:
-        A run for each combination. The last key changes fastest.
-
-    Raises:
-        InputError: For a mistake in any job, before the first one starts.
-        ExceptionGroup: If jobs fail, once all the others have run.
-    """
-    if not isinstance(over, Mapping):
-        raise InputError(
-            f"over must be a dict of lists, and got an object of type {type(over).__name__}."
-        )
-    _check_paths(keys)
-    for key, values in over.items():
-        if isinstance(values, str) or not isinstance(values, Iterable):
-            raise InputError(f"{key} needs a list of values to sweep over, and got {values!r}.")
-    fixed = {key: [value] for key, value in flatten(_locally(keys)).items()}
-    swept = {key: list(values) for key, values in over.items()}
-    for key, values in swept.items():
-        for value in values:
-            _check_paths({key: value})
-    folder, jobs = plan_sweep(fixed | swept, composer=Composer(code=program_code))
-    if failures := run_jobs(folder, jobs, Watcher()):
-        names = ", ".join(job.folder.name for job in failures)
-        raise ExceptionGroup(f"These jobs in {folder} failed: {names}", list(failures.values()))
-    return [Run(job.folder) for job in jobs]
-
-
 def load_history(paths: PathLike | Iterable[PathLike]) -> "pd.DataFrame":
     """Read the histories of runs and sweeps as one table.
 
@@ -187,7 +119,8 @@ def load_history(paths: PathLike | Iterable[PathLike]) -> "pd.DataFrame":
             labels = {"run": str(run.path), "group": group.label, "seed": run.config["seed"]}
             for key in keys:
                 value = group.keys.get(key, settings_of(run).get(key))
-                name = f"{key}_limit" if key in run.history else key
+                ending = "formula" if key.startswith("schedule.") else "limit"
+                name = f"{key}_{ending}" if key in run.history or ending == "formula" else key
                 labels[name] = as_typed(value) if isinstance(value, list) else value
             tables.append(pd.DataFrame(labels, run.history.index).join(run.history))
     if not tables:
@@ -232,10 +165,8 @@ def evaluate(source: Policy | PathLike | None = None, /, **keys: Any) -> Evaluat
     """
     if source is None and isinstance(keys.get("agent"), Policy | os.PathLike):
         source = keys.pop("agent")
-    genome = (
-        source if isinstance(source, Policy | None) else checked_path(source, "source", _GENOME)
-    )
-    _check_paths(keys)
+    genome = source if isinstance(source, Policy | None) else checked_path(source, "source", GENOME)
+    check_paths(keys)
     plan = plan_evaluation(genome, keys, Composer(code=program_code))
     require_out(plan)
     for caveat in plan.policy.player.caveats:
@@ -252,19 +183,3 @@ def _listed(paths: object) -> list[object]:
     if isinstance(paths, str | bytes | os.PathLike) or is_genome:
         return [paths]
     return list(paths) if isinstance(paths, Iterable) else [paths]
-
-
-def _check_paths(keys: Mapping[str, Any]) -> None:
-    """Raise InputError if a key that takes a path has been given something else."""
-    for key in ("out", "resume"):
-        if keys.get(key) is not None:
-            checked_path(keys[key], key)
-    if not isinstance(keys.get("init"), Policy | None):
-        checked_path(keys["init"], "init", _GENOME)
-
-
-def _locally(keys: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the keys with `local` as the default backend, unless they hold a cluster's address."""
-    flat = flatten(keys)
-    is_chosen = flat.keys() & {"backend", "backend.name", "backend.address"}
-    return flat if is_chosen else {"backend": "local", **flat}

@@ -1,0 +1,45 @@
+"""Knows which columns a run will have, before it has any."""
+
+import contextlib
+import functools
+from collections.abc import Callable
+
+import numpy as np
+
+from evo.algorithms.base import Algorithm
+from evo.config.row_formula import RowFormula, read_row_formula
+from games.contract import Game
+from games.errors import InputError
+
+_COMMON_COLUMNS = (
+    *("generation", "steps", "seconds", "fitness_best", "fitness_mean", "fitness_val"),
+    *("score_best", "diversity", "noise_share"),
+)
+
+
+class RowReader:
+    """Reads formulas over the history that a run of this game and algorithm will have."""
+
+    def __init__(self, game: Game, new_algorithm: Callable[[], Algorithm]) -> None:
+        sample = dict.fromkeys(game.stats, np.ones((1, 1)))
+        self._stats = [*sample, *game.traits(sample)]
+        self._new_algorithm = new_algorithm
+
+    def __call__(self, key: str, value: object) -> RowFormula:
+        """Return the formula that is given for a key, or raise InputError."""
+        of_stats = [f"{stat}_{kind}" for stat in self._stats for kind in ("mean", "val")]
+        columns = [*_COMMON_COLUMNS, *of_stats]
+        with contextlib.suppress(InputError):
+            return read_row_formula(key, value, columns)
+        return read_row_formula(key, value, [*columns, *self._diagnostics])
+
+    @functools.cached_property
+    def _diagnostics(self) -> list[str]:
+        """The algorithm's own columns. Only a generation on made-up results can show them."""
+        try:
+            algorithm = self._new_algorithm()
+            fitness = np.arange(len(algorithm.ask()), dtype=float)
+            algorithm.tell(fitness, dict.fromkeys(self._stats, fitness[:, None]))
+            return list(algorithm.diagnostics())
+        except Exception:  # The made-up results may be at fault.
+            return []

@@ -1,0 +1,111 @@
+"""Dense layers in a .safetensors file, named and shaped as PyTorch has them."""
+
+import itertools
+import json
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from evo.config.tree import Tree
+from evo.nets.base import Layer
+from games.errors import InputError, shortened
+
+SUFFIX = ".safetensors"
+_META = "evo"
+_MOST_KINDS_OF_NAME = 8  # The orders of so many can still be tried one by one.
+
+
+class Weights(NamedTuple):
+    """What a file holds."""
+
+    layers: dict[str, Layer]
+    """By their names, in the order of the numbers in those."""
+    meta: Tree | None
+    """What is saved beside a genome, if the file is one of our exports."""
+
+
+def holds_weights(path: Path) -> bool:
+    """Return whether a path has the suffix of such a file."""
+    return path.suffix.lower() == SUFFIX
+
+
+def to_bytes(weights: Weights) -> bytes:
+    """Return the content of a file."""
+    from safetensors.numpy import save
+
+    tensors = {}
+    for name, (matrix, bias) in weights.layers.items():
+        tensors[f"{name}.weight"] = np.ascontiguousarray(matrix.T, np.float32)
+        tensors[f"{name}.bias"] = np.ascontiguousarray(bias, np.float32)
+    return save(tensors, {_META: json.dumps(weights.meta)})
+
+
+def read_weights(path: Path) -> Weights:
+    """Read a file. Raise InputError unless it holds dense layers, and nothing else."""
+    from safetensors import SafetensorError, safe_open
+
+    try:
+        with safe_open(path, "numpy") as file:
+            meta = json.loads((file.metadata() or {}).get(_META, "null"))
+            names = sorted(file.keys(), key=_by_number)
+            kinds = {file.get_slice(name).get_dtype() for name in names}
+            if others := kinds - {"F16", "F32", "F64"}:
+                raise InputError(f"{path} holds numbers of type {min(others)}. Save it as float32.")
+            tensors = {name: file.get_tensor(name) for name in names}
+    except (OSError, SafetensorError, json.JSONDecodeError) as error:
+        raise InputError(f"{path} cannot be read as safetensors: {error}.") from None
+
+    layers = {}
+    for name in [name for name in names if name.endswith("weight") and tensors[name].ndim == 2]:
+        stem = name.removesuffix("weight")
+        matrix = tensors.pop(name)
+        has_bias = np.shape(tensors.get(f"{stem}bias")) == (len(matrix),)
+        bias = tensors.pop(f"{stem}bias") if has_bias else np.zeros(len(matrix))
+        layers[stem.rstrip(".")] = Layer(matrix.T, bias)
+    if tensors or not layers:
+        stray = shortened(", ".join(tensors)) or "nothing"
+        raise InputError(f"{path} must hold only the weights of Linear layers, and has {stray}.")
+    with np.errstate(over="ignore"):
+        if not all(np.isfinite(part.astype("f4")).all() for one in layers.values() for part in one):
+            raise InputError(f"{path} holds NaN or infinity.")
+    return Weights(layers, meta)
+
+
+def in_order(layers: Mapping[str, Layer], inputs: int, outputs: int) -> list[Layer]:
+    """Return layers as a chain from so many inputs to so many outputs.
+
+    A file keeps no order. So names that differ only in their numbers count by those, and otherwise
+    the shapes must allow just one order.
+    """
+    if len({re.sub(r"\d+", "", name) for name in layers}) > _MOST_KINDS_OF_NAME:
+        raise InputError("its layers have too many names to find their order. Number them.")
+    orders = list(itertools.islice(_chains(dict(layers), inputs, outputs), 2))
+    sizes = {name: " to ".join(map(str, one.weights.shape)) for name, one in layers.items()}
+    shapes = shortened(", ".join(f"{name} ({size})" for name, size in sizes.items()), 300)
+    if not orders:
+        raise InputError(
+            f"the net must lead from {inputs} inputs to {outputs} outputs, and has the layers "
+            f"{shapes}."
+        )
+    if len(orders) > 1:
+        raise InputError(f"its layers fit in several orders ({shapes}). Number their names.")
+    return orders[0]
+
+
+def _chains(layers: dict[str, Layer], inputs: int, outputs: int) -> Iterator[list[Layer]]:
+    """Yield each order in which the layers lead from the inputs to the outputs."""
+    if not layers and inputs == outputs:
+        yield []
+    firsts = {re.sub(r"\d+", "", name): name for name in reversed(layers)}
+    for name in firsts.values():
+        if layers[name].weights.shape[0] == inputs:
+            rest = {other: layer for other, layer in layers.items() if other != name}
+            for chain in _chains(rest, len(layers[name].bias), outputs):
+                yield [layers[name], *chain]
+
+
+def _by_number(name: str) -> list[str | int]:
+    return [int(part) if place % 2 else part for place, part in enumerate(re.split(r"(\d+)", name))]

@@ -1,0 +1,87 @@
+"""What a run starts from: `init=`, and with `init_population` a whole generation."""
+
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+
+from evo.config.compose import Composer, lay_over
+from evo.config.players import build_player
+from evo.config.schema import Config
+from evo.config.tree import Tree, as_path, is_set
+from evo.nets import section_for_layers
+from evo.store import weights
+from evo.store.checkpoint import Population, load_checkpoint
+from evo.store.policy import Policy, load_policy
+from evo.store.run_folder import RunFolder
+from games.errors import InputError
+from games.hashing import digest
+
+
+def read_origin(init: object, given: Tree, saved: Tree, composer: Composer) -> Policy | None:
+    """Return the genome that `init` is or names, if that is known before composing."""
+    if isinstance(init, Policy):
+        composer.code.include(init.player.code)
+        return init
+    if not is_set(init) or "${" in str(init):
+        return None
+    return read_named(str(init), given, saved, composer)
+
+
+def read_named(init: str, given: Tree, saved: Tree, composer: Composer) -> Policy:
+    """Return the genome in a file or a run folder."""
+    path = as_path(init)
+    if weights.holds_weights(path) and weights.read_weights(path).meta is None:
+        return _from_elsewhere(init, given, saved, composer)
+    return load_policy(init, composer.code)
+
+
+def _from_elsewhere(init: str, given: Tree, saved: Tree, composer: Composer) -> Policy:
+    """Return a net that says nothing of its game, as a player of the game that is asked for."""
+    found = weights.read_weights(as_path(init))
+    player = build_player(composer.compose("config", given, saved), composer.code)
+    try:
+        net = player.sight().net
+        layers = weights.in_order(found.layers, net.inputs, net.outputs)
+        shaped = lay_over({"net": section_for_layers(layers)}, saved)
+        player = build_player(composer.compose("config", given, shaped), composer.code)
+        genome = player.sight().net.genome_of_layers(layers)
+    except InputError as error:
+        raise InputError(f"init={init} does not fit game={player.game.name}: {error}") from None
+    if len(layers) > 1 and "activation" not in lay_over(saved, given).get("net", {}):
+        logging.getLogger("evo").warning(
+            f"{init} does not say what its activation is, so it is read as "
+            f"{player.sight().net.meaning}. Give net.activation to be sure."
+        )
+    return Policy(player, genome)
+
+
+def last_populations(config: Config) -> tuple[Population, ...]:
+    """Return the last generation of the run that `init` names, shared out among the islands."""
+    init = config.run.init
+    folder = RunFolder(as_path(init))
+    if not is_set(init) or not folder.checkpoint.is_file():
+        raise InputError("init_population=true needs init=RUN: a run folder, with its checkpoint.")
+    last = load_checkpoint(folder.checkpoint)
+    islands = config.run.islands
+    if len(last.populations) == islands:
+        shares = [(one.genomes, one.fitness) for one in last.populations]
+    else:
+        ranked = np.argsort(-last.fitness, kind="stable")
+        dealt = [np.sort(ranked[island % len(ranked) :: islands]) for island in range(islands)]
+        shares = [(last.genomes[picked], last.fitness[picked]) for picked in dealt]
+    if last.genomes.shape[1:] != (config.player.genes,) or not len(last.genomes):
+        raise InputError(f"The checkpoint of init={init} does not fit its champion.")
+    populations = []
+    for genomes, fitness in shares:
+        kept = np.sort(np.argsort(-fitness, kind="stable")[: config.run.pop])
+        populations.append(Population({}, genomes[kept], fitness[kept]))
+    return tuple(populations)
+
+
+def fingerprint_of(origin: Policy, populations: Sequence[Population]) -> str:
+    """Return a hash of all that a run starts from."""
+    if not populations:
+        return origin.fingerprint
+    arrays = [array for one in populations for array in (one.genomes, one.fitness)]
+    return digest(b"".join(array.tobytes() for array in (origin.genome, *arrays)))

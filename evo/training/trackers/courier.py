@@ -1,0 +1,113 @@
+"""Takes a run's news to a tracker, in a thread of its own. So no tracker can hold up a run."""
+
+import logging
+import math
+import threading
+
+from evo.store import files
+from evo.store.checkpoint import Checkpoint
+from evo.store.history import History
+from evo.training.listeners.base import Listener, Outcome
+from evo.training.trackers.base import Cells, Tracker
+from games.errors import shortened
+
+KIND = "tracked run"
+SEND_SECONDS = 2.0
+PATIENCE_SECONDS = 120.0
+"""How long the end of a run waits for a tracker."""
+_PATIENCE_WHEN_STOPPED = 20.0
+
+
+class Courier(Listener):
+    """Sends what is new every few seconds.
+
+    A note in the run's folder has the tracked run's id, and how much that has been sent. So a
+    resume goes on there, sends nothing twice, and makes up for what a failure has left out.
+    """
+
+    def __init__(self, tracker: Tracker, resumed: bool) -> None:
+        self._tracker = tracker
+        self._resumed = resumed
+        self._note = tracker.folder.path / f"{tracker.name}.json"
+        self._history = History()
+        self._figures: dict[str, float] | None = None
+        self._ending = "stopped"
+        self._is_over = threading.Event()
+        self._thread = threading.Thread(target=self._work, name="evo-tracker", daemon=True)
+
+    def update(self, now: Checkpoint) -> None:
+        self._history = now.history
+        self._start()
+
+    def finish(self, outcome: Outcome) -> None:
+        self._history = outcome.final.history
+        result = outcome.test.to_tree() if outcome.test else {}
+        names = {"score": "test_score", "low": "test_score_low", "high": "test_score_high"}
+        figures = {name: result.get(key) for key, name in names.items()}
+        self._figures = {name: value for name, value in figures.items() if value is not None}
+        self._ending = "finished"
+        self._start()
+
+    def fail(self, error: BaseException) -> None:
+        self._ending = "failed" if isinstance(error, Exception) else "stopped"
+
+    def close(self) -> None:
+        self._is_over.set()
+        if self._thread.is_alive():
+            self._thread.join(
+                PATIENCE_SECONDS if self._figures is not None else _PATIENCE_WHEN_STOPPED
+            )
+        if self._thread.is_alive():
+            self._warn("it does not answer")
+
+    def _start(self) -> None:
+        if self._thread.ident is None:
+            self._thread.start()
+
+    def _work(self) -> None:
+        try:
+            self._deliver()
+        except Exception as error:
+            self._warn(shortened(f"{type(error).__name__}: {error}".splitlines()[0], 300))
+
+    def _deliver(self) -> None:
+        tracker = self._tracker
+        goes_on = self._resumed and self._note.exists() and not tracker.starts_afresh
+        note = files.read_json(self._note, KIND) if goes_on else {"generation": 0, "columns": []}
+        note["id"] = tracker.open(note.get("id"))
+        try:
+            is_last = False
+            while True:
+                if rows := _rows_after(self._history, note["generation"], note["columns"]):
+                    tracker.log(rows)
+                    last = rows[-1]
+                    earlier = note["columns"] if last.generation == note["generation"] else []
+                    note |= {"generation": last.generation, "columns": [*earlier, *last.values]}
+                    if not tracker.starts_afresh:
+                        files.write_json(self._note, files.stamp(KIND, note))
+                if is_last:
+                    break
+                is_last = self._is_over.wait(SEND_SECONDS)
+            if self._figures is not None:
+                tracker.log_result(self._figures)
+        finally:
+            tracker.close(self._ending)
+
+    def _warn(self, reason: str) -> None:
+        logging.getLogger("evo").warning(
+            f"log={self._tracker.name} has failed ({reason}). The run does without it."
+        )
+
+
+def _rows_after(history: History, first: int, sent: list[str]) -> list[Cells]:
+    """Return the cells from the generation `first` on, without those of it that were `sent`."""
+    rows = []
+    for generation in range(first, len(history.lines)):
+        left_out = {"generation", *(sent if generation == first else ())}
+        row = history.row(generation).items()
+        values = {
+            name: value for name, value in row if name not in left_out and math.isfinite(value)
+        }
+        if values:
+            rows.append(Cells(generation, values))
+    return rows

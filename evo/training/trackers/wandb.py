@@ -1,0 +1,50 @@
+"""Weights & Biases, wherever its own settings point: WANDB_PROJECT, WANDB_MODE and the rest."""
+
+import os
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from evo.training.trackers.base import Cells, Tracker
+
+_opening = threading.Lock()
+"""The jobs of a sweep share one background process, which the first of them starts."""
+
+
+class WeightsAndBiases(Tracker):
+    """It makes a run of its own, so one that the program has open is left alone."""
+
+    name = "wandb"
+    _run: Any
+
+    def open(self, run_id: str | None) -> str:
+        with _opening:
+            import wandb
+
+            self._run = wandb.init(
+                project=os.environ.get("WANDB_PROJECT", "evo"),
+                name=self.title,
+                id=run_id,
+                resume="allow" if run_id else None,
+                reinit="create_new",
+                dir=os.environ.get("WANDB_DIR", str(self.folder.path)),
+                settings=wandb.Settings(console="off", quiet=True),
+            )
+        self._run.config.update(self.config.to_tree(), allow_val_change=True)
+        self._run.define_metric("*", step_metric="generation")
+        return str(self._run.id)
+
+    def log(self, rows: Sequence[Cells]) -> None:
+        for generation, values in rows:
+            self._run.log({"generation": generation, **values})
+
+    def log_result(self, figures: Mapping[str, float]) -> None:
+        import wandb
+
+        self._run.summary.update(dict(figures))
+        champion = wandb.Artifact(f"champion-{self._run.id}", type="model")
+        champion.add_file(str(self.folder.best))
+        self._run.log_artifact(champion)
+
+    def close(self, ending: str) -> None:
+        self._run.finish(exit_code=1 if ending == "failed" else 0)
