@@ -148,6 +148,9 @@ def _walls(maze: Maze) -> tuple[Shape, ...]:
     runs = _runs(walls)
     for transposed_run in _runs({(y, x) for x, y in walls}):
         runs.append([(x, y) for y, x in transposed_run])
+    runs = [run for run in runs if len(run) > 1]
+    joined = {cell for run in runs for cell in run}
+    runs += [[cell] for cell in sorted(walls - joined)]
     strokes = [[_centre(run[0]), _centre(run[-1])] for run in runs]
 
     shapes: list[Shape] = []

@@ -32,6 +32,12 @@ export async function ask(question, fields = {}, signal = undefined) {
   }
 }
 
+/** Return whether the positions of a link's game are worked out in this browser, and so cost little. */
+export async function playsHere(link) {
+  const { file } = await findGame(linkFields(link));
+  return Boolean(file) && !failed.has(file);
+}
+
 async function askAboutLine(question, { link, ...asked }, signal, mayRetry = true) {
   const [fields, thread] = [linkFields(link), THREADS[question]];
   const game = await findGame(fields);
@@ -44,6 +50,7 @@ async function askAboutLine(question, { link, ...asked }, signal, mayRetry = tru
   try {
     const whole = { ...asked, game: { file: game.file, settings: game.live }, player, seed: line.seed, moves };
     const answer = await thread.ask(question, whole, signal);
+    if (question === "position") answer.shapes = JSON.parse(answer.shapes);
     return question === "line" ? playable(line, game, answer) : answer;
   } catch (error) {
     if (error.name === "AbortError") throw error;

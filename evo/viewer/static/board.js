@@ -53,7 +53,46 @@ function paintSprite(pen, { shapes, start, end, offset, scale, centre }, time) {
   pen.restore();
 }
 
+const isStill = ({ start, end, offset, scale }) => start <= 0 && end >= 1 && !offset[0] && !offset[1] && scale === 1;
+const areSame = (one, other) => one === other || (Array.isArray(one) && one.length === other?.length && one.every((part, place) => areSame(part, other[place])));
+
+/** A picture of the first shapes of a frame. Most of them stay from one frame to the next, and need no painting again. */
+class Backdrop {
+  #canvas = document.createElement("canvas");
+  #look = "";
+  #shapes = []; // Those in the picture.
+  #latest = [];
+
+  /** Paint a frame's background, and then some shapes, as far as possible from the picture. */
+  paint(pen, frame, shapes) {
+    const { width, height } = pen.canvas;
+    const look = [width, height, frame.width, frame.height, frame.background].join();
+    const sharedWith = (others) => {
+      if (shapes === this.#latest) return others.length; // The same move is still being shown.
+      const place = others.findIndex((shape, index) => !areSame(shape, shapes[index]));
+      return place < 0 ? others.length : place;
+    };
+    const own = this.#canvas.getContext("2d");
+    if (look !== this.#look || sharedWith(this.#shapes) < this.#shapes.length) {
+      Object.assign(this.#canvas, { width, height });
+      own.fillStyle = frame.background;
+      own.fillRect(0, 0, width, height);
+      own.scale(width / frame.width, height / frame.height);
+      [this.#look, this.#shapes] = [look, []];
+    }
+    // The picture takes in what has been the same twice running.
+    const lasting = shapes.slice(this.#shapes.length, sharedWith(this.#latest));
+    paintShapes(own, lasting);
+    [this.#shapes, this.#latest] = [this.#shapes.concat(lasting), shapes];
+    pen.resetTransform();
+    pen.drawImage(this.#canvas, 0, 0);
+    pen.setTransform(own.getTransform());
+    paintShapes(pen, shapes.slice(this.#shapes.length));
+  }
+}
+
 export class Board {
+  #backdrop = new Backdrop();
   #frame = null;
   #animation = 0;
 
@@ -116,11 +155,10 @@ export class Board {
 
   #paint(sprites = null, time = 1) {
     if (!this.#frame) return;
-    const { pen, width, height } = sharpen(this.canvas);
-    pen.fillStyle = this.#frame.background;
-    pen.fillRect(0, 0, width, height);
-    pen.scale(width / this.#frame.width, height / this.#frame.height);
-    if (sprites) for (const sprite of sprites) paintSprite(pen, sprite, time);
-    else paintShapes(pen, this.#frame.shapes);
+    const { pen } = sharpen(this.canvas);
+    if (!this.canvas.width || !this.canvas.height) return;
+    const scenery = sprites && isStill(sprites[0]) ? sprites[0].shapes : [];
+    this.#backdrop.paint(pen, this.#frame, sprites ? scenery : this.#frame.shapes);
+    for (const sprite of sprites ?? []) if (sprite.shapes !== scenery) paintSprite(pen, sprite, time);
   }
 }

@@ -1,10 +1,11 @@
 // The game on show: its settings, seed, moves and agent. It announces each change as an event.
-import { ask } from "./api.js";
+import { ask, playsHere } from "./api.js";
 import { clamp, figure } from "./dom.js";
 import { writeLink } from "./link.js";
 import { Tree } from "./tree.js";
 
 const GAMES_KEPT = 20;
+const MOST_FORESEEN = 4;
 const SCRUB_MS = 120; // Seeks that follow each other this fast are a scrub.
 
 export class Session extends EventTarget {
@@ -19,6 +20,7 @@ export class Session extends EventTarget {
   #seekTimes = [-Infinity, -Infinity];
   #left = []; // Earlier games with their branches, for when their links come back.
   #asked = { node: null, answer: null };
+  #foreseen = new Map(); // The answers for the positions one move on, by their links.
 
   constructor(maxMoves) {
     super();
@@ -100,11 +102,29 @@ export class Session extends EventTarget {
   /** Return the picture and the legal actions at the cursor. It is asked for only once. */
   position(motion = true) {
     if (this.#asked.node !== this.tree.node) {
-      const answer = ask("position", { link: this.linkTo(), motion });
+      const link = this.linkTo();
+      const answer = this.#foreseen.get(link) ?? ask("position", { link, motion });
+      this.#foreseen.clear();
       answer.catch(() => (this.#asked.node = null));
       this.#asked = { node: this.tree.node, answer };
     }
     return this.#asked.answer;
+  }
+
+  /** Work out where each legal move leads, so that a key in real time need not wait for that. */
+  async foresee() {
+    const { node } = this.tree;
+    const [{ legal }, isCheap] = await Promise.all([this.position(), playsHere(this.linkTo(0))]);
+    if (!isCheap || legal.filter(Boolean).length > MOST_FORESEEN) return;
+    // One at a time, so that a key never finds more than one of them in its way.
+    for (const move of legal.keys()) {
+      if (node !== this.tree.node) return;
+      const link = this.linkTo(undefined, [move]);
+      if (!legal[move] || this.#foreseen.has(link)) continue;
+      const answer = ask("position", { link, motion: true });
+      this.#foreseen.set(link, answer);
+      await answer.catch(() => this.#foreseen.delete(link));
+    }
   }
 
   #announce(kind) {

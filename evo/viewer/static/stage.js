@@ -50,6 +50,7 @@ export class Stage {
     this.board.ending.hidden = at.legal.includes(true);
     this.autoplay.transport.button.ariaDisabled = this.board.ending.hidden ? null : true;
     this.#showValues();
+    if (this.hands.realTime && this.session.game.realTime && (this.hands.running || !cursor)) this.session.foresee().catch(() => {});
   }
 
   async #advise(signal) {

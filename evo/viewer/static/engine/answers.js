@@ -27,18 +27,37 @@ export function forget() {
 /** Return a value of translated Python as plain data. */
 function plain(value) {
   if (typeof value === "bigint" || typeof value === "boolean") return Number(value);
-  return value === null || typeof value !== "object" ? value : Array.from(value, plain);
+  if (value === null || typeof value !== "object") return value;
+  const items = [];
+  for (const item of value) items.push(plain(item));
+  return items;
 }
 
-/** Return a frame or a sprite as evo/exports/reel.py does, and add its shapes to a list. */
-function reeled(picture, shapes) {
-  const fields = picture.kind.fields.map((field, place) => {
-    if (field !== "shapes") return [field, plain(picture[place])];
-    const first = shapes.length;
-    for (const shape of picture[place]) shapes.push([shape.kind.name, ...plain(shape)]);
-    return [field, [first, shapes.length - first]];
-  });
-  return Object.fromEntries(fields);
+/** Turns frames and sprites into data as evo/exports/reel.py does, with each distinct shape once. */
+class Reel {
+  #numbers = new Map();
+
+  /** The shapes, as JSON: text crosses to the page far faster than many small arrays do. */
+  get shapes() {
+    return `[${[...this.#numbers.keys()].join()}]`;
+  }
+
+  add(picture) {
+    const fields = picture.kind.fields.map((field, place) => [field, field === "shapes" ? this.#runs(picture[place]) : plain(picture[place])]);
+    return Object.fromEntries(fields);
+  }
+
+  #runs(shapes) {
+    const runs = [];
+    for (const shape of shapes) {
+      const text = JSON.stringify([shape.kind.name, ...plain(shape)]);
+      if (!this.#numbers.has(text)) this.#numbers.set(text, this.#numbers.size);
+      const number = this.#numbers.get(text);
+      if (runs.at(-2) + runs.at(-1) === number) runs[runs.length - 1]++;
+      else runs.push(number, 1);
+    }
+    return runs;
+  }
 }
 
 function plainValues(mind) {
@@ -72,12 +91,12 @@ export const answers = {
     if (isMoving) rules.goTo(seed, moves.subarray(0, -1));
     const before = rules.state;
     rules.goTo(seed, moves);
-    const [{ state }, legal, shapes] = [rules, rules.legal(), []];
+    const [{ state }, legal, reel] = [rules, rules.legal(), new Reel()];
     const sprites = isMoving ? program.motion(before, BigInt(moves.at(-1)), state, tables) : [];
     return {
-      frame: reeled(program.draw(state, tables), shapes),
-      motion: Array.from(sprites, (sprite) => reeled(sprite, shapes)),
-      shapes,
+      frame: reel.add(program.draw(state, tables)),
+      motion: Array.from(sprites, (sprite) => reel.add(sprite)),
+      shapes: reel.shapes,
       legal,
       ways: legal.map((_, action) => rules.way(action)),
       areas: legal.map((isLegal, action) => (isLegal && program.clickArea ? plain(program.clickArea(state, tables, BigInt(action))) : null)),

@@ -15,7 +15,8 @@ export function tuple(items) {
 
 export function named(kind, items, keywords = {}) {
   const made = tuple(items);
-  for (const field of kind.fields.slice(items.length)) {
+  for (let place = items.length; place < kind.fields.length; place++) {
+    const field = kind.fields[place];
     const source = Object.hasOwn(keywords, field) ? keywords : kind.defaults;
     made.push(Object.hasOwn(source, field) ? source[field] : fail(`${kind.name} needs its ${field}`));
   }
