@@ -63,7 +63,10 @@ def _plot(arguments: Arguments) -> int:
     results = find_results(arguments.paths)
     panel_key = find_panel_key(results, asked.panels) if asked.panels else None
     if asked.labels:
-        results = relabelled(results, asked.labels, panel_key)
+        results, plain = relabelled(results, asked.labels, panel_key), results
+        for old, new in zip(plain.groups, results.groups, strict=True):
+            if old.label != new.label:  # A list of names alone is easy to give in the wrong order.
+                say(f"{old.label} is shown as {new.label}")
     table = as_path(asked.table) if asked.table else None
     if table:
         require_table(table)

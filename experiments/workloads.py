@@ -5,6 +5,7 @@ Each population is trained for a few generations first, so that its episodes hav
 
 import functools
 import tempfile
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,7 @@ WORKLOADS: list[dict[str, object]] = [
 ]
 
 
-def trained(keys: dict[str, object]) -> tuple[Player, Array, Array]:
+def trained(keys: dict[str, Any]) -> tuple[Player, Array, Array]:
     """Return a player, its genomes, and the seeds of their next generation."""
     with tempfile.TemporaryDirectory() as scratch:
         run = evo.train(**keys, pop=200, generations=15, algo={"survivors": 0.05}, out=scratch)

@@ -139,6 +139,8 @@ def draw_comparison(
         for row in rows:
             count = row.panel_count if is_stacked else across
             _draw_row(panels[:count], results, row, x)
+            for axes in panels[1:count] if is_stacked else ():
+                axes.set_ylabel(panels[0].get_ylabel())
             panels = panels[count:]
         add_legend(figure, results, with_references=True, font_scale=fit_to_width(figure, width))
     return figure

@@ -1,7 +1,7 @@
 """Gives groups the names that a paper needs: `labels=`."""
 
 import dataclasses
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from evo.analysis.groups import Group, Reference, Results, as_typed
 from evo.analysis.panels import lines_of
@@ -80,9 +80,8 @@ def _renamed(row: Named, names: dict[str, str]) -> Named:
 def _with_words(row: Named, words: dict[str, str], label: str | None = None) -> Named:
     parts = [words.get(key, f"{key}={as_typed(value)}") for key, value in row.keys.items()]
     label = ", ".join(filter(None, parts)) if label is None else label
-    if isinstance(row, Group):
-        return dataclasses.replace(row, label=label, words=words, is_renamed=True)
-    return dataclasses.replace(row, label=label)
+    changes: dict[str, Any] = {"words": words, "is_renamed": True} if isinstance(row, Group) else {}
+    return dataclasses.replace(row, label=label, **changes)
 
 
 def _in_order(results: Results, names: list[str], panel_key: str | None) -> Results:

@@ -52,8 +52,9 @@ def short_names(results: Results) -> list[str]:
     """Return a short name for each group and reference. A long one gets a number instead."""
     names = []
     for group in results.groups:
-        values = ", ".join(as_typed(value) for value in group.keys.values())
-        names.append(group.label if group.is_renamed or not values else values)
+        words = [group.words.get(key, as_typed(value)) for key, value in group.keys.items()]
+        has_own_name = group.is_renamed and not group.words
+        names.append(group.label if has_own_name or not words else ", ".join(filter(None, words)))
     for reference in results.references:
         names.append(reference.label.removeprefix("agent="))
     return [

@@ -40,7 +40,7 @@ def to_bytes(weights: Weights) -> bytes:
     for name, (matrix, bias) in weights.layers.items():
         tensors[f"{name}.weight"] = np.ascontiguousarray(matrix.T, np.float32)
         tensors[f"{name}.bias"] = np.ascontiguousarray(bias, np.float32)
-    return save(tensors, {_META: json.dumps(weights.meta)})
+    return bytes(save(tensors, {_META: json.dumps(weights.meta)}))
 
 
 def read_weights(path: Path) -> Weights:
@@ -62,7 +62,7 @@ def read_weights(path: Path) -> Weights:
     for name in [name for name in names if name.endswith("weight") and tensors[name].ndim == 2]:
         stem = name.removesuffix("weight")
         matrix = tensors.pop(name)
-        has_bias = np.shape(tensors.get(f"{stem}bias")) == (len(matrix),)
+        has_bias = np.shape(tensors.get(f"{stem}bias", 0)) == (len(matrix),)
         bias = tensors.pop(f"{stem}bias") if has_bias else np.zeros(len(matrix))
         layers[stem.rstrip(".")] = Layer(matrix.T, bias)
     if tensors or not layers:

@@ -346,3 +346,16 @@ def test_a_problem_plays_a_runs_episodes_and_gives_policies():
     assert evo.evaluate("found.npz", episodes=2).seeds.size == 2
     with pytest.raises(evo.InputError, match="does not take pop"):
         evo.Problem(pop=10)
+
+
+@pytest.mark.slow
+def test_a_notebook_shows_a_bar_and_then_the_run(tmp_path):
+    import nbclient
+    import nbformat
+
+    cell = f"import evo; evo.train(**{SMALL}, generations=3, progress=True, out='<b> & co')"
+    book = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell)])
+    nbclient.NotebookClient(book, timeout=300).execute(cwd=tmp_path)
+    bar, card = (output.data["text/html"] for output in book.cells[0].outputs)
+    assert bar.startswith('<progress value="1.000"></progress> Test score')
+    assert "&lt;b&gt; &amp; co" in card and "Test score" in card and "data:image/png" in card

@@ -4,6 +4,7 @@ import logging
 import math
 import threading
 
+from evo.config.tree import Tree
 from evo.store import files
 from evo.store.checkpoint import Checkpoint
 from evo.store.history import History
@@ -73,7 +74,9 @@ class Courier(Listener):
     def _deliver(self) -> None:
         tracker = self._tracker
         goes_on = self._resumed and self._note.exists() and not tracker.starts_afresh
-        note = files.read_json(self._note, KIND) if goes_on else {"generation": 0, "columns": []}
+        note: Tree = {"generation": 0, "columns": []}
+        if goes_on:
+            note |= files.read_json(self._note, KIND)
         note["id"] = tracker.open(note.get("id"))
         try:
             is_last = False

@@ -9,6 +9,7 @@ export class Setup {
   // For each game, where it was left and with which agent.
   #links = new Map();
   #keys = new Map();
+  #listed = ""; // The agents in the list.
   #lost = null; // The entry that was playing when it went, until another is picked by hand.
 
   /** `open` starts the game of a link. `recalled` is the agent that played before a reload. */
@@ -131,6 +132,9 @@ export class Setup {
     this.catalogue.games.forEach(({ name }, index) => this.games.children[index].setAttribute("aria-pressed", name === game.name));
     const groups = Map.groupBy(this.#agentsOf(game), (entry) => entry.group);
     const option = (entry) => make("option", { value: entry.key, selected: entry.key === agent?.key }, entry.label);
+    const listed = JSON.stringify(this.#agentsOf(game).map(({ key, label, group }) => [key, label, group]));
+    if (listed === this.#listed) return; // Filling the list again would close it, if it is open.
+    this.#listed = listed;
     this.agent.replaceChildren(...[...groups].map(([label, entries]) => make("optgroup", { label }, ...entries.map(option))));
   }
 

@@ -72,7 +72,8 @@ export class Stage {
     const values = this.autoplay.values ?? (isCurrent ? this.#advice.values : null);
     const isDrawn = this.#shown.node === tree.node;
     // Until the board has caught up, the old bars stay: they belong to the old picture.
-    if (isDrawn || this.autoplay.running) this.bars.show(game.actions, this.#shown.ways, values, this.#shown.legal);
+    const legal = isDrawn || !values ? this.#shown.legal : values.map((value) => value !== null);
+    if (isDrawn || this.autoplay.running) this.bars.show(game.actions, this.#shown.ways, values, legal);
     const hints = values && isDrawn && this.hints.checked && !this.autoplay.running;
     const best = hints ? bestAction(values) : -1;
     this.board.point(this.#shown.ways[best]);

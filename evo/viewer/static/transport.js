@@ -13,10 +13,10 @@ const ICONS = {
 export class Speed {
   constructor(label, most = Infinity) {
     const steps = SPEEDS.filter((speed) => speed <= most).length;
-    this.slider = make("input", { type: "range", min: 0, max: steps - 1, "aria-label": label, title: label });
+    this.slider = make("input", { type: "range", min: 0, max: steps - 1, "aria-label": label });
     this.slider.addEventListener("input", () => (this.value = SPEEDS[this.slider.value]));
     this.rate = make("span", { class: "rate" });
-    this.element = make("label", { class: "speed" }, this.slider, this.rate);
+    this.element = make("label", { class: "speed" }, make("span", { class: "name" }, label), this.slider, this.rate);
   }
 
   get value() {
