@@ -84,7 +84,7 @@ def _run(arguments: Arguments) -> int:
         raise
     run = SavedRun(path)
     if not trained and _met_stop(run, config):
-        say("It has met its stop. To go on, give another or stop=null, and more generations.")
+        say("It has met its stop. To go on, give another, or stop=null.")
     elif not trained:
         say("It has used its budget, which counts from the start. Give a larger one to go on.")
     _print_summary(run, config)
@@ -157,11 +157,11 @@ def _print_summary(run: SavedRun, config: Config) -> None:
         say(caveat)
     pictures = " and ".join(f"{name}.png" for name in ["curves", *policy.pictures()])
     say(f"Saved in {run.path}; see {pictures} there\n\nNext:")
-    for line in _next_commands(run.path, config, totals["generations"]):
+    for line in _next_commands(run.path, config, totals["generations"], _met_stop(run, config)):
         say(f"  {line}")
 
 
-def _next_commands(path: Path, config: Config, generations: int) -> list[str]:
+def _next_commands(path: Path, config: Config, generations: int, met_stop: bool) -> list[str]:
     player = config.player
     words: list[str | Path] = [path, *code_words(player.sections(), player.code)]
     if player.game.draw:
@@ -176,7 +176,7 @@ def _next_commands(path: Path, config: Config, generations: int) -> list[str]:
     commands.append(command.command_line("plot", *words))
     out = command.path_setting("out", path / export_name)
     commands.append(command.command_line("export", *words, out))
-    longer = [f"generations={2 * generations}", *(["stop=null"] if config.stop else [])]
+    longer = [f"generations={2 * generations}", *(["stop=null"] if met_stop else [])]
     commands.append(_resume_command(path, config, *longer))
     return commands
 

@@ -103,7 +103,7 @@ def test_the_viewers_files_have_their_types_whatever_the_registry_says():
     for suffix in right:
         mimetypes.add_type("text/plain", suffix)
     new_server(mock.Mock())
-    assert {path.suffix: FileResponse(path).media_type for path in STATIC.iterdir()} == right
+    assert {path.suffix: FileResponse(path).media_type for path in STATIC.rglob("*.*")} == right
 
 
 @pytest.mark.parametrize(

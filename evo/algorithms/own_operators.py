@@ -35,14 +35,16 @@ class OwnOperator:
         self._name = f"algo.{role}={getattr(function, 'text', getattr(function, '__name__', ''))}"
         signature = inspect.signature(function)
         further = list(signature.parameters)[len(OPERATORS[role]) :]
-        self._keywords = {name: offered[name] for name in further if name in offered}
+        bound = getattr(getattr(function, "function", function), "keywords", {})  # By `partial`.
+        wanted = [name for name in further if name in offered and name not in bound]
+        self._keywords = {name: offered[name] for name in wanted}
         self._takes_rng_by_name = "rng" in further
         try:
             self._call(signature.bind, OPERATORS[role], None)
         except TypeError:
-            wanted = ", ".join([*OPERATORS[role], "rng"])
+            needed = ", ".join([*OPERATORS[role], "rng"])
             raise InputError(
-                f"{self._name} must take ({wanted}). It may also take any of {', '.join(offered)}."
+                f"{self._name} must take ({needed}). It may also take any of {', '.join(offered)}."
             ) from None
 
     def select(self, fitness: Array, count: int, rng: Generator) -> Array:

@@ -23,7 +23,8 @@ def relabelled(results: Results, text: str, panel_key: str | None = None) -> Res
     Raises:
         InputError: If the names do not fit, or two rows would have the same one.
     """
-    items = [_unquoted(item) for item in split_commas(_without_brackets(text))]
+    typed = [" ".join(item.split()) for item in split_commas(_without_brackets(text))]
+    items = [_unquoted(item) for item in typed]
     rows: list[Group | Reference] = [*results.groups, *results.references]
     known = {name for row in rows for name in _names_of(row)}
     pairs = [_pair(item, known) for item in items]
@@ -35,6 +36,8 @@ def relabelled(results: Results, text: str, panel_key: str | None = None) -> Res
         )
     elif any(pairs):
         raise _misfit(f"{shortened(items[pairs.index(None)])} renames nothing", rows)
+    elif stray := [item for item in typed if ":" in item and item == _unquoted(item)]:
+        raise _misfit(f"{shortened(stray[0])} renames nothing, or needs quotes", rows)
     else:
         renamed = _in_order(results, items, panel_key)
     labels = [row.label for row in renamed.groups] + [row.label for row in renamed.references]

@@ -59,6 +59,7 @@ def _latex(table: list[list[str]]) -> str:
 
 def _latex_text(text: str) -> str:
     escaped = "".join(_IN_LATEX.get(sign, sign) for sign in text)
+    escaped = re.sub(r"(?<!\S)-(?=\d)", "$-$", escaped)  # A minus sign is longer than a hyphen.
     return re.sub(r"-(?=-)", "-{}", escaped)  # Two would make a dash.
 
 

@@ -48,6 +48,8 @@ def train(
         raise InputError(f"callback must be a function, and got {shortened(repr(callback))}.")
     plan = plan_from_python(keys)
     path = folder_for(plan)
+    if callback:  # It may change the working folder.
+        path = path.absolute()
     with _displays(plan, progress) as displays:
         session = Session(plan, path, displays, is_watched=callback is not None)
         with contextlib.closing(session.generations(plan.launcher())) as checkpoints:
@@ -76,7 +78,7 @@ def iterate(*, progress: bool = False, **keys: Any) -> Generator[Generation, Non
         PlayError: If your own code raises an error or hangs as it plays.
     """
     plan = plan_from_python(keys)
-    path = folder_for(plan)
+    path = folder_for(plan).absolute()  # The loop may change the working folder.
 
     def generations() -> Generator[Generation, None, None]:
         with _displays(plan, progress) as displays:

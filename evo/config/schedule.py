@@ -102,7 +102,8 @@ def read_schedule(
             continue
         if typed.lower() not in by_lower_case:
             choices = suggest(PREFIX + typed, [PREFIX + key for key in targets])
-            message = f"{PREFIX}{shortened(typed)} cannot change during a run. {choices}"
+            problem = "cannot change during a run, or is no setting"
+            message = f"{PREFIX}{shortened(typed)} {problem}. {choices}"
             raise UnknownSettingError(message, [PREFIX + typed])
         key = by_lower_case[typed.lower()]
         formulas[key] = read(PREFIX + key, value)

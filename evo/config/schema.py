@@ -25,7 +25,7 @@ from evo.policies.base import Player
 from evo.rollout.seeds import MAX_EPISODES
 from games.contract import Array, FitnessFunction
 from games.errors import InputError, require_extra, shortened, suggest
-from games.settings import Configurable, setting
+from games.settings import Configurable, UnknownSettingError, setting
 
 MAX_ISLANDS = 1024
 
@@ -232,15 +232,21 @@ def _with_steering(config: Config, tree: Tree) -> Config:
         **number_targets("algo", algorithm, config.algorithm_settings),
         **number_targets("game", type(player.game), player.game.settings),
     }
+    asked = section(tree, "schedule") if is_set(tree.get("schedule")) else {}
     for name in algorithm.read_only_at_start:
         targets.pop(f"algo.{name}", None)
-    schedule = read_schedule(section(tree, "schedule"), targets, read)
+        if is_set(flatten(asked).get(f"algo.{name}")):
+            key, cause = f"schedule.algo.{name}", f"algo={algorithm.name} only starts from it"
+            raise UnknownSettingError(f"{key} cannot change during a run: {cause}.", [key])
+    schedule = read_schedule(asked, targets, read)
     foreseen = schedule.foreseen(run.generations)
     for values in foreseen[:1] + foreseen[-1:]:
         with_rules(player, part_of(values, "game"), "schedule.game.")
     most_episodes = max((values.get("episodes", 1) for values in foreseen), default=1)
     require_memory(run.pop, run.islands, most_episodes, player)
     stop = read("stop", tree["stop"]) if is_set(tree["stop"]) else None
+    if stop and not stop.columns:
+        raise InputError(f'stop={stop.text} uses no column. Write it as "stop=score_val >= 40".')
     return dataclasses.replace(config, stop=stop, schedule=schedule)
 
 
@@ -293,6 +299,8 @@ def refuse_unknown(tree: Tree, known: Iterable[str]) -> None:
                 raise InputError("Only evo.run takes --config-name.")
             nested = [name for name in flatten(tree) if name.endswith(f".{key}")]
             shown = [name for name in known if name != "sources"]
+            if key == "population" and "pop" in known:  # The nearest name is init_population.
+                nested = ["pop"]
             advice = f"Did you mean {nested[0]}?" if nested else suggest(key, shown)
             raise InputError(f"{shortened(key)} is not a setting. {advice}")
 

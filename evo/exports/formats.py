@@ -9,7 +9,6 @@ from evo.exports.onnx_model import to_onnx
 from evo.exports.picture import to_png
 from evo.exports.python_module import FIRST_LINE, to_python
 from evo.exports.replay_page import to_replay_page
-from evo.exports.sequential import sequential_of, to_safetensors
 from evo.plugins.allowed import AllowedCode
 from evo.plugins.named import NeedsCodeError
 from evo.store import files, weights
@@ -31,7 +30,7 @@ def require_exportable(policy: Policy, path: Path) -> None:
     if suffix in (".onnx", ".py"):
         meaning_of(policy)
     if suffix == weights.SUFFIX:
-        sequential_of(policy)
+        weights.layers_of(meaning_of(policy).graph)
     game = policy.player.game
     if suffix in _FRAMES:
         tables = policy.player.tables
@@ -57,7 +56,7 @@ def export(policy: Policy, path: Path, seed: int, frames: int | None, source: st
     """
     suffix = path.suffix.lower()
     remark = ""
-    if suffix in (".npz", ".json"):
+    if suffix in (".npz", ".json", weights.SUFFIX):
         policy.save(path)
         return remark
     if suffix in _FRAMES:
@@ -67,8 +66,6 @@ def export(policy: Policy, path: Path, seed: int, frames: int | None, source: st
     elif suffix == ".png":
         remark, frame = next(iter(policy.pictures().items()))
         content = to_png(frame)
-    elif suffix == weights.SUFFIX:
-        content = to_safetensors(policy)
     else:
         content = to_onnx(policy) if suffix == ".onnx" else to_python(policy).encode()
     with files.replacing(path) as file:

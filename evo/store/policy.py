@@ -123,7 +123,8 @@ class Policy:
         """Write a genome file.
 
         Args:
-            path: Where to write. It is JSON if the name ends in .json, and otherwise .npz.
+            path: Where to write. A name that ends in .json or .safetensors gives that format, and
+                any other .npz.
 
         Raises:
             InputError: If the file cannot be written.
@@ -131,6 +132,9 @@ class Policy:
         path = checked_path(path, "path")
         if path.suffix.lower() == ".json":
             files.write_json(path, {**self.meta, "genome": self.genome.tolist()})
+        elif weights.holds_weights(path):
+            layers = weights.layers_of(self.player.sight().net.graph_of(self.genome))
+            files.write_bytes(path, weights.to_bytes(weights.Weights(layers, self.meta)))
         else:
             files.write_archive(path, self.meta, {"genome": self.genome})
 

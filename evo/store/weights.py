@@ -11,6 +11,7 @@ import numpy as np
 
 from evo.config.tree import Tree
 from evo.nets.base import Layer
+from evo.nets.graph import ACTIVATIONS, Graph
 from games.errors import InputError, shortened
 
 SUFFIX = ".safetensors"
@@ -30,6 +31,23 @@ class Weights(NamedTuple):
 def holds_weights(path: Path) -> bool:
     """Return whether a path has the suffix of such a file."""
     return path.suffix.lower() == SUFFIX
+
+
+def layers_of(graph: Graph) -> dict[str, Layer]:
+    """Return a net's dense layers, by their places in a `torch.nn.Sequential`.
+
+    Raise InputError unless it is a chain of layers and activations.
+    """
+    nodes = graph.nodes()
+    for before, node in zip([graph.inputs, *nodes], nodes, strict=False):
+        is_a_module = node.operation == "dense" or node.operation in ACTIVATIONS
+        if graph.next_memory or node.sources != (before,) or not is_a_module:
+            raise InputError(
+                "This net is no plain chain of layers, so it cannot be a torch.nn.Sequential. "
+                "Export it as .onnx or .py."
+            )
+    dense = {place: node for place, node in enumerate(nodes) if node.operation == "dense"}
+    return {str(place): Layer(*node.parameters) for place, node in dense.items()}
 
 
 def to_bytes(weights: Weights) -> bytes:

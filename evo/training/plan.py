@@ -154,9 +154,11 @@ def as_resume(plan: Plan, folder: RunFolder, checkpoint: Checkpoint) -> Plan:
             _try_out(config, checkpoint)
     if refused:
         perhaps = f", perhaps with init={folder.path}" if folder.best.exists() else ""
+        is_about_test = all(change.startswith("test.") for change in refused)
+        test = f" To test its champion, run evo.eval on {folder.path}." if is_about_test else ""
         raise InputError(
             f"{folder.path} cannot go on with other settings: {'; '.join(refused)}. Only "
-            f"{', '.join(MAY_CHANGE)} may change. Start a new run instead{perhaps}."
+            f"{', '.join(MAY_CHANGE)} may change. Start a new run instead{perhaps}.{test}"
         )
     if checkpoint.rules_version != config.player.game.version:
         raise InputError(

@@ -102,6 +102,8 @@ class Session:
             stack.enter_context(closing(audience))
             audience.status(f"Starting {config.backend.name}")
             if plan.resumed and is_finished(config, folder, now):
+                for tracker in trackers:
+                    tracker.catch_up(SavedRun(folder.path))
                 return
             self.had_work = True
             backend = self._start(recorder, stack, launcher)

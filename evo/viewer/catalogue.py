@@ -17,7 +17,7 @@ from evo.store.run_folder import RunFolder
 from evo.viewer.lines import game_fields, shown_games
 from games.contract import Game
 from games.errors import InputError
-from games.hashing import digest
+from games.hashing import digest, is_own
 from games.registry import agents_of, all_games
 from games.replay import is_watchable
 
@@ -151,9 +151,12 @@ def game_to_json(game: Game) -> dict[str, Any]:
         for name, field in game.setting_fields().items()
         if isinstance(getattr(game, name), int | float)
     }
+    # A user's subclass of one of our games would otherwise have a second tab of the same name.
+    titled = next(kind for kind in type(game).__mro__ if "title" in vars(kind))
+    has_our_title = is_own(titled) and not is_own(type(game))
     return {
         "name": game.name,
-        "title": game.title or game.name,
+        "title": game.title if game.title and not has_our_title else game.name,
         "fields": game_fields(game),
         "actions": game.actions,
         "pace": game.moves_per_second,

@@ -151,5 +151,6 @@ def _threads() -> Iterator[ThreadPoolExecutor]:
 
 def _refusal(subject: str, reason: NotForBrowserError) -> InputError:
     return InputError(
-        f"{subject} cannot run in a browser: {reason}. Without out=, the server plays it."
+        f"{subject} cannot run in a browser: {reason}. "
+        "Without out=, the server plays it. docs/own-game.md says what a browser can run."
     )

@@ -17,6 +17,8 @@ from evo.web.kits import Kit, game_kit, player_kit
 from games.coach import Coach
 from games.contract import Game
 from games.errors import InputError
+from games.hashing import is_own
+from games.replay import opening, picture
 from games.settings import expected_value
 
 
@@ -38,7 +40,11 @@ class Supply:
 
     def edition(self, game: Game) -> Tree:
         """Return what the page needs to play a game, with any values of its live settings."""
-        return describe_edition(game, self._game_kit(game))
+        kit = self._game_kit(game)
+        if not is_own(type(game)):  # A drawing that always fails then does so here, in Python.
+            tables = game.tables()
+            picture(game, tables, opening(game, tables, 0))
+        return describe_edition(game, kit)
 
     def player(self, policy: Policy, coach: Coach | None = None) -> Tree:
         """Return the names of a policy's kit and genome, and the game settings that they need."""

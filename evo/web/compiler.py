@@ -20,18 +20,21 @@ from games.errors import InputError
 _TRIPLE = "wasm32-unknown-unknown"
 _FEATURES = "+simd128,+nontrapping-fptoint,+bulk-memory,+sign-ext,-reference-types"
 _ENTRY = "obey"
+_ERROR_TO_PYTHON = re.compile(r'^(define [^\n]*@"?__excinfo_unwrap_args[^\n]*{)$.*?^}', re.M | re.S)
+"""A function that makes a kernel's error into a Python object. Only Python would call it."""
 _PROVIDED = {
     *("acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "cos", "cosh", "exp"),
     *("exp2", "expm1", "fmod", "hypot", "log", "log10", "log1p", "log2", "pow", "sin", "sinh"),
     *("tan", "tanh", "ldexp"),
 }
 """The C functions that `static/engine/imports.js` has, also with an f for float32."""
-_ALLOCATION = {
+_FOR_ARRAYS = {
     "NRT_MemInfo_alloc",
     "NRT_MemInfo_alloc_aligned",
     "NRT_MemInfo_call_dtor",
     "NRT_Allocate",
     "NRT_Free",
+    "numba_attempt_nocopy_reshape",
 }
 
 
@@ -46,6 +49,7 @@ def compile_code(code: str, name: str) -> bytes:
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     machine = llvm.Target.from_triple(_TRIPLE).create_target_machine(features=_FEATURES, opt=2)
+    code = _ERROR_TO_PYTHON.sub(r"\1\n  unreachable\n}", code)
     module = llvm.parse_assembly(_exported(with_exact_fused_adds(code), name))
     module.triple, module.data_layout = _TRIPLE, str(machine.target_data)
     for definition in (*module.functions, *module.global_variables):
@@ -81,13 +85,13 @@ def _require_complete(module: llvm.ModuleRef) -> None:
     needed = {function.name for function in module.functions if function.is_declaration}
     missing = [
         name
-        for name in sorted(needed - _ALLOCATION)
+        for name in sorted(needed - _FOR_ARRAYS)
         if not name.startswith("llvm.") and not {name, name.removesuffix("f")} & _PROVIDED
     ]
     if missing:
         raise InputError(
-            f"a kernel needs a part of Numba that only Python has ({missing[0]}). Do without "
-            "lists, dicts, text, print and np.random in kernels"
+            f"a kernel needs a part of Numba that only Python has ({', '.join(missing[:3])}). "
+            "Do without lists, dicts, text, print and np.random in kernels"
         )
 
 

@@ -29,7 +29,7 @@ def labels_of(study, text, panel_key=None):
 
 
 def test_labels_rename_by_order_by_label_or_by_value(study):
-    assert labels_of(study, "[A, B,'C, D',E: e]") == ["A", "B", "C, D", "E: e"]
+    assert labels_of(study, "[A, B,'C, D','E: e']") == ["A", "B", "C, D", "E: e"]
     assert labels_of(study, "[0.1:Small,fitness=steps:Long]") == [
         *("Small, fitness=squared", "Small, Long"),
         *("algo.sigma=0.3, fitness=squared", "algo.sigma=0.3, Long"),
@@ -82,6 +82,7 @@ def test_tables_keep_a_users_text_as_text(study):
         ("labels=[A,B]", "it has 2 names"),
         ("labels=[A,A,B,C]", "a name of its own"),
         ("labels=[steps:Long,sqared:S]", "sqared:S renames nothing"),
+        ("labels=[a:A,b:B,c:C,d:D]", "a:A renames nothing"),
         ("panels=seed", "no key in which the groups differ"),
         ("table=results.csv", "must end in"),
         ("table=paper.tex", "is no earlier table"),

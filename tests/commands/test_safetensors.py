@@ -36,6 +36,8 @@ def test_an_export_has_pytorchs_names_and_opens_again(small_run, capsys):
     rows = np.random.default_rng(0).normal(size=(9, 25))
     found = as_pytorch_would(load_file("it's.safetensors"), "02468", rows, lambda x: x.clip(0))
     assert found == pytest.approx(small_run.best.forward(rows), abs=1e-4)
+    small_run.best.save("saved.safetensors")
+    assert Path("saved.safetensors").read_bytes() == Path("it's.safetensors").read_bytes()
     keys = SMALL | {"generations": 2}
     assert outcome(evo.train(**keys, init="it's.safetensors")) == outcome(
         evo.train(**keys, init=small_run)

@@ -201,7 +201,26 @@ def numpy_functions(a, b, x, r):
     return [places, totals, tests, each, list(np.ndenumerate(grid))]
 
 
+def selections(a, b, x, r):
+    grid = r.grid
+    found = np.argwhere(grid == a)  # It is often empty.
+    rows, columns = found.T
+    picked = [grid[rows, columns], grid[np.where(grid > a)], grid[grid[:, 0] == a].shape]
+    shaped = [found[:, 0], (found + 0.5)[:, 1], found[found[:, 0] > 0].shape, ~(grid[0, 0] == a)]
+    limits = [np.maximum(grid, a), np.minimum(a, b), np.clip(a, 0, None), np.clip(a, None, 1)]
+    return [picked, shaped, limits, np.where(grid > 0, a, b), (grid * x).astype(int)]
+
+
+BACK, FRONT = [], []
+
+
+def equal_lists_stay_apart(a, b, x, r):
+    BACK.append(a)
+    return [len(FRONT), BACK.pop(-a * 0 - 1)]
+
+
 SAMPLES = [
+    *(selections, equal_lists_stay_apart),
     *(whole_numbers, bits, floats, maths, comparisons, formats, texts, lists, tables, iteration),
     *(a_constant_list_is_new_each_time, control, objects, records, arrays, numpy_functions),
 ]

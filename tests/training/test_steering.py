@@ -1,5 +1,6 @@
 """`iterate`, callbacks, `stop`, schedules, `init_population` and own operators."""
 
+import functools
 import math
 import textwrap
 from pathlib import Path
@@ -140,6 +141,22 @@ def test_a_callback_ends_a_run_as_a_limit_would():
     )
 
 
+def test_a_loop_may_change_the_working_folder(tmp_path, monkeypatch):
+    Path("other").mkdir()
+    for _ in evo.iterate(**SMALL, generations=2, out="run"):
+        monkeypatch.chdir(tmp_path / "other")
+    assert evo.Run(tmp_path / "run").summary and not Path("run").exists()
+
+
+def test_a_value_that_is_bound_to_an_operator_stays():
+    def shift(genomes, rng, sigma):
+        return np.full_like(genomes, sigma)
+
+    keys = {"generations": 2, "algo.mutation": functools.partial(shift, sigma=7)}
+    _, second = evo.iterate(**SMALL, **keys)
+    assert (second.genomes[-1] == 7).all()
+
+
 def test_an_error_in_a_callback_keeps_the_checkpoint():
     with pytest.raises(ZeroDivisionError):
         evo.train(**SMALL, generations=5, out="run", callback=lambda one: 1 / (one.index - 2))
@@ -164,6 +181,7 @@ def test_stop_ends_a_run_at_the_first_row_that_meets_it(islands, capsys):
         "stop",
         f"steps_val >= {goal}",
     )
+    assert stopped.config["generations"] == 30  # Another seed may need them all.
     assert run.main(["resume=run", "generations=40", "backend=local"]) == 0
     assert "It has met its stop" in capsys.readouterr().out
     longer = evo.train(resume="run", generations=12, stop=None)
@@ -241,6 +259,7 @@ def test_a_schedule_reads_the_latest_value_of_a_column():
         ({"schedule": "3"}, "Write schedule.KEY=VALUE"),
         ({"stop": "__import__('os')"}, "is not a function"),
         ({"stop": "score >= 3"}, "score is not a column of the history"),
+        ({"stop": 40}, "uses no column"),
         ({"init_population": True}, "needs init=RUN"),
         ({"init_population": True, "algo": "es"}, "keeps no population"),
         ({"algo.mutation": "ops.py:nothing"}, "algo.mutation=ops.py:nothing"),

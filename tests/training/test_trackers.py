@@ -101,8 +101,17 @@ def test_wandb_has_one_run_with_the_config_the_history_and_the_champion():
 def test_a_tracker_that_fails_or_hangs_ends_no_training(monkeypatch, caplog):
     expected = outcome(evo.train(**SMALL, generations=3))
     monkeypatch.setattr(TensorBoard, "log", lambda *_: 1 / 0)
-    assert outcome(evo.train(**SMALL, generations=3, log="tensorboard")) == expected
+    assert outcome(evo.train(**SMALL, generations=3, log="tensorboard", out="run")) == expected
     assert "log=tensorboard has failed (ZeroDivisionError" in caplog.text
+
+    sent = []
+    monkeypatch.setattr(TensorBoard, "log", lambda _, rows: sent.extend(rows))
+    for _ in range(2):  # The finished run is caught up on, once.
+        evo.train(resume="run")
+        assert [(row.generation, "test_score" in row.values) for row in sent][:3] == [
+            (generation, False) for generation in range(3)
+        ]
+        assert len(sent) == 4
 
     released = threading.Event()
     monkeypatch.setattr(courier, "PATIENCE_SECONDS", 0.01)

@@ -143,7 +143,7 @@ def test_tensorboard_has_each_generation_once_after_a_resume():
     evo.train(**SMALL, generations=3, out="run")
     evo.train(resume="run", generations=4, tensorboard=True)
     history = evo.train(resume="run", generations=8).history
-    (file,) = Path("run/tensorboard").iterdir()
+    (file,) = Path("run/tensorboard").glob("events.*")
     data, logged = file.read_bytes(), {"score_mean": [], "score_val": []}
     while data:  # Each record: its length, a checksum, the event, a checksum.
         size = int.from_bytes(data[:8], "little")

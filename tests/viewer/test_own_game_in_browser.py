@@ -66,7 +66,7 @@ class Drops(games.Game):
         state.score += tables.prize * (action == state.wanted)
         state.wanted = games.random_below(state, 9)
         state.steps += 1
-        return not state.grid[0].all()
+        return not state.grid.reshape(3, 18)[0, :9].all()
 
     @games.kernel
     def measure(state, tables, out):
@@ -112,6 +112,7 @@ def test_its_site_plays_as_python_does(visit, net):
             expected = json.loads(json.dumps(getattr(answers, question)(Question(**asked))))
             assert view(viewer.page.evaluate(ASK, [question, asked])) == roughly(view(expected))
 
+        expect(viewer.page.get_by_label("depth", exact=True)).to_be_disabled()
         viewer.page.evaluate("location.hash = '#game=drops&game.depth=5&s=1'")
         expect(viewer.page.get_by_role("alert")).to_contain_text("with that game.depth")
 
@@ -119,6 +120,14 @@ def test_its_site_plays_as_python_does(visit, net):
 def test_a_game_in_plain_python_is_refused_with_the_reason(capsys):
     assert watch.main([f"game={write_flappy()}", "out=site"]) == 2
     assert "these are plain Python: `reset`, `step`" in capsys.readouterr().err
+    assert not Path("site").exists()
+
+
+@pytest.mark.slow
+def test_a_drawing_that_always_fails_makes_no_site():
+    write_drops("games.Text", "games.Txet")
+    with pytest.raises(AttributeError, match="Txet"):
+        watch.main([f"game={GAME}", "out=site"])
     assert not Path("site").exists()
 
 
@@ -142,7 +151,7 @@ def test_other_refusals_name_their_cause(capsys, old, new, words):
 
 @pytest.mark.parametrize(
     "drawn",
-    ["np.argwhere(np.flip(state.grid))", "np.argwhere(state.grid[None][0])"],
+    ["np.argwhere(np.flip(state.grid))", "np.argwhere(state.grid > len(f'{state.steps:=1}') - 1)"],
     ids=["refused", "fails in the page"],
 )
 def test_the_server_plays_what_the_browser_cannot(visit, drawn):

@@ -120,6 +120,16 @@ def test_the_served_page_asks_the_server_about_no_position(visit):
     assert questions == {"catalogue", "edition", "player", "coach"}
 
 
+def test_a_maze_of_your_own_needs_no_house(visit):
+    Path("maze.txt").write_text("#########\n#o..G...#\n#.##.##.#\n#...P..o#\n#########\n")
+    assert watch.main(["game=pacman", "game.maze=maze.txt", "out=site"]) == 0
+    with hosting(Path("site")) as address:
+        viewer = visit(address)
+        viewer.at(0)
+        viewer.press("a")
+        assert viewer.at(1).game.layout.width == 9
+
+
 def _files_in(folder):
     return [path.relative_to(folder) for path in folder.rglob("*")]
 

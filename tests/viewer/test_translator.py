@@ -1,5 +1,6 @@
 """Python that is translated for the browser gives what it gives in Python, or is refused."""
 
+import random
 import re
 from fractions import Fraction
 from pathlib import Path
@@ -80,6 +81,11 @@ def with_try(state):
         return None
 
 
+def with_an_object_that_changes(state):
+    sky = random.Random(1)
+    return [sky.random() for _ in state]
+
+
 def with_a_side_effect(state):
     SAMPLES.sort(key=id) if not SAMPLES else None
     return state
@@ -91,7 +97,12 @@ def with_a_side_effect(state):
         (lambda state: np.linalg.norm(state), "np.linalg.norm(state)"),
         (lambda state: state.sum(axis=0), "state.sum(axis=0)"),
         (lambda state: np.max(state, 1), "np.max(state, 1)"),
-        (lambda state: state.astype(int), "state.astype(int)"),
+        (lambda state: state.cumsum(), "state.cumsum()"),
+        (lambda state: state[None], "None"),
+        (lambda state: FUSED % state, "FUSED % state"),
+        (lambda state: state + random.random(), "random.random()"),
+        (lambda state: python_samples.helper(state, thrid=1), "python_samples.helper("),
+        (with_an_object_that_changes, "random.Random(1)"),
         (lambda state: state.real, "state.real"),
         (lambda state: Path(state), "Path(state)"),
         (lambda state: re.escape(state), "re.escape(state)"),

@@ -109,6 +109,9 @@ class Recorder(Listener):
             files.write_text(table, history.to_csv())
         # With the generation that a time limit reached, the file repeats the run on any machine.
         reached = {"generations": final.generations, "minutes": None, "steps": None}
+        stop = self._config.stop
+        if stop and outcome.stopped_by == "stop" and "seconds" not in stop.columns:
+            reached = {}  # That repeats by itself, and another seed may need the whole budget.
         files.write_text(folder.config, to_yaml(self._config.to_tree() | reached))
 
         summary = summary_of(self._config, outcome)

@@ -2,7 +2,6 @@
 
 from evo.config.schema import Config
 from evo.store.run_folder import RunFolder
-from evo.training.listeners.base import Listener
 from evo.training.trackers.base import Tracker
 from evo.training.trackers.courier import Courier
 from evo.training.trackers.mlflow import MLflow
@@ -14,6 +13,6 @@ _TRACKERS: dict[str, type[Tracker]] = {
 }
 
 
-def trackers_of(config: Config, folder: RunFolder, resumed: bool) -> list[Listener]:
+def trackers_of(config: Config, folder: RunFolder, resumed: bool) -> list[Courier]:
     """Return a listener for each tracker that a config asks for."""
     return [Courier(_TRACKERS[name](config, folder), resumed) for name in config.trackers]

@@ -1,16 +1,19 @@
 """Takes a run's news to a tracker, in a thread of its own. So no tracker can hold up a run."""
 
+import contextlib
 import logging
 import math
 import threading
+from typing import Any
 
 from evo.config.tree import Tree
 from evo.store import files
 from evo.store.checkpoint import Checkpoint
 from evo.store.history import History
+from evo.store.saved_run import SavedRun
 from evo.training.listeners.base import Listener, Outcome
 from evo.training.trackers.base import Cells, Tracker
-from games.errors import shortened
+from games.errors import InputError, shortened
 
 KIND = "tracked run"
 SEND_SECONDS = 2.0
@@ -41,13 +44,15 @@ class Courier(Listener):
         self._start()
 
     def finish(self, outcome: Outcome) -> None:
-        self._history = outcome.final.history
-        result = outcome.test.to_tree() if outcome.test else {}
-        names = {"score": "test_score", "low": "test_score_low", "high": "test_score_high"}
-        figures = {name: result.get(key) for key, name in names.items()}
-        self._figures = {name: value for name, value in figures.items() if value is not None}
-        self._ending = "finished"
-        self._start()
+        self._send_result(outcome.final.history, outcome.test.to_tree() if outcome.test else {})
+
+    def catch_up(self, run: SavedRun) -> None:
+        """Send a finished run, unless the tracker has it whole."""
+        with contextlib.suppress(InputError):
+            if files.read_json(self._note, KIND).get("is_whole"):
+                return
+        rows: Any = run.history.to_dict("records")
+        self._send_result(History().extended(rows), (run.summary or {}).get("test") or {})
 
     def fail(self, error: BaseException) -> None:
         self._ending = "failed" if isinstance(error, Exception) else "stopped"
@@ -60,6 +65,14 @@ class Courier(Listener):
             )
         if self._thread.is_alive():
             self._warn("it does not answer")
+
+    def _send_result(self, history: History, test: Tree) -> None:
+        self._history = history
+        names = {"score": "test_score", "low": "test_score_low", "high": "test_score_high"}
+        figures = {name: test.get(key) for key, name in names.items()}
+        self._figures = {name: value for name, value in figures.items() if value is not None}
+        self._ending = "finished"
+        self._start()
 
     def _start(self) -> None:
         if self._thread.ident is None:
@@ -77,28 +90,34 @@ class Courier(Listener):
         note: Tree = {"generation": 0, "columns": []}
         if goes_on:
             note |= files.read_json(self._note, KIND)
-        note["id"] = tracker.open(note.get("id"))
+        note |= {"id": tracker.open(note.get("id")), "is_whole": False}
         try:
-            is_last = False
-            while True:
-                if rows := _rows_after(self._history, note["generation"], note["columns"]):
-                    tracker.log(rows)
-                    last = rows[-1]
-                    earlier = note["columns"] if last.generation == note["generation"] else []
-                    note |= {"generation": last.generation, "columns": [*earlier, *last.values]}
-                    if not tracker.starts_afresh:
-                        files.write_json(self._note, files.stamp(KIND, note))
-                if is_last:
-                    break
-                is_last = self._is_over.wait(SEND_SECONDS)
+            self._send_rows(note)
+            while not self._is_over.wait(SEND_SECONDS):
+                self._send_rows(note)
+            self._send_rows(note)
             if self._figures is not None:
                 tracker.log_result(self._figures)
+                self._save(note | {"is_whole": True})
         finally:
             tracker.close(self._ending)
 
+    def _send_rows(self, note: Tree) -> None:
+        """Send all that the note does not have, and bring it up to date."""
+        if rows := _rows_after(self._history, note["generation"], note["columns"]):
+            self._tracker.log(rows)
+            last = rows[-1]
+            earlier = note["columns"] if last.generation == note["generation"] else []
+            note |= {"generation": last.generation, "columns": [*earlier, *last.values]}
+            self._save(note)
+
+    def _save(self, note: Tree) -> None:
+        files.write_json(self._note, files.stamp(KIND, note))
+
     def _warn(self, reason: str) -> None:
         logging.getLogger("evo").warning(
-            f"log={self._tracker.name} has failed ({reason}). The run does without it."
+            f"log={self._tracker.name} has failed ({reason}). The run does without it. "
+            "A resume sends what it has missed."
         )
 
 

@@ -112,7 +112,7 @@ export class Board {
     cancelAnimationFrame(this.#animation);
     this.#frame = frame;
     this.element.style.setProperty("--ratio", frame.width / frame.height);
-    this.caption.replaceChildren(...frame.caption.split(/\s{2,}/).map((part) => make("span", {}, `${part} `)));
+    this.caption.replaceChildren(...String(frame.caption).split(/\s{2,}/).map((part) => make("span", {}, `${part} `)));
     this.canvas.setAttribute("aria-label", `The board: ${frame.caption}`);
     const began = performance.now();
     const advance = () => {

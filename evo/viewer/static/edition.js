@@ -1,5 +1,6 @@
 // Tells whether a link's settings fit an edition of a game, as `describe_edition` of evo/viewer/supply.py gives it.
 import { text } from "./engine/python/text.js";
+import site from "./site.js";
 
 const PREFIX = "game.";
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
@@ -27,6 +28,7 @@ export function fit(edition, fields) {
       const isSame = wanted === setting.text || (NUMBER.test(wanted) && Number(wanted) === Number(setting.text));
       if (!isSame) throw new Error(`This site cannot play ${json.title} with that ${PREFIX}${name}. Open the link with python -m evo.watch.`);
       texts[name] = setting.text;
+      if (site && json.settings[name]) json.settings[name].isFixed = true;
       continue;
     }
     const value = (json.settings[name].value = readNumber(name, wanted, setting, json.settings[name]));

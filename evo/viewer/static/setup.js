@@ -142,8 +142,8 @@ export class Setup {
     const { game, seed } = this.session;
     document.title = `${game.title} · evo`;
     this.seed.value = seed;
-    const fields = Object.entries(game.settings).map(([name, { value }]) =>
-      make("label", {}, name.replaceAll("_", " "), make("input", { name: `game.${name}`, value, inputmode: "decimal" })),
+    const fields = Object.entries(game.settings).map(([name, { value, isFixed = false }]) =>
+      make("label", {}, name.replaceAll("_", " "), make("input", { name: `game.${name}`, value, inputmode: "decimal", disabled: isFixed })),
     );
     this.settings.replaceChildren(...fields, make("button", {}, "Start over"));
     this.settings.closest("details").hidden = !fields.length;

@@ -58,7 +58,12 @@ class Expressions:
             value = UNKNOWN if isinstance(node, ast.Lambda | ast.Starred) else scope.evaluate(node)
         except (Exception, LiveSetting):
             return UNKNOWN
-        return UNKNOWN if value is UNKNOWN or self._values.can_send(value) else value
+        if value is UNKNOWN or self._values.can_send(value):
+            return UNKNOWN
+        is_new = isinstance(node, ast.Call) and scope.evaluate(node) is not value
+        if is_new and not _is_frozen(value):  # The page would have one for all calls, as it is now.
+            raise scope.refusal(node)
+        return value
 
     def items(self, nodes: list[ast.expr], scope: Scope) -> str:
         """Return the code for an array of expressions, of which some may have a star."""
@@ -99,6 +104,8 @@ class Expressions:
             ends = (node.lower, node.upper, node.step)
             codes = ["null" if end is None else self.code(end, scope) for end in ends]
             return f"py.slice({', '.join(codes)})"
+        if isinstance(node, ast.Constant) and node.value in (None, ...):  # A new axis, or all.
+            raise scope.refusal(node, "which a browser cannot use as an index")
         if isinstance(node, ast.Tuple):
             return f"py.tuple([{', '.join(self.index(one, scope) for one in node.elts)}])"
         return self.code(node, scope)
@@ -106,11 +113,15 @@ class Expressions:
     def _known(self, value: Any, node: ast.expr, scope: Scope) -> str:
         exists_already = isinstance(node, ast.Name | ast.Attribute)
         try:
-            return self._values.shared(value) if exists_already else self._values.fresh(value)
+            code = self._values.shared(value) if exists_already else self._values.fresh(value)
         except OpaqueError:
             if function := self._calls.reference(value):
                 return function
             raise scope.refusal(node) from None
+        has_call = not exists_already and any(isinstance(one, ast.Call) for one in ast.walk(node))
+        if has_call and self._values.fresh(scope.evaluate(node)) != code:
+            raise scope.refusal(node, "which gives another value each time")
+        return code
 
     def _by_parts(self, node: ast.expr, scope: Scope) -> str:
         code = functools.partial(self.code, scope=scope)
@@ -119,7 +130,7 @@ class Expressions:
                 return variable(name)
             case ast.NamedExpr(ast.Name(name), value):
                 return f"({variable(name)} = {code(value)})"
-            case ast.BinOp(left, operator, right) if not _is_unknown(left, operator):
+            case ast.BinOp(left, operator, right) if self._can_work_out(left, operator, scope):
                 return f"py.operators.{type(operator).__name__}({code(left)}, {code(right)})"
             case ast.UnaryOp(operator, operand):
                 return f"py.operators.{type(operator).__name__}({code(operand)})"
@@ -204,7 +215,8 @@ class Expressions:
     def _attribute(self, node: ast.Attribute, scope: Scope) -> str:
         owner = self.opaque(node.value, scope)
         if owner is UNKNOWN:
-            self.attributes.setdefault(node.attr, scope.refusal(node))
+            reason = "which is no field of a record or a named tuple"
+            self.attributes.setdefault(node.attr, scope.refusal(node, reason))
             return f"py.attribute({self.code(node.value, scope)}, {json.dumps(node.attr)})"
         # Reading it has met a live setting. So it is one, or a property that reads one.
         member = inspect.getattr_static(owner, node.attr, None)
@@ -219,8 +231,14 @@ class Expressions:
                 return f"settings[{json.dumps(node.attr)}]"
         raise scope.refusal(node)
 
+    def _can_work_out(self, left: ast.expr, operator: ast.operator, scope: Scope) -> bool:
+        """Return False for a product of matrices, and for a text that is formatted with `%`."""
+        if isinstance(operator, ast.Mod):
+            return not self.code(left, scope).startswith('"')
+        return not isinstance(operator, ast.MatMult)
 
-def _is_unknown(left: ast.expr, operator: ast.operator) -> bool:
-    """Return whether an operation is a product of matrices, or formats a text with `%`."""
-    is_text = isinstance(left, ast.Constant) and isinstance(left.value, str)
-    return isinstance(operator, ast.MatMult) or (is_text and isinstance(operator, ast.Mod))
+
+def _is_frozen(value: Any) -> bool:
+    """Return whether an object is known to stay as it is."""
+    is_frozen_dataclass = getattr(getattr(value, "__dataclass_params__", None), "frozen", False)
+    return is_frozen_dataclass or isinstance(value, super)

@@ -39,7 +39,8 @@ _NUMPY = {
     **_taking(1, "abs all any argmax argmin argwhere array count_nonzero"),
     **_taking(1, "cos flatnonzero isnan max min ndenumerate nonzero sin"),
     **_taking(1, "float32 float64 int64 sqrt sum uint64"),
-    "clip": Takes(3),
+    **_taking(2, "maximum minimum"),
+    **_taking(3, "clip where"),
 }
 
 FUNCTIONS: dict[Any, tuple[str, Takes]] = {
@@ -57,7 +58,7 @@ METHODS = {
     **_taking(0, "all any argmax argmin flatten item max mean min"),
     **_taking(0, "nonzero ravel sum tolist bit_count bit_length copy"),
     **_taking(0, "capitalize items keys lower reverse strip upper values"),
-    **_taking(1, "add append count discard extend index join pop"),
+    **_taking(1, "add append astype count discard extend index join pop"),
     **_taking(2, "get insert setdefault"),
     "reshape": Takes(),
     "sort": Takes(0, ("key", "reverse")),

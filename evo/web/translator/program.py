@@ -116,6 +116,11 @@ class Program:
             arguments = self._expressions.items(node.args, scope)
             return f"{self._function(function, built_in)}(...{arguments})"
 
+        try:
+            keywords = {str(keyword.arg): keyword for keyword in node.keywords}
+            inspect.signature(function, follow_wrapped=False).bind(*owners, *node.args, **keywords)
+        except TypeError as error:
+            raise scope.refusal(node, f"whose arguments do not fit ({error})") from None
         given = dict(zip(names[len(owners) :], node.args, strict=False))
         given |= {str(keyword.arg): keyword.value for keyword in node.keywords}
         for name, argument in given.items():
@@ -141,6 +146,9 @@ class Program:
         varying = [name for name in parameters if name not in built_in]
         known = _surroundings(function, built_in) | built_in
         scope = Scope(function.__code__.co_filename, known, set(varying))
+        for value in known.values():  # Code for a case that never comes may use their fields.
+            if isinstance(value, type) and issubclass(value, tuple):
+                self.values.field_names.update(getattr(value, "_fields", ()))
         if definition.args.vararg or definition.args.kwarg:
             raise scope.refusal(definition)
         try:

@@ -35,10 +35,12 @@ class Scope:
         """Return the file and the line of a node."""
         return f"{Path(self.file).name}:{node.lineno}"
 
-    def refusal(self, node: ast.expr | ast.stmt) -> UntranslatableError:
+    def refusal(
+        self, node: ast.expr | ast.stmt, reason: str = "which a browser cannot run"
+    ) -> UntranslatableError:
         """Return the error for a node that cannot be translated."""
         words = shortened(ast.unparse(node).splitlines()[0])
-        return UntranslatableError(f"{self.place(node)} has `{words}`, which a browser cannot run")
+        return UntranslatableError(f"{self.place(node)} has `{words}`, {reason}")
 
 
 def variable(name: str) -> str:

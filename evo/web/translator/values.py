@@ -30,11 +30,18 @@ class Values:
         self.field_names: set[str] = set()
         """The fields of all records and named tuples that the program can meet."""
         self._files = files
+        self._changeable: list[Any] = []
 
     def shared(self, value: Any) -> str:
         """Return code that gives the same object each time that it runs."""
         code = self.fresh(value)
-        return self._constant(code) if code.startswith(("py.", "[")) else code
+        if not code.startswith(("py.", "[")):
+            return code
+        # Two that are equal now may be changed apart, so each object gets a constant of its own.
+        if not any(value is other for other in self._changeable):
+            self._changeable.append(value)
+        number = next(place for place, other in enumerate(self._changeable) if value is other)
+        return self._constant(f"/* {number} */ {code}")
 
     def fresh(self, value: Any) -> str:
         """Return code that gives an object which may be changed. Raise OpaqueError if none can."""

@@ -19,6 +19,7 @@ export function importsOf(module, memory, stackTop, reserve) {
     __stack_pointer: new WebAssembly.Global({ value: "i32", mutable: true }, stackTop),
     __indirect_function_table: new WebAssembly.Table({ element: "anyfunc", initial: 64 }),
     ...allocator(memory, reserve),
+    numba_attempt_nocopy_reshape: (...given) => writeStrides(memory, ...given.slice(3)),
   };
   // C has each function twice, and that for float32 ends in an f.
   for (const { name } of WebAssembly.Module.imports(module)) env[name] ??= MATHS[name] ?? MATHS[name.slice(0, -1)];
@@ -55,4 +56,15 @@ function allocator(memory, reserve) {
     NRT_MemInfo_alloc_aligned: newArray,
     NRT_MemInfo_call_dtor: release,
   };
+}
+
+/** Write the strides for a new shape, and return 1 for success. Numba only reshapes arrays that have no gaps. */
+function writeStrides(memory, axes, shapeAt, stridesAt, itemSize, isFortranOrder) {
+  const [shape, strides] = [shapeAt, stridesAt].map((address) => new BigInt64Array(memory.buffer, address, Number(axes)));
+  let stride = itemSize;
+  for (const axis of isFortranOrder ? shape.keys() : [...shape.keys()].reverse()) {
+    strides[axis] = stride;
+    stride *= shape[axis];
+  }
+  return 1;
 }

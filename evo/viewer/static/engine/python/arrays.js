@@ -81,8 +81,8 @@ export class NdArray {
   /** Return a new array of numbers, from nested lists or another array. */
   static from(values) {
     const nested = listed(values);
-    const shape = [];
-    for (let inner = nested; Array.isArray(inner); inner = inner[0]) shape.push(inner.length);
+    const shape = [...(values.shape ?? [])]; // The lists of an empty array no longer have its shape.
+    for (let inner = values.shape ? null : nested; Array.isArray(inner); inner = inner[0]) shape.push(inner.length);
     const kinds = new Set(nested.flat(Infinity).map((value) => typeof value));
     const type = values.type ?? (kinds.has("number") ? "f8" : kinds.has("boolean") && kinds.size === 1 ? "b1" : "i8");
     return array(type, shape, new Uint8Array(sizeOf(type) * product(shape))).fill(nested);
@@ -107,8 +107,10 @@ export class NdArray {
 
   get(index) {
     if (typeof index === "string") return this.#column(index);
-    if (isSelection(index)) return NdArray.from(this.#selected(index).map((place) => this.get(place)));
-    return read(this.type, this.view, ...this.#locate(index));
+    if (!isSelection(index)) return read(this.type, this.view, ...this.#locate(index));
+    const axesPicked = index instanceof Tuple ? index.length : index.type === "b1" ? index.shape.length : 1;
+    const places = this.#selected(index);
+    return NdArray.from(places.map((place) => this.get(place))).reshape([places.length, ...this.shape.slice(axesPicked)]);
   }
 
   set(index, value) {
@@ -119,6 +121,7 @@ export class NdArray {
 
   /** Give every item a value. One with fewer axes is repeated along the first ones. */
   fill(values) {
+    if (!this.size) return this;
     const nested = listed(values);
     const isRepeated = depthOf(nested) - (this.type.fields && depthOf(nested) ? 1 : 0) < this.shape.length;
     if (!isRepeated && nested.length !== this.length) fail(`${nested.length} values do not fit ${this.length} places`);
@@ -138,7 +141,7 @@ export class NdArray {
   }
 
   reshape(sizes) {
-    const shape = sizes.map((size) => (size < 0 ? -this.size / product(sizes) : size));
+    const shape = sizes.map((size) => (size < 0 ? Math.abs(this.size / product(sizes)) : size));
     if (product(shape) !== this.size) fail(`${this.size} items do not fit the shape (${sizes})`);
     const isInOrder = `${new NdArray(this.type, null, 0, this.shape).strides}` === `${this.strides}`;
     const source = isInOrder ? this : NdArray.from(this);
@@ -151,8 +154,12 @@ export class NdArray {
     return new NdArray(type, this.view, this.offset + offset, [...this.shape, ...shape], [...this.strides, ...inner]);
   }
 
-  /** Return the places that a mask, or a list of indices, picks. */
+  /** Return the places that a mask picks, or a list of indices, or one for each of the first axes. */
   #selected(index) {
+    if (index instanceof Tuple) {
+      const lists = listed(index);
+      return lists.find(Array.isArray).map((_, place) => tuple(lists.map((one) => (Array.isArray(one) ? one[place] : one))));
+    }
     if (index.type !== "b1") return listed(index);
     const isPicked = index.flat();
     return index.places().filter((_, place) => isPicked[place]);
@@ -176,7 +183,7 @@ export class NdArray {
 }
 
 const ALL = new Slice(null, null, null);
-const isSelection = (index) => index instanceof NdArray || (Array.isArray(index) && !(index instanceof Tuple));
+const isSelection = (index) => (index instanceof Tuple ? index.some(isSelection) : index instanceof NdArray || Array.isArray(index));
 const depthOf = (nested) => (Array.isArray(nested) ? 1 + depthOf(nested[0]) : 0);
 
 /** Return arrays and tuples as nested lists, and anything else as it is. */
@@ -193,6 +200,8 @@ export function itemwise(operation, ...operands) {
     const row = (value, place) => (depthOf(value) < depth ? value : value[value.length === 1 ? 0 : place]);
     return Array.from({ length }, (_, place) => apply(values.map((value) => row(value, place))));
   };
+  const empty = operands.find((operand) => operand instanceof NdArray && !operand.size);
+  if (empty) return array("b1", empty.shape, new Uint8Array()); // With no items, only a mask's type matters.
   const result = apply(operands.map(listed));
   return Array.isArray(result) ? NdArray.from(result) : result;
 }

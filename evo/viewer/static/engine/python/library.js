@@ -119,15 +119,18 @@ export const numpy = {
   ...mapValues(OF_ALL_ITEMS, (compute) => ([values]) => compute(values)),
   ...mapValues({ cos: math.cos, isnan: math.isnan, sin: math.sin, sqrt: math.sqrt, float64: builtins.float }, eachItem),
   abs: builtins.abs,
-  argwhere: ([values]) => NdArray.from(truePlaces(values)),
+  argwhere: ([values]) => NdArray.from(truePlaces(values)).reshape([-1, asArray(values).shape.length]),
   array: ([values]) => NdArray.from(values),
-  clip: (given) => itemwise((value, low, high) => builtins.min([builtins.max([value, low]), high]), ...given),
+  clip: (given) => itemwise((value, low, high) => builtins.min([builtins.max([value, low ?? value]), high ?? Infinity]), ...given),
   count_nonzero: ([values]) => BigInt(flat(values).filter(truth).length),
   flatnonzero: ([values]) => OF_ALL_ITEMS.nonzero(flat(values))[0],
   float32: eachItem(([value]) => Math.fround(Number(value))),
   int64: eachItem(([value]) => BigInt.asIntN(64, toInt(value))),
+  maximum: (given) => itemwise((...pair) => builtins.max(pair), ...given),
+  minimum: (given) => itemwise((...pair) => builtins.min(pair), ...given),
   ndenumerate: ([values]) => builtins.zip([asArray(values).places(), flat(values)]),
   uint64: eachItem(([value]) => BigInt.asUintN(64, toInt(value))),
+  where: (given) => (given.length === 1 ? numpy.nonzero(given) : itemwise((test, yes, no) => (truth(test) ? yes : no), ...given)),
 };
 
 /** Each takes its owner, its arguments and its keywords. One that returns nothing gives None. */
@@ -135,6 +138,7 @@ const METHODS = {
   ...OF_ALL_ITEMS,
   add: (table, [key]) => table.set(key, null),
   append: (items, [value]) => void items.push(value),
+  astype: (values, [convert]) => itemwise(convert, values),
   bit_count: (value) => BigInt(absolute(value).toString(2).replaceAll("0", "").length),
   bit_length: (value) => BigInt(value ? absolute(value).toString(2).length : 0),
   capitalize: (words) => words.slice(0, 1).toUpperCase() + words.slice(1).toLowerCase(),

@@ -106,7 +106,7 @@ export const operators = {
   BitXor: bitwise((a, b) => a ^ b),
   UAdd: (value) => value,
   USub: (value) => operators.Mult(-1n, value),
-  Invert: (value) => (value.type === "b1" ? itemwise((one) => !one, value) : operators.Sub(-1n, value)),
+  Invert: (value) => (value.type === "b1" || typeof value === "boolean" ? itemwise((one) => !one, value) : operators.Sub(-1n, value)),
   Not: (value) => !truth(value),
   And: (...operands) => firstThatIs(false, operands),
   Or: (...operands) => firstThatIs(true, operands),
