@@ -40,6 +40,7 @@ generations: 200  # the most generations
 minutes: null  # the most training time
 steps: null  # the most training steps of the game
 stop: null  # a formula over the history that also ends the run, such as "score_val >= 40"
+solve: null  # one of the game's rules for being solved; the genome that meets it ends the run
 
 workers: auto  # parallel workers; auto is one for each core
 log: []  # trackers to log to: any of tensorboard, mlflow and wandb

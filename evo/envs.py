@@ -149,6 +149,6 @@ class GameEnv(gymnasium.Env[Array, int]):
 
 
 for _kind in all_games().values():
-    if _kind.draw is not None:
+    if _kind.draw is not None and _kind.continuous is not True:
         _id = f"evo/{(_kind.title or _kind.name).replace('-', '')}-v{_kind.version}"
         gymnasium.register(_id, f"{__name__}:GameEnv", kwargs={"game": _kind.name})

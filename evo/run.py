@@ -85,7 +85,7 @@ def _run(arguments: Arguments) -> int:
     run = SavedRun(path)
     if not trained and _met_stop(run, config):
         say("It has met its stop. To go on, give another, or stop=null.")
-    elif not trained:
+    elif not trained and not (run.summary or {}).get("solved"):
         say("It has used its budget, which counts from the start. Give a larger one to go on.")
     _print_summary(run, config)
     return 0
@@ -133,10 +133,16 @@ def _print_summary(run: SavedRun, config: Config) -> None:
     say()
     if _met_stop(run, config):
         say(f"Stopped by stop={summary['stop']}")
+    if config.run.solve:
+        state = "Solved" if summary.get("solved") else "Not solved"
+        say(f"{state} by solve={config.run.solve}, after {summary['evaluations']:,} evaluations")
     if test:
         score = Estimate.of_result(test)
         rules = "".join(f", game.{key}={headline(one)}" for key, one in config.test_rules.items())
-        say(f"Test score {score} over {test['episodes']:,} unseen episodes{rules}")
+        # A trial under the test's rules has helped to pick the champion.
+        is_unseen = all(trial.rules != config.test_rules for trial in config.trials)
+        episodes = "unseen episodes" if is_unseen else "episodes that solve= has also used"
+        say(f"Test score {score} over {test['episodes']:,} {episodes}{rules}")
     else:
         say("Not tested. The champion was chosen on validation, so that score flatters it")
     say(
@@ -157,12 +163,12 @@ def _print_summary(run: SavedRun, config: Config) -> None:
         say(caveat)
     pictures = " and ".join(f"{name}.png" for name in ["curves", *policy.pictures()])
     say(f"Saved in {run.path}; see {pictures} there\n\nNext:")
-    for line in _next_commands(run.path, config, totals["generations"], _met_stop(run, config)):
+    for line in _next_commands(run, config):
         say(f"  {line}")
 
 
-def _next_commands(path: Path, config: Config, generations: int, met_stop: bool) -> list[str]:
-    player = config.player
+def _next_commands(run: SavedRun, config: Config) -> list[str]:
+    player, path, summary = config.player, run.path, run.summary or {}
     words: list[str | Path] = [path, *code_words(player.sections(), player.code)]
     if player.game.draw:
         export_name = "game.gif"
@@ -176,8 +182,11 @@ def _next_commands(path: Path, config: Config, generations: int, met_stop: bool)
     commands.append(command.command_line("plot", *words))
     out = command.path_setting("out", path / export_name)
     commands.append(command.command_line("export", *words, out))
-    longer = [f"generations={2 * generations}", *(["stop=null"] if met_stop else [])]
-    commands.append(_resume_command(path, config, *longer))
+    longer = [f"generations={2 * summary['totals']['generations']}"]
+    if _met_stop(run, config):
+        longer.append("stop=null")
+    if not summary.get("solved"):
+        commands.append(_resume_command(path, config, *longer))
     return commands
 
 

@@ -9,7 +9,7 @@ import functools
 import unicodedata
 from collections.abc import Callable, Mapping
 from types import SimpleNamespace
-from typing import Any, ClassVar, Protocol, TypeAlias, cast
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -108,6 +108,18 @@ class Net(Protocol):
         """Compute the first `count` rows of `outputs`."""
 
 
+class Trial(NamedTuple):
+    """One part of a rule for when a game counts as solved."""
+
+    rules: Mapping[str, Any]
+    """The game's settings that it changes."""
+    score: float
+    """What an episode must reach."""
+    episodes: int = 1
+    needed: int = 1
+    """How many of the episodes must reach it."""
+
+
 class Game(Part):
     """The rules of a game, and its settings.
 
@@ -164,6 +176,8 @@ class Game(Part):
     agents: ClassVar[tuple[type["Agent"], ...]] = ()
     lesson: ClassVar[type["Lesson"] | None] = None
     fitness: ClassVar[Mapping[str, FitnessFunction]] = {}
+    rules_of_solving: ClassVar[Mapping[str, tuple[Trial, ...]]] = {}
+    """The trials that a genome must pass, by the name that `solve=` takes."""
 
     title: ClassVar[str] = ""
     """Its name for people."""

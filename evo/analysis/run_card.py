@@ -14,7 +14,7 @@ def run_card(run: SavedRun) -> str:
     summary = run.summary
     result = "Not tested" if summary else "Not finished"
     if summary and (test := summary["test"]):
-        result = f"Test score {Estimate.of_result(test)} over {test['episodes']:,} unseen episodes"
+        result = f"Test score {Estimate.of_result(test)} over {test['episodes']:,} episodes"
     words = f"{result}, after {counted(len(run.history), 'generation')}."
     html = f"<p><b>{escape(str(run.path))}</b><br>{escape(words)}</p>"
     if len(run.history):

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from evo.config.group_files import GroupFile, GroupFiles
 
 LIMITS = ("generations", "minutes", "steps")
-_MAY_BE_NULL = (*LIMITS, "out", "resume", "init", "stop", "teacher", "data")
+_MAY_BE_NULL = (*LIMITS, "out", "resume", "init", "stop", "solve", "teacher", "data")
 _GROUPS = {
     "config": ("game", "algo", "net", "backend"),
     "eval": ("game", "backend"),

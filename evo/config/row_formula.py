@@ -34,7 +34,7 @@ def read_row_formula(key: str, value: object, columns: Iterable[str]) -> RowForm
     """Read a formula that may use these columns. Raise InputError if it is none."""
     if callable(value):
         raise InputError(f"{key} takes a formula as text, which can be saved, and no function.")
-    text = str(value).strip()
+    text = " ".join(str(value).split())
     names = {name: _cell(name) for name in columns}
     try:
         function, used = parse_words(text, names, "a column of the history")

@@ -23,8 +23,8 @@ from evo.plugins.named import NamedFunction
 from evo.plugins.saved import as_saved
 from evo.policies.base import Player
 from evo.rollout.seeds import MAX_EPISODES
-from games.contract import Array, FitnessFunction
-from games.errors import InputError, require_extra, shortened, suggest
+from games.contract import Array, FitnessFunction, Trial
+from games.errors import InputError, look_up, require_extra, shortened, suggest
 from games.settings import Configurable, UnknownSettingError, setting
 
 MAX_ISLANDS = 1024
@@ -46,6 +46,7 @@ class Settings(Configurable):
     generations: int | None = setting(low=1)
     minutes: float | None = setting(above=0)
     steps: int | None = setting(low=1)
+    solve: str | None
     workers: int | Literal["auto"] = setting(low=1, high=MAX_WORKERS)
     tensorboard: bool
     log: tuple[Literal["tensorboard", "mlflow", "wandb"], ...]
@@ -107,9 +108,17 @@ class Config:
         return list(dict.fromkeys([*self.run.log, *by_older_key]))
 
     @property
+    def trials(self) -> tuple[Trial, ...]:
+        """Those that end the run, once a generation's fittest genome passes them all."""
+        game, name = self.player.game, self.run.solve
+        if name is not None and not game.rules_of_solving:
+            raise InputError(f"game={game.name} has no rule for solve={name}. Use stop= instead.")
+        return () if name is None else look_up("solve", name, game.rules_of_solving)
+
+    @property
     def reads_history(self) -> bool:
         """Whether what comes after a generation depends on its row of the history."""
-        return self.stop is not None or bool(self.schedule.columns)
+        return bool(self.stop or self.trials or self.schedule.columns)
 
     def new_algorithm(self, start: Array | None = None, island: int = 0) -> Algorithm:
         """Return an island's algorithm before its first generation, to search around `start`.
@@ -219,6 +228,8 @@ def check_config(tree: Tree, code: AllowedCode) -> Config:
     )
     _check_algorithm(config)
     _check_islands(config)
+    for trial in config.trials:
+        with_rules(player, trial.rules, "game.")
     require_memory(run.pop, run.islands, run.episodes, player)
     return _with_steering(config, tree)
 

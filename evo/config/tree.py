@@ -167,7 +167,7 @@ def _name_other_parts(one: Tree, other: Tree) -> bool:
 def with_newer_keys(saved: Tree) -> Tree:
     """Return a run's saved config with the keys that are newer than it, as they were in effect."""
     islands = {"islands": 1, "migrate": {"every": 10, "count": 5}}
-    return islands | {"init_population": False, "stop": None, "log": []} | saved
+    return islands | {"init_population": False, "stop": None, "solve": None, "log": []} | saved
 
 
 def differences(first: Tree, second: Tree) -> dict[str, tuple[Any, Any]]:

@@ -77,7 +77,7 @@ def whole_run_cells(islands: Sequence[dict[str, float]], centres: Array) -> dict
         values = [island[name] for island in islands if not math.isnan(island.get(name, math.nan))]
         if not values:
             cells[name] = math.nan
-        elif name in ("fitness_best", "score_best"):
+        elif name in ("fitness_best", "score_best", "solved"):
             cells[name] = max(values)
         else:
             cells[name] = math.fsum(value / len(values) for value in values)

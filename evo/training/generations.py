@@ -18,6 +18,7 @@ from evo.rollout.arena import Playing, Venue
 from evo.rollout.seeds import training_seeds
 from evo.store.checkpoint import Population
 from evo.training.diagnostics import centre, training_cells
+from evo.training.solving import SOLVED, Attempt, Examiner
 from evo.training.validation import Validating, Verdict, candidates_of, scored
 from games.contract import Array
 from games.errors import InputError
@@ -44,6 +45,8 @@ class Report(NamedTuple):
     """None if it was not validated."""
     centre: Array | None
     """With islands, the mean genome, from which the diversity of the whole run follows."""
+    attempt: Attempt | None
+    """With `solve`, how its fittest genome did in the trials."""
 
 
 class _Begun(NamedTuple):
@@ -87,6 +90,7 @@ class Lineage:
         self._algorithm = algorithm
         self._start = start
         self._venue = venue
+        self._examiner = Examiner(config, venue)
         self._training: tuple[dict[str, Any], Venue] = ({}, venue)
         """The game settings that the schedule has last given, and where those are played."""
 
@@ -131,11 +135,17 @@ class Lineage:
                     failure = error  # The generation that is done must be reported first.
 
                 cells = training_cells(config.player.game, genomes, stats, values, fitness)
+                attempt = None
+                if config.trials:
+                    fittest = genomes[fitness.argmax()]
+                    attempt = self._examiner.attempt(fittest, reached.generations - 1)
+                    cells[SOLVED] = attempt.solver is not None
                 report = Report(
                     reached=reached,
                     cells=self._with_diagnostics(cells | scheduled, diagnostics),
                     verdict=validating.verdict() if validating else None,
                     centre=centre(genomes) if config.run.islands > 1 else None,
+                    attempt=attempt,
                 )
                 yield report, population
                 if failure:

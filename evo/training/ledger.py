@@ -10,6 +10,7 @@ from evo.config.schema import Config
 from evo.store.checkpoint import Checkpoint, Population
 from evo.training.diagnostics import whole_run_cells
 from evo.training.generations import Progress, Report
+from evo.training.solving import SOLVED
 from evo.training.validation import Verdict
 
 
@@ -23,8 +24,15 @@ def scheduled_by(config: Config, now: Checkpoint) -> dict[str, float]:
     return now.history.latest(config.schedule.columns)
 
 
+def is_solved(config: Config, now: Checkpoint) -> bool:
+    """Return whether the last generation has met the run's rule for `solve`."""
+    return bool(config.trials and now.history.latest([SOLVED]).get(SOLVED))
+
+
 def stopped_by(config: Config, now: Checkpoint) -> str | None:
-    """Return the key that ends the run here, if any does: "stop", or that of a limit."""
+    """Return the key that ends the run here, if any does: "solve", "stop", or a limit's."""
+    if is_solved(config, now):
+        return "solve"
     if config.stop and now.generations:
         value = config.stop(now.history.latest(config.stop.columns))
         if value and not math.isnan(value):
@@ -51,6 +59,14 @@ def with_generations(
         if verdicts := [report.verdict for report in reports if report.verdict]:
             rows[-1] |= _best(verdicts).cells
             now = _with_champion(now, verdicts)
+        attempts = [report.attempt for report in reports if report.attempt]
+        now = dataclasses.replace(now, val_steps=now.val_steps + sum(one.steps for one in attempts))
+        if solvers := [attempt.solver for attempt in attempts if attempt.solver]:
+            solver = _best(solvers)  # It is the champion, even if another has validated better.
+            rows[-1] |= solver.cells
+            now = dataclasses.replace(
+                now, champion=solver.best, crowned=(*now.crowned, solver.best)
+            )
         if len(reports) > 1:
             for island, report in enumerate(reports):
                 validated = report.verdict.cells if report.verdict else {}

@@ -9,7 +9,13 @@ from evo.config.schema import Config
 from evo.rollout.arena import Arena
 from evo.store.checkpoint import Checkpoint, Population
 from evo.training.generations import Lineage, Progress, restore
-from evo.training.ledger import progress_of, scheduled_by, with_generations, with_verdicts
+from evo.training.ledger import (
+    is_solved,
+    progress_of,
+    scheduled_by,
+    with_generations,
+    with_verdicts,
+)
 from evo.training.stretches import Stretches
 from evo.training.validation import Validating, candidates_of
 from games.contract import Array
@@ -56,7 +62,7 @@ def conclude(config: Config, now: Checkpoint, arena: Arena) -> Checkpoint:
     A longer run would not have validated here, so the result must not be saved as a checkpoint.
     """
     last = now.generations - 1
-    if last % config.val.every == 0:
+    if last % config.val.every == 0 or is_solved(config, now):
         return now
     validations = [
         Validating(config, candidates_of(restore(config, population, island)), last, arena)

@@ -39,8 +39,9 @@ class Line:
 
 
 def shown_games(code: AllowedCode) -> dict[str, type[Game]]:
-    """Return the games that have a drawing. One that the user named hides ours of that name."""
-    kinds = [*all_games().values(), *code.classes_for("game")]
+    """Return the games that can be shown. One that the user named hides ours of that name."""
+    ours = [kind for kind in all_games().values() if kind.continuous is not True]
+    kinds = [*ours, *code.classes_for("game")]
     return {kind.name.lower(): kind for kind in kinds if getattr(kind, "draw", None)}
 
 

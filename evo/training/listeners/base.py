@@ -18,7 +18,7 @@ class Outcome(NamedTuple):
     """None if `test.episodes` is 0."""
     backend: Backend
     stopped_by: str
-    """The key of the limit that was reached, or "stop" or "callback"."""
+    """The key of the limit that was reached, or "solve", "stop" or "callback"."""
 
 
 class Listener:

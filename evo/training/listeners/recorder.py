@@ -110,7 +110,8 @@ class Recorder(Listener):
         # With the generation that a time limit reached, the file repeats the run on any machine.
         reached = {"generations": final.generations, "minutes": None, "steps": None}
         stop = self._config.stop
-        if stop and outcome.stopped_by == "stop" and "seconds" not in stop.columns:
+        is_by_formula = stop and outcome.stopped_by == "stop" and "seconds" not in stop.columns
+        if is_by_formula or outcome.stopped_by == "solve":
             reached = {}  # That repeats by itself, and another seed may need the whole budget.
         files.write_text(folder.config, to_yaml(self._config.to_tree() | reached))
 

@@ -9,6 +9,7 @@ from evo.config.tree import Tree
 from evo.plugins.saved import as_saved
 from evo.store import files
 from evo.store.checkpoint import Champion
+from evo.store.history import History
 from evo.store.policy import Policy
 from evo.store.saved_run import SUMMARY_KIND
 from evo.training.evaluation import Evaluation
@@ -44,6 +45,8 @@ def summary_of(config: Config, outcome: Outcome) -> Tree:
         "limits": {name: getattr(config.run, name) for name in LIMITS},
         "stopped_by": stopped_by,
         "stop": config.stop.text if config.stop else None,
+        "solved": stopped_by == "solve" if config.trials else None,
+        "evaluations": _evaluations(config, final.history),
         "totals": {
             "generations": final.generations,
             "steps": final.steps,
@@ -57,6 +60,15 @@ def summary_of(config: Config, outcome: Outcome) -> Tree:
         "versions": {"python": platform.python_version(), **_library_versions()},
     }
     return files.stamp(SUMMARY_KIND, content)
+
+
+def _evaluations(config: Config, history: History) -> int:
+    """Return how many training episodes were played, by all genomes together."""
+    episodes = config.run.episodes * len(history.lines)
+    if "episodes" in config.schedule.formulas:
+        rows = map(history.row, range(len(history.lines)))
+        episodes = sum(int(row["schedule.episodes"]) for row in rows)
+    return episodes * config.run.pop * config.run.islands
 
 
 def _library_versions() -> dict[str, str]:
