@@ -9,6 +9,7 @@ from evo.algorithms.cma import CMAES
 from evo.algorithms.es import EvolutionStrategy
 from evo.algorithms.ga import GeneticAlgorithm
 from evo.algorithms.map_elites import MapElites
+from evo.algorithms.neat import NEAT
 from evo.algorithms.random_search import RandomSearch
 from evo.api import Generation, Problem, Run, evaluate, iterate, load, load_history, sweep, train
 from evo.nets.base import Net
@@ -21,6 +22,7 @@ from games.errors import InputError
 
 __all__ = [
     "CMAES",
+    "NEAT",
     "Algorithm",
     "Evaluation",
     "EvolutionStrategy",

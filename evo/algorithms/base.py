@@ -8,6 +8,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from evo.algorithms.ranking import best_first
+from evo.nets.base import Net
 from games.contract import Array, Stats
 from games.errors import InputError
 from games.settings import Configurable, Part, context, setting
@@ -68,6 +69,9 @@ class Algorithm(Part):
     """Whether the algorithm looks for fitter genomes."""
     read_only_at_start: ClassVar[tuple[str, ...]] = ()
     """The settings that no schedule may change, because only the first state depends on them."""
+    brings_net: ClassVar[type[Net] | None] = None
+    """The one kind of net that it evolves, if it evolves wiring. It then also takes `inputs` and
+    `outputs`, and has that net's settings among its own."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -118,6 +122,17 @@ class Algorithm(Part):
             genes: The length of a genome.
             stats: The names of the stats that `tell` will get, or None if they are not known yet.
         """
+
+    @classmethod
+    def net_settings(cls, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """Return those of its settings that are the settings of the net which it brings."""
+        names = cls.brings_net.setting_fields() if cls.brings_net else ()
+        return {name: settings[name] for name in names}
+
+    @classmethod
+    def advice_on_row(cls, row: Mapping[str, float]) -> list[str]:
+        """Return what a user should be warned of, given a row of the run's history."""
+        return []
 
     @property
     def shortlist(self) -> int:

@@ -12,6 +12,7 @@ from evo.analysis.comparison import estimate_rows
 from evo.analysis.groups import Group, Results
 from evo.analysis.legend import add_legend, group_style, reference_style, short_names
 from evo.analysis.panels import lines_of, panels_of
+from evo.analysis.species import SPECIES, draw_species
 from evo.analysis.style import INK, drawing, fit_to_width, literal, new_figure
 from games.errors import InputError, find_name, suggest
 
@@ -125,6 +126,11 @@ def draw_comparison(
             raise InputError(f"metric={metrics[0]}: none of these results has any.")
         if is_archive:
             fit_to_width(figure, width)
+        return figure
+
+    is_plain = x == "generation" and not panel_key
+    if list(metrics) == [SPECIES] and is_plain and (figure := draw_species(results)):
+        fit_to_width(figure, width)
         return figure
 
     rows = _plan_rows(results, metrics)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from evo.algorithms import algorithm_for_net
 from evo.config.hydra_habits import refuse_hydra_keys
 from evo.config.interpolation import interpolate
 from evo.config.tree import (
@@ -176,7 +177,8 @@ def _from_files(files: list["GroupFile"], user: Tree, experiment: _Experiment | 
     """Merge the files. What they say about one part does not reach another."""
     files_name_own_net = FROM in _merged(files)["net"]
     has_own_net = files_name_own_net or FROM in user.get("net", {})
-    if has_own_net:  # The layer sizes of a game or an experiment are meant for our nets.
+    # The layer sizes of a game or an experiment are meant for our dense nets.
+    if has_own_net or algorithm_for_net(user.get("net", {})):
         files = [
             file if files_name_own_net and not file.is_built_in else _without_net(file)
             for file in files

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from evo.algorithms import ALGORITHMS
+from evo.algorithms import ALGORITHMS, algorithm_for_net
 from evo.algorithms.base import Algorithm
 from evo.backends.launch import BACKENDS, BackendSettings
 from evo.backends.task import MAX_WORKERS
@@ -129,7 +129,12 @@ class Config:
         if island:
             sequence = np.random.SeedSequence([seed, _ISLAND_STREAM, island])
             seed = int(sequence.generate_state(1, np.uint64)[0])
+        ends: dict[str, Any] = {}
+        if self.algorithm.brings_net:
+            net = self.player.sight().net
+            ends = {"inputs": net.inputs, "outputs": net.outputs}
         return self.algorithm(
+            **ends,
             genes=self.player.genes,
             pop=self.run.pop,
             seed=seed,
@@ -193,7 +198,8 @@ def check_config(tree: Tree, code: AllowedCode) -> Config:
         require_extra(_LIBRARIES["tensorboard"], "tensorboard=true")
     for tracker in run.log:
         require_extra(_LIBRARIES[tracker], f"log={tracker}")
-    player = build_player(tree, code)
+    algorithm, algorithm_settings = parts.choose("algo", tree, ALGORITHMS, code)
+    player = build_player(_with_net_of(algorithm, algorithm_settings, tree), code)
     if not player.genes:
         agent = f"agent={tree['agent']['name']}"
         command = f"python -m evo.eval game={player.game.name} {agent}"
@@ -205,7 +211,6 @@ def check_config(tree: Tree, code: AllowedCode) -> Config:
     rules = section(test, "game", "test.")
     test.pop("game", None)
     tested_game = with_rules(player, rules, "test.game.").game
-    algorithm, algorithm_settings = parts.choose("algo", tree, ALGORITHMS, code)
     functions = {"fitness": fitness, "select": select} | {
         name: value
         for name, value in algorithm_settings.items()
@@ -232,6 +237,20 @@ def check_config(tree: Tree, code: AllowedCode) -> Config:
         with_rules(player, trial.rules, "game.")
     require_memory(run.pop, run.islands, run.episodes, player)
     return _with_steering(config, tree)
+
+
+def _with_net_of(algorithm: type[Algorithm], settings: dict[str, Any], tree: Tree) -> Tree:
+    """Return a config with the net that its algorithm brings, if that brings one."""
+    if algorithm.brings_net:
+        return tree | {
+            "net": {"name": algorithm.brings_net.name, **algorithm.net_settings(settings)}
+        }
+    if owner := algorithm_for_net(tree.get("net", {})):
+        raise InputError(
+            f"net={tree['net']['name']} has its wiring in its genome, which algo={algorithm.name} "
+            f"would garble. Use algo={owner.name}."
+        )
+    return tree
 
 
 def _with_steering(config: Config, tree: Tree) -> Config:
@@ -270,6 +289,8 @@ def _check_algorithm(config: Config) -> None:
         raise InputError(
             f"algo={algorithm.name} does not fit {player.label}. Choose from: {', '.join(fitting)}."
         )
+    if algorithm.brings_net and "net" not in player.parts():
+        raise InputError(f"algo={algorithm.name} evolves nets, and {player.label} has none.")
     sample = dict.fromkeys(player.game.stats, np.ones((1, 1)))
     stats = [*sample, *player.game.traits(sample)]
     if config.run.init_population and algorithm.adopt is Algorithm.adopt:

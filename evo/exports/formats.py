@@ -4,6 +4,7 @@ import functools
 from pathlib import Path
 
 from evo.exports.animation import animate
+from evo.exports.diagram import MARK, diagram_of, to_svg
 from evo.exports.meaning import meaning_of
 from evo.exports.onnx_model import to_onnx
 from evo.exports.picture import to_png
@@ -17,7 +18,7 @@ from evo.store.run_folder import belongs_to_run
 from games.errors import InputError, require_extra
 from games.replay import opening, picture
 
-SUFFIXES = (".npz", ".json", ".onnx", weights.SUFFIX, ".py", ".gif", ".html", ".png")
+SUFFIXES = (".npz", ".json", ".onnx", weights.SUFFIX, ".py", ".gif", ".html", ".png", ".svg")
 _FRAMES = {".gif": 1500, ".html": 20_000}
 
 
@@ -31,6 +32,8 @@ def require_exportable(policy: Policy, path: Path) -> None:
         meaning_of(policy)
     if suffix == weights.SUFFIX:
         weights.layers_of(meaning_of(policy).graph)
+    if suffix == ".svg":
+        diagram_of(policy)
     game = policy.player.game
     if suffix in _FRAMES:
         tables = policy.player.tables
@@ -66,6 +69,8 @@ def export(policy: Policy, path: Path, seed: int, frames: int | None, source: st
     elif suffix == ".png":
         remark, frame = next(iter(policy.pictures().items()))
         content = to_png(frame)
+    elif suffix == ".svg":
+        content = to_svg(policy)
     else:
         content = to_onnx(policy) if suffix == ".onnx" else to_python(policy).encode()
     with files.replacing(path) as file:
@@ -78,6 +83,8 @@ def _is_export(path: Path) -> bool:
         return path.read_bytes().startswith(FIRST_LINE.encode())
     if path.suffix.lower() == ".html":
         return b"<evo-replay alone" in path.read_bytes()
+    if path.suffix.lower() == ".svg":
+        return MARK.encode() in path.read_bytes()
     if weights.holds_weights(path):
         try:
             return weights.read_weights(path).meta is not None

@@ -5,8 +5,9 @@ from typing import Any
 
 from evo.nets.base import Layer, Net
 from evo.nets.dense.net import FeedForward, Recurrent
+from evo.nets.topology.net import Topology
 
-NETS: dict[str, type[Net]] = {net.name: net for net in (FeedForward, Recurrent)}
+NETS: dict[str, type[Net]] = {net.name: net for net in (FeedForward, Recurrent, Topology)}
 
 
 def section_for_layers(layers: Sequence[Layer]) -> dict[str, Any]:

@@ -43,6 +43,16 @@ class Layer(NamedTuple):
     """(outputs,)."""
 
 
+class Diagram(NamedTuple):
+    """A net's live nodes and links, for a picture of each one."""
+
+    columns: list[list[int]]
+    """The nodes from the inputs to the outputs. Nodes count from 0: inputs, the bias, the rest."""
+    activations: dict[int, str]
+    links: list[tuple[int, int, float, bool]]
+    """Each as its source, its target, its weight, and whether it is delayed by a step."""
+
+
 class LanePass(NamedTuple):
     """A forward pass for `LANES` genomes at once.
 
@@ -178,6 +188,10 @@ class Net(Part):
     def lane_pass(self, rows: int) -> LanePass | None:
         """Return a pass that runs several genomes at once, on `rows` rows each, if that pays."""
         return None
+
+    def diagram_of(self, genome: Array) -> Diagram:
+        """Return what to draw of a genome. Raise InputError if the net has no such picture."""
+        raise InputError(f"net={self.name} has the same wiring in every genome, and no diagram.")
 
     def genome_of_layers(self, layers: Sequence[Layer]) -> Array:
         """Return the genome that is a chain of these layers. Raise InputError if there is none."""

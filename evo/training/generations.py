@@ -134,7 +134,9 @@ class Lineage:
                 except Exception as error:
                     failure = error  # The generation that is done must be reported first.
 
-                cells = training_cells(config.player.game, genomes, stats, values, fitness)
+                # Where genomes hold their own wiring, a gene's spread would mean nothing.
+                aligned = np.full((1, 1), np.nan) if algorithm.brings_net else genomes
+                cells = training_cells(config.player.game, aligned, stats, values, fitness)
                 attempt = None
                 if config.trials:
                     fittest = genomes[fitness.argmax()]
@@ -144,7 +146,7 @@ class Lineage:
                     reached=reached,
                     cells=self._with_diagnostics(cells | scheduled, diagnostics),
                     verdict=validating.verdict() if validating else None,
-                    centre=centre(genomes) if config.run.islands > 1 else None,
+                    centre=centre(aligned) if config.run.islands > 1 else None,
                     attempt=attempt,
                 )
                 yield report, population

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from evo.algorithms import algorithm_for_net
 from evo.backends.launch import launch
 from evo.backends.scheduler import Backend
 from evo.config.compose import LIMITS, Composer, lay_over
@@ -40,6 +41,7 @@ from evo.store.run_folder import RunFolder
 from evo.training.start import fingerprint_of, last_populations, read_named, read_origin
 from games.contract import Array
 from games.errors import InputError
+from games.settings import UnknownSettingError
 
 MAY_CHANGE = (*LIMITS, "stop", "backend", "workers", "log", "tensorboard")
 _OBJECTIVES = ("fitness", "select")
@@ -97,7 +99,7 @@ def _plan_new(given: Tree, saved: Tree, composer: Composer) -> Plan:
         tree = composer.compose("config", given, saved or _inherited(origin, given))
 
     config = check_config(tree, composer.code)
-    refuse_unused(given, config.player)
+    _refuse_unused(given, config)
     if is_set(config.run.resume):
         raise InputError("resume belongs on the command line, and not in a config file.")
     if origin:
@@ -111,11 +113,26 @@ def _plan_new(given: Tree, saved: Tree, composer: Composer) -> Plan:
     return Plan(config, folder, start=start, adopted=adopted)
 
 
+def _refuse_unused(given: Tree, config: Config) -> None:
+    """Refuse what the user has asked for, and the run would not use."""
+    refuse_unused(given, config.player)
+    if brought := config.algorithm.brings_net:
+        asked = given.get("net", {}).items()
+        keys = [f"net.{key}" for key, value in asked if (key, value) != ("name", brought.name)]
+        if keys:
+            keys = [key.removesuffix(".name") for key in keys]
+            settings = ", ".join(f"algo.{name}" for name in brought.setting_fields())
+            problem = f"algo={config.algorithm.name} brings its own net, so it takes no {keys[0]}"
+            raise UnknownSettingError(f"{problem}. That net is set by {settings}.", keys)
+
+
 def _inherited(origin: Policy, given: Tree) -> Tree:
     """Return what a run takes from its first genome: the player, and unless asked, the rules."""
     sections = origin.player.sections()
     if "experiment" in given or "name" in given.get("game", {}):
         del sections["game"]
+    if algorithm := algorithm_for_net(sections.get("net", {})):
+        sections["algo"] = sections["net"] | {"name": algorithm.name}
     return sections
 
 
@@ -217,7 +234,7 @@ def _plan_resume(given: Tree, composer: Composer) -> Plan:
     if is_set(given.get("init")):
         return as_resume(_plan_new(given, saved | {"sources": {}}, composer), folder, checkpoint)
     config = check_config(composer.compose("config", given, saved), composer.code)
-    refuse_unused(given, config.player)
+    _refuse_unused(given, config)
     if "init" in saved.get("sources", {}):
         config.sources["init"] = saved["sources"]["init"]
     return as_resume(Plan(config, folder.path), folder, checkpoint)

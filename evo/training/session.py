@@ -14,6 +14,7 @@ from evo.store.run_folder import RunFolder, locked, new_folder
 from evo.store.saved_run import SavedRun
 from evo.training.evaluation import Evaluation, evaluate_policy
 from evo.training.ledger import stopped_by
+from evo.training.listeners.adviser import Adviser
 from evo.training.listeners.base import Listener, Listeners, Outcome
 from evo.training.listeners.recorder import Recorder
 from evo.training.listeners.summary import champion_policy
@@ -98,7 +99,7 @@ class Session:
             now = _opening(plan, folder)
             recorder = Recorder(folder, config, now, draws_on_worker=self._on_one_worker)
             trackers = trackers_of(config, folder, plan.resumed)
-            audience = Listeners([recorder, *trackers, *self._listeners])
+            audience = Listeners([recorder, Adviser(config.algorithm), *trackers, *self._listeners])
             stack.enter_context(closing(audience))
             audience.status(f"Starting {config.backend.name}")
             if plan.resumed and is_finished(config, folder, now):

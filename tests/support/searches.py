@@ -1,3 +1,6 @@
 from evo.algorithms import ALGORITHMS
 
-SEARCHES = {name: algorithm for name, algorithm in ALGORITHMS.items() if algorithm.searches}
+# Those that search any row of numbers.
+SEARCHES = {
+    name: kind for name, kind in ALGORITHMS.items() if kind.searches and not kind.brings_net
+}

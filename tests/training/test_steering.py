@@ -94,6 +94,7 @@ def test_steered_runs_and_problems_are_the_same_on_ray():
         name: SMALL | KINDS[name]
         for name in ("scheduled", "scheduled islands", "islands by history")
     }
+    kinds["neat"] = SMALL | ISLANDS | {"algo": "neat", "algo.add_node": 0.5}
     python("-c", f"KINDS = {kinds}\n{textwrap.dedent(program)}")
     for name, keys in kinds.items():
         assert evo.Run(f"ray {name}").summary["backend"] == "ray"

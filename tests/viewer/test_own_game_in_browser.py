@@ -83,15 +83,24 @@ class Drops(games.Game):
 GAME = "drops.py:Drops"
 
 
+def values_and_layers(advice):
+    return [advice["values"], [row["layers"] for row in advice["net"]["rows"]]]
+
+
 def write_drops(old="", new=""):
     assert old in DROPS
     Path("drops.py").write_text(DROPS.replace(old, new))
 
 
-@pytest.mark.parametrize("net", ["feedforward", "recurrent"])
-def test_its_site_plays_as_python_does(visit, net):
+GROWING = {"name": "neat", "recurrent": True, "add_node": 0.6, "add_link": 0.9}
+
+
+@pytest.mark.parametrize(
+    "keys", [{}, {"net": "recurrent"}, {"algo": GROWING}], ids=["feedforward", "recurrent", "neat"]
+)
+def test_its_site_plays_as_python_does(visit, keys):
     write_drops()
-    policy = evo.train(game=GAME, net=net, generations=2, out="run", **TINY).best
+    policy = evo.train(game=GAME, **keys, generations=6, out="run", **TINY).best
     assert watch.main(["run", f"game={GAME}", "out=site"]) == 0
     code = policy.player.code
     shelf = Shelf([Path("run")], code)
@@ -108,9 +117,11 @@ def test_its_site_plays_as_python_does(visit, net):
         found = viewer.page.evaluate(PLAY_OUT, ["game=drops&", seeds, 99, {"key": key}])
         assert found == moves_in_python(policy, seeds, 99)
         asked = {"link": "#game=drops&game.prize=2.25&s=3&m=EDJUdg.8", "key": key, "net": True}
-        for question, view in (("position", unreeled), ("advice", lambda one: one["values"])):
+        for question, view in (("position", unreeled), ("advice", values_and_layers)):
             expected = json.loads(json.dumps(getattr(answers, question)(Question(**asked))))
-            assert view(viewer.page.evaluate(ASK, [question, asked])) == roughly(view(expected))
+            assert view(viewer.page.evaluate(ASK, [question, asked])) == roughly(
+                view(expected), 0.002
+            )
 
         expect(viewer.page.get_by_label("depth", exact=True)).to_be_disabled()
         viewer.page.evaluate("location.hash = '#game=drops&game.depth=5&s=1'")

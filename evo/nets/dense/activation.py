@@ -17,11 +17,11 @@ def squash(values: Array, rows: int, columns: int, activation: int) -> None:
     scale, shift = (0.5, 0.5) if activation == SIGMOID else (1.0, 0.0)
     for row in range(rows):
         for column in range(columns):
-            values[row, column] = shift + scale * _tanh(scale * values[row, column])
+            values[row, column] = shift + scale * tanh(scale * values[row, column])
 
 
 @kernel
-def _tanh(x: float) -> float:
+def tanh(x: float) -> float:
     """Return tanh to float32 precision in arithmetic that vectorises, which `math.tanh` does not.
 
     Lambert's continued fraction gives tanh(x/4) as top / bottom, and tanh 2y = 2t / (1 + t²).

@@ -1,0 +1,178 @@
+"""Crossover and mutation, compiled. A `dice` is a record with the generator `rng`."""
+
+import math
+from typing import NamedTuple
+
+from evo.algorithms.neat import editing
+from evo.algorithms.neat.editing import count_links, count_nodes
+from evo.nets.topology import layout
+from evo.nets.topology.layout import FLAGS, WEIGHT, Shape, innovation, link_at, node_at
+from games.contract import Array, Record
+from games.kernel import kernel
+from games.rng import draw, random_below
+
+COPIED, ALONE = -2, -1
+"""In place of a second parent: the child is its first parent unchanged, or only mutated."""
+_LINK_TRIES = 20
+
+
+class Rates(NamedTuple):
+    """The settings of `NEAT` that breeding needs, by their names there."""
+
+    weight_rate: float
+    redraw_rate: float
+    sigma: float
+    init_sigma: float
+    max_weight: float
+    stay_disabled: float
+    add_node: float
+    add_link: float
+    delay_rate: float
+    delete_node: float
+    delete_link: float
+    activation_rate: float
+
+
+class Nursery(NamedTuple):
+    """All that breeding needs beside the genomes."""
+
+    shape: Shape
+    rates: Rates
+    activations: Array
+    """Those that a hidden node may have. A new one has the first."""
+    is_reached: Array
+    """Scratch space: bool (slots,)."""
+
+
+@kernel
+def breed(nursery: Nursery, dice: Record, genomes: Array, parents: Array, children: Array) -> None:
+    """Fill the zeroed `children` from `parents` (children, 2), of which the first is the fitter."""
+    for number in range(len(children)):
+        child, first = children[number], genomes[parents[number, 0]]
+        for place in range(link_at(nursery.shape, count_links(first, nursery.shape))):
+            child[place] = first[place]
+        if parents[number, 1] >= 0:
+            _cross(nursery, dice, child, genomes[parents[number, 1]])
+        if parents[number, 1] != COPIED:
+            _mutate(nursery, dice, child)
+
+
+@kernel
+def _cross(nursery: Nursery, dice: Record, child: Array, other: Array) -> None:
+    """Give a copy of the fitter parent about half of the genes that the other has too."""
+    shape = nursery.shape
+    index, count = 0, count_links(other, shape)
+    for own in range(count_links(child, shape)):
+        link = link_at(shape, own)
+        number = innovation(child, link)
+        while index < count and innovation(other, link_at(shape, index)) < number:
+            index += 1
+        flags = int(child[link + FLAGS])
+        is_enabled = flags & layout.ENABLED
+        if index < count and innovation(other, link_at(shape, index)) == number:
+            twin = link_at(shape, index)
+            is_enabled &= int(other[twin + FLAGS])
+            if _happens(dice, 0.5):
+                child[link + WEIGHT] = other[twin + WEIGHT]
+        stays_disabled = not is_enabled and _happens(dice, nursery.rates.stay_disabled)
+        child[link + FLAGS] = (flags & layout.DELAYED) | (0 if stays_disabled else layout.ENABLED)
+    for own in range(count_nodes(child, shape) if len(nursery.activations) > 1 else 0):
+        slot = layout.slot_of(other, shape, int(child[node_at(own) + layout.ID]))
+        if slot >= shape.outputs and _happens(dice, 0.5):
+            twin = node_at(slot - shape.outputs)
+            child[node_at(own) + layout.ACTIVATION] = other[twin + layout.ACTIVATION]
+
+
+@kernel
+def _mutate(nursery: Nursery, dice: Record, genome: Array) -> None:
+    """Change a genome's structure, or else its weights, so that a new part is judged by itself."""
+    shape, rates = nursery.shape, nursery.rates
+    nodes, links = count_nodes(genome, shape), count_links(genome, shape)
+    if _happens(dice, rates.add_node) and _add_node(nursery, dice, genome):
+        return
+    if _happens(dice, rates.add_link) and _add_link(nursery, dice, genome):
+        return
+    if nodes and _happens(dice, rates.delete_node):
+        editing.remove_node(genome, shape, random_below(dice, nodes))
+    elif links and _happens(dice, rates.delete_link):
+        editing.remove_link(genome, shape, random_below(dice, links))
+    elif nodes and len(nursery.activations) > 1 and _happens(dice, rates.activation_rate):
+        activation = nursery.activations[random_below(dice, len(nursery.activations))]
+        genome[node_at(random_below(dice, nodes)) + layout.ACTIVATION] = activation
+    elif _happens(dice, rates.weight_rate):
+        for index in range(links):
+            place = link_at(shape, index) + WEIGHT
+            if _happens(dice, rates.redraw_rate):
+                weight = rates.init_sigma * _normal(dice)
+            else:
+                weight = genome[place] + rates.sigma * _normal(dice)
+            genome[place] = min(max(weight, -rates.max_weight), rates.max_weight)
+
+
+@kernel
+def _add_node(nursery: Nursery, dice: Record, genome: Array) -> bool:
+    """Split an enabled link: the link into the new node weighs 1, and that out of it as before."""
+    shape = nursery.shape
+    links = count_links(genome, shape)
+    if not links or links + 2 > shape.max_links or count_nodes(genome, shape) == shape.max_nodes:
+        return False
+    for _ in range(_LINK_TRIES):
+        link = link_at(shape, random_below(dice, links))
+        source, target = int(genome[link + layout.SOURCE]), int(genome[link + layout.TARGET])
+        weight, flags = genome[link + WEIGHT], int(genome[link + FLAGS])
+        if flags & layout.ENABLED and source != shape.inputs:  # A node on the bias is a constant.
+            genome[link + FLAGS] = flags - layout.ENABLED
+            number = innovation(genome, link)
+            node = editing.insert_node(genome, shape, number, nursery.activations[0])
+            delay = layout.DELAYED * _is_delayed_by_chance(nursery, dice)
+            editing.insert_link(genome, shape, source, node, 1.0, flags & layout.DELAYED)
+            editing.insert_link(genome, shape, node, target, float(weight), delay)
+            return True
+    return False
+
+
+@kernel
+def _add_link(nursery: Nursery, dice: Record, genome: Array) -> bool:
+    """Join two nodes. A link that closes a cycle, or leaves an output, needs a delay."""
+    shape = nursery.shape
+    slots = shape.outputs + count_nodes(genome, shape)
+    for _ in range(_LINK_TRIES if count_links(genome, shape) < shape.max_links else 0):
+        source = random_below(dice, shape.inputs + 1 + slots)
+        source_slot, target_slot = source - shape.inputs - 1, random_below(dice, slots)
+        is_delayed = source_slot >= 0 and (
+            source_slot < shape.outputs
+            or _is_delayed_by_chance(nursery, dice)
+            or editing.leads_to(genome, shape, target_slot, source_slot, nursery.is_reached)
+        )
+        if is_delayed and not shape.carried:
+            continue
+        ends = _id_of(genome, shape, source_slot), _id_of(genome, shape, target_slot)
+        weight, delay = nursery.rates.init_sigma * _normal(dice), layout.DELAYED * is_delayed
+        if editing.insert_link(genome, shape, ends[0], ends[1], weight, delay):
+            return True
+    return False
+
+
+@kernel
+def _is_delayed_by_chance(nursery: Nursery, dice: Record) -> bool:
+    return nursery.shape.carried > 0 and _happens(dice, nursery.rates.delay_rate)
+
+
+@kernel
+def _id_of(genome: Array, shape: Shape, slot: int) -> int:
+    """Return the id of the node in a slot. The negative ones are the inputs and the bias."""
+    if slot < shape.outputs:
+        return shape.inputs + 1 + slot
+    return int(genome[node_at(slot - shape.outputs) + layout.ID])
+
+
+@kernel
+def _happens(dice: Record, chance: float) -> bool:
+    return draw(dice) < chance * 2**32
+
+
+@kernel
+def _normal(dice: Record) -> float:
+    """Return a draw from N(0, 1), by Box and Muller's method."""
+    radius = math.sqrt(-2 * math.log((draw(dice) + 1) / 2**32))
+    return radius * math.cos(2 * math.pi * draw(dice) / 2**32)

@@ -1,0 +1,67 @@
+"""A run's species, as stacked bands."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evo.analysis.groups import Results
+from evo.analysis.picks import best_run
+from evo.analysis.style import COLOURS, drawing, literal, new_figure
+from evo.store.checkpoint import load_checkpoint
+from evo.store.run_folder import RunFolder
+from games.contract import Array
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+SPECIES = "species"
+_MOST_COLUMNS = 2
+
+
+def draw_species(results: Results) -> "Figure | None":
+    """Return a figure with the species of each group's best run, or None if no group has any."""
+    censuses = {}
+    for group in results.groups:
+        if (run := best_run(group)) and SPECIES in run.history:
+            islands = load_checkpoint(RunFolder(run.path).checkpoint).populations
+            found = [island.state["census"] for island in islands if "census" in island.state]
+            if found and len(found[0]):
+                censuses[f"{group.label}, seed={run.config['seed']}"] = found
+    if not censuses:
+        return None
+    columns = min(len(censuses), _MOST_COLUMNS)
+    with drawing:
+        figure, panels = new_figure(math.ceil(len(censuses) / columns), columns, 6.4, 3.6)
+        for axes, (title, found) in zip(panels, censuses.items(), strict=False):
+            _draw_bands(axes, found)
+            axes.set_title(literal(title), fontsize=10)
+        for axes in panels[len(censuses) :]:
+            axes.remove()
+    return figure
+
+
+def _draw_bands(axes: "Axes", censuses: list[Array]) -> None:
+    """Draw a band for each species, the oldest lowest. Islands lie above one another.
+
+    A census has a row of generation, species and size for each species that has lived in one.
+    """
+    from matplotlib.ticker import MaxNLocator
+
+    last = int(censuses[0][-1, 0])
+    floor = np.zeros(last + 1)
+    for census in censuses:
+        for name in np.unique(census[:, 1]):
+            generations, _, sizes = census[census[:, 1] == name].T
+            top = floor.copy()
+            top[generations] += sizes
+            shown = np.arange(max(generations[0] - 1, 0), min(generations[-1] + 1, last) + 1)
+            colour = COLOURS[name % len(COLOURS)]
+            axes.fill_between(
+                shown, floor[shown], top[shown], facecolor=colour, edgecolor="white", linewidth=0.3
+            )
+            floor = top
+    axes.set(xlabel="generation", ylabel="genomes, by species", xlim=(0, max(last, 1)))
+    axes.set_ylim(0, floor.max())
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))

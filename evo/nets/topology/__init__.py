@@ -1,0 +1,1 @@
+"""A net whose wiring is in its genome, as NEAT evolves it."""

@@ -1,0 +1,99 @@
+"""How one flat row holds a net's nodes and links.
+
+    The number of hidden nodes, and that of links.
+    For each hidden node: its id and its activation.
+    For each link: its source, its target, its weight and its flags.
+
+Both tables have a fixed capacity, and are zero past their counts. Nodes are sorted by id, and links
+by their innovation number. The inputs have the ids from 0, the bias has the next, and the outputs
+follow. Every number but a weight is whole, and below 2²⁴, so float32 holds it exactly.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from games.contract import Array
+from games.kernel import kernel
+
+NODE_COUNT, LINK_COUNT = range(2)
+HEADER = 2
+ID, ACTIVATION = range(2)
+NODE_WIDTH = 2
+SOURCE, TARGET, WEIGHT, FLAGS = range(4)
+LINK_WIDTH = 4
+ENABLED, DELAYED = 1, 2
+"""The flags. A delayed link carries its source's value from the step before."""
+IDS = 2**24
+ACTIVATIONS = ("sigmoid", "tanh", "relu", "identity")
+SIGMOID, TANH, RELU, IDENTITY = range(4)
+STEEPNESS = 4.9
+"""The sigmoid is the paper's: 1 / (1 + exp(−4.9 x))."""
+
+
+class Shape(NamedTuple):
+    """What all genomes of a run have in common."""
+
+    inputs: int
+    outputs: int
+    max_nodes: int
+    """The capacity for hidden nodes."""
+    max_links: int
+    output: int
+    """The activation of the outputs."""
+    carried: int
+    """0, or in a recurrent net a place for each output and each hidden node."""
+
+
+def tables_of(genomes: Array, shape: Shape) -> tuple[Array, Array]:
+    """Return views of the nodes (..., max_nodes, 2) and the links (..., max_links, 4)."""
+    split, rows = HEADER + NODE_WIDTH * shape.max_nodes, genomes.shape[:-1]
+    nodes = genomes[..., HEADER:split].reshape(*rows, shape.max_nodes, NODE_WIDTH)
+    return nodes, genomes[..., split:].reshape(*rows, shape.max_links, LINK_WIDTH)
+
+
+@kernel
+def node_at(index: int) -> int:
+    """Return where a hidden node begins in a genome."""
+    return HEADER + NODE_WIDTH * index
+
+
+@kernel
+def link_at(shape: Shape, index: int) -> int:
+    """Return where a link begins in a genome."""
+    return HEADER + NODE_WIDTH * shape.max_nodes + LINK_WIDTH * index
+
+
+@kernel
+def whole(value: float, most: int) -> int:
+    """Return a gene as a number from 0 to `most`. So no genome can lead out of an array."""
+    return int(min(value, most)) if value > 0 else 0
+
+
+@kernel
+def innovation(genome: Array, link: int) -> int:
+    """Return the innovation number of the link that begins at a place.
+
+    It follows from the link's ends, so the same innovation has the same number wherever and
+    whenever it arises, also on another island.
+    """
+    ends = np.int64(genome[link + SOURCE]) * IDS + np.int64(genome[link + TARGET])
+    return int(2 * ends + (np.int64(genome[link + FLAGS]) & DELAYED) // DELAYED)
+
+
+@kernel
+def slot_of(genome: Array, shape: Shape, node: int) -> int:
+    """Return a node's place among the outputs and then the hidden nodes, or else −1."""
+    first_output = shape.inputs + 1
+    if node < first_output + shape.outputs:
+        return max(node - first_output, -1)
+    low, high = 0, whole(genome[NODE_COUNT], shape.max_nodes)
+    while low < high:
+        middle = (low + high) // 2
+        if genome[node_at(middle) + ID] == node:
+            return shape.outputs + middle
+        if genome[node_at(middle) + ID] < node:
+            low = middle + 1
+        else:
+            high = middle
+    return -1

@@ -1,0 +1,134 @@
+"""`net=neat`: the net that `algo=neat` brings."""
+
+import itertools
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from evo.nets.base import Diagram, Net, Workspace
+from evo.nets.graph import Node
+from evo.nets.topology import layout, program
+from games.contract import Array
+from games.errors import InputError
+from games.settings import setting
+
+SPARE_LINKS = 128
+
+
+class Unit(NamedTuple):
+    """A node that reaches an output, or is one."""
+
+    slot: int
+    depth: int
+    activation: str
+    terms: list[tuple[int, float]]
+    """The source and the weight of each live link into it. `program.Program` explains sources."""
+
+
+class Topology(Net):
+    """Nodes and links as the genome lists them. `evo.nets.topology.layout` gives the format."""
+
+    max_nodes: int = setting(32, low=0, high=4096)
+    max_links: int | None = setting(None, low=1, high=1_000_000)
+    recurrent: bool = False
+    output: Literal["sigmoid", "tanh", "relu", "identity"] = "identity"
+
+    name = "neat"
+    load = program.load
+    forward = program.forward
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.shape.max_links < self.first_links:
+            raise InputError(
+                f"algo.max_links={self.max_links} is too few: the first nets join each input and "
+                f"the bias to each output, which takes {self.first_links}."
+            )
+
+    @property
+    def first_links(self) -> int:
+        """How many links a minimal net has."""
+        return (self.inputs + 1) * self.outputs
+
+    @property
+    def shape(self) -> layout.Shape:
+        """What its kernels need to know of it."""
+        max_links = self.max_links or self.first_links + SPARE_LINKS
+        output = layout.ACTIVATIONS.index(self.output)
+        return layout.Shape(
+            self.inputs, self.outputs, self.max_nodes, max_links, output, self.carried
+        )
+
+    @property
+    def genes(self) -> int:
+        links = layout.LINK_WIDTH * self.shape.max_links
+        return layout.HEADER + layout.NODE_WIDTH * self.max_nodes + links
+
+    @property
+    def carried(self) -> int:
+        return self.outputs + self.max_nodes if self.recurrent else 0
+
+    def new_workspace(self, rows: int) -> Workspace:
+        return program.new_workspace(self.shape, rows)
+
+    def units(self, genome: Array) -> list[Unit]:
+        """Return the live hidden nodes, the shallowest first, and then the outputs."""
+        work = self.new_workspace(1)
+        program.load(work, np.array(genome, np.float32))
+        found: Any = work.settings
+        terms = list(zip(found.sources.tolist(), work.weights.tolist(), strict=True))
+        ends = [0, *found.ends[: found.length[0]].tolist()]
+        units = [
+            Unit(int(slot), int(found.depths[slot]), layout.ACTIVATIONS[kind], terms[start:end])
+            for slot, kind, start, end in zip(
+                found.slots, found.activations, ends, ends[1:], strict=False
+            )
+        ]
+        hidden = sorted(units[: -self.outputs], key=lambda unit: (unit.depth, unit.activation))
+        return hidden + units[-self.outputs :]
+
+    def diagram_of(self, genome: Array) -> Diagram:
+        units = self.units(genome)
+        first = self.inputs + 1  # The node of slot 0.
+        by_depth = itertools.groupby(units[: -self.outputs], lambda unit: unit.depth)
+        groups = [*(list(group) for _, group in by_depth), units[-self.outputs :]]
+        links = []
+        for unit in units:
+            for source, weight in unit.terms:
+                is_delayed = self.inputs <= source < self.inputs + self.carried
+                if source == program.BIAS:
+                    source = self.inputs
+                elif source >= self.inputs:
+                    source += 1 if is_delayed else 1 - self.carried
+                links.append((source, first + unit.slot, weight, is_delayed))
+        columns = [list(range(first)), *([first + unit.slot for unit in one] for one in groups)]
+        return Diagram(columns, {first + unit.slot: unit.activation for unit in units}, links)
+
+    def graph(self, genome: Array, inputs: Node, memory: Node) -> Node | tuple[Node, Node]:
+        """Return a dense layer for each depth and activation, with zeros where there is no link."""
+        units = self.units(genome)
+        columns = self.inputs + self.carried
+        by_kind = itertools.groupby(units[: -self.outputs], lambda one: (one.depth, one.activation))
+        nodes = [inputs.join(memory)]
+        places = {column: column for column in range(columns)}  # Of each source, in all of `nodes`.
+        for group in [*(list(group) for _, group in by_kind), units[-self.outputs :]]:
+            nodes.append(_layer(nodes[0].join(*nodes[1:]), places, group))
+            places |= {columns + unit.slot: len(places) + n for n, unit in enumerate(group)}
+        if not self.carried:
+            return nodes[-1]
+        to_slots = np.zeros((len(units), self.carried), np.float32)
+        to_slots[np.arange(len(units)), [unit.slot for unit in units]] = 1
+        return nodes[-1], nodes[1].join(*nodes[2:]).dense(to_slots, np.zeros(self.carried, "f4"))
+
+
+def _layer(before: Node, places: dict[int, int], units: list[Unit]) -> Node:
+    """Return the node for some units with one activation."""
+    weights = np.zeros((before.width + 1, len(units)), np.float32)  # The last row is the bias.
+    for number, unit in enumerate(units):
+        for source, weight in unit.terms:
+            weights[-1 if source == program.BIAS else places[source], number] += weight
+    activation = units[0].activation
+    if activation == "sigmoid":
+        weights *= layout.STEEPNESS
+    sums = before.dense(weights[:-1], weights[-1])
+    return sums if activation == "identity" else sums.apply(activation)
