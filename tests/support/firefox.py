@@ -63,25 +63,28 @@ class Tab:
         self.faults = []
         self._send("session.new", capabilities={})
         self._send("session.subscribe", events=["log.entryAdded"])
-        self._context = self._send("browsingContext.create", type="tab")["context"]
+        self._context = None
 
     def open(self, address, width, height):
+        """Load an address in a new tab, which takes the place of the last."""
+        last = self._context
+        self._context = self._send("browsingContext.create", type="tab")["context"]
+        if last:
+            self._send("browsingContext.close", context=last)
         size = {"width": width, "height": height}
         self._send("browsingContext.setViewport", context=self._context, viewport=size)
-        self.leave_by("location.href = 'about:blank'")
-        self.leave_by(f"location.href = {json.dumps(address)}")
+        self._send("browsingContext.navigate", context=self._context, url=address, wait="none")
+        _wait_for(self._has_loaded)
 
-    def leave_by(self, statement):
-        """Run a statement that loads a page, and wait for the new one.
+    def reload(self):
+        self.evaluate("(window.isOld = true, setTimeout(() => location.reload()))")
+        _wait_for(self._has_loaded)
 
-        BiDi's own waiting never ends if the page changes its address meanwhile, as ours does.
-        """
-        self.evaluate(f"(window.isOld = true, setTimeout(() => {statement}))")
-        _wait_for(self._is_new)
-
-    def _is_new(self):
+    def _has_loaded(self):
+        """BiDi's own waiting never ends if a page changes its address meanwhile, as ours does."""
+        is_new = "location.protocol === 'http:' && !window.isOld"
         with contextlib.suppress(AssertionError):  # Nothing can be asked between two pages.
-            return self.evaluate("!window.isOld && document.readyState === 'complete'")
+            return self.evaluate(f"{is_new} && document.readyState === 'complete'")
 
     def evaluate(self, expression):
         code = f"(async () => JSON.stringify((await ({expression})) ?? null))()"

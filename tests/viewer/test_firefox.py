@@ -50,7 +50,7 @@ def test_a_person_and_the_ai_play_and_a_reload_keeps_it(tab, request, host, size
     assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
     count = int(tab.evaluate("document.querySelector('.timeline').ariaValueNow"))
-    tab.leave_by("location.reload()")
+    tab.reload()
     tab.until(f"{SHOWN_MOVE} === {count}")
     assert read_line(tab.evaluate("location.href"), CODE).link.moves[:2] == moves
 

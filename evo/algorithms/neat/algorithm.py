@@ -20,6 +20,8 @@ Activation = Literal["sigmoid", "tanh", "relu", "identity"]
 
 _CHAMPION_KEPT_ABOVE = 5  # A species of more members than this keeps its champion unchanged.
 _THRESHOLD_STEP = 1.1
+_DICE_FIELDS = [("neat", np.uint64), ("rng", np.uint64)]
+"""With `rng` alone, Numba would take every game's state for a subtype of this record, and warn."""
 _SPECIES_KEYS = ("models", "names", "records", "improved")
 """The arrays of the state with a row for each species: a member to compare with, its number in the
 run, its highest fitness so far, and the generation of that."""
@@ -191,7 +193,7 @@ class NEAT(Algorithm):
         rates = breeding.Rates(*(getattr(self, name) for name in breeding.Rates._fields))
         activations = np.array([layout.ACTIVATIONS.index(name) for name in self.activations])
         is_reached = np.zeros(self.outputs + self.max_nodes, bool)
-        dice = new_record([("rng", np.uint64)])
+        dice = new_record(_DICE_FIELDS)
         dice.rng = rng.integers(2**64, dtype=np.uint64)
         children = np.zeros((self.pop, self.genes), np.float32)
         nursery = breeding.Nursery(self._shape, rates, activations, is_reached)
