@@ -194,7 +194,10 @@ def _hints(kind: type) -> dict[str, Any]:
 def expected_value(owner: type[Configurable], name: str) -> str:
     """Return the words with which an error asks for a value of a setting."""
     limits = owner.setting_fields()[name].metadata
-    kinds = _kinds_of(_hints(cast(Any, owner))[name])
+    return _describe_all(_kinds_of(_hints(cast(Any, owner))[name]), limits)
+
+
+def _describe_all(kinds: Sequence[Any], limits: Mapping[str, float]) -> str:
     return ", or ".join(_describe(kind, limits) for kind in kinds)
 
 
@@ -237,8 +240,7 @@ def _read(key: str, value: Any, hint: Any, field: dataclasses.Field[Any]) -> Any
     if len(kinds) == 1 and get_origin(kinds[0]) is Literal:
         other = " For one of your own, give FILE.py:FUNCTION." if _allows_function(hint) else ""
         raise InputError(f"{key}={shown} is not known. {suggest(shown, get_args(kinds[0]))}{other}")
-    expected = ", or ".join(_describe(kind, limits) for kind in kinds)
-    raise InputError(f"{key}={shown} is not valid. Give {expected}.")
+    raise InputError(f"{key}={shown} is not valid. Give {_describe_all(kinds, limits)}.")
 
 
 def _convert(value: Any, kind: Any, limits: Mapping[str, float]) -> Any:

@@ -17,12 +17,17 @@ _COMMON_COLUMNS = (
 )
 
 
+def stats_and_traits(game: Game) -> list[str]:
+    """Return the names of all that is measured of a genome in a game."""
+    sample = dict.fromkeys(game.stats, np.ones((1, 1)))
+    return [*sample, *game.traits(sample)]
+
+
 class RowReader:
     """Reads formulas over the history that a run of this game and algorithm will have."""
 
     def __init__(self, game: Game, new_algorithm: Callable[[], Algorithm]) -> None:
-        sample = dict.fromkeys(game.stats, np.ones((1, 1)))
-        self._stats = [*sample, *game.traits(sample)]
+        self._stats = stats_and_traits(game)
         self._new_algorithm = new_algorithm
 
     def __call__(self, key: str, value: object) -> RowFormula:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import operator
 from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
@@ -35,13 +36,9 @@ def read_row_formula(key: str, value: object, columns: Iterable[str]) -> RowForm
     if callable(value):
         raise InputError(f"{key} takes a formula as text, which can be saved, and no function.")
     text = " ".join(str(value).split())
-    names = {name: _cell(name) for name in columns}
+    names = {name: operator.itemgetter(name) for name in columns}
     try:
         function, used = parse_words(text, names, "a column of the history")
     except InputError as error:
         raise InputError(f"{key}={shortened(text)}: {error}") from None
     return RowFormula(key, text, used, function)
-
-
-def _cell(name: str) -> Callable[[Mapping[str, Array]], Array]:
-    return lambda row: row[name]

@@ -11,7 +11,7 @@ from evo.algorithms.base import Algorithm
 from evo.backends.launch import BACKENDS, BackendSettings
 from evo.backends.task import MAX_WORKERS
 from evo.config import parts
-from evo.config.columns import RowReader
+from evo.config.columns import RowReader, stats_and_traits
 from evo.config.memory import require_memory
 from evo.config.objective import Objective, read_objective
 from evo.config.players import PLAYER_SECTIONS, build_player, with_rules
@@ -291,8 +291,7 @@ def _check_algorithm(config: Config) -> None:
         )
     if algorithm.brings_net and "net" not in player.parts():
         raise InputError(f"algo={algorithm.name} evolves nets, and {player.label} has none.")
-    sample = dict.fromkeys(player.game.stats, np.ones((1, 1)))
-    stats = [*sample, *player.game.traits(sample)]
+    stats = stats_and_traits(player.game)
     if config.run.init_population and algorithm.adopt is Algorithm.adopt:
         fitting = [name for name, kind in ALGORITHMS.items() if kind.adopt is not Algorithm.adopt]
         raise InputError(
