@@ -174,6 +174,16 @@ def test_a_reload_keeps_the_branches_who_played_the_agent_and_the_speed(visit, s
     expect(viewer.page.locator("#debrief")).to_contain_text("Over your 3 moves")
 
 
+def test_a_reload_keeps_moves_that_the_address_has_not_caught_up_with(visit, server):
+    viewer = visit(server + "#s=42")
+    viewer.at(0)
+    viewer.page.evaluate("() => { history.replaceState = () => {} }")
+    viewer.press("ArrowRight", "ArrowUp")
+    expect(viewer.board).to_have_attribute("data-move", "2")
+    viewer.page.reload()
+    viewer.at(2)
+
+
 def test_a_board_game_with_many_actions_is_played_by_clicks_and_shared(visit):
     Path("field.py").write_text(FIELD)
     run = evo.train(**TINY, game="field.py:Field", generations=1, out="run")

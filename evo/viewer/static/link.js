@@ -76,15 +76,22 @@ export function writeLink(game, seed, moves, cursor = moves.length) {
 export class Address {
   #timer = 0;
   #stale = false;
+  #yielded = false;
 
   constructor(current) {
     this.current = current;
-    addEventListener("beforeunload", () => this.#stale && this.#write()); // A reload must have the last moves.
+    addEventListener("beforeunload", () => this.#stale && this.#write()); // Back must find the last moves.
+  }
+
+  /** The link that the address has, or will have in a moment. It is null if the user has put in another. */
+  get due() {
+    return this.#yielded ? null : this.current();
   }
 
   /** Write the current link now, or as soon as the browser allows. */
   update() {
     this.#stale = true;
+    this.#yielded = false;
     if (this.#timer) return;
     this.#write();
     this.#timer = setTimeout(() => {
@@ -102,6 +109,7 @@ export class Address {
   /** The user has put in another address, which no late update may overwrite. */
   yield() {
     this.#stale = false;
+    this.#yielded = true;
   }
 
   #write() {

@@ -136,6 +136,7 @@ if (before.game) session.recall(before.game.link, Tree.fromRows(before.game.rows
 keepOnLeaving(() => {
   if (!session.game) return before;
   return {
+    address: address.due,
     game: { link: session.linkTo(Infinity), rows: session.tree.toRows() },
     agent: { ...session.agent, generation: runPanel.pinned },
     speeds: { game: session.game.name, ai: transport.speed, hand: hands.speed.value },
@@ -143,7 +144,9 @@ keepOnLeaving(() => {
   };
 });
 
-await open(location.hash || catalogue.start, false);
+// A reload may take the address from before the last moves, so what the tab has kept comes first.
+const isReload = performance.getEntriesByType("navigation")[0]?.type === "reload";
+await open((isReload && before.address) || location.hash || catalogue.start, false);
 listenToKeys(hands, jump, {
   " ": toggle,
   n: () => setup.deal(),

@@ -1,4 +1,4 @@
-// What a tab keeps over a reload. The address has the line on show, and this has the rest.
+// What a tab keeps over a reload. The address has only the line on show, and may lag behind it.
 
 const KEY = "evo viewer 1";
 
