@@ -1,4 +1,4 @@
-"""The evaluations that NEAT needs for XOR and for two poles, beside the published figures.
+"""The evaluations that we need for XOR and for two poles, beside the published figures.
 
 python -m experiments.poles
 
@@ -16,9 +16,15 @@ import evo
 
 XOR_SEEDS = 100
 POLE_SEEDS = 50
-# Both are from Stanley and Miikkulainen (2002).
+# NEAT's are from Stanley and Miikkulainen (2002). The records are those of CMA-ES and CoSyNE in
+# Gomez, Schmidhuber and Miikkulainen (2008).
 PUBLISHED_XOR = 4755
-PUBLISHED_POLES = {"poles_neat": 3600}
+PUBLISHED_POLES = {
+    "poles_neat": 3600,
+    "poles_hard_neat": 33_184,
+    "poles_best": 895,
+    "poles_hard_best": 3416,
+}
 _XOR_GENERATIONS = 300
 
 
@@ -48,7 +54,8 @@ def print_row(task: str, results: list[int | None], published: int) -> None:
     error = statistics.stdev(solved) / len(solved) ** 0.5
     failures = f"{len(results) - len(solved)} of {len(results)}"
     print(
-        f"| {task} | {statistics.mean(solved):,.0f} ± {error:,.0f} | {failures} | {published:,} |"
+        f"| {task} | {statistics.mean(solved):,.0f} ± {error:,.0f} | {failures} | {published:,} |",
+        flush=True,
     )
 
 

@@ -5,9 +5,10 @@ import importlib
 import numpy as np
 import pytest
 
+import evo
 from evo.rollout.seeds import held_out_seeds, training_seeds
 from evo.training.plan import plan_run
-from experiments.peers import evo_snake, task
+from experiments.peers import evo_snake, neat_python_poles, task
 
 
 @pytest.mark.parametrize("name", ["numpy", "pygad", "jax"])
@@ -37,3 +38,12 @@ def test_the_task_is_the_default_run():
     assert played[0] == training_seeds(7, 0, config.run.episodes).tolist()
     assert played[1] == held_out_seeds("val", config.val.episodes).tolist()
     assert champions == [9]
+
+
+def test_the_rival_for_neat_balances_the_same_poles():
+    genomes = np.random.default_rng(0).normal(0, 2, (40, 6)).astype(np.float32)
+    with evo.Problem(experiment="poles_best") as problem:
+        ours = problem.evaluate(genomes).fitness
+    nets = [lambda inputs, genome=genome: [genome @ inputs] for genome in genomes]
+    theirs = [neat_python_poles.balance(net, neat_python_poles.plain_step) for net in nets]
+    assert ours.tolist() == theirs and len(set(theirs)) > 5

@@ -3,6 +3,7 @@ recurrent: false  # true lets links form cycles, which gives a net memory
 max_nodes: 32  # the most hidden nodes that a genome can hold
 max_links: null  # the most links; null is 128 more than a minimal net has
 output: null  # the activation of the outputs: sigmoid, tanh, relu or identity; null is identity
+bias: true  # false allows no link from the bias, which suits a task that is the same when mirrored
 activations: [sigmoid]  # those that hidden nodes may have; a new node has the first
 activation_rate: 0.05  # with several, the share of children in which a node gets another
 add_node: 0.03  # the share of children that get a new node
@@ -24,3 +25,4 @@ weight_weight: 0.4  # what the mean difference of their other weights is multipl
 threshold: 3.0  # the distance within which a genome joins a species
 species: null  # a number of species to aim at, by moving the threshold
 stagnation: 15  # a species that has not improved for so many generations has no children
+restart: null  # start again from minimal nets after so many generations without a new highest fitness

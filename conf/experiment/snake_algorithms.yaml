@@ -8,5 +8,5 @@ steps: 200_000_000  # about a third of the default run
 hydra:
   sweeper:
     params:
-      algo: ga,cma,es,map_elites,random  # each with the defaults that Snake gives it
+      algo: ga,cma,es,map_elites,neat,random  # each with the defaults that Snake gives it
       seed: range(1,7)  # six runs of each

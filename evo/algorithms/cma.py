@@ -56,6 +56,8 @@ class CMAES(DistributionAlgorithm):
         covariance: "diagonal" learns a variance for each gene. "full" also learns how genes vary
             together, and takes up to 2,000 genes.
         init_sigma: Without `start`, the first mean is drawn from N(0, init_sigma²).
+        restart: After so many generations without a new highest fitness, the search starts again
+            from its first mean. With None it never does.
 
     Raises:
         InputError: If an argument is unknown or out of range, `start` is not a finite array of
@@ -64,9 +66,10 @@ class CMAES(DistributionAlgorithm):
 
     sigma: float = setting(0.3, low=1e-6, high=1e6)
     covariance: Literal["diagonal", "full"] = "diagonal"
+    restart: int | None = setting(None, low=1)
 
     name = "cma"
-    read_only_at_start = ("init_sigma", "sigma")
+    read_only_at_start = ("init_sigma", "sigma", "restart")
 
     @classmethod
     def check_fit(cls, settings: Mapping[str, Any], genes: int, stats: list[str] | None) -> None:
@@ -77,16 +80,23 @@ class CMAES(DistributionAlgorithm):
             )
 
     def initial_state(self) -> dict[str, Array]:
+        return self._fresh_state(super().initial_state()["mean"], generation=0)
+
+    def _fresh_state(self, mean: Array, generation: int) -> dict[str, Array]:
+        """Return the state of a search that begins in a generation, around `mean` (genes,)."""
         identity = np.eye(self.genes) if self.covariance == "full" else np.ones(self.genes)
-        state = super().initial_state()
-        state.update(
-            sigma=np.array(self.sigma),
-            step_path=np.zeros(self.genes),
-            shape_path=np.zeros(self.genes),
-            covariance=identity,
-            root=identity,  # The square root of the covariance.
-            inverse_root=identity,
-        )
+        state = {
+            "mean": mean,
+            "sigma": np.array(self.sigma),
+            "step_path": np.zeros(self.genes),
+            "shape_path": np.zeros(self.genes),
+            "covariance": identity,
+            "root": identity,  # The square root of the covariance.
+            "inverse_root": identity,
+        }
+        if self.restart:
+            began = np.array(generation)
+            state.update(first_mean=mean, began=began, record=np.array(-np.inf), improved=began)
         return state
 
     def propose(self, rng: Generator) -> Array:
@@ -106,9 +116,18 @@ class CMAES(DistributionAlgorithm):
             state["shape_path"], followed_step, self._rates.shape_path
         )
         self._adapt_covariance(steps, stalled)
+        if self.restart:
+            self._restart_if_stuck(fitness.max(), self.restart)
 
     def diagnostics(self) -> dict[str, float]:
         return {"effective_parents": self._rates.parents, "step_size": float(self.state["sigma"])}
+
+    def _restart_if_stuck(self, best: float, patience: int) -> None:
+        state = self.state
+        if best > state["record"]:
+            state.update(record=np.array(best), improved=np.array(self.generation))
+        elif self.generation - state["improved"] >= patience:
+            state.update(self._fresh_state(state["first_mean"], self.generation + 1))
 
     def _extend_path(self, path: Array, step: Array, rate: float) -> Array:
         """Return `path` (genes,), a fading sum of steps, with one more step added."""
@@ -136,7 +155,8 @@ class CMAES(DistributionAlgorithm):
 
         This is the tutorial's h_sigma = 0. A young path is short, which the test allows for.
         """
-        maturity = math.sqrt(1 - (1 - self._rates.step_path) ** (2 * (self.generation + 1)))
+        age = self.generation + 1 - int(self.state.get("began", 0))
+        maturity = math.sqrt(1 - (1 - self._rates.step_path) ** (2 * age))
         return path_length / maturity >= 1.4 + 2 / (self.genes + 1)
 
     def _adapt_covariance(self, steps: Array, stalled: bool) -> None:

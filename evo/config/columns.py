@@ -11,6 +11,9 @@ from evo.config.row_formula import RowFormula, read_row_formula
 from games.contract import Game
 from games.errors import InputError
 
+SOLVED = "solved"
+"""The column of the history that is 1 in the generation which solves the game."""
+
 _COMMON_COLUMNS = (
     *("generation", "steps", "seconds", "fitness_best", "fitness_mean", "fitness_val"),
     *("score_best", "diversity", "noise_share"),

@@ -40,6 +40,13 @@ PRIMARY = "/"
 MISSING = "???"
 """Hydra's mark for a value that has yet to be given."""
 
+_NEWER_SETTINGS: dict[tuple[str, str], Tree] = {
+    ("net", "feedforward"): {"bias": True},
+    ("net", "recurrent"): {"bias": True},
+    ("algo", "cma"): {"restart": None},
+}
+"""The settings that our parts have gained since the first release, as they were in effect."""
+
 _SETTING_OF_PART = re.compile(rf"({'|'.join(PLUGGABLE)}|test\.game)\.([^.]+)(\..*)?", re.I | re.S)
 
 _PACKAGE = Path(__file__).parents[1]
@@ -167,7 +174,11 @@ def _name_other_parts(one: Tree, other: Tree) -> bool:
 def with_newer_keys(saved: Tree) -> Tree:
     """Return a run's saved config with the keys that are newer than it, as they were in effect."""
     islands = {"islands": 1, "migrate": {"every": 10, "count": 5}}
-    return islands | {"init_population": False, "stop": None, "solve": None, "log": []} | saved
+    tree = islands | {"init_population": False, "stop": None, "solve": None, "log": []} | saved
+    for (key, name), settings in _NEWER_SETTINGS.items():
+        if saved.get(key, {}).get("name") == name and FROM not in saved[key]:
+            tree[key] = settings | saved[key]
+    return tree
 
 
 def differences(first: Tree, second: Tree) -> dict[str, tuple[Any, Any]]:

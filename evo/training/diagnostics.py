@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from evo.config.columns import SOLVED
 from games.contract import Array, Game, Stats
 
 _DIVERSITY_SAMPLE = 500
@@ -12,7 +13,7 @@ _ROUNDING_ERROR = 1e-12
 
 
 def training_cells(
-    game: Game, genomes: Array, stats: Stats, values: Array, fitness: Array
+    game: Game, genomes: Array | None, stats: Stats, values: Array, fitness: Array
 ) -> dict[str, float]:
     """Return what training adds to a generation's row of the history, by column.
 
@@ -20,7 +21,7 @@ def training_cells(
 
     Args:
         game: The game that was played.
-        genomes: Shape (pop, genes).
+        genomes: Shape (pop, genes), or None if their genes do not line up.
         stats: Each stat by name, of shape (pop, episodes).
         values: The fitness in each episode, of shape (pop, episodes).
         fitness: The fitness of each genome, of shape (pop,).
@@ -33,7 +34,7 @@ def training_cells(
             "score_mean": stats["score"].mean(),
             "score_val": math.nan,
             "fitness_val": math.nan,
-            "diversity": diversity(genomes),
+            "diversity": math.nan if genomes is None else diversity(genomes),
             "noise_share": noise_share(values),
         }
         for name, column in per_genome(game, stats).items():
@@ -66,7 +67,7 @@ def _sample(genomes: Array) -> Array:
     return genomes[:: math.ceil(len(genomes) / _DIVERSITY_SAMPLE)]
 
 
-def whole_run_cells(islands: Sequence[dict[str, float]], centres: Array) -> dict[str, float]:
+def whole_run_cells(islands: Sequence[dict[str, float]], centres: Array | None) -> dict[str, float]:
     """Return a generation's training cells for all islands together, from those of each.
 
     The best is the best of any island. Diversity counts the spread between the islands' `centres`
@@ -77,12 +78,13 @@ def whole_run_cells(islands: Sequence[dict[str, float]], centres: Array) -> dict
         values = [island[name] for island in islands if not math.isnan(island.get(name, math.nan))]
         if not values:
             cells[name] = math.nan
-        elif name in ("fitness_best", "score_best", "solved"):
+        elif name in ("fitness_best", "score_best", SOLVED):
             cells[name] = max(values)
         else:
             cells[name] = math.fsum(value / len(values) for value in values)
-    within = np.mean([island["diversity"] ** 2 for island in islands])
-    cells["diversity"] = math.sqrt(within + centres.var(axis=0).mean())
+    if centres is not None:
+        within = np.mean([island["diversity"] ** 2 for island in islands])
+        cells["diversity"] = math.sqrt(within + centres.var(axis=0).mean())
     return cells
 
 

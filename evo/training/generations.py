@@ -11,14 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evo.algorithms.base import Algorithm
+from evo.config.columns import SOLVED
 from evo.config.players import with_rules
 from evo.config.schedule import PREFIX, part_of
 from evo.config.schema import Config
 from evo.rollout.arena import Playing, Venue
 from evo.rollout.seeds import training_seeds
+from evo.rollout.stats import StatTable
 from evo.store.checkpoint import Population
 from evo.training.diagnostics import centre, training_cells
-from evo.training.solving import SOLVED, Attempt, Examiner
+from evo.training.solving import Attempt, Examiner
 from evo.training.validation import Validating, Verdict, candidates_of, scored
 from games.contract import Array
 from games.errors import InputError
@@ -113,14 +115,7 @@ class Lineage:
                 following = None
                 stats, values = scored(config, played)
                 fitness = config.aggregate(values)
-                traits = config.player.game.traits(stats)
-                as_stats = {name: column[:, None] for name, column in traits.items()}
-                feedback = config.player.feedback(played.measures)
-                algorithm.tell(fitness, dict(stats) | feedback | as_stats)
-                if config.run.islands > 1:
-                    # A stretch may end here, which turns any Python number in the state into an
-                    # array. The two round differently, so that must happen in every generation.
-                    algorithm.state = snapshot(algorithm)
+                self._tell(fitness, stats, played.measures)
 
                 validating = self._begin_validation(reached.generations)
                 diagnostics = algorithm.diagnostics()
@@ -135,18 +130,17 @@ class Lineage:
                     failure = error  # The generation that is done must be reported first.
 
                 # Where genomes hold their own wiring, a gene's spread would mean nothing.
-                aligned = np.full((1, 1), np.nan) if algorithm.brings_net else genomes
+                aligned = None if algorithm.brings_net else genomes
                 cells = training_cells(config.player.game, aligned, stats, values, fitness)
-                attempt = None
-                if config.trials:
-                    fittest = genomes[fitness.argmax()]
-                    attempt = self._examiner.attempt(fittest, reached.generations - 1)
+                attempt = self._attempt(population, reached.generations - 1)
+                if attempt:
                     cells[SOLVED] = attempt.solver is not None
+                needs_centre = config.run.islands > 1 and aligned is not None
                 report = Report(
                     reached=reached,
                     cells=self._with_diagnostics(cells | scheduled, diagnostics),
                     verdict=validating.verdict() if validating else None,
-                    centre=centre(aligned) if config.run.islands > 1 else None,
+                    centre=centre(genomes) if needs_centre else None,
                     attempt=attempt,
                 )
                 yield report, population
@@ -167,6 +161,21 @@ class Lineage:
         episodes = settings.get("episodes", config.run.episodes)
         seeds = training_seeds(config.run.seed, generation, episodes)
         return _Begun(self._training[1].start(self._algorithm.ask(), seeds), settings)
+
+    def _tell(self, fitness: Array, stats: StatTable, measures: Array) -> None:
+        config, algorithm = self._config, self._algorithm
+        traits = config.player.game.traits(stats)
+        as_stats = {name: column[:, None] for name, column in traits.items()}
+        algorithm.tell(fitness, dict(stats) | config.player.feedback(measures) | as_stats)
+        if config.run.islands > 1:
+            # A stretch may end here, which turns any Python number in the state into an array.
+            # The two round differently, so that must happen in every generation.
+            algorithm.state = snapshot(algorithm)
+
+    def _attempt(self, population: Population, generation: int) -> Attempt | None:
+        if self._config.run.solve is None:
+            return None
+        return self._examiner.attempt(population.genomes[population.fitness.argmax()], generation)
 
     def _begin_validation(self, generation: int) -> Validating | None:
         if generation % self._config.val.every:

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from evo.config.columns import SOLVED
 from evo.config.schema import Config
 from evo.store.checkpoint import Checkpoint, Population
 from evo.training.diagnostics import whole_run_cells
 from evo.training.generations import Progress, Report
-from evo.training.solving import SOLVED
 from evo.training.validation import Verdict
 
 
@@ -97,7 +97,7 @@ def with_verdicts(now: Checkpoint, verdicts: Sequence[Verdict]) -> Checkpoint:
 def _training_cells(reports: Sequence[Report]) -> dict[str, float]:
     if len(reports) == 1:
         return reports[0].cells
-    centres = np.array([report.centre for report in reports])
+    centres = None if reports[0].centre is None else np.array([one.centre for one in reports])
     return whole_run_cells([report.cells for report in reports], centres)
 
 

@@ -10,9 +10,6 @@ from evo.rollout.stats import StatTable
 from evo.training.validation import Validating, Verdict
 from games.contract import Array
 
-SOLVED = "solved"
-"""The column of the history that is 1 in the generation which solves the game."""
-
 
 class Attempt(NamedTuple):
     """How a genome did in the trials."""

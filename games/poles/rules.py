@@ -45,6 +45,10 @@ _SECONDS = 0.01  # A step is two Runge-Kutta steps of this length.
 _FIRST_ANGLE = 0.07
 _GRID_SHARES = (0.05, 0.25, 0.5, 0.75, 0.95)
 _GRID_REACH = (2.16, 1.35, math.radians(3.6), math.radians(8.6))
+# Taylor's series, in the angle's square, which are quicker than the library's functions. While a
+# pole stands they are exact to 1e-11, which is far less than the error of a Runge-Kutta step.
+_SINE_TERMS = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(6))
+_COSINE_TERMS = tuple((-1) ** n / math.factorial(2 * n) for n in range(6))
 
 Motion = tuple[float, float, float, float, float, float]
 
@@ -145,10 +149,19 @@ def _rates(motion: Motion, force: float, poles: int) -> Motion:
 def _pole(pole: int, angle: float, spin: float) -> tuple[float, float, float, float]:
     """Return a pole's f, w, cos θ, and μ θ' / (m l) + g sin θ."""
     mass, half_length = _MASSES[pole], HALF_LENGTHS[pole]
-    sine, cosine = math.sin(angle), math.cos(angle)
-    pull = _FRICTION * spin / (mass * half_length) + _GRAVITY * sine
+    square = angle * angle
+    sine, cosine = angle * _series(_SINE_TERMS, square), _series(_COSINE_TERMS, square)
+    pull = _FRICTION / (mass * half_length) * spin + _GRAVITY * sine
     push = mass * half_length * spin * spin * sine + 0.75 * mass * cosine * pull
     return push, mass * (1 - 0.75 * cosine * cosine), cosine, pull
+
+
+@kernel
+def _series(terms: tuple[float, ...], x: float) -> float:
+    """Return the polynomial with these six coefficients, in Estrin's order, which is quickest."""
+    square = x * x
+    high = (terms[2] + x * terms[3]) + square * (terms[4] + x * terms[5])
+    return (terms[0] + x * terms[1]) + square * high
 
 
 @kernel

@@ -200,3 +200,23 @@ def test_a_run_says_once_when_it_meets_its_capacity(caplog):
 def test_mistakes(keys, words):
     with pytest.raises(evo.InputError, match=words):
         evo.train(**keys)
+
+
+def test_without_a_bias_no_link_ever_leaves_it():
+    neat = evo.NEAT(inputs=3, outputs=2, pop=40, bias=False, **RESTLESS)
+    net = Topology(inputs=3, outputs=2, max_nodes=6, max_links=30)
+    for _ in range(40):
+        neat.tell(neat.ask()[:, layout.LINK_COUNT])
+    sources = {link[0] for genome in neat.ask() for link in parts_of(genome, net)[1]}
+    assert {0, 1, 2} < sources and 3 not in sources
+
+
+def test_a_restart_brings_minimal_nets_and_new_species():
+    neat = evo.NEAT(inputs=3, outputs=2, pop=40, restart=4, **RESTLESS)
+    are_minimal = []
+    for generation in range(13):
+        are_minimal.append(not neat.ask()[:, layout.NODE_COUNT].any())
+        founded = neat.state["founded"]
+        neat.tell(np.full(40, min(generation, 2)))
+        assert (neat.state["names"].min() >= founded) or not are_minimal[-1]
+    assert np.flatnonzero(are_minimal).tolist() == [0, 7, 12]

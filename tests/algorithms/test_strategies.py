@@ -73,3 +73,12 @@ def test_adam_by_hand():
     _, moments = adam_step(np.array([2.0]), np.zeros((2, 1)), 0)
     step, _ = adam_step(np.array([-1.0]), moments, 1)
     assert step == pytest.approx((0.08 / 0.19) / np.sqrt(0.004996 / 0.001999))
+
+
+def test_cma_starts_again_when_its_record_has_stood_for_long_enough():
+    cma = evo.CMAES(genes=3, pop=6, covariance="full", restart=3, start=np.ones(3))
+    is_fresh = []
+    for generation in range(11):
+        cma.tell(min(generation, 2) - np.argsort(np.argsort(cma.ask()[:, 0])))
+        is_fresh.append((cma.state["mean"] == 1).all() and cma.state["sigma"] == cma.sigma)
+    assert np.flatnonzero(is_fresh).tolist() == [5, 9]

@@ -15,6 +15,7 @@ NETS = st.builds(
     outputs=SIZES,
     hidden=st.lists(SIZES, max_size=4),
     activation=st.sampled_from(list(ACTIVATIONS)),
+    bias=st.booleans(),
 )
 
 

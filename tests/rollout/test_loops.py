@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -81,6 +83,7 @@ CASES = {
     "direct": ("play_in_lanes", Snake(size=6), Window),
     "masked recurrent": ("play_in_lanes", toys.Stones(), toys.Next, Recurrent),
     "per-move recurrent": ("play_in_lanes", toys.Stones(), toys.Modest, Recurrent),
+    "no biases": ("play_in_lanes", toys.Stones(), toys.Next, partial(Recurrent, bias=False)),
     "wide": ("play_in_rows", toys.Stones(), toys.Next, FeedForward, (40, 33)),
     "wide per-move": ("play_in_rows", toys.Stones(), toys.Modest, Recurrent, (7, 130)),
     "net through decide": ("play_singly", toys.Stones(), toys.Asked),

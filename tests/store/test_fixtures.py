@@ -74,3 +74,11 @@ def test_each_algorithms_checkpoint_resumes(algo):
     resumed = evo.train(resume="run", generations=8)
     assert resumed.config["algo"]["name"] == algo
     assert_as_if_unbroken(resumed, generations=8)
+
+
+def test_a_setting_that_is_newer_than_a_run_counts_as_it_was_in_effect():
+    shutil.copytree(FORMAT_1 / "run", "run")
+    assert main(["run/config.yaml", "backend=local", "seed=77", "out=today"]) == 0
+    assert len(find_results([Path("run"), Path("today")]).groups) == 1
+    with pytest.raises(evo.InputError, match=r"net\.bias was True"):
+        evo.train(resume="run", net={"bias": False})

@@ -51,6 +51,7 @@ class NEAT(Algorithm):
         max_links: The most links. With None, that is 128 more than a minimal net has.
         output: The activation of the outputs. With None, `forward` uses the paper's sigmoid,
             1 / (1 + exp(−4.9 x)), and a run uses the identity, as our other nets do.
+        bias: Whether nets may have links from the bias, which is a constant 1.
         activations: Those that hidden nodes may have. A new node has the first.
         activation_rate: With several, the share of children in which a node gets another.
         add_node: The share of children that get a new node.
@@ -74,6 +75,8 @@ class NEAT(Algorithm):
         species: A number of species to aim at, by moving the threshold. With None it stays.
         stagnation: A species that has not improved for so many generations has no children,
             unless it holds the fittest genome.
+        restart: After so many generations without a new highest fitness, the search starts again
+            from minimal nets. With None it never does.
 
     Raises:
         InputError: If an argument is unknown or out of range.
@@ -87,6 +90,7 @@ class NEAT(Algorithm):
     max_nodes: int = setting(32, low=0, high=4096)
     max_links: int | None = setting(None, low=1, high=1_000_000)
     output: Activation | None = None
+    bias: bool = True
     activations: tuple[Activation, ...] = ("sigmoid",)
     activation_rate: float = setting(0.05, low=0, high=1)
     add_node: float = setting(0.03, low=0, high=1)
@@ -108,9 +112,10 @@ class NEAT(Algorithm):
     threshold: float = setting(3.0, above=0, high=1e6)
     species: int | None = setting(None, low=1)
     stagnation: int = setting(15, low=1)
+    restart: int | None = setting(None, low=1)
 
     name = "neat"
-    read_only_at_start = ("max_nodes", "max_links")
+    read_only_at_start = ("max_nodes", "max_links", "bias", "restart")
     brings_net = Topology
 
     def __post_init__(self) -> None:
@@ -182,7 +187,7 @@ class NEAT(Algorithm):
 
     def propose(self, rng: Generator) -> Array:
         genomes = self.state["genomes"]
-        if not len(genomes):
+        if not len(genomes) or self._is_stuck():
             return self._minimal(rng)
         if self.generation:
             parents = self._parents(rng)
@@ -202,6 +207,9 @@ class NEAT(Algorithm):
 
     def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
         state = self.state
+        if self._is_stuck():  # Then these genomes are a new start, and the old species are gone.
+            state.update({key: state[key][:0] for key in _SPECIES_KEYS})
+            state["threshold_factor"] = np.array(1.0)
         order = ranking.best_first(fitness, rng)
         members = self._join(genomes)
         state.update(genomes=genomes[order], fitness=fitness[order], species=members[order])
@@ -246,9 +254,17 @@ class NEAT(Algorithm):
         state.update({name: array[order] for name, array in joined.items()})
         self._settle()
 
+    def _is_stuck(self) -> bool:
+        """Return whether this generation is a restart."""
+        records = self.state["records"]
+        if self.restart is None or not len(records):
+            return False
+        reached = self.state["improved"][records == records.max()].min()
+        return bool(self.generation - reached > self.restart)
+
     def _minimal(self, rng: Generator) -> Array:
         """Return nets that join each input and the bias to each output, with random weights."""
-        count = self._net.first_links
+        count = (self.inputs + self.bias) * self.outputs
         genomes = np.zeros((self.pop, self.genes), np.float32)
         genomes[:, layout.LINK_COUNT] = count
         links = layout.tables_of(genomes, self._shape)[1][:, :count]

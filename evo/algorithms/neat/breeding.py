@@ -31,6 +31,7 @@ class Rates(NamedTuple):
     delete_node: float
     delete_link: float
     activation_rate: float
+    bias: bool
 
 
 class Nursery(NamedTuple):
@@ -144,7 +145,8 @@ def _add_link(nursery: Nursery, dice: Record, genome: Array) -> bool:
             or _is_delayed_by_chance(nursery, dice)
             or editing.leads_to(genome, shape, target_slot, source_slot, nursery.is_reached)
         )
-        if is_delayed and not shape.carried:
+        is_barred_bias = source == shape.inputs and not nursery.rates.bias
+        if is_barred_bias or (is_delayed and not shape.carried):
             continue
         ends = _id_of(genome, shape, source_slot), _id_of(genome, shape, target_slot)
         weight, delay = nursery.rates.init_sigma * _normal(dice), layout.DELAYED * is_delayed

@@ -26,14 +26,16 @@ class _Layer(NamedTuple):
     inputs: int
     outputs: int
     is_relu: bool
+    has_bias: bool
 
 
-def lane_pass(sizes: tuple[int, ...], activation_name: str, genes: int, rows: int) -> LanePass:
+def lane_pass(sizes: tuple[int, ...], activation_name: str, has_bias: bool, rows: int) -> LanePass:
     """Return the pass for layers of these `sizes`, and for `rows` rows of inputs."""
     activation = number_of(activation_name)
     layers = len(sizes) - 1
+    genes = sum((inputs + has_bias) * outputs for inputs, outputs in itertools.pairwise(sizes))
     # The shape travels as text, because Numba knows the value of a constant text as it compiles.
-    shape = " ".join([activation_name, *map(str, sizes)])
+    shape = " ".join([activation_name, str(int(has_bias)), *map(str, sizes)])
 
     @link
     def forward(work: Workspace) -> None:
@@ -84,14 +86,14 @@ def _multiply_lanes(
 
 
 def _layers_of(shape: str) -> list[_Layer]:
-    activation, *words = shape.split()
+    activation, bias_rows, *words = shape.split()
     pairs = list(itertools.pairwise(map(int, words)))
     layers = []
     first_gene = 0
     for number, (inputs, outputs) in enumerate(pairs, start=1):
         is_relu = activation == "relu" and number < len(pairs)
-        layers.append(_Layer(first_gene, inputs, outputs, is_relu))
-        first_gene += (inputs + 1) * outputs
+        layers.append(_Layer(first_gene, inputs, outputs, is_relu, has_bias=bias_rows == "1"))
+        first_gene += (inputs + int(bias_rows)) * outputs
     return layers
 
 
@@ -101,10 +103,13 @@ def _write_layer(code: Vectors, layer: _Layer, weights: Any, source: Any, target
     def weight(row: int, output: int) -> Any:
         return code.load(weights, LANES * (layer.first_gene + row * layer.outputs + output))
 
+    def bias(output: int) -> Any:
+        return weight(layer.inputs, output) if layer.has_bias else code.zeros()
+
     blocks = math.ceil(layer.outputs / _SUMS_AT_ONCE)
     for block in range(blocks):
         outputs = range(block * layer.outputs // blocks, (block + 1) * layer.outputs // blocks)
-        sums = {output: weight(layer.inputs, output) for output in outputs}  # The biases.
+        sums = {output: bias(output) for output in outputs}
         for index in range(layer.inputs):
             value = code.load(source, LANES * index)
             for output in outputs:

@@ -22,11 +22,13 @@ MOST_LANE_GENES = 1024
 class FeedForward(Net):
     """Dense layers, with the activation after each but the last.
 
-    The genome holds, for each layer, a row-major inputs × outputs matrix and then the bias.
+    The genome holds, for each layer, a row-major inputs × outputs matrix and then the bias. With
+    `bias=False` it holds the matrices alone.
     """
 
     hidden: tuple[int, ...] = setting((16, 16), low=1, high=65536)
     activation: Literal["relu", "tanh", "sigmoid"] = "relu"
+    bias: bool = True
 
     name = "feedforward"
 
@@ -37,20 +39,23 @@ class FeedForward(Net):
 
     @property
     def genes(self) -> int:
-        return sum((inputs + 1) * outputs for inputs, outputs in itertools.pairwise(self.sizes))
+        pairs = itertools.pairwise(self.sizes)
+        return sum((inputs + self.bias) * outputs for inputs, outputs in pairs)
 
     @property
     def meaning(self) -> str:
         sizes = "-".join(str(size) for size in self.sizes)
-        return f"a {sizes} {self.activation} {self.name} net"
+        words = f"a {sizes} {self.activation} {self.name} net"
+        return words if self.bias else f"{words} without biases"
 
     def layers(self, genome: Array) -> list[tuple[Array, Array]]:
-        """Return views of each layer's weights (inputs, outputs) and bias (outputs,)."""
+        """Return each layer's weights (inputs, outputs) and bias (outputs,)."""
         layers = []
         start = 0
         for inputs, outputs in itertools.pairwise(self.sizes):
-            block = genome[start : start + (inputs + 1) * outputs].reshape(inputs + 1, outputs)
-            layers.append((block[:-1], block[-1]))
+            block = genome[start : start + (inputs + self.bias) * outputs].reshape(-1, outputs)
+            bias = block[-1] if self.bias else np.zeros(outputs, genome.dtype)
+            layers.append((block[:inputs], bias))
             start += block.size
         return layers
 
@@ -60,7 +65,11 @@ class FeedForward(Net):
         if [layer.weights.shape for layer in layers] != list(itertools.pairwise(self.sizes)):
             hidden = ",".join(str(len(layer.bias)) for layer in layers[:-1])
             raise InputError(f"its layers are those of net.hidden=[{hidden}], not {self.meaning}.")
-        return np.concatenate([part.ravel() for layer in layers for part in layer], dtype="f4")
+        if self.bias:
+            return np.concatenate([part.ravel() for layer in layers for part in layer], dtype="f4")
+        if any(layer.bias.any() for layer in layers):
+            raise InputError("its layers have biases, which net.bias=false would drop.")
+        return np.concatenate([layer.weights.ravel() for layer in layers], dtype="f4")
 
     def graph(self, genome: Array, inputs: Node, memory: Node) -> Node | tuple[Node, Node]:
         *hidden_layers, (last_weights, last_bias) = self.layers(genome)
@@ -85,7 +94,7 @@ class FeedForward(Net):
     def new_workspace(self, rows: int) -> Workspace:
         from evo.nets.dense.rows import new_workspace
 
-        return new_workspace(self.sizes, self.activation, rows)
+        return new_workspace(self.sizes, self.activation, self.bias, rows)
 
     def lane_pass(self, rows: int) -> LanePass | None:
         from evo.nets.dense.lanes import lane_pass
@@ -93,7 +102,7 @@ class FeedForward(Net):
         has_other_forward = type(self).forward is not FeedForward.forward
         if self.genes > MOST_LANE_GENES or has_other_forward:
             return None
-        return lane_pass(self.sizes, self.activation, self.genes, rows)
+        return lane_pass(self.sizes, self.activation, self.bias, rows)
 
 
 class Recurrent(FeedForward):

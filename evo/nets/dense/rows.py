@@ -20,9 +20,11 @@ class Shape(NamedTuple):
     sizes: Array
     """(layers + 1,): the width of the inputs, and of each layer."""
     activation: int
+    bias_rows: int
+    """1 if the genome holds biases. Otherwise 0, and their packed rows stay zero."""
 
 
-def new_workspace(sizes: tuple[int, ...], activation: str, rows: int) -> Workspace:
+def new_workspace(sizes: tuple[int, ...], activation: str, has_bias: bool, rows: int) -> Workspace:
     """Return room for one genome, and for `rows` rows.
 
     Its weights are (any, 16): for each layer and each panel of 16 outputs, a row for each input and
@@ -39,31 +41,31 @@ def new_workspace(sizes: tuple[int, ...], activation: str, rows: int) -> Workspa
         next_memory=values[1],
         weights=aligned_zeros(packed_rows, COLUMNS),
         scratch=values,
-        settings=Shape(np.array(sizes), number_of(activation)),
+        settings=Shape(np.array(sizes), number_of(activation), int(has_bias)),
     )
 
 
 @kernel
 def load(work: Workspace, genome: Array) -> None:
     """Pack a genome into the workspace's weights."""
-    sizes = work.settings.sizes
+    sizes, _, bias_rows = work.settings
     layer_start = 0
     packed_row = 0
     for layer in range(len(sizes) - 1):
         inputs, outputs = sizes[layer], sizes[layer + 1]
         for first_column in range(0, outputs, COLUMNS):
-            for index in range(inputs + 1):
+            for index in range(inputs + bias_rows):
                 row = genome[layer_start + index * outputs + first_column :]
                 for column in range(min(COLUMNS, outputs - first_column)):
-                    work.weights[packed_row, column] = row[column]
-                packed_row += 1
-        layer_start += (inputs + 1) * outputs
+                    work.weights[packed_row + index, column] = row[column]
+            packed_row += inputs + 1
+        layer_start += (inputs + bias_rows) * outputs
 
 
 @kernel
 def forward(work: Workspace, count: int) -> None:
     """Compute the first `count` rows of every layer from those of the inputs."""
-    sizes, activation = work.settings
+    sizes, activation, _ = work.settings
     last = len(sizes) - 2
     start = 0
     for layer in range(last + 1):

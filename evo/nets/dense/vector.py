@@ -39,6 +39,10 @@ class Vectors:
         zeros = ir.VectorType(ir.IntType(32), self.vector.count)(None)
         return self.builder.shuffle_vector(first, first, zeros)
 
+    def zeros(self) -> Any:
+        """Return a vector of zeros."""
+        return self.vector(None)
+
     def floor(self, is_relu: bool) -> Any:
         """Return the least value that a layer keeps."""
         return ir.FloatType()(0 if is_relu else -math.inf)

@@ -47,3 +47,13 @@ def test_the_commands(capsys):
 def test_a_rule_that_the_game_lacks_is_refused(keys, words):
     with pytest.raises(evo.InputError, match=words):
         evo.train(**keys)
+
+
+@pytest.mark.parametrize("experiment", ["poles_best", "poles_hard_best", "poles_hard_neat"])
+def test_an_experiment_resumes_to_the_byte_across_its_restarts(experiment):
+    keys = {"experiment": experiment, "algo.restart": 1, "test.episodes": 5}
+    whole = evo.train(**keys, generations=9)
+    evo.train(**keys, generations=4, out="broken")
+    assert outcome(evo.train(resume="broken", generations=9)) == outcome(whole)
+    net = whole.best.player.net
+    assert whole.best.forward([0] * (net.inputs + net.carried)) == 0  # It has no bias.
