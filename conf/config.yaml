@@ -12,11 +12,13 @@ defaults:
 observer: null  # what the net sees; null is the game's first
 agent: net  # net, or a hand-made agent whose constants are to be tuned
 init: null  # a saved genome, a run or a .safetensors file to start from
+member: null  # with init=RUN, the member of its front or its archive to start from
 init_population: false  # true starts from the whole last population of the run that init names
 
 pop: 1000  # genomes in a generation, on each island
 episodes: 5  # training episodes for each genome, new each generation
 fitness: score  # a built-in name, a formula over the game's stats, or file.py:function
+objectives: []  # for algo=nsga2: two to five stats, formulas or functions to maximise, as in [score,-steps]
 aggregate: mean  # how a genome's episodes make one fitness: mean, median or min
 seed: 0  # decides the algorithm's draws and the training episodes
 schedule: {}  # formulas for settings that change, such as schedule.algo.sigma="0.4 * 0.99**generation"
@@ -25,6 +27,10 @@ islands: 1  # populations that evolve apart, each on a worker of its own
 migrate:
   every: 10  # generations between migrations
   count: 5  # how many of its best genomes an island sends to the next in the ring
+
+front:
+  size: 30  # with objectives, the most members of the front that is reported
+  reference: []  # the point for the hypervolume; [] puts it just below the whole first generation
 
 select: fitness  # what the champion is best at on validation episodes: any stat or formula
 val:

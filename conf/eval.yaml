@@ -5,6 +5,7 @@ defaults:
   - _self_  # last, since a game's file has episodes for training
 
 agent: null  # a hand-made agent to play, in place of a saved genome
+member: null  # in place of a run's champion, a member of its front or its archive
 episodes: 1000  # how many episodes
 split: test  # test, or val for tuning
 seed: 0  # which set of episodes; runs are tested on set 0

@@ -2,5 +2,6 @@
 out: null  # the file; its suffix is the format: .npz, .json, .onnx, .py, .gif, .html or, for a map, .png
 generation: null  # the champion as it was at this generation; null is the final one
 top: null  # in place of the champion, this many of the last generation's fittest
+member: null  # in place of the champion, a member of the run's front or its archive
 seed: null  # for a replay, the episode's seed; null is the first test episode
 frames: null  # a longer game skips steps; null is 1,500 for a GIF and 20,000 for a page

@@ -1,5 +1,5 @@
 # The keys of evo.plot. For the report to replay a game of your own, also give game=FILE.py:CLASS.
-metric: score  # fitness, stats or columns of the history, as in score,steps; diagnostics; archive; species
+metric: score  # fitness, stats or columns of the history, as in score,steps; diagnostics; archive; species; front
 x: generation  # generation, steps or seconds
 baseline: null  # the group to compare the others with; null is the first
 out: null  # a .png, .svg or .pdf file, or a folder; comparison.csv and report.html go beside it

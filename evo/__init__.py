@@ -10,6 +10,8 @@ from evo.algorithms.es import EvolutionStrategy
 from evo.algorithms.ga import GeneticAlgorithm
 from evo.algorithms.map_elites import MapElites
 from evo.algorithms.neat import NEAT
+from evo.algorithms.novelty import NoveltySearch
+from evo.algorithms.nsga2 import NSGA2
 from evo.algorithms.random_search import RandomSearch
 from evo.api import Generation, Problem, Run, evaluate, iterate, load, load_history, sweep, train
 from evo.nets.base import Net
@@ -23,6 +25,7 @@ from games.errors import InputError
 __all__ = [
     "CMAES",
     "NEAT",
+    "NSGA2",
     "Algorithm",
     "Evaluation",
     "EvolutionStrategy",
@@ -32,6 +35,7 @@ __all__ = [
     "MapElites",
     "Net",
     "Node",
+    "NoveltySearch",
     "PlayError",
     "Policy",
     "Problem",

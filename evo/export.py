@@ -5,6 +5,7 @@ python -m evo.export runs/first out=net.safetensors
 python -m evo.export runs/first generation=20 out=early.gif
 python -m evo.export runs/first out=replay.html
 python -m evo.export runs/first top=10 out=elite/genome.npz
+python -m evo.export runs/front member=3 out=thrifty.py
 python -m evo.export runs/study out=exports/best.py
 python -m evo.export game=pacman agent=rule out=rule.gif
 """
@@ -15,7 +16,7 @@ from pathlib import Path
 
 from evo import command
 from evo.analysis.groups import find_results
-from evo.analysis.picks import best_run, champion_at, fittest
+from evo.analysis.picks import best_run, champion_at, fittest, load_member
 from evo.config.arguments import Arguments
 from evo.config.compose import Composer
 from evo.config.grid import file_name
@@ -25,7 +26,7 @@ from evo.exports.formats import SUFFIXES, export, require_exportable
 from evo.exports.sequential import loading_code
 from evo.plugins.allowed import AllowedCode
 from evo.rollout.seeds import first_test_seed
-from evo.store.policy import Policy, load_policy
+from evo.store.policy import Policy
 from evo.store.run_folder import RunFolder
 from evo.store.weights import holds_weights
 from evo.terminal import say
@@ -43,6 +44,7 @@ class Settings(Configurable):
     out: str | None
     generation: int | None = setting(low=0)
     top: int | None = setting(low=1)
+    member: int | None = setting(low=0)
     seed: int | None = setting(low=0, high=2**32 - 1)
     frames: int | None = setting(low=2, high=_MOST_FRAMES)
 
@@ -57,8 +59,8 @@ def _export(arguments: Arguments) -> int:
     chosen = arguments.take(*PLAYER_SECTIONS)
     composer.read(chosen)  # The genomes may need the code that it names.
     asked = command.plain_settings(Settings, "export.yaml", arguments)
-    picks_from_run = asked.generation is not None or asked.top is not None
-    is_hand_made = chosen and not arguments.paths and not picks_from_run
+    picks = [key for key in ("generation", "top", "member") if getattr(asked, key) is not None]
+    is_hand_made = chosen and not arguments.paths and not picks
     if len(arguments.paths) != 1 and not is_hand_made:
         raise InputError("Name one run, sweep or genome: python -m evo.export runs/x out=best.onnx")
     if asked.out is None:
@@ -67,6 +69,8 @@ def _export(arguments: Arguments) -> int:
         raise InputError(
             "Give generation or top, not both: only the last generation is kept whole."
         )
+    if len(picks) > 1:
+        raise InputError(f"Give {picks[0]} or member, not both: each picks the genome.")
 
     out = as_path(asked.out)
     if out.suffix.lower() == ".gif" and (asked.frames or 0) > _MOST_GIF_FRAMES:
@@ -91,6 +95,8 @@ def _export(arguments: Arguments) -> int:
     for path, policy in exports.items():
         remark = export(policy, path, seed, asked.frames, source_names.get(path, ""))
         origin = f"generation {policy.notes['generation']}" if "generation" in policy.notes else ""
+        if asked.member is not None:
+            origin = f"member {asked.member}"
         say(f"Saved {path}: {', '.join(filter(None, [origin, remark]))}".removesuffix(": "))
         if holds_weights(path):
             say(f"\n{loading_code(policy, path)}\n")
@@ -120,7 +126,7 @@ def _sources(path: Path) -> dict[str, Path]:
 def _policies(source: Path, asked: Settings, code: AllowedCode) -> dict[str, Policy]:
     """Return the genomes to export, by the words that each adds to the file's name."""
     if asked.generation is None and asked.top is None:
-        return {"": load_policy(source, code)}
+        return {"": load_member(source, asked.member, code)}
     if not source.is_dir():
         raise InputError(f"generation and top need a run folder, and {source} is not one.")
     if asked.top is None:

@@ -24,6 +24,7 @@ from evo import command
 from evo.analysis.intervals import Estimate, counted, number
 from evo.config.arguments import Arguments
 from evo.config.compose import Composer
+from evo.config.criteria import as_list
 from evo.config.operators import named_operators
 from evo.config.parts import code_words
 from evo.config.schema import Config
@@ -118,6 +119,8 @@ def _sweep(arguments: Arguments, config_file: Path | None, composer: Composer) -
 def _resume_command(path: Path, config: Config, *more: str) -> str:
     code = code_words(config.to_tree(), config.player.code)
     code += [f"{one.key}={one.text}" for one in (config.fitness, config.select) if one.source_hash]
+    if config.objectives.source_hash:
+        code.append(f"objectives={as_list(config.objectives.names)}")
     code += [f"{key}={text}" for key, text in named_operators(config.to_tree()).items()]
     if address := config.backend.settings.get("address"):
         code.append(f"backend.address={address}")
@@ -141,8 +144,10 @@ def _print_summary(run: SavedRun, config: Config) -> None:
         rules = "".join(f", game.{key}={headline(one)}" for key, one in config.test_rules.items())
         # A trial under the test's rules has helped to pick the champion.
         is_unseen = all(trial.rules != config.test_rules for trial in config.trials)
-        episodes = "unseen episodes" if is_unseen else "episodes that solve= has also used"
-        say(f"Test score {score} over {test['episodes']:,} {episodes}{rules}")
+        used = "" if is_unseen else " that solve= has also used"
+        is_unseen &= not config.player.game.rules_of_solving  # Such games have few starts.
+        episodes = counted(test["episodes"], "unseen episode" if is_unseen else "episode")
+        say(f"Test score {score} over {episodes}{used}{rules}")
     else:
         say("Not tested. The champion was chosen on validation, so that score flatters it")
     say(
@@ -161,7 +166,11 @@ def _print_summary(run: SavedRun, config: Config) -> None:
         say("Tuned: " + " ".join(f"agent.{name}={value}" for name, value in policy.tuned.items()))
     for caveat in config.player.caveats:
         say(caveat)
-    pictures = " and ".join(f"{name}.png" for name in ["curves", *policy.pictures()])
+    if front := run.front:
+        members = counted(len(front.means), "member")
+        say(f"The front has {members}, in front.csv. The champion is member={front.best}")
+    names = ["curves", *policy.pictures(), "front", "ends"]
+    pictures = " and ".join(f"{name}.png" for name in names if (run.path / f"{name}.png").exists())
     say(f"Saved in {run.path}; see {pictures} there\n\nNext:")
     for line in _next_commands(run, config):
         say(f"  {line}")

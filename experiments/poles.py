@@ -6,6 +6,7 @@ Settings were chosen on seeds from 1,000 on, and these runs have seeds from 0. E
 counts whole, although its solver may not have been its last genome.
 """
 
+import logging
 import statistics
 import tempfile
 from pathlib import Path
@@ -60,6 +61,7 @@ def print_row(task: str, results: list[int | None], published: int) -> None:
 
 
 def main() -> None:
+    logging.getLogger("evo").setLevel(logging.ERROR)  # One experiment limits its nets on purpose.
     print("| Task | Mean evaluations | Failures | Published |\n|---|--:|--:|--:|")
     print_row("XOR", [xor_evaluations(seed) for seed in range(XOR_SEEDS)], PUBLISHED_XOR)
     for experiment, published in PUBLISHED_POLES.items():

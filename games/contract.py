@@ -132,6 +132,8 @@ class Game(Part):
     measure(state, tables, out)            Write the episode's stats, in the order of `stats`.
                                            Without it, they are the state's attributes.
     draw(state, tables) -> frame           Optional, and no kernel: picture the position.
+    draw_ends(stats, tables) -> frame      Optional, and no kernel: picture where many episodes
+                                           ended. A run saves that of its last generation.
 
     A game in plain Python may hold something in its state that must be closed:
 
@@ -196,6 +198,7 @@ class Game(Part):
     measure: ClassVar[Callable[..., None]] = _measure_attributes
     close_state: ClassVar[Callable[..., None] | None] = None
     draw: ClassVar[Callable[..., Frame] | None] = None
+    draw_ends: ClassVar[Callable[..., Frame] | None] = None
     motion: ClassVar[Callable[..., list[Sprite]] | None] = None
     compass: ClassVar[Callable[..., int] | None] = None
     click_area: ClassVar[Callable[..., tuple[float, float, float, float] | None] | None] = None

@@ -256,7 +256,7 @@ def _convert(value: Any, kind: Any, limits: Mapping[str, float]) -> Any:
         return word
     if get_origin(kind) is tuple:
         item_kind = get_args(kind)[0]
-        return tuple(_convert(item, item_kind, limits) for item in _items(value))
+        return tuple(_convert(item, item_kind, limits) for item in items_of(value))
     if kind in (int, float) and isinstance(value, str | Real) and not isinstance(value, bool):
         exact = Decimal(int(value) if isinstance(value, Integral) else word)
         if not math.isfinite(exact) or (kind is int and exact != int(exact)):
@@ -268,7 +268,7 @@ def _convert(value: Any, kind: Any, limits: Mapping[str, float]) -> Any:
     raise ValueError
 
 
-def _items(value: Any) -> list[Any]:
+def items_of(value: Any) -> list[Any]:
     """Return the items of a sequence, or of text in brackets. Any other value is one item."""
     if isinstance(value, list | tuple) or np.ndim(value):
         return list(value)
@@ -279,7 +279,30 @@ def _items(value: Any) -> list[Any]:
     inside = text[1:-1].strip()
     if not inside:
         return []
-    return [item.strip().strip("'\"") for item in inside.split(",")]
+    return [item.strip().strip("'\"") for item in split_commas(inside)]
+
+
+def split_commas(text: str) -> list[str]:
+    """Return the parts of `text` between the commas that are outside all brackets and quotes."""
+    parts = [""]
+    depth = 0
+    open_quote = ""
+    for character in text:
+        follows_word = parts[-1][-1:].isalnum()  # There, a quote is only an apostrophe.
+        if open_quote:
+            if character == open_quote:
+                open_quote = ""
+        elif character in "'\"" and not follows_word:
+            open_quote = character
+        elif character in "([{":
+            depth += 1
+        elif character in ")]}":
+            depth -= 1
+        elif character == "," and depth == 0:
+            parts.append("")
+            continue
+        parts[-1] += character
+    return parts
 
 
 def _describe(kind: Any, limits: Mapping[str, float]) -> str:

@@ -43,7 +43,14 @@ def test_public_docstrings_give_each_argument_and_the_result():
 
 @pytest.mark.slow
 def test_the_examples_in_the_docs_run():
-    for page in ("python.md", "architecture.md", "2048.md", "gymnasium.md", "neat.md"):
+    for page in (
+        "python.md",
+        "architecture.md",
+        "2048.md",
+        "gymnasium.md",
+        "neat.md",
+        "objectives.md",
+    ):
         blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
         assert blocks
         exec("\n".join(blocks), {"__name__": "__main__"})

@@ -25,4 +25,4 @@ weight_weight: 0.4  # what the mean difference of their other weights is multipl
 threshold: 3.0  # the distance within which a genome joins a species
 species: null  # a number of species to aim at, by moving the threshold
 stagnation: 15  # a species that has not improved for so many generations has no children
-restart: null  # start again from minimal nets after so many generations without a new highest fitness
+restart: null  # start again from minimal nets after so many generations in which the highest fitness has not risen by 1%

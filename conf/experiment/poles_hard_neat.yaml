@@ -13,7 +13,7 @@ algo:
   recurrent: true  # memory stands in for the speeds
   bias: false  # the task is the same when mirrored
   activations: [identity]  # a speed is a difference of two places, which is linear
-  max_nodes: 2  # larger nets learn the fixed start by heart
+  max_nodes: 2  # on purpose, although a run warns of it: larger nets learn the fixed start by heart
   max_links: 40  # more than so few nodes can have
   add_node: 0.1  # no net without a hidden node has solved it
   add_link: 0.1  # twice the paper's rate for small populations

@@ -9,6 +9,8 @@ from evo.algorithms.es import EvolutionStrategy
 from evo.algorithms.ga import GeneticAlgorithm
 from evo.algorithms.map_elites import MapElites
 from evo.algorithms.neat import NEAT
+from evo.algorithms.novelty import NoveltyNEAT, NoveltySearch
+from evo.algorithms.nsga2 import NSGA2, ParetoNEAT
 from evo.algorithms.random_search import RandomSearch
 from evo.algorithms.tally import Tally
 from evo.plugins.named import FROM
@@ -21,6 +23,10 @@ ALGORITHMS: dict[str, type[Algorithm]] = {
         EvolutionStrategy,
         MapElites,
         NEAT,
+        NSGA2,
+        ParetoNEAT,
+        NoveltySearch,
+        NoveltyNEAT,
         RandomSearch,
         Tally,
     )
@@ -28,6 +34,6 @@ ALGORITHMS: dict[str, type[Algorithm]] = {
 
 
 def algorithm_for_net(section: Mapping[str, Any]) -> type[Algorithm] | None:
-    """Return the algorithm that brings the net of a config's section, if one does."""
-    bringers = {kind.brings_net.name: kind for kind in ALGORITHMS.values() if kind.brings_net}
-    return None if FROM in section else bringers.get(section.get("name", ""))
+    """Return the plain algorithm that brings the net of a config's section, if one does."""
+    kind = None if FROM in section else ALGORITHMS.get(section.get("name", ""))
+    return kind if kind and kind.brings_net else None

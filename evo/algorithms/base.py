@@ -72,6 +72,8 @@ class Algorithm(Part):
     brings_net: ClassVar[type[Net] | None] = None
     """The one kind of net that it evolves, if it evolves wiring. It then also takes `inputs` and
     `outputs`, and has that net's settings among its own."""
+    has_objectives: ClassVar[bool] = False
+    """Whether `tell` takes a column for each of several objectives. It then also takes `in_run`."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -130,6 +132,11 @@ class Algorithm(Part):
         return {name: settings[name] for name in names}
 
     @classmethod
+    def behaviours_of(cls, settings: Mapping[str, Any]) -> tuple[str, ...]:
+        """Return the formulas whose values a run must add to the stats, each under its own text."""
+        return ()
+
+    @classmethod
     def advice_on_row(cls, row: Mapping[str, float]) -> list[str]:
         """Return what a user should be warned of, given a row of the run's history."""
         return []
@@ -185,16 +192,19 @@ class Algorithm(Part):
         values = np.asarray(fitness, np.float64)
         if self._asked is None:
             raise InputError("Call ask() before each tell().")
-        if values.shape != (self.pop,):
-            raise InputError(f"Expected fitness of shape ({self.pop},), got {values.shape}.")
-        if not np.isfinite(values).all():
-            raise InputError("Expected finite fitness, got NaN or infinity.")
+        self._check_fitness(values)
         generation = self.generation
         rng = np.random.default_rng([self.seed, _TELL_STREAM, generation])
         self.update(self._asked, values, stats or {}, rng)
         self.state["generation"] = np.array(generation + 1)
         self._asked = None
         self._check_state()
+
+    def _check_fitness(self, fitness: Array) -> None:
+        if fitness.shape != (self.pop,):
+            raise InputError(f"Expected fitness of shape ({self.pop},), got {fitness.shape}.")
+        if not np.isfinite(fitness).all():
+            raise InputError("Expected finite fitness, got NaN or infinity.")
 
     def initial_state(self) -> dict[str, Array]:
         """Make the state before the first generation. A subclass must write this.
@@ -292,6 +302,10 @@ class PopulationAlgorithm(Algorithm):
     def adopt(self, genomes: Array, fitness: Array) -> None:
         self.state.update(survivors=genomes, fitness=fitness)
 
+    def playing_again(self) -> Array:
+        """Return the survivors that the next generation begins with. Children fill the rest."""
+        return self.state["survivors"]
+
     def keep(self, count: int, genomes: Array, fitness: Array, rng: Generator) -> None:
         """Make the `count` fittest of `genomes` (pop, genes) the survivors."""
         kept = best_first(fitness, rng)[:count]
@@ -327,6 +341,11 @@ class DistributionAlgorithm(Algorithm):
 
     def candidates(self) -> Array:
         return self.state["mean"][None].astype(np.float32)
+
+
+def survivor_count(pop: int, share: float) -> int:
+    """Return a share of a population, as at least one genome and never all."""
+    return min(max(int(pop * share + 0.5), 1), pop - 1)
 
 
 def gaussian(rng: Generator, sigma: float, *shape: int) -> Array:

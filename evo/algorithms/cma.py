@@ -13,6 +13,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from evo.algorithms import restarts
 from evo.algorithms.base import DistributionAlgorithm
 from evo.algorithms.ranking import best_first, effective_number
 from games.contract import Array, Stats
@@ -56,8 +57,9 @@ class CMAES(DistributionAlgorithm):
         covariance: "diagonal" learns a variance for each gene. "full" also learns how genes vary
             together, and takes up to 2,000 genes.
         init_sigma: Without `start`, the first mean is drawn from N(0, init_sigma²).
-        restart: After so many generations without a new highest fitness, the search starts again
-            from its first mean. With None it never does.
+        restart: After so many generations in which the highest fitness has not risen by 1%, the
+            search starts again from its first mean. The fittest genome ever is then a candidate
+            too, and comes first. With None it never restarts.
 
     Raises:
         InputError: If an argument is unknown or out of range, `start` is not a finite array of
@@ -80,12 +82,14 @@ class CMAES(DistributionAlgorithm):
             )
 
     def initial_state(self) -> dict[str, Array]:
-        return self._fresh_state(super().initial_state()["mean"], generation=0)
+        mean = super().initial_state()["mean"]
+        for_restarts = {"first_mean": mean, **restarts.first_state(self.genes)}
+        return self._around(mean) | (for_restarts if self.restart else {})
 
-    def _fresh_state(self, mean: Array, generation: int) -> dict[str, Array]:
-        """Return the state of a search that begins in a generation, around `mean` (genes,)."""
+    def _around(self, mean: Array) -> dict[str, Array]:
+        """Return the distribution of a search that begins around `mean` (genes,)."""
         identity = np.eye(self.genes) if self.covariance == "full" else np.ones(self.genes)
-        state = {
+        return {
             "mean": mean,
             "sigma": np.array(self.sigma),
             "step_path": np.zeros(self.genes),
@@ -94,10 +98,6 @@ class CMAES(DistributionAlgorithm):
             "root": identity,  # The square root of the covariance.
             "inverse_root": identity,
         }
-        if self.restart:
-            began = np.array(generation)
-            state.update(first_mean=mean, began=began, record=np.array(-np.inf), improved=began)
-        return state
 
     def propose(self, rng: Generator) -> Array:
         steps = _times(rng.standard_normal((self.pop, self.genes)), self.state["root"])
@@ -117,17 +117,17 @@ class CMAES(DistributionAlgorithm):
         )
         self._adapt_covariance(steps, stalled)
         if self.restart:
-            self._restart_if_stuck(fitness.max(), self.restart)
+            restarts.note(state, genomes, fitness)
+        following = self.generation + 1
+        if restarts.is_due(state, following, self.restart):
+            state.update(self._around(state["first_mean"]) | restarts.fresh_start(following))
+
+    def candidates(self) -> Array:
+        mean = super().candidates()
+        return np.vstack([self.state["fittest"], mean]) if self.restart else mean
 
     def diagnostics(self) -> dict[str, float]:
         return {"effective_parents": self._rates.parents, "step_size": float(self.state["sigma"])}
-
-    def _restart_if_stuck(self, best: float, patience: int) -> None:
-        state = self.state
-        if best > state["record"]:
-            state.update(record=np.array(best), improved=np.array(self.generation))
-        elif self.generation - state["improved"] >= patience:
-            state.update(self._fresh_state(state["first_mean"], self.generation + 1))
 
     def _extend_path(self, path: Array, step: Array, rate: float) -> Array:
         """Return `path` (genes,), a fading sum of steps, with one more step added."""

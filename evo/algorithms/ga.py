@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from evo.algorithms import operators, ranking
-from evo.algorithms.base import PopulationAlgorithm, gaussian
+from evo.algorithms.base import PopulationAlgorithm, gaussian, survivor_count
 from evo.algorithms.own_operators import OPERATORS, OwnOperator
 from games.contract import Array, Stats
 from games.settings import setting
@@ -68,11 +68,12 @@ class GeneticAlgorithm(PopulationAlgorithm):
         survivors = self.state["survivors"]
         if len(survivors) == 0:
             return gaussian(rng, self.init_sigma, self.pop, self.genes)
-        pair_count = (self.pop - len(survivors) + 1) // 2
+        kept = self.playing_again()
+        pair_count = (self.pop - len(kept) + 1) // 2
         # The last pair's second child may be one too many. It is bred, and then left out.
-        genomes = np.empty((len(survivors) + 2 * pair_count, self.genes), np.float32)
-        genomes[: len(survivors)] = survivors
-        children = genomes[len(survivors) :].reshape(pair_count, 2, self.genes)
+        genomes = np.empty((len(kept) + 2 * pair_count, self.genes), np.float32)
+        genomes[: len(kept)] = kept
+        children = genomes[len(kept) :].reshape(pair_count, 2, self.genes)
         parents = self._pick_parents(pair_count, rng)
         pairs_at_once = max(_GENES_AT_ONCE // self.genes, 1)
         for first in range(0, pair_count, pairs_at_once):
@@ -83,9 +84,7 @@ class GeneticAlgorithm(PopulationAlgorithm):
         return genomes[: self.pop]
 
     def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
-        rounded = int(self.pop * self.survivors + 0.5)
-        count = min(max(rounded, 1), self.pop - 1)
-        self.keep(count, genomes, fitness, rng)
+        self.keep(survivor_count(self.pop, self.survivors), genomes, fitness, rng)
 
     def diagnostics(self) -> dict[str, float]:
         if callable(self.selection):  # Its chances are not known.

@@ -40,6 +40,18 @@ class Archive(NamedTuple):
     """Of the same shape: whether the elite has had three trials. If not, its value may be luck."""
 
 
+class Elites(NamedTuple):
+    """The elite of each filled cell, in the order of the cells."""
+
+    genomes: Array
+    cells: Array
+    """(elites, axes): the number of its cell along each axis."""
+    places: Array
+    """(elites, axes): its mean of each axis's stat."""
+    fitness: Array
+    trials: Array
+
+
 class MapElites(Algorithm):
     """Keeps an archive of the best genome in each cell of a grid over one or two stats.
 
@@ -178,6 +190,13 @@ class MapElites(Algorithm):
             end = high if high > low else low + 1
             edges.append(np.linspace(low, end, self.bins + 1))
         return Archive(self.axes, edges, fitness, proven)
+
+    def elites(self) -> Elites:
+        """Return the elites as they are now."""
+        elites = self._elites()
+        cells = np.unravel_index(self._cells()[elites], (self.bins,) * len(self.axes))
+        known = {key: self.state[key][elites] for key in ("genomes", "places", "fitness", "trials")}
+        return Elites(cells=np.column_stack(cells), **known)
 
     def _add_trials(self, members: Array, fitness: Array, places: Array) -> None:
         """Take one more trial into the running means of the members with these indices."""

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from evo.algorithms.map_elites import Archive, MapElites
+from evo.analysis.elites import saved_map_elites
 from evo.analysis.groups import Results
 from evo.analysis.picks import best_run
 from evo.analysis.style import INK, drawing, literal, new_figure
-from evo.store.checkpoint import Checkpoint, load_checkpoint
 from evo.store.run_folder import RunFolder
 
 if TYPE_CHECKING:
@@ -19,25 +19,6 @@ if TYPE_CHECKING:
 
 _MOST_COLUMNS = 3
 _FITNESS_LABEL = "the elite's mean fitness"
-
-
-def archive_of(checkpoint: Checkpoint) -> Archive | None:
-    """Return a run's archive, or None if it is not MAP-Elites or has not finished a generation.
-
-    That of a run with islands is the best of them all in each cell.
-    """
-    settings = dict(checkpoint.config["algo"])
-    if settings.pop("name") != MapElites.name or checkpoint.generations == 0:
-        return None
-    pop, genes = checkpoint.populations[0].genomes.shape
-    algorithms = []
-    for population in checkpoint.populations:
-        algorithms.append(MapElites(genes=genes, pop=pop, **settings))
-        algorithms[-1].state = dict(population.state)
-    algorithm, *others = algorithms
-    for other in others:
-        algorithm.take_in(other.emigrants(count=len(other.state["fitness"])))
-    return algorithm.archive()
 
 
 def draw_archives(results: Results) -> "Figure | None":
@@ -49,9 +30,8 @@ def draw_archives(results: Results) -> "Figure | None":
         run = best_run(group)
         if run is None:
             continue
-        archive = archive_of(load_checkpoint(RunFolder(run.path).checkpoint))
-        if archive is not None:
-            archives[f"{group.label}, seed={run.config['seed']}"] = archive
+        if algorithm := saved_map_elites(RunFolder(run.path)):
+            archives[f"{group.label}, seed={run.config['seed']}"] = algorithm.archive()
     return draw_archive(archives) if archives else None
 
 

@@ -8,10 +8,10 @@ import numpy as np
 from evo.analysis import statistics
 from evo.analysis.groups import Group, Reference, Results, as_typed, differing
 from evo.analysis.intervals import Estimate, mean_estimate
-from evo.config.arguments import split_commas
 from evo.config.tree import Tree, flatten
 from games.contract import Array
 from games.errors import InputError, suggest
+from games.settings import split_commas
 
 FEWEST_RUNS = 5
 _SIGNIFICANCE = 0.05

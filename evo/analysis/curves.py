@@ -9,6 +9,7 @@ import numpy as np
 from evo.analysis.archive import draw_archives
 from evo.analysis.bands import band
 from evo.analysis.comparison import estimate_rows
+from evo.analysis.front import FRONT, draw_fronts_of
 from evo.analysis.groups import Group, Results
 from evo.analysis.legend import add_legend, group_style, reference_style, short_names
 from evo.analysis.panels import lines_of, panels_of
@@ -85,7 +86,7 @@ def find_metric(results: Results, word: str) -> str:
     columns = _columns(results)
     if word in tested or word in columns:
         return word
-    others = [*metrics_of(results), *columns, DIAGNOSTICS, ARCHIVE]
+    others = [*metrics_of(results), *columns, DIAGNOSTICS, ARCHIVE, FRONT]
     return find_name(word, tested) or find_name(word, others) or word
 
 
@@ -100,8 +101,8 @@ def draw_comparison(
 
     Args:
         results: The groups and references to draw.
-        metrics: Stats or columns of the histories. Or just one of "diagnostics" and "archive",
-            which are figures of another kind unless the game has a stat of that name.
+        metrics: Stats or columns of the histories. Or just one of "diagnostics", "archive" and
+            "front", which are figures of another kind unless the game has a stat of that name.
         x: A key of `X_AXES`.
         width: The figure's, in inches. Without one, it suits a screen.
         panel_key: A key whose values each get a panel, with the curves on validation.
@@ -112,20 +113,19 @@ def draw_comparison(
     known = metrics_of(results)
     if not known and not tested_metrics(results):
         raise InputError("No run has finished a generation yet. Try again in a moment.")
-    other_figures = {DIAGNOSTICS, ARCHIVE} - {*known, *tested_metrics(results)}
-    if other_figures.intersection(metrics):
+    other_figures = {DIAGNOSTICS, ARCHIVE, FRONT} - {*known, *tested_metrics(results)}
+    if asked := sorted(other_figures.intersection(metrics)):
         if len(metrics) > 1:
-            raise InputError(
-                f"metric={DIAGNOSTICS} and metric={ARCHIVE} each need a figure of their own."
-            )
+            raise InputError(f"metric={asked[0]} needs a figure of its own.")
         if panel_key:
             raise InputError(f"metric={metrics[0]} has panels of its own. Leave out panels.")
-        is_archive = ARCHIVE in metrics
-        figure = draw_archives(results) if is_archive else draw_diagnostics(results, x, width)
+        figure: Figure | None
+        if asked == [DIAGNOSTICS]:
+            figure = draw_diagnostics(results, x, width)
+        elif figure := (draw_archives if asked == [ARCHIVE] else draw_fronts_of)(results):
+            fit_to_width(figure, width)
         if figure is None or not known:
             raise InputError(f"metric={metrics[0]}: none of these results has any.")
-        if is_archive:
-            fit_to_width(figure, width)
         return figure
 
     is_plain = x == "generation" and not panel_key

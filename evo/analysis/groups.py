@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evo.config.operators import key_of_source
-from evo.config.tree import SECTIONS, Tree, flatten, headline, with_newer_keys
+from evo.config.tree import SECTIONS, Tree, flatten, headline, with_newer_keys, with_newer_settings
 from evo.plugins.fingerprint import same_code
 from evo.plugins.named import FROM, HASH, holds_hash
 from evo.store.episodes import EPISODES
@@ -299,7 +299,7 @@ def _references(folders: list[Path]) -> list[Reference]:
         summary_path = RunFolder(folder).summary
         summary = read_json(summary_path, EVALUATION_KIND)
         with damage_reported(summary_path):
-            config = summary["config"]
+            config = with_newer_settings(summary["config"])
             evaluation = _Evaluation(folder, summary["test"], flatten(config))
             evaluations.setdefault(repr(config), evaluation)
     references = []

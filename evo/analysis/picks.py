@@ -1,10 +1,13 @@
 """Which genomes to take from a run or a sweep. Test scores never decide."""
 
 import dataclasses
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from evo.analysis.elites import saved_map_elites
 from evo.analysis.groups import Group
 from evo.plugins.allowed import AllowedCode
 from evo.store.checkpoint import load_checkpoint
@@ -12,6 +15,51 @@ from evo.store.policy import Policy, load_policy
 from evo.store.run_folder import RunFolder
 from evo.store.saved_run import SavedRun
 from games.errors import InputError
+from games.settings import Configurable, setting
+
+
+class _Pick(Configurable):
+    member: int | None = setting(low=0)
+
+
+def member_asked(keys: Mapping[str, Any]) -> int | None:
+    """Return the checked value of the key `member`, or None if it is not among the keys."""
+    return _Pick(member=keys.get("member")).member
+
+
+def load_member(path: Path, member: int | None, code: AllowedCode) -> Policy:
+    """Return a member of a run's front, or an elite of its archive. With None, its champion."""
+    if member is None:
+        return load_policy(path, code)
+    folder = RunFolder(path)
+    if not folder.config.is_file():
+        raise InputError(f"member={member} needs a run folder, and {path} is not one.")
+    run = SavedRun(path)
+    if run.config.get("objectives"):
+        if run.front is None:
+            raise InputError(f"{path} has no front until it is finished. Go on with resume={path}.")
+        _require_member(member, len(run.front.means), folder.front_table)
+        return load_policy(folder.member(member), code)
+    return _elite(folder, member, code)
+
+
+def _elite(folder: RunFolder, member: int, code: AllowedCode) -> Policy:
+    champion = load_policy(folder.path, code)
+    algorithm = saved_map_elites(folder)
+    if algorithm is None:
+        raise InputError(
+            f"{folder.path} has no members. Only algo=nsga2 and algo=map_elites leave any."
+        )
+    elites = algorithm.elites()
+    _require_member(member, len(elites.genomes), folder.archive_table)
+    train = {"fitness": float(elites.fitness[member]), "trials": int(elites.trials[member])}
+    notes = {"member": member, "train": train, "test": {"game": champion.test_rules}}
+    return dataclasses.replace(champion, genome=elites.genomes[member].copy(), notes=notes)
+
+
+def _require_member(member: int, count: int, table: Path) -> None:
+    if member >= count:
+        raise InputError(f"member={member} is not in {table}, which goes from 0 to {count - 1}.")
 
 
 def best_run(group: Group) -> SavedRun | None:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from evo.analysis.archive import draw_archives
 from evo.analysis.comparison import Comparison
 from evo.analysis.curves import draw_diagnostics, metrics_of
+from evo.analysis.front import draw_fronts_of
 from evo.analysis.groups import Group, Results, as_typed, settings_of, spelled
 from evo.analysis.intervals import Estimate, number
 from evo.analysis.picks import best_run
@@ -87,6 +88,8 @@ def make_report(report: Report, code: AllowedCode) -> str:
         sections["Champions"] = _replays(champions, excuses, len(results.groups))
         sections["Maps"] = _maps(champions)
         sections["Archives"] = _picture(archives, "An archive") if archives else ""
+        fronts = draw_fronts_of(results)
+        sections["Fronts"] = _picture(fronts, "The front of each run") if fronts else ""
         sections["Diagnostics"] = _TERMS + _picture(diagnostics, "Diagnostics of each group")
         sections["Runs"] = _runs(results)
         sections["Config"] = _config(results.groups)

@@ -6,6 +6,7 @@ import io
 from evo.analysis.comparison import Comparison, Row
 from evo.analysis.groups import spelled
 from evo.analysis.intervals import number
+from evo.store.history import as_text_cell
 
 _CSV_COLUMNS = "group,runs,iqm,low,high,p_beats_baseline,p_value,verdict,test_rules,caveats"
 _SMALLEST_P_SHOWN = 0.001
@@ -45,7 +46,7 @@ def to_csv(comparison: Comparison) -> str:
         value, low, high = row.estimate or (None, None, None)
         writer.writerow(
             {
-                "group": _not_a_formula(row.of.label),
+                "group": as_text_cell(row.of.label),
                 "runs": row.runs,
                 "iqm": value,
                 "low": low,
@@ -53,8 +54,8 @@ def to_csv(comparison: Comparison) -> str:
                 "p_beats_baseline": row.chance,
                 "p_value": row.p_value,
                 "verdict": row.verdict,
-                "test_rules": _not_a_formula(spelled(row.rules)),
-                "caveats": _not_a_formula(" ".join(row.of.caveats)),
+                "test_rules": as_text_cell(spelled(row.rules)),
+                "caveats": as_text_cell(" ".join(row.of.caveats)),
             }
         )
     return file.getvalue()
@@ -75,10 +76,3 @@ def _p_value_cell(p_value: float | None) -> str:
     if p_value < _SMALLEST_P_SHOWN:
         return f"<{_SMALLEST_P_SHOWN}"
     return f"{p_value:.2g}"
-
-
-def _not_a_formula(cell: str) -> str:
-    """Return the cell, with a quote in front if a spreadsheet would take it for a formula."""
-    if cell.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{cell}"
-    return cell

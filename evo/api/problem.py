@@ -21,7 +21,17 @@ from games.settings import Configurable, setting
 
 _KEYS = (
     *PLAYER_SECTIONS,
-    *("episodes", "fitness", "aggregate", "seed", "backend", "workers", "experiment", "init"),
+    *(
+        "episodes",
+        "fitness",
+        "aggregate",
+        "seed",
+        "backend",
+        "workers",
+        "experiment",
+        "init",
+        "member",
+    ),
 )
 
 
@@ -48,8 +58,8 @@ class Problem:
 
     Args:
         **keys: The keys of `train` that say what plays and how it is scored: `game`, `observer`,
-            `agent`, `net`, `init`, `experiment`, `episodes`, `fitness`, `aggregate` and `seed`.
-            Also `backend`, which is "local" by default, and `workers`.
+            `agent`, `net`, `init`, `member`, `experiment`, `episodes`, `fitness`, `aggregate` and
+            `seed`. Also `backend`, which is "local" by default, and `workers`.
 
     Raises:
         InputError: For a mistake in a key, or a key that is about the search.

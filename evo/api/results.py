@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from evo.analysis.groups import as_typed, find_results, settings_of
+from evo.analysis.picks import load_member, member_asked
 from evo.analysis.run_card import run_card
 from evo.analysis.run_curves import draw_run
 from evo.analysis.style import save_figure
@@ -16,7 +17,7 @@ from evo.config.compose import Composer
 from evo.config.players import PLAYER_SECTIONS
 from evo.rollout.arena import Arena
 from evo.store.paths import checked_path
-from evo.store.policy import Policy, load_policy
+from evo.store.policy import Policy
 from evo.store.run_folder import RunFolder
 from evo.store.saved_run import SavedRun
 from evo.sweeps.evaluations import require_out, save_out
@@ -71,6 +72,25 @@ class Run:
     def summary(self) -> dict[str, Any] | None:
         """The test result and the totals, or None if the run is not finished."""
         return SavedRun(self.path).summary
+
+    @property
+    def front(self) -> "pd.DataFrame | None":
+        """A row for each member of the front, or None if the run has none.
+
+        Each objective has its mean, then its interval as `_low` and `_high`, and `_val`.
+        """
+        import pandas as pd
+
+        front = SavedRun(self.path).front
+        if front is None:
+            return None
+        kinds = {"": front.means, "_low": front.low, "_high": front.high, "_val": front.val}
+        columns = {
+            name + ending: values[:, place]
+            for ending, values in kinds.items()
+            for place, name in enumerate(front.objectives)
+        }
+        return pd.DataFrame({"member": range(len(front.means)), **columns})
 
     @property
     def best(self) -> Policy:
@@ -128,11 +148,12 @@ def load_history(paths: PathLike | Iterable[PathLike]) -> "pd.DataFrame":
     return pd.concat([table for table in tables if len(table)] or tables, ignore_index=True)
 
 
-def load(path: PathLike, /, **code: Any) -> Policy:
+def load(path: PathLike, /, *, member: int | None = None, **code: Any) -> Policy:
     """Read a genome. A file never runs code that it names.
 
     Args:
         path: An .npz or a .json file, or a run folder for its champion.
+        member: In place of a run's champion, this member of its front or its archive.
         **code: Any code of your own that it needs, as `game`, `observer`, `agent` or `net`. Each is
             a class or "file.py:Class".
 
@@ -146,7 +167,7 @@ def load(path: PathLike, /, **code: Any) -> Policy:
     unknown = Composer(code=program_code).read(code).keys() - set(PLAYER_SECTIONS)
     if unknown:
         raise InputError(f"load takes {', '.join(PLAYER_SECTIONS)}, and not {', '.join(unknown)}.")
-    return load_policy(file, program_code)
+    return load_member(file, member_asked({"member": member}), program_code)
 
 
 def evaluate(source: Policy | PathLike | None = None, /, **keys: Any) -> Evaluation:

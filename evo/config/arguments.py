@@ -16,6 +16,7 @@ from evo.config.grid import MAX_JOBS
 from evo.config.tree import CONF, NEEDED_GROUPS, OWN_FILE, PRIMARY, Removed, as_path, spelled
 from games.errors import InputError, shortened, suggest
 from games.free_values import MAX_DEPTH, Typed
+from games.settings import split_commas
 
 _OVERRIDE = re.compile(r"\+{0,2}([A-Za-z_][\w.-]*)=(.*)", re.DOTALL)
 _REMOVAL = re.compile(r"~([A-Za-z_][\w.-]*)(?:=(.*))?", re.DOTALL)
@@ -179,29 +180,6 @@ def _choose_primary(name: str, arguments: Arguments) -> None:
             "Name an experiment in that file's defaults list."
         )
     arguments.overrides["experiment"] = PRIMARY + stem
-
-
-def split_commas(text: str) -> list[str]:
-    """Return the parts of `text` between the commas that are outside all brackets and quotes."""
-    parts = [""]
-    depth = 0
-    open_quote = ""
-    for character in text:
-        follows_word = parts[-1][-1:].isalnum()  # There, a quote is only an apostrophe.
-        if open_quote:
-            if character == open_quote:
-                open_quote = ""
-        elif character in _QUOTES and not follows_word:
-            open_quote = character
-        elif character in "([{":
-            depth += 1
-        elif character in ")]}":
-            depth -= 1
-        elif character == "," and depth == 0:
-            parts.append("")
-            continue
-        parts[-1] += character
-    return parts
 
 
 def _unquote(text: str) -> Typed:

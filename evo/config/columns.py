@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from games.errors import InputError
 
 SOLVED = "solved"
 """The column of the history that is 1 in the generation which solves the game."""
+
+HYPERVOLUME = "hypervolume"
 
 _COMMON_COLUMNS = (
     *("generation", "steps", "seconds", "fitness_best", "fitness_mean", "fitness_val"),
@@ -29,14 +31,24 @@ def stats_and_traits(game: Game) -> list[str]:
 class RowReader:
     """Reads formulas over the history that a run of this game and algorithm will have."""
 
-    def __init__(self, game: Game, new_algorithm: Callable[[], Algorithm]) -> None:
+    def __init__(
+        self,
+        game: Game,
+        new_algorithm: Callable[[], Algorithm],
+        objectives: int,
+        behaviours: Sequence[str],
+    ) -> None:
         self._stats = stats_and_traits(game)
         self._new_algorithm = new_algorithm
+        self._objectives = objectives
+        self._behaviours = behaviours
 
     def __call__(self, key: str, value: object) -> RowFormula:
         """Return the formula that is given for a key, or raise InputError."""
         of_stats = [f"{stat}_{kind}" for stat in self._stats for kind in ("mean", "val")]
         columns = [*_COMMON_COLUMNS, *of_stats]
+        if self._objectives:
+            columns.append(HYPERVOLUME)
         with contextlib.suppress(InputError):
             return read_row_formula(key, value, columns)
         return read_row_formula(key, value, [*columns, *self._diagnostics])
@@ -47,7 +59,9 @@ class RowReader:
         try:
             algorithm = self._new_algorithm()
             fitness = np.arange(len(algorithm.ask()), dtype=float)
-            algorithm.tell(fitness, dict.fromkeys(self._stats, fitness[:, None]))
+            stats = dict.fromkeys([*self._stats, *self._behaviours], fitness[:, None])
+            objectives = np.tile(fitness[:, None], self._objectives)
+            algorithm.tell(objectives if self._objectives else fitness, stats)
             return list(algorithm.diagnostics())
         except Exception:  # The made-up results may be at fault.
             return []

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from evo.config.group_files import GroupFile, GroupFiles
 
 LIMITS = ("generations", "minutes", "steps")
-_MAY_BE_NULL = (*LIMITS, "out", "resume", "init", "stop", "solve", "teacher", "data")
+_MAY_BE_NULL = (*LIMITS, "out", "resume", "init", "member", "stop", "solve", "teacher", "data")
 _GROUPS = {
     "config": ("game", "algo", "net", "backend"),
     "eval": ("game", "backend"),
@@ -178,7 +178,8 @@ def _from_files(files: list["GroupFile"], user: Tree, experiment: _Experiment | 
     files_name_own_net = FROM in _merged(files)["net"]
     has_own_net = files_name_own_net or FROM in user.get("net", {})
     # The layer sizes of a game or an experiment are meant for our dense nets.
-    if has_own_net or algorithm_for_net(user.get("net", {})):
+    has_other_net = has_own_net or algorithm_for_net(user.get("net", {}))
+    if has_other_net:
         files = [
             file if files_name_own_net and not file.is_built_in else _without_net(file)
             for file in files
@@ -192,9 +193,8 @@ def _from_files(files: list["GroupFile"], user: Tree, experiment: _Experiment | 
     for group, part in experiment.parts.items():
         if _option(plain[group]) == part:
             tree[group] = plain[group] | tree[group]
-        elif (
-            group == "net" and not has_own_net and part != OWN_FILE
-        ):  # Our nets share their settings.
+        elif group == "net" and not has_other_net and part != OWN_FILE:
+            # Our dense nets share their settings.
             tree[group] = plain[group] | tree[group] | {"name": plain[group]["name"]}
         else:
             tree[group] = plain[group]

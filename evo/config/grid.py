@@ -39,6 +39,8 @@ def _word(value: Any) -> str:
 
     A genome has no name, and lambdas and inner functions may share one. A hash tells those apart.
     """
+    if isinstance(value, list | tuple) and any(map(callable, value)):
+        return "+".join(map(_word, value))
     if not callable(value):
         return str(getattr(value, "fingerprint", value))
     name = getattr(value, "__name__", type(value).__name__).strip("<>")

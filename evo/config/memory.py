@@ -30,7 +30,7 @@ def require_memory(pop: int, islands: int, episodes: int, player: Player) -> Non
         raise InputError(
             f"{size} with {player.genes:,} genes and episodes={episodes} needs about "
             f"{pop * each // 10**9:,} GB of memory, and there are {limit / 1e9:.1f}. "
-            f"Lower {fits}net.hidden or episodes."
+            f"Lower {fits}the net's size or episodes."
         )
 
 

@@ -2,12 +2,12 @@
 
 import dataclasses
 import operator
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from evo.config.formula import parse_formula
+from evo.config.formula import parse_words
 from evo.plugins.files import describe_failure
 from evo.plugins.fingerprint import describe_object, load_code
 from evo.plugins.named import names_code
@@ -32,6 +32,8 @@ class Objective:
     """Set if the function is the user's own code."""
     is_per_episode: bool = False
     """Whether it is known to look at each episode alone. A user's function may compare them."""
+    is_constant: bool = False
+    """Whether it is a formula without any stat."""
 
     def __call__(self, stats: Stats) -> Array:
         """Return a finite value for each episode: (genomes, episodes)."""
@@ -62,9 +64,17 @@ class Objective:
 
 
 def read_objective(
-    key: str, value: Any, game: Game, extra: Mapping[str, FitnessFunction] | None = None
+    key: str,
+    value: Any,
+    game: Game,
+    extra: Mapping[str, FitnessFunction] | None = None,
+    further: Sequence[str] = (),
 ) -> Objective:
-    """Read a name, a formula, `file.py:function` or a function. `extra` adds words to formulas."""
+    """Read a name, a formula, `file.py:function` or a function.
+
+    `extra` adds words to formulas. `further` names stats that it will get beside the game's own.
+    """
+    stat_names = [*game.stats, *further]
     text = str(value).strip()
     try:
         if callable(value):
@@ -76,13 +86,14 @@ def read_objective(
                 raise InputError("That is not a function.")
             objective = Objective(key, text, function, source_hash)
         else:
-            stats = {name: operator.itemgetter(name) for name in game.stats}
+            stats = {name: operator.itemgetter(name) for name in stat_names}
             names: dict[str, FitnessFunction] = {**game.fitness, **stats, **(extra or {})}
             if text not in names and text.lower() in names:
                 text = text.lower()
             is_ours = not extra and all(map(is_own, game.fitness.values()))
-            return Objective(key, text, parse_formula(text, names), is_per_episode=is_ours)
-        _try_out(objective, game)
+            function, words = parse_words(text, names, "a stat or a fitness")
+            return Objective(key, text, function, is_per_episode=is_ours, is_constant=not words)
+        _try_out(objective, stat_names)
     except ShapeError:
         raise
     except InputError as error:
@@ -90,10 +101,10 @@ def read_objective(
     return objective
 
 
-def _try_out(objective: Objective, game: Game) -> None:
+def _try_out(objective: Objective, stats: Sequence[str]) -> None:
     """Call the function on made-up stats, to find a misspelt stat or a wrong shape early."""
     try:
-        objective.unchecked(StatTable(game.stats, np.ones((3, 2, len(game.stats)))))
+        objective.unchecked(StatTable(stats, np.ones((3, 2, len(stats)))))
     except (UnknownStatError, ShapeError):
         raise
     except (NameError, ImportError) as error:

@@ -12,6 +12,7 @@ from evo.backends.launch import BACKENDS, BackendSettings
 from evo.backends.task import MAX_WORKERS
 from evo.config import parts
 from evo.config.columns import RowReader, stats_and_traits
+from evo.config.criteria import Criteria, read_behaviours, read_objectives
 from evo.config.memory import require_memory
 from evo.config.objective import Objective, read_objective
 from evo.config.players import PLAYER_SECTIONS, build_player, with_rules
@@ -38,6 +39,7 @@ class Settings(Configurable):
 
     init: str | None
     init_population: bool
+    member: int | None = setting(low=0)
     pop: int = setting(low=1)
     islands: int = setting(low=1, high=MAX_ISLANDS)
     episodes: int = setting(low=1, high=MAX_EPISODES)
@@ -68,6 +70,13 @@ class Migration(Configurable):
     count: int = setting(low=0)
 
 
+class FrontSettings(Configurable):
+    """The section `front`."""
+
+    size: int = setting(low=2, high=1000)
+    reference: tuple[float, ...]
+
+
 class Test(Configurable):
     """The section `test`, but for its game settings."""
 
@@ -75,8 +84,8 @@ class Test(Configurable):
 
 
 _UNSAVED = ("out", "resume")
-_OWN_SECTIONS = ("migrate", "val", "test", "algo", "backend", "schedule")
-_OTHER_KEYS = ("fitness", "select", "stop", *_OWN_SECTIONS, "experiment", "sources")
+_OWN_SECTIONS = ("front", "migrate", "val", "test", "algo", "backend", "schedule")
+_OTHER_KEYS = ("fitness", "objectives", "select", "stop", *_OWN_SECTIONS, "experiment", "sources")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -91,6 +100,9 @@ class Config:
     algorithm_settings: dict[str, Any]
     fitness: Objective
     select: Objective
+    objectives: Criteria
+    behaviours: Criteria
+    front: FrontSettings
     migrate: Migration
     val: Validation
     test: Test
@@ -129,12 +141,12 @@ class Config:
         if island:
             sequence = np.random.SeedSequence([seed, _ISLAND_STREAM, island])
             seed = int(sequence.generate_state(1, np.uint64)[0])
-        ends: dict[str, Any] = {}
+        context: dict[str, Any] = {"in_run": True} if self.algorithm.has_objectives else {}
         if self.algorithm.brings_net:
             net = self.player.sight().net
-            ends = {"inputs": net.inputs, "outputs": net.outputs}
+            context |= {"inputs": net.inputs, "outputs": net.outputs}
         return self.algorithm(
-            **ends,
+            **context,
             genes=self.player.genes,
             pop=self.run.pop,
             seed=seed,
@@ -174,12 +186,14 @@ class Config:
         tree: Tree = self.player.sections()
         tree["algo"] = self.algorithm_naming | as_saved(self.algorithm_settings)
         tree["fitness"] = self.fitness.text
+        tree["objectives"] = self.objectives.names
         tree["select"] = self.select.text
         tree |= {
             key: one for key, one in as_saved(self.run.settings).items() if key not in _UNSAVED
         }
         tree["stop"] = self.stop.text if self.stop else None
         tree["schedule"] = self.schedule.to_tree()
+        tree["front"] = as_saved(self.front.settings)
         tree["migrate"] = self.migrate.settings
         tree["val"] = self.val.settings
         tree["test"] = self.test.settings | {"game": as_saved(self.test_rules)}
@@ -207,14 +221,14 @@ def check_config(tree: Tree, code: AllowedCode) -> Config:
 
     fitness = read_objective("fitness", tree["fitness"], player.game)
     select = read_objective("select", tree["select"], player.game, {"fitness": fitness})
+    objectives = read_objectives(tree["objectives"], player, algorithm)
     test = section(tree, "test")
     rules = section(test, "game", "test.")
     test.pop("game", None)
     tested_game = with_rules(player, rules, "test.game.").game
-    functions = {"fitness": fitness, "select": select} | {
-        name: value
-        for name, value in algorithm_settings.items()
-        if isinstance(value, NamedFunction)
+    functions: dict[str, Any] = {"fitness": fitness, "objectives": objectives, "select": select}
+    functions |= {
+        key: one for key, one in algorithm_settings.items() if isinstance(one, NamedFunction)
     }
     config = Config(
         run=run,
@@ -224,6 +238,9 @@ def check_config(tree: Tree, code: AllowedCode) -> Config:
         algorithm_settings=algorithm_settings,
         fitness=fitness,
         select=select,
+        objectives=objectives,
+        behaviours=read_behaviours(algorithm.behaviours_of(algorithm_settings), player),
+        front=FrontSettings(**FrontSettings.check(section(tree, "front"), "front.")),
         migrate=Migration(**Migration.check(section(tree, "migrate"), "migrate.")),
         val=Validation(**Validation.check(section(tree, "val"), "val.")),
         test=Test(**Test.check(test, "test.")),
@@ -233,6 +250,7 @@ def check_config(tree: Tree, code: AllowedCode) -> Config:
     )
     _check_algorithm(config)
     _check_islands(config)
+    _check_front(config)
     for trial in config.trials:
         with_rules(player, trial.rules, "game.")
     require_memory(run.pop, run.islands, run.episodes, player)
@@ -256,7 +274,9 @@ def _with_net_of(algorithm: type[Algorithm], settings: dict[str, Any], tree: Tre
 def _with_steering(config: Config, tree: Tree) -> Config:
     """Return a config with its `stop` and `schedule`, whose values are tried as far as known."""
     run, player, algorithm = config.run, config.player, config.algorithm
-    read = RowReader(player.game, config.new_algorithm)
+    read = RowReader(
+        player.game, config.new_algorithm, len(config.objectives), config.behaviours.names
+    )
     targets = {
         "episodes": Target(Settings, run.settings, "episodes"),
         **number_targets("algo", algorithm, config.algorithm_settings),
@@ -318,6 +338,19 @@ def _check_islands(config: Config) -> None:
     if count >= run.pop:
         raise InputError(
             f"migrate.count={count} must be less than pop={run.pop}, the size of each island."
+        )
+
+
+def _check_front(config: Config) -> None:
+    reference, count = config.front.reference, len(config.objectives)
+    if reference and count and len(reference) != count:
+        raise InputError(f"front.reference needs a number for each of the {count} objectives.")
+    if config.run.member is not None and (config.run.init is None or config.run.init_population):
+        raise InputError("member picks the one genome to start from. Give it with init=RUN alone.")
+    if config.objectives and config.run.solve:
+        raise InputError(
+            f"solve={config.run.solve} ends a run on one genome, and objectives ask for a front. "
+            "Leave out one of them."
         )
 
 

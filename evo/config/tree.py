@@ -40,6 +40,13 @@ PRIMARY = "/"
 MISSING = "???"
 """Hydra's mark for a value that has yet to be given."""
 
+_NEWER_KEYS: Tree = {
+    **{"islands": 1, "migrate": {"every": 10, "count": 5}},
+    **{"init_population": False, "member": None, "stop": None, "solve": None, "log": []},
+    **{"objectives": [], "front": {"size": 30, "reference": []}},
+}
+"""The keys that runs have gained since the first release, as they were in effect."""
+
 _NEWER_SETTINGS: dict[tuple[str, str], Tree] = {
     ("net", "feedforward"): {"bias": True},
     ("net", "recurrent"): {"bias": True},
@@ -173,8 +180,12 @@ def _name_other_parts(one: Tree, other: Tree) -> bool:
 
 def with_newer_keys(saved: Tree) -> Tree:
     """Return a run's saved config with the keys that are newer than it, as they were in effect."""
-    islands = {"islands": 1, "migrate": {"every": 10, "count": 5}}
-    tree = islands | {"init_population": False, "stop": None, "solve": None, "log": []} | saved
+    return _NEWER_KEYS | with_newer_settings(saved)
+
+
+def with_newer_settings(saved: Tree) -> Tree:
+    """Return a saved config with the settings that our parts in it have gained since."""
+    tree = dict(saved)
     for (key, name), settings in _NEWER_SETTINGS.items():
         if saved.get(key, {}).get("name") == name and FROM not in saved[key]:
             tree[key] = settings | saved[key]

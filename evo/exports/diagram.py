@@ -9,7 +9,9 @@ from evo.store.policy import Policy
 MARK = "Drawn by evo.export"
 _POSITIVE, _NEGATIVE, _INK = "#0072B2", "#D55E00", "#333333"
 _ROW, _COLUMN, _RADIUS, _MARGIN = 26, 110, 6, 44
+_LEAST_ASPECT = 0.8  # A tall net is drawn wide too, so that its hidden nodes stand clear.
 _FONT_SIZE, _CHARACTER = 11, 6.2  # The second is about the width of one.
+_HALO = {"stroke": "white", "stroke-width": "3", "paint-order": "stroke"}
 _KEY = "Blue is positive, and orange negative. Dashes carry a value from the step before."
 
 
@@ -22,16 +24,16 @@ def diagram_of(policy: Policy) -> Diagram:
 def to_svg(policy: Policy) -> bytes:
     """Return the picture. A thicker link has a larger weight."""
     diagram, meaning = diagram_of(policy), meaning_of(policy)
-    inputs = [*meaning.inputs, "bias"]
+    inputs = [*meaning.inputs, "bias"][: len(diagram.columns[0])]
     left = _CHARACTER * max(map(len, inputs)) + 3 * _RADIUS
-    right = left + _COLUMN * max(len(diagram.columns) - 1, 2)
+    tallest = _ROW * max(*map(len, diagram.columns), 2 * max(map(len, diagram.columns[1:])))
+    right = left + max(_COLUMN * max(len(diagram.columns) - 1, 2), _LEAST_ASPECT * tallest)
     width = right + _CHARACTER * max(map(len, meaning.outputs)) + _MARGIN
     width = max(width, _CHARACTER * len(_KEY))
-    tallest = _ROW * max(*map(len, diagram.columns), 2 * max(map(len, diagram.columns[1:])))
     places = {}
     for number, column in enumerate(diagram.columns):
         x = left + (right - left) * number / (len(diagram.columns) - 1)
-        # Columns are shifted a little against each other, so that no link runs through a node.
+        # Columns are shifted a little against each other, so that few links run behind a node.
         is_hidden = 0 < number < len(diagram.columns) - 1
         shift = 0.2 * (-1) ** number if is_hidden else 0
         for row, node in enumerate(column):
@@ -50,15 +52,22 @@ def to_svg(policy: Policy) -> bytes:
         SubElement(svg, "circle", centre, r=str(_RADIUS), fill="white", stroke=_INK)
 
     def write(words: str, x: float, y: float, anchor: str) -> None:
-        text = SubElement(svg, "text", {"text-anchor": anchor}, x=f"{x:.1f}", y=f"{y + 4:.1f}")
+        text = SubElement(
+            svg, "text", _HALO | {"text-anchor": anchor}, x=f"{x:.1f}", y=f"{y + 4:.1f}"
+        )
         text.text = "".join(sign if sign.isprintable() else " " for sign in words)
 
     for node, name in zip(diagram.columns[0], inputs, strict=True):
         write(name, left - 2 * _RADIUS, places[node][1], "end")
     for node, name in zip(diagram.columns[-1], meaning.outputs, strict=True):
         write(name, right + 2 * _RADIUS, places[node][1], "start")
-    for node in (node for column in diagram.columns[1:-1] for node in column):
-        write(diagram.activations[node], places[node][0], places[node][1] + 2.5 * _RADIUS, "middle")
+    hidden = {node: diagram.activations[node] for one in diagram.columns[1:-1] for node in one}
+    kinds = set(hidden.values())
+    if len(kinds) == 1:
+        write(f"The hidden nodes are {kinds.pop()} units.", 4, _FONT_SIZE, "start")
+    else:
+        for node, activation in hidden.items():
+            write(activation, places[node][0], places[node][1] + 2.5 * _RADIUS, "middle")
     has_delays = any(is_delayed for *_, is_delayed in diagram.links)
     write(_KEY if has_delays else _KEY.partition(" Dashes")[0], 4, height - _FONT_SIZE, "start")
     return bytes(tostring(svg, "utf-8"))
@@ -78,7 +87,11 @@ def _draw_links(svg: Element, diagram: Diagram, places: dict[int, tuple[float, f
         path = f"M{x:.1f} {y:.1f}"
         if is_delayed:  # It arches over, and so makes a loop if it returns to its source.
             look |= {"stroke-dasharray": "4 3", "marker-end": "url(#arrow)"}
-            path += f"C{x + _ROW:.1f} {y - _MARGIN:.1f} {end_x - _ROW:.1f} {end_y - _MARGIN:.1f}"
+            bends = (x + _ROW, y - _MARGIN, end_x - _ROW, end_y - _MARGIN)
+            if x == end_x and source != target:  # Within a column, it bows out to one side.
+                side = x + (_MARGIN if y < end_y else -_MARGIN)
+                bends = (side, y, side, end_y)
+            path += "C" + " ".join(f"{number:.1f}" for number in bends)
         colour = _POSITIVE if weight > 0 else _NEGATIVE
         SubElement(
             svg, "path", look, d=f"{path} {end_x:.1f} {end_y:.1f}", fill="none", stroke=colour

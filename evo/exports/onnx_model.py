@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from evo.exports.meaning import meaning_of
-from evo.nets.graph import Graph, Node
+from evo.nets.graph import LIMIT, Graph, Node
 from evo.store.policy import Policy
 from evo.version import __version__
 from games.contract import Array
@@ -76,6 +76,9 @@ def _operations(graph: Graph) -> tuple[list[Any], dict[str, Array]]:
             nodes.append(make_node("MatMul", [f"{name}_padded", f"{name}_matrix"], [name]))
         elif node.operation == "join":
             nodes.append(make_node("Concat", sources, [name], axis=1))
+        elif node.operation == "limit":
+            constants.update(lowest=np.array(-LIMIT, "f4"), highest=np.array(LIMIT, "f4"))
+            nodes.append(make_node("Clip", [sources[0], "lowest", "highest"], [name]))
         else:
             nodes.append(make_node(_OPERATORS[node.operation], sources, [name]))
     nodes.append(make_node("Identity", [names[graph.outputs]], ["outputs"]))

@@ -4,7 +4,7 @@ import pprint
 import textwrap
 
 from evo.exports.meaning import meaning_of
-from evo.nets.graph import Graph, Node
+from evo.nets.graph import LIMIT, Graph, Node
 from evo.store.policy import Policy
 from games.contract import Array
 
@@ -94,6 +94,8 @@ def _forward(graph: Graph) -> str:
                 formula = " + ".join(sources)
             case "multiply":
                 formula = " * ".join(sources)
+            case "limit":
+                formula = f"np.clip({sources[0]}, {-LIMIT}, {LIMIT})"
             case activation:
                 formula = f"{activation}({sources[0]})"
         text += f"    {names[node]} = {formula}\n"

@@ -189,6 +189,14 @@ class Net(Part):
         """Return a pass that runs several genomes at once, on `rows` rows each, if that pays."""
         return None
 
+    def genome_from(self, other: "Net", genome: Array) -> Array | None:
+        """Return genomes (..., genes) of another net as this one's, or None if that cannot be."""
+        return None
+
+    def sizes_of(self, genomes: Array) -> dict[str, Array]:
+        """Return measures (genomes,) of the genomes' wiring by name, if that differs among them."""
+        return {}
+
     def diagram_of(self, genome: Array) -> Diagram:
         """Return what to draw of a genome. Raise InputError if the net has no such picture."""
         raise InputError(f"net={self.name} has the same wiring in every genome, and no diagram.")

@@ -16,6 +16,9 @@ ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     "sigmoid": lambda x: 0.5 + 0.5 * np.tanh(0.5 * x),  # This form cannot overflow.
 }
 
+LIMIT = 1e6
+"""The operation "limit" keeps values within this of 0, so that a memory cannot overflow."""
+
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Node:
@@ -24,7 +27,8 @@ class Node:
     Beside the methods, `a + b` and `a * b` combine two nodes of one width, value by value.
 
     Args:
-        operation: "inputs", "memory", "dense", "join", "add", "multiply", or an activation.
+        operation: "inputs", "memory", "dense", "join", "add", "multiply", "limit", or an
+            activation.
         width: How many values it has.
         sources: The nodes that it is computed from.
         parameters: For "dense", the weights (source's width, width) and the bias (width,).
@@ -145,6 +149,8 @@ def _compute(node: Node, sources: list[Array]) -> Array:
             result = sources[0] + sources[1]
         case "multiply":
             result = sources[0] * sources[1]
+        case "limit":
+            result = np.clip(sources[0], -LIMIT, LIMIT)
         case _:
             result = ACTIVATIONS[node.operation](sources[0])
     return result

@@ -78,6 +78,8 @@ class Checkpoint:
     steps: int = 0
     val_steps: int = 0
     seconds: float = 0.0
+    reference: tuple[float, ...] = ()
+    """With objectives, the point against which the hypervolume is measured."""
 
     @functools.cached_property
     def genomes(self) -> Array:
@@ -107,6 +109,8 @@ class Checkpoint:
         if islands > 1:
             meta["islands"] = islands
             arrays["island_history"] = _as_bytes(self.island_history)
+        if self.reference:
+            meta["reference"] = list(self.reference)
         if self.champion:
             arrays["champion"] = self.champion.genome
             meta["champion"] = {
@@ -152,6 +156,7 @@ def load_checkpoint(path: Path) -> Checkpoint:
             steps=steps,
             val_steps=val_steps,
             seconds=seconds,
+            reference=tuple(map(float, meta.get("reference", ()))),
         )
 
 

@@ -1,6 +1,8 @@
 """The table with a row for each generation."""
 
+import csv
 import dataclasses
+import io
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Self
@@ -76,3 +78,19 @@ def cell(value: float) -> str:
     if value == int(value) and abs(value) < _EXACT_INTEGERS:
         return str(int(value))
     return f"{value:.12g}"
+
+
+def as_text_cell(text: str) -> str:
+    """Return text with a quote in front, if a spreadsheet would take it for a formula."""
+    if text.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{text}"
+    return text
+
+
+def to_csv(columns: Sequence[str], rows: Iterable[Iterable[float]]) -> str:
+    """Return the text of a CSV file of numbers, whose columns may have any names."""
+    file = io.StringIO()
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows(map(cell, row) for row in rows)
+    return file.getvalue()

@@ -14,6 +14,7 @@ from games.errors import InputError
 
 _LOCK = ".lock"
 _CHAMPIONS = "champions"
+_MEMBERS = "members"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -57,6 +58,18 @@ class RunFolder:
         return self.path / "archive.png"
 
     @property
+    def archive_table(self) -> Path:
+        return self.path / "archive.csv"
+
+    @property
+    def front(self) -> Path:
+        return self.path / "front.png"
+
+    @property
+    def front_table(self) -> Path:
+        return self.path / "front.csv"
+
+    @property
     def failed(self) -> Path:
         """The genome that a user's code failed on."""
         return self.path / "failed.npz"
@@ -64,8 +77,16 @@ class RunFolder:
     @property
     def results(self) -> tuple[Path, ...]:
         """The files that are made from the checkpoint."""
-        tables = (self.history, self.islands)
-        return self.config, *tables, self.best, self.summary, self.curves, self.archive
+        tables = (self.history, self.islands, self.archive_table, self.front_table)
+        return self.config, *tables, self.best, self.summary, self.curves, self.archive, self.front
+
+    def member(self, number: int) -> Path:
+        """Return the file for a member of the front."""
+        return self.path / _MEMBERS / f"{number}.npz"
+
+    def members(self) -> list[Path]:
+        """Return the files of the members that are there."""
+        return [path for path in (self.path / _MEMBERS).glob("*.npz") if path.stem.isdecimal()]
 
     def champion(self, generation: int) -> Path:
         """Return the file for the champion that was found in a generation."""
@@ -93,7 +114,7 @@ class RunFolder:
                 f"out={self.path} already holds a run. Go on with resume={self.path}, "
                 "or choose another folder."
             )
-        for path in (*self.results, *self.champions().values()):
+        for path in (*self.results, *self.champions().values(), *self.members()):
             if path.exists():
                 raise InputError(
                     f"out={self.path} already holds {path.name}. Choose another folder."
@@ -101,7 +122,7 @@ class RunFolder:
 
     def remove_partial_files(self) -> None:
         """Remove what a killed process was in the middle of writing."""
-        for folder in (self.path, self.path / _CHAMPIONS):
+        for folder in (self.path, self.path / _CHAMPIONS, self.path / _MEMBERS):
             for path in folder.glob(files.PARTIAL_FILES):
                 path.unlink()
 
@@ -113,7 +134,7 @@ def belongs_to_run(path: Path) -> bool:
     if run.checkpoint.exists() and (path == run.checkpoint or path in run.results):
         return True
     run_above = RunFolder(path.parent.parent)
-    return run_above.checkpoint.exists() and path.parent.name == _CHAMPIONS
+    return run_above.checkpoint.exists() and path.parent.name in (_CHAMPIONS, _MEMBERS)
 
 
 @contextlib.contextmanager

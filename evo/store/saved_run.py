@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evo.config.tree import Tree, read_yaml
-from evo.store.files import read_archive, read_json
+from evo.store.files import damage_reported, read_archive, read_json
+from evo.store.front import Front
 from evo.store.policy import KIND
 from evo.store.run_folder import RunFolder
 from evo.store.tables import read_numbers
@@ -73,6 +74,13 @@ class SavedRun:
             if key not in summary:
                 raise InputError(f"{path} lacks {key}. Make it again with resume={self.path}.")
         return summary
+
+    @functools.cached_property
+    def front(self) -> Front | None:
+        """The reported front, or None if the run has no objectives or is not finished."""
+        saved = (self.summary or {}).get("front")
+        with damage_reported(RunFolder(self.path).summary):
+            return Front.from_tree(saved) if saved else None
 
     @functools.cached_property
     def champion_meta(self) -> Tree:

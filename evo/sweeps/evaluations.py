@@ -7,7 +7,7 @@ from pathlib import Path
 from evo.analysis.intervals import Estimate
 from evo.config.compose import Composer
 from evo.config.grid import Grid, combinations, job_name
-from evo.config.tree import Tree, contrast, differences, headline
+from evo.config.tree import Tree, contrast, differences, headline, with_newer_settings
 from evo.rollout.arena import Arena
 from evo.store import files
 from evo.store.episodes import EPISODES, require_replaceable, write_episodes
@@ -82,7 +82,7 @@ def is_kept(plan: EvaluationPlan, folder: Path) -> bool:
     saved = files.read_json(summary, EVALUATION_KIND).get("config", {})
     changes = [
         f"{key}={headline(old)}, not {contrast(new, old)}"
-        for key, (old, new) in differences(saved, _identity(plan)).items()
+        for key, (old, new) in differences(with_newer_settings(saved), _identity(plan)).items()
     ]
     if changes:
         raise InputError(

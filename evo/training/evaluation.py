@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from evo.analysis.intervals import Estimate, mean_estimate, share_estimate
+from evo.analysis.picks import load_member, member_asked
 from evo.backends.launch import BACKENDS, BackendSettings, launch
 from evo.backends.scheduler import Backend
 from evo.backends.task import MAX_WORKERS
@@ -20,7 +21,7 @@ from evo.policies.base import Player
 from evo.rollout.arena import Arena
 from evo.rollout.seeds import MAX_EPISODES, held_out_seeds
 from evo.rollout.stats import StatTable
-from evo.store.policy import Policy, load_policy
+from evo.store.policy import Policy
 from games.contract import Array, Game
 from games.errors import InputError, look_up
 from games.settings import Configurable, setting
@@ -186,8 +187,11 @@ def plan_evaluation(
     composer = composer or Composer()
     given = composer.read(overrides)
     keys = EvaluationSettings.setting_fields()
-    refuse_unknown(given, [*PLAYER_SECTIONS, *keys, "backend"])
-    policy = load_policy(source, composer.code) if isinstance(source, Path) else source
+    refuse_unknown(given, [*PLAYER_SECTIONS, *keys, "backend", "member"])
+    member = member_asked(given)
+    if member is not None and not isinstance(source, Path):
+        raise InputError(f"member={member} picks from a run. Name its folder.")
+    policy = load_member(source, member, composer.code) if isinstance(source, Path) else source
     if policy:
         composer.code.include(policy.player.code)
         if str(given.get("split", "test")).lower() == "test":

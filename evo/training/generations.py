@@ -20,8 +20,9 @@ from evo.rollout.seeds import training_seeds
 from evo.rollout.stats import StatTable
 from evo.store.checkpoint import Population
 from evo.training.diagnostics import centre, training_cells
+from evo.training.front import TradeOffs
 from evo.training.solving import Attempt, Examiner
-from evo.training.validation import Validating, Verdict, candidates_of, scored
+from evo.training.validation import Validating, Verdict, candidates_of, scored, selected_by
 from games.contract import Array
 from games.errors import InputError
 from games.hashing import is_own
@@ -49,6 +50,8 @@ class Report(NamedTuple):
     """With islands, the mean genome, from which the diversity of the whole run follows."""
     attempt: Attempt | None
     """With `solve`, how its fittest genome did in the trials."""
+    trade_offs: TradeOffs | None
+    """With objectives, what its hypervolume follows from."""
 
 
 class _Begun(NamedTuple):
@@ -115,9 +118,9 @@ class Lineage:
                 following = None
                 stats, values = scored(config, played)
                 fitness = config.aggregate(values)
-                self._tell(fitness, stats, played.measures)
+                trade_offs = self._tell(genomes, fitness, stats, played.measures)
 
-                validating = self._begin_validation(reached.generations)
+                validating = self._begin_validation(reached.generations, genomes, stats, fitness)
                 diagnostics = algorithm.diagnostics()
                 population = Population(snapshot(algorithm), genomes, fitness, played.measures)
                 steps = reached.steps + int(stats["steps"].sum())
@@ -142,6 +145,7 @@ class Lineage:
                     verdict=validating.verdict() if validating else None,
                     centre=centre(genomes) if needs_centre else None,
                     attempt=attempt,
+                    trade_offs=trade_offs,
                 )
                 yield report, population
                 if failure:
@@ -162,25 +166,44 @@ class Lineage:
         seeds = training_seeds(config.run.seed, generation, episodes)
         return _Begun(self._training[1].start(self._algorithm.ask(), seeds), settings)
 
-    def _tell(self, fitness: Array, stats: StatTable, measures: Array) -> None:
+    def _tell(
+        self, genomes: Array, fitness: Array, stats: StatTable, measures: Array
+    ) -> TradeOffs | None:
+        """Tell the algorithm all that it ranks by. Return the trade-offs, if there are any."""
         config, algorithm = self._config, self._algorithm
-        traits = config.player.game.traits(stats)
-        as_stats = {name: column[:, None] for name, column in traits.items()}
-        algorithm.tell(fitness, dict(stats) | config.player.feedback(measures) | as_stats)
+        traits = {name: one[:, None] for name, one in config.player.game.traits(stats).items()}
+        told = dict(stats) | config.player.feedback(measures) | traits
+        if config.behaviours:
+            behaviours = np.moveaxis(config.behaviours(genomes, stats), -1, 0)
+            told |= zip(algorithm.behaviours_of(algorithm.settings), behaviours, strict=True)
+        trade_offs = None
+        if config.objectives:
+            objectives = config.aggregate(config.objectives(genomes, stats))
+            algorithm.tell(objectives, told)
+            trade_offs = TradeOffs.of(objectives)
+        else:
+            algorithm.tell(fitness, told)
         if config.run.islands > 1:
             # A stretch may end here, which turns any Python number in the state into an array.
             # The two round differently, so that must happen in every generation.
             algorithm.state = snapshot(algorithm)
+        return trade_offs
 
     def _attempt(self, population: Population, generation: int) -> Attempt | None:
         if self._config.run.solve is None:
             return None
         return self._examiner.attempt(population.genomes[population.fitness.argmax()], generation)
 
-    def _begin_validation(self, generation: int) -> Validating | None:
+    def _begin_validation(
+        self, generation: int, genomes: Array, stats: StatTable, fitness: Array
+    ) -> Validating | None:
         if generation % self._config.val.every:
             return None
-        candidates = candidates_of(self._algorithm)
+        if self._config.objectives:  # A whole front costs too much, and is validated at the end.
+            ranked = np.argsort(-selected_by(self._config, stats, fitness), kind="stable")
+            candidates = genomes[ranked[: self._algorithm.shortlist]]
+        else:
+            candidates = candidates_of(self._algorithm)
         if generation == 0 and self._algorithm.searches:  # A search must not end below its start.
             candidates = np.vstack([self._start, candidates])
         return Validating(self._config, candidates, generation, self._venue)

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evo.config.columns import SOLVED
+from evo.config.columns import HYPERVOLUME, SOLVED
 from evo.config.schema import Config
 from evo.store.checkpoint import Checkpoint, Population
 from evo.training.diagnostics import whole_run_cells
+from evo.training.front import first_reference, volume_of
 from evo.training.generations import Progress, Report
 from evo.training.validation import Verdict
 
@@ -42,6 +43,7 @@ def stopped_by(config: Config, now: Checkpoint) -> str | None:
 
 
 def with_generations(
+    config: Config,
     now: Checkpoint,
     generations: Sequence[tuple[Progress, Sequence[Report]]],
     populations: Sequence[Population],
@@ -56,6 +58,10 @@ def with_generations(
         generation = reached.generations - 1
         row = {"generation": generation, "steps": reached.steps}
         rows.append(row | {"seconds": round(reached.seconds, 3)} | _training_cells(reports))
+        if trade_offs := [report.trade_offs for report in reports if report.trade_offs]:
+            reference = now.reference or first_reference(config, trade_offs)
+            now = dataclasses.replace(now, reference=reference)
+            rows[-1][HYPERVOLUME] = volume_of(trade_offs, reference)
         if verdicts := [report.verdict for report in reports if report.verdict]:
             rows[-1] |= _best(verdicts).cells
             now = _with_champion(now, verdicts)
@@ -72,6 +78,8 @@ def with_generations(
                 validated = report.verdict.cells if report.verdict else {}
                 place = {"generation": generation, "island": island}
                 island_rows.append(place | report.cells | validated)
+                if report.trade_offs:
+                    island_rows[-1][HYPERVOLUME] = volume_of([report.trade_offs], now.reference)
     last, _ = generations[-1]
     return dataclasses.replace(
         now,

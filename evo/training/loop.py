@@ -85,5 +85,5 @@ def _evolve_on_driver(
         generations = lineage.play(progress_of(now), must_pause, scheduled_by(config, now))
         with contextlib.closing(generations):
             for report, population in generations:
-                now = with_generations(now, [(report.reached, [report])], [population])
+                now = with_generations(config, now, [(report.reached, [report])], [population])
                 yield now

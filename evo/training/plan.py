@@ -13,9 +13,11 @@ from evo.algorithms import algorithm_for_net
 from evo.backends.launch import launch
 from evo.backends.scheduler import Backend
 from evo.config.compose import LIMITS, Composer, lay_over
+from evo.config.criteria import as_list, listed
 from evo.config.hydra_habits import refuse_hydra_keys
 from evo.config.operators import key_of_source, named_operators
-from evo.config.players import refuse_unused, require_same_genome
+from evo.config.pairing import compose_run
+from evo.config.players import refuse_unused
 from evo.config.schema import Config, check_config
 from evo.config.tree import (
     Tree,
@@ -38,7 +40,7 @@ from evo.store.files import damage_reported
 from evo.store.fit import require_fit
 from evo.store.policy import Policy, checked_genome
 from evo.store.run_folder import RunFolder
-from evo.training.start import fingerprint_of, last_populations, read_named, read_origin
+from evo.training.start import fingerprint_of, fitted, last_populations, read_named, read_origin
 from games.contract import Array
 from games.errors import InputError
 from games.settings import UnknownSettingError
@@ -90,32 +92,35 @@ def _plan_new(given: Tree, saved: Tree, composer: Composer) -> Plan:
     others = {key: value for key, value in given.items() if key != "init"}
     origin = read_origin(init, others, saved, composer)
     if isinstance(given.get("init"), Policy):
+        if is_set(given.get("member")):
+            raise InputError("member picks from a run folder, and init is a single genome.")
         given = given | {"init": f"{IN_PYTHON}genome"}
     below = _inherited(origin, given) if origin and not saved else saved
-    tree = composer.compose("config", given, below)
+    tree = compose_run(composer, given, below)
     if origin is None and is_set(tree["init"]):
         # Only the composed config names the genome, which in turn decides on the group files.
-        origin = read_named(str(tree["init"]), given, saved, composer)
-        tree = composer.compose("config", given, saved or _inherited(origin, given))
+        origin = read_named(str(tree["init"]), given, saved | {"member": tree["member"]}, composer)
+        tree = compose_run(composer, given, saved or _inherited(origin, given))
 
     config = check_config(tree, composer.code)
     _refuse_unused(given, config)
     if is_set(config.run.resume):
         raise InputError("resume belongs on the command line, and not in a config file.")
-    if origin:
-        require_same_genome(origin.player, config.player, f"init={config.run.init}")
-    adopted = last_populations(config) if config.run.init_population else ()
+    start = fitted(origin.player, origin.genome, config) if origin else _first_genome(config)
+    adopted = last_populations(config, origin) if config.run.init_population else ()
     if origin:
         config.sources["init"] = fingerprint_of(origin, adopted)
     _warn_of_changed_sources(saved, tree, config)
     folder = as_path(config.run.out) if config.run.out else None
-    start = origin.genome if origin else _first_genome(config)
     return Plan(config, folder, start=start, adopted=adopted)
 
 
 def _refuse_unused(given: Tree, config: Config) -> None:
     """Refuse what the user has asked for, and the run would not use."""
     refuse_unused(given, config.player)
+    if "front" in given and not config.objectives:
+        keys = [f"front.{key}" for key in given["front"]]
+        raise UnknownSettingError("front has no use without objectives. Add algo=nsga2.", keys)
     if brought := config.algorithm.brings_net:
         asked = given.get("net", {}).items()
         keys = [f"net.{key}" for key, value in asked if (key, value) != ("name", brought.name)]
@@ -233,7 +238,7 @@ def _plan_resume(given: Tree, composer: Composer) -> Plan:
     _require_code_named(saved, given, folder.path, composer.code)
     if is_set(given.get("init")):
         return as_resume(_plan_new(given, saved | {"sources": {}}, composer), folder, checkpoint)
-    config = check_config(composer.compose("config", given, saved), composer.code)
+    config = check_config(compose_run(composer, given, saved), composer.code)
     _refuse_unused(given, config)
     if "init" in saved.get("sources", {}):
         config.sources["init"] = saved["sources"]["init"]
@@ -318,6 +323,9 @@ def _require_code_named(saved: Tree, given: Tree, path: Path, code: AllowedCode)
         value = str(saved.get(key))
         if names_code(value) and key not in given:
             missing.append((key, value))
+    objectives = [str(item) for item in listed(saved.get("objectives"))]
+    if any(map(names_code, objectives)) and "objectives" not in given:
+        missing.append(("objectives", as_list(objectives)))
     typed = {f"algo.{name.lower()}" for name in given.get("algo", {})}
     missing += [(key, text) for key, text in named_operators(saved).items() if key not in typed]
     if missing:

@@ -8,17 +8,16 @@ from pathlib import Path
 from evo.backends.scheduler import Backend
 from evo.config.schema import Config
 from evo.rollout.arena import Arena
-from evo.store.checkpoint import Champion, Checkpoint, load_checkpoint
+from evo.store.checkpoint import Checkpoint, load_checkpoint
 from evo.store.policy import load_policy
 from evo.store.run_folder import RunFolder, locked, new_folder
 from evo.store.saved_run import SavedRun
-from evo.training.evaluation import Evaluation, evaluate_policy
+from evo.training.ending import outcome_of
 from evo.training.ledger import stopped_by
 from evo.training.listeners.adviser import Adviser
-from evo.training.listeners.base import Listener, Listeners, Outcome
+from evo.training.listeners.base import Listener, Listeners
 from evo.training.listeners.recorder import Recorder
-from evo.training.listeners.summary import champion_policy
-from evo.training.loop import conclude, evolve, first_checkpoint
+from evo.training.loop import evolve, first_checkpoint
 from evo.training.plan import Plan
 from evo.training.trackers import trackers_of
 from games.errors import InputError
@@ -42,7 +41,8 @@ def is_finished(config: Config, folder: RunFolder, now: Checkpoint) -> bool:
         return False
     is_over = stopped_by(config, now) is not None
     has_islands = config.run.islands == 1 or folder.islands.exists()
-    return is_over and bool(is_whole) and has_islands and folder.curves.exists()
+    has_front = not config.objectives or folder.front_table.exists()
+    return is_over and bool(is_whole) and has_islands and has_front and folder.curves.exists()
 
 
 def carry_out(
@@ -99,7 +99,7 @@ class Session:
             now = _opening(plan, folder)
             recorder = Recorder(folder, config, now, draws_on_worker=self._on_one_worker)
             trackers = trackers_of(config, folder, plan.resumed)
-            audience = Listeners([recorder, Adviser(config.algorithm), *trackers, *self._listeners])
+            audience = Listeners([recorder, Adviser(config), *trackers, *self._listeners])
             stack.enter_context(closing(audience))
             audience.status(f"Starting {config.backend.name}")
             if plan.resumed and is_finished(config, folder, now):
@@ -143,18 +143,8 @@ class Session:
                 yield now
         listener.end_training()
 
-        listener.status("Testing the champion")
-        final = conclude(config, now, arena)
-        assert final.champion is not None  # Generation 0 is always validated.
-        test = _test(config, final.champion, arena) if config.test.episodes else None
-        listener.finish(Outcome(final, final.champion, test, backend, cause))
-
-
-def _test(config: Config, champion: Champion, arena: Arena) -> Evaluation:
-    policy = champion_policy(config, champion).under_test_rules()
-    if policy.player is not config.player:
-        arena = Arena(arena.backend, policy.player)
-    return evaluate_policy(policy, arena, config.test.episodes)
+        listener.status("Testing the front" if config.objectives else "Testing the champion")
+        listener.finish(outcome_of(config, now, arena, cause))
 
 
 def _opening(plan: Plan, folder: RunFolder) -> Checkpoint:

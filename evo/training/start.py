@@ -1,19 +1,24 @@
 """What a run starts from: `init=`, and with `init_population` a whole generation."""
 
+import dataclasses
 import logging
 from collections.abc import Sequence
 
 import numpy as np
 
+from evo.analysis.picks import load_member, member_asked
 from evo.config.compose import Composer, lay_over
-from evo.config.players import build_player
+from evo.config.players import build_player, require_same_genome
 from evo.config.schema import Config
 from evo.config.tree import Tree, as_path, is_set
 from evo.nets import section_for_layers
+from evo.policies.base import Player
+from evo.policies.with_net import WithNet
 from evo.store import weights
 from evo.store.checkpoint import Population, load_checkpoint
-from evo.store.policy import Policy, load_policy
+from evo.store.policy import Policy
 from evo.store.run_folder import RunFolder
+from games.contract import Array
 from games.errors import InputError
 from games.hashing import digest
 
@@ -33,7 +38,7 @@ def read_named(init: str, given: Tree, saved: Tree, composer: Composer) -> Polic
     path = as_path(init)
     if weights.holds_weights(path) and weights.read_weights(path).meta is None:
         return _from_elsewhere(init, given, saved, composer)
-    return load_policy(init, composer.code)
+    return load_member(path, member_asked(saved | given), composer.code)
 
 
 def _from_elsewhere(init: str, given: Tree, saved: Tree, composer: Composer) -> Policy:
@@ -56,11 +61,22 @@ def _from_elsewhere(init: str, given: Tree, saved: Tree, composer: Composer) -> 
     return Policy(player, genome)
 
 
-def last_populations(config: Config) -> tuple[Population, ...]:
+def fitted(origin: Player, genomes: Array, config: Config) -> Array:
+    """Return genomes (..., genes) of the run that `init` names as this run's, or refuse them."""
+    wanted = config.player
+    if isinstance(origin, WithNet) and isinstance(wanted, WithNet):
+        moved = wanted.net.genome_from(origin.net, genomes)
+        if moved is not None:
+            origin, genomes = dataclasses.replace(origin, net=wanted.net), moved
+    require_same_genome(origin, wanted, f"init={config.run.init}")
+    return genomes
+
+
+def last_populations(config: Config, origin: Policy | None) -> tuple[Population, ...]:
     """Return the last generation of the run that `init` names, shared out among the islands."""
     init = config.run.init
     folder = RunFolder(as_path(init))
-    if not is_set(init) or not folder.checkpoint.is_file():
+    if origin is None or not folder.checkpoint.is_file():
         raise InputError("init_population=true needs init=RUN: a run folder, with its checkpoint.")
     last = load_checkpoint(folder.checkpoint)
     islands = config.run.islands
@@ -70,12 +86,14 @@ def last_populations(config: Config) -> tuple[Population, ...]:
         ranked = np.argsort(-last.fitness, kind="stable")
         dealt = [np.sort(ranked[island % len(ranked) :: islands]) for island in range(islands)]
         shares = [(last.genomes[picked], last.fitness[picked]) for picked in dealt]
-    if last.genomes.shape[1:] != (config.player.genes,) or not len(last.genomes):
+    if last.genomes.shape[1:] != (origin.player.genes,) or not len(last.genomes):
         raise InputError(f"The checkpoint of init={init} does not fit its champion.")
     populations = []
     for genomes, fitness in shares:
         kept = np.sort(np.argsort(-fitness, kind="stable")[: config.run.pop])
-        populations.append(Population({}, genomes[kept], fitness[kept]))
+        populations.append(
+            Population({}, fitted(origin.player, genomes[kept], config), fitness[kept])
+        )
     return tuple(populations)
 
 

@@ -78,7 +78,7 @@ class Stretches:
                 waits_for_row = bool(self._config.schedule.columns)
                 if not waits_for_row:
                     stretches = self._begin(reached, populations, {})
-                now = with_generations(now, generations, populations)
+                now = with_generations(self._config, now, generations, populations)
                 yield now
                 if waits_for_row:
                     stretches = self._begin(reached, populations, scheduled_by(self._config, now))

@@ -45,6 +45,11 @@ def scored(config: Config, played: Played) -> tuple[StatTable, Array]:
     return stats, config.fitness.checked(played.values, stats)
 
 
+def selected_by(config: Config, stats: StatTable, fitness: Array) -> Array:
+    """Return each genome's value (genomes,) by the key `select`."""
+    return fitness if config.select.text == "fitness" else config.select(stats).mean(axis=1)
+
+
 class Validating:
     """The validation of a generation's candidates (any, genes). It begins as it is made."""
 
@@ -56,19 +61,24 @@ class Validating:
 
     def verdict(self) -> Verdict:
         """Wait for the episodes, and pick the best candidate."""
+        return max(self.verdicts()[1], key=lambda verdict: verdict.best.value)
+
+    def verdicts(self) -> tuple[StatTable, list[Verdict]]:
+        """Wait for the episodes. Return the stats, and the verdict if each candidate were best."""
         config = self._config
         stats, values = scored(config, self.playing.result())
         results = per_genome(config.player.game, stats)
         results["fitness"] = config.aggregate(values)
-        by_fitness = config.select.text == "fitness"
-        merit = results["fitness"] if by_fitness else config.select(stats).mean(axis=1)
-
-        index = int(merit.argmax())
-        best = Champion(
-            genome=np.array(self._candidates[index], np.float32),
-            generation=self._generation,
-            value=float(merit[index]),
-            score=float(results["score"][index]),
-        )
-        cells = {f"{name}_val": float(column[index]) for name, column in results.items()}
-        return Verdict(best, cells, int(stats["steps"].sum()))
+        merits = selected_by(config, stats, results["fitness"])
+        steps = int(stats["steps"].sum())
+        verdicts = []
+        for index, genome in enumerate(self._candidates):
+            record = Champion(
+                genome=np.array(genome, np.float32),
+                generation=self._generation,
+                value=float(merits[index]),
+                score=float(results["score"][index]),
+            )
+            cells = {f"{name}_val": float(column[index]) for name, column in results.items()}
+            verdicts.append(Verdict(record, cells, steps))
+        return stats, verdicts

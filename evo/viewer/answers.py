@@ -41,6 +41,7 @@ class Question(Configurable):
     """Names the agent in place of its number, which another viewer may give to another agent."""
     depth: str | None = None
     generation: int | None = setting(None, low=0)
+    member: int | None = setting(None, low=0)
     count: int = setting(1, low=1, high=10_000)
     motion: bool = False
     net: bool = False
@@ -96,7 +97,9 @@ class Answers:
     def player(self, asked: Question) -> Tree:
         """The names of an agent's kit and genome, or nothing if the server must play it."""
         game = read_game(asked.link, self.code)
-        policy = self._entry(asked).playing(game, self.code, asked.depth, asked.generation)
+        policy = self._entry(asked).playing(
+            game, self.code, asked.depth, asked.generation, asked.member
+        )
         return _unless_refused(lambda: self.supply.player(policy))
 
     def coach(self, asked: Question) -> Tree:
@@ -194,9 +197,9 @@ class Answers:
         entry = self._entry(asked)
 
         def build() -> Policy:
-            return entry.playing(line.game, self.code, asked.depth, asked.generation)
+            return entry.playing(line.game, self.code, asked.depth, asked.generation, asked.member)
 
-        key = (entry, repr(line.game), asked.depth, asked.generation)
+        key = (entry, repr(line.game), asked.depth, asked.generation, asked.member)
         with self._lend(key, build, line) as (policy, episode):
             episode.follow(line.played)
             yield policy, episode

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from evo.analysis.picks import load_member
 from evo.config.players import build_player, require_same_genome
 from evo.config.tree import Tree
 from evo.plugins.allowed import AllowedCode
@@ -77,14 +78,26 @@ class Entry:
         }
 
     def playing(
-        self, game: Game, code: AllowedCode, depth: str | None = None, generation: int | None = None
+        self,
+        game: Game,
+        code: AllowedCode,
+        depth: str | None = None,
+        generation: int | None = None,
+        member: int | None = None,
     ) -> Policy:
-        """Return the agent for a game's settings, as it was when `generation` set a new best."""
+        """Return the agent for a game's settings, as it was when `generation` set a new best.
+
+        A `member` of its run's front or archive takes the place of any champion.
+        """
         policy = self.policy
         tree = policy.player.sections()
         if game.name != policy.player.game.name:
             raise InputError(f"{self.label} does not play {game.name}.")
-        if generation is not None:
+        if member is not None:
+            if self.run is None:
+                raise InputError(f"{self.label} is no run, and has no members.")
+            policy = load_member(self.run, member, code)
+        elif generation is not None:
             champions = RunFolder(self.run).champions() if self.run else {}
             if generation not in champions:
                 raise InputError(f"{self.label} has no champion from generation {generation}.")

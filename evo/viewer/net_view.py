@@ -9,7 +9,7 @@ from evo.config.tree import Tree
 from evo.nets.graph import ACTIVATIONS, Graph, Node
 from evo.rollout.episode import Episode
 from evo.store.policy import Policy
-from games.contract import Array, Observer
+from games.contract import Array
 
 _MOST_UNITS = 48
 _MOST_LINKS = 28
@@ -51,7 +51,7 @@ def describe_net(policy: Policy, episode: Episode) -> Tree | None:
             }
         )
     chosen_row = episode.choice() if observer.per_move else 0
-    return _labels(observer, graph, layers) | {"rows": rows, "row": chosen_row}
+    return _labels(policy, graph, layers) | {"rows": rows, "row": chosen_row}
 
 
 def plan_of(policy: Policy) -> Tree | None:
@@ -92,7 +92,7 @@ def plan_of(policy: Policy) -> Tree | None:
         for node in layers
     ]
     return {
-        "labels": _labels(observer, graph, layers),
+        "labels": _labels(policy, graph, layers),
         "rowNames": observer.row_names,
         "features": net.inputs,
         "nodes": nodes,
@@ -107,15 +107,34 @@ def as_text(numbers: Array, kind: type[np.floating]) -> str:
     return base64.b64encode(np.asarray(numbers, kind).tobytes()).decode()
 
 
-def _labels(observer: Observer, graph: Graph, layers: list[Node]) -> Tree:
-    memory_names = [f"memory {number + 1}" for number in range(graph.memory.width)]
+def _labels(policy: Policy, graph: Graph, layers: list[Node]) -> Tree:
+    """Return what is the same at every position. A net with evolved wiring shows all its links."""
+    observer, net = policy.player.sight()
+    memory, wiring = graph.memory.width, []
+    if net.sizes_of(policy.genome[None]):
+        wiring = _wiring(graph, layers)
+        last_input = max((unit for column, unit, *_ in wiring if column == 0), default=0)
+        memory = max(last_input + 1 - graph.inputs.width, 0)  # The rest is spare capacity.
+    memory_names = [f"memory {number + 1}" for number in range(memory)]
     return {
         "inputs": [*observer.features, *memory_names][:_MOST_UNITS],
         "outputs": observer.outputs,
-        "sizes": [graph.inputs.width + graph.memory.width] + [node.width for node in layers],
+        "sizes": [graph.inputs.width + memory] + [node.width for node in layers],
+        "wiring": wiring,
         "legend": observer.legend,
         "perMove": observer.per_move,
     }
+
+
+def _wiring(graph: Graph, layers: list[Node]) -> list[tuple[int, int, int, int]]:
+    """Return each link that has a weight, as the column and unit of its source and its target."""
+    places = _places(graph, layers)
+    return [
+        (places[source].column, places[source].first_unit + one, places[node].column, other)
+        for node in layers
+        for source, weights in _weights_into(node, places)
+        for one, other in np.argwhere(weights).tolist()
+    ]
 
 
 def _places(graph: Graph, layers: list[Node]) -> dict[Node, _Place]:
@@ -130,11 +149,15 @@ def _finite(values: Array) -> Array:
 def _layers(graph: Graph) -> list[Node]:
     """Return the nodes that get a column, the outputs last. Sums show through their activation."""
     nodes = graph.nodes()
+    from_outputs = {graph.outputs}  # What follows from them is only for the next step.
+    for node in nodes:
+        if from_outputs.intersection(node.sources):
+            from_outputs.add(node)
     activated = {node.sources[0] for node in nodes if node.operation in ACTIVATIONS}
     hidden = [
         node
         for node in nodes
-        if node.operation != "join" and node not in activated and node is not graph.outputs
+        if node.operation != "join" and node not in activated and node not in from_outputs
     ]
     return [*hidden, graph.outputs]
 

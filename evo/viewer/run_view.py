@@ -1,8 +1,11 @@
 """A run's curves and champions, read afresh at each request."""
 
 import math
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from evo.analysis.elites import saved_map_elites
+from evo.analysis.intervals import number
 from evo.config.tree import Tree
 from evo.store.run_folder import RunFolder
 from evo.store.saved_run import SavedRun
@@ -26,8 +29,8 @@ def describe_run(path: Path) -> Tree:
     curves = {name: _points(run, column) for name, column in _CURVES.items()}
     validation_scores = dict(curves["validation"])
     champions = [
-        {"generation": number, "score": validation_scores.get(number), "stamp": stamp_of(file)}
-        for number, file in RunFolder(path).champions().items()
+        {"generation": index, "score": validation_scores.get(index), "stamp": stamp_of(file)}
+        for index, file in RunFolder(path).champions().items()
     ]
     test = None
     if summary and summary["test"]:
@@ -38,7 +41,38 @@ def describe_run(path: Path) -> Tree:
         "generations": len(run.history),
         "test": test,
         "isFinished": summary is not None,
+        "choice": _members(run) if summary else None,
     }
+
+
+def _members(run: SavedRun) -> Tree | None:
+    """Return a finished run's front or map of elites, if it has either.
+
+    A member's `box` has its low and high end on each of the two axes. On a front those are equal,
+    and its `merit`, which shades a cell, is None.
+    """
+    if front := run.front:
+        members: list[Tree] = []
+        for index, row in enumerate(front.means.tolist()):
+            words = _words(index, front.objectives, row)
+            members.append({"box": [[row[0]] * 2, [row[1]] * 2], "merit": None, "words": words})
+        return {"title": "The front", "axes": front.objectives[:2], "members": members}
+    algorithm = saved_map_elites(RunFolder(run.path))
+    if algorithm is None:
+        return None
+    elites, edges = algorithm.elites(), algorithm.archive().edges
+    members = []
+    for index, cell in enumerate(elites.cells):
+        box = [ends[place : place + 2].tolist() for ends, place in zip(edges, cell, strict=True)]
+        values = [*elites.places[index], elites.fitness[index]]
+        words = _words(index, [*algorithm.axes, "fitness"], values)
+        members.append({"box": [*box, [0, 1]][:2], "merit": float(values[-1]), "words": words})
+    return {"title": "The map of elites", "axes": algorithm.axes, "members": members}
+
+
+def _words(member: int, names: Sequence[str], values: Iterable[float]) -> str:
+    figures = (f"{name} {number(value)}" for name, value in zip(names, values, strict=True))
+    return f"Member {member}: {', '.join(figures)}"
 
 
 def _points(run: SavedRun, column: str) -> list[tuple[float, float]]:

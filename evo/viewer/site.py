@@ -1,6 +1,7 @@
 """Writes the viewer as a folder that any static host can serve."""
 
 import contextlib
+import functools
 import json
 import logging
 from collections.abc import Callable, Iterator
@@ -112,12 +113,15 @@ class _Index:
             logging.getLogger("evo").warning(f"An agent is left out. {refusal}")
             return None
         run = describe_run(entry.run) if entry.run else None
+        playing = functools.partial(entry.playing, entry.policy.player.game, self._answers.code)
         genomes = {}
         for champion in run["champions"] if run else ():
-            game, generation = entry.policy.player.game, champion["generation"]
-            policy = entry.playing(game, self._answers.code, generation=generation)
+            generation = champion["generation"]
+            policy = playing(generation=generation)
             genomes[generation] = champion["stamp"] = self._supply.genome(policy)
-        return {"variants": variants, "genomes": genomes, "run": run}
+        count = len(run["choice"]["members"]) if run and run["choice"] else 0
+        members = [self._supply.genome(playing(member=member)) for member in range(count)]
+        return {"variants": variants, "genomes": genomes, "members": members, "run": run}
 
     def _variants(self, entry: Entry) -> list[Tree]:
         """Return an agent's kits by depth, for each game of the site that needs its own."""

@@ -15,15 +15,15 @@ _SOLVED_STEPS = 100_000
 _BALANCE = Trial({"start": "fixed", "max_steps": _SOLVED_STEPS}, score=_SOLVED_STEPS)
 _GENERALISE = Trial({"start": "grid", "max_steps": 1000}, 1000, episodes=rules.STARTS, needed=200)
 _WIDEST_DEGREES = {1: 12, 2: 36}
-_LEAST_SWING = 1e-9  # A start of the grid is perfectly still, and could stay so.
 
 
 def damping(stats: Stats) -> Array:
     """Return the fitness of Gruau, Whitley and Pyeatt (1996), which forbids jiggling.
 
-    It is meant for episodes of 1,000 steps.
+    It is meant for episodes of 1,000 steps. One start of the grid is perfectly still, and staying
+    so earns nothing for calm.
     """
-    calm = 0.75 / np.maximum(stats["swing"], _LEAST_SWING)
+    calm = 0.75 / np.where(stats["swing"] > 0, stats["swing"], np.inf)
     return 0.1 * stats["score"] / 1000 + np.where(stats["score"] > rules.SWING_STEPS, 0.9 * calm, 0)
 
 

@@ -17,6 +17,7 @@ from evo.analysis.curves import draw_comparison
 from evo.analysis.groups import find_results
 from evo.nets.topology import layout
 from evo.nets.topology.net import Topology
+from evo.viewer.net_view import plan_of
 from tests.support.runs import SMALL, outcome
 
 pytestmark = pytest.mark.xdist_group("neat")
@@ -218,5 +219,46 @@ def test_a_restart_brings_minimal_nets_and_new_species():
         are_minimal.append(not neat.ask()[:, layout.NODE_COUNT].any())
         founded = neat.state["founded"]
         neat.tell(np.full(40, min(generation, 2)))
-        assert (neat.state["names"].min() >= founded) or not are_minimal[-1]
+        assert (neat.state["numbers"].min() >= founded) or not are_minimal[-1]
     assert np.flatnonzero(are_minimal).tolist() == [0, 7, 12]
+
+
+def test_the_fittest_genome_ever_outlives_a_restart():
+    neat = evo.NEAT(inputs=2, outputs=1, pop=10, restart=1)
+    fittest = neat.ask()[9]
+    for highest in (9, 1, 1, 1):
+        neat.tell(np.linspace(0, highest, len(neat.ask())))
+    assert (neat.candidates()[0] == fittest).all() and not (neat.ask() == fittest).all(1).any()
+
+
+def test_a_memory_that_feeds_itself_cannot_overflow():
+    net = Topology(inputs=1, outputs=1, max_nodes=1, recurrent=True)
+    genome = np.zeros(net.genes, np.float32)
+    genome[layout.LINK_COUNT] = 2
+    layout.tables_of(genome, net.shape)[1][:2] = [[0, 2, 1, 1], [2, 2, -8, 3]]
+    neat = evo.NEAT(inputs=1, outputs=1, pop=2, max_nodes=1, recurrent=True, output="identity")
+    assert np.abs(neat.forward([genome], np.ones((200, 1)))).max() == 8_000_001
+    graph = net.graph_of(genome)
+    assert graph.compute(np.array([1, 1e6, 0]))[graph.next_memory].tolist() == [-1e6, 0]
+
+
+def test_init_moves_a_population_into_a_larger_capacity():
+    small = evo.train(**RUN, **{"algo.max_nodes": 1})
+    keys = {"init": small, "algo.max_nodes": 5, "algo.max_links": 400, "init_population": True}
+    first = next(evo.iterate(**RUN, **keys))
+    inputs = np.random.default_rng(0).normal(size=(4, 25))
+    before = evo.NEAT(inputs=25, outputs=3, pop=2, max_nodes=1)
+    after = evo.NEAT(inputs=25, outputs=3, pop=2, max_nodes=5, max_links=400)
+    old = np.load(small.path / "checkpoint.npz")["genomes"]
+    assert (after.forward(first.genomes, inputs) == before.forward(old, inputs)).all()
+    for change in ({"algo.max_nodes": 0}, {"algo.bias": False}):
+        with pytest.raises(evo.InputError, match="does not fit"):
+            evo.train(**RUN, init=small, **change)
+
+
+def test_the_viewer_shows_a_recurrent_nets_own_nodes_and_links_alone():
+    policy = evo.train(**RUN, **{"algo.recurrent": True}).best
+    labels, diagram = plan_of(policy)["labels"], policy.player.net.diagram_of(policy.genome)
+    assert labels["sizes"][1:] == [len(column) for column in diagram.columns[1:]]
+    assert labels["sizes"][0] <= 25 + 3 + policy.genome[layout.NODE_COUNT]
+    assert len(labels["wiring"]) == sum(source != 25 for source, *_ in diagram.links)

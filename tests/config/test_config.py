@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from evo.algorithms import ALGORITHMS
 from evo.backends.launch import BACKENDS
-from evo.config.arguments import parse, split_commas
+from evo.config.arguments import parse
 from evo.config.compose import Composer
 from evo.config.tree import CONF, flatten
 from evo.nets import NETS
@@ -16,6 +16,7 @@ from evo.plugins.saved import as_saved
 from evo.training.plan import plan_run
 from games.errors import InputError
 from games.registry import all_games
+from games.settings import split_commas
 
 
 def resolved(*words):

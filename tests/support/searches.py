@@ -2,5 +2,8 @@ from evo.algorithms import ALGORITHMS
 
 # Those that search any row of numbers.
 SEARCHES = {
-    name: kind for name, kind in ALGORITHMS.items() if kind.searches and not kind.brings_net
+    name: kind
+    for name, kind in ALGORITHMS.items()
+    if kind.searches
+    and not (kind.brings_net or kind.has_objectives or kind.behaviours_of(kind.check({})))
 }

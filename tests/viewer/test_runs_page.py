@@ -5,10 +5,13 @@ import shutil
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 import evo
-from experiments.browser import serving
+from evo import watch
+from evo.rollout.episode import Episode
+from experiments.browser import hosting, serving
 from tests.support.runs import SMALL
 
 
@@ -159,3 +162,35 @@ def test_a_deleted_run_is_said_to_be_gone_and_plays_again_when_it_is_back(visit,
         expect(viewer.page.locator("#agent :checked")).to_have_text("run")
         expect(viewer.page).to_have_url(re.compile("game.size=8&"))
         expect(alert).to_be_hidden()
+
+
+@pytest.mark.parametrize("is_site", [False, True])
+@pytest.mark.parametrize(
+    "keys", [{"algo": "nsga2", "objectives": "[fruits,-steps]"}, {"algo": "map_elites"}], ids=str
+)
+def test_a_click_on_a_member_plays_it(visit, keys, is_site):
+    run = evo.train(**SMALL, **keys, generations=6, out="run")
+    if is_site:
+        assert watch.main(["run", "out=site"]) == 0
+    with hosting(Path("site")) if is_site else serving([run.path]) as address:
+        viewer = visit(f"{address}#game=snake&game.size=8&s=7")
+        marks = viewer.page.locator("#members .member")
+        expect(marks.first).to_be_visible()
+        for member in (marks.count() - 1, 0):
+            moves = moves_of(evo.load(run, member=member), seed=7)
+            marks.nth(member).dispatch_event("click")
+            expect(viewer.page.locator("#member")).to_contain_text(f"Member {member}:")
+            viewer.page.get_by_label("Speed", exact=True).press("End")
+            assert viewer.at(len(moves)).link.moves == moves
+        viewer.page.reload()
+        expect(marks.first).to_have_attribute("aria-pressed", "true")
+        viewer.page.locator("#generation").dispatch_event("change")
+        expect(viewer.page.locator("#member")).to_contain_text("Click a member")
+
+
+def moves_of(policy, seed):
+    episode, moves = Episode(policy.player, policy.genome, seed), []
+    while episode.alive:
+        moves.append(episode.choice())
+        episode.step(moves[-1])
+    return moves

@@ -24,6 +24,7 @@ EPISODES = {
     ("2048", "greedy"): 200,
     ("2048", "expectimax"): 2,
     ("2048", "foresight (cheats)"): 5,
+    ("maze", "random"): 200,
     ("pacman", "pacman_evolved"): 200,
     ("pacman", "pacman_learning"): 200,
     ("pacman", "random"): 200,

@@ -26,7 +26,7 @@ def insert_link(
 ) -> bool:
     """Add an enabled link, and return whether it is new. `delay` is DELAYED or 0."""
     count = count_links(genome, shape)
-    number = 2 * (source * layout.IDS + target) + delay // layout.DELAYED
+    number = layout.innovation_of(source, target, delay)
     index = 0
     while index < count and innovation(genome, link_at(shape, index)) < number:
         index += 1
@@ -94,7 +94,8 @@ def leads_to(genome: Array, shape: Shape, start: int, end: int, is_reached: Arra
         for index in range(count_links(genome, shape)):
             link = link_at(shape, index)
             source = layout.slot_of(genome, shape, int(genome[link + layout.SOURCE]))
-            if source >= 0 and is_reached[source] and genome[link + layout.FLAGS] < layout.DELAYED:
+            is_delayed = int(genome[link + layout.FLAGS]) & layout.DELAYED
+            if source >= 0 and is_reached[source] and not is_delayed:
                 target = layout.slot_of(genome, shape, int(genome[link + layout.TARGET]))
                 if target >= 0 and not is_reached[target]:
                     is_reached[target] = is_growing = True

@@ -7,6 +7,13 @@
 Both tables have a fixed capacity, and are zero past their counts. Nodes are sorted by id, and links
 by their innovation number. The inputs have the ids from 0, the bias has the next, and the outputs
 follow. Every number but a weight is whole, and below 2²⁴, so float32 holds it exactly.
+
+A node goes by four numbers:
+
+    id      Its name in the genome, which it keeps for ever.
+    slot    Its place among the outputs and then the hidden nodes. That is also its place in memory.
+    source  In a `Program`: the inputs, then each slot's value from the step before, then each slot.
+    node    In a `Diagram`: the inputs, the bias, and then each slot.
 """
 
 from typing import NamedTuple
@@ -72,13 +79,19 @@ def whole(value: float, most: int) -> int:
 
 @kernel
 def innovation(genome: Array, link: int) -> int:
-    """Return the innovation number of the link that begins at a place.
+    """Return the innovation number of the link that begins at a place."""
+    source, target = int(genome[link + SOURCE]), int(genome[link + TARGET])
+    return innovation_of(source, target, int(genome[link + FLAGS]))
+
+
+@kernel
+def innovation_of(source: int, target: int, flags: int) -> int:
+    """Return a link's innovation number.
 
     It follows from the link's ends, so the same innovation has the same number wherever and
     whenever it arises, also on another island.
     """
-    ends = np.int64(genome[link + SOURCE]) * IDS + np.int64(genome[link + TARGET])
-    return int(2 * ends + (np.int64(genome[link + FLAGS]) & DELAYED) // DELAYED)
+    return int(2 * (np.int64(source) * IDS + target) + (flags & DELAYED) // DELAYED)
 
 
 @kernel

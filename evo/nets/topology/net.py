@@ -32,6 +32,7 @@ class Topology(Net):
     max_links: int | None = setting(None, low=1, high=1_000_000)
     recurrent: bool = False
     output: Literal["sigmoid", "tanh", "relu", "identity"] = "identity"
+    bias: bool = True
 
     name = "neat"
     load = program.load
@@ -41,14 +42,14 @@ class Topology(Net):
         super().__post_init__()
         if self.shape.max_links < self.first_links:
             raise InputError(
-                f"algo.max_links={self.max_links} is too few: the first nets join each input and "
-                f"the bias to each output, which takes {self.first_links}."
+                f"algo.max_links={self.max_links} is too few: the first nets join each input to "
+                f"each output, which takes {self.first_links}."
             )
 
     @property
     def first_links(self) -> int:
         """How many links a minimal net has."""
-        return (self.inputs + 1) * self.outputs
+        return (self.inputs + self.bias) * self.outputs
 
     @property
     def shape(self) -> layout.Shape:
@@ -70,6 +71,31 @@ class Topology(Net):
 
     def new_workspace(self, rows: int) -> Workspace:
         return program.new_workspace(self.shape, rows)
+
+    def genome_from(self, other: Net, genome: Array) -> Array | None:
+        """Move a genome into tables that are at least as large."""
+        if not isinstance(other, Topology):
+            return None
+        old, new = other.shape, self.shape
+        is_alike = (old.inputs, old.outputs, old.output) == (new.inputs, new.outputs, new.output)
+        allows_as_much = self.recurrent >= other.recurrent and self.bias >= other.bias
+        has_room = new.max_nodes >= old.max_nodes and new.max_links >= old.max_links
+        if not (is_alike and allows_as_much and has_room):
+            return None
+        moved = np.zeros((*genome.shape[:-1], self.genes), np.float32)
+        moved[..., : layout.HEADER] = genome[..., : layout.HEADER]
+        nodes, links = layout.tables_of(moved, new)
+        nodes[..., : old.max_nodes, :], links[..., : old.max_links, :] = layout.tables_of(
+            genome, old
+        )
+        return moved
+
+    def sizes_of(self, genomes: Array) -> dict[str, Array]:
+        """Return each genome's number of hidden nodes, and of enabled links."""
+        most_links = int(genomes[:, layout.LINK_COUNT].max())
+        flags = layout.tables_of(genomes, self.shape)[1][:, :most_links, layout.FLAGS]
+        is_enabled = flags.astype(np.int64) & layout.ENABLED
+        return {"nodes": genomes[:, layout.NODE_COUNT], "links": is_enabled.sum(axis=1)}
 
     def units(self, genome: Array) -> list[Unit]:
         """Return the live hidden nodes, the shallowest first, and then the outputs."""
@@ -99,9 +125,13 @@ class Topology(Net):
                 if source == program.BIAS:
                     source = self.inputs
                 elif source >= self.inputs:
-                    source += 1 if is_delayed else 1 - self.carried
+                    slot = source - self.inputs - (0 if is_delayed else self.carried)
+                    source = first + slot
                 links.append((source, first + unit.slot, weight, is_delayed))
-        columns = [list(range(first)), *([first + unit.slot for unit in one] for one in groups)]
+        columns = [
+            list(range(self.inputs + self.bias)),
+            *([first + unit.slot for unit in one] for one in groups),
+        ]
         return Diagram(columns, {first + unit.slot: unit.activation for unit in units}, links)
 
     def graph(self, genome: Array, inputs: Node, memory: Node) -> Node | tuple[Node, Node]:
@@ -118,7 +148,8 @@ class Topology(Net):
             return nodes[-1]
         to_slots = np.zeros((len(units), self.carried), np.float32)
         to_slots[np.arange(len(units)), [unit.slot for unit in units]] = 1
-        return nodes[-1], nodes[1].join(*nodes[2:]).dense(to_slots, np.zeros(self.carried, "f4"))
+        limited = Node("limit", len(units), (nodes[1].join(*nodes[2:]),))
+        return nodes[-1], limited.dense(to_slots, np.zeros(self.carried, "f4"))
 
 
 def _layer(before: Node, places: dict[int, int], units: list[Unit]) -> Node:

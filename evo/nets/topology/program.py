@@ -6,6 +6,7 @@ import numpy as np
 
 from evo.nets.base import Workspace
 from evo.nets.dense.activation import tanh
+from evo.nets.graph import LIMIT
 from evo.nets.topology import layout
 from evo.nets.topology.layout import Shape, link_at, node_at, slot_of, whole
 from games.contract import Array
@@ -13,6 +14,7 @@ from games.kernel import kernel
 
 BIAS = -1
 """The source of a term that is a constant."""
+_ALL_FLAGS = layout.ENABLED | layout.DELAYED
 _UNUSED, _WAITING = -2, -1
 
 
@@ -70,7 +72,7 @@ def load(work: Workspace, genome: Array) -> None:
         link = link_at(shape, index)
         source = whole(genome[link + layout.SOURCE], layout.IDS)
         target = whole(genome[link + layout.TARGET], layout.IDS)
-        flags = whole(genome[link + layout.FLAGS], layout.ENABLED | layout.DELAYED)
+        flags = whole(genome[link + layout.FLAGS], _ALL_FLAGS)
         source_slot = slot_of(genome, shape, source)
         is_possible = shape.carried > 0 if flags & layout.DELAYED else source_slot >= shape.outputs
         is_live = flags & layout.ENABLED and (
@@ -104,7 +106,8 @@ def _mark_used(program: Program, count: int) -> None:
         is_growing = False
         for index in range(count):
             source, target = program.links[index, 0], program.links[index, 1]
-            if min(source, target) >= 0 and program.depths[source] < program.depths[target]:
+            is_needed = min(source, target) >= 0 and program.depths[target] == _WAITING
+            if is_needed and program.depths[source] == _UNUSED:
                 program.depths[source] = _WAITING
                 is_growing = True
 
@@ -123,7 +126,7 @@ def _add_sum(work: Workspace, genome: Array, slot: int, count: int) -> None:
         source = whole(genome[link + layout.SOURCE], layout.IDS)
         if source_slot < 0:
             program.sources[term] = BIAS if source == shape.inputs else source
-        elif genome[link + layout.FLAGS] >= layout.DELAYED:
+        elif whole(genome[link + layout.FLAGS], _ALL_FLAGS) & layout.DELAYED:
             program.sources[term] = shape.inputs + source_slot
         elif program.depths[source_slot] >= 0:
             program.sources[term] = shape.inputs + shape.carried + source_slot
@@ -165,7 +168,7 @@ def forward(work: Workspace, count: int) -> None:
             slot = program.slots[number]
             work.scratch[slot] = _activated(total, program.activations[number])
             if shape.carried:
-                work.next_memory[row, slot] = work.scratch[slot]
+                work.next_memory[row, slot] = min(max(work.scratch[slot], -LIMIT), LIMIT)
         for output in range(shape.outputs):
             work.outputs[row, output] = work.scratch[output]
 

@@ -1,21 +1,65 @@
-"""Passes on what an algorithm has to say about a run, each thing once."""
+"""Passes on what a user should be warned of during a run, each thing once."""
 
 import logging
 
-from evo.algorithms.base import Algorithm
+import numpy as np
+
+from evo.algorithms.rankers.fronts import first_front
+from evo.analysis.intervals import number
+from evo.config.schema import Config
 from evo.store.checkpoint import Checkpoint
 from evo.training.listeners.base import Listener
+from games.contract import Array
+
+_CONSTANT_GENERATIONS = 3  # So long a criterion must be the same for all, before that is said.
 
 
 class Adviser(Listener):
-    """Asks the algorithm about the latest row of the history."""
+    """Asks the algorithm about the latest row of the history, and watches a ranker's criteria."""
 
-    def __init__(self, algorithm: type[Algorithm]) -> None:
-        self._algorithm = algorithm
+    def __init__(self, config: Config) -> None:
+        self._config = config
         self._said: set[str] = set()
+        self._unvaried: set[str] | None = None
+        """The criteria in which no two survivors have differed yet, once any have been seen."""
 
     def update(self, now: Checkpoint) -> None:
-        for sentence in self._algorithm.advice_on_row(now.history.row(-1)):
-            if sentence not in self._said:
-                self._said.add(sentence)
-                logging.getLogger("evo").warning(sentence)
+        config = self._config
+        for sentence in config.algorithm.advice_on_row(now.history.row(-1)):
+            self._say(sentence)
+        names = config.objectives.names or config.behaviours.names
+        if not names or "values" not in now.populations[0].state:
+            return
+        values = np.vstack([island.state["values"] for island in now.populations])[:, -len(names) :]
+        constant = {name for name, one in zip(names, values.T, strict=True) if not np.ptp(one)}
+        self._unvaried = constant if self._unvaried is None else self._unvaried & constant
+        if now.generations >= _CONSTANT_GENERATIONS:
+            self._warn_of_constants()
+        if now.reference:
+            self._warn_of_reference(values[first_front(values)], now.reference)
+
+    def end_training(self) -> None:
+        self._warn_of_constants()
+
+    def _warn_of_constants(self) -> None:
+        kind = "objective" if self._config.objectives else "behaviour"
+        for name in sorted(self._unvaried or ()):
+            self._say(
+                f"The {kind} {name} has been the same for all survivors so far. "
+                "While it is constant, it ranks nothing."
+            )
+
+    def _warn_of_reference(self, front: Array, reference: tuple[float, ...]) -> None:
+        names = self._config.objectives.names
+        for name, lowest, limit in zip(names, front.min(axis=0), reference, strict=True):
+            if lowest < limit:
+                self._say(
+                    f"Part of the front is below {number(limit)} in {name}, and so adds nothing to "
+                    "the history's hypervolume. Only that column is affected. For a new run, "
+                    "front.reference=[...] sets the worst value of each objective that counts."
+                )
+
+    def _say(self, sentence: str) -> None:
+        if sentence not in self._said:
+            self._said.add(sentence)
+            logging.getLogger("evo").warning(sentence)

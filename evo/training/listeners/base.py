@@ -6,6 +6,8 @@ from typing import NamedTuple
 from evo.backends.scheduler import Backend
 from evo.store.checkpoint import Champion, Checkpoint
 from evo.training.evaluation import Evaluation
+from evo.training.front import Member
+from games.drawing import Frame
 
 
 class Outcome(NamedTuple):
@@ -19,6 +21,10 @@ class Outcome(NamedTuple):
     backend: Backend
     stopped_by: str
     """The key of the limit that was reached, or "solve", "stop" or "callback"."""
+    members: Sequence[Member] = ()
+    """With objectives, the front."""
+    ends: Frame | None = None
+    """Where the last generation's episodes ended, if the game can draw that."""
 
 
 class Listener:

@@ -6,13 +6,11 @@ import logging
 import time
 from pathlib import Path
 
-from evo.analysis.archive import archive_of, draw_archive
 from evo.analysis.intervals import counted
 from evo.analysis.run_curves import RunInMemory, draw_run
-from evo.analysis.style import save_figure, to_bytes
+from evo.analysis.style import to_bytes
 from evo.config.schema import Config
 from evo.config.tree import Tree, to_yaml
-from evo.exports.picture import to_png
 from evo.rollout.faults import PlayError
 from evo.signals import uninterrupted
 from evo.store import files
@@ -21,6 +19,7 @@ from evo.store.history import History
 from evo.store.policy import Policy
 from evo.store.run_folder import RunFolder
 from evo.training.listeners.base import Listener, Outcome
+from evo.training.listeners.results import front_of, write_archive, write_front, write_pictures
 from evo.training.listeners.summary import champion_policy, summary_of
 from games.errors import InputError
 
@@ -74,7 +73,8 @@ class Recorder(Listener):
             else:
                 for table in tables:
                     files.remove(table)
-            for path in (folder.summary, folder.curves, folder.failed):
+            of_members = (folder.front, folder.front_table, folder.archive_table, *folder.members())
+            for path in (folder.summary, folder.curves, folder.failed, *of_members):
                 files.remove(path)
             drafts.publish_rest()
             self._saved = now
@@ -122,11 +122,12 @@ class Recorder(Listener):
         curves = outcome.backend.call(draw) if self._draws_on_worker else draw()
         with files.replacing(folder.curves) as file:
             file.write(curves)
-        if archive := archive_of(final):
-            save_figure(draw_archive({"": archive}), folder.archive)
-        for name, frame in policy.pictures().items():
-            with files.replacing(folder.path / f"{name}.png") as file:
-                file.write(to_png(frame))
+        write_archive(folder, final)
+        write_pictures(folder, policy.pictures() | ({"ends": outcome.ends} if outcome.ends else {}))
+        if outcome.members:
+            front = front_of(self._config, final, outcome.members)
+            write_front(folder, self._config, outcome, front)
+            summary["front"] = front.to_tree()
         files.write_json(folder.summary, summary)
 
     def fail(self, error: BaseException) -> None:

@@ -31,7 +31,7 @@ def champion_policy(config: Config, champion: Champion, test: Evaluation | None 
 
 def summary_of(config: Config, outcome: Outcome) -> Tree:
     """Return the content of `summary.json`."""
-    final, champion, test, backend, stopped_by = outcome
+    final, champion, test, backend, stopped_by, *_ = outcome
     train_score = final.history.row(champion.generation)["score_best"]
     played = backend.shares_played()
     content = {

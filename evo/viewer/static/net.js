@@ -32,7 +32,8 @@ export class NetPanel {
     this.graph.parentElement.hidden = !net;
     const cut = net?.sizes.some((size, layer) => size > net.rows[0].layers[layer].length) ? " Wide layers are cut short." : "";
     const key = "A larger disc is a larger value. Rings and dashes are negative. The lines are the links that add most.";
-    this.usage.textContent = net ? `A ${net.sizes.join("-")} net. ${key}${cut} ${net.legend}` : "The game is over.";
+    const wires = net?.wiring.length ? " Grey lines are its other links." : "";
+    this.usage.textContent = net ? `A ${net.sizes.join("-")} net. ${key}${wires}${cut} ${net.legend}` : "The game is over.";
     if (net) this.#draw(net, net.rows[this.rows.value || net.row]);
   }
 
@@ -44,7 +45,9 @@ export class NetPanel {
     if (names(options) !== names(this.rows.options)) this.rows.replaceChildren(...options);
   }
 
-  #draw({ inputs, outputs }, { layers, links }) {
+  #draw({ inputs, outputs, wiring }, row) {
+    const layers = [row.layers[0].slice(0, inputs.length), ...row.layers.slice(1)];
+    const links = row.links.map((strongest, layer) => strongest.filter(([from, , , source = layer]) => from < layers[source].length));
     const { width, first, last, input, output } = this.element.clientWidth < 560 ? NARROW : WIDE;
     const height = ROW * Math.max(...layers.map((values) => values.length));
     const x = (layer) => first + ((last - first) * layer) / (layers.length - 1);
@@ -64,6 +67,9 @@ export class NetPanel {
         return makeSvg("path", { d, class: adds < 0 ? "link negative" : "link", opacity: 0.8 * Math.abs(adds) });
       }),
     );
+    for (const [source, from, target, to] of wiring.filter(([source, from]) => from < layers[source].length)) {
+      parts.unshift(makeSvg("path", { d: `M${x(source)} ${y(source, from)}L${x(target)} ${y(target, to)}`, class: "wire" }));
+    }
     layers.forEach((values, layer) => {
       const largest = Math.max(...values.map(Math.abs)) || 1;
       values.forEach((value, unit) => {

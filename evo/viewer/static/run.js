@@ -1,6 +1,7 @@
-// A run's curves, and the slider over its champions.
+// A run's curves, the slider over its champions, and its members.
 import { ask, oneAtATime } from "./api.js";
 import { figure, makeSvg } from "./dom.js";
+import { drawMembers, markMember } from "./members.js";
 
 const POLL_MS = 1500;
 const SETTLE_MS = 300; // Arrow keys pass over champions without each starting a game.
@@ -11,10 +12,12 @@ export class RunPanel {
   #key = null;
   #stamp = null; // That of the champion which plays.
   #follows = true; // Whether the newest champion is wanted, and no earlier one.
+  #drawn = null; // The members on show, as text.
 
   constructor(session, setup, autoplay) {
     Object.assign(this, { session, setup, autoplay });
     const ids = { panel: "run", chart: "curves", slider: "generation", champion: "champion", status: "run-status" };
+    Object.assign(ids, { choice: "choice", choiceTitle: "choice-title", members: "members", member: "member" });
     for (const [name, id] of Object.entries(ids)) this[name] = document.getElementById(id);
     const poll = oneAtATime(() => this.#poll(), (error) => (this.status.textContent = error.message));
     setInterval(() => document.hidden || poll(), POLL_MS);
@@ -32,7 +35,10 @@ export class RunPanel {
     const play = () => {
       if (!this.#run) return;
       session.seek(0);
+      if (session.agent.member !== null) setup.change({ member: null });
       this.#choose();
+      this.#show();
+      this.#showMembers();
       autoplay.start();
     };
     this.slider.addEventListener("change", () => {
@@ -56,6 +62,7 @@ export class RunPanel {
     [this.#run, this.#key, this.#stamp, this.#follows] = [null, key, null, generation === null];
     this.panel.hidden = !this.setup.entry.isRun;
     this.slider.disabled = true;
+    [this.choice.hidden, this.#drawn] = [true, null];
     for (const part of [this.chart, this.champion, this.status]) part.replaceChildren();
   }
 
@@ -78,6 +85,29 @@ export class RunPanel {
     this.slider.value = movesOn ? this.slider.max : place;
     if (movesOn || !isBeingDragged) this.#choose();
     this.#show();
+    this.#showMembers();
+  }
+
+  #showMembers() {
+    const { choice } = this.#run;
+    const drawn = JSON.stringify(choice);
+    const isMadeAgain = this.#drawn !== null && drawn !== this.#drawn;
+    if (this.session.agent.member !== null && (isMadeAgain || !choice?.members[this.session.agent.member])) this.setup.change({ member: null });
+    if (choice && drawn !== this.#drawn) drawMembers(this.members, choice, (member) => this.#playMember(member));
+    [this.choice.hidden, this.#drawn] = [!choice, drawn];
+    if (!choice) return;
+    const { member } = this.session.agent;
+    markMember(this.members, member);
+    this.choiceTitle.textContent = choice.title;
+    this.member.textContent = member === null ? "Click a member to play it." : choice.members[member].words;
+    if (member !== null) this.champion.textContent = "Move the slider to go back to a champion.";
+  }
+
+  #playMember(member) {
+    this.session.seek(0);
+    this.setup.change({ member });
+    this.#showMembers();
+    this.autoplay.start();
   }
 
   #choose() {

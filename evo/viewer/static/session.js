@@ -12,7 +12,7 @@ export class Session extends EventTarget {
   game = null;
   seed = 0;
   tree = new Tree();
-  /** What names the agent in a question: { key, depth, generation }. */
+  /** What names the agent in a question: { key, depth, generation, member }. */
   agent = null;
   /** Its name, for the lines that it plays. */
   agentName = "";

@@ -75,10 +75,11 @@ export class Setup {
     return this.open(`#${this.session.game.fields}s=${seed}`);
   }
 
-  /** Change the agent's `key`, `depth` or `generation`. */
+  /** Change the agent's `key`, `depth`, `generation` or `member`. */
   change(fields) {
     const agent = { ...this.session.agent, ...fields };
-    const name = agent.generation === null ? this.#find(agent.key).label : `generation ${agent.generation}`;
+    let name = agent.generation === null ? this.#find(agent.key).label : `generation ${agent.generation}`;
+    if (agent.member !== null) name = `member ${agent.member}`;
     this.session.choose(agent, name);
   }
 
@@ -102,12 +103,12 @@ export class Setup {
     if (isOnlyAis && !this.ownSettings.hidden) await this.#openOwnSettings();
   }
 
-  #pick(entry, { depth = entry.depth, generation = null } = {}) {
+  #pick(entry, { depth = entry.depth, generation = null, member = null } = {}) {
     this.agent.value = entry.key;
     this.depth.replaceChildren(...entry.depths.map((one) => make("option", { selected: one === depth }, one)));
     this.depth.parentElement.hidden = !entry.depths.length;
     this.#keys.set(entry.game, entry.key);
-    this.change({ key: entry.key, depth, generation });
+    this.change({ key: entry.key, depth, generation, member });
     this.#describeAgent();
   }
 

@@ -49,13 +49,13 @@ export function findGame(fields) {
 const fits = ({ fixed }, game) => Object.entries(fixed).every(([name, text]) => game.texts[name] === text);
 
 /** Return { file, genome } for an agent in a game. It has no `file` if the server must play it. */
-export function findPlayer(game, { key, depth = null, generation = null }) {
-  return remembered(players, [game.json.fields, key, depth, generation], async () => {
-    if (!site) return askServer("player", { link: `#${game.json.fields}`, key, depth, generation });
-    const { variants, genomes } = site.agents[key];
+export function findPlayer(game, { key, depth = null, generation = null, member = null }) {
+  return remembered(players, [game.json.fields, key, depth, generation, member], async () => {
+    if (!site) return askServer("player", { link: `#${game.json.fields}`, key, depth, generation, member });
+    const { variants, genomes, members } = site.agents[key];
     const variant = variants.find((one) => fits(one, game));
     if (!variant) throw new Error("On this site, this agent cannot play with these game settings.");
-    return { file: variant.files[depth ?? ""], genome: genomes[generation] ?? variant.genome };
+    return { file: variant.files[depth ?? ""], genome: members[member] ?? genomes[generation] ?? variant.genome };
   });
 }
 

@@ -2,11 +2,13 @@
 import { fromBase64 } from "./mind.js";
 
 const LARGEST_FLOAT32 = 3.4028234663852886e38;
+const LIMIT = 1e6; // As in evo/nets/graph.py.
 const OPERATIONS = {
   dense: ([source], [weights, bias]) => bias.map((start, unit) => source.reduce((sum, value, from) => sum + value * weights[from * bias.length + unit], start)),
   join: (sources) => Float32Array.from(sources.flatMap((source) => [...source])),
   add: ([one, other]) => one.map((value, unit) => value + other[unit]),
   multiply: ([one, other]) => one.map((value, unit) => value * other[unit]),
+  limit: ([source]) => source.map((value) => Math.min(Math.max(value, -LIMIT), LIMIT)),
   relu: ([source]) => source.map((value) => Math.max(value, 0)),
   tanh: ([source]) => source.map(Math.tanh),
   sigmoid: ([source]) => source.map((value) => 0.5 + 0.5 * Math.tanh(0.5 * value)),

@@ -1,0 +1,15 @@
+name: novelty  # novelty search, which keeps the genomes that behave least like any others
+behaviour: [steps]  # the stats or formulas whose means are a genome's behaviour
+neighbours: 15  # novelty is the mean distance to so many of the nearest behaviours
+fitness_weight: 0.0  # from 0, where only novelty counts, to 1, where only fitness does
+archive_rate: 0.02  # the chance that a genome's behaviour joins the archive
+archive_size: 2500  # the most behaviours in the archive; the oldest leave first
+selection: tournament  # how parents are picked from the survivors: roulette, tournament, rank, or file.py:function
+tournament_size: 3  # entrants in each tournament
+survivors: 0.5  # the share that survives and plays again; at least one genome, and never all
+crossover: one_point  # one_point, two_point, uniform, sbx, or file.py:function
+crossover_rate: 0.7  # the share of pairs that are crossed; the rest are copied
+mutation: gaussian  # gaussian adds a draw from N(0, sigma²) to a gene; reset replaces it by one; or file.py:function
+mutation_rate: 0.1  # the share of a child's genes that mutate
+sigma: 0.2  # the size of a mutation
+init_sigma: 0.4  # the first generation's genes are drawn from N(0, init_sigma²)

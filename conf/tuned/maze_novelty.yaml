@@ -1,0 +1,3 @@
+# @package _global_
+algo:
+  behaviour: [x, y]  # where the robot ends

@@ -1,0 +1,118 @@
+"""NSGA-II: Deb et al. (2002), "A Fast and Elitist Multiobjective Genetic Algorithm"."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from evo.algorithms import bounded
+from evo.algorithms.ga import GeneticAlgorithm, Operator
+from evo.algorithms.neat.operators import NeatBreeder
+from evo.algorithms.rankers.pareto import ParetoRanker
+from games.contract import Array
+from games.errors import InputError
+from games.settings import setting
+
+_UNUSED_WITH_BOUNDS = ("crossover", "mutation", "mutation_rate", "sigma", "init_sigma")
+
+
+class NSGA2(ParetoRanker, GeneticAlgorithm):
+    """Finds the trade-offs between two to five objectives, each of which it maximises.
+
+        nsga = evo.NSGA2(genes=30, pop=100, bounds=(0, 1), seed=0)
+        x = nsga.ask()
+        nsga.tell(np.column_stack([x[:, 0], (1 - x).sum(axis=1)]))
+
+    `tell` takes (pop, objectives), and `candidates` is the front.
+
+    Args:
+        genes: The length of a genome.
+        pop: The number of genomes in a generation, at least 2.
+        seed: Decides every random draw.
+        start: A genome (genes,) to breed the first generation from. Without one, it is random.
+        bounds: The lowest and the highest value of a gene. Each is a number, or has one for each
+            gene. With bounds, it breeds by SBX and polynomial mutation, as the paper does.
+        crossover_index: With bounds, a higher one keeps children nearer their parents.
+        mutation_index: With bounds, a higher one makes mutations smaller.
+        replay: If true, survivors are among the next genomes, so that no luck lasts. If false, all
+            `pop` genomes are new, and compete with as many survivors, as in the paper. None is true
+            in a run, and otherwise false.
+        in_run: Whether a run has made it. Leave it out.
+        survivors: With `replay`, the share that survives.
+        selection: As for `GeneticAlgorithm`, by front and room in place of fitness.
+        tournament_size: As there.
+        crossover_rate: As there.
+        crossover: As there, without bounds.
+        mutation: As there, without bounds.
+        mutation_rate: As there, without bounds.
+        sigma: As there, without bounds.
+        init_sigma: As there, without bounds.
+
+    Raises:
+        InputError: If an argument is unknown or out of range, or has no use beside `bounds`.
+    """
+
+    selection: Literal["roulette", "tournament", "rank"] | Operator = "tournament"
+    tournament_size: int = 2
+    crossover_rate: float = 0.9
+    bounds: tuple[float, ...] = ()
+    crossover_index: float = setting(20.0, low=0, high=1e6)
+    mutation_index: float = setting(20.0, low=0, high=1e6)
+
+    name = "nsga2"
+
+    def __post_init__(self) -> None:
+        given: Any = self.bounds
+        if given is None:
+            self.bounds = ()
+        elif isinstance(given, tuple | list | np.ndarray) and any(np.ndim(end) for end in given):
+            if len(given) != 2 or any(np.shape(end) not in ((), (self.genes,)) for end in given):
+                raise InputError("bounds must be (low, high), each a number or one for each gene.")
+            self.bounds = tuple(np.ravel([np.broadcast_to(end, self.genes) for end in given]))
+        super().__post_init__()
+
+    @classmethod
+    def check_fit(cls, settings: Mapping[str, Any], genes: int, stats: list[str] | None) -> None:
+        super().check_fit(settings, genes, stats)
+        if not settings["bounds"]:
+            return
+        bounded.Bounds.of(settings["bounds"], genes)
+        defaults = cls.setting_fields()
+        for name in _UNUSED_WITH_BOUNDS:
+            if settings[name] not in (defaults[name].default, "sbx"):
+                raise InputError(
+                    f"With bounds, NSGA-II breeds by SBX and polynomial mutation, and has no use "
+                    f"for {name}. Set crossover_index or mutation_index instead."
+                )
+
+    def propose(self, rng: Generator) -> Array:
+        if not self.bounds:
+            return super().propose(rng)
+        low, high = self._bounds
+        is_first = len(self.state["survivors"]) == 0
+        genomes = (
+            rng.uniform(low, high, (self.pop, self.genes)) if is_first else super().propose(rng)
+        )
+        within: Array = np.clip(genomes, low, high)
+        return within
+
+    @property
+    def _bounds(self) -> bounded.Bounds:
+        return bounded.Bounds.of(self.bounds, self.genes)
+
+    def _breed(self, pairs: Array, rng: Generator) -> None:
+        if not self.bounds:
+            super()._breed(pairs, rng)
+            return
+        bounds = self._bounds
+        children = np.clip(pairs, bounds.low, bounds.high)  # A start may lie outside them.
+        crossed = rng.random(len(pairs)) < self.crossover_rate
+        children[crossed] = bounded.sbx(children[crossed], bounds, self.crossover_index, rng)
+        pairs[:] = bounded.polynomial_mutation(children, bounds, self.mutation_index, rng)
+
+
+class ParetoNEAT(ParetoRanker, NeatBreeder):
+    """NSGA-II that breeds with NEAT's operators."""
+
+    name = "nsga2_neat"

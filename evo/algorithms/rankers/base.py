@@ -1,0 +1,45 @@
+"""What the rankers share: survivors that keep the values by which they were ranked."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.random import Generator
+
+from evo.algorithms.base import Algorithm
+from evo.algorithms.ranking import best_first
+from games.contract import Array
+from games.settings import setting
+
+
+class Ranker(Algorithm):
+    """The half of an algorithm that judges. A `PopulationAlgorithm` is the half that breeds.
+
+    The two meet in the state. This half writes `survivors`, the best first, and their merits as
+    `fitness`. The other half reads nothing else. `values` has what each merit was worked out from.
+    """
+
+    survivors: float = setting(0.5, above=0, high=1)
+
+    def merits(self, values: Array) -> Array:
+        """Return the merit (genomes,) of each row of `values`. Higher is better."""
+        raise NotImplementedError
+
+    def initial_state(self) -> dict[str, Array]:
+        return super().initial_state() | {"values": np.zeros((0, 0))}
+
+    def keep_best(self, count: int, genomes: Array, values: Array, rng: Generator) -> None:
+        """Make the `count` genomes with the highest merit the survivors."""
+        merits = self.merits(values)
+        kept = best_first(merits, rng)[:count]
+        self.state.update(survivors=genomes[kept], fitness=merits[kept], values=values[kept])
+
+    def emigrants(self, count: int) -> dict[str, Array]:
+        return {name: self.state[name][:count] for name in ("survivors", "values")}
+
+    def take_in(self, migrants: Mapping[str, Array]) -> None:
+        """Rank the migrants together with the survivors. A merit means nothing elsewhere."""
+        genomes = np.concatenate([self.state["survivors"], migrants["survivors"]])
+        values = np.concatenate([self.state["values"], migrants["values"]])
+        merits = self.merits(values)
+        kept = np.argsort(-merits, kind="stable")[: self.pop - 1]
+        self.state.update(survivors=genomes[kept], fitness=merits[kept], values=values[kept])

@@ -1,0 +1,74 @@
+"""Pareto fronts. `values` is always (points, objectives), and every objective is maximised.
+
+One point dominates another if it is at least as good in every objective, and better in one. The
+sorting and the hypervolume are those of the `moocore` library, which is written in C.
+"""
+
+import numpy as np
+
+from games.contract import Array
+
+
+def front_numbers(values: Array) -> Array:
+    """Return each point's front (points,): 0 if none dominates it, 1 if only those do, etc."""
+    import moocore
+
+    return np.asarray(moocore.pareto_rank(values, maximise=True), np.int64)
+
+
+def first_front(values: Array) -> Array:
+    """Return the indices of the points that none dominates. Of equal points, only the first."""
+    import moocore
+
+    return np.flatnonzero(moocore.is_nondominated(values, maximise=True))
+
+
+def hypervolume(values: Array, reference: Array) -> float:
+    """Return the volume that the points dominate, as far as it is better than `reference`."""
+    import moocore
+
+    return float(moocore.hypervolume(values, ref=reference, maximise=True))
+
+
+def crowding_distances(values: Array, fronts: Array) -> Array:
+    """Return how much room (points,) each point has on its front, as in Deb et al. (2002).
+
+    It is the sum of the gaps between its two neighbours in each objective, as shares of the front's
+    extent. The ends have infinite room. An objective that is the same all over a front has no ends.
+    """
+    distances = np.zeros(len(values))
+    for column in values.T:
+        order = np.lexsort((column, fronts))
+        ordered = column[order]
+        _, firsts, sizes = np.unique(fronts[order], return_index=True, return_counts=True)
+        lasts = firsts + sizes - 1
+        extents = np.repeat(ordered[lasts] - ordered[firsts], sizes)
+        gaps = np.roll(ordered, -1) - np.roll(ordered, 1)
+        gaps[firsts] = gaps[lasts] = np.inf
+        distances[order] += np.divide(gaps, extents, out=np.zeros(len(gaps)), where=extents > 0)
+    return distances
+
+
+def pareto_merits(values: Array) -> Array:
+    """Return numbers (points,) that order the points by their front, and then by their room.
+
+    Of equal points, all but the first come after every other point. Otherwise the many genomes that
+    fail alike, by dying at once for example, could fill the first front.
+    """
+    distinct, firsts, copies = np.unique(values, axis=0, return_index=True, return_inverse=True)
+    fronts = front_numbers(distinct)
+    room = crowding_distances(distinct, fronts)
+    standing = fronts.max() - fronts + 0.5 - 0.5 / (1 + room)  # Room adds from 0 to a half.
+    merits: Array = standing[copies]
+    merits[firsts] += fronts.max() + 1
+    return merits
+
+
+def thinned(values: Array, count: int, kept: int) -> Array:
+    """Return the indices of at most `count` points of a front, spread evenly. One is `kept`."""
+    indices = np.arange(len(values))
+    while len(indices) > count:
+        room = crowding_distances(values[indices], np.zeros(len(indices), np.int64))
+        others = np.flatnonzero(indices != kept)
+        indices = np.delete(indices, others[room[others].argmin()])
+    return indices

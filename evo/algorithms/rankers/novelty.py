@@ -1,0 +1,103 @@
+"""Ranks by how unlike all others a genome behaves, after Lehman and Stanley (2011)."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from evo.algorithms.base import survivor_count
+from evo.algorithms.rankers.base import Ranker
+from evo.algorithms.ranking import best_first
+from games.contract import Array, Stats
+from games.errors import InputError, suggest
+from games.settings import setting
+
+MOST_BEHAVIOURS = 32
+
+
+class NoveltyRanker(Ranker):
+    """Its `values` are the fitness and then the behaviours. See `NoveltySearch` for settings."""
+
+    behaviour: tuple[str, ...] = ("steps",)
+    neighbours: int = setting(15, low=1, high=1000)
+    fitness_weight: float = setting(0.0, low=0, high=1)
+    archive_rate: float = setting(0.02, low=0, high=1)
+    archive_size: int = setting(2500, low=0, high=1_000_000)
+
+    @classmethod
+    def behaviours_of(cls, settings: Mapping[str, Any]) -> tuple[str, ...]:
+        return tuple(settings["behaviour"])
+
+    @classmethod
+    def check_fit(cls, settings: Mapping[str, Any], genes: int, stats: list[str] | None) -> None:
+        super().check_fit(settings, genes, stats)
+        if not 1 <= len(settings["behaviour"]) <= MOST_BEHAVIOURS:
+            raise InputError(f"algo.behaviour needs from 1 to {MOST_BEHAVIOURS} stats or formulas.")
+
+    def initial_state(self) -> dict[str, Array]:
+        return super().initial_state() | {
+            "archive": np.zeros((0, len(self.behaviour))),  # Behaviours, the oldest first.
+            "fittest": np.zeros((0, self.genes), np.float32),
+            "novelty": np.zeros(0),  # That of each genome that was last ranked.
+        }
+
+    def merits(self, values: Array) -> Array:
+        novelty = novelty_of(values[:, 1:], self.state["archive"], self.neighbours)
+        self.state["novelty"] = novelty
+        weight = self.fitness_weight
+        return (1 - weight) * _from_0_to_1(novelty) + weight * _from_0_to_1(values[:, 0])
+
+    def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
+        behaviours = np.column_stack([self._mean_of(name, stats) for name in self.behaviour])
+        values = np.column_stack([fitness, behaviours])
+        self.keep_best(survivor_count(self.pop, self.survivors), genomes, values, rng)
+        added = behaviours[rng.random(self.pop) < self.archive_rate]
+        archive = np.concatenate([self.state["archive"], added])
+        self.state["archive"] = archive[max(len(archive) - self.archive_size, 0) :]
+        self.state["fittest"] = genomes[best_first(fitness, rng)[: self.shortlist]]
+
+    def candidates(self) -> Array:
+        """Pick the fittest of the last generation, even if they were too common to survive.
+
+        Returns:
+            Genomes of shape (candidates, genes).
+        """
+        return self.state["fittest"]
+
+    def diagnostics(self) -> dict[str, float]:
+        novelty, archived = float(self.state["novelty"].mean()), len(self.state["archive"])
+        return super().diagnostics() | {"novelty_mean": novelty, "archive_size": archived}
+
+    def _mean_of(self, name: str, stats: Stats) -> Array:
+        if name not in stats:
+            raise InputError(f"behaviour: tell() got no stat {name}. {suggest(name, stats)}")
+        values = np.asarray(stats[name], np.float64)
+        if values.shape[:1] != (self.pop,) or not np.isfinite(values).all():
+            raise InputError(f"Expected finite values of {name}, in a row for each genome.")
+        means: Array = values.reshape(self.pop, -1).mean(axis=1)
+        return means
+
+
+def novelty_of(behaviours: Array, archive: Array, neighbours: int) -> Array:
+    """Return each behaviour's mean distance to the nearest others, here and in the archive.
+
+    Both are (any, dimensions). Many genomes may behave alike, which would make a k-d tree slow. So
+    the tree holds each point once, and a point counts as often as it occurs.
+    """
+    from scipy.spatial import KDTree
+
+    everyone = np.concatenate([behaviours, archive])
+    points, places, counts = np.unique(everyone, axis=0, return_inverse=True, return_counts=True)
+    asked, answers = np.unique(places[: len(behaviours)], return_inverse=True)
+    wanted = min(neighbours + 1, len(everyone))  # The nearest is the behaviour itself.
+    distances, nearest = KDTree(points).query(points[asked], range(1, min(wanted, len(points)) + 1))
+    reached = np.minimum(np.cumsum(counts[nearest], axis=1), wanted)
+    weights = np.diff(reached, axis=1, prepend=0)
+    novelty: Array = (weights * distances).sum(axis=1) / max(wanted - 1, 1)
+    return novelty[answers]
+
+
+def _from_0_to_1(values: Array) -> Array:
+    scaled: Array = (values - values.min()) / (np.ptp(values) or 1)
+    return scaled

@@ -1,0 +1,67 @@
+"""The files that only some finished runs have: a front, an archive, and the game's own pictures."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from evo.analysis.archive import draw_archive
+from evo.analysis.elites import elites_csv, map_elites_of
+from evo.analysis.front import Series, draw_fronts
+from evo.analysis.intervals import mean_estimate
+from evo.analysis.style import save_figure
+from evo.config.schema import Config
+from evo.exports.picture import to_png
+from evo.store import files
+from evo.store.checkpoint import Checkpoint
+from evo.store.front import Front
+from evo.store.run_folder import RunFolder
+from evo.training.front import Member
+from evo.training.listeners.base import Outcome
+from evo.training.listeners.summary import champion_policy
+from games.drawing import Frame
+
+
+def front_of(config: Config, final: Checkpoint, members: Sequence[Member]) -> Front:
+    """Return the figures of a run's members."""
+    val = np.array([member.values for member in members])
+    means, (low, high) = val, np.full((2, *val.shape), np.nan)
+    tests = [member.test for member in members if member.test]
+    if tests:
+        genomes = np.array([member.record.genome for member in members])
+        stats = {name: np.array([test.stats[name] for test in tests]) for name in tests[0].stats}
+        by_objective = config.objectives(genomes, stats).transpose(0, 2, 1)
+        estimates = [[mean_estimate(episodes) for episodes in member] for member in by_objective]
+        means, low, high = np.array(estimates, float).transpose(2, 0, 1)
+    return Front(
+        objectives=config.objectives.names,
+        split="test" if tests else "val",
+        means=means,
+        low=low,
+        high=high,
+        val=val,
+        best=[member.record is final.champion for member in members].index(True),
+        reference=list(final.reference),
+    )
+
+
+def write_front(folder: RunFolder, config: Config, outcome: Outcome, front: Front) -> None:
+    """Write the front's table, its picture and its genomes."""
+    for number, member in enumerate(outcome.members):
+        policy = champion_policy(config, member.record, member.test)
+        policy.notes["member"] = number
+        policy.save(folder.member(number))
+    files.write_text(folder.front_table, front.to_csv())
+    save_figure(draw_fronts([Series("", [front])]), folder.front)
+
+
+def write_archive(folder: RunFolder, final: Checkpoint) -> None:
+    """Write the table and the picture of a run's elites, if it is MAP-Elites."""
+    if algorithm := map_elites_of(final):
+        files.write_text(folder.archive_table, elites_csv(algorithm))
+        save_figure(draw_archive({"": algorithm.archive()}), folder.archive)
+
+
+def write_pictures(folder: RunFolder, pictures: dict[str, Frame]) -> None:
+    """Write each drawing as a PNG file of its name."""
+    for name, frame in pictures.items():
+        files.write_bytes(folder.path / f"{name}.png", to_png(frame))

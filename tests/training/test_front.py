@@ -1,0 +1,195 @@
+"""Runs with objectives or behaviours, and the members that they leave."""
+
+import io
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import evo
+from evo import eval as evaluate
+from evo import export, plot, run
+from evo.algorithms.rankers.fronts import first_front, hypervolume
+from evo.analysis.curves import draw_comparison
+from evo.analysis.groups import find_results
+from evo.training.plan import plan_run
+from tests.support.runs import SMALL, outcome
+
+pytestmark = pytest.mark.xdist_group("front")
+PARETO = SMALL | {"algo": "nsga2", "objectives": ["fruits", "-steps"], "generations": 7}
+NOVELTY = SMALL | {"algo": "novelty", "algo.behaviour": "[steps,max(fruits,turn_bias)]"}
+NO_NET = {key: value for key, value in SMALL.items() if not key.startswith("net")}
+RANKED = {
+    "nsga2": PARETO,
+    "no replay": PARETO | {"algo.replay": False, "algo.bounds": [-2, 2]},
+    "novelty": NOVELTY | {"algo.fitness_weight": 0.3, "algo.archive_rate": 0.3},
+    "nsga2, neat": NO_NET | {"algo": "nsga2", "net": "neat", "objectives": "[score,-links,steps]"},
+    "novelty, neat": NO_NET | {"algo": "novelty", "net": "neat", "algo.add_node": 0.5},
+}
+
+
+@pytest.fixture(scope="module")
+def pareto_run(tmp_path_factory):
+    return evo.train(**PARETO, out=tmp_path_factory.mktemp("pareto") / "run")
+
+
+def test_the_front_is_chosen_on_validation_and_measured_on_test(pareto_run):
+    table, front = pd.read_csv(pareto_run.path / "front.csv"), pareto_run.front
+    assert list(table) == ["member", "fruits", "-steps"] and len(table) > 1
+    val = front[["fruits_val", "-steps_val"]].to_numpy()
+    assert len(first_front(val)) == len(val)
+    merits = []
+    for member in table.member:
+        keys = {"member": member, "episodes": pareto_run.config["test"]["episodes"]}
+        mean, low, high = evo.evaluate(pareto_run, **keys).estimate("steps")
+        assert table["-steps"][member] == pytest.approx(-mean)
+        assert front.loc[member, ["-steps_low", "-steps_high"]].tolist() == pytest.approx(
+            [-high, -low]
+        )
+        keys.update(episodes=pareto_run.config["val"]["episodes"], split="val")
+        fruits = evo.evaluate(pareto_run, **keys).stats["fruits"]
+        assert fruits.mean() == pytest.approx(val[member, 0])
+        merits.append((fruits**2).mean())
+    best = evo.load(pareto_run, member=np.argmax(merits))
+    assert best.fingerprint == pareto_run.best.fingerprint
+    assert (pareto_run.path / "front.png").exists()
+
+
+@pytest.mark.parametrize("islands", [1, 2])
+def test_the_hypervolume_is_that_of_the_whole_generation_against_the_saved_point(islands):
+    generations = list(evo.iterate(**PARETO, islands=islands))
+    reference = np.array(generations[-1].run.summary["front"]["reference"])
+    for one in generations:
+        values = np.column_stack([one.stats["fruits"].mean(1), -one.stats["steps"].mean(1)])
+        assert one.row["hypervolume"] == pytest.approx(hypervolume(values, reference))
+        assert one.index or (values > reference).all()
+    given = evo.train(**PARETO, front={"reference": [-1, -999], "size": 2}, stop="hypervolume > 9")
+    assert (len(given.history), given.summary["front"]["reference"]) == (1, [-1, -999])
+    assert len(given.front) <= 2
+
+
+@pytest.mark.parametrize("islands", [1, 2])
+@pytest.mark.parametrize("case", RANKED)
+def test_a_resume_gives_the_same_bytes(case, islands):
+    keys = RANKED[case] | {"islands": islands, "migrate.every": 2}
+    whole = evo.train(**keys | {"generations": 7, "workers": 1})
+    evo.train(**keys | {"generations": 3}, out="broken")
+    resumed = evo.train(**keys | {"generations": 7}, resume="broken")
+    assert outcome(resumed) == outcome(whole)
+    assert resumed.summary.get("front") == whole.summary.get("front")
+    members = {path.stem for path in resumed.path.glob("members/*")}
+    assert members == set(map(str, range(0 if whole.front is None else len(whole.front))))
+
+
+def test_each_way_to_ask_for_neats_operators_gives_one_config():
+    keys = {"objectives": "[score,-links]", "algo.max_nodes": 3}
+    ways = [{"algo": "nsga2", "net": "neat"}, {"algo": "neat"}, {"algo": "nsga2_neat"}]
+    first, *others = (plan_run(keys | way).config.to_tree() for way in ways)
+    assert others == [first, first] and first["net"]["max_nodes"] == 3
+    maze = plan_run({"experiment": "maze_novelty", "net": "neat"}).config.algorithm_settings
+    assert (maze["behaviour"], maze["sigma"]) == (("x", "y"), 2.0)
+
+
+def test_links_counts_each_members_enabled_links():
+    done = evo.train(**RANKED["nsga2, neat"], generations=6, **{"algo.delete_link": 0.5})
+    for member, links in enumerate(done.front["-links"]):
+        policy = evo.load(done, member=member)
+        assert len(policy.player.net.diagram_of(policy.genome).links) == -links
+    again = evo.train(**RANKED["nsga2, neat"], generations=1, init=done, member=0)
+    assert again.config["algo"]["name"] == "nsga2_neat"
+
+
+def test_a_member_is_evaluated_exported_and_started_from(pareto_run, capsys):
+    path, last = str(pareto_run.path), len(pareto_run.front) - 1
+    genome = evo.load(path, member=last).genome
+    assert export.main([path, f"member={last}", "out=one.json"]) == 0
+    assert (evo.load("one.json").genome == genome).all()
+    assert (next(evo.iterate(**SMALL, init=path, member=last)).genomes[0] == genome).all()
+    assert evaluate.main([path, "-m", f"member=0,{last}", "episodes=3", "out=both"]) == 0
+    assert evaluate.main([path, f"member={last + 1}"]) == 2
+    assert f"goes from 0 to {last}" in capsys.readouterr().err
+    assert export.main([path, f"out={path}/members/0.npz"]) == 2
+
+
+@pytest.mark.parametrize("islands", [1, 2])
+def test_a_member_of_an_archive_is_the_elite_in_its_row(islands):
+    done = evo.train(**SMALL, algo="map_elites", generations=3, islands=islands)
+    table = pd.read_csv(done.path / "archive.csv")
+    assert list(table)[:5] == ["member", "turn_bias", "steps", "fitness", "trials"]
+    assert not table.duplicated(["turn_bias_cell", "steps_cell"]).any()
+    arrays = np.load(done.path / "checkpoint.npz")
+    genomes, places = (
+        np.vstack([arrays[name] for name in sorted(arrays) if name.endswith(f"algorithm.{key}")])
+        for key in ("genomes", "places")
+    )
+    for row in table.itertuples():
+        is_it = (genomes == evo.load(done, member=row.member).genome).all(axis=1)
+        assert np.isclose(places[is_it], [row.turn_bias, row.steps]).all(axis=1).any()
+
+
+def test_a_released_archive_has_members_and_a_plain_run_has_none(small_run):
+    folder = Path(__file__).parents[1] / "fixtures/format1"
+    (checkpoint,) = [path for path in folder.rglob("*.npz") if "map_elites" in str(path)][:1]
+    Path("old").mkdir()
+    shutil.copy(checkpoint, "old/checkpoint.npz")
+    assert evo.load(evo.train(resume="old"), member=0).notes["member"] == 0
+    with pytest.raises(evo.InputError, match="has no members"):
+        evo.load(small_run, member=0)
+
+
+def test_fronts_are_overlaid_with_other_runs_champions(pareto_run, small_run):
+    other = evo.train(**PARETO | {"seed": 5, "objectives": "[-steps,fruits,left_turns]"})
+    paths = [pareto_run.path, other.path, small_run.path]
+    figure = draw_comparison(find_results(paths), ["front"], "generation")
+    assert [axes.get_xlabel() for axes in figure.axes if axes.get_ylabel() == "left_turns"]
+    (panel,) = [axes for axes in figure.axes if axes.get_ylabel() != "left_turns"]
+    drawn = [np.sort(line.get_xydata(), axis=1).tolist() for line in panel.lines]
+    for done in (pareto_run, other):
+        assert done.front[["-steps", "fruits"]].to_numpy().tolist() in drawn
+    stats = small_run.summary["test"]["stats"]
+    assert [[-stats["steps"], stats["fruits"]]] in drawn
+    assert plot.main([str(small_run.path), "metric=front", "out=none.png"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"objectives": "[fruit,-steps]"}, "Did you mean fruits"),
+        ({"objectives": "[fruits,2*3]"}, "is a constant"),
+        ({"objectives": "[fruits,fruits]"}, "twice"),
+        ({"objectives": "[fruits]"}, "needs 2 to 5 objectives"),
+        ({"objectives": "[fruits,-links]"}, "net=neat"),
+        ({"objectives": "[fruits,log(won)]"}, r"log\(won\) gave -inf"),
+        ({"algo": "ga"}, "takes no objectives"),
+        ({"front.reference": [0]}, "for each of the 2"),
+        ({"member": 1}, "init=RUN"),
+        ({"algo": "novelty", "objectives": [], "algo.behaviour": "[stepz]"}, "Did you mean steps"),
+        ({"algo": "novelty", "objectives": [], "algo.behaviour": "[f.py:g]"}, "stats and formulas"),
+    ],
+)
+def test_mistakes_are_named(keys, words):
+    with pytest.raises(evo.InputError, match=words):
+        evo.train(**PARETO | keys)
+
+
+def test_an_objective_that_never_varies_is_named_once(caplog):
+    evo.train(**PARETO | {"objectives": "[steps,won]"})
+    assert caplog.text.count("has been the same") == 1 and "objective won " in caplog.text
+
+
+def test_a_function_as_an_objective_runs_only_when_it_is_named_again(capsys):
+    Path("mine.py").write_text("def calm(stats):\n    return -stats['left_turns']\n")
+    objectives = "objectives=[min(fruits,3),mine.py:calm]"
+    words = ["algo=nsga2", "game.size=6", "pop=8", "backend=local", "test.episodes=0"]
+    assert run.main([*words, objectives, "generations=2", "out=run"]) == 0
+    table = pd.read_csv(io.StringIO(Path("run/front.csv").read_text()))
+    assert list(table) == ["member", "min(fruits,3)", "mine.py:calm"]
+    assert run.main(["resume=run", "generations=3"]) == 2
+    assert "objectives='[min(fruits,3),mine.py:calm]'" in capsys.readouterr().err
+    assert run.main(["resume=run", objectives, "generations=3"]) == 0
+    assert run.main(["resume=run", objectives.replace("3", "4"), "generations=4"]) == 2
+    Path("mine.py").write_text("def calm(stats):\n    return stats['left_turns']\n")
+    with pytest.raises(evo.InputError, match="has been edited"):
+        evo.train(resume="run", objectives=objectives.partition("=")[2], generations=4)
