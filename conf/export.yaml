@@ -1,7 +1,7 @@
 # The keys of evo.export. It also takes game, agent and their settings, as evo.eval does.
-out: null  # the file; its suffix is the format: .npz, .json, .onnx, .py, .gif, .html or, for a map, .png
+out: null  # the file; its suffix is the format: .npz, .json, .onnx, .safetensors, .py, .gif, .mp4, .html, .svg or, for maps, .png
 generation: null  # the champion as it was at this generation; null is the final one
 top: null  # in place of the champion, this many of the last generation's fittest
 member: null  # in place of the champion, a member of the run's front or its archive
 seed: null  # for a replay, the episode's seed; null is the first test episode
-frames: null  # a longer game skips steps; null is 1,500 for a GIF and 20,000 for a page
+frames: null  # a longer game skips steps; null is 1,500 for a GIF and 20,000 for a video or a page

@@ -4,6 +4,7 @@ from evo.signals import guard_start_of_command
 
 guard_start_of_command()  # It comes first, because the imports below take a moment.
 
+from evo.algorithms.ars import ARS
 from evo.algorithms.base import Algorithm
 from evo.algorithms.cma import CMAES
 from evo.algorithms.es import EvolutionStrategy
@@ -23,6 +24,7 @@ from evo.version import __version__
 from games.errors import InputError
 
 __all__ = [
+    "ARS",
     "CMAES",
     "NEAT",
     "NSGA2",

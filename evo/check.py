@@ -14,7 +14,9 @@ from evo.config.arguments import Arguments
 from evo.config.compose import Composer
 from evo.config.players import PLAYER_SECTIONS, build_player
 from evo.config.tree import Tree
+from evo.nets import NETS
 from evo.nets.conformance import check_net
+from evo.nets.conv.net import Convolutional
 from evo.plugins.allowed import AllowedCode
 from evo.policies.base import Player
 from evo.policies.kinds import agent_player
@@ -46,7 +48,9 @@ def _check(arguments: Arguments) -> int:
     check_game(game, episodes=asked.episodes)
     players: dict[str, Player] = {}
     given_observers = [tree["observer"]] if tree.get("observer") else []
-    for observer in given_observers + [{"name": kind.name} for kind in game.observers]:
+    needs_shape = issubclass(parts.choose("net", tree, NETS, composer.code)[0], Convolutional)
+    fitting = [kind for kind in game.observers if hasattr(kind, "shape") or not needs_shape]
+    for observer in given_observers + [{"name": kind.name} for kind in fitting or game.observers]:
         player = _checked_net_player(tree, observer, composer.code)
         players.setdefault(f"observer={player.sight().observer.name}", player)
     if "agent" in tree:

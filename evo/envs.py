@@ -15,7 +15,7 @@ from evo.exports.picture import render
 from evo.rollout.python_step import Match
 from games.contract import Array, Game
 from games.errors import InputError
-from games.registry import all_games
+from games.registry import all_games, observers_of
 from games.replay import picture
 
 __all__ = ["GameEnv"]
@@ -54,7 +54,7 @@ class GameEnv(gymnasium.Env[Array, int]):
         self._game: Game = parts.build_game(tree, program_code)
         if self._game.continuous:
             raise InputError(f"game={self._game.name} is continuous, and GameEnv takes moves.")
-        direct = {kind.name: kind for kind in self._game.observers if kind.agent is None}
+        direct = {name: kind for name, kind in observers_of(self._game).items() if not kind.agent}
         self._observer = parts.build("observer", tree, direct, program_code, game=self._game)
         self._memory = self._observer.new_memory()
         self._match = Match(self._game, self._game.tables(), self._game.new_states(1)[0])

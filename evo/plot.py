@@ -15,7 +15,7 @@ from typing import Literal
 from evo import command
 from evo.analysis.comparison import compare
 from evo.analysis.curves import FITNESS_COLUMNS, draw_comparison, find_metric, tested_metrics
-from evo.analysis.groups import find_results, settings_of
+from evo.analysis.groups import Results, find_results, settings_of
 from evo.analysis.labels import relabelled
 from evo.analysis.panels import find_panel_key
 from evo.analysis.paper_table import paper_table, require_table
@@ -23,6 +23,7 @@ from evo.analysis.report import Report, make_report
 from evo.analysis.style import require_picture, save_figure
 from evo.analysis.table import to_csv, to_text
 from evo.config.arguments import Arguments
+from evo.config.columns import HYPERVOLUME
 from evo.config.compose import Composer
 from evo.config.grid import file_name
 from evo.config.players import PLAYER_SECTIONS
@@ -77,6 +78,11 @@ def _plot(arguments: Arguments) -> int:
     fitnesses = {settings_of(group.runs[0]).get("fitness") for group in results.groups}
     if len(fitnesses) > 1 and any(name in ("fitness", *FITNESS_COLUMNS) for name in metrics):
         logging.getLogger("evo").warning("Each group has its own fitness. Compare them on score.")
+    if HYPERVOLUME in metrics and _have_several_references(results):
+        logging.getLogger("evo").warning(
+            "These runs differ in their objectives or reference points, so their hypervolumes do "
+            "not compare. Give them one front.reference, or use metric=front."
+        )
     others = [name for name in metrics if name != "score" and name in tested_metrics(results)]
     comparisons = [comparison, *(compare(results, asked.baseline, name) for name in others)]
     say("\n\n".join(map(to_text, comparisons)))
@@ -95,6 +101,11 @@ def _plot(arguments: Arguments) -> int:
         write_text(saved[-1], make_report(report, composer.code))
     say("\nSaved:" + "".join(f"\n  {path}" for path in saved))
     return 0
+
+
+def _have_several_references(results: Results) -> bool:
+    fronts = [run.front for group in results.groups for run in group.runs if run.front]
+    return len({(*front.objectives, *front.reference) for front in fronts}) > 1
 
 
 def _picture_path(asked: Settings, metrics: list[str], paths: list[Path]) -> Path:

@@ -29,6 +29,7 @@ from evo.config.operators import named_operators
 from evo.config.parts import code_words
 from evo.config.schema import Config
 from evo.config.tree import headline, to_yaml
+from evo.exports.animation import renders_itself
 from evo.store.policy import load_policy
 from evo.store.run_folder import RunFolder
 from evo.store.saved_run import SavedRun
@@ -170,7 +171,8 @@ def _print_summary(run: SavedRun, config: Config) -> None:
         members = counted(len(front.means), "member")
         say(f"The front has {members}, in front.csv. The champion is member={front.best}")
     names = ["curves", *policy.pictures(), "front", "ends"]
-    pictures = " and ".join(f"{name}.png" for name in names if (run.path / f"{name}.png").exists())
+    *others, last = (f"{name}.png" for name in names if (run.path / f"{name}.png").exists())
+    pictures = f"{', '.join(others)} and {last}" if others else last
     say(f"Saved in {run.path}; see {pictures} there\n\nNext:")
     for line in _next_commands(run, config):
         say(f"  {line}")
@@ -179,7 +181,7 @@ def _print_summary(run: SavedRun, config: Config) -> None:
 def _next_commands(run: SavedRun, config: Config) -> list[str]:
     player, path, summary = config.player, run.path, run.summary or {}
     words: list[str | Path] = [path, *code_words(player.sections(), player.code)]
-    if player.game.draw:
+    if player.game.draw or renders_itself(player.game):
         export_name = "game.gif"
     elif "net" in player.sections():
         export_name = "policy.py"

@@ -115,7 +115,7 @@ def by_generations() -> None:
 
 def main() -> None:
     player, last = trained_snakes()
-    by_workers(player, last.genomes)
+    by_workers(player, last.genomes[:])
     by_population()
     by_generations()
 

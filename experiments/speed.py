@@ -135,7 +135,7 @@ def main() -> None:
     _, last = trained_snakes()
     pin(0)
     players = [name for name in names if peers.RIVALS[name].settings]
-    race_steps(players, last.genomes, training_seeds(0, last.generations, task.EPISODES))
+    race_steps(players, last.genomes[:], training_seeds(0, last.generations, task.EPISODES))
     race_to_goal(names)
 
 

@@ -38,7 +38,7 @@ def trained(keys: dict[str, Any]) -> tuple[Player, Array, Array]:
         run = evo.train(**keys, pop=200, generations=15, algo={"survivors": 0.05}, out=scratch)
         last = load_checkpoint(RunFolder(run.path).checkpoint)
     config = plan_run(keys).config
-    return config.player, last.genomes, training_seeds(0, last.generations, config.run.episodes)
+    return config.player, last.genomes[:], training_seeds(0, last.generations, config.run.episodes)
 
 
 def steps_of(rollout: Rollout, genomes: Array, seeds: Array) -> float:

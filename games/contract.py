@@ -7,7 +7,7 @@ all are kernels, an episode runs as one piece of machine code. `games.check_game
 import copy
 import functools
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias, cast
 
@@ -118,6 +118,14 @@ class Trial(NamedTuple):
     episodes: int = 1
     needed: int = 1
     """How many of the episodes must reach it."""
+
+
+class Film(NamedTuple):
+    """The frames of an episode."""
+
+    frames: Iterator[Array]
+    """Each is uint8 (height, width, 3)."""
+    frames_per_second: float
 
 
 class Game(Part):
@@ -240,6 +248,19 @@ class Game(Part):
         """
         return {}
 
+    def film_of(self, seed: int, moves: Sequence[Any], most_frames: int) -> Film | None:
+        """Replay an episode for the camera, in a game that renders itself and has no `draw`.
+
+        Args:
+            seed: The episode's.
+            moves: All its actions.
+            most_frames: If the episode has more positions, some are skipped.
+
+        Returns:
+            Its frames, or None if the game cannot render.
+        """
+        return None
+
     def milestones(self, stats: Stats) -> dict[str, Array]:
         """Say which goals were reached, for the report of an evaluation.
 
@@ -268,6 +289,9 @@ class Observer(Part):
     A direct observer writes `rows[0]`, and the net has an output per action. A per-move observer
     writes a row for each action, and the net has one output. Neither may read the generator.
 
+    An observer whose row is a picture may have an attribute `shape`: (channels, height, width). Its
+    features then go by channel, row and column, and `net=conv` can use it.
+
     Args:
         game: The game that it watches. Each setting that a subclass declares is a further keyword.
 
@@ -287,7 +311,8 @@ class Observer(Part):
     observe: ClassVar[Callable[..., None]]
     allowed: ClassVar[Callable[..., Any] | None] = None
     act: ClassVar[Callable[..., Any] | None] = None
-    """`act(forward, observation)` gives the action for an observation from outside this project."""
+    """`act(forward, observation, mask, past)` gives the action for an observation from outside this
+    project. `past` is a list that it may keep frames in, and is empty when an episode begins."""
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -330,6 +355,13 @@ class Observer(Part):
     def rows(self) -> int:
         """How many rows `observe` writes."""
         return len(self.row_names)
+
+    def has_running_scale(self) -> bool:
+        """Return whether its features are to be standardised by statistics from training.
+
+        Only a direct observer of a game in plain Python can ask for that.
+        """
+        return False
 
     def new_memory(self) -> Record:
         """Build the observer's own record.

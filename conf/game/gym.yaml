@@ -4,6 +4,7 @@ game:
   id: CartPole-v1  # its id; without a version, the newest; MODULE:ID first imports the module that registers it
   options: null  # arguments for the environment, as in game.options.is_slippery=false
   max_steps: null  # where an episode is truncated; null is the environment's limit, or else 10,000
+  info: []  # entries of info to make into stats: NAME is the last value, and NAME_sum the sum
 
 fitness: score  # the sum of the rewards
 net:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from evo.algorithms.ars import ARS
 from evo.algorithms.base import Algorithm
 from evo.algorithms.cma import CMAES
 from evo.algorithms.es import EvolutionStrategy
@@ -21,6 +22,7 @@ ALGORITHMS: dict[str, type[Algorithm]] = {
         GeneticAlgorithm,
         CMAES,
         EvolutionStrategy,
+        ARS,
         MapElites,
         NEAT,
         NSGA2,
@@ -31,6 +33,11 @@ ALGORITHMS: dict[str, type[Algorithm]] = {
         Tally,
     )
 }
+WITH_NEAT: dict[str, tuple[type[Algorithm], type[Algorithm]]] = {
+    NSGA2.name: (NSGA2, ParetoNEAT),
+    NoveltySearch.name: (NoveltySearch, NoveltyNEAT),
+}
+"""Each ranker with the GA's operators, and with NEAT's."""
 
 
 def algorithm_for_net(section: Mapping[str, Any]) -> type[Algorithm] | None:

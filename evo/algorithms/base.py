@@ -9,8 +9,10 @@ from numpy.typing import ArrayLike
 
 from evo.algorithms.ranking import best_first
 from evo.nets.base import Net
+from evo.rollout.samples import Genomes, Samples
 from games.contract import Array, Stats
 from games.errors import InputError
+from games.hashing import is_own
 from games.settings import Configurable, Part, context, setting
 
 # Each use of a run's seed has a number of its own, so that no two uses share their draws.
@@ -18,6 +20,7 @@ _ASK_STREAM = 0
 _TELL_STREAM = 1
 _FIRST_MEAN_STREAM = 3
 
+_MOST_GENES_SENT = 2**20  # Up to this, a generation is quicker to send than to work out.
 _GENOMES_PER_CANDIDATE = 200
 _MOST_CANDIDATES = 5
 _NUMBER_KINDS = "biufc"  # numpy's codes for bool, signed, unsigned, float and complex.
@@ -89,7 +92,7 @@ class Algorithm(Part):
                 f"Expected start of shape ({self.genes},), got {np.shape(self.start)}."
             )
         self.state: dict[str, Array] = {"generation": np.array(0), **self.initial_state()}
-        self._asked: Array | None = None
+        self._asked: Any = None
         self._check_state()
 
     @classmethod
@@ -160,9 +163,8 @@ class Algorithm(Part):
         Raises:
             InputError: If `propose` gives another shape, or a value that is not finite.
         """
-        if self._asked is None:
-            rng = np.random.default_rng([self.seed, _ASK_STREAM, self.generation])
-            genomes = self.propose(rng)
+        if not isinstance(self._asked, np.ndarray):
+            genomes = self.propose(self.asking_rng())
             if np.shape(genomes) != (self.pop, self.genes):
                 raise InputError(
                     f"algo={self.name} must propose an array of shape (pop, genes), here "
@@ -174,7 +176,33 @@ class Algorithm(Part):
                 )
             self._asked = np.asarray(genomes, np.float32).view()
             self._asked.flags.writeable = False
-        return self._asked
+        asked: Array = self._asked
+        return asked
+
+    def asking_rng(self) -> Generator:
+        """Return a new copy of the generator that this generation is proposed with."""
+        return np.random.default_rng([self.seed, _ASK_STREAM, self.generation])
+
+    @classmethod
+    def sends_seeds(cls, settings: Mapping[str, Any]) -> bool:
+        """Return whether `sample` can stand in for `propose`."""
+        return False
+
+    def sample(self, rng: Generator) -> Samples:
+        """Return what `propose` would, as samples. Its `update` must then not read the genomes."""
+        raise NotImplementedError
+
+    def ask_compactly(self) -> Genomes:
+        """As `ask`, but return samples if it has those, and the genomes would take much room."""
+        # A user's subclass may have changed the genomes, or may look at them.
+        is_ours = is_own(type(self).propose) and is_own(type(self).update)
+        is_large = self.pop * self.genes > _MOST_GENES_SENT
+        if not (is_large and is_ours and self.sends_seeds(self.settings)):
+            return self.ask()
+        if self._asked is None:
+            self._asked = self.sample(self.asking_rng())
+        asked: Genomes = self._asked
+        return asked
 
     def tell(self, fitness: ArrayLike, stats: Stats | None = None) -> None:
         """Learn from the genomes that `ask` gave, and move on to the next generation.
@@ -193,6 +221,8 @@ class Algorithm(Part):
         if self._asked is None:
             raise InputError("Call ask() before each tell().")
         self._check_fitness(values)
+        if isinstance(stats, np.ndarray):
+            raise InputError('Expected the stats by name, as in {"x": x, "y": y}, got an array.')
         generation = self.generation
         rng = np.random.default_rng([self.seed, _TELL_STREAM, generation])
         self.update(self._asked, values, stats or {}, rng)

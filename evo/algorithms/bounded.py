@@ -5,7 +5,7 @@ Handling in Genetic Algorithms". An `index` is their eta.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -36,6 +36,25 @@ class Bounds(NamedTuple):
         if (low >= high).any():
             raise InputError("bounds must have each low end below its high end.")
         return cls(low.astype(np.float64), high.astype(np.float64))
+
+
+def flattened(given: Any, genes: int) -> Any:
+    """Return bounds from Python in the form that `Bounds.of` takes. Text is left as it is."""
+    if not isinstance(given, tuple | list | np.ndarray):
+        return () if given is None else given
+    if any(np.ndim(end) for end in given):
+        if len(given) != 2 or any(np.shape(end) not in ((), (genes,)) for end in given):
+            raise InputError("bounds must be (low, high), each a number or one for each gene.")
+        low, high = (np.broadcast_to(end, genes) for end in given)
+        if genes == 2 and low[0] < low[1] != high[0] < high[1]:
+            raise InputError(
+                f"bounds={given} could be (lows, highs), or a pair for each gene. Write four "
+                "numbers: the two low ends, and then the two high ends."
+            )
+        given = (*low, *high)
+    if any(isinstance(end, float) and np.isinf(end) for end in given):
+        raise InputError("bounds must be finite.")
+    return given
 
 
 def sbx(pairs: Array, bounds: Bounds, index: float, rng: Generator) -> Array:

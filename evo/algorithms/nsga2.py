@@ -63,28 +63,26 @@ class NSGA2(ParetoRanker, GeneticAlgorithm):
     name = "nsga2"
 
     def __post_init__(self) -> None:
-        given: Any = self.bounds
-        if given is None:
-            self.bounds = ()
-        elif isinstance(given, tuple | list | np.ndarray) and any(np.ndim(end) for end in given):
-            if len(given) != 2 or any(np.shape(end) not in ((), (self.genes,)) for end in given):
-                raise InputError("bounds must be (low, high), each a number or one for each gene.")
-            self.bounds = tuple(np.ravel([np.broadcast_to(end, self.genes) for end in given]))
+        self.bounds = bounded.flattened(self.bounds, self.genes)
         super().__post_init__()
 
     @classmethod
     def check_fit(cls, settings: Mapping[str, Any], genes: int, stats: list[str] | None) -> None:
         super().check_fit(settings, genes, stats)
+        fields = cls.setting_fields()
+        changed = {name for name, field in fields.items() if settings[name] != field.default}
         if not settings["bounds"]:
+            if unused := sorted(changed & {"crossover_index", "mutation_index"}):
+                raise InputError(f"{unused[0]} has no use without bounds.")
             return
         bounded.Bounds.of(settings["bounds"], genes)
-        defaults = cls.setting_fields()
-        for name in _UNUSED_WITH_BOUNDS:
-            if settings[name] not in (defaults[name].default, "sbx"):
-                raise InputError(
-                    f"With bounds, NSGA-II breeds by SBX and polynomial mutation, and has no use "
-                    f"for {name}. Set crossover_index or mutation_index instead."
-                )
+        if settings["crossover"] == "sbx":  # That is what it does anyway.
+            changed.remove("crossover")
+        if unused := sorted(changed.intersection(_UNUSED_WITH_BOUNDS)):
+            raise InputError(
+                "With bounds, NSGA-II breeds by SBX and polynomial mutation, and has no use for "
+                f"{unused[0]}. Set crossover_index or mutation_index instead."
+            )
 
     def propose(self, rng: Generator) -> Array:
         if not self.bounds:

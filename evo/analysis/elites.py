@@ -19,7 +19,8 @@ def map_elites_of(checkpoint: Checkpoint) -> MapElites | None:
     settings = dict(checkpoint.config["algo"])
     if settings.pop("name") != MapElites.name or checkpoint.generations == 0:
         return None
-    pop, genes = checkpoint.populations[0].genomes.shape
+    first = checkpoint.populations[0]
+    pop, genes = len(first.genomes), first.state["genomes"].shape[1]
     algorithms = []
     for population in checkpoint.populations:
         algorithms.append(MapElites(genes=genes, pop=pop, **settings))

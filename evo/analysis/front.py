@@ -3,6 +3,7 @@
 import itertools
 import logging
 import math
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,13 +13,18 @@ from evo.analysis.groups import Results
 from evo.analysis.style import COLOURS, INK, drawing, literal, new_figure
 from evo.config.tree import Tree
 from evo.store.front import Front
+from games.contract import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
 
 FRONT = "front"
 _MOST_COLUMNS = 3
+_LEGEND_CHARACTERS, _MARKER_CHARACTERS = 54, 7
+_LEGEND_ROW_INCHES = 0.2
+_LABEL_ROOM = 0.03  # As a share of a panel's side.
 _MARKERS = "sD^vPX<>"
 _EPISODES = {"test": "test episodes", "val": "validation episodes, which flatter them"}
 
@@ -84,8 +90,20 @@ def draw_fronts(series: Sequence[Series]) -> "Figure":
         figure.suptitle(title, fontsize=10)
         handles = {line.get_label(): line for axes in panels for line in axes.lines}
         if shown := [line for label, line in handles.items() if not str(label).startswith("_")]:
-            figure.legend(handles=shown, loc="outside lower center", ncols=3, frameon=False)
+            _add_legend(figure, shown)
     return figure
+
+
+def _add_legend(figure: "Figure", lines: "list[Line2D]") -> None:
+    """Add a legend below the panels, narrow enough to fit one column of a page."""
+    labels = [textwrap.fill(str(line.get_label()), _LEGEND_CHARACTERS) for line in lines]
+    longest = max(len(part) for label in labels for part in label.splitlines())
+    columns = max(_LEGEND_CHARACTERS // (longest + _MARKER_CHARACTERS), 1)
+    figure.legend(
+        lines, labels, loc="outside lower center", ncols=columns, frameon=False, fontsize=9
+    )
+    rows = sum(label.count("\n") + 1 for label in labels) / columns
+    figure.set_figheight(figure.get_figheight() + _LEGEND_ROW_INCHES * rows)
 
 
 def _draw_panel(axes: "Axes", pair: tuple[str, str], series: Sequence[Series]) -> None:
@@ -118,5 +136,15 @@ def _draw_front(
         axes.plot(np.sort(x), y[np.argsort(x)], color=colour, linewidth=0.7, alpha=0.4)
     axes.plot(x, y, "o", color=colour, markersize=3.5, label=label)
     axes.plot(x[front.best], y[front.best], "o", color=colour, markersize=9, fillstyle="none")
-    for member, place in enumerate(np.column_stack([x, y]) if numbered else ()):
-        axes.annotate(str(member), place, (4, 4), textcoords="offset points", fontsize=7, color=INK)
+    if numbered:
+        _number(axes, np.column_stack([x, y]))
+
+
+def _number(axes: "Axes", places: Array) -> None:
+    """Write each member's number beside its place, unless an earlier one's is in the way."""
+    extents = np.ptp(np.nan_to_num(places), axis=0)
+    written = np.zeros((0, 2))
+    for member, place in enumerate(places):
+        if not (np.abs(written - place) <= _LABEL_ROOM * extents).all(axis=1).any():
+            axes.annotate(str(member), place, (4, 4), textcoords="offset points", fontsize=7)
+            written = np.vstack([written, place])

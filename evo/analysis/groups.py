@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from evo.algorithms import ALGORITHMS
 from evo.config.operators import key_of_source
 from evo.config.tree import SECTIONS, Tree, flatten, headline, with_newer_keys, with_newer_settings
 from evo.plugins.fingerprint import same_code
@@ -177,9 +178,20 @@ def _varies(key: str, entry: dict[str, Any], settings: Sequence[dict[str, Any]])
     """Return whether an entry that compares with `entry` has another value for `key`."""
     owner = _owner_key(key)
     peers = settings
+    if key in ("net.name", "objectives"):  # Where the algorithm decides these, it says enough.
+        if _follows_from_algorithm(key, entry):
+            return False
+        peers = [other for other in settings if not _follows_from_algorithm(key, other)]
     if owner != key:
         peers = [other for other in settings if other.get(owner) == entry.get(owner)]
     return any(other.get(key) != entry.get(key) for other in peers)
+
+
+def _follows_from_algorithm(key: str, settings: dict[str, Any]) -> bool:
+    algorithm = ALGORITHMS.get(settings.get("algo.name", ""))
+    if algorithm is None:
+        return False
+    return bool(algorithm.brings_net) if key == "net.name" else not algorithm.has_objectives
 
 
 def _shown(key: str, value: Any, settings: Sequence[dict[str, Any]]) -> Any:

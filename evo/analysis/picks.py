@@ -54,7 +54,10 @@ def _elite(folder: RunFolder, member: int, code: AllowedCode) -> Policy:
     _require_member(member, len(elites.genomes), folder.archive_table)
     train = {"fitness": float(elites.fitness[member]), "trials": int(elites.trials[member])}
     notes = {"member": member, "train": train, "test": {"game": champion.test_rules}}
-    return dataclasses.replace(champion, genome=elites.genomes[member].copy(), notes=notes)
+    genome = elites.genomes[[member]]
+    if len(champion.player.first_scale()):
+        genome = load_checkpoint(folder.checkpoint).populations[0].completed(genome)
+    return dataclasses.replace(champion, genome=genome[0], notes=notes)
 
 
 def _require_member(member: int, count: int, table: Path) -> None:

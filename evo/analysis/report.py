@@ -18,6 +18,7 @@ from evo.analysis.picks import best_run
 from evo.analysis.style import to_bytes
 from evo.analysis.table import cells
 from evo.analysis.winner import full_label, ranks, winner_sentences
+from evo.exports.animation import animate, renders_itself
 from evo.exports.picture import to_png
 from evo.exports.replay_page import player_script, replay_element
 from evo.plugins.allowed import AllowedCode
@@ -25,6 +26,7 @@ from evo.plugins.named import NeedsCodeError
 from evo.rollout.seeds import first_test_seed
 from evo.store.policy import Policy, load_policy
 from evo.store.saved_run import SavedRun
+from games.errors import InputError
 from games.replay import is_watchable
 
 if TYPE_CHECKING:
@@ -44,6 +46,7 @@ _NEEDS_CODE = (
     "as you did for the run, as in game=FILE.py:CLASS."
 )
 _MOST_REPLAYS = 12
+_GIF_FRAMES, _GIF_WIDTH = 150, 340
 _REPLAY_FRAMES = 4000
 _MOST_RUNS_UNFOLDED = 10
 
@@ -153,32 +156,40 @@ def _playable_champions(
                 excuses.append(_NEEDS_CODE)
                 continue
             champions.append(_Champion(full_label(group, results), run, policy))
-            if not is_watchable(game := policy.player.game):
-                lack = "is continuous: export a GIF" if game.draw else "has no drawing"
-                excuses.append(f"There is no replay, because game={game.name} {lack}.")
     return champions, list(dict.fromkeys(excuses))
 
 
 def _replays(champions: list[_Champion], excuses: list[str], groups: int) -> str:
-    missing = "".join(f'<p class="notes">{escape(excuse)}</p>' for excuse in excuses)
     figures = []
     for label, run, policy in champions:
-        if not is_watchable(policy.player.game):
+        try:
+            element, stats = _replay(policy.under_test_rules())
+        except InputError as reason:
+            excuses = [*excuses, str(reason)]
             continue
-        element, stats = replay_element(
-            policy.under_test_rules(), first_test_seed(), _REPLAY_FRAMES
-        )
         test = run.summary and run.summary["test"]
         mean = f"; its test mean is {number(test['score'])}" if test else ""
         result = escape(f"Seed {run.config['seed']} scores {stats['score']:,.10g} here{mean}.")
         caption = f"<figcaption><b>{escape(label)}</b><br>{result}</figcaption>"
         figures.append(f"<figure>{element}{caption}</figure>")
+    missing = "".join(f'<p class="notes">{escape(one)}</p>' for one in dict.fromkeys(excuses))
     if not figures:
         return missing
     which = "each group" if groups <= _MOST_REPLAYS else f"the table's first {_MOST_REPLAYS} groups"
     note = f"The best run of {which} on validation plays the first test episode."
-    note += f" Games of over {_REPLAY_FRAMES:,} steps skip some."
+    note += " Long games skip some steps."
     return f'<div class="replays">{"".join(figures)}</div><p class="notes">{note}</p>{missing}'
+
+
+def _replay(policy: Policy) -> tuple[str, dict[str, float]]:
+    """Return the first test episode as HTML, with its stats: a player, or else a GIF."""
+    game = policy.player.game
+    if is_watchable(game):
+        return replay_element(policy, first_test_seed(), _REPLAY_FRAMES)
+    if not (game.draw or renders_itself(game)):
+        raise InputError(f"There is no replay, because game={game.name} has no drawing.")
+    gif, stats = animate(policy, first_test_seed(), _GIF_FRAMES, _GIF_WIDTH)
+    return _image(gif, "gif", "The champion's first test episode"), stats
 
 
 def _maps(champions: list[_Champion]) -> str:

@@ -45,7 +45,7 @@ class Generation:
 
     @property
     def genomes(self) -> Array:
-        return _read_only(self._now.genomes)
+        return _read_only(self._now.genomes[:])
 
     @property
     def fitness(self) -> Array:

@@ -58,7 +58,7 @@ class RowReader:
         """The algorithm's own columns. Only a generation on made-up results can show them."""
         try:
             algorithm = self._new_algorithm()
-            fitness = np.arange(len(algorithm.ask()), dtype=float)
+            fitness = np.arange(len(algorithm.ask_compactly()), dtype=float)
             stats = dict.fromkeys([*self._stats, *self._behaviours], fitness[:, None])
             objectives = np.tile(fitness[:, None], self._objectives)
             algorithm.tell(objectives if self._objectives else fitness, stats)

@@ -21,6 +21,7 @@ from evo.config.tree import (
     nest,
     spelled,
 )
+from evo.nets import NETS
 from evo.plugins.allowed import AllowedCode
 from evo.plugins.named import FROM, NAMING_KEYS
 from games.errors import InputError
@@ -194,8 +195,10 @@ def _from_files(files: list["GroupFile"], user: Tree, experiment: _Experiment | 
         if _option(plain[group]) == part:
             tree[group] = plain[group] | tree[group]
         elif group == "net" and not has_other_net and part != OWN_FILE:
-            # Our dense nets share their settings.
-            tree[group] = plain[group] | tree[group] | {"name": plain[group]["name"]}
+            # Our nets share some settings, such as `hidden`. The others are left behind.
+            unshared = NETS[part].setting_fields().keys() - plain[group] if part in NETS else ()
+            shared = {key: value for key, value in tree[group].items() if key not in unshared}
+            tree[group] = plain[group] | shared | {"name": plain[group]["name"]}
         else:
             tree[group] = plain[group]
     sets_other_limit = any(tree[key] != plain[key] for key in ("minutes", "steps"))

@@ -6,12 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from evo.algorithms import ALGORITHMS
 from evo.algorithms.base import Algorithm
 from evo.algorithms.rankers.pareto import FEWEST_OBJECTIVES, MOST_OBJECTIVES
 from evo.config.objective import Objective, read_objective
 from evo.config.tree import is_set
-from evo.nets.base import Net
 from evo.plugins.named import names_code
 from evo.policies.base import Player
 from evo.rollout.stats import StatTable
@@ -47,14 +45,16 @@ class Criteria:
         # A fingerprint is a hash of the meaning, a dot, and a hash of the source.
         return ".".join(digest(" ".join(parts[end] for parts in hashes)) for end in (0, -1))
 
-    def __call__(self, genomes: Array, stats: Stats) -> Array:
-        """Return their finite values (genomes, episodes, criteria)."""
+    def __call__(self, genomes: Array, stats: Stats, checked: bool = True) -> Array:
+        """Return their values (genomes, episodes, criteria). If `checked`, they must be finite."""
         of_genomes = _of_genomes(self.player, genomes, stats)
         shape = stats["score"].shape
         columns = {name: np.broadcast_to(one[:, None], shape) for name, one in of_genomes.items()}
         columns |= stats
         table = StatTable(list(columns), np.stack(list(columns.values()), axis=-1))
-        return np.stack([item(table) for item in self.items], axis=-1)
+        return np.stack(
+            [item(table) if checked else item.unchecked(table) for item in self.items], axis=-1
+        )
 
 
 def read_objectives(value: Any, player: Player, algorithm: type[Algorithm]) -> Criteria:
@@ -63,9 +63,11 @@ def read_objectives(value: Any, player: Player, algorithm: type[Algorithm]) -> C
     if not algorithm.has_objectives:
         if not items:
             return Criteria(player)
-        fitting = ", ".join(name for name, kind in ALGORITHMS.items() if kind.has_objectives)
-        problem = f"algo={algorithm.name} has one fitness, and takes no objectives"
-        raise UnknownSettingError(f"{problem}. Choose from: {fitting}.", ["objectives"])
+        raise UnknownSettingError(
+            f"algo={algorithm.name} has one fitness, and takes no objectives. Give objectives=[], "
+            "or use algo=nsga2, with net=neat for NEAT's operators.",
+            ["objectives"],
+        )
     if not FEWEST_OBJECTIVES <= len(items) <= MOST_OBJECTIVES:
         raise InputError(
             f"algo={algorithm.name} needs {FEWEST_OBJECTIVES} to {MOST_OBJECTIVES} objectives, and "
@@ -99,8 +101,10 @@ def _read(key: str, values: Sequence[Any], player: Player) -> Criteria:
         try:
             item = read_objective(key, value, player.game, further=further)
         except InputError as error:
-            if any(f": {name} is not a stat" in str(error) for name in _SIZES_OF_NEAT):
-                error.add_note("Only a net whose wiring evolves has that. Add net=neat.")
+            if any(name in str(value) and name not in further for name in _SIZES_OF_NEAT):
+                error.add_note("Only a net whose wiring evolves has links and nodes. Add net=neat.")
+            if str(value).count("(") != str(value).count(")"):
+                error.add_note("In a file's list, put quotes around a formula that has a comma.")
             raise
         if item.is_constant:
             raise InputError(f"{key}: {item.text} is a constant, which ranks nothing. Use a stat.")
@@ -112,6 +116,5 @@ def _read(key: str, values: Sequence[Any], player: Player) -> Criteria:
 
 def _of_genomes(player: Player, genomes: Array, stats: Stats) -> dict[str, Array]:
     """Return the measures (genomes,) that belong to no one episode: traits, and the net's sizes."""
-    net = player.parts().get("net")
-    sizes = net.sizes_of(genomes) if isinstance(net, Net) else {}
+    sizes = player.sight().net.sizes_of(genomes) if "net" in player.parts() else {}
     return sizes | player.game.traits(stats)

@@ -1,19 +1,24 @@
 """Builds a player from the sections of a config. `Player.sections` goes the other way."""
 
+import math
 from collections.abc import Mapping
+from numbers import Integral
 from typing import Any
 
-from evo.config.parts import build, build_game
+import numpy as np
+
+from evo.config.parts import build, build_game, choose
 from evo.config.tree import Tree, merge
 from evo.nets import NETS
+from evo.nets.conv.net import Convolutional
 from evo.plugins.allowed import AllowedCode
 from evo.plugins.named import FROM, NAMING_KEYS, needs_code
 from evo.policies.base import Player
 from evo.policies.kinds import agent_player, net_player
 from evo.policies.with_net import NET_AGENT
-from games.contract import Game
+from games.contract import Game, Observer
 from games.errors import InputError, suggest
-from games.registry import agents_of
+from games.registry import agents_of, observers_of
 from games.settings import UnknownSettingError
 
 PLAYER_SECTIONS = ("game", "observer", "agent", "net")
@@ -41,10 +46,16 @@ def _build_net_player(game: Game, tree: Tree, code: AllowedCode) -> Player:
             f"game={game.name} has no observer for a net to see it by. List one in its "
             "`observers`, or give observer=FILE.py:CLASS."
         )
-    observers = {kind.name: kind for kind in game.observers}
+    observers = observers_of(game)
+    net_kind, _ = choose("net", tree, NETS, code)
+    takes_shape = issubclass(net_kind, Convolutional)
+    if takes_shape:  # Those that declare a shape come first, and so are the default.
+        observers = dict(sorted(observers.items(), key=lambda item: not hasattr(item[1], "shape")))
     observer = build("observer", tree, observers, code, game=game)
-    inputs, outputs = len(observer.features), len(observer.outputs)
-    net = build("net", tree, NETS, code, inputs=inputs, outputs=outputs)
+    ends: dict[str, Any] = {"inputs": len(observer.features), "outputs": len(observer.outputs)}
+    if takes_shape:
+        ends["shape"] = _shape_of(observer, ends["inputs"])
+    net = build("net", tree, NETS, code, **ends)
 
     settings = {key: value for key, value in (tree.get("agent") or {}).items() if key != "name"}
     if observer.agent is not None:
@@ -56,6 +67,25 @@ def _build_net_player(game: Game, tree: Tree, code: AllowedCode) -> Player:
         message = f"{' and '.join(keys)} {verb} of a net on observer={observer.name}."
         raise UnknownSettingError(message, keys)
     return net_player(observer, net, code=code)
+
+
+def _shape_of(observer: Observer, features: int) -> tuple[int, ...]:
+    """Return the picture's shape that an observer declares, or refuse the observer."""
+    shape = getattr(observer, "shape", None)
+    if shape is None:
+        fitting = [kind.name for kind in observer.game.observers if hasattr(kind, "shape")]
+        advice = "An observer declares one as `shape`, and an environment as a Box of 2 or 3 axes."
+        raise InputError(
+            f"net=conv needs a picture, and observer={observer.name} has none. "
+            + (f"Use observer={fitting[0]}." if fitting else advice)
+        )
+    is_whole = np.shape(shape) == (3,) and all(isinstance(n, Integral) for n in shape)
+    if not is_whole or min(shape) < 1 or math.prod(shape) != features:
+        raise InputError(
+            f"observer={observer.name} has shape={shape}, which must be (channels, height, width) "
+            f"of its {features:,} features."
+        )
+    return tuple(map(int, shape))
 
 
 def refuse_unused(given: Tree, player: Player) -> None:

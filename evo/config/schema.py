@@ -132,6 +132,11 @@ class Config:
         """Whether what comes after a generation depends on its row of the history."""
         return bool(self.stop or self.trials or self.schedule.columns)
 
+    @property
+    def sends_seeds(self) -> bool:
+        """Whether a large generation is never held as genomes."""
+        return self.algorithm.sends_seeds(self.algorithm_settings)
+
     def new_algorithm(self, start: Array | None = None, island: int = 0) -> Algorithm:
         """Return an island's algorithm before its first generation, to search around `start`.
 
@@ -147,10 +152,10 @@ class Config:
             context |= {"inputs": net.inputs, "outputs": net.outputs}
         return self.algorithm(
             **context,
-            genes=self.player.genes,
+            genes=self.player.evolved_genes,
             pop=self.run.pop,
             seed=seed,
-            start=start,
+            start=None if start is None else start[: self.player.evolved_genes],
             **self.algorithm_settings,
         )
 
@@ -253,7 +258,7 @@ def check_config(tree: Tree, code: AllowedCode) -> Config:
     _check_front(config)
     for trial in config.trials:
         with_rules(player, trial.rules, "game.")
-    require_memory(run.pop, run.islands, run.episodes, player)
+    require_memory(run.pop, run.islands, run.episodes, player, config.sends_seeds)
     return _with_steering(config, tree)
 
 
@@ -293,7 +298,7 @@ def _with_steering(config: Config, tree: Tree) -> Config:
     for values in foreseen[:1] + foreseen[-1:]:
         with_rules(player, part_of(values, "game"), "schedule.game.")
     most_episodes = max((values.get("episodes", 1) for values in foreseen), default=1)
-    require_memory(run.pop, run.islands, most_episodes, player)
+    require_memory(run.pop, run.islands, most_episodes, player, config.sends_seeds)
     stop = read("stop", tree["stop"]) if is_set(tree["stop"]) else None
     if stop and not stop.columns:
         raise InputError(f'stop={stop.text} uses no column. Write it as "stop=score_val >= 40".')
@@ -321,7 +326,7 @@ def _check_algorithm(config: Config) -> None:
         )
     algorithm.check_methods()
     algorithm.check_pop(config.run.pop)
-    algorithm.check_fit(config.algorithm_settings, player.genes, stats)
+    algorithm.check_fit(config.algorithm_settings, player.evolved_genes, stats)
 
 
 def _check_islands(config: Config) -> None:
@@ -334,6 +339,11 @@ def _check_islands(config: Config) -> None:
             f"islands={run.islands} does not fit algo={config.algorithm.name}, which keeps no "
             f"population for migrants to leave or join. Choose from: {fitting}. An algorithm of "
             "your own needs the methods `emigrants` and `take_in`."
+        )
+    if len(config.player.first_scale()):
+        raise InputError(
+            f"islands={run.islands} does not fit observer.scale=running: each island would scale "
+            "its inputs in its own way, which migrants do not know. Use observer.scale=true."
         )
     if count >= run.pop:
         raise InputError(

@@ -51,6 +51,8 @@ _NEWER_SETTINGS: dict[tuple[str, str], Tree] = {
     ("net", "feedforward"): {"bias": True},
     ("net", "recurrent"): {"bias": True},
     ("algo", "cma"): {"restart": None},
+    ("algo", "es"): {"noise": "fresh"},
+    ("game", "gym"): {"info": []},
 }
 """The settings that our parts have gained since the first release, as they were in effect."""
 

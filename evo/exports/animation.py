@@ -1,14 +1,18 @@
-"""An animated GIF of one episode."""
+"""One episode as an animated GIF, or as an MP4 video."""
 
+import contextlib
 import io
 import math
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evo.exports.picture import render
 from evo.policies.base import Player
 from evo.rollout.episode import Episode
 from evo.store.policy import Policy
+from games.contract import Game
+from games.errors import InputError
 from games.replay import opening, picture, replay
 
 if TYPE_CHECKING:
@@ -17,6 +21,32 @@ if TYPE_CHECKING:
 _SHORTEST_FRAME_MS = 40
 _LAST_FRAME_MS = 2500
 _PALETTE_SAMPLES = 12
+_VIDEO_WIDTH = 720
+
+
+class _Take(NamedTuple):
+    """An episode that has been played."""
+
+    player: Player
+    seed: int
+    moves: list[Any]
+    stats: dict[str, float]
+
+
+def require_pictures(player: Player) -> None:
+    """Refuse a game that neither draws nor renders itself."""
+    game = player.game
+    if not renders_itself(game):
+        if type(game).film_of is not Game.film_of and game.draw is None:
+            raise InputError(
+                'This environment cannot be filmed: it has no render mode "rgb_array".'
+            )
+        picture(game, player.tables, opening(game, player.tables, 0))  # It refuses without `draw`.
+
+
+def renders_itself(game: Game) -> bool:
+    """Return whether a game's pictures come from `film_of`. Asking renders nothing."""
+    return game.draw is None and game.film_of(seed=0, moves=[], most_frames=2) is not None
 
 
 def animate(
@@ -28,33 +58,74 @@ def animate(
     """
     from PIL import Image
 
-    player = policy.player
-    episode = Episode(player, policy.genome, seed)
-    moves = []
-    while episode.alive:
-        moves.append(episode.choice())
-        episode.step(moves[-1])
-
+    take = _play(policy, seed)
     # One palette for all frames keeps colours from flickering, and lets a frame hold only changes.
-    samples = list(_pictures(player, seed, moves, _PALETTE_SAMPLES, width))
-    sheet = Image.new("RGB", (len(samples) * width, samples[0].height))
+    samples = list(_frames(take, _PALETTE_SAMPLES, width)[0])
+    sheet = Image.new("RGB", (len(samples) * samples[0].width, samples[0].height))
     for index, sample in enumerate(samples):
-        sheet.paste(sample, (index * width, 0))
-    palette = sheet.quantize(255, Image.Quantize.MAXCOVERAGE)
+        sheet.paste(sample, (index * sample.width, 0))
+    has_shading = renders_itself(policy.player.game)
+    method = Image.Quantize.MEDIANCUT if has_shading else Image.Quantize.MAXCOVERAGE
+    palette = sheet.quantize(255, method)
 
-    first, *rest = (
-        image.quantize(palette=palette, dither=Image.Dither.NONE)
-        for image in _pictures(player, seed, moves, most_frames, width)
-    )
-    frame_ms = max(1000 / player.game.moves_per_second, _SHORTEST_FRAME_MS)
+    frames, frame_ms = _frames(take, most_frames, width)
+    first, *rest = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in frames)
     durations = [frame_ms for _ in rest] + [_LAST_FRAME_MS]
     file = io.BytesIO()
     first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
-    return file.getvalue(), episode.stats()
+    return file.getvalue(), take.stats
 
 
-def _pictures(
-    player: Player, seed: int, moves: list[Any], most: int, width: int
+def to_mp4(policy: Policy, seed: int, most_frames: int) -> tuple[bytes, dict[str, float]]:
+    """As `animate`, but return an H.264 video."""
+    import av
+
+    take = _play(policy, seed)
+    frames, frame_ms = _frames(take, most_frames, _VIDEO_WIDTH)
+    file = io.BytesIO()
+    with av.open(file, "w", format="mp4") as video:
+        stream = video.add_stream("libx264", rate=Fraction(1000 / frame_ms).limit_denominator(100))
+        for number, image in enumerate(frames):
+            if number == 0:  # Players want this pixel format, which needs even sides.
+                stream.width, stream.height = (side + side % 2 for side in image.size)
+                stream.pix_fmt = "yuv420p"
+            video.mux(stream.encode(av.VideoFrame.from_image(image)))
+        video.mux(stream.encode(None))
+    return file.getvalue(), take.stats
+
+
+def _play(policy: Policy, seed: int) -> _Take:
+    moves = []
+    with contextlib.closing(Episode(policy.player, policy.genome, seed)) as episode:
+        while episode.alive:
+            moves.append(episode.choice())
+            episode.step(moves[-1])
+        return _Take(policy.player, seed, moves, episode.stats())
+
+
+def _frames(take: _Take, most: int, width: int) -> tuple[Iterator["Image"], float]:
+    """Return up to `most` evenly spaced frames, and how many milliseconds each is shown.
+
+    What renders itself is only ever shrunk to `width`.
+    """
+    from PIL import Image
+
+    game = take.player.game
+    film = None if game.draw else game.film_of(take.seed, take.moves, most)
+    if film is None:
+        frame_ms = max(1000 / game.moves_per_second, _SHORTEST_FRAME_MS)
+        return _drawings(take.player, take.seed, take.moves, most, width), frame_ms
+
+    def shrunk(image: "Image.Image") -> "Image.Image":
+        image.thumbnail((width, 2 * width))
+        return image
+
+    images = (shrunk(Image.fromarray(frame)) for frame in film.frames)
+    return images, 1000 / film.frames_per_second
+
+
+def _drawings(
+    player: Player, seed: int, moves: Sequence[Any], most: int, width: int
 ) -> Iterator["Image"]:
     """Yield up to `most` evenly spaced positions, the first and the last among them."""
     game, tables = player.game, player.tables

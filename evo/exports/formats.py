@@ -2,9 +2,11 @@
 
 import functools
 from pathlib import Path
+from typing import Any
 
-from evo.exports.animation import animate
+from evo.exports.animation import animate, require_pictures, to_mp4
 from evo.exports.diagram import MARK, diagram_of, to_svg
+from evo.exports.feature_maps import draw_feature_maps, has_feature_maps
 from evo.exports.meaning import meaning_of
 from evo.exports.onnx_model import to_onnx
 from evo.exports.picture import to_png
@@ -16,10 +18,13 @@ from evo.store import files, weights
 from evo.store.policy import Policy, load_policy
 from evo.store.run_folder import belongs_to_run
 from games.errors import InputError, require_extra
-from games.replay import opening, picture
+from games.replay import is_watchable
 
-SUFFIXES = (".npz", ".json", ".onnx", weights.SUFFIX, ".py", ".gif", ".html", ".png", ".svg")
-_FRAMES = {".gif": 1500, ".html": 20_000}
+SUFFIXES = (
+    *(".npz", ".json", ".onnx", weights.SUFFIX, ".py"),
+    *(".gif", ".mp4", ".html", ".png", ".svg"),
+)
+_FRAMES = {".gif": 1500, ".mp4": 20_000, ".html": 20_000}
 
 
 def require_exportable(policy: Policy, path: Path) -> None:
@@ -36,14 +41,17 @@ def require_exportable(policy: Policy, path: Path) -> None:
         diagram_of(policy)
     game = policy.player.game
     if suffix in _FRAMES:
-        tables = policy.player.tables
-        picture(game, tables, opening(game, tables, 0))  # It refuses a game with no drawing.
-    if suffix == ".html" and game.continuous:
-        raise InputError(f"out={path} shows moves, and game={game.name} is continuous. Use .gif.")
-    if suffix == ".png" and not policy.pictures():
+        require_pictures(policy.player)
+    if suffix == ".html" and not is_watchable(game):
+        lack = "is continuous" if game.draw else "renders itself"
+        raise InputError(f"out={path} shows drawn moves, and game={game.name} {lack}. Use .gif.")
+    if suffix == ".png" and not (policy.pictures() or has_feature_maps(policy)):
         raise InputError(
-            f"out={path} needs a genome that has a picture, such as a map. For its play, use .gif."
+            f"out={path} needs a genome that has a picture, such as a map, or a net with feature "
+            "maps. For its play, use .gif."
         )
+    if suffix == ".mp4":
+        require_extra("av", f"out={path}")
     if suffix == ".onnx":
         require_extra("onnx", f"out={path}")
     if belongs_to_run(path):
@@ -63,9 +71,12 @@ def export(policy: Policy, path: Path, seed: int, frames: int | None, source: st
         policy.save(path)
         return remark
     if suffix in _FRAMES:
-        record = animate if suffix == ".gif" else functools.partial(to_replay_page, source=source)
+        to_page = functools.partial(to_replay_page, source=source)
+        record: Any = {".gif": animate, ".mp4": to_mp4, ".html": to_page}[suffix]
         content, stats = record(policy.under_test_rules(), seed, frames or _FRAMES[suffix])
         remark = f"episode {seed}, score {stats['score']:,.10g} in {stats['steps']:,.0f} steps"
+    elif suffix == ".png" and has_feature_maps(policy):
+        content, remark = draw_feature_maps(policy.under_test_rules(), seed)
     elif suffix == ".png":
         remark, frame = next(iter(policy.pictures().items()))
         content = to_png(frame)

@@ -74,6 +74,22 @@ def _operations(graph: Graph) -> tuple[list[Any], dict[str, Array]]:
             constants[f"{name}_matrix"] = np.vstack([bias, weights]).astype(np.float32)
             nodes.append(make_node("Pad", [sources[0], "pads", "one"], [f"{name}_padded"]))
             nodes.append(make_node("MatMul", [f"{name}_padded", f"{name}_matrix"], [name]))
+        elif window := node.window:
+            weights, bias = node.parameters
+            kernels = weights.T.reshape(-1, window.channels, window.kernel, window.kernel)
+            constants[f"{name}_shape"] = np.array([0, *window[:3]], np.int64)
+            constants[f"{name}_kernels"] = kernels.astype(np.float32)
+            constants[f"{name}_bias"] = bias.astype(np.float32)
+            convolved = [f"{name}_picture", f"{name}_kernels", f"{name}_bias"]
+            nodes.append(make_node("Reshape", [sources[0], f"{name}_shape"], convolved[:1]))
+            nodes.append(
+                make_node("Conv", convolved, [f"{name}_maps"], strides=[window.stride] * 2)
+            )
+            nodes.append(make_node("Flatten", [f"{name}_maps"], [name]))
+        elif node.operation == "standardise":
+            constants["mean"], constants["factor"] = node.parameters
+            nodes.append(make_node("Sub", [sources[0], "mean"], [f"{name}_shifted"]))
+            nodes.append(make_node("Mul", [f"{name}_shifted", "factor"], [name]))
         elif node.operation == "join":
             nodes.append(make_node("Concat", sources, [name], axis=1))
         elif node.operation == "limit":

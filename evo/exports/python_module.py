@@ -23,6 +23,14 @@ def dense(x, weights, bias):
         total = (total + x[..., index, None] * row).astype(np.float32)
     return total
 '''
+_CONV = '''
+def conv(x, weights, bias, shape, kernel, stride):
+    """Convolve flat pictures of this (channels, height, width), and return flat feature maps."""
+    numbers = np.arange(x.shape[-1]).reshape(shape)
+    windows = np.lib.stride_tricks.sliding_window_view(numbers, (shape[0], kernel, kernel))
+    maps = dense(x[..., windows[0, ::stride, ::stride].reshape(-1, len(weights))], weights, bias)
+    return maps.swapaxes(-1, -2).reshape(*x.shape[:-1], maps.shape[-2] * len(bias))
+'''
 _FORWARD = '''
 def forward(inputs):
     """Return the outputs (..., len(OUTPUTS)) for inputs (..., len(INPUTS))."""
@@ -47,7 +55,8 @@ def to_python(policy: Policy) -> str:
     """Return the text of a module with `forward`, `INPUTS`, `OUTPUTS` and `META`."""
     graph, inputs, outputs, usage = meaning_of(policy)
     nodes = graph.nodes()
-    layers = "".join(_layer(node) for node in nodes if node.operation == "dense")
+    layers = "".join(_layer(node) for node in nodes if node.operation in ("dense", "conv"))
+    scales = [_scale(node) for node in nodes if node.operation == "standardise"]
     activations = [
         f"\ndef {name}(x):\n    return {formula}\n"
         for name, formula in _ACTIVATIONS.items()
@@ -59,9 +68,11 @@ def to_python(policy: Policy) -> str:
         _forward(graph),
         _CHECKED,
         _DENSE,
+        *([_CONV] if graph.feature_maps() else []),
         *activations,
         f"\nMETA = {pprint.pformat(policy.meta, width=92, sort_dicts=False)}\n",
-        f"# Each dense layer's weights (inputs, outputs) and bias.\nLAYERS = [\n{layers}]\n",
+        *scales,
+        f"# Each layer's weights (inputs, outputs) and bias.\nLAYERS = [\n{layers}]\n",
     ]
     return "\n".join(parts)
 
@@ -88,6 +99,12 @@ def _forward(graph: Graph) -> str:
             case "dense":
                 formula = f"dense({sources[0]}, *LAYERS[{layer}])"
                 layer += 1
+            case "conv" if window := node.window:
+                moves = f"{window[:3]}, {window.kernel}, {window.stride}"
+                formula = f"conv({sources[0]}, *LAYERS[{layer}], {moves})"
+                layer += 1
+            case "standardise":
+                formula = f"({sources[0]} - MEAN) * FACTOR"
             case "join":
                 formula = f"np.concatenate([{', '.join(sources)}], axis=-1)"
             case "add":
@@ -106,6 +123,11 @@ def _forward(graph: Graph) -> str:
 
 def _labels(labels: list[str]) -> str:
     return "[\n" + "".join(f"    {label!r},\n" for label in labels) + "]"
+
+
+def _scale(node: Node) -> str:
+    mean, factor = node.parameters
+    return f"MEAN = np.float32({_row(mean)})\nFACTOR = np.float32({_row(factor)})\n"
 
 
 def _layer(node: Node) -> str:

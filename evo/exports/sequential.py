@@ -3,17 +3,16 @@
 from pathlib import Path
 
 from evo.exports.meaning import meaning_of
+from evo.nets.graph import Node
 from evo.store.policy import Policy
+from evo.store.weights import modules_of
 
 _ACTIVATIONS = {"relu": "nn.ReLU()", "tanh": "nn.Tanh()", "sigmoid": "nn.Sigmoid()"}
 
 
 def loading_code(policy: Policy, path: Path) -> str:
     """Return the Python that builds a net which is a chain, and loads the file into it."""
-    modules = [
-        _ACTIVATIONS.get(node.operation, f"nn.Linear({node.sources[0].width}, {node.width})")
-        for node in meaning_of(policy).graph.nodes()
-    ]
+    modules = map(_module, modules_of(meaning_of(policy).graph))
     lines = [
         "from safetensors.torch import load_file",
         "from torch import nn",
@@ -22,3 +21,12 @@ def loading_code(policy: Policy, path: Path) -> str:
         f"net.load_state_dict(load_file({str(path)!r}))",
     ]
     return "\n".join(lines)
+
+
+def _module(node: Node | None) -> str:
+    if node is None:
+        return "nn.Flatten()"
+    if window := node.window:
+        maps = len(node.parameters[1])
+        return f"nn.Conv2d({window.channels}, {maps}, {window.kernel}, stride={window.stride})"
+    return _ACTIVATIONS.get(node.operation, f"nn.Linear({node.sources[0].width}, {node.width})")

@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from evo.nets.base import Layer, Net
+from evo.nets.conv.net import Convolutional
 from evo.nets.dense.net import FeedForward, Recurrent
 from evo.nets.topology.net import Topology
 
-NETS: dict[str, type[Net]] = {net.name: net for net in (FeedForward, Recurrent, Topology)}
+NETS: dict[str, type[Net]] = {
+    net.name: net for net in (FeedForward, Recurrent, Convolutional, Topology)
+}
 
 
 def section_for_layers(layers: Sequence[Layer]) -> dict[str, Any]:

@@ -35,12 +35,14 @@ class Workspace(NamedTuple):
 
 
 class Layer(NamedTuple):
-    """A dense layer."""
+    """A dense layer, or a convolution."""
 
     weights: Array
     """(inputs, outputs)."""
     bias: Array
     """(outputs,)."""
+    kernel: int | None = None
+    """For a convolution, the side of its window."""
 
 
 class Diagram(NamedTuple):

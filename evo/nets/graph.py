@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from games.contract import Array
@@ -20,6 +21,33 @@ LIMIT = 1e6
 """The operation "limit" keeps values within this of 0, so that a memory cannot overflow."""
 
 
+class Window(NamedTuple):
+    """How a convolution moves over a picture, whose values go by channel, row and column."""
+
+    channels: int
+    height: int
+    width: int
+    kernel: int
+    stride: int
+
+    @property
+    def taps(self) -> int:
+        """How many values lie under the window."""
+        return self.channels * self.kernel**2
+
+    @property
+    def places(self) -> tuple[int, int]:
+        """At how many places the window stops, down and across."""
+        kernel, stride = self.kernel, self.stride
+        return (self.height - kernel) // stride + 1, (self.width - kernel) // stride + 1
+
+    def patches(self) -> Array:
+        """Return the numbers of the values under the window at each place: (places, taps)."""
+        numbers = np.arange(self.channels * self.height * self.width).reshape(self[:3])
+        views = sliding_window_view(numbers, (self.channels, self.kernel, self.kernel))
+        return views[0, :: self.stride, :: self.stride].reshape(-1, self.taps)
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Node:
     """A row of values in a net's graph. `Net.graph` is given two, and builds the rest from them.
@@ -27,17 +55,19 @@ class Node:
     Beside the methods, `a + b` and `a * b` combine two nodes of one width, value by value.
 
     Args:
-        operation: "inputs", "memory", "dense", "join", "add", "multiply", "limit", or an
-            activation.
+        operation: "inputs", "memory", "dense", "join", "add", "multiply", an activation, or one
+            that only our own nets use: "conv", "limit" and "standardise".
         width: How many values it has.
         sources: The nodes that it is computed from.
         parameters: For "dense", the weights (source's width, width) and the bias (width,).
+        window: For "conv", how it moves over its source.
     """
 
     operation: str
     width: int
     sources: tuple["Node", ...] = ()
     parameters: tuple[Array, ...] = ()
+    window: Window | None = None
 
     def dense(self, weights: ArrayLike, bias: ArrayLike) -> "Node":
         """Add a dense layer.
@@ -59,6 +89,11 @@ class Node:
                 f"(n,), and got {weights.shape} and {bias.shape}."
             )
         return Node("dense", len(bias), (self,), (weights, bias))
+
+    def convolved(self, weights: Array, bias: Array, window: Window) -> "Node":
+        """Return the feature maps, one after another, for weights (window's taps, maps)."""
+        height, width = window.places
+        return Node("conv", len(bias) * height * width, (self,), (weights, bias), window)
 
     def apply(self, activation: str) -> "Node":
         """Apply an activation to each value.
@@ -126,6 +161,21 @@ class Graph(NamedTuple):
                 ordered[waiting.pop()] = None
         return list(ordered)[2:]
 
+    def feature_maps(self) -> dict[Node, tuple[int, int, int]]:
+        """Return the nodes that are pictures, with their shapes.
+
+        They are the first convolution's input, and what each one gives after its activation.
+        """
+        maps: dict[Node, tuple[int, int, int]] = {}
+        shapes: dict[Node, tuple[int, int, int]] = {}
+        for node in self.nodes():
+            if window := node.window:
+                maps[node.sources[0]] = (window.channels, window.height, window.width)
+                shapes[node] = (len(node.parameters[1]), *window.places)
+            elif node.sources[0] in shapes:
+                maps[node] = shapes[node.sources[0]]
+        return maps
+
     def compute(self, rows: Array) -> dict[Node, Array]:
         """Return the values (..., width) of every node, for `rows` (..., inputs and memory)."""
         values = {
@@ -143,6 +193,13 @@ def _compute(node: Node, sources: list[Array]) -> Array:
         case "dense":
             weights, bias = node.parameters
             result = sources[0] @ weights + bias
+        case "conv" if node.window:
+            weights, bias = node.parameters
+            by_place = sources[0][..., node.window.patches()] @ weights + bias
+            result = by_place.swapaxes(-1, -2).reshape(*by_place.shape[:-2], node.width)
+        case "standardise":
+            mean, factor = node.parameters
+            result = (sources[0] - mean) * factor
         case "join":
             result = np.concatenate(sources, axis=-1)
         case "add":

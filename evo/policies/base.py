@@ -156,6 +156,22 @@ class Player:
         """Return the genome that it has without a run. Raise InputError if it needs one."""
         raise NotImplementedError
 
+    @property
+    def measures(self) -> int:
+        """How many numbers an episode gives: the game's, and then those of `hand_in`."""
+        return self.game.measures
+
+    def hand_in(self, head: Head, out: Array) -> None:
+        """Write what it has gathered in the episode that has just ended, and forget that."""
+
+    def first_scale(self) -> Array:
+        """Return the genes at the end of a genome that are gathered in play, and not evolved."""
+        return np.zeros(0, np.float32)
+
+    def scale_after(self, scale: Array, measures: Array) -> Array:
+        """Return those genes after a generation that has measured (genomes, episodes, measures)."""
+        return scale
+
     def feedback(self, measures: Array) -> dict[str, Array]:
         """Return what its algorithm needs beside the stats, from (genomes, episodes, measures)."""
         return {}
@@ -177,6 +193,11 @@ class Player:
         return {key: self.code.describe(part) for key, part in self.parts().items()}
 
     # What all kinds share.
+
+    @functools.cached_property
+    def evolved_genes(self) -> int:
+        """The length of a genome as its algorithm sees it: without its scale."""
+        return self.genes - len(self.first_scale())
 
     @functools.cached_property
     def tables(self) -> Record:

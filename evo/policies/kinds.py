@@ -1,11 +1,13 @@
 """Picks the kind of player for a set of parts. A new kind gets its line here."""
 
 from evo.nets.base import Net
+from evo.nets.standardised import Standardised
 from evo.plugins.allowed import AllowedCode
 from evo.policies.base import Player
 from evo.policies.direct import DirectPlayer
 from evo.policies.hand_made import HandMadePlayer
 from evo.policies.map import MapPlayer
+from evo.policies.scaled import ScaledPlayer
 from evo.policies.search import SearchPlayer
 from games.contract import Agent, Observer
 
@@ -23,6 +25,9 @@ def net_player(
     """Return the player of a net. `search` is the agent that the observer names, if any."""
     game = observer.game
     needed = (code or AllowedCode()).needed_by({"game": game, "observer": observer, "net": net})
+    if observer.has_running_scale():
+        around = Standardised(inputs=net.inputs, outputs=net.outputs, inner=net)
+        return ScaledPlayer(game=game, observer=observer, net=around, code=needed)
     if search is None:
         return DirectPlayer(game=game, observer=observer, net=net, code=needed)
     return SearchPlayer(game=game, observer=observer, net=net, agent=search, code=needed)

@@ -14,6 +14,7 @@ from evo.policies.base import Player
 from evo.rollout.batches import MOST_PIECES, affordable_calls, cut, joined
 from evo.rollout.faults import PlayError
 from evo.rollout.play_task import Episodes, Played, PlayTask
+from evo.rollout.samples import Genomes
 from evo.rollout.trial import try_out
 from games.contract import Array, FitnessFunction
 
@@ -37,7 +38,7 @@ class Playing(Protocol):
 class Venue(Protocol):
     """Where a run's episodes are played."""
 
-    def start(self, genomes: Array, seeds: Array) -> Playing:
+    def start(self, genomes: Genomes, seeds: Array) -> Playing:
         """Have each genome (genomes, genes) play each seed, while the caller goes on."""
 
     def for_player(self, player: Player) -> "Venue":
@@ -77,7 +78,7 @@ class Arena:
         """Return the steps so far of the episodes that are being played in this process."""
         return self.task.rollout.steps_under_way()
 
-    def start(self, genomes: Array, seeds: Array, fine: bool = False) -> "_OnBackend":
+    def start(self, genomes: Genomes, seeds: Array, fine: bool = False) -> "_OnBackend":
         """As `Venue.start`. With `fine`, no batch is more than a hundredth of the whole."""
         cores = self.backend.cores()
         shape = (len(genomes), len(seeds))
@@ -86,7 +87,7 @@ class Arena:
 
     def play(
         self,
-        genomes: Array,
+        genomes: Genomes,
         seeds: Array,
         progress: Callable[[int], None] | None = None,
         on_batch: OnBatch | None = None,
@@ -129,7 +130,7 @@ class _OnBackend:
         self, progress: Callable[[int], None] | None = None, on_batch: OnBatch | None = None
     ) -> Played:
         arena, work = self._arena, self._work
-        measures = np.empty((len(work.numbers), arena.player.game.measures))
+        measures = np.empty((len(work.numbers), arena.player.measures))
         values = np.empty(len(work.numbers)) if arena.task.scorer else None
         on_wait = (lambda: progress(0)) if progress else None
         try:
@@ -162,7 +163,7 @@ class ArenaOnWorker:
         self._place = place
         self._core_seconds: dict[tuple[int, int], float] = {}
 
-    def start(self, genomes: Array, seeds: Array) -> Playing:
+    def start(self, genomes: Genomes, seeds: Array) -> Playing:
         """As `Venue.start`, but the episodes are only played when their result is asked for."""
         return _Deferred(lambda: self._play(genomes, seeds))
 
@@ -172,7 +173,7 @@ class ArenaOnWorker:
         task.rollout.stopped = self._task.rollout.stopped
         return ArenaOnWorker(task, self._place, is_passing=True)
 
-    def _play(self, genomes: Array, seeds: Array) -> Played:
+    def _play(self, genomes: Genomes, seeds: Array) -> Played:
         if self._task.rollout.stopped.is_set():
             raise TaskError("The run has ended.")
         began = time.perf_counter()

@@ -47,6 +47,11 @@ class Episode:
         self._thinker.start(seed)
         self._has_thought = False
 
+    def close(self) -> None:
+        """Close the game's state, if it holds anything that must be closed."""
+        if self.player.game.close_state:
+            self.player.game.close_state(self.state)
+
     def legal(self) -> list[int]:
         """Return the actions that can be played now."""
         actions: list[int] = np.flatnonzero(self._match.legal()).tolist()

@@ -133,7 +133,7 @@ class _Attempt:
         self.rollout = rollout
         self.genomes = genomes
         self.seeds = seeds
-        self.measures = np.full((len(genomes), len(seeds), rollout.player.game.measures), np.nan)
+        self.measures = np.full((len(genomes), len(seeds), rollout.player.measures), np.nan)
 
     def finish(self, timeout: float, run: Runner) -> Array:
         """Play the batch, and return its measures."""

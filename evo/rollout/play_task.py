@@ -9,10 +9,12 @@ from evo.policies.base import Player
 from evo.rollout.batches import affordable_calls, cut, dealing_order, genomes_and_seeds
 from evo.rollout.faults import GuardedRollout
 from evo.rollout.rollout import Rollout
+from evo.rollout.samples import Genomes
 from evo.rollout.stats import StatTable
 from games.contract import Array, FitnessFunction
 
 _COMPILE_SECONDS = 120
+_GENE_BYTES = 4
 _BATCH_BYTES = 8 * 2**20  # A batch's genomes are copied, and this keeps the copy small.
 
 
@@ -28,7 +30,7 @@ class Played(NamedTuple):
 class Episodes(NamedTuple):
     """Work to do: every genome on every seed."""
 
-    genomes: Array
+    genomes: Genomes
     """(genomes, genes)."""
     seeds: Array
     order: Array
@@ -37,7 +39,7 @@ class Episodes(NamedTuple):
     """How long one core is expected to take for all of it."""
 
     @classmethod
-    def of(cls, genomes: Array, seeds: Array, core_seconds: float) -> "Episodes":
+    def of(cls, genomes: Genomes, seeds: Array, core_seconds: float) -> "Episodes":
         """Return the work, with its dealing order."""
         return cls(genomes, seeds, dealing_order(len(genomes)), core_seconds)
 
@@ -83,7 +85,7 @@ class PlayTask:
         """Return the results of the episodes, as they are dealt. They use all the place's cores."""
         work: Episodes = place.shared
         game = self.rollout.player.game
-        measures = np.empty((len(piece), game.measures))
+        measures = np.empty((len(piece), self.rollout.player.measures))
 
         def play(batch: range) -> None:
             genomes, seeds = genomes_and_seeds(batch, len(work.seeds))
@@ -117,5 +119,5 @@ def _batches(piece: range, work: Episodes, cores: int) -> list[range]:
         return []
     seconds = work.core_seconds * len(piece) / len(work.numbers) / cores
     calls = affordable_calls(seconds, cores, THREAD_CALL_SECONDS)
-    most_genomes = max(_BATCH_BYTES // max(work.genomes[:1].nbytes, 1), 1)
+    most_genomes = max(_BATCH_BYTES // max(_GENE_BYTES * work.genomes.shape[1], 1), 1)
     return list(cut(piece, len(work.seeds), cores, calls, most_genomes * len(work.seeds)))

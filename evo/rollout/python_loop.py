@@ -27,4 +27,5 @@ def play_in_python(
                 action = thinker.choose()
                 thinker.remember(action)
                 goes_on = match.advance(action)
-            match.measure(out)
+            player.hand_in(head, out[player.game.measures :])
+            match.measure(out[: player.game.measures])

@@ -43,7 +43,7 @@ class Rollout:
 
     def play(self, genomes: Array, seeds: Array) -> Array:
         """Play each genome (genomes, genes) on each seed. Return (genomes, seeds, measures)."""
-        measures = np.zeros((len(genomes), len(seeds), self.player.game.measures))
+        measures = np.zeros((len(genomes), len(seeds), self.player.measures))
         self.fill(genomes, seeds, measures)
         return measures
 

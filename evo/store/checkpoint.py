@@ -8,12 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from evo.config.tree import Tree
+from evo.rollout.samples import Genomes, Samples, with_tail
 from evo.store import files
 from evo.store.history import History
 from games.contract import Array
 
 KIND = "checkpoint"
 _ALGORITHM = "algorithm."  # In the archive, the names of the algorithm's arrays begin with this.
+_SAMPLES = "samples."
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -34,28 +36,42 @@ class Population:
 
     state: dict[str, Array]
     """Its algorithm's."""
-    genomes: Array
+    genomes: Genomes
     """The last generation (pop, genes). Before the first, the genome to start from, if any."""
     fitness: Array
     """Its fitness (pop,)."""
     measures: Array | None = None
     """What its episodes measured (pop, episodes, measures), if that is at hand. It is not saved."""
+    scale: Array = dataclasses.field(default_factory=lambda: np.zeros(0, np.float32))
+    """With `observer.scale=running`, the genes that follow the algorithm's in the next genomes."""
+
+    def completed(self, genomes: Array) -> Array:
+        """Return genomes (any, evolved genes) from its algorithm as they would play."""
+        return with_tail(genomes, self.scale)[:]
 
     def to_arrays(self, prefix: str) -> dict[str, Array]:
         """Return its arrays by their names in an archive."""
         arrays = {_ALGORITHM + name: array for name, array in self.state.items()}
-        arrays |= {"genomes": self.genomes, "fitness": self.fitness}
+        if isinstance(self.genomes, Samples):
+            arrays |= {_SAMPLES + name: array for name, array in vars(self.genomes).items()}
+        else:
+            arrays["genomes"] = self.genomes
+        arrays["fitness"] = self.fitness
+        if len(self.scale):
+            arrays["scale"] = self.scale
         return {prefix + name: array for name, array in arrays.items()}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array], prefix: str) -> "Population":
         """Return the population that `to_arrays` described."""
-        state = {
-            name.removeprefix(prefix + _ALGORITHM): array
-            for name, array in arrays.items()
-            if name.startswith(prefix + _ALGORITHM)
-        }
-        return cls(state, arrays[f"{prefix}genomes"], arrays[f"{prefix}fitness"])
+        own, state, samples = (_under(prefix + part, arrays) for part in ("", _ALGORITHM, _SAMPLES))
+        genomes = Samples.from_arrays(samples) if samples else own["genomes"]
+        return cls(state, genomes, own["fitness"], scale=own.get("scale", np.zeros(0, np.float32)))
+
+
+def _under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
+    """Return the arrays whose names begin with a prefix, by the rest of their names."""
+    return {key.removeprefix(prefix): one for key, one in arrays.items() if key.startswith(prefix)}
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -82,9 +98,11 @@ class Checkpoint:
     """With objectives, the point against which the hypervolume is measured."""
 
     @functools.cached_property
-    def genomes(self) -> Array:
+    def genomes(self) -> Genomes:
         """The last generation of all islands (islands × pop, genes)."""
-        return np.concatenate([population.genomes for population in self.populations])
+        if len(self.populations) == 1:
+            return self.populations[0].genomes
+        return np.concatenate([population.genomes[:] for population in self.populations])
 
     @functools.cached_property
     def fitness(self) -> Array:

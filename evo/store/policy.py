@@ -1,6 +1,7 @@
 """A genome with all that it needs to play, and the file that holds one."""
 
 import dataclasses
+import functools
 import logging
 import os
 from pathlib import Path
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from evo.config.players import PLAYER_SECTIONS, build_player, with_rules
 from evo.config.tree import Tree, as_path
-from evo.nets.base import Layer
+from evo.nets.base import Layer, Workspace
 from evo.plugins.allowed import AllowedCode
 from evo.policies.base import Player
 from evo.store import files, weights
@@ -25,6 +26,14 @@ from games.hashing import digest
 KIND = "genome"
 BEST = "best.npz"
 _OWN_KEYS = ("kind", "format", "evo", "rules_version", "caveats", "tuned", *PLAYER_SECTIONS)
+
+
+@dataclasses.dataclass
+class _Carried:
+    """What `Policy.act` keeps from one call to the next."""
+
+    memory: Array | None = None
+    frames: list[Array] = dataclasses.field(default_factory=list)
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -95,29 +104,54 @@ class Policy:
         rows = np.asarray(inputs, np.float32)
         if rows.shape[-1:] != (width,):
             raise InputError(f"Expected inputs of shape (..., {width}), got {rows.shape}.")
-        if not np.isfinite(rows).all():
-            raise InputError("Expected finite inputs, got NaN or infinity.")
         flat_rows = rows.reshape(-1, width)
-        outputs = net.run(self.genome, flat_rows).outputs[: len(flat_rows), : net.outputs]
+        outputs = self._run(flat_rows).outputs[: len(flat_rows), : net.outputs]
         return outputs.copy().reshape((*rows.shape[:-1], net.outputs))
 
-    def act(self, observation: Any) -> Any:
-        """Choose the action for a Gymnasium observation. An action mask is not applied.
+    def act(self, observation: Any, mask: Any = None) -> Any:
+        """Choose the action for the next observation of a Gymnasium episode.
+
+        A recurrent net's memory, and stacked frames, carry over from the call before.
 
         Args:
             observation: As the environment gives it.
+            mask: The choices that are allowed, as in `info["action_mask"]`. None allows all.
 
         Returns:
             An action of the environment's action space.
 
         Raises:
-            InputError: Unless this is a net without memory that plays `game=gym`, or if the
-                observation does not fit its space.
+            InputError: Unless this is a net that plays `game=gym`, or if the observation or the
+                mask does not fit its space.
         """
         observer, net = self.player.sight()
-        if observer.act is None or net.carried:
-            raise InputError("act is for a feedforward net that plays game=gym. Use forward.")
-        return observer.act(self.forward, observation)
+        if observer.act is None:
+            raise InputError("act is for a net that plays game=gym. Use forward.")
+        carried = self._carried
+
+        def forward(features: Array) -> Array:
+            memory = np.zeros(net.carried) if carried.memory is None else carried.memory
+            work = self._run(np.concatenate([features, memory])[None])
+            carried.memory = work.next_memory[0, : net.carried].copy()
+            outputs: Array = work.outputs[0, : net.outputs].astype(np.float64)
+            return outputs
+
+        return observer.act(forward, observation, mask, carried.frames)
+
+    def reset(self) -> None:
+        """Forget what `act` has carried over. Call it when an episode begins."""
+        self._carried.memory, self._carried.frames = None, []
+
+    @functools.cached_property
+    def _carried(self) -> "_Carried":
+        return _Carried()
+
+    def _run(self, rows: ArrayLike) -> Workspace:
+        with np.errstate(over="ignore"):
+            numbers = np.asarray(rows, np.float32)
+        if not np.isfinite(numbers).all():
+            raise InputError("Expected finite inputs, got NaN or infinity.")
+        return self.player.sight().net.run(self.genome, numbers)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a genome file.
@@ -134,7 +168,9 @@ class Policy:
             files.write_json(path, {**self.meta, "genome": self.genome.tolist()})
         elif weights.holds_weights(path):
             layers = weights.layers_of(self.player.sight().net.graph_of(self.genome))
-            files.write_bytes(path, weights.to_bytes(weights.Weights(layers, self.meta)))
+            scale = self.genome[self.player.evolved_genes :].tolist()
+            meta = self.meta | ({"scale": scale} if scale else {})
+            files.write_bytes(path, weights.to_bytes(weights.Weights(layers, meta)))
         else:
             files.write_archive(path, self.meta, {"genome": self.genome})
 
@@ -163,7 +199,9 @@ def load_policy(path: str | os.PathLike[str], code: AllowedCode) -> Policy:
         sections = {key: meta[key] for key in PLAYER_SECTIONS if key in meta or key == "game"}
         player = build_player(sections, code)
         if weights.holds_weights(path):
-            genome = player.sight().net.genome_of_layers(layers)
+            scale = meta.pop("scale", [])  # It is exact, and the first layer is made from it.
+            genome = player.sight().net.genome_of_layers(layers[1:] if scale else layers)
+            genome[player.evolved_genes :] = scale
         notes = {key: value for key, value in meta.items() if key not in _OWN_KEYS}
         if np.ndim(genome) == 1:
             require_fit(len(genome), player)

@@ -1,7 +1,8 @@
-"""Dense layers in a .safetensors file, named and shaped as PyTorch has them."""
+"""Layers in a .safetensors file, named and shaped as PyTorch has them."""
 
 import itertools
 import json
+import math
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -11,7 +12,7 @@ import numpy as np
 
 from evo.config.tree import Tree
 from evo.nets.base import Layer
-from evo.nets.graph import ACTIVATIONS, Graph
+from evo.nets.graph import ACTIVATIONS, Graph, Node
 from games.errors import InputError, shortened
 
 SUFFIX = ".safetensors"
@@ -33,21 +34,37 @@ def holds_weights(path: Path) -> bool:
     return path.suffix.lower() == SUFFIX
 
 
-def layers_of(graph: Graph) -> dict[str, Layer]:
-    """Return a net's dense layers, by their places in a `torch.nn.Sequential`.
+def modules_of(graph: Graph) -> list[Node | None]:
+    """Return a net's nodes as the modules of a `torch.nn.Sequential`. None is a `Flatten`.
 
     Raise InputError unless it is a chain of layers and activations.
     """
-    nodes = graph.nodes()
+    nodes, maps = graph.nodes(), graph.feature_maps()
+    modules: list[Node | None] = []
     for before, node in zip([graph.inputs, *nodes], nodes, strict=False):
-        is_a_module = node.operation == "dense" or node.operation in ACTIVATIONS
+        is_a_module = node.operation in ("dense", "conv", "standardise", *ACTIVATIONS)
         if graph.next_memory or node.sources != (before,) or not is_a_module:
             raise InputError(
                 "This net is no plain chain of layers, so it cannot be a torch.nn.Sequential. "
                 "Export it as .onnx or .py."
             )
-    dense = {place: node for place, node in enumerate(nodes) if node.operation == "dense"}
-    return {str(place): Layer(*node.parameters) for place, node in dense.items()}
+        if before in maps and node.operation == "dense":
+            modules.append(None)
+        modules.append(node)
+    return modules
+
+
+def layers_of(graph: Graph) -> dict[str, Layer]:
+    """Return a net's layers, by their places among its modules. Standardising is a diagonal one."""
+    layers = {}
+    for place, node in enumerate(modules_of(graph)):
+        if node and node.parameters:
+            weights, bias = node.parameters
+            if node.operation == "standardise":
+                mean, factor = node.parameters
+                weights, bias = np.diag(factor), -mean * factor
+            layers[str(place)] = Layer(weights, bias, node.window.kernel if node.window else None)
+    return layers
 
 
 def to_bytes(weights: Weights) -> bytes:
@@ -55,8 +72,9 @@ def to_bytes(weights: Weights) -> bytes:
     from safetensors.numpy import save
 
     tensors = {}
-    for name, (matrix, bias) in weights.layers.items():
-        tensors[f"{name}.weight"] = np.ascontiguousarray(matrix.T, np.float32)
+    for name, (matrix, bias, kernel) in weights.layers.items():
+        by_output = matrix.T.reshape(len(bias), -1, kernel, kernel) if kernel else matrix.T
+        tensors[f"{name}.weight"] = np.ascontiguousarray(by_output, np.float32)
         tensors[f"{name}.bias"] = np.ascontiguousarray(bias, np.float32)
     return bytes(save(tensors, {_META: json.dumps(weights.meta)}))
 
@@ -77,17 +95,21 @@ def read_weights(path: Path) -> Weights:
         raise InputError(f"{path} cannot be read as safetensors: {error}.") from None
 
     layers = {}
-    for name in [name for name in names if name.endswith("weight") and tensors[name].ndim == 2]:
+    ranks = (2, 4) if meta else (2,)  # Only our own files say what a convolution's stride is.
+    for name in [name for name in names if name.endswith("weight") and tensors[name].ndim in ranks]:
         stem = name.removesuffix("weight")
         matrix = tensors.pop(name)
         has_bias = np.shape(tensors.get(f"{stem}bias", 0)) == (len(matrix),)
         bias = tensors.pop(f"{stem}bias") if has_bias else np.zeros(len(matrix))
-        layers[stem.rstrip(".")] = Layer(matrix.T, bias)
+        layers[stem.rstrip(".")] = Layer(
+            matrix.reshape(len(matrix), math.prod(matrix.shape[1:])).T, bias
+        )
     if tensors or not layers:
         stray = shortened(", ".join(tensors)) or "nothing"
         raise InputError(f"{path} must hold only the weights of Linear layers, and has {stray}.")
     with np.errstate(over="ignore"):
-        if not all(np.isfinite(part.astype("f4")).all() for one in layers.values() for part in one):
+        arrays = [part for layer in layers.values() for part in (layer.weights, layer.bias)]
+        if not all(np.isfinite(array.astype("f4")).all() for array in arrays):
             raise InputError(f"{path} holds NaN or infinity.")
     return Weights(layers, meta)
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from evo.config.columns import SOLVED
+from evo.rollout.samples import Genomes, Samples
 from games.contract import Array, Game, Stats
 
 _DIVERSITY_SAMPLE = 500
@@ -13,7 +14,7 @@ _ROUNDING_ERROR = 1e-12
 
 
 def training_cells(
-    game: Game, genomes: Array | None, stats: Stats, values: Array, fitness: Array
+    game: Game, genomes: Genomes | None, stats: Stats, values: Array, fitness: Array
 ) -> dict[str, float]:
     """Return what training adds to a generation's row of the history, by column.
 
@@ -49,11 +50,13 @@ def per_genome(game: Game, stats: Stats) -> dict[str, Array]:
     return columns
 
 
-def diversity(genomes: Array) -> float:
+def diversity(genomes: Genomes) -> float:
     """Return the typical spread of a gene across `genomes` (pop, genes).
 
     It is the root of the genes' mean variance. A large population is sampled at even steps.
     """
+    if isinstance(genomes, Samples):  # Their noise has a variance of 1.
+        return math.sqrt(np.mean(genomes.sizes**2, dtype=np.float64))
     return math.sqrt(_sample(genomes).var(axis=0, dtype=np.float64).mean())
 
 

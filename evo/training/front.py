@@ -65,17 +65,22 @@ def choose_front(config: Config, now: Checkpoint, arena: Arena) -> tuple[Checkpo
     candidates = _candidates(config, now.champion, now)
     stats, verdicts = Validating(config, candidates, now.generations - 1, arena).verdicts()
     records = [now.champion, *(verdict.best for verdict in verdicts[1:])]
-    values = config.objectives(candidates, stats).mean(axis=1)
+    with np.errstate(all="ignore"):
+        values = config.objectives(candidates, stats, checked=False).mean(axis=1)
+    is_finite = np.isfinite(values).all(axis=1)
+    if not is_finite.any():
+        config.objectives(candidates, stats)  # It says which objective is at fault.
 
     # Of those with equal objectives only the first stays, so the best by `select` come first.
     by_select = np.argsort([-record.value for record in records], kind="stable")
+    by_select = by_select[is_finite[by_select]]
     front = by_select[first_front(values[by_select])]
     best = front[0]
-    front = front[thinned(values[front], config.front.size, kept=0)]
+    front = front[thinned(values[front], config.front.size)]
     front = front[np.lexsort(-values[front].T[::-1])]
 
     now = dataclasses.replace(now, val_steps=now.val_steps + int(stats["steps"].sum()))
-    if best != 0:
+    if records[best] is not now.champion:
         history = now.history.amended([verdicts[best].cells])
         now = dataclasses.replace(now, champion=records[best], history=history)
     return now, [Member(records[index], values[index]) for index in front]
@@ -83,7 +88,7 @@ def choose_front(config: Config, now: Checkpoint, arena: Arena) -> tuple[Checkpo
 
 def _candidates(config: Config, champion: Champion, now: Checkpoint) -> Array:
     """Return the champion, and then the survivors of all islands that were best in training."""
-    genomes = np.concatenate([island.state["survivors"] for island in now.populations])
+    genomes = np.concatenate([one.completed(one.state["survivors"]) for one in now.populations])
     values = np.concatenate([island.state["values"] for island in now.populations])
     best_first = np.argsort(-pareto_merits(values), kind="stable")
     best = genomes[best_first[: _CANDIDATES_PER_MEMBER * config.front.size]]

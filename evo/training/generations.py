@@ -16,6 +16,7 @@ from evo.config.players import with_rules
 from evo.config.schedule import PREFIX, part_of
 from evo.config.schema import Config
 from evo.rollout.arena import Playing, Venue
+from evo.rollout.samples import Genomes, Samples, with_tail
 from evo.rollout.seeds import training_seeds
 from evo.rollout.stats import StatTable
 from evo.store.checkpoint import Population
@@ -57,6 +58,7 @@ class Report(NamedTuple):
 class _Begun(NamedTuple):
     """A generation whose episodes are under way."""
 
+    genomes: Genomes
     playing: Playing
     settings: dict[str, Any]
     """What the schedule has given for it."""
@@ -86,14 +88,17 @@ class Lineage:
     Args:
         config: The run's.
         algorithm: As it is after the generations that are done.
-        start: The genome that the search began from, as (1, genes), or else (0, genes).
+        opening: The population after those generations.
         venue: Where its episodes are played.
     """
 
-    def __init__(self, config: Config, algorithm: Algorithm, start: Array, venue: Venue) -> None:
+    def __init__(
+        self, config: Config, algorithm: Algorithm, opening: Population, venue: Venue
+    ) -> None:
         self._config = config
         self._algorithm = algorithm
-        self._start = start
+        self._opening = opening
+        self._scale = opening.scale
         self._venue = venue
         self._examiner = Examiner(config, venue)
         self._training: tuple[dict[str, Any], Venue] = ({}, venue)
@@ -113,16 +118,18 @@ class Lineage:
         following: _Begun | None = self._begin(reached.generations, row)
         try:
             while following:
-                genomes, played = algorithm.ask(), following.playing.result()
+                genomes, played = following.genomes, following.playing.result()
                 scheduled = {PREFIX + key: value for key, value in following.settings.items()}
                 following = None
                 stats, values = scored(config, played)
                 fitness = config.aggregate(values)
                 trade_offs = self._tell(genomes, fitness, stats, played.measures)
+                self._scale = config.player.scale_after(self._scale, played.measures)
 
-                validating = self._begin_validation(reached.generations, genomes, stats, fitness)
+                state = snapshot(algorithm)
+                population = Population(state, genomes, fitness, played.measures, self._scale)
+                validating = self._begin_validation(reached.generations, population, stats)
                 diagnostics = algorithm.diagnostics()
-                population = Population(snapshot(algorithm), genomes, fitness, played.measures)
                 steps = reached.steps + int(stats["steps"].sum())
                 reached = Progress(reached.generations + 1, time.perf_counter() - began, steps)
                 failure = None
@@ -132,18 +139,18 @@ class Lineage:
                 except Exception as error:
                     failure = error  # The generation that is done must be reported first.
 
-                # Where genomes hold their own wiring, a gene's spread would mean nothing.
-                aligned = None if algorithm.brings_net else genomes
+                aligned = self._aligned(genomes)
                 cells = training_cells(config.player.game, aligned, stats, values, fitness)
                 attempt = self._attempt(population, reached.generations - 1)
                 if attempt:
                     cells[SOLVED] = attempt.solver is not None
-                needs_centre = config.run.islands > 1 and aligned is not None
                 report = Report(
                     reached=reached,
                     cells=self._with_diagnostics(cells | scheduled, diagnostics),
                     verdict=validating.verdict() if validating else None,
-                    centre=centre(genomes) if needs_centre else None,
+                    centre=centre(aligned[:])
+                    if aligned is not None and config.run.islands > 1
+                    else None,
                     attempt=attempt,
                     trade_offs=trade_offs,
                 )
@@ -164,21 +171,28 @@ class Lineage:
             self._training = (rules, self._venue.for_player(player))
         episodes = settings.get("episodes", config.run.episodes)
         seeds = training_seeds(config.run.seed, generation, episodes)
-        return _Begun(self._training[1].start(self._algorithm.ask(), seeds), settings)
+        genomes = with_tail(self._algorithm.ask_compactly(), self._scale)
+        return _Begun(genomes, self._training[1].start(genomes, seeds), settings)
+
+    def _aligned(self, genomes: Genomes) -> Genomes | None:
+        """Return the genes whose spread is the diversity, or None where they hold wiring."""
+        if self._algorithm.brings_net:
+            return None
+        return genomes if isinstance(genomes, Samples) else genomes[:, : self._algorithm.genes]
 
     def _tell(
-        self, genomes: Array, fitness: Array, stats: StatTable, measures: Array
+        self, genomes: Genomes, fitness: Array, stats: StatTable, measures: Array
     ) -> TradeOffs | None:
         """Tell the algorithm all that it ranks by. Return the trade-offs, if there are any."""
         config, algorithm = self._config, self._algorithm
         traits = {name: one[:, None] for name, one in config.player.game.traits(stats).items()}
         told = dict(stats) | config.player.feedback(measures) | traits
         if config.behaviours:
-            behaviours = np.moveaxis(config.behaviours(genomes, stats), -1, 0)
+            behaviours = np.moveaxis(config.behaviours(genomes[:], stats), -1, 0)
             told |= zip(algorithm.behaviours_of(algorithm.settings), behaviours, strict=True)
         trade_offs = None
         if config.objectives:
-            objectives = config.aggregate(config.objectives(genomes, stats))
+            objectives = config.aggregate(config.objectives(genomes[:], stats))
             algorithm.tell(objectives, told)
             trade_offs = TradeOffs.of(objectives)
         else:
@@ -195,17 +209,18 @@ class Lineage:
         return self._examiner.attempt(population.genomes[population.fitness.argmax()], generation)
 
     def _begin_validation(
-        self, generation: int, genomes: Array, stats: StatTable, fitness: Array
+        self, generation: int, population: Population, stats: StatTable
     ) -> Validating | None:
         if generation % self._config.val.every:
             return None
         if self._config.objectives:  # A whole front costs too much, and is validated at the end.
-            ranked = np.argsort(-selected_by(self._config, stats, fitness), kind="stable")
-            candidates = genomes[ranked[: self._algorithm.shortlist]]
+            merits = selected_by(self._config, stats, population.fitness)
+            ranked = np.argsort(-merits, kind="stable")
+            candidates = population.genomes[ranked[: self._algorithm.shortlist]]
         else:
-            candidates = candidates_of(self._algorithm)
+            candidates = population.completed(candidates_of(self._algorithm))
         if generation == 0 and self._algorithm.searches:  # A search must not end below its start.
-            candidates = np.vstack([self._start, candidates])
+            candidates = np.vstack([self._opening.genomes[:], candidates])
         return Validating(self._config, candidates, generation, self._venue)
 
     def _with_diagnostics(

@@ -29,10 +29,13 @@ def first_checkpoint(
     `adopted` may hold the first genomes of each island.
     """
     genomes = np.zeros((0, config.player.genes), np.float32) if start is None else start[None]
+    evolved = config.player.evolved_genes
     algorithms = [config.new_algorithm(start, island) for island in range(config.run.islands)]
     for algorithm, population in zip(algorithms, adopted, strict=False):
-        algorithm.adopt(population.genomes.copy(), population.fitness.copy())
-    populations = (Population(one.state, genomes, np.zeros(len(genomes))) for one in algorithms)
+        algorithm.adopt(population.genomes[:][:, :evolved].copy(), population.fitness.copy())
+    scale = config.player.first_scale() if start is None else start[evolved:]
+    fitness = np.zeros(len(genomes))
+    populations = (Population(one.state, genomes, fitness, scale=scale) for one in algorithms)
     return Checkpoint(config.to_tree(), config.player.game.version, tuple(populations))
 
 
@@ -64,10 +67,10 @@ def conclude(config: Config, now: Checkpoint, arena: Arena) -> Checkpoint:
     last = now.generations - 1
     if last % config.val.every == 0 or is_solved(config, now):
         return now
-    validations = [
-        Validating(config, candidates_of(restore(config, population, island)), last, arena)
-        for island, population in enumerate(now.populations)
-    ]
+    validations = []
+    for island, population in enumerate(now.populations):
+        candidates = population.completed(candidates_of(restore(config, population, island)))
+        validations.append(Validating(config, candidates, last, arena))
     return with_verdicts(now, [validating.verdict() for validating in validations])
 
 
@@ -75,7 +78,7 @@ def _evolve_on_driver(
     config: Config, now: Checkpoint, arena: Arena
 ) -> Generator[Checkpoint, None, None]:
     (opening,) = now.populations
-    lineage = Lineage(config, restore(config, opening), opening.genomes, arena)
+    lineage = Lineage(config, restore(config, opening), opening, arena)
 
     def must_pause(reached: Progress) -> bool:
         waits_for_row = bool(config.schedule.columns) and reached.generations > now.generations

@@ -35,6 +35,7 @@ from evo.config.tree import (
 from evo.plugins.allowed import AllowedCode
 from evo.plugins.fingerprint import IN_PYTHON, same_code
 from evo.plugins.named import HASH, NeedsCodeError, holds_hash, names_code, needs_code, reference_of
+from evo.rollout.samples import Samples, with_tail
 from evo.store.checkpoint import Checkpoint, Population, load_checkpoint
 from evo.store.files import damage_reported
 from evo.store.fit import require_fit
@@ -204,8 +205,11 @@ def _try_out(config: Config, checkpoint: Checkpoint) -> None:
         if algorithm.state.keys() - population.state.keys():
             raise ValueError(f"it does not hold the state of algo={algorithm.name}")
         algorithm.state = population.state
-        genomes = algorithm.propose(np.random.default_rng(0))
-        if genomes.shape != (config.run.pop, config.player.genes) or not np.isfinite(genomes).all():
+        rng = np.random.default_rng(0)
+        proposed = algorithm.sample(rng) if config.sends_seeds else algorithm.propose(rng)
+        genomes = with_tail(proposed, population.scale)
+        numbers = genomes[:1] if isinstance(genomes, Samples) else genomes
+        if genomes.shape != (config.run.pop, config.player.genes) or not np.isfinite(numbers).all():
             raise ValueError("its genomes have the wrong shape, or are not finite")
     if checkpoint.champion:
         checked_genome(checkpoint.champion.genome, config.player)

@@ -101,5 +101,5 @@ def fingerprint_of(origin: Policy, populations: Sequence[Population]) -> str:
     """Return a hash of all that a run starts from."""
     if not populations:
         return origin.fingerprint
-    arrays = [array for one in populations for array in (one.genomes, one.fitness)]
+    arrays = [array for one in populations for array in (one.genomes[:], one.fitness)]
     return digest(b"".join(array.tobytes() for array in (origin.genome, *arrays)))

@@ -23,7 +23,7 @@ class StoppableEvaluation:
         asked = plan.settings
         self._plan = plan
         self._seeds = held_out_seeds(asked.split, asked.episodes, asked.seed)
-        self._measures = np.empty((asked.episodes, plan.policy.player.game.measures))
+        self._measures = np.empty((asked.episodes, plan.policy.player.measures))
         self._is_done = np.zeros(asked.episodes, bool)
 
     @property

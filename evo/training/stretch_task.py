@@ -44,7 +44,7 @@ def play_stretch(config: Config, stretch: Stretch, venue: Venue) -> StretchResul
     if stretch.migrants is not None:
         # It gets copies, for it may write to them later, and the stretch may be played again.
         algorithm.take_in({name: np.array(array) for name, array in stretch.migrants.items()})
-    lineage = Lineage(config, algorithm, stretch.population.genomes, venue)
+    lineage = Lineage(config, algorithm, stretch.population, venue)
     start = Progress(stretch.generations.start, seconds=0, steps=0)
     reports, population = [], stretch.population
     end = stretch.generations.stop

@@ -219,7 +219,8 @@ def _packed(population: Population, generation: int) -> Population:
     """Return a population without what a worker does not need of it."""
     if generation == 0:
         return population
-    return Population(population.state, population.genomes[:0], population.fitness[:0])
+    nobody = {"genomes": population.genomes[:0], "fitness": population.fitness[:0]}
+    return Population(population.state, **nobody, scale=population.scale)
 
 
 def _totals(

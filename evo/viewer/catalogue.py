@@ -10,6 +10,7 @@ from typing import Any
 from evo.analysis.picks import load_member
 from evo.config.players import build_player, require_same_genome
 from evo.config.tree import Tree
+from evo.exports.animation import renders_itself
 from evo.plugins.allowed import AllowedCode
 from evo.policies.base import Player
 from evo.policies.kinds import agent_player
@@ -129,7 +130,9 @@ def stamp_of(path: Path) -> str:
 def require_watchable(game: Game) -> None:
     """Refuse a game that the viewer cannot show."""
     if not is_watchable(game):
-        remedy = "Export a GIF instead." if game.draw else "It has no drawing."
+        remedy = (
+            "Export a GIF instead." if game.draw or renders_itself(game) else "It has no drawing."
+        )
         raise InputError(
             f"The viewer shows games with a drawing and a list of moves, and not game={game.name}. "
             + remedy

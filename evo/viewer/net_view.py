@@ -12,6 +12,7 @@ from evo.store.policy import Policy
 from games.contract import Array
 
 _MOST_UNITS = 48
+_MOST_MAPS = 32
 _MOST_LINKS = 28
 
 
@@ -37,6 +38,7 @@ def describe_net(policy: Policy, episode: Episode) -> Tree | None:
     graph = net.graph_of(policy.genome)
     layers = _layers(graph)
     places = _places(graph, layers)
+    maps = _shown_of_maps(graph)
 
     rows = []
     for name, inputs in zip(observer.row_names, episode.inputs(), strict=True):
@@ -48,6 +50,7 @@ def describe_net(policy: Policy, episode: Episode) -> Tree | None:
                 "name": name,
                 "layers": [column[:_MOST_UNITS].round(3).tolist() for column in columns],
                 "links": [_strongest_links(node, places, values) for node in layers],
+                "maps": [values[node][:size].round(3).tolist() for node, size in maps.items()],
             }
         )
     chosen_row = episode.choice() if observer.per_move else 0
@@ -68,6 +71,7 @@ def plan_of(policy: Policy) -> Tree | None:
         {
             "operation": node.operation,
             "sources": [numbers[source] for source in node.sources],
+            "window": node.window,
             "parameters": [as_text(array, np.float32) for array in node.parameters],
         }
         for node in computed
@@ -97,6 +101,9 @@ def plan_of(policy: Policy) -> Tree | None:
         "features": net.inputs,
         "nodes": nodes,
         "columns": columns,
+        "maps": [
+            {"node": numbers[node], "size": size} for node, size in _shown_of_maps(graph).items()
+        ],
         "mostUnits": _MOST_UNITS,
         "mostLinks": _MOST_LINKS,
     }
@@ -121,6 +128,7 @@ def _labels(policy: Policy, graph: Graph, layers: list[Node]) -> Tree:
         "outputs": observer.outputs,
         "sizes": [graph.inputs.width + memory] + [node.width for node in layers],
         "wiring": wiring,
+        "mapShapes": list(graph.feature_maps().values()),
         "legend": observer.legend,
         "perMove": observer.per_move,
     }
@@ -135,6 +143,12 @@ def _wiring(graph: Graph, layers: list[Node]) -> list[tuple[int, int, int, int]]
         for source, weights in _weights_into(node, places)
         for one, other in np.argwhere(weights).tolist()
     ]
+
+
+def _shown_of_maps(graph: Graph) -> dict[Node, int]:
+    """Return each node that is a picture, with how many of its values are shown."""
+    shapes = graph.feature_maps().items()
+    return {node: min(maps, _MOST_MAPS) * height * width for node, (maps, height, width) in shapes}
 
 
 def _places(graph: Graph, layers: list[Node]) -> dict[Node, _Place]:
@@ -199,6 +213,6 @@ def _weights_into(node: Node, places: dict[Node, _Place]) -> list[tuple[Node, Ar
         elif current.operation == "join":
             ends = np.cumsum([source.width for source in current.sources])
             waiting += zip(current.sources, np.split(weights, ends[:-1]), strict=True)
-        else:
+        elif current.operation != "conv":  # A convolution is shown by its maps, and has no lines.
             waiting += [(source, weights) for source in current.sources]
     return found

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from evo.analysis.elites import saved_map_elites
 from evo.analysis.intervals import number
 from evo.config.tree import Tree
@@ -53,7 +55,9 @@ def _members(run: SavedRun) -> Tree | None:
     """
     if front := run.front:
         members: list[Tree] = []
-        for index, row in enumerate(front.means.tolist()):
+        for index, row in enumerate(
+            np.where(np.isnan(front.means), front.val, front.means).tolist()
+        ):
             words = _words(index, front.objectives, row)
             members.append({"box": [[row[0]] * 2, [row[1]] * 2], "merit": None, "words": words})
         return {"title": "The front", "axes": front.objectives[:2], "members": members}

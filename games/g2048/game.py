@@ -11,6 +11,7 @@ from games.g2048.coach import Coach2048
 from games.g2048.direct import WholeBoard
 from games.g2048.fitness import log_score, survival, top_tile
 from games.g2048.foresight import Foresight
+from games.g2048.grid import Grid
 from games.g2048.lines import Lines
 from games.links import App
 
@@ -27,7 +28,7 @@ class Game2048(FiniteGame):
     actions = rules.ACTIONS
     stats = rules.STATS
     state_fields = rules.STATE_FIELDS
-    observers = (Lines, WholeBoard)
+    observers = (Lines, WholeBoard, Grid)
     agents = (Greedy, Expectimax, Foresight)
     fitness: ClassVar[Mapping[str, FitnessFunction]] = {
         "top_tile": top_tile,

@@ -7,7 +7,7 @@ import numpy as np
 
 from games.contract import Array
 from games.errors import InputError
-from games.gym.masks import multi_discrete_mask
+from games.gym.masks import discrete_mask, multi_discrete_mask
 
 _LOWEST = np.finfo(np.float64).min  # An allowed choice has at least this, so it beats any other.
 
@@ -56,6 +56,18 @@ class Actions:
                 f"The action space {space} is not supported. Wrap the environment so that it is "
                 "Discrete, Box, MultiBinary or MultiDiscrete."
             )
+
+    def pick(self, outputs: Array, mask: Any) -> Any:
+        """Return the action for a net's outputs, among those that any `mask` allows."""
+        if mask is None:
+            return self.decode(outputs.argmax() if self.is_choice else outputs)
+        if self.has_groups:
+            return self.decode_masked(outputs, mask)
+        if not self.is_choice:
+            raise InputError(f"The action space {self.space} takes no mask.")
+        allowed = discrete_mask(mask, len(self.names))
+        choices = np.flatnonzero(allowed if allowed.any() else ~allowed)
+        return self.decode(choices[outputs[choices].argmax()])
 
     def decode_masked(self, outputs: Array, mask: Any) -> Any:
         """As `decode`, for a `MultiDiscrete` space, but only among the choices that `mask` allows.

@@ -12,6 +12,7 @@ from games.contract import Array
 from games.errors import InputError
 
 _NUMBER_KINDS = "biuf"  # numpy's letters for booleans, integers and floats
+_FLOATS = (float, np.float32)
 
 Check = Callable[[Any], object]
 
@@ -45,8 +46,7 @@ def checked_step(outcome: Any) -> tuple[Any, float, bool, bool, Any]:
     except (TypeError, ValueError):
         expected = "(observation, reward, terminated, truncated, info)"
         raise wrong("result of `step`", outcome, expected) from None
-    if type(reward) is not float or not math.isfinite(reward):
-        reward = _one_number(reward, "reward", "one finite number")
+    reward = finite_number(reward, "reward")
     if type(terminated) is not bool:
         terminated = bool(_one_number(terminated, "`terminated`", "True or False"))
     if type(truncated) is not bool:
@@ -54,6 +54,13 @@ def checked_step(outcome: Any) -> tuple[Any, float, bool, bool, Any]:
     if type(info) is not dict and not _is_info(info):
         raise wrong("info", info, "a dict")
     return observation, reward, terminated, truncated, info
+
+
+def finite_number(value: Any, what: str) -> float:
+    """Return `value` as a float, or raise InputError."""
+    if isinstance(value, _FLOATS) and math.isfinite(value):
+        return float(value)
+    return _one_number(value, what, "one finite number")
 
 
 def checked_numbers(value: Any, shape: tuple[int, ...], what: str) -> Array:
@@ -75,7 +82,7 @@ def checked_numbers(value: Any, shape: tuple[int, ...], what: str) -> Array:
         raise InputError(
             f"The environment's {what} has shape {array.shape}, but its space needs {shape}."
         )
-    if np.count_nonzero(np.isfinite(array)) != array.size:
+    if array.dtype.kind == "f" and np.count_nonzero(np.isfinite(array)) != array.size:
         index = np.flatnonzero(~np.isfinite(array))[0]
         raise InputError(
             f"The environment's {what} has {array.flat[index]} in entry {index}. "

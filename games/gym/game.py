@@ -9,15 +9,20 @@ import copy
 import dataclasses
 import importlib
 import traceback
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from games.contract import Game, Record
+from games.contract import Array, Film, Game, Record
 from games.errors import InputError, require_extra, shortened
 from games.gym.actions import Actions
 from games.gym.checks import checked_reset, checked_space, checked_step
 from games.gym.closer import Closer
+from games.gym.extras import MissingLibraryError, require_libraries
+from games.gym.filming import film
+from games.gym.image import MOST_FRAMES, Image, is_image
+from games.gym.info import InfoTotals, stats_of
 from games.gym.masks import discrete_mask
 from games.gym.observer import Flat
 from games.settings import setting
@@ -33,6 +38,8 @@ class Gym(Game):
             a version, it is the newest.
         options: Keywords for the environment.
         max_steps: Where an episode is truncated. None is the environment's limit, or else 10,000.
+        info: Entries of the environment's `info` to make into stats. NAME is the last value of an
+            entry, and NAME_sum its sum over the steps.
 
     Raises:
         InputError: If the environment cannot be made, or its action space is not supported.
@@ -41,10 +48,11 @@ class Gym(Game):
     id: str = setting("CartPole-v1", imports=True)
     options: dict[str, Any] | None = None
     max_steps: int | None = setting(None, low=1)
+    info: tuple[str, ...] = ()
 
     name = "gym"
     stats = ("score", "steps", "terminated", "truncated")
-    observers = (Flat,)
+    observers = (Flat, Image)
     generator = None
 
     def __post_init__(self) -> None:
@@ -54,7 +62,7 @@ class Gym(Game):
         try:
             environment = self.make()
         except Exception as error:
-            if type(self).make is not Gym.make:
+            if type(self).make is not Gym.make or isinstance(error, MissingLibraryError):
                 raise
             raise InputError(f"game.id={self.id} cannot be made: {self._reason(error)}.") from error
         with contextlib.closing(Closer(environment)):
@@ -62,6 +70,14 @@ class Gym(Game):
             self._limit = self.max_steps or own_limit or _UNLIMITED_STEPS
             self.observation_space = checked_space(environment, "observation_space")
             self.controls = Actions(checked_space(environment, "action_space"))
+            metadata = getattr(environment, "metadata", {})
+        self._renders = "rgb_array" in metadata.get("render_modes", ())
+        self.steps_per_second = metadata.get("render_fps")
+        self._has_image = is_image(self.observation_space)
+        if not self._has_image:
+            vars(self)["observers"] = tuple(kind for kind in self.observers if kind is not Image)
+        if self.info:
+            vars(self)["stats"] = (*type(self).stats, *stats_of(self.info, type(self).stats))
         vars(self).update(actions=self.controls.names, continuous=not self.controls.is_choice)
         if self._spec and self._spec.version is not None:
             self.id = _with_version(self.id, self._spec)
@@ -98,6 +114,10 @@ class Gym(Game):
         state.steps = 0
         state.terminated = False
         state.truncated = False
+        if self.info:
+            state.totals = InfoTotals(self.info, state.info)
+        if self._has_image:  # An environment may write each image into the same array.
+            state.recent = (copy.copy(state.observation),)
 
     def step(self, state: Record, tables: Record, action: Any) -> bool:
         if self.controls.has_groups and (mask := _mask_in(state.info)) is not None:
@@ -109,7 +129,28 @@ class Gym(Game):
         state.score += reward
         state.steps += 1
         state.truncated = truncated or state.steps >= self._limit
-        return not (state.terminated or state.truncated)
+        goes_on = not (state.terminated or state.truncated)
+        if self._has_image:
+            state.recent = (*state.recent[1 - MOST_FRAMES :], copy.copy(state.observation))
+        if self.info:
+            state.totals.add(state.info)
+            if not goes_on:
+                state.totals.require_all()
+        return goes_on
+
+    def measure(self, state: Record, tables: Record, out: Array) -> None:
+        own = type(self).stats
+        out[: len(own)] = [getattr(state, name) for name in own]
+        if self.info:
+            out[len(own) : len(self.stats)] = state.totals.values()
+
+    def film_of(self, seed: int, moves: Sequence[Any], most_frames: int) -> Film | None:
+        if not self._renders:
+            return None
+        options = (self.options or {}) | {"render_mode": "rgb_array"}
+        rendering = copy.copy(self)
+        rendering.options = options
+        return film(rendering, seed, moves, most_frames)
 
     def legal(self, state: Record, tables: Record) -> int:
         everything = (1 << len(self.actions)) - 1
@@ -159,6 +200,7 @@ def _find_spec(name: str) -> Any:
         importlib.import_module(module)
     spec = gymnasium.spec(_registered_id(name))
     if isinstance(spec.entry_point, str):
+        require_libraries(spec.id, spec.entry_point)
         creator: Any = load_env_creator(spec.entry_point)
         return dataclasses.replace(spec, entry_point=creator)
     return spec

@@ -1,7 +1,7 @@
 """A Gymnasium observation as one row of numbers, scaled if asked."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -21,9 +21,11 @@ class Flat(Observer):
 
     With `scale`, each entry becomes (x − mean) / std. Both are measured once, in random play on
     training seeds. From then on they are settings, and are saved as all settings are.
+
+    With `scale="running"` it gives raw entries, and the player standardises them.
     """
 
-    scale: bool = False
+    scale: bool | Literal["running"] = False
     mean: tuple[float, ...] = ()
     std: tuple[float, ...] = setting((), above=0)
 
@@ -42,15 +44,15 @@ class Flat(Observer):
         self._is_box = isinstance(space, spaces.Box)
         self._shape = space.shape
         self._check = observation_check(space)
-        if self.scale and not (self.mean or self.std):
+        if self.scale is True and not (self.mean or self.std):
             self.mean, self.std = self._measure()
-        if self.scale and len(self.mean) == len(self.std) != self._size:
+        if self.scale is True and len(self.mean) == len(self.std) != self._size:
             raise InputError(
                 f"observer.mean and observer.std are for {len(self.mean)} inputs, but the "
                 f"environment has {self._size}. A saved genome keeps the scaling that it was "
                 "evolved with: if the environment has changed since, start a new run."
             )
-        needed = self._size if self.scale else 0
+        needed = self._size if self.scale is True else 0
         if len(self.mean) != needed or len(self.std) != needed:
             raise InputError(
                 f"observer.mean and observer.std need observer.scale=true, and {self._size} "
@@ -62,7 +64,7 @@ class Flat(Observer):
     @property
     def features(self) -> tuple[str, ...]:
         names = [f"observation[{index}]" for index in range(self._size)]
-        if not self.scale:
+        if self.scale is not True:
             return tuple(names)
         scaled = zip(names, self.mean, self.std, strict=True)
         return tuple(f"({name} - {mean}) / {std}" for name, mean, std in scaled)
@@ -74,13 +76,17 @@ class Flat(Observer):
     def observe(self, state: Record, tables: Record, memory: Record, rows: Array) -> None:
         rows[0] = self._inputs(state.observation)
 
-    def act(self, forward: Callable[[Array], Array], observation: Any) -> Any:
-        outputs = forward(self._inputs(observation)).astype(np.float64)
-        return self.game.controls.decode(outputs if self.game.continuous else outputs.argmax())
+    def has_running_scale(self) -> bool:
+        return self.scale == "running"
+
+    def act(
+        self, forward: Callable[[Array], Array], observation: Any, mask: Any, past: list[Array]
+    ) -> Any:
+        return self.game.controls.pick(forward(self._inputs(observation)), mask)
 
     def _inputs(self, observation: Any) -> Array:
         flat = self._flatten(observation)
-        return (flat - self._mean) / self._std if self.scale else flat
+        return (flat - self._mean) / self._std if self.scale is True else flat
 
     def _flatten(self, observation: Any) -> Array:
         if self._is_box:

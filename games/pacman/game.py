@@ -7,6 +7,7 @@ from games.contract import Array, FiniteGame, FitnessFunction, Record, Stats
 from games.drawing import Frame, Sprite
 from games.pacman import drawing, rules, state
 from games.pacman.fitness import survival
+from games.pacman.grid import Grid
 from games.pacman.lookahead import Lookahead
 from games.pacman.maze import CLASSIC, Maze, inline, maze_of
 from games.pacman.rule_agent import Rule
@@ -38,7 +39,7 @@ class PacMan(FiniteGame):
     stats = rules.STATS
     marks = state.MOST_DEATHS
     state_fields = state.FIELDS
-    observers = (Senses, Lookahead)
+    observers = (Senses, Lookahead, Grid)
     agents = (Rule, Utility, Learning)
     fitness: ClassVar[Mapping[str, FitnessFunction]] = {"survival": survival}
     title = "Pac-Man"

@@ -8,6 +8,7 @@ from games.settings import setting
 from games.snake import drawing, rules
 from games.snake.agents import AStar, Greedy, Hamilton
 from games.snake.fitness import both_turns, efficient, enduring, quick_win, squared, turn_bias
+from games.snake.grid import Grid
 from games.snake.lesson import SnakeLesson
 from games.snake.rays import Probe, Rays
 from games.snake.space import Space
@@ -32,7 +33,7 @@ class Snake(FiniteGame):
     actions = rules.ACTIONS
     stats = rules.STATS
     state_fields = rules.STATE_FIELDS
-    observers = (Window, Rays, Probe, Space)
+    observers = (Window, Rays, Probe, Space, Grid)
     agents = (Greedy, AStar, Hamilton)
     lesson = SnakeLesson
     fitness: ClassVar[Mapping[str, FitnessFunction]] = {

@@ -50,8 +50,8 @@ def test_crowding_and_hypervolume_by_hand():
     values = np.array([[0, 10, 7], [1, 6, 7], [3, 5, 7], [4, 0, 7], [0, 0, 7]], float)
     room = fronts.crowding_distances(values, np.array([0, 0, 0, 0, 1]))
     assert room.tolist() == [np.inf, 3 / 4 + 5 / 10, 3 / 4 + 6 / 10, np.inf, 0]
-    assert fronts.thinned(values[:4], 3, kept=0).tolist() == [0, 2, 3]
-    assert fronts.thinned(values[:4], 3, kept=1).tolist() == [0, 1, 3]
+    assert fronts.thinned(values[:4], 3).tolist() == [0, 2, 3]
+    assert fronts.thinned(values[[1, 0, 2, 3]], 3).tolist() == [0, 1, 3]
     assert fronts.hypervolume(values[:, :2], np.array([0, 1])) == 1 * 5 + 2 * 4
 
 
@@ -81,7 +81,7 @@ def test_nsga2_finds_the_whole_front_of_zdt1(replay):
     assert np.diff(np.sort([0, *first, 1])).max() < 0.15
 
 
-@given(st.integers(0, 2**32), st.integers(2, 9), st.integers(1, 5))
+@given(st.integers(0, 2**32), st.integers(2, 9), st.sampled_from([1, 3, 5]))
 def test_genes_stay_within_their_own_bounds(seed, pop, genes):
     rng = np.random.default_rng(seed)
     low = rng.normal(size=genes)
@@ -118,7 +118,8 @@ def test_nsga2_refuses_or_names_bad_objectives(caplog):
     nsga.ask()
     with pytest.raises(evo.InputError, match=r"\(3, 2\), got \(3, 3\)"):
         nsga.tell(np.eye(3))
-    for keys in ({"bounds": (1, 0)}, {"bounds": (0, 1, 2)}, {"bounds": (0, 1), "sigma": 3}):
+    mistakes = [{"bounds": one} for one in ((1, 0), (0, 1, 2), (0, np.inf), [(-5, 5), (0, 10)])]
+    for keys in (*mistakes, {"bounds": (0, 1), "sigma": 3}, {"mutation_index": 3}):
         with pytest.raises(evo.InputError, match="bounds"):
             evo.NSGA2(genes=2, pop=3, **keys)
 

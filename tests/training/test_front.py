@@ -85,11 +85,11 @@ def test_a_resume_gives_the_same_bytes(case, islands):
 
 def test_each_way_to_ask_for_neats_operators_gives_one_config():
     keys = {"objectives": "[score,-links]", "algo.max_nodes": 3}
-    ways = [{"algo": "nsga2", "net": "neat"}, {"algo": "neat"}, {"algo": "nsga2_neat"}]
+    ways = [{"algo": "nsga2", "net": "neat"}, {"algo": "nsga2_neat"}]
     first, *others = (plan_run(keys | way).config.to_tree() for way in ways)
-    assert others == [first, first] and first["net"]["max_nodes"] == 3
+    assert others == [first] and first["net"]["max_nodes"] == 3
     maze = plan_run({"experiment": "maze_novelty", "net": "neat"}).config.algorithm_settings
-    assert (maze["behaviour"], maze["sigma"]) == (("x", "y"), 2.0)
+    assert (maze["behaviour"], maze["sigma"], maze["init_sigma"]) == (("x", "y"), 0.5, 2.0)
 
 
 def test_links_counts_each_members_enabled_links():
@@ -162,6 +162,7 @@ def test_fronts_are_overlaid_with_other_runs_champions(pareto_run, small_run):
         ({"objectives": "[fruits]"}, "needs 2 to 5 objectives"),
         ({"objectives": "[fruits,-links]"}, "net=neat"),
         ({"objectives": "[fruits,log(won)]"}, r"log\(won\) gave -inf"),
+        ({"algo": "neat"}, "algo=nsga2, with net=neat"),
         ({"algo": "ga"}, "takes no objectives"),
         ({"front.reference": [0]}, "for each of the 2"),
         ({"member": 1}, "init=RUN"),
@@ -193,3 +194,24 @@ def test_a_function_as_an_objective_runs_only_when_it_is_named_again(capsys):
     Path("mine.py").write_text("def calm(stats):\n    return stats['left_turns']\n")
     with pytest.raises(evo.InputError, match="has been edited"):
         evo.train(resume="run", objectives=objectives.partition("=")[2], generations=4)
+
+
+def test_a_files_settings_reach_neats_operators_and_its_typos_are_refused():
+    text = "net: neat\nobjectives: [fruits, -links]\nalgo: {name: nsga2, max_nodes: 4, sigma: 0.2}"
+    Path("mine.yaml").write_text(text)
+    settings = plan_run({}, Path("mine.yaml")).config.algorithm_settings
+    assert (settings["max_nodes"], settings["sigma"], settings["init_sigma"]) == (4, 0.2, 2)
+    Path("mine.yaml").write_text(text.replace("sigma", "sigmaa"))
+    with pytest.raises(evo.InputError, match="sigmaa is not a setting"):
+        plan_run({}, Path("mine.yaml"))
+
+
+def test_nan_in_a_test_episode_costs_only_its_cells(caplog):
+    def fragile(stats):
+        return np.where(stats["score"].shape[1] == SMALL["test.episodes"], np.nan, stats["steps"])
+
+    done = evo.train(**PARETO | {"objectives": ["fruits", fragile]})
+    table = pd.read_csv(done.path / "front.csv")
+    assert table.isna().all().tolist() == [False, False, True]
+    assert "NaN or infinite in a test episode" in caplog.text
+    assert evo.load(done, member=0).meta["test"]["score"] == table.fruits[0]

@@ -2,17 +2,23 @@
 
 import json
 import random
+from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
+import evo
+from evo import watch
 from evo.plugins.allowed import AllowedCode
 from evo.viewer.answers import Answers, Question
 from evo.viewer.catalogue import built_in_entries
 from evo.viewer.lines import game_fields, read_game
 from evo.viewer.shelf import Shelf
+from experiments.browser import hosting
 from games.errors import InputError
 from games.links import write_link
 from tests.support.in_page import ASK, PLAY_OUT, moves_in_python, roughly, unreeled
+from tests.support.runs import SMALL
 
 pytestmark = pytest.mark.xdist_group("site")
 CODE = AllowedCode()
@@ -165,3 +171,33 @@ def test_damaged_links_are_read_alike(both):
 def test_settings_are_read_alike(both, settings):
     found, expected = both("line", link=f"#game={settings}&s=1")
     assert found == expected
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"net": {"name": "conv", "channels": [2, 17], "stride": [2, 1], "hidden": []}},
+        {"algo": {"name": "neat", "recurrent": True, "add_node": 0.5, "add_link": 0.5}},
+    ],
+    ids=["conv", "neat"],
+)
+def test_other_kinds_of_net_play_and_show_the_same_on_a_site(visit, keys):
+    run = evo.train(**SMALL, **keys, generations=6, out="mine")
+    assert watch.main(["mine", "out=site"]) == 0
+    answers = Answers(Shelf([run.path], CODE).first_entries(), "#s=1", CODE)
+    key, fields = answers.entries[0].key, "game=snake&game.size=8&"
+    with hosting(Path("site")) as address:
+        viewer = visit(address)
+        found = viewer.page.evaluate(PLAY_OUT, [fields, list(range(20)), MOST_MOVES, {"key": key}])
+        assert found == moves_in_python(run.best, range(20), MOST_MOVES)
+        asked = {"link": f"#{fields}s=3", "key": key, "net": True}
+        found = viewer.page.evaluate(ASK, ["advice", asked])["net"]
+        expected = json.loads(json.dumps(answers.advice(Question(**asked))))["net"]
+        for net in (found, expected):
+            del net["rows"][0]["links"]
+        assert found == roughly(expected, tolerance=0.011)
+        viewer.page.get_by_text("What the net sees").click()
+        expect(viewer.page.locator("#net-graph circle").first).to_be_attached()
+        maps = sum(channels for channels, *_ in expected["mapShapes"])
+        expect(viewer.page.locator("#net-maps canvas")).to_have_count(maps)
+        expect(viewer.page.locator("#net-graph .wire")).to_have_count(len(expected["wiring"]))

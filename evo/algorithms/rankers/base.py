@@ -41,5 +41,5 @@ class Ranker(Algorithm):
         genomes = np.concatenate([self.state["survivors"], migrants["survivors"]])
         values = np.concatenate([self.state["values"], migrants["values"]])
         merits = self.merits(values)
-        kept = np.argsort(-merits, kind="stable")[: self.pop - 1]
+        kept = np.argsort(-merits, kind="stable")[: self.pop - 1]  # There must be room for a child.
         self.state.update(survivors=genomes[kept], fitness=merits[kept], values=values[kept])

@@ -60,15 +60,14 @@ def pareto_merits(values: Array) -> Array:
     room = crowding_distances(distinct, fronts)
     standing = fronts.max() - fronts + 0.5 - 0.5 / (1 + room)  # Room adds from 0 to a half.
     merits: Array = standing[copies]
-    merits[firsts] += fronts.max() + 1
+    merits[firsts] += fronts.max() + 1  # That lifts them above every copy.
     return merits
 
 
-def thinned(values: Array, count: int, kept: int) -> Array:
-    """Return the indices of at most `count` points of a front, spread evenly. One is `kept`."""
+def thinned(values: Array, count: int) -> Array:
+    """Return the indices of at most `count` points of a front, spread evenly. The first stays."""
     indices = np.arange(len(values))
     while len(indices) > count:
         room = crowding_distances(values[indices], np.zeros(len(indices), np.int64))
-        others = np.flatnonzero(indices != kept)
-        indices = np.delete(indices, others[room[others].argmin()])
+        indices = np.delete(indices, 1 + room[1:].argmin())
     return indices

@@ -66,7 +66,8 @@ class FeedForward(Net):
             hidden = ",".join(str(len(layer.bias)) for layer in layers[:-1])
             raise InputError(f"its layers are those of net.hidden=[{hidden}], not {self.meaning}.")
         if self.bias:
-            return np.concatenate([part.ravel() for layer in layers for part in layer], dtype="f4")
+            parts = [part.ravel() for layer in layers for part in (layer.weights, layer.bias)]
+            return np.concatenate(parts, dtype="f4")
         if any(layer.bias.any() for layer in layers):
             raise InputError("its layers have biases, which net.bias=false would drop.")
         return np.concatenate([layer.weights.ravel() for layer in layers], dtype="f4")

@@ -26,6 +26,14 @@ class _Product(NamedTuple):
     panels: Any
     width: Any
     floor: Any
+    starts: Any = None
+    """For windows: points to the place in `source` of each row's first input."""
+    taps: Any = None
+    """For windows: points to each input's distance from that place."""
+
+    @property
+    def arguments(self) -> list[Any]:
+        return [value for value in self if value is not None]
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -36,32 +44,49 @@ def multiply_rows(
 
     `extents` is the number of inputs, the number of panels, and the width of `source` and `target`.
     """
+    return types.void(weights, source, target, types.intp, extents, types.float32), _generate
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        code = Vectors(context, builder, COLUMNS)
-        weights, source, target = map(code.data, signature.args[:3], arguments[:3])
-        rows, extents, floor = arguments[3:]
-        inputs, panels, width = cgutils.unpack_tuple(builder, extents)
-        product = _Product(weights, source, target, inputs, panels, width, floor)
-        for count in range(1, MOST_ROWS + 1):
-            function = _function_for(count, product, code)
-            with builder.if_then(builder.icmp_signed("==", rows, rows.type(count))):
-                builder.call(function, product)
 
-    return types.void(weights, source, target, types.intp, extents, types.float32), generate
+@intrinsic  # type: ignore[untyped-decorator]
+def multiply_windows(
+    typing: Any,
+    weights: Any,
+    source: Any,
+    target: Any,
+    rows: Any,
+    extents: Any,
+    floor: Any,
+    starts: Any,
+    taps: Any,
+) -> Any:
+    """As `multiply_rows`, but input i of row r is number `starts[r] + taps[i]` of `source`."""
+    arguments = (weights, source, target, types.intp, extents, types.float32, starts, taps)
+    return types.void(*arguments), _generate
+
+
+def _generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    code = Vectors(context, builder, COLUMNS)
+    arrays = map(code.data, signature.args[:3], arguments[:3])
+    rows, extents, floor = arguments[3:6]
+    tables = map(code.data, signature.args[6:], arguments[6:])
+    values = [*arrays, *cgutils.unpack_tuple(builder, extents), floor, *tables]
+    product = _Product(*values)
+    for count in range(1, MOST_ROWS + 1):
+        function = _function_for(count, product, code)
+        with builder.if_then(builder.icmp_signed("==", rows, rows.type(count))):
+            builder.call(function, product.arguments)
 
 
 def _function_for(rows: int, product: _Product, caller: Vectors) -> Any:
     """Return the function that multiplies so many rows. A module gets one copy of it."""
-    kind = ir.FunctionType(ir.VoidType(), [value.type for value in product])
-    function = cgutils.get_or_insert_function(caller.builder.module, kind, f"evo_rows_{rows}")
+    kind = ir.FunctionType(ir.VoidType(), [value.type for value in product.arguments])
+    name = f"evo_{'rows' if product.taps is None else 'windows'}_{rows}"
+    function = cgutils.get_or_insert_function(caller.builder.module, kind, name)
     if function.is_declaration:
         function.linkage = "linkonce_odr"
         function.attributes.add("noinline")  # Inlined, the six crowd out the registers.
         builder = ir.IRBuilder(function.append_basic_block())
-        _write_product(
-            Vectors(caller.context, builder, COLUMNS), rows, _Product._make(function.args)
-        )
+        _write_product(Vectors(caller.context, builder, COLUMNS), rows, _Product(*function.args))
     return function
 
 
@@ -96,11 +121,18 @@ def _write_panels(code: Vectors, rows: int, product: _Product, first: Any, count
     biases = [code.load(at(start, product.inputs, COLUMNS), 0) for start in starts]
     sums = [[cgutils.alloca_once_value(builder, bias) for bias in biases] for _ in range(rows)]
 
+    has_windows = product.taps is not None
+    if has_windows:
+        places = [builder.load(at(product.starts, row, 1)) for row in range(rows)]
+        source_rows = [at(product.source, place, 1) for place in places]
+    else:
+        source_rows = [at(product.source, row, product.width) for row in range(rows)]
+
     with cgutils.for_range(builder, product.inputs) as loop:
+        tap = builder.load(at(product.taps, loop.index, 1)) if has_windows else loop.index
         weights = [code.load(at(start, loop.index, COLUMNS), 0) for start in starts]
-        for row, totals in enumerate(sums):
-            source_row = at(product.source, row, product.width)
-            value = code.spread(builder.load(at(source_row, loop.index, 1)))
+        for source_row, totals in zip(source_rows, sums, strict=True):
+            value = code.spread(builder.load(at(source_row, tap, 1)))
             for weight, total in zip(weights, totals, strict=True):
                 builder.store(code.multiply_add(value, weight, builder.load(total)), total)
 

@@ -53,13 +53,22 @@ def load(work: Workspace, genome: Array) -> None:
     packed_row = 0
     for layer in range(len(sizes) - 1):
         inputs, outputs = sizes[layer], sizes[layer + 1]
-        for first_column in range(0, outputs, COLUMNS):
-            for index in range(inputs + bias_rows):
-                row = genome[layer_start + index * outputs + first_column :]
-                for column in range(min(COLUMNS, outputs - first_column)):
-                    work.weights[packed_row + index, column] = row[column]
-            packed_row += inputs + 1
+        packed = work.weights[packed_row:]
+        packed_row += pack_layer(packed, genome[layer_start:], inputs, outputs, bias_rows)
         layer_start += (inputs + bias_rows) * outputs
+
+
+@kernel
+def pack_layer(packed: Array, genes: Array, inputs: int, outputs: int, bias_rows: int) -> int:
+    """Pack the layer that `genes` begins with. Return how many rows of `packed` it takes."""
+    packed_row = 0
+    for first_column in range(0, outputs, COLUMNS):
+        for index in range(inputs + bias_rows):
+            row = genes[index * outputs + first_column :]
+            for column in range(min(COLUMNS, outputs - first_column)):
+                packed[packed_row + index, column] = row[column]
+        packed_row += inputs + 1
+    return packed_row
 
 
 @kernel

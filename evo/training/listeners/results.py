@@ -1,5 +1,6 @@
 """The files that only some finished runs have: a front, an archive, and the game's own pictures."""
 
+import logging
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from evo.analysis.archive import draw_archive
 from evo.analysis.elites import elites_csv, map_elites_of
 from evo.analysis.front import Series, draw_fronts
-from evo.analysis.intervals import mean_estimate
+from evo.analysis.intervals import Estimate, mean_estimate
 from evo.analysis.style import save_figure
 from evo.config.schema import Config
 from evo.exports.picture import to_png
@@ -18,6 +19,7 @@ from evo.store.run_folder import RunFolder
 from evo.training.front import Member
 from evo.training.listeners.base import Outcome
 from evo.training.listeners.summary import champion_policy
+from games.contract import Array
 from games.drawing import Frame
 
 
@@ -29,9 +31,14 @@ def front_of(config: Config, final: Checkpoint, members: Sequence[Member]) -> Fr
     if tests:
         genomes = np.array([member.record.genome for member in members])
         stats = {name: np.array([test.stats[name] for test in tests]) for name in tests[0].stats}
-        by_objective = config.objectives(genomes, stats).transpose(0, 2, 1)
-        estimates = [[mean_estimate(episodes) for episodes in member] for member in by_objective]
+        by_objective = config.objectives(genomes, stats, checked=False).transpose(0, 2, 1)
+        estimates = [[_estimate(episodes) for episodes in member] for member in by_objective]
         means, low, high = np.array(estimates, float).transpose(2, 0, 1)
+        for name in np.array(config.objectives.names)[np.isnan(means).any(axis=0)]:
+            logging.getLogger("evo").warning(
+                f"The objective {name} was NaN or infinite in a test episode, so some members have "
+                "no mean of it. Guard divisions and logarithms, as in log(max(x, 1))."
+            )
     return Front(
         objectives=config.objectives.names,
         split="test" if tests else "val",
@@ -42,6 +49,10 @@ def front_of(config: Config, final: Checkpoint, members: Sequence[Member]) -> Fr
         best=[member.record is final.champion for member in members].index(True),
         reference=list(final.reference),
     )
+
+
+def _estimate(episodes: Array) -> Estimate:
+    return mean_estimate(episodes) if np.isfinite(episodes).all() else Estimate(np.nan, None, None)
 
 
 def write_front(folder: RunFolder, config: Config, outcome: Outcome, front: Front) -> None:

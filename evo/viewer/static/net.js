@@ -1,5 +1,6 @@
 // What the net sees, and its activations.
 import { figure, make, makeSvg } from "./dom.js";
+import { drawMaps } from "./maps.js";
 
 const ROW = 17;
 // The places of the first and the last layer, and the most letters in their labels.
@@ -11,10 +12,11 @@ export class NetPanel {
 
   constructor(session) {
     this.element = document.getElementById("net");
-    for (const part of ["rows", "graph", "usage"]) this[part] = document.getElementById(`net-${part}`);
+    for (const part of ["rows", "maps", "graph", "usage"]) this[part] = document.getElementById(`net-${part}`);
     session.on("agent", () => {
       this.#net = null;
       this.rows.parentElement.hidden = true;
+      this.maps.replaceChildren();
       this.graph.replaceChildren();
       this.usage.textContent = "";
     });
@@ -32,9 +34,12 @@ export class NetPanel {
     this.graph.parentElement.hidden = !net;
     const cut = net?.sizes.some((size, layer) => size > net.rows[0].layers[layer].length) ? " Wide layers are cut short." : "";
     const key = "A larger disc is a larger value. Rings and dashes are negative. The lines are the links that add most.";
+    const maps = net?.mapShapes.length ? "In the maps, orange is positive and blue negative. " : "";
     const wires = net?.wiring.length ? " Grey lines are its other links." : "";
-    this.usage.textContent = net ? `A ${net.sizes.join("-")} net. ${key}${wires}${cut} ${net.legend}` : "The game is over.";
-    if (net) this.#draw(net, net.rows[this.rows.value || net.row]);
+    this.usage.textContent = net ? `A ${net.sizes.join("-")} net. ${maps}${key}${wires}${cut} ${net.legend}` : "The game is over.";
+    const row = net?.rows[this.rows.value || net.row];
+    this.maps.replaceChildren(...(net ? drawMaps(net.mapShapes, row.maps) : []));
+    if (net) this.#draw(...(net.mapShapes.length ? afterMaps(net, row) : [net, row]));
   }
 
   /** The list alone says which row is chosen. The choice stays while the rows have the same names. */
@@ -46,11 +51,11 @@ export class NetPanel {
   }
 
   #draw({ inputs, outputs, wiring }, row) {
-    const layers = [row.layers[0].slice(0, inputs.length), ...row.layers.slice(1)];
+    const layers = [row.layers[0].slice(0, inputs.length || undefined), ...row.layers.slice(1)];
     const links = row.links.map((strongest, layer) => strongest.filter(([from, , , source = layer]) => from < layers[source].length));
     const { width, first, last, input, output } = this.element.clientWidth < 560 ? NARROW : WIDE;
-    const height = ROW * Math.max(...layers.map((values) => values.length));
-    const x = (layer) => first + ((last - first) * layer) / (layers.length - 1);
+    const height = ROW * Math.max(2 * outputs.length, ...layers.map((values) => values.length));
+    const x = (layer) => (layers.length > 1 ? first + ((last - first) * layer) / (layers.length - 1) : last);
     const y = (layer, unit) => {
       const gap = Math.min(height / layers[layer].length, 2.2 * ROW);
       return height / 2 + (unit + 0.5 - layers[layer].length / 2) * gap;
@@ -88,4 +93,10 @@ export class NetPanel {
     this.graph.setAttribute("viewBox", `0 -8 ${width} ${height + 16}`);
     this.graph.replaceChildren(...parts);
   }
+}
+
+/** Return the labels and the row of a convolutional net's dense layers alone. */
+function afterMaps(net, { layers, links }) {
+  const skipped = net.mapShapes.length;
+  return [{ ...net, inputs: [] }, { layers: layers.slice(skipped), links: links.slice(skipped) }];
 }

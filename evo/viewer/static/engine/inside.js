@@ -5,6 +5,7 @@ const LARGEST_FLOAT32 = 3.4028234663852886e38;
 const LIMIT = 1e6; // As in evo/nets/graph.py.
 const OPERATIONS = {
   dense: ([source], [weights, bias]) => bias.map((start, unit) => source.reduce((sum, value, from) => sum + value * weights[from * bias.length + unit], start)),
+  conv: convolve,
   join: (sources) => Float32Array.from(sources.flatMap((source) => [...source])),
   add: ([one, other]) => one.map((value, unit) => value + other[unit]),
   multiply: ([one, other]) => one.map((value, unit) => value * other[unit]),
@@ -20,16 +21,17 @@ const rounded = (value, decimals) => Number(value.toFixed(decimals));
 
 /** Return what `describe_net` returns, for a mind at a live position. */
 export function describeNet(mind) {
-  const { labels, rowNames, features, nodes, columns, mostUnits, mostLinks } = mind.net;
+  const { labels, rowNames, features, nodes, columns, maps, mostUnits, mostLinks } = mind.net;
   const parameters = nodes.map((node) => node.parameters.map(floats));
   const rows = mind.inputs().map((inputs, row) => {
     const values = [inputs.subarray(0, features), inputs.subarray(features)];
-    nodes.forEach(({ operation, sources }, place) => values.push(OPERATIONS[operation](sources.map((source) => values[source]), parameters[place])));
-    const shown = (layer) => Array.from(layer.subarray(0, mostUnits), (value) => rounded(finite(value), 3));
+    nodes.forEach(({ operation, sources, window }, place) => values.push(OPERATIONS[operation](sources.map((source) => values[source]), parameters[place], window)));
+    const shown = (layer, count) => Array.from(layer.subarray(0, count), (value) => rounded(finite(value), 3));
     return {
       name: rowNames[row],
-      layers: [inputs, ...columns.map(({ node }) => values[node])].map(shown),
+      layers: [inputs, ...columns.map(({ node }) => values[node])].map((layer) => shown(layer, mostUnits)),
       links: columns.map((column, before) => strongestLinks(column, before, values, mostLinks)),
+      maps: maps.map(({ node, size }) => shown(values[node], size)),
     };
   });
   return { ...labels, rows, row: labels.perMove ? mind.choice() : 0 };
@@ -45,4 +47,17 @@ function strongestLinks({ feeds, units }, columnBefore, values, most) {
   const strongest = links.sort((one, other) => Math.abs(other[2]) - Math.abs(one[2])).slice(0, most);
   const largest = Math.abs(strongest[0]?.[2]) || 1;
   return strongest.map(([from, to, adds, column]) => [from, to, rounded(adds / largest, 2), ...(column === columnBefore ? [] : [column])]);
+}
+
+function convolve([source], [weights, bias], [channels, height, width, kernel, stride]) {
+  const [down, across] = [height, width].map((side) => Math.floor((side - kernel) / stride) + 1);
+  const taps = Array.from({ length: channels * kernel * kernel }, (_, tap) => {
+    const [channel, row, column] = [Math.floor(tap / kernel ** 2), Math.floor(tap / kernel) % kernel, tap % kernel];
+    return (channel * height + row) * width + column;
+  });
+  return Float32Array.from({ length: bias.length * down * across }, (_, unit) => {
+    const [map, row, column] = [Math.floor(unit / (down * across)), Math.floor(unit / across) % down, unit % across];
+    const start = stride * (row * width + column);
+    return taps.reduce((sum, offset, tap) => sum + source[start + offset] * weights[tap * bias.length + map], bias[map]);
+  });
 }

@@ -1,0 +1,68 @@
+"""Augmented Random Search: Algorithm 2 of Mania, Guy and Recht (2018).
+
+With `observer.scale=running` it is their V2-t, and without that their V1-t.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from evo.algorithms.base import DistributionAlgorithm
+from evo.algorithms.mirrored import mirrored_samples, weighted_directions
+from evo.algorithms.ranking import best_first
+from evo.rollout.samples import Samples
+from games.contract import Array, Stats
+from games.settings import setting
+
+
+class ARS(DistributionAlgorithm):
+    """Tries each random direction both ways, and steps along those that did best either way.
+
+    The step is divided by the deviation of their fitness, so the scale of that has no effect.
+
+    Args:
+        genes: The length of a genome.
+        pop: The number of genomes in a generation, at least 2. It is twice the paper's N.
+        seed: Decides every random draw.
+        start: The first mean, of shape (genes,). Without one, it is drawn at random.
+        sigma: The size of the sampled steps: the paper's nu.
+        learning_rate: The size of the mean's step: its alpha.
+        top: How many directions count: its b. With None, the better half does.
+        init_sigma: Without `start`, the first mean is drawn from N(0, init_sigma²). The paper has
+            0, which only suits a net without hidden layers.
+
+    Raises:
+        InputError: If an argument is unknown or out of range, or `start` is not a finite array of
+            shape (genes,).
+    """
+
+    sigma: float = setting(0.05, low=1e-6, high=1e6)
+    learning_rate: float = setting(0.02, above=0, high=1e6)
+    top: int | None = setting(None, low=1)
+    init_sigma: float = 0.1
+
+    name = "ars"
+
+    @classmethod
+    def sends_seeds(cls, settings: Mapping[str, Any]) -> bool:
+        return True
+
+    def sample(self, rng: Generator) -> Samples:
+        return mirrored_samples(self, self.sigma, rng)
+
+    def propose(self, rng: Generator) -> Array:
+        return self.sample(rng)[:]
+
+    def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
+        pairs = self.pop // 2
+        both_ways = fitness[: 2 * pairs].reshape(2, pairs) / (np.abs(fitness).max() or 1)
+        top = best_first(both_ways.max(axis=0), rng)[: self.top or max(pairs // 2, 1)]
+        deviation = both_ways[:, top].std()
+        if deviation == 0:
+            return
+        weights = np.zeros(pairs)
+        weights[top] = (both_ways[0, top] - both_ways[1, top]) / (len(top) * deviation)
+        step = weighted_directions(self.sample(self.asking_rng()), weights)
+        self.state["mean"] = self.state["mean"] + self.learning_rate * step

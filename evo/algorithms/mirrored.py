@@ -1,0 +1,34 @@
+"""What ES and ARS share: steps from a table of noise, each tried in both directions."""
+
+import numpy as np
+from numpy.random import Generator
+
+from evo.algorithms.base import DistributionAlgorithm
+from evo.rollout.samples import Samples, places_for
+from games.contract import Array
+
+
+def mirrored_samples(algorithm: DistributionAlgorithm, sigma: float, rng: Generator) -> Samples:
+    """Return the mean plus each step, and then the mean minus each.
+
+    In an odd population, the last genome is the mean itself.
+    """
+    pairs, odd = divmod(algorithm.pop, 2)
+    places = rng.integers(places_for(algorithm.genes), size=pairs)
+    return Samples(
+        mean=algorithm.state["mean"].astype(np.float32),
+        seed=np.array(algorithm.seed % 2**64, np.uint64),
+        places=np.concatenate([places, places, np.zeros(odd, places.dtype)]),
+        sizes=np.repeat(np.array([sigma, -sigma, 0], np.float32), [pairs, pairs, odd]),
+    )
+
+
+def weighted_directions(samples: Samples, weights: Array) -> Array:
+    """Return the sum (genes,) of the pairs' directions, each times its weight (pairs,).
+
+    They are added one by one, which takes no memory, and rounds the same with any threads.
+    """
+    total = np.zeros(len(samples.mean), np.float32)
+    for pair in np.flatnonzero(weights).tolist():
+        total += np.float32(weights[pair]) * samples.direction(pair)
+    return total.astype(np.float64)

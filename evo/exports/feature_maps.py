@@ -1,0 +1,59 @@
+"""A picture of what each convolution of a net makes of one position."""
+
+import contextlib
+import io
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from evo.rollout.episode import Episode
+from evo.store.policy import Policy
+from games.contract import Array
+
+_MOST_MAPS = 32
+_ACROSS = 8
+_MAP_INCHES, _TITLE_INCHES = 1.3, 0.35
+
+
+def has_feature_maps(policy: Policy) -> bool:
+    """Return whether a policy's net has convolutions."""
+    player = policy.player
+    return player.shows_net and bool(player.sight().net.graph_of(policy.genome).feature_maps())
+
+
+def draw_feature_maps(policy: Policy, seed: int) -> tuple[bytes, str]:
+    """Return a PNG of the maps halfway through the episode `seed`, and words for that position."""
+    from matplotlib.figure import Figure
+
+    steps = sum(1 for _ in _positions(policy, seed))
+    inputs = next(one for step, one in enumerate(_positions(policy, seed)) if step == steps // 2)
+    graph = policy.player.sight().net.graph_of(policy.genome)
+    values = graph.compute(inputs)
+    layers = [values[node].reshape(shape) for node, shape in graph.feature_maps().items()]
+
+    across = min(max(map(len, layers)), _ACROSS)
+    rows = [math.ceil(min(len(maps), _MOST_MAPS) / across) for maps in layers]
+    heights = [_MAP_INCHES * count + _TITLE_INCHES for count in rows]
+    figure = Figure(figsize=(_MAP_INCHES * max(across, 4), sum(heights)), layout="constrained")
+    parts = figure.subfigures(len(layers), height_ratios=heights, squeeze=False).flat
+    for number, (part, maps, count) in enumerate(zip(parts, layers, rows, strict=True)):
+        reach = np.abs(maps).max() or 1
+        name = f"convolution {number}" if number else "inputs"
+        size = "×".join(map(str, maps.shape))
+        part.suptitle(f"{name}, {size}: blue is −{reach:.3g}, and red {reach:.3g}", fontsize=9)
+        for place, axes in enumerate(part.subplots(count, across, squeeze=False).flat):
+            axes.set(xticks=[], yticks=[], visible=place < len(maps))
+            if place < len(maps):
+                axes.imshow(maps[place], cmap="RdBu_r", vmin=-reach, vmax=reach)
+    file = io.BytesIO()
+    figure.savefig(file, format="png", dpi=130)
+    return file.getvalue(), f"feature maps at step {steps // 2:,} of episode {seed}"
+
+
+def _positions(policy: Policy, seed: int) -> Iterator[Array]:
+    """Yield what the net sees before each step."""
+    with contextlib.closing(Episode(policy.player, policy.genome, seed)) as episode:
+        while episode.alive:
+            yield episode.inputs()[0]
+            episode.step(episode.choice())

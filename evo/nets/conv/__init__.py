@@ -1,0 +1,1 @@
+"""`net=conv`: convolutions, and then dense layers."""

@@ -1,0 +1,117 @@
+"""The compiled forward pass of a convolutional net.
+
+All values lie in one buffer. A layer writes a run of channels for each place, padded to whole
+panels. The next layer finds its inputs there by two tables: where each place's window starts, and
+how far each tap is from that start. So nothing is copied, and a dense layer is one with one place.
+"""
+
+import functools
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from evo.nets.base import Workspace
+from evo.nets.dense.activation import RELU, number_of, squash
+from evo.nets.dense.panels import COLUMNS, MOST_ROWS, multiply_windows
+from evo.nets.dense.rows import pack_layer
+from evo.nets.dense.vector import aligned_zeros
+from evo.nets.graph import Window
+from games.contract import Array
+from games.kernel import kernel
+
+INPUTS, OUTPUTS, PLACES, FIRST_TAP, FIRST_START, TARGET = range(6)
+"""The columns of `Route.layers`. TARGET is the row of the buffer at which the layer writes."""
+
+
+class Route(NamedTuple):
+    """The workspace's settings. They are data, so one compilation serves every shape of net."""
+
+    layers: Array
+    taps: Array
+    """For each layer in turn, the distance of each of its inputs from the start of a window."""
+    starts: Array
+    """For each layer in turn, where the window of each row and place starts in the buffer."""
+    activation: int
+
+
+def new_workspace(
+    windows: Sequence[Window], matrices: Sequence[tuple[int, int]], activation: str, rows: int
+) -> Workspace:
+    """Return room for one genome, and for `rows` rows. Its scratch is the buffer: (any, 16)."""
+    route = _route(tuple(windows), tuple(matrices), activation, rows)
+    features = windows[0].channels * windows[0].height * windows[0].width
+    packed_rows = sum((inputs + 1) * _panels(outputs) for inputs, outputs in matrices)
+    last_target, last_panels = route.layers[-1, TARGET], _panels(matrices[-1][1])
+    values = aligned_zeros(last_target + rows * last_panels, COLUMNS)
+    return Workspace(
+        inputs=values.reshape(-1)[: rows * features].reshape(rows, features),
+        outputs=values[last_target:].reshape(rows, last_panels * COLUMNS),
+        next_memory=np.zeros((rows, 0), np.float32),
+        weights=aligned_zeros(packed_rows, COLUMNS),
+        scratch=values,
+        settings=route,
+    )
+
+
+@functools.lru_cache(maxsize=16)
+def _route(
+    windows: tuple[Window, ...], matrices: tuple[tuple[int, int], ...], activation: str, rows: int
+) -> Route:
+    # Where each value of the layer before lies, for the first row, and how far apart rows are.
+    row_size = windows[0].channels * windows[0].height * windows[0].width
+    addresses = np.arange(row_size)
+    target = _panels(rows * row_size)
+    layers = []
+    taps = starts = np.zeros(0, np.int64)
+    for number, (inputs, outputs) in enumerate(matrices):
+        read = addresses[windows[number].patches()] if number < len(windows) else addresses[None]
+        places, width = len(read), COLUMNS * _panels(outputs)
+        layers.append((inputs, outputs, places, len(taps), len(starts), target))
+        taps = np.append(taps, read[0] - read[0, 0])
+        starts = np.append(starts, row_size * np.arange(rows)[:, None] + read[:, 0])
+        addresses = (
+            COLUMNS * target + np.arange(outputs)[:, None] + width * np.arange(places)
+        ).ravel()
+        row_size = places * width
+        target += rows * places * _panels(outputs)
+    return Route(np.array(layers, np.int64), taps, starts, number_of(activation))
+
+
+def _panels(count: int) -> int:
+    return math.ceil(count / COLUMNS)
+
+
+@kernel
+def load(work: Workspace, genome: Array) -> None:
+    """Pack a genome into the workspace's weights."""
+    first_gene = packed_row = 0
+    for layer in work.settings.layers:
+        inputs, outputs = layer[INPUTS], layer[OUTPUTS]
+        packed_row += pack_layer(work.weights[packed_row:], genome[first_gene:], inputs, outputs, 1)
+        first_gene += (inputs + 1) * outputs
+
+
+@kernel
+def forward(work: Workspace, count: int) -> None:
+    """Compute the first `count` rows of every layer from those of the inputs."""
+    layers, all_taps, all_starts, activation = work.settings
+    packed_row = 0
+    for number in range(len(layers)):
+        layer, is_hidden = layers[number], number + 1 < len(layers)
+        panels = (layer[OUTPUTS] + COLUMNS - 1) // COLUMNS
+        floor = np.float32(0 if is_hidden and activation == RELU else -np.inf)
+        weights, target = work.weights[packed_row:], work.scratch[layer[TARGET] :]
+        taps, starts = all_taps[layer[FIRST_TAP] :], all_starts[layer[FIRST_START] :]
+        extents = (layer[INPUTS], panels, panels * COLUMNS)
+        total = count * layer[PLACES]
+        for first in range(0, total, MOST_ROWS):
+            rows = min(total - first, MOST_ROWS)
+            into = target[first * panels :]
+            multiply_windows(
+                weights, work.scratch, into, rows, extents, floor, starts[first:], taps
+            )
+        packed_row += panels * (layer[INPUTS] + 1)
+        if is_hidden and activation != RELU:
+            squash(target, total * panels, COLUMNS, activation)
