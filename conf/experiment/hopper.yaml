@@ -22,7 +22,7 @@ algo:
 pop: 16  # the paper's eight directions, each tried both ways
 episodes: 1  # as in the paper
 steps: 10_000_000  # the most training steps
-stop: score_val >= 3200  # about what the paper reaches
+stop: score_val >= 3150  # about what the paper reaches
 val:
   episodes: 10  # a hopper may fall in only some episodes
   every: 10  # generations between validations

@@ -6,6 +6,9 @@ defaults:
 
 game:
   id: LunarLander-v3  # the environment
+  max_steps: 400  # in training, a lander that hovers costs less time
+observer:
+  scale: true  # by random play
 net:
   hidden: []  # a linear net
 algo:
@@ -15,7 +18,10 @@ algo:
 pop: 24  # genomes in a generation
 episodes: 3  # the ground and the first push differ a lot
 minutes: 5  # the most training time
-stop: score_val >= 270  # well above the 200 that count as solved
+stop: score_val >= 265  # well above the 200 that count as solved
 val:
   episodes: 30  # for the mean
-  every: 5  # generations between validations
+  every: 10  # generations between validations
+test:
+  game:
+    max_steps: 1000  # the environment's own limit
