@@ -23,6 +23,11 @@ aggregate: mean  # how a genome's episodes make one fitness: mean, median or min
 seed: 0  # decides the algorithm's draws and the training episodes
 schedule: {}  # formulas for settings that change, such as schedule.algo.sigma="0.4 * 0.99**generation"
 
+opponent: null  # for two players: an agent, a genome's path, self, or a list of those; null is self
+hall:
+  size: 50  # in self-play, the most past champions that are kept
+  share: 0.5  # the share of self-play's opponents that are past champions; the rest are of the generation
+
 islands: 1  # populations that evolve apart, each on a worker of its own
 migrate:
   every: 10  # generations between migrations
@@ -36,8 +41,10 @@ select: fitness  # what the champion is best at on validation episodes: any stat
 val:
   episodes: 100  # validation episodes for each candidate
   every: 5  # generations between validations
+  opponent: null  # for two players, the panel; null is as in training, where self is the hall
 test:
   episodes: 1000  # test episodes for the champion, at the end; 0 skips the test
+  opponent: null  # for two players; null is validation's fixed panel, or else random
   game: {}  # game settings for the test alone, such as test.game.size=12
 
 # The run stops at the end of the generation that reaches any limit. Limits that you give replace

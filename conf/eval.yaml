@@ -6,6 +6,7 @@ defaults:
 
 agent: null  # a hand-made agent to play, in place of a saved genome
 member: null  # in place of a run's champion, a member of its front or its archive
+opponent: null  # for two players: an agent, a genome's path, or a list; null is that of the run's test
 episodes: 1000  # how many episodes
 split: test  # test, or val for tuning
 seed: 0  # which set of episodes; runs are tested on set 0

@@ -3,5 +3,6 @@ out: null  # the file; its suffix is the format: .npz, .json, .onnx, .safetensor
 generation: null  # the champion as it was at this generation; null is the final one
 top: null  # in place of the champion, this many of the last generation's fittest
 member: null  # in place of the champion, a member of the run's front or its archive
+opponent: null  # for a replay of two players; null is that of the run's test
 seed: null  # for a replay, the episode's seed; null is the first test episode
 frames: null  # a longer game skips steps; null is 1,500 for a GIF and 20,000 for a video or a page

@@ -12,17 +12,17 @@ from evo import command
 from evo.config import parts
 from evo.config.arguments import Arguments
 from evo.config.compose import Composer
-from evo.config.players import PLAYER_SECTIONS, build_player
+from evo.config.players import PLAYER_SECTIONS, build_player, observers_for
 from evo.config.tree import Tree
 from evo.nets import NETS
 from evo.nets.conformance import check_net
-from evo.nets.conv.net import Convolutional
 from evo.plugins.allowed import AllowedCode
 from evo.policies.base import Player
 from evo.policies.kinds import agent_player
 from evo.terminal import say
 from games.conformance import check_agent, check_game, check_observer
 from games.errors import InputError
+from games.look_ahead import LookAhead
 from games.registry import agents_of
 from games.settings import Configurable, setting
 
@@ -48,8 +48,7 @@ def _check(arguments: Arguments) -> int:
     check_game(game, episodes=asked.episodes)
     players: dict[str, Player] = {}
     given_observers = [tree["observer"]] if tree.get("observer") else []
-    needs_shape = issubclass(parts.choose("net", tree, NETS, composer.code)[0], Convolutional)
-    fitting = [kind for kind in game.observers if hasattr(kind, "shape") or not needs_shape]
+    fitting = observers_for(parts.choose("net", tree, NETS, composer.code)[0], game)
     for observer in given_observers + [{"name": kind.name} for kind in fitting or game.observers]:
         player = _checked_net_player(tree, observer, composer.code)
         players.setdefault(f"observer={player.sight().observer.name}", player)
@@ -72,7 +71,7 @@ def _checked_net_player(tree: Tree, observer_section: Tree, code: AllowedCode) -
     sections = {"game": tree["game"], "observer": observer_section, "net": tree.get("net", {})}
     player = build_player(sections, code)
     observer, net = player.sight()
-    if observer_section is tree.get("observer") and observer.agent is None:
+    if observer_section is tree.get("observer") and observer.agent in (None, LookAhead):
         check_observer(observer)
     if "net" in tree:
         check_net(net)

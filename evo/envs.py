@@ -17,6 +17,7 @@ from games.contract import Array, Game
 from games.errors import InputError
 from games.registry import all_games, observers_of
 from games.replay import picture
+from games.two_players import TwoPlayerGame
 
 __all__ = ["GameEnv"]
 
@@ -54,6 +55,8 @@ class GameEnv(gymnasium.Env[Array, int]):
         self._game: Game = parts.build_game(tree, program_code)
         if self._game.continuous:
             raise InputError(f"game={self._game.name} is continuous, and GameEnv takes moves.")
+        if isinstance(self._game, TwoPlayerGame):
+            raise InputError(f"game={self._game.name} has two players, and GameEnv takes one.")
         direct = {name: kind for name, kind in observers_of(self._game).items() if not kind.agent}
         self._observer = parts.build("observer", tree, direct, program_code, game=self._game)
         self._memory = self._observer.new_memory()

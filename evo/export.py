@@ -20,12 +20,14 @@ from evo.analysis.picks import best_run, champion_at, fittest, load_member
 from evo.config.arguments import Arguments
 from evo.config.compose import Composer
 from evo.config.grid import file_name
+from evo.config.opponents import names_in
 from evo.config.players import PLAYER_SECTIONS
 from evo.config.tree import as_path
-from evo.exports.formats import SUFFIXES, export, require_exportable
+from evo.exports.formats import PLAYED, SUFFIXES, export, require_exportable
 from evo.exports.sequential import loading_code
 from evo.plugins.allowed import AllowedCode
 from evo.rollout.seeds import first_test_seed
+from evo.store.opponents import against
 from evo.store.policy import Policy
 from evo.store.run_folder import RunFolder
 from evo.store.weights import holds_weights
@@ -45,6 +47,7 @@ class Settings(Configurable):
     generation: int | None = setting(low=0)
     top: int | None = setting(low=1)
     member: int | None = setting(low=0)
+    opponent: str | None
     seed: int | None = setting(low=0, high=2**32 - 1)
     frames: int | None = setting(low=2, high=_MOST_FRAMES)
 
@@ -89,6 +92,9 @@ def _export(arguments: Arguments) -> int:
                 )
                 exports[path] = _changed(policy, chosen, composer) if chosen else policy
                 source_names[path] = source.resolve().name
+    if out.suffix.lower() in PLAYED:
+        opponents = names_in(asked.opponent)
+        exports = {path: against(one, opponents, composer.code) for path, one in exports.items()}
     for path, policy in exports.items():
         require_exportable(policy, path)
     seed = first_test_seed() if asked.seed is None else asked.seed

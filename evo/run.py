@@ -26,6 +26,7 @@ from evo.config.arguments import Arguments
 from evo.config.compose import Composer
 from evo.config.criteria import as_list
 from evo.config.operators import named_operators
+from evo.config.opponents import SELF
 from evo.config.parts import code_words
 from evo.config.schema import Config
 from evo.config.tree import headline, to_yaml
@@ -70,7 +71,7 @@ def _run(arguments: Arguments) -> int:
         return 0
 
     path = folder_for(plan)
-    size = f"{counted(config.run.pop, 'genome')} of {counted(config.player.genes, 'gene')}"
+    size = f"{counted(config.run.pop, 'genome')} of {counted(config.player.evolved_genes, 'gene')}"
     if config.run.islands > 1:
         size = f"{config.run.islands} islands, each with {size}"
     say(
@@ -151,9 +152,12 @@ def _print_summary(run: SavedRun, config: Config) -> None:
         say(f"Test score {score} over {episodes}{used}{rules}")
     else:
         say("Not tested. The champion was chosen on validation, so that score flatters it")
+    names = ["its hall" if name == SELF else name for name in config.lineup.val]
+    panel = f" against {', '.join(names)}" if names else ""
     say(
         f"Champion from generation {champion['generation']}: {number(champion['val_score'])} on "
-        f"validation; that generation's best in training had {number(champion['train_score'])}"
+        f"validation{panel}; that generation's best in training had "
+        f"{number(champion['train_score'])}"
     )
     nodes = f" on {summary['nodes']} nodes" if summary.get("nodes", 1) > 1 else ""
     say(
@@ -165,7 +169,7 @@ def _print_summary(run: SavedRun, config: Config) -> None:
         say(f"Local threads played {summary['played']['local']:.0%} of it, while Ray started")
     if policy.tuned:
         say("Tuned: " + " ".join(f"agent.{name}={value}" for name, value in policy.tuned.items()))
-    for caveat in config.player.caveats:
+    for caveat in (config.testing or config.player).caveats:
         say(caveat)
     if front := run.front:
         members = counted(len(front.means), "member")
@@ -191,6 +195,8 @@ def _next_commands(run: SavedRun, config: Config) -> list[str]:
     if is_watchable(player.game):
         commands.append(command.command_line("watch", *words))
     commands.append(command.command_line("plot", *words))
+    if config.lineup.train:
+        commands.append(command.command_line("tournament", *words))
     out = command.path_setting("out", path / export_name)
     commands.append(command.command_line("export", *words, out))
     longer = [f"generations={2 * summary['totals']['generations']}"]

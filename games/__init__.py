@@ -5,8 +5,10 @@ from games.contract import Agent, Game, Observer, new_record
 from games.drawing import Box, Disc, Frame, Line, Polygon, Text
 from games.errors import ConformanceError, InputError
 from games.kernel import kernel
+from games.look_ahead import PositionObserver
 from games.rng import random_below
 from games.settings import setting
+from games.two_players import TwoPlayerGame
 
 __all__ = [
     "Agent",
@@ -19,7 +21,9 @@ __all__ = [
     "Line",
     "Observer",
     "Polygon",
+    "PositionObserver",
     "Text",
+    "TwoPlayerGame",
     "check_game",
     "kernel",
     "new_record",

@@ -6,6 +6,7 @@ It cannot tell whether the rules are the intended ones: test those against a sec
 import pickle
 import random
 from collections.abc import Iterator
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -18,6 +19,7 @@ from games.errors import ConformanceError
 from games.kernel import bounds_checked
 from games.moves import legal_moves, move_finder, takes_out
 from games.registry import agents_of
+from games.two_players import DRAWN, LOST, WON, TwoPlayerGame
 
 _POSITIONS = 40
 _MOST_STEPS = 100_000
@@ -142,8 +144,23 @@ def _check_episode(game: Game, tables: Record, used: Record, seed: int) -> None:
         ):
             twin_alive = game.step(twin, tables, action)
             require(_outcome(game, tables, twin, twin_alive) == outcome, game, problem)
+    if isinstance(game, TwoPlayerGame):
+        _check_sides(game, tables, state, steps)
     counted = outcome.measures[game.stats.index("steps")]
     require(counted == steps, game, f"the stat `steps` is {counted:g} after {steps} steps")
+
+
+def _check_sides(game: TwoPlayerGame, tables: Record, state: Record, steps: int) -> None:
+    """Check what both sides are told of a game that is over."""
+    both = np.full((2, game.measures), np.nan)
+    for side, out in enumerate(both):
+        game.measure_side(state, tables, side, out)
+    require(np.isfinite(both).all(), game, "`measure_side` left a stat unset or not finite")
+    scores = both[:, game.stats.index("score")].tolist()
+    problem = f"the sides' scores are {scores}, and must be 1 and 0, or 0.5 each"
+    require(sorted(scores) in ([LOST, WON], [DRAWN, DRAWN]), game, problem)
+    counts = both[:, game.stats.index("steps")]
+    require((counts == steps).all(), game, "the stat `steps` must count the moves of both sides")
 
 
 class _Outcome(NamedTuple):
@@ -151,13 +168,19 @@ class _Outcome(NamedTuple):
 
     legal: list[int]
     measures: list[float]
+    mover: int | None
 
 
 def _outcome(game: Game, tables: Record, state: Record, alive: bool) -> _Outcome:
     out = np.full(game.measures, np.nan)
     game.measure(state, tables, out)
     require(np.isfinite(out).all(), game, "`measure` left a stat unset or not finite")
-    return _Outcome(_legal_actions(game, state, tables) if alive else [], out.tolist())
+    mover = game.mover(state, tables) if isinstance(game, TwoPlayerGame) else None
+    is_side = not isinstance(game, TwoPlayerGame) or (
+        isinstance(mover, Integral) and mover in (0, 1)
+    )
+    require(is_side, game, f"`mover` gave {mover!r}, and must give 0 or 1")
+    return _Outcome(_legal_actions(game, state, tables) if alive else [], out.tolist(), mover)
 
 
 def _random_action(game: Game, state: Record, tables: Record, chooser: random.Random) -> Any:

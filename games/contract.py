@@ -290,7 +290,9 @@ class Observer(Part):
     writes a row for each action, and the net has one output. Neither may read the generator.
 
     An observer whose row is a picture may have an attribute `shape`: (channels, height, width). Its
-    features then go by channel, row and column, and `net=conv` can use it.
+    features then go by channel, row and column, and `net=conv` can use it. If they are small whole
+    numbers, `levels` says how many from 0, and `net=tuples` can use it too. For that, `symmetry`
+    may be "square" or "mirror", if turning or only mirroring the picture keeps its worth.
 
     Args:
         game: The game that it watches. Each setting that a subclass declares is a further keyword.
@@ -311,8 +313,8 @@ class Observer(Part):
     observe: ClassVar[Callable[..., None]]
     allowed: ClassVar[Callable[..., Any] | None] = None
     act: ClassVar[Callable[..., Any] | None] = None
-    """`act(forward, observation, mask, past)` gives the action for an observation from outside this
-    project. `past` is a list that it may keep frames in, and is empty when an episode begins."""
+    """`act(forward, observation)` gives the action for an observation from outside this project.
+    Ours also take a mask, and a list to keep frames in, which is empty when an episode begins."""
 
     @property
     def features(self) -> tuple[str, ...]:

@@ -9,12 +9,15 @@ from games.contract import KERNEL_MASK_BITS, Agent, Game, Observer
 from games.errors import ConformanceError
 from games.kernel import Kernel
 from games.moves import takes_out
+from games.two_players import TwoPlayerGame
 
 _ARGUMENTS = {
     "reset": "state, tables, seed",
     "step": "state, tables, action",
     "legal": "state, tables",
     "measure": "state, tables, out",
+    "mover": "state, tables",
+    "measure_side": "state, tables, side, out",
     "draw": "state, tables",
     "click_area": "state, tables, action",
     "observe": "state, tables, memory, rows",
@@ -76,6 +79,10 @@ def _check_observer(observer: Observer) -> None:
 def _check_game(game: Game) -> None:
     _check_names(game, "actions")
     _check_names(game, "stats")
+    if isinstance(game, TwoPlayerGame):
+        _check_functions(game, ["mover", "measure_side"])
+        require(not game.continuous, game, "a game of two players cannot be `continuous`")
+        require(len(game.side_names) == 2, game, "`side_names` must hold two names")
     _check_functions(game, ["reset", "step", "legal", "measure"])
     if game.draw is not None:
         _check_functions(game, ["draw"])

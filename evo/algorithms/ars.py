@@ -57,6 +57,7 @@ class ARS(DistributionAlgorithm):
 
     def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
         pairs = self.pop // 2
+        # Fitness is scaled only so that no square overflows. That cancels in the step.
         both_ways = fitness[: 2 * pairs].reshape(2, pairs) / (np.abs(fitness).max() or 1)
         top = best_first(both_ways.max(axis=0), rng)[: self.top or max(pairs // 2, 1)]
         deviation = both_ways[:, top].std()
@@ -64,5 +65,5 @@ class ARS(DistributionAlgorithm):
             return
         weights = np.zeros(pairs)
         weights[top] = (both_ways[0, top] - both_ways[1, top]) / (len(top) * deviation)
-        step = weighted_directions(self.sample(self.asking_rng()), weights)
+        step = weighted_directions(self, genomes, self.sigma, weights)
         self.state["mean"] = self.state["mean"] + self.learning_rate * step

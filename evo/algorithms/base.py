@@ -192,12 +192,15 @@ class Algorithm(Part):
         """Return what `propose` would, as samples. Its `update` must then not read the genomes."""
         raise NotImplementedError
 
+    @classmethod
+    def is_unaltered(cls) -> bool:
+        """Return whether no subclass of a user's can have changed the genomes, or look at them."""
+        return all(map(is_own, (cls.ask, cls.propose, cls.tell, cls.update)))
+
     def ask_compactly(self) -> Genomes:
         """As `ask`, but return samples if it has those, and the genomes would take much room."""
-        # A user's subclass may have changed the genomes, or may look at them.
-        is_ours = is_own(type(self).propose) and is_own(type(self).update)
         is_large = self.pop * self.genes > _MOST_GENES_SENT
-        if not (is_large and is_ours and self.sends_seeds(self.settings)):
+        if not (is_large and self.is_unaltered() and self.sends_seeds(self.settings)):
             return self.ask()
         if self._asked is None:
             self._asked = self.sample(self.asking_rng())

@@ -48,7 +48,7 @@ class EvolutionStrategy(DistributionAlgorithm):
 
     @classmethod
     def sends_seeds(cls, settings: Mapping[str, Any]) -> bool:
-        return bool(settings["noise"] == "table")
+        return str(settings["noise"]) == "table"
 
     def sample(self, rng: Generator) -> Samples:
         return mirrored_samples(self, self.sigma, rng)
@@ -63,7 +63,7 @@ class EvolutionStrategy(DistributionAlgorithm):
 
         In an odd population, the last genome is the mean itself.
         """
-        if self.noise == "table":
+        if self.sends_seeds(self.settings):
             return self.sample(rng)[:]
         steps = gaussian(rng, self.sigma, self.pop // 2, self.genes)
         no_step = np.zeros((self.pop % 2, self.genes), np.float32)
@@ -75,9 +75,10 @@ class EvolutionStrategy(DistributionAlgorithm):
         pairs = self.pop // 2
         scaled_ranks = ranks(fitness[: 2 * pairs]) / (2 * pairs)
         plus_ranks, minus_ranks = np.split(scaled_ranks, 2)
-        if self.noise == "table":
-            samples = self.sample(self.asking_rng())
-            gradient = weighted_directions(samples, plus_ranks - minus_ranks) / pairs
+        if self.sends_seeds(self.settings):
+            gradient = (
+                weighted_directions(self, genomes, self.sigma, plus_ranks - minus_ranks) / pairs
+            )
         else:
             steps = (genomes[:pairs] - genomes[pairs : 2 * pairs]) / (2 * self.sigma)
             gradient = (plus_ranks - minus_ranks) @ steps / pairs

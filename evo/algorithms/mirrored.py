@@ -23,12 +23,19 @@ def mirrored_samples(algorithm: DistributionAlgorithm, sigma: float, rng: Genera
     )
 
 
-def weighted_directions(samples: Samples, weights: Array) -> Array:
+def weighted_directions(
+    algorithm: DistributionAlgorithm, genomes: Array, sigma: float, weights: Array
+) -> Array:
     """Return the sum (genes,) of the pairs' directions, each times its weight (pairs,).
 
     They are added one by one, which takes no memory, and rounds the same with any threads.
     """
-    total = np.zeros(len(samples.mean), np.float32)
+    if not algorithm.is_unaltered():  # A subclass may have proposed other genomes.
+        plus, minus = np.split(genomes[: 2 * len(weights)], 2)
+        total: Array = weights @ (plus - minus) / (2 * sigma)
+        return total
+    samples = algorithm.sample(algorithm.asking_rng())
+    total = np.zeros(algorithm.genes, np.float32)
     for pair in np.flatnonzero(weights).tolist():
         total += np.float32(weights[pair]) * samples.direction(pair)
     return total.astype(np.float64)

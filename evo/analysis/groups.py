@@ -159,6 +159,10 @@ def differing(settings: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
             if not is_of_another_part and _varies(key, entry, settings):
                 difference[key.removesuffix(".name")] = _shown(key, entry.get(key), settings)
         differences.append(difference)
+    for difference in differences:
+        if "observer.scale" in difference:  # What it has measured follows from it.
+            difference.pop("observer.mean", None)
+            difference.pop("observer.std", None)
     return differences
 
 

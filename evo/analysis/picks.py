@@ -53,11 +53,22 @@ def _elite(folder: RunFolder, member: int, code: AllowedCode) -> Policy:
     elites = algorithm.elites()
     _require_member(member, len(elites.genomes), folder.archive_table)
     train = {"fitness": float(elites.fitness[member]), "trials": int(elites.trials[member])}
-    notes = {"member": member, "train": train, "test": {"game": champion.test_rules}}
+    notes = {"member": member, "train": train, **_of_its_run(champion)}
     genome = elites.genomes[[member]]
     if len(champion.player.first_scale()):
         genome = load_checkpoint(folder.checkpoint).populations[0].completed(genome)
     return dataclasses.replace(champion, genome=genome[0], notes=notes)
+
+
+def _of_its_run(champion: Policy) -> dict[str, Any]:
+    """Return those of a champion's notes that hold for every genome of its run."""
+    test = {
+        key: one
+        for key, one in champion.notes.get("test", {}).items()
+        if key in ("game", "opponents")
+    }
+    met = {"met": champion.notes["met"]} if "met" in champion.notes else {}
+    return {"test": {"game": {}} | test, **met}
 
 
 def _require_member(member: int, count: int, table: Path) -> None:
@@ -100,7 +111,7 @@ def fittest(run: Path, count: int, code: AllowedCode) -> list[Policy]:
         notes = {
             "generation": last.generations - 1,
             "train": train,
-            "test": {"game": champion.test_rules},
+            **_of_its_run(champion),
         }
         policies.append(dataclasses.replace(champion, genome=last.genomes[index], notes=notes))
     return policies

@@ -24,6 +24,7 @@ from evo.exports.replay_page import player_script, replay_element
 from evo.plugins.allowed import AllowedCode
 from evo.plugins.named import NeedsCodeError
 from evo.rollout.seeds import first_test_seed
+from evo.store.opponents import against
 from evo.store.policy import Policy, load_policy
 from evo.store.saved_run import SavedRun
 from games.errors import InputError
@@ -46,7 +47,8 @@ _NEEDS_CODE = (
     "as you did for the run, as in game=FILE.py:CLASS."
 )
 _MOST_REPLAYS = 12
-_GIF_FRAMES, _GIF_WIDTH = 150, 340
+_GIF_FRAMES, _GIF_WIDTH = 100, 340
+_MOST_FILMS = 3  # An environment may take a quarter of a second to render one frame.
 _REPLAY_FRAMES = 4000
 _MOST_RUNS_UNFOLDED = 10
 
@@ -160,10 +162,12 @@ def _playable_champions(
 
 
 def _replays(champions: list[_Champion], excuses: list[str], groups: int) -> str:
-    figures = []
+    figures: list[str] = []
     for label, run, policy in champions:
+        if len(figures) == _MOST_FILMS and renders_itself(policy.player.game):
+            break
         try:
-            element, stats = _replay(policy.under_test_rules())
+            element, stats = _replay(against(policy, (), policy.player.code).under_test_rules())
         except InputError as reason:
             excuses = [*excuses, str(reason)]
             continue
@@ -175,7 +179,11 @@ def _replays(champions: list[_Champion], excuses: list[str], groups: int) -> str
     missing = "".join(f'<p class="notes">{escape(one)}</p>' for one in dict.fromkeys(excuses))
     if not figures:
         return missing
-    which = "each group" if groups <= _MOST_REPLAYS else f"the table's first {_MOST_REPLAYS} groups"
+    which = (
+        "each group"
+        if groups == len(figures) or excuses
+        else f"the table's first {len(figures)} groups"
+    )
     note = f"The best run of {which} on validation plays the first test episode."
     note += " Long games skip some steps."
     return f'<div class="replays">{"".join(figures)}</div><p class="notes">{note}</p>{missing}'

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evo.api.keys import plan_from_python
+from evo.config.opponents import SELF
 from evo.config.players import PLAYER_SECTIONS
 from evo.config.tree import flatten, nest
 from evo.plugins.saved import as_saved
 from evo.rollout.arena import Arena
-from evo.rollout.seeds import training_seeds
 from evo.store.policy import Policy
 from evo.training.validation import scored
 from games.contract import Array
@@ -31,6 +31,7 @@ _KEYS = (
         "experiment",
         "init",
         "member",
+        "opponent",
     ),
 )
 
@@ -58,7 +59,8 @@ class Problem:
 
     Args:
         **keys: The keys of `train` that say what plays and how it is scored: `game`, `observer`,
-            `agent`, `net`, `init`, `member`, `experiment`, `episodes`, `fitness`, `aggregate` and
+            `agent`, `net`, `init`, `member`, `opponent`,
+            `experiment`, `episodes`, `fitness`, `aggregate` and
             `seed`. Also `backend`, which is "local" by default, and `workers`.
 
     Raises:
@@ -71,6 +73,13 @@ class Problem:
                 raise InputError(f"A Problem does not take {key}. {suggest(key, _KEYS)}")
         # No algorithm will run, so whatever an experiment says of one must not be refused.
         self._plan = plan_from_python(keys | {"pop": 2, "islands": 1})
+        if len(self._plan.config.player.first_scale()):
+            raise InputError(
+                "observer.scale=running changes between the generations of a run, and a Problem "
+                "has none. Use observer.scale=true."
+            )
+        if SELF in self._plan.config.lineup.train:
+            raise InputError("A Problem keeps no hall for self-play. Give it a fixed opponent.")
         self._arena: Arena | None = None
         self._stack = ExitStack()
         weakref.finalize(self, self._stack.close)
@@ -106,7 +115,7 @@ class Problem:
         """
         config = self._plan.config
         rows = self._checked(genomes, dimensions=2)
-        seeds = training_seeds(config.run.seed, _Draw(seed=seed).seed, config.run.episodes)
+        seeds = config.training_seeds(_Draw(seed=seed).seed, config.run.episodes)
         if not len(rows):
             no_stats = {name: np.zeros((0, len(seeds))) for name in config.player.game.stats}
             return Scores(np.zeros(0), no_stats)

@@ -33,7 +33,18 @@ if TYPE_CHECKING:
     from evo.config.group_files import GroupFile, GroupFiles
 
 LIMITS = ("generations", "minutes", "steps")
-_MAY_BE_NULL = (*LIMITS, "out", "resume", "init", "member", "stop", "solve", "teacher", "data")
+_MAY_BE_NULL = (
+    *LIMITS,
+    "out",
+    "resume",
+    "init",
+    "member",
+    "opponent",
+    "stop",
+    "solve",
+    "teacher",
+    "data",
+)
 _GROUPS = {
     "config": ("game", "algo", "net", "backend"),
     "eval": ("game", "backend"),
@@ -185,6 +196,9 @@ def _from_files(files: list["GroupFile"], user: Tree, experiment: _Experiment | 
             file if files_name_own_net and not file.is_built_in else _without_net(file)
             for file in files
         ]
+    net = NETS.get(user.get("net", {}).get("name") or _merged(files)["net"].get("name"))
+    if net and net.asks_observer:  # A game's sizes are meant for its usual observer.
+        files = [_without_net(file) if file.group == "game" else file for file in files]
     tree = _merged(files)
     tree.pop("hydra", None)
     if experiment is None:

@@ -36,6 +36,8 @@ def named_operators(tree: Tree) -> dict[str, str]:
 
 def key_of_source(name: str) -> str:
     """Return the dotted key that an entry of a config's `sources` is the hash for."""
+    if name.endswith("_opponent"):
+        return name.replace("_", ".")
     return f"algo.{name}" if name in OPERATORS else name
 
 

@@ -1,5 +1,6 @@
 """Builds a player from the sections of a config. `Player.sections` goes the other way."""
 
+import dataclasses
 import math
 from collections.abc import Mapping
 from numbers import Integral
@@ -10,7 +11,7 @@ import numpy as np
 from evo.config.parts import build, build_game, choose
 from evo.config.tree import Tree, merge
 from evo.nets import NETS
-from evo.nets.conv.net import Convolutional
+from evo.nets.base import Net
 from evo.plugins.allowed import AllowedCode
 from evo.plugins.named import FROM, NAMING_KEYS, needs_code
 from evo.policies.base import Player
@@ -18,10 +19,22 @@ from evo.policies.kinds import agent_player, net_player
 from evo.policies.with_net import NET_AGENT
 from games.contract import Game, Observer
 from games.errors import InputError, suggest
+from games.look_ahead import LookAhead
 from games.registry import agents_of, observers_of
 from games.settings import UnknownSettingError
 
 PLAYER_SECTIONS = ("game", "observer", "agent", "net")
+_NEEDS = {
+    "shape": (
+        "a picture",
+        "An observer declares one as `shape`, and an environment as a Box of 2 or 3 axes.",
+    ),
+    "levels": (
+        "a grid of small whole numbers",
+        "An observer declares one by `shape` and `levels`.",
+    ),
+}
+"""For each attribute that a net may need of an observer: its meaning, and how it is given."""
 
 
 def build_player(tree: Tree, code: AllowedCode) -> Player:
@@ -48,18 +61,19 @@ def _build_net_player(game: Game, tree: Tree, code: AllowedCode) -> Player:
         )
     observers = observers_of(game)
     net_kind, _ = choose("net", tree, NETS, code)
-    takes_shape = issubclass(net_kind, Convolutional)
-    if takes_shape:  # Those that declare a shape come first, and so are the default.
-        observers = dict(sorted(observers.items(), key=lambda item: not hasattr(item[1], "shape")))
+    # Those that suit the net come first, and so are the default.
+    observers = {kind.name: kind for kind in observers_for(net_kind, game)} | observers
     observer = build("observer", tree, observers, code, game=game)
     ends: dict[str, Any] = {"inputs": len(observer.features), "outputs": len(observer.outputs)}
-    if takes_shape:
-        ends["shape"] = _shape_of(observer, ends["inputs"])
+    ends |= _declared_by(observer, net_kind)
     net = build("net", tree, NETS, code, **ends)
 
     settings = {key: value for key, value in (tree.get("agent") or {}).items() if key != "name"}
     if observer.agent is not None:
-        search = observer.agent(game=game, **observer.agent.check(settings, "agent."))
+        given: dict[str, Any] = (
+            {"observer": observer} if issubclass(observer.agent, LookAhead) else {}
+        )
+        search = observer.agent(game=game, **given, **observer.agent.check(settings, "agent."))
         return net_player(observer, net, search, code)
     if settings:
         keys = [f"agent.{key}" for key in settings]
@@ -69,23 +83,41 @@ def _build_net_player(game: Game, tree: Tree, code: AllowedCode) -> Player:
     return net_player(observer, net, code=code)
 
 
-def _shape_of(observer: Observer, features: int) -> tuple[int, ...]:
-    """Return the picture's shape that an observer declares, or refuse the observer."""
-    shape = getattr(observer, "shape", None)
-    if shape is None:
-        fitting = [kind.name for kind in observer.game.observers if hasattr(kind, "shape")]
-        advice = "An observer declares one as `shape`, and an environment as a Box of 2 or 3 axes."
+def observers_for(net: type[Net], game: Game) -> list[type[Observer]]:
+    """Return those of a game's observers whose class declares what a kind of net needs."""
+    observers = observers_of(game).values()
+    return [
+        kind for kind in observers if all(hasattr(kind, name) for name in net.asks_observer[:1])
+    ]
+
+
+def _declared_by(observer: Observer, net: type[Net]) -> dict[str, Any]:
+    """Return what a kind of net asks of an observer, or refuse the observer."""
+    found: dict[str, Any] = {name: getattr(observer, name, None) for name in net.asks_observer}
+    for name, value in found.items():
+        if name in _NEEDS and value is None:
+            need, declaration = _NEEDS[name]
+            fitting = observers_for(net, observer.game)
+            advice = f"Use observer={fitting[0].name}." if fitting else declaration
+            raise InputError(
+                f"net={net.name} needs {need}, and observer={observer.name} has none. {advice}"
+            )
+    if "shape" in found:
+        shape, features = found["shape"], len(observer.features)
+        is_whole = np.shape(shape) == (3,) and all(isinstance(n, Integral) for n in shape)
+        if not is_whole or min(shape) < 1 or math.prod(shape) != features:
+            raise InputError(
+                f"observer={observer.name} has shape={shape}, which must be (channels, height, "
+                f"width) of its {features:,} features."
+            )
+        found["shape"] = tuple(map(int, shape))
+    if "levels" in found and not (type(found["levels"]) is int and found["levels"] > 1):
+        raise InputError(f"The `levels` of observer={observer.name} must be a whole number from 2.")
+    if found.get("symmetry") not in (None, "square", "mirror"):
         raise InputError(
-            f"net=conv needs a picture, and observer={observer.name} has none. "
-            + (f"Use observer={fitting[0]}." if fitting else advice)
+            f'The `symmetry` of observer={observer.name} must be "square" or "mirror".'
         )
-    is_whole = np.shape(shape) == (3,) and all(isinstance(n, Integral) for n in shape)
-    if not is_whole or min(shape) < 1 or math.prod(shape) != features:
-        raise InputError(
-            f"observer={observer.name} has shape={shape}, which must be (channels, height, width) "
-            f"of its {features:,} features."
-        )
-    return tuple(map(int, shape))
+    return found
 
 
 def refuse_unused(given: Tree, player: Player) -> None:
@@ -110,7 +142,10 @@ def with_rules(player: Player, rules: Mapping[str, Any], prefix: str) -> Player:
     settings = player.game.check(merge(player.game.settings, respelled), prefix)
     changed = build_player(tree | {"game": tree["game"] | settings}, player.code)
     require_same_genome(player, changed, f"{prefix}{', '.join(rules)}")
-    return changed
+    opponents = (
+        one._replace(player=with_rules(one.player, rules, prefix)) for one in player.opponents
+    )
+    return dataclasses.replace(changed, opponents=tuple(opponents))
 
 
 def require_same_genome(saved: Player, wanted: Player, cause: str) -> None:

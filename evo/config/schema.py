@@ -15,6 +15,7 @@ from evo.config.columns import RowReader, stats_and_traits
 from evo.config.criteria import Criteria, read_behaviours, read_objectives
 from evo.config.memory import require_memory
 from evo.config.objective import Objective, read_objective
+from evo.config.opponents import SELF, HallSettings, Lineup, read_lineup
 from evo.config.players import PLAYER_SECTIONS, build_player, with_rules
 from evo.config.row_formula import RowFormula
 from evo.config.schedule import Schedule, Target, number_targets, part_of, read_schedule
@@ -23,7 +24,7 @@ from evo.plugins.allowed import AllowedCode
 from evo.plugins.named import NamedFunction
 from evo.plugins.saved import as_saved
 from evo.policies.base import Player
-from evo.rollout.seeds import MAX_EPISODES
+from evo.rollout.seeds import MAX_EPISODES, training_pairs, training_seeds
 from games.contract import Array, FitnessFunction, Trial
 from games.errors import InputError, look_up, require_extra, shortened, suggest
 from games.settings import Configurable, UnknownSettingError, setting
@@ -84,8 +85,17 @@ class Test(Configurable):
 
 
 _UNSAVED = ("out", "resume")
-_OWN_SECTIONS = ("front", "migrate", "val", "test", "algo", "backend", "schedule")
-_OTHER_KEYS = ("fitness", "objectives", "select", "stop", *_OWN_SECTIONS, "experiment", "sources")
+_OWN_SECTIONS = ("front", "hall", "migrate", "val", "test", "algo", "backend", "schedule")
+_OTHER_KEYS = (
+    "fitness",
+    "objectives",
+    "opponent",
+    "select",
+    "stop",
+    *_OWN_SECTIONS,
+    "experiment",
+    "sources",
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -110,6 +120,14 @@ class Config:
     backend: BackendSettings
     sources: dict[str, str]
     """For each key that names a user's code or file, the hash of its content."""
+    lineup: Lineup
+    hall: HallSettings
+    validating: Player | None = None
+    """In a game of two players, the player against the opponents of validation."""
+    testing: Player | None = None
+    """Likewise for the test."""
+    met: Tree = dataclasses.field(default_factory=dict)
+    """What its genomes' files say of the opponents in training and validation."""
     stop: RowFormula | None = None
     schedule: Schedule = dataclasses.field(default_factory=Schedule)
 
@@ -132,10 +150,15 @@ class Config:
         """Whether what comes after a generation depends on its row of the history."""
         return bool(self.stop or self.trials or self.schedule.columns)
 
+    def training_seeds(self, generation: int, count: int) -> Array:
+        """Return the seeds that every genome of a generation plays."""
+        draw = training_pairs if self.lineup.train else training_seeds
+        return draw(self.run.seed, generation, count)
+
     @property
     def sends_seeds(self) -> bool:
         """Whether a large generation is never held as genomes."""
-        return self.algorithm.sends_seeds(self.algorithm_settings)
+        return self.algorithm.is_unaltered() and self.algorithm.sends_seeds(self.algorithm_settings)
 
     def new_algorithm(self, start: Array | None = None, island: int = 0) -> Algorithm:
         """Return an island's algorithm before its first generation, to search around `start`.
@@ -202,6 +225,12 @@ class Config:
         tree["migrate"] = self.migrate.settings
         tree["val"] = self.val.settings
         tree["test"] = self.test.settings | {"game": as_saved(self.test_rules)}
+        if self.lineup.train:
+            tree["opponent"], tree["val"]["opponent"], tree["test"]["opponent"] = map(
+                list, self.lineup
+            )
+        if self.lineup.has_hall:
+            tree["hall"] = self.hall.settings
         tree["backend"] = {"name": self.backend.name}
         tree["sources"] = self.sources
         return tree
@@ -229,7 +258,10 @@ def check_config(tree: Tree, code: AllowedCode) -> Config:
     objectives = read_objectives(tree["objectives"], player, algorithm)
     test = section(tree, "test")
     rules = section(test, "game", "test.")
-    test.pop("game", None)
+    val = section(tree, "val")
+    lineup = read_lineup(tree, player.game)
+    for settings, key in ((test, "game"), (test, "opponent"), (val, "opponent")):
+        settings.pop(key, None)
     tested_game = with_rules(player, rules, "test.game.").game
     functions: dict[str, Any] = {"fitness": fitness, "objectives": objectives, "select": select}
     functions |= {
@@ -247,8 +279,10 @@ def check_config(tree: Tree, code: AllowedCode) -> Config:
         behaviours=read_behaviours(algorithm.behaviours_of(algorithm_settings), player),
         front=FrontSettings(**FrontSettings.check(section(tree, "front"), "front.")),
         migrate=Migration(**Migration.check(section(tree, "migrate"), "migrate.")),
-        val=Validation(**Validation.check(section(tree, "val"), "val.")),
+        val=Validation(**Validation.check(val, "val.")),
         test=Test(**Test.check(test, "test.")),
+        lineup=lineup,
+        hall=HallSettings(**HallSettings.check(section(tree, "hall"), "hall.")),
         test_rules={key: tested_game.settings[key] for key in tested_game.respelled(rules)},
         backend=parts.build("backend", tree, BACKENDS, code),
         sources={name: one.source_hash for name, one in functions.items() if one.source_hash},
@@ -256,6 +290,7 @@ def check_config(tree: Tree, code: AllowedCode) -> Config:
     _check_algorithm(config)
     _check_islands(config)
     _check_front(config)
+    _check_lineup(config)
     for trial in config.trials:
         with_rules(player, trial.rules, "game.")
     require_memory(run.pop, run.islands, run.episodes, player, config.sends_seeds)
@@ -362,6 +397,23 @@ def _check_front(config: Config) -> None:
             f"solve={config.run.solve} ends a run on one genome, and objectives ask for a front. "
             "Leave out one of them."
         )
+
+
+def _check_lineup(config: Config) -> None:
+    lineup = config.lineup
+    counts = {"episodes": config.run.episodes, "val.episodes": config.val.episodes}
+    for key, count in (
+        (counts | {"test.episodes": config.test.episodes}).items() if lineup.train else ()
+    ):
+        if count % 2:
+            raise InputError(f"{key}={count} must be even, so that both sides are played.")
+    if lineup.has_hall and config.run.islands > 1:
+        raise InputError(
+            f"islands={config.run.islands} does not fit self-play: each island would have its own "
+            "opponents, so a migrant's fitness would mean nothing. Name a fixed opponent."
+        )
+    if SELF in lineup.val and config.objectives:
+        raise InputError("A front is chosen against a fixed panel. Give val.opponent.")
 
 
 def refuse_unknown(tree: Tree, known: Iterable[str]) -> None:

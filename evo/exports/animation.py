@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 _SHORTEST_FRAME_MS = 40
 _LAST_FRAME_MS = 2500
+_GIF_TICK_MS = 10
 _PALETTE_SAMPLES = 12
 _VIDEO_WIDTH = 720
 
@@ -70,7 +72,11 @@ def animate(
 
     frames, frame_ms = _frames(take, most_frames, width)
     first, *rest = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in frames)
-    durations = [frame_ms for _ in rest] + [_LAST_FRAME_MS]
+    # A GIF counts in hundredths of a second. Rounding each frame's end keeps the time true.
+    ends = [
+        _GIF_TICK_MS * round(number * frame_ms / _GIF_TICK_MS) for number in range(len(rest) + 1)
+    ]
+    durations = [end - start for start, end in itertools.pairwise(ends)] + [_LAST_FRAME_MS]
     file = io.BytesIO()
     first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
     return file.getvalue(), take.stats

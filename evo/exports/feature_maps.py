@@ -5,15 +5,13 @@ import io
 import math
 from collections.abc import Iterator
 
-import numpy as np
-
 from evo.rollout.episode import Episode
 from evo.store.policy import Policy
 from games.contract import Array
 
 _MOST_MAPS = 32
 _ACROSS = 8
-_MAP_INCHES, _TITLE_INCHES = 1.3, 0.35
+_MAP_INCHES, _TITLE_INCHES = 1.4, 0.5
 
 
 def has_feature_maps(policy: Policy) -> bool:
@@ -29,7 +27,7 @@ def draw_feature_maps(policy: Policy, seed: int) -> tuple[bytes, str]:
     steps = sum(1 for _ in _positions(policy, seed))
     inputs = next(one for step, one in enumerate(_positions(policy, seed)) if step == steps // 2)
     graph = policy.player.sight().net.graph_of(policy.genome)
-    values = graph.compute(inputs)
+    values, names = graph.compute(inputs), policy.player.sight().observer.features
     layers = [values[node].reshape(shape) for node, shape in graph.feature_maps().items()]
 
     across = min(max(map(len, layers)), _ACROSS)
@@ -38,14 +36,19 @@ def draw_feature_maps(policy: Policy, seed: int) -> tuple[bytes, str]:
     figure = Figure(figsize=(_MAP_INCHES * max(across, 4), sum(heights)), layout="constrained")
     parts = figure.subfigures(len(layers), height_ratios=heights, squeeze=False).flat
     for number, (part, maps, count) in enumerate(zip(parts, layers, rows, strict=True)):
-        reach = np.abs(maps).max() or 1
         name = f"convolution {number}" if number else "inputs"
         size = "×".join(map(str, maps.shape))
-        part.suptitle(f"{name}, {size}: blue is −{reach:.3g}, and red {reach:.3g}", fontsize=9)
+        part.suptitle(
+            f"{name}, {size}" + (f": the first {_MOST_MAPS}" if len(maps) > _MOST_MAPS else ""),
+            fontsize=9,
+        )
         for place, axes in enumerate(part.subplots(count, across, squeeze=False).flat):
             axes.set(xticks=[], yticks=[], visible=place < len(maps))
             if place < len(maps):
-                axes.imshow(maps[place], cmap="RdBu_r", vmin=-reach, vmax=reach)
+                low, high = maps[place].min(), maps[place].max()
+                axes.imshow(maps[place], cmap="viridis")
+                label = "" if number else f"{names[place * maps[0].size].partition(' in row')[0]}\n"
+                axes.set_xlabel(f"{label}{low:.2g} to {high:.2g}", fontsize=7, parse_math=False)
     file = io.BytesIO()
     figure.savefig(file, format="png", dpi=130)
     return file.getvalue(), f"feature maps at step {steps // 2:,} of episode {seed}"

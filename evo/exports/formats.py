@@ -25,6 +25,8 @@ SUFFIXES = (
     *(".gif", ".mp4", ".html", ".png", ".svg"),
 )
 _FRAMES = {".gif": 1500, ".mp4": 20_000, ".html": 20_000}
+PLAYED = tuple(_FRAMES)
+"""The suffixes of the files that show an episode."""
 
 
 def require_exportable(policy: Policy, path: Path) -> None:

@@ -86,6 +86,12 @@ def _operations(graph: Graph) -> tuple[list[Any], dict[str, Array]]:
                 make_node("Conv", convolved, [f"{name}_maps"], strides=[window.stride] * 2)
             )
             nodes.append(make_node("Flatten", [f"{name}_maps"], [name]))
+        elif node.operation == "lookup":
+            constants.update(
+                zip(("table", "strides", "starts", "highest_level"), node.parameters, strict=True)
+            )
+            constants.update(zero=np.array(0, np.float32), lookup_axis=np.array([1], np.int64))
+            nodes += _lookup(sources[0], name)
         elif node.operation == "standardise":
             constants["mean"], constants["factor"] = node.parameters
             nodes.append(make_node("Sub", [sources[0], "mean"], [f"{name}_shifted"]))
@@ -101,3 +107,19 @@ def _operations(graph: Graph) -> tuple[list[Any], dict[str, Array]]:
     if graph.next_memory:
         nodes.append(make_node("Identity", [names[graph.next_memory]], ["next_memory"]))
     return nodes, constants
+
+
+def _lookup(source: str, name: str) -> list[Any]:
+    """Return the ONNX nodes of an n-tuple net."""
+    from onnx import TensorProto
+    from onnx.helper import make_node
+
+    return [
+        make_node("Clip", [source, "zero", "highest_level"], ["clipped"]),
+        make_node("Floor", ["clipped"], ["digits"]),
+        make_node("MatMul", ["digits", "strides"], ["offsets"]),
+        make_node("Add", ["offsets", "starts"], ["places"]),
+        make_node("Cast", ["places"], ["entries"], to=TensorProto.INT64),
+        make_node("Gather", ["table", "entries"], ["picked"]),
+        make_node("ReduceSum", ["picked", "lookup_axis"], [name], keepdims=0),
+    ]

@@ -31,6 +31,12 @@ def conv(x, weights, bias, shape, kernel, stride):
     maps = dense(x[..., windows[0, ::stride, ::stride].reshape(-1, len(weights))], weights, bias)
     return maps.swapaxes(-1, -2).reshape(*x.shape[:-1], maps.shape[-2] * len(bias))
 '''
+_LOOKUP = '''
+def lookup(x):
+    """Add up the rows of TABLE that the tuples pick, in the agent's order."""
+    entries = (np.floor(np.clip(x, 0, HIGHEST)) @ STRIDES + STARTS).astype(np.int64)
+    return np.cumsum(TABLE[entries], axis=-2, dtype=np.float32)[..., -1, :]
+'''
 _FORWARD = '''
 def forward(inputs):
     """Return the outputs (..., len(OUTPUTS)) for inputs (..., len(INPUTS))."""
@@ -72,6 +78,7 @@ def to_python(policy: Policy) -> str:
         *activations,
         f"\nMETA = {pprint.pformat(policy.meta, width=92, sort_dicts=False)}\n",
         *scales,
+        *(_LOOKUP + _tables(node) for node in nodes if node.operation == "lookup"),
         f"# Each layer's weights (inputs, outputs) and bias.\nLAYERS = [\n{layers}]\n",
     ]
     return "\n".join(parts)
@@ -103,6 +110,8 @@ def _forward(graph: Graph) -> str:
                 moves = f"{window[:3]}, {window.kernel}, {window.stride}"
                 formula = f"conv({sources[0]}, *LAYERS[{layer}], {moves})"
                 layer += 1
+            case "lookup":
+                formula = f"lookup({sources[0]})"
             case "standardise":
                 formula = f"({sources[0]} - MEAN) * FACTOR"
             case "join":
@@ -128,6 +137,15 @@ def _labels(labels: list[str]) -> str:
 def _scale(node: Node) -> str:
     mean, factor = node.parameters
     return f"MEAN = np.float32({_row(mean)})\nFACTOR = np.float32({_row(factor)})\n"
+
+
+def _tables(node: Node) -> str:
+    table, strides, starts, highest = node.parameters
+    return (
+        f"\n\nHIGHEST = {highest:g}\nSTARTS = np.float32({_row(starts)})\n"
+        f"STRIDES = np.float32({_row(strides.ravel())}).reshape{strides.shape}\n"
+        f"TABLE = np.float32({_row(table.ravel())}).reshape{table.shape}\n"
+    )
 
 
 def _layer(node: Node) -> str:

@@ -7,9 +7,10 @@ from evo.nets.base import Layer, Net
 from evo.nets.conv.net import Convolutional
 from evo.nets.dense.net import FeedForward, Recurrent
 from evo.nets.topology.net import Topology
+from evo.nets.tuples.net import Tuples
 
 NETS: dict[str, type[Net]] = {
-    net.name: net for net in (FeedForward, Recurrent, Convolutional, Topology)
+    net.name: net for net in (FeedForward, Recurrent, Convolutional, Tuples, Topology)
 }
 
 

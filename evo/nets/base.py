@@ -115,6 +115,9 @@ class Net(Part):
     inputs: int = context()
     outputs: int = context()
 
+    asks_observer: ClassVar[tuple[str, ...]] = ()
+    """The attributes of its observer that it takes as arguments. The first must be there."""
+
     load: ClassVar[Any] = _copy_genome
     forward: ClassVar[Any] = _forward_by_graph
 

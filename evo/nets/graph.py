@@ -56,7 +56,7 @@ class Node:
 
     Args:
         operation: "inputs", "memory", "dense", "join", "add", "multiply", an activation, or one
-            that only our own nets use: "conv", "limit" and "standardise".
+            that only our own nets use: "conv", "lookup", "limit" and "standardise".
         width: How many values it has.
         sources: The nodes that it is computed from.
         parameters: For "dense", the weights (source's width, width) and the bias (width,).
@@ -197,6 +197,10 @@ def _compute(node: Node, sources: list[Array]) -> Array:
             weights, bias = node.parameters
             by_place = sources[0][..., node.window.patches()] @ weights + bias
             result = by_place.swapaxes(-1, -2).reshape(*by_place.shape[:-2], node.width)
+        case "lookup":
+            table, strides, starts, highest = node.parameters
+            entries = np.floor(np.clip(sources[0], 0, highest)) @ strides + starts
+            result = table[entries.astype(np.int64)].sum(axis=-2)
         case "standardise":
             mean, factor = node.parameters
             result = (sources[0] - mean) * factor

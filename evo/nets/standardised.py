@@ -57,14 +57,20 @@ class Standardised(Net):
 
     def scale_after(self, scale: Array, steps: float, sums: Array) -> Array:
         """Return a scale with further steps taken in, whose `Gathering.sums` are given."""
-        mean, deviation, (before,) = np.split(scale.astype(float), [self.inputs, 2 * self.inputs])
+        mean, deviation, (before,) = self._parts(scale.astype(float))
         total = before + steps
+        # The sums are of distances from the old mean, to which the earlier steps add 0.
         shift, mean_square = sums.reshape(2, self.inputs) / total
         variance = np.maximum(deviation**2 * before / total + mean_square - shift**2, 0)
         return np.concatenate([mean + shift, np.sqrt(variance), [total]], dtype="f4")
 
+    def _parts(self, scale: Array) -> list[Array]:
+        """Return a scale's means, its deviations, and its number of steps."""
+        return np.split(scale, [self.inputs, 2 * self.inputs])
+
     def graph(self, genome: Array, inputs: Node, memory: Node) -> Node | tuple[Node, Node]:
-        own, mean, deviation, _ = np.split(genome, self.inner.genes + self.inputs * np.arange(3))
+        own, scale = np.split(genome, [self.inner.genes])
+        mean, deviation, _ = self._parts(scale)
         factor = 1 / np.where(deviation > LEAST_DEVIATION, deviation, 1)
         standardised = Node("standardise", self.inputs, (inputs,), (mean, factor))
         return self.inner.graph(own, standardised, memory)

@@ -17,6 +17,7 @@ from games.hashing import is_own
 from games.kernel import Function, is_plain, link
 from games.moves import MoveFinder, move_finder
 from games.settings import Configurable
+from games.two_players import TwoPlayerGame
 
 
 class Head(NamedTuple):
@@ -51,6 +52,28 @@ class Sight(NamedTuple):
     net: Net
 
 
+class Opponent(NamedTuple):
+    """Who plays the other side, in a game of two players."""
+
+    name: str
+    """The words that named it."""
+    identity: str
+    """Words that are the same for two opponents only if they play alike."""
+    player: "Player"
+    genome: Array
+    met: str = "untrained"
+    """Whether the genome that plays it has met it before: a key of _MEETINGS."""
+
+
+_MEETINGS = {
+    "training": ", which training has met",
+    "validation": ", which validation has met, but not training",
+    "never": ", which neither training nor validation has met",
+    "unknown": ", which may have been met before this genome's run",
+    "untrained": "",
+}
+
+
 @dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
 class Player:
     """A game, and the way that a genome plays it."""
@@ -58,6 +81,8 @@ class Player:
     game: Game
     code: AllowedCode = dataclasses.field(default_factory=AllowedCode)
     """The user's code that its parts come from."""
+    opponents: tuple[Opponent, ...] = ()
+    """In a game of two players, those whom it meets in turn. They are not saved with it."""
 
     needs_training: ClassVar[bool] = True
     """Whether it cannot play without a genome from a run."""
@@ -91,7 +116,9 @@ class Player:
 
     def functions(self) -> dict[str, Any]:
         """Return the functions of its parts that an episode calls, by name."""
-        return {name: getattr(self.game, name) for name in ("reset", "step", "legal", "measure")}
+        names = ("reset", "step", "legal", "measure")
+        of_sides = ("mover", "measure_side") if isinstance(self.game, TwoPlayerGame) else ()
+        return {name: getattr(self.game, name) for name in (*names, *of_sides)}
 
     def new_mind(self) -> Mind:
         """Build its mind."""
@@ -111,7 +138,8 @@ class Player:
     @property
     def caveats(self) -> list[str]:
         """What a reader of its score must know."""
-        return [
+        against = [f"Against {one.name}{_MEETINGS[one.met]}." for one in self.opponents]
+        return against + [
             f"{key}={part.name}: {caveat}"
             for key, part in self.parts().items()
             if key in ("observer", "agent") and (caveat := getattr(part, "caveat", ""))
@@ -222,12 +250,13 @@ class Player:
     @property
     def is_compiled(self) -> bool:
         """Whether it plays without the interpreter lock, so that threads can fill the cores."""
-        return not self.plain_parts
+        return not self.plain_parts and all(one.player.is_compiled for one in self.opponents)
 
     @property
     def is_trusted(self) -> bool:
         """Whether it is all our own compiled code, which neither raises nor hangs."""
-        return self.is_compiled and all(is_own(type(part)) for part in self.parts().values())
+        is_ours = all(is_own(type(part)) for part in self.parts().values())
+        return self.is_compiled and is_ours and all(one.player.is_trusted for one in self.opponents)
 
     def linked(self, function: Function) -> Function:
         """Return a function of its mind, compiled if the whole player is.

@@ -38,8 +38,11 @@ class Playing(Protocol):
 class Venue(Protocol):
     """Where a run's episodes are played."""
 
-    def start(self, genomes: Genomes, seeds: Array) -> Playing:
-        """Have each genome (genomes, genes) play each seed, while the caller goes on."""
+    def start(self, genomes: Genomes, seeds: Array, twins: Array | None = None) -> Playing:
+        """Have each genome (genomes, genes) play each seed, while the caller goes on.
+
+        `twins` are as for `Rollout.play`.
+        """
 
     def for_player(self, player: Player) -> "Venue":
         """Return a venue on the same workers for another player."""
@@ -78,11 +81,15 @@ class Arena:
         """Return the steps so far of the episodes that are being played in this process."""
         return self.task.rollout.steps_under_way()
 
-    def start(self, genomes: Genomes, seeds: Array, fine: bool = False) -> "_OnBackend":
+    def start(
+        self, genomes: Genomes, seeds: Array, twins: Array | None = None, fine: bool = False
+    ) -> "_OnBackend":
         """As `Venue.start`. With `fine`, no batch is more than a hundredth of the whole."""
         cores = self.backend.cores()
         shape = (len(genomes), len(seeds))
-        work = Episodes.of(genomes, seeds, self.core_seconds.get(shape, UNKNOWN_SECONDS * cores))
+        work = Episodes.of(
+            genomes, seeds, self.core_seconds.get(shape, UNKNOWN_SECONDS * cores), twins
+        )
         return _OnBackend(self, work, self._request(work, cores, fine))
 
     def play(
@@ -163,9 +170,9 @@ class ArenaOnWorker:
         self._place = place
         self._core_seconds: dict[tuple[int, int], float] = {}
 
-    def start(self, genomes: Genomes, seeds: Array) -> Playing:
+    def start(self, genomes: Genomes, seeds: Array, twins: Array | None = None) -> Playing:
         """As `Venue.start`, but the episodes are only played when their result is asked for."""
-        return _Deferred(lambda: self._play(genomes, seeds))
+        return _Deferred(lambda: self._play(genomes, seeds, twins))
 
     def for_player(self, player: Player) -> "ArenaOnWorker":
         """As `Venue.for_player`."""
@@ -173,12 +180,12 @@ class ArenaOnWorker:
         task.rollout.stopped = self._task.rollout.stopped
         return ArenaOnWorker(task, self._place, is_passing=True)
 
-    def _play(self, genomes: Genomes, seeds: Array) -> Played:
+    def _play(self, genomes: Genomes, seeds: Array, twins: Array | None) -> Played:
         if self._task.rollout.stopped.is_set():
             raise TaskError("The run has ended.")
         began = time.perf_counter()
         shape = (len(genomes), len(seeds))
-        work = Episodes.of(genomes, seeds, self._core_seconds.get(shape, self._place.cores))
+        work = Episodes.of(genomes, seeds, self._core_seconds.get(shape, self._place.cores), twins)
         try:
             dealt = self._task.run(work.numbers, self._place._replace(shared=work))
         finally:

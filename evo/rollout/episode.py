@@ -7,6 +7,7 @@ import numpy as np
 
 from evo.policies.base import Head, Player
 from evo.rollout.compiled_step import Batch, compiled_step, new_seats
+from evo.rollout.python_duel import Duellists
 from evo.rollout.python_step import Match, Thinker
 from games.contract import Array, Record, copy_record
 from games.errors import InputError
@@ -15,12 +16,15 @@ from games.replay import replay
 
 
 class Episode:
-    """Plays the same moves as the loops do, one at a time, or any others that it is told to."""
+    """Plays the same moves as the loops do, one at a time, or any others that it is told to.
+
+    In a game of two players, one that has no opponents plays both sides, and without noise.
+    """
 
     def __init__(self, player: Player, genome: Array, seed: int) -> None:
         player.check_genomes(genome[None])
         self.player = player
-        self._thinker = Thinker(player, player.new_head())
+        self._thinker = (Duellists if player.opponents else Thinker)(player, player.new_head())
         self._thinker.load(genome)
         self.restart(seed)
 
@@ -45,6 +49,7 @@ class Episode:
         self._match = Match(game, self.player.tables, game.new_states(1)[0])
         self._match.begin(seed)
         self._thinker.start(seed)
+        self._match.side = self._thinker.side
         self._has_thought = False
 
     def close(self) -> None:
@@ -79,7 +84,7 @@ class Episode:
         is_continuous = self.player.game.continuous
         if not self.alive or not (is_continuous or action in self.legal()):
             raise InputError(f"Action {action} is not legal here. Legal: {self.legal()}.")
-        if self.player.remembers:
+        if self.player.remembers or self.player.opponents:
             self._think()
             self._thinker.remember(action)
         self._has_thought = False

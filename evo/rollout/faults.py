@@ -71,13 +71,15 @@ class GuardedRollout:
     def __reduce__(self) -> tuple[Any, ...]:
         return GuardedRollout, (self.rollout,)
 
-    def play(self, genomes: Array, seeds: Array, timeout: float) -> Array:
+    def play(
+        self, genomes: Array, seeds: Array, timeout: float, twins: Array | None = None
+    ) -> Array:
         """As `Rollout.play`."""
         player = self.rollout.player
         if player.is_trusted:
-            return self.rollout.play(genomes, seeds)
+            return self.rollout.play(genomes, seeds, twins)
         player.check_genomes(genomes)
-        attempt = _Attempt(self.rollout, genomes, seeds)
+        attempt = _Attempt(self.rollout, genomes, seeds, twins)
         if not player.plain_parts:
             return attempt.finish(timeout, run_guarded)
         with _one_at_a_time:
@@ -129,10 +131,13 @@ def _users_frames(stack: Iterable[traceback.FrameSummary]) -> list[Frame]:
 class _Attempt:
     """One batch. Its measures start as NaN, so those that are filled in show its progress."""
 
-    def __init__(self, rollout: Rollout, genomes: Array, seeds: Array) -> None:
+    def __init__(
+        self, rollout: Rollout, genomes: Array, seeds: Array, twins: Array | None = None
+    ) -> None:
         self.rollout = rollout
         self.genomes = genomes
         self.seeds = seeds
+        self.twins = twins
         self.measures = np.full((len(genomes), len(seeds), rollout.player.measures), np.nan)
 
     def finish(self, timeout: float, run: Runner) -> Array:
@@ -148,7 +153,7 @@ class _Attempt:
 
     def _play(self) -> None:
         try:
-            self.rollout.fill(self.genomes, self.seeds, self.measures)
+            self.rollout.fill(self.genomes, self.seeds, self.measures, self.twins)
         except Abandoned:
             raise
         except BaseException as error:
@@ -174,7 +179,7 @@ class _Attempt:
         suspects = self._unfinished()[: 1 if self.rollout.plays_one_at_a_time else _MOST_RETRIES]
         for genome, episode in suspects[:-1]:
             try:
-                self.rollout.play(self.genomes[genome, None], self.seeds[episode, None])
+                self.rollout.play(self.genomes[genome, None], self.seeds[episode, None], self.twins)
             except Exception:
                 return genome, episode
         return list(suspects[-1]) if len(suspects) else None

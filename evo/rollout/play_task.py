@@ -37,11 +37,15 @@ class Episodes(NamedTuple):
     """The genomes' indices as they are dealt."""
     core_seconds: float
     """How long one core is expected to take for all of it."""
+    twins: Array | None = None
+    """In self-play, the genomes (any, genes) that are opponents."""
 
     @classmethod
-    def of(cls, genomes: Genomes, seeds: Array, core_seconds: float) -> "Episodes":
+    def of(
+        cls, genomes: Genomes, seeds: Array, core_seconds: float, twins: Array | None = None
+    ) -> "Episodes":
         """Return the work, with its dealing order."""
-        return cls(genomes, seeds, dealing_order(len(genomes)), core_seconds)
+        return cls(genomes, seeds, dealing_order(len(genomes)), core_seconds, twins)
 
     @property
     def numbers(self) -> range:
@@ -90,7 +94,7 @@ class PlayTask:
         def play(batch: range) -> None:
             genomes, seeds = genomes_and_seeds(batch, len(work.seeds))
             result = self._guarded.play(
-                work.genomes[work.order[genomes]], work.seeds[seeds], place.timeout
+                work.genomes[work.order[genomes]], work.seeds[seeds], place.timeout, work.twins
             )
             first = batch.start - piece.start
             measures[first : first + len(batch)] = result.reshape(len(batch), -1)

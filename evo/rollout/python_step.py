@@ -15,6 +15,7 @@ from games.contract import Array, Game, Record
 from games.kernel import Kernel
 from games.kernel_errors import missing_return
 from games.moves import move_finder
+from games.two_players import TwoPlayerGame
 
 
 class Match:
@@ -27,6 +28,8 @@ class Match:
         self.steps = 0
         self.is_over = True
         """Whether the rules have ended the episode."""
+        self.side = 0
+        """In a game of two players, the side that is measured."""
         self._find_legal = move_finder(game)
 
     @property
@@ -65,7 +68,10 @@ class Match:
 
     def measure(self, out: Array) -> None:
         """Write what the game measures of the episode so far into `out` (measures,)."""
-        self.game.measure(self.state, self.tables, out)
+        if isinstance(self.game, TwoPlayerGame):
+            self.game.measure_side(self.state, self.tables, self.side, out)
+        else:
+            self.game.measure(self.state, self.tables, out)
 
     def stats(self) -> dict[str, float]:
         """Return the episode's stats so far."""
@@ -85,6 +91,8 @@ class Thinker:
         """After `think`, the value of each action."""
         self.allowed = np.ones(actions, bool)
         """After `think`, the actions that the player picks from."""
+        self.side = 0
+        """After `start`, the side that it plays, if it has opponents."""
         self._mind = player.mind
         self._remembers = player.remembers
         self._is_continuous = player.game.continuous

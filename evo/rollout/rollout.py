@@ -10,9 +10,12 @@ import numpy as np
 from evo.policies.base import Head, Player
 from evo.policies.direct import DirectPlayer
 from evo.rollout.compiled_step import Batch
+from evo.rollout.duel import rivals_of
+from evo.rollout.duel_loop import play_duels
 from evo.rollout.python_loop import play_in_python
 from evo.rollout.single_loop import play_singly
 from games.contract import Array, Record, copy_record
+from games.two_players import TwoPlayerGame
 
 
 class _Bench(NamedTuple):
@@ -39,21 +42,31 @@ class Rollout:
     @property
     def plays_one_at_a_time(self) -> bool:
         """Whether a call has only one episode under way at any moment."""
+        if isinstance(self.player.game, TwoPlayerGame):  # They are played opponent by opponent.
+            return not self.player.is_compiled
         return bool(self.player.plain_parts) or not isinstance(self.player, DirectPlayer)
 
-    def play(self, genomes: Array, seeds: Array) -> Array:
-        """Play each genome (genomes, genes) on each seed. Return (genomes, seeds, measures)."""
+    def play(self, genomes: Array, seeds: Array, twins: Array | None = None) -> Array:
+        """Play each genome (genomes, genes) on each seed. Return (genomes, seeds, measures).
+
+        In a game of two players, `twins` (any, genes) are opponents beside the player's own.
+        """
         measures = np.zeros((len(genomes), len(seeds), self.player.measures))
-        self.fill(genomes, seeds, measures)
+        self.fill(genomes, seeds, measures, twins)
         return measures
 
-    def fill(self, genomes: Array, seeds: Array, measures: Array) -> None:
+    def fill(
+        self, genomes: Array, seeds: Array, measures: Array, twins: Array | None = None
+    ) -> None:
         """As `play`, but write into `measures` as each episode ends."""
         player = self.player
         batch = Batch.of(player, genomes, seeds, measures)
         with self._bench() as (head, state):
-            if player.plain_parts:
-                play_in_python(player, batch, head, state, self.stopped)
+            if not player.is_compiled:
+                play_in_python(player, batch, head, state, self.stopped, twins)
+            elif isinstance(player.game, TwoPlayerGame):
+                for rivals in rivals_of(player, seeds, twins):
+                    play_duels(player, batch, head, state, rivals)
             elif not isinstance(player, DirectPlayer):
                 with self._watching(state):
                     play_singly(player, batch, head, state)

@@ -19,6 +19,13 @@ def training_seeds(run_seed: int, generation: int, count: int) -> Array:
     return rng.choice(len(RANGES["train"]), count, replace=False).astype(np.uint32)
 
 
+def training_pairs(run_seed: int, generation: int, count: int) -> Array:
+    """As `training_seeds`, for two players: seeds in a row, from an even one."""
+    pairs = len(RANGES["train"]) // 2
+    first = 2 * np.random.default_rng([run_seed, 2, generation]).integers(pairs - count)
+    return np.arange(first, first + count, dtype=np.uint32)
+
+
 def first_test_seed() -> int:
     """Return the episode that replays show, unless another is asked for."""
     return RANGES["test"].start

@@ -10,12 +10,13 @@ import numpy as np
 from evo.config.tree import Tree
 from evo.rollout.samples import Genomes, Samples, with_tail
 from evo.store import files
+from evo.store.hall import Hall
 from evo.store.history import History
 from games.contract import Array
 
 KIND = "checkpoint"
 _ALGORITHM = "algorithm."  # In the archive, the names of the algorithm's arrays begin with this.
-_SAMPLES = "samples."
+_SAMPLES, _HALL = "samples.", "hall."
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -44,6 +45,8 @@ class Population:
     """What its episodes measured (pop, episodes, measures), if that is at hand. It is not saved."""
     scale: Array = dataclasses.field(default_factory=lambda: np.zeros(0, np.float32))
     """With `observer.scale=running`, the genes that follow the algorithm's in the next genomes."""
+    hall: Hall | None = None
+    """In self-play, the past champions."""
 
     def completed(self, genomes: Array) -> Array:
         """Return genomes (any, evolved genes) from its algorithm as they would play."""
@@ -59,14 +62,22 @@ class Population:
         arrays["fitness"] = self.fitness
         if len(self.scale):
             arrays["scale"] = self.scale
+        if self.hall:
+            arrays |= {_HALL + name: array for name, array in self.hall._asdict().items()}
         return {prefix + name: array for name, array in arrays.items()}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array], prefix: str) -> "Population":
         """Return the population that `to_arrays` described."""
-        own, state, samples = (_under(prefix + part, arrays) for part in ("", _ALGORITHM, _SAMPLES))
-        genomes = Samples.from_arrays(samples) if samples else own["genomes"]
-        return cls(state, genomes, own["fitness"], scale=own.get("scale", np.zeros(0, np.float32)))
+        parts = ("", _ALGORITHM, _SAMPLES, _HALL)
+        own, state, samples, hall = (_under(prefix + part, arrays) for part in parts)
+        return cls(
+            state=state,
+            genomes=Samples.from_arrays(samples) if samples else own["genomes"],
+            fitness=own["fitness"],
+            scale=own.get("scale", np.zeros(0, np.float32)),
+            hall=Hall(**hall) if hall else None,
+        )
 
 
 def _under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:

@@ -21,7 +21,7 @@ from evo.store.paths import checked_path
 from games.contract import Array
 from games.drawing import Frame
 from games.errors import InputError
-from games.hashing import digest
+from games.hashing import digest, is_own
 
 KIND = "genome"
 BEST = "best.npz"
@@ -136,6 +136,8 @@ class Policy:
             outputs: Array = work.outputs[0, : net.outputs].astype(np.float64)
             return outputs
 
+        if not is_own(observer.act):  # A user's observer takes neither a mask nor frames.
+            return observer.act(forward, observation)
         return observer.act(forward, observation, mask, carried.frames)
 
     def reset(self) -> None:

@@ -102,10 +102,12 @@ def keep(plan: EvaluationPlan, result: Evaluation, folder: Path) -> None:
 def _identity(plan: EvaluationPlan) -> Tree:
     """Return all that decides the result of an evaluation."""
     policy, asked = plan.policy, plan.settings
+    opponents = policy.player.opponents
     return {
         **policy.player.sections(),
         "rules_version": policy.player.game.version,
         "genome": policy.fingerprint if policy.genome.any() else None,
+        **({"opponent": ",".join(one.name for one in opponents)} if opponents else {}),
         "episodes": asked.episodes,
         "split": asked.split,
         "seed": asked.seed,

@@ -2,7 +2,6 @@
 
 from evo.config.schema import Config
 from evo.rollout.arena import Arena
-from evo.rollout.seeds import training_seeds
 from evo.rollout.stats import StatTable
 from evo.store.checkpoint import Champion, Checkpoint
 from evo.training.evaluation import Evaluation, evaluate_policy
@@ -40,8 +39,8 @@ def _tests(config: Config, records: list[Champion], arena: Arena) -> dict[Champi
 def _ends(config: Config, now: Checkpoint, arena: Arena) -> Frame | None:
     """Play the last generation again, since no checkpoint keeps its stats, and draw its ends."""
     game = config.player.game
-    if game.draw_ends is None:
+    if game.draw_ends is None or config.lineup.has_hall:
         return None
-    seeds = training_seeds(config.run.seed, now.generations - 1, config.run.episodes)
+    seeds = config.training_seeds(now.generations - 1, config.run.episodes)
     stats = StatTable(game.stats, arena.play(now.genomes, seeds))
     return game.draw_ends(stats, config.player.tables)

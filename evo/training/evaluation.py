@@ -14,6 +14,7 @@ from evo.backends.scheduler import Backend
 from evo.backends.task import MAX_WORKERS
 from evo.config import parts
 from evo.config.compose import Composer
+from evo.config.opponents import names_in
 from evo.config.players import PLAYER_SECTIONS, build_player, refuse_unused, require_same_genome
 from evo.config.schema import refuse_unknown
 from evo.config.tree import Tree, as_path
@@ -21,6 +22,7 @@ from evo.policies.base import Player
 from evo.rollout.arena import Arena
 from evo.rollout.seeds import MAX_EPISODES, held_out_seeds
 from evo.rollout.stats import StatTable
+from evo.store.opponents import against
 from evo.store.policy import Policy
 from games.contract import Array, Game
 from games.errors import InputError, look_up
@@ -155,6 +157,11 @@ class Evaluation:
             "rules": player.sections()["game"] | {"version": game.version},
             "stats": {name: float(values.mean()) for name, values in (self.stats | traits).items()},
         }
+        if player.opponents:
+            names = [one.name for one in player.opponents]
+            tree["rules"]["opponent"] = ",".join(names)
+            tree["opponents"] = names
+            tree["opponents_met"] = [one.met for one in player.opponents]
         if player.caveats:
             tree["caveats"] = player.caveats
         if player.cheats:
@@ -187,7 +194,7 @@ def plan_evaluation(
     composer = composer or Composer()
     given = composer.read(overrides)
     keys = EvaluationSettings.setting_fields()
-    refuse_unknown(given, [*PLAYER_SECTIONS, *keys, "backend", "member"])
+    refuse_unknown(given, [*PLAYER_SECTIONS, *keys, "backend", "member", "opponent"])
     member = member_asked(given)
     if member is not None and not isinstance(source, Path):
         raise InputError(f"member={member} picks from a run. Name its folder.")
@@ -206,6 +213,11 @@ def plan_evaluation(
         policy = dataclasses.replace(policy, player=player)
     else:
         policy = Policy(player, player.untrained_genome())
+    policy = against(policy, names_in(tree["opponent"]), composer.code)
+    if policy.player.opponents and settings.episodes % 2:
+        raise InputError(
+            f"episodes={settings.episodes} must be even, so that both sides are played."
+        )
     return EvaluationPlan(policy, settings, parts.build("backend", tree, BACKENDS, composer.code))
 
 

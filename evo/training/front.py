@@ -10,7 +10,7 @@ from evo.config.schema import Config
 from evo.rollout.arena import Arena
 from evo.store.checkpoint import Champion, Checkpoint
 from evo.training.evaluation import Evaluation
-from evo.training.validation import Validating
+from evo.training.validation import Validating, validation_venue
 from games.contract import Array
 
 _CANDIDATES_PER_MEMBER = 4
@@ -63,7 +63,8 @@ def choose_front(config: Config, now: Checkpoint, arena: Arena) -> tuple[Checkpo
     """
     assert now.champion is not None  # Generation 0 is always validated.
     candidates = _candidates(config, now.champion, now)
-    stats, verdicts = Validating(config, candidates, now.generations - 1, arena).verdicts()
+    venue = validation_venue(config, arena)
+    stats, verdicts = Validating(config, candidates, now.generations - 1, venue).verdicts()
     records = [now.champion, *(verdict.best for verdict in verdicts[1:])]
     with np.errstate(all="ignore"):
         values = config.objectives(candidates, stats, checked=False).mean(axis=1)

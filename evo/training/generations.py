@@ -4,6 +4,7 @@ The workers wait only for `tell` and `ask`. Validation is played meanwhile, and 
 is under way before the last one is described, shown or saved.
 """
 
+import dataclasses
 import time
 from collections.abc import Callable, Generator, Mapping
 from typing import Any, NamedTuple
@@ -17,13 +18,20 @@ from evo.config.schedule import PREFIX, part_of
 from evo.config.schema import Config
 from evo.rollout.arena import Playing, Venue
 from evo.rollout.samples import Genomes, Samples, with_tail
-from evo.rollout.seeds import training_seeds
 from evo.rollout.stats import StatTable
 from evo.store.checkpoint import Population
 from evo.training.diagnostics import centre, training_cells
+from evo.training.duels import twins_for
 from evo.training.front import TradeOffs
 from evo.training.solving import Attempt, Examiner
-from evo.training.validation import Validating, Verdict, candidates_of, scored, selected_by
+from evo.training.validation import (
+    Validating,
+    Verdict,
+    candidates_of,
+    scored,
+    selected_by,
+    validation_venue,
+)
 from games.contract import Array
 from games.errors import InputError
 from games.hashing import is_own
@@ -99,7 +107,9 @@ class Lineage:
         self._algorithm = algorithm
         self._opening = opening
         self._scale = opening.scale
+        self._hall = opening.hall
         self._venue = venue
+        self._validation_venue = validation_venue(config, venue)
         self._examiner = Examiner(config, venue)
         self._training: tuple[dict[str, Any], Venue] = ({}, venue)
         """The game settings that the schedule has last given, and where those are played."""
@@ -129,6 +139,9 @@ class Lineage:
                 state = snapshot(algorithm)
                 population = Population(state, genomes, fitness, played.measures, self._scale)
                 validating = self._begin_validation(reached.generations, population, stats)
+                # The next generation meets the hall, so it must wait for who joins that.
+                verdict = self._enter_hall(validating) if validating and self._hall else None
+                population = dataclasses.replace(population, hall=self._hall)
                 diagnostics = algorithm.diagnostics()
                 steps = reached.steps + int(stats["steps"].sum())
                 reached = Progress(reached.generations + 1, time.perf_counter() - began, steps)
@@ -147,10 +160,8 @@ class Lineage:
                 report = Report(
                     reached=reached,
                     cells=self._with_diagnostics(cells | scheduled, diagnostics),
-                    verdict=validating.verdict() if validating else None,
-                    centre=centre(aligned[:])
-                    if aligned is not None and config.run.islands > 1
-                    else None,
+                    verdict=verdict or (validating.verdict() if validating else None),
+                    centre=self._centre(aligned),
                     attempt=attempt,
                     trade_offs=trade_offs,
                 )
@@ -170,9 +181,24 @@ class Lineage:
             player = with_rules(config.player, rules, f"{PREFIX}game.")
             self._training = (rules, self._venue.for_player(player))
         episodes = settings.get("episodes", config.run.episodes)
-        seeds = training_seeds(config.run.seed, generation, episodes)
+        seeds = config.training_seeds(generation, episodes)
         genomes = with_tail(self._algorithm.ask_compactly(), self._scale)
-        return _Begun(genomes, self._training[1].start(genomes, seeds), settings)
+        twins = twins_for(config, self._hall, genomes, generation, episodes)
+        return _Begun(genomes, self._training[1].start(genomes, seeds, twins), settings)
+
+    def _enter_hall(self, validating: Validating) -> Verdict:
+        """Wait for a validation, and add its best candidate to the hall."""
+        assert self._hall is not None
+        verdict = validating.verdict()
+        best = verdict.best
+        self._hall = self._hall.with_member(best.genome, best.generation, self._config.hall.size)
+        if verdict.beats_champion:
+            self._hall = self._hall._replace(champion=best.genome[None])
+        return verdict
+
+    def _centre(self, aligned: Genomes | None) -> Array | None:
+        has_islands = self._config.run.islands > 1
+        return centre(aligned[:]) if has_islands and aligned is not None else None
 
     def _aligned(self, genomes: Genomes) -> Genomes | None:
         """Return the genes whose spread is the diversity, or None where they hold wiring."""
@@ -221,7 +247,7 @@ class Lineage:
             candidates = population.completed(candidates_of(self._algorithm))
         if generation == 0 and self._algorithm.searches:  # A search must not end below its start.
             candidates = np.vstack([self._opening.genomes[:], candidates])
-        return Validating(self._config, candidates, generation, self._venue)
+        return Validating(self._config, candidates, generation, self._validation_venue, self._hall)
 
     def _with_diagnostics(
         self, cells: dict[str, float], diagnostics: dict[str, float]

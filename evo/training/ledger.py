@@ -118,7 +118,9 @@ def _with_champion(now: Checkpoint, verdicts: Sequence[Verdict]) -> Checkpoint:
     """Count a validation's steps, and crown its best candidate if that beats the champion."""
     val_steps = now.val_steps + sum(verdict.steps for verdict in verdicts)
     now = dataclasses.replace(now, val_steps=val_steps)
-    best = _best(verdicts).best
-    if now.champion is None or best.value > now.champion.value:
+    best, _, _, beats_champion = _best(verdicts)
+    if beats_champion is None:
+        beats_champion = now.champion is None or best.value > now.champion.value
+    if beats_champion:
         return dataclasses.replace(now, champion=best, crowned=(*now.crowned, best))
     return now

@@ -8,6 +8,7 @@ import numpy as np
 from evo.config.schema import Config
 from evo.rollout.arena import Arena
 from evo.store.checkpoint import Checkpoint, Population
+from evo.store.hall import Hall
 from evo.training.generations import Lineage, Progress, restore
 from evo.training.ledger import (
     is_solved,
@@ -17,7 +18,7 @@ from evo.training.ledger import (
     with_verdicts,
 )
 from evo.training.stretches import Stretches
-from evo.training.validation import Validating, candidates_of
+from evo.training.validation import Validating, candidates_of, validation_venue
 from games.contract import Array
 
 
@@ -35,7 +36,10 @@ def first_checkpoint(
         algorithm.adopt(population.genomes[:][:, :evolved].copy(), population.fitness.copy())
     scale = config.player.first_scale() if start is None else start[evolved:]
     fitness = np.zeros(len(genomes))
-    populations = (Population(one.state, genomes, fitness, scale=scale) for one in algorithms)
+    hall = Hall.empty(config.player.genes) if config.lineup.has_hall else None
+    populations = (
+        Population(one.state, genomes, fitness, scale=scale, hall=hall) for one in algorithms
+    )
     return Checkpoint(config.to_tree(), config.player.game.version, tuple(populations))
 
 
@@ -67,10 +71,10 @@ def conclude(config: Config, now: Checkpoint, arena: Arena) -> Checkpoint:
     last = now.generations - 1
     if last % config.val.every == 0 or is_solved(config, now):
         return now
-    validations = []
+    venue, validations = validation_venue(config, arena), []
     for island, population in enumerate(now.populations):
         candidates = population.completed(candidates_of(restore(config, population, island)))
-        validations.append(Validating(config, candidates, last, arena))
+        validations.append(Validating(config, candidates, last, venue, population.hall))
     return with_verdicts(now, [validating.verdict() for validating in validations])
 
 

@@ -41,6 +41,7 @@ from evo.store.files import damage_reported
 from evo.store.fit import require_fit
 from evo.store.policy import Policy, checked_genome
 from evo.store.run_folder import RunFolder
+from evo.training.duels import with_opponents
 from evo.training.start import fingerprint_of, fitted, last_populations, read_named, read_origin
 from games.contract import Array
 from games.errors import InputError
@@ -103,7 +104,7 @@ def _plan_new(given: Tree, saved: Tree, composer: Composer) -> Plan:
         origin = read_named(str(tree["init"]), given, saved | {"member": tree["member"]}, composer)
         tree = compose_run(composer, given, saved or _inherited(origin, given))
 
-    config = check_config(tree, composer.code)
+    config = with_opponents(check_config(tree, composer.code), composer.code)
     _refuse_unused(given, config)
     if is_set(config.run.resume):
         raise InputError("resume belongs on the command line, and not in a config file.")
@@ -122,6 +123,9 @@ def _refuse_unused(given: Tree, config: Config) -> None:
     if "front" in given and not config.objectives:
         keys = [f"front.{key}" for key in given["front"]]
         raise UnknownSettingError("front has no use without objectives. Add algo=nsga2.", keys)
+    if "hall" in given and not config.lineup.has_hall:
+        keys = [f"hall.{key}" for key in given["hall"]]
+        raise UnknownSettingError("hall has no use without opponent=self.", keys)
     if brought := config.algorithm.brings_net:
         asked = given.get("net", {}).items()
         keys = [f"net.{key}" for key, value in asked if (key, value) != ("name", brought.name)]
@@ -243,6 +247,7 @@ def _plan_resume(given: Tree, composer: Composer) -> Plan:
     if is_set(given.get("init")):
         return as_resume(_plan_new(given, saved | {"sources": {}}, composer), folder, checkpoint)
     config = check_config(compose_run(composer, given, saved), composer.code)
+    config = with_opponents(config, composer.code)
     _refuse_unused(given, config)
     if "init" in saved.get("sources", {}):
         config.sources["init"] = saved["sources"]["init"]

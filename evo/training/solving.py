@@ -7,7 +7,7 @@ from evo.config.schema import Config
 from evo.rollout.arena import Venue
 from evo.rollout.seeds import held_out_seeds
 from evo.rollout.stats import StatTable
-from evo.training.validation import Validating, Verdict
+from evo.training.validation import Validating, Verdict, validation_venue
 from games.contract import Array
 
 
@@ -41,5 +41,7 @@ class Examiner:
             steps += int(stats["steps"].sum())
             if (stats["score"] >= trial.score).sum() < trial.needed:
                 return Attempt(steps, None)
-        verdict = Validating(config, genome[None], generation, self._venue).verdict()
+        verdict = Validating(
+            config, genome[None], generation, validation_venue(config, self._venue)
+        ).verdict()
         return Attempt(steps + verdict.steps, verdict)

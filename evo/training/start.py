@@ -46,6 +46,8 @@ def _from_elsewhere(init: str, given: Tree, saved: Tree, composer: Composer) -> 
     found = weights.read_weights(as_path(init))
     player = build_player(composer.compose("config", given, saved), composer.code)
     try:
+        if len(player.first_scale()):
+            raise InputError("observer.scale=running would change the inputs that it was made for.")
         net = player.sight().net
         layers = weights.in_order(found.layers, net.inputs, net.outputs)
         shaped = lay_over({"net": section_for_layers(layers)}, saved)

@@ -5,6 +5,7 @@ one. A stretch ends at a migration, or sooner if it would take more than a few s
 all that a lost worker or Ctrl-C can cost. Where stretches end changes no result.
 """
 
+import dataclasses
 import logging
 import math
 import time
@@ -219,8 +220,9 @@ def _packed(population: Population, generation: int) -> Population:
     """Return a population without what a worker does not need of it."""
     if generation == 0:
         return population
-    nobody = {"genomes": population.genomes[:0], "fitness": population.fitness[:0]}
-    return Population(population.state, **nobody, scale=population.scale)
+    return dataclasses.replace(
+        population, genomes=population.genomes[:0], fitness=population.fitness[:0], measures=None
+    )
 
 
 def _totals(

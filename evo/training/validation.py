@@ -5,12 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from evo.algorithms.base import Algorithm
+from evo.config.opponents import SELF
 from evo.config.schema import Config
 from evo.rollout.arena import Venue
 from evo.rollout.play_task import Played
 from evo.rollout.seeds import held_out_seeds
 from evo.rollout.stats import StatTable
 from evo.store.checkpoint import Champion
+from evo.store.hall import Hall
 from evo.training.diagnostics import per_genome
 from games.contract import Array
 from games.errors import InputError
@@ -24,6 +26,8 @@ class Verdict(NamedTuple):
     cells: dict[str, float]
     """Its results, by their columns in the history."""
     steps: int
+    beats_champion: bool | None = None
+    """Against a hall, which changes, whether it has beaten the champion on the same games."""
 
 
 def candidates_of(algorithm: Algorithm) -> Array:
@@ -50,18 +54,47 @@ def selected_by(config: Config, stats: StatTable, fitness: Array) -> Array:
     return fitness if config.select.text == "fitness" else config.select(stats).mean(axis=1)
 
 
-class Validating:
-    """The validation of a generation's candidates (any, genes). It begins as it is made."""
+def validation_venue(config: Config, venue: Venue) -> Venue:
+    """Return where a run's validations are played, given where its training is."""
+    return venue.for_player(config.validating) if config.validating else venue
 
-    def __init__(self, config: Config, candidates: Array, generation: int, venue: Venue) -> None:
+
+class Validating:
+    """The validation of a generation's candidates (any, genes). It begins as it is made.
+
+    If it is against the `hall`, the champion plays too, since the hall has changed.
+    """
+
+    def __init__(
+        self,
+        config: Config,
+        candidates: Array,
+        generation: int,
+        venue: Venue,
+        hall: Hall | None = None,
+    ) -> None:
         self._config = config
-        self._candidates = candidates
         self._generation = generation
-        self.playing = venue.start(candidates, held_out_seeds("val", config.val.episodes))
+        self._defenders: int | None = None
+        """Against a hall, how many of the first candidates are the champion: 0 or 1."""
+        twins = None
+        if hall and SELF in config.lineup.val:
+            twins = hall.genomes if len(hall.genomes) else candidates
+            candidates = np.vstack([hall.champion, candidates])
+            self._defenders = len(hall.champion)
+        self._candidates = candidates
+        self.playing = venue.start(candidates, held_out_seeds("val", config.val.episodes), twins)
 
     def verdict(self) -> Verdict:
         """Wait for the episodes, and pick the best candidate."""
-        return max(self.verdicts()[1], key=lambda verdict: verdict.best.value)
+        _, verdicts = self.verdicts()
+        best = max(verdicts[self._defenders :], key=lambda verdict: verdict.best.value)
+        if self._defenders is None:
+            return best
+        defenders = verdicts[: self._defenders]
+        return best._replace(
+            beats_champion=all(best.best.value > one.best.value for one in defenders)
+        )
 
     def verdicts(self) -> tuple[StatTable, list[Verdict]]:
         """Wait for the episodes. Return the stats, and the verdict if each candidate were best."""

@@ -27,6 +27,7 @@ from games.errors import InputError
 from games.moves import legal_moves
 from games.replay import click_areas, directions, pause_stat, picture, ways
 from games.settings import Configurable, setting
+from games.two_players import TwoPlayerGame
 
 _PLAY_SECONDS = 0.1
 _EPISODES_KEPT = 12
@@ -138,6 +139,9 @@ class Answers:
             "ways": ways(game, tables, state),
             "areas": click_areas(game, tables, state, legal),
             "pauseStat": pause_stat(game, tables, state),
+            "mover": int(game.mover(state, tables))
+            if alive and isinstance(game, TwoPlayerGame)
+            else None,
         }
 
     def advice(self, asked: Question) -> Tree:

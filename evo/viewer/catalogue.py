@@ -22,6 +22,7 @@ from games.errors import InputError
 from games.hashing import digest, is_own
 from games.registry import agents_of, all_games
 from games.replay import is_watchable
+from games.two_players import TwoPlayerGame
 
 MAX_DEPTH = 10
 _PACKAGE = Path(__file__).parents[1]
@@ -167,6 +168,8 @@ def game_to_json(game: Game) -> dict[str, Any]:
         for name, field in game.setting_fields().items()
         if isinstance(getattr(game, name), int | float)
     }
+    if isinstance(game, TwoPlayerGame):
+        numbers.pop("noise", None)  # The viewer has none.
     # A user's subclass of one of our games would otherwise have a second tab of the same name.
     titled = next(kind for kind in type(game).__mro__ if "title" in vars(kind))
     has_our_title = is_own(titled) and not is_own(type(game))
@@ -178,6 +181,7 @@ def game_to_json(game: Game) -> dict[str, Any]:
         "pace": game.moves_per_second,
         "realTime": game.real_time,
         "app": game.link_app._asdict() if game.link_app else None,
+        "sides": game.side_names if isinstance(game, TwoPlayerGame) else None,
         "hasCoach": game.coach is not None,
         "settings": numbers,
     }

@@ -72,6 +72,7 @@ def plan_of(policy: Policy) -> Tree | None:
             "operation": node.operation,
             "sources": [numbers[source] for source in node.sources],
             "window": node.window,
+            "width": node.width,
             "parameters": [as_text(array, np.float32) for array in node.parameters],
         }
         for node in computed
@@ -213,6 +214,6 @@ def _weights_into(node: Node, places: dict[Node, _Place]) -> list[tuple[Node, Ar
         elif current.operation == "join":
             ends = np.cumsum([source.width for source in current.sources])
             waiting += zip(current.sources, np.split(weights, ends[:-1]), strict=True)
-        elif current.operation != "conv":  # A convolution is shown by its maps, and has no lines.
+        elif current.operation not in ("conv", "lookup"):  # Those have no lines to draw.
             waiting += [(source, weights) for source in current.sources]
     return found

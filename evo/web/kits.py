@@ -22,6 +22,7 @@ from games.coach import Coach
 from games.contract import Game
 from games.errors import InputError
 from games.kernel import Kernel, is_plain
+from games.two_players import TwoPlayerGame
 
 _RULES = ("reset", "step", "legal", "measure")
 _FACTS = (
@@ -45,7 +46,8 @@ class Kit(NamedTuple):
 
 def game_kit(game: Game, files: Files) -> Kit:
     """Build the kit of a game. Raise InputError, with the reason alone, if it can have none."""
-    _require_kernels([name for name in _RULES if is_plain(getattr(game, name))])
+    names = (*_RULES, "mover") if isinstance(game, TwoPlayerGame) else _RULES
+    _require_kernels([name for name in names if is_plain(getattr(game, name))])
     routine = routine_of(game)
     state, tables = routine.arguments["state"], routine.arguments["tables"]
     facts = {

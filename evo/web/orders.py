@@ -13,8 +13,9 @@ from evo.rollout.choice import best_action
 from games.contract import Array, Game, Record
 from games.kernel import Function, Kernel, kernel, link
 from games.moves import move_finder
+from games.two_players import TwoPlayerGame
 
-RESET, STEP, FIND_LEGAL, MEASURE, COMPASS = range(5)
+RESET, STEP, FIND_LEGAL, MEASURE, COMPASS, MOVER = range(6)
 """The orders for the rules."""
 LOAD, START, THINK, REMEMBER, LOOK = range(5)
 """The orders for a mind."""
@@ -36,6 +37,7 @@ def _rules(game: Game) -> Routine:
     reset, step, measure = game.reset, game.step, game.measure
     find_legal = move_finder(game)
     compass = game.compass if isinstance(game.compass, Kernel) else _no_compass
+    mover = game.mover if isinstance(game, TwoPlayerGame) else _no_mover
 
     @link
     def obey(
@@ -51,6 +53,8 @@ def _rules(game: Game) -> Routine:
             measure(state, tables, measures)
         elif order == COMPASS:
             return int(np.int64(compass(state, tables, number)))
+        elif order == MOVER:
+            return int(np.int64(mover(state, tables)))
         return 0
 
     arguments = {
@@ -135,6 +139,11 @@ def _sight(player: Player) -> tuple[Function, Record, Array]:
 @kernel
 def _no_compass(state: Record, tables: Record, action: int) -> int:
     return action
+
+
+@kernel
+def _no_mover(state: Record, tables: Record) -> int:
+    return -1
 
 
 @kernel

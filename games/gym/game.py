@@ -73,11 +73,13 @@ class Gym(Game):
             metadata = getattr(environment, "metadata", {})
         self._renders = "rgb_array" in metadata.get("render_modes", ())
         self.steps_per_second = metadata.get("render_fps")
+        # A subclass may have had a setting of this name before we did.
+        self._entries = self.info if isinstance(self.info, tuple) else ()
         self._has_image = is_image(self.observation_space)
         if not self._has_image:
             vars(self)["observers"] = tuple(kind for kind in self.observers if kind is not Image)
-        if self.info:
-            vars(self)["stats"] = (*type(self).stats, *stats_of(self.info, type(self).stats))
+        if self._entries:
+            vars(self)["stats"] = (*type(self).stats, *stats_of(self._entries, type(self).stats))
         vars(self).update(actions=self.controls.names, continuous=not self.controls.is_choice)
         if self._spec and self._spec.version is not None:
             self.id = _with_version(self.id, self._spec)
@@ -114,8 +116,8 @@ class Gym(Game):
         state.steps = 0
         state.terminated = False
         state.truncated = False
-        if self.info:
-            state.totals = InfoTotals(self.info, state.info)
+        if self._entries:
+            state.totals = InfoTotals(self._entries, state.info)
         if self._has_image:  # An environment may write each image into the same array.
             state.recent = (copy.copy(state.observation),)
 
@@ -131,8 +133,9 @@ class Gym(Game):
         state.truncated = truncated or state.steps >= self._limit
         goes_on = not (state.terminated or state.truncated)
         if self._has_image:
-            state.recent = (*state.recent[1 - MOST_FRAMES :], copy.copy(state.observation))
-        if self.info:
+            earlier = state.recent[1 - MOST_FRAMES :] if hasattr(state, "recent") else ()
+            state.recent = (*earlier, copy.copy(state.observation))
+        if self._entries:
             state.totals.add(state.info)
             if not goes_on:
                 state.totals.require_all()
@@ -141,16 +144,11 @@ class Gym(Game):
     def measure(self, state: Record, tables: Record, out: Array) -> None:
         own = type(self).stats
         out[: len(own)] = [getattr(state, name) for name in own]
-        if self.info:
+        if self._entries:
             out[len(own) : len(self.stats)] = state.totals.values()
 
     def film_of(self, seed: int, moves: Sequence[Any], most_frames: int) -> Film | None:
-        if not self._renders:
-            return None
-        options = (self.options or {}) | {"render_mode": "rgb_array"}
-        rendering = copy.copy(self)
-        rendering.options = options
-        return film(rendering, seed, moves, most_frames)
+        return film(self, seed, moves, most_frames) if self._renders else None
 
     def legal(self, state: Record, tables: Record) -> int:
         everything = (1 << len(self.actions)) - 1

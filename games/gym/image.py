@@ -1,7 +1,7 @@
 """An environment's image as a picture for a net: shrunk, greyed and stacked, if asked."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -26,12 +26,13 @@ def is_image(space: Any) -> bool:
 class Image(Observer):
     """The observation as (channels, height, width). Bytes become numbers from 0 to 1.
 
-    The channels are taken to be on the last axis, unless the first is shorter and the last has more
-    than 4. With `frames`, the oldest comes first, and an episode's first fills any gap.
+    `channels` says which axis has those. By default it is the last, if that is at most 4 long or
+    shorter than the first. With `frames`, the oldest comes first, and the first fills any gap.
     """
 
     shrink: int = setting(1, low=1, high=64)
     grey: bool = False
+    channels: Literal["auto", "first", "last"] = "auto"
     frames: int = setting(1, low=1, high=MOST_FRAMES)
 
     name = "image"
@@ -44,7 +45,8 @@ class Image(Observer):
                 f"observer=image needs a Box of 2 or 3 axes, and the space is {space}."
             )
         given = space.shape
-        self._has_channels_last = len(given) == 3 and given[2] <= max(_MOST_COLOURS, given[0] - 1)
+        looks_last = given[-1] <= _MOST_COLOURS or given[-1] < given[0]
+        self._has_channels_last = looks_last if self.channels == "auto" else self.channels == "last"
         self._unit = np.float32(1 / 255 if space.dtype == np.uint8 else 1)
         colours, height, width = self._channels_first(np.empty(given)).shape
         if self.shrink > min(height, width):
@@ -89,6 +91,7 @@ class Image(Observer):
         return []  # The last observations, each with its frame, so that none is made twice.
 
     def observe(self, state: Record, tables: Record, memory: Record, rows: Array) -> None:
+        # `memory` holds each observation, so no other array can have its id meanwhile.
         frames = {id(observation): frame for observation, frame in memory}
         memory[:] = [
             (one, frames[id(one)] if id(one) in frames else self._frame(one))
@@ -97,8 +100,13 @@ class Image(Observer):
         rows[0] = self._stacked([frame for _, frame in memory])
 
     def act(
-        self, forward: Callable[[Array], Array], observation: Any, mask: Any, past: list[Array]
+        self,
+        forward: Callable[[Array], Array],
+        observation: Any,
+        mask: Any = None,
+        past: list[Array] | None = None,
     ) -> Any:
+        past = [] if past is None else past
         past[:] = [*past, self._frame(observation)][-self.frames :]
         return self.game.controls.pick(forward(self._stacked(past)), mask)
 
@@ -113,6 +121,7 @@ class Image(Observer):
         if self.grey and len(frame) > 1:
             frame = (_LUMA[:, None, None] * frame).sum(axis=0, keepdims=True)
         step, (_, height, width) = self.shrink, self.shape
+        # Adding every step-th row, and then column, is several times as quick as a mean of blocks.
         rows = sum(frame[:, first : height * step : step] for first in range(step))
         blocks = sum(np.asarray(rows)[:, :, first : width * step : step] for first in range(step))
         means: Array = np.asarray(blocks) * (self._unit / step**2)

@@ -61,3 +61,16 @@ def test_a_net_that_is_too_large_for_whole_genomes_is_pointed_to_seeds():
     assert plan_run(keys | SEEDED[1]).config.player.genes > 10**6
     with pytest.raises(evo.InputError, match=r"algo\.noise=table"):
         plan_run(keys | {"algo": "es"})
+
+
+class Reversed(evo.ARS):
+    def propose(self, rng):
+        return super().propose(rng)[::-1]
+
+
+def test_a_subclass_learns_from_the_genomes_that_it_has_proposed():
+    ars = Reversed(genes=3, pop=10, learning_rate=0.05)
+    for _ in range(100):
+        ars.tell(-((ars.ask() - 1) ** 2).sum(axis=1))
+    assert ars.candidates()[0] == pytest.approx(1, abs=0.1)
+    assert not plan_run({"algo": Reversed}).config.sends_seeds

@@ -53,7 +53,7 @@ def test_these_work(words, key, value, printed):
         ("-m hydra/launcher=joblib", "hydra/launcher is not supported"),
         ("-m seed=interval(0,1)", "interval() is not supported"),
         ("algo=glob(*)", "Add -m"),
-        ("-m algo=glob(x*)", "matches none of cma, es"),
+        ("-m algo=glob(x*)", "matches none of ars, cma, es"),
         ("-m seed=glob(*)", "glob() only picks"),
         ("~algo", "~algo is not supported"),
         ("~algo.sigmma", "~algo.sigmma removes nothing"),

@@ -22,7 +22,8 @@ from games.contract import Array
 from games.kernel import kernel
 
 INPUTS, OUTPUTS, PLACES, FIRST_TAP, FIRST_START, TARGET = range(6)
-"""The columns of `Route.layers`. TARGET is the row of the buffer at which the layer writes."""
+"""The columns of `Route.layers`. TARGET is the line of the buffer at which the layer writes."""
+_BIAS_ROWS = 1
 
 
 class Route(NamedTuple):
@@ -59,6 +60,10 @@ def new_workspace(
 def _route(
     windows: tuple[Window, ...], matrices: tuple[tuple[int, int], ...], activation: str, rows: int
 ) -> Route:
+    """Lay the layers out in the buffer, for a batch of so many `rows`, and return their tables.
+
+    `addresses` and `row_size` count single numbers, and `target` counts the buffer's lines of 16.
+    """
     # Where each value of the layer before lies, for the first row, and how far apart rows are.
     row_size = windows[0].channels * windows[0].height * windows[0].width
     addresses = np.arange(row_size)
@@ -89,7 +94,9 @@ def load(work: Workspace, genome: Array) -> None:
     first_gene = packed_row = 0
     for layer in work.settings.layers:
         inputs, outputs = layer[INPUTS], layer[OUTPUTS]
-        packed_row += pack_layer(work.weights[packed_row:], genome[first_gene:], inputs, outputs, 1)
+        packed_row += pack_layer(
+            work.weights[packed_row:], genome[first_gene:], inputs, outputs, _BIAS_ROWS
+        )
         first_gene += (inputs + 1) * outputs
 
 

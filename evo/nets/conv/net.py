@@ -31,6 +31,7 @@ class Convolutional(Net):
     activation: Literal["relu", "tanh", "sigmoid"] = "relu"
 
     name = "conv"
+    asks_observer = ("shape",)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -52,7 +53,7 @@ class Convolutional(Net):
             if window.kernel > min(window.height, window.width):
                 raise InputError(
                     f"net.kernel={kernel} is too large for convolution {number}, whose input is "
-                    f"{window.height}×{window.width}. Lower it, or net.stride, or have fewer."
+                    f"{window.height}×{window.width}. Use a smaller kernel or stride."
                 )
             windows.append(window)
             shape = (int(channels), *window.places)

@@ -21,12 +21,16 @@ _LIBRARIES = ("numpy", "numba", "ray", "hydra-core")
 def champion_policy(config: Config, champion: Champion, test: Evaluation | None = None) -> Policy:
     """Return a champion with its record."""
     test_result = test.to_tree() if test else {}
-    notes = {
+    notes: Tree = {
         "generation": champion.generation,
         "val": {"episodes": config.val.episodes, "score": champion.score, "select": champion.value},
         "test": test_result | {"game": as_saved(config.test_rules)},
     }
-    return Policy(config.player, champion.genome, notes)
+    if config.testing:
+        notes["val"]["opponents"] = list(config.lineup.val)
+        notes["test"]["opponents"] = list(config.lineup.test)
+        notes["met"] = config.met
+    return Policy(config.testing or config.player, champion.genome, notes)
 
 
 def summary_of(config: Config, outcome: Outcome) -> Tree:

@@ -8,6 +8,8 @@ export class Autoplay {
   /** The agent's plan: { steps, alive, asking, abort }. Null unless the agent is playing. */
   #plan = null;
   #replayIsPaused = false;
+  /** Says who plays which side, in a game of two players. */
+  sides = null;
 
   constructor(session, transport) {
     Object.assign(this, { session, transport });
@@ -76,7 +78,8 @@ export class Autoplay {
 
   #play(steps, areLast) {
     try {
-      if (steps.length) this.session.play(steps, this.#plan && this.session.agentName);
+      if (this.#plan && this.session.game.sides) for (const step of steps) this.session.play([step], step.by);
+      else if (steps.length) this.session.play(steps, this.#plan && this.session.agentName);
       if (areLast) this.stop();
     } catch (error) {
       this.stop();
@@ -89,8 +92,10 @@ export class Autoplay {
     if (plan !== this.#plan || plan.asking || !plan.alive || plan.steps.length >= count) return;
     plan.asking = true;
     try {
-      const link = this.session.linkTo(undefined, plan.steps.map((step) => step.move));
-      const { steps, alive } = await ask("play", { link, count, ...this.session.agent }, plan.abort.signal);
+      const line = this.session.tree.moves.slice(0, this.session.tree.cursor).concat(plan.steps.map((step) => step.move));
+      const link = this.session.linkTo(0, line);
+      const { signal } = plan.abort;
+      const { steps, alive } = await (this.session.game.sides ? this.#turn(line, signal) : ask("play", { link, count, ...this.session.agent }, signal));
       plan.steps.push(...steps);
       Object.assign(plan, { alive, asking: false });
     } catch (error) {
@@ -98,5 +103,16 @@ export class Autoplay {
       this.stop();
       report(error);
     }
+  }
+
+  /** Return the next move of a game for two. The plan is `alive` until it is a person's turn. */
+  async #turn(line, signal) {
+    const link = this.session.linkTo(0, line);
+    const { mover } = await ask("position", { link }, signal);
+    if (mover === null) return { steps: [], alive: false };
+    const [agent, by] = this.sides.agentOf(mover);
+    const { steps } = await ask("play", { link, count: 1, ...agent }, signal);
+    const next = await ask("position", { link: this.session.linkTo(0, [...line, steps[0].move]) }, signal);
+    return { steps: [{ ...steps[0], by }], alive: next.mover !== null && !this.sides.isPersons(next.mover) };
   }
 }

@@ -112,6 +112,7 @@ export class Hands {
   /** Moves wait in line, since each needs the position that the one before it leads to. */
   #move(pick) {
     const { tree } = this.session;
+    if (this.autoplay.sides.isAnswering) return;
     this.autoplay.yield();
     this.#waiting++;
     this.#queue = this.#queue

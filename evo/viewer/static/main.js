@@ -15,6 +15,7 @@ import { RunPanel } from "./run.js";
 import { OUT_OF_REACH, server } from "./server.js";
 import { Session } from "./session.js";
 import { Setup } from "./setup.js";
+import { Sides } from "./sides.js";
 import site from "./site.js";
 import { Stage } from "./stage.js";
 import { forgetPlayers } from "./supply.js";
@@ -68,6 +69,7 @@ const transport = new Transport(jump, toggle, "AI plays");
 const autoplay = new Autoplay(session, transport);
 const hands = new Hands(session, autoplay);
 const setup = new Setup(session, catalogue, open, before.agent);
+const sides = new Sides(session, setup, autoplay, before.sides);
 const netPanel = new NetPanel(session);
 const stage = new Stage(session, autoplay, hands, netPanel);
 const preview = new Preview(session, element("preview"));
@@ -141,6 +143,7 @@ keepOnLeaving(() => {
     agent: { ...session.agent, generation: runPanel.pinned },
     speeds: { game: session.game.name, ai: transport.speed, hand: hands.speed.value },
     realTime: hands.realTime,
+    sides: sides.kept,
   };
 });
 

@@ -10,6 +10,7 @@ import onnxruntime
 import pytest
 from gymnasium import spaces
 from PIL import Image
+from safetensors.numpy import save_file
 
 import evo
 from evo import check, export, plot, run
@@ -17,7 +18,7 @@ from evo.rollout.episode import Episode
 from evo.rollout.seeds import training_seeds
 from evo.training.plan import plan_run
 from games import conformance
-from games.gym import extras
+from games.gym import Gym, extras
 from tests.support.runs import outcome
 
 pytestmark = pytest.mark.xdist_group("control")
@@ -246,3 +247,32 @@ def test_a_missing_library_is_named_with_its_command(experiment, extra, monkeypa
     monkeypatch.setattr(extras, "find_spec", lambda name: None)
     assert run.main([f"experiment={experiment}"]) == 2
     assert f'Run: pip install "gymnasium[{extra}]"' in capsys.readouterr().err
+
+
+class OwnReset(Gym):
+    id = "Screen-v0"
+    info: str = "easy"
+
+    def reset(self, state, tables, seed):
+        state.environment = self.make()
+        state.observation, state.info = state.environment.reset(seed=int(seed))
+        state.score, state.steps = 0, 0
+
+
+def test_a_subclass_with_its_own_reset_and_its_own_info_still_plays():
+    assert evo.evaluate(game=OwnReset, agent="random", episodes=2).stats["steps"].tolist() == [8, 8]
+
+
+def test_a_running_scale_is_refused_where_it_would_not_be_kept():
+    with pytest.raises(evo.InputError, match="Problem has none"):
+        evo.Problem(game="gym", observer={"scale": "running"})
+    save_file({"0.weight": np.ones((1, 3), np.float32)}, "net.safetensors")
+    with pytest.raises(evo.InputError, match="would change the inputs"):
+        evo.train(**RUNNING, init="net.safetensors")
+
+
+def test_a_film_that_fails_costs_a_report_only_that_film(monkeypatch):
+    evo.train(**DRIFT, generations=1, out="run")
+    monkeypatch.setattr(Drift, "render", lambda self: 1 / 0)
+    assert plot.main(["run"]) == 0
+    assert "could not render: ZeroDivisionError" in Path("run/report.html").read_text()

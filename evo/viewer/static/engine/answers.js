@@ -101,6 +101,7 @@ export const answers = {
       ways: legal.map((_, action) => rules.way(action)),
       areas: legal.map((isLegal, action) => (isLegal && program.clickArea ? plain(program.clickArea(state, tables, BigInt(action))) : null)),
       pauseStat: rules.pauseStat(),
+      mover: rules.mover(),
     };
   },
 

@@ -6,6 +6,7 @@ const LIMIT = 1e6; // As in evo/nets/graph.py.
 const OPERATIONS = {
   dense: ([source], [weights, bias]) => bias.map((start, unit) => source.reduce((sum, value, from) => sum + value * weights[from * bias.length + unit], start)),
   conv: convolve,
+  lookup: lookUp,
   join: (sources) => Float32Array.from(sources.flatMap((source) => [...source])),
   add: ([one, other]) => one.map((value, unit) => value + other[unit]),
   multiply: ([one, other]) => one.map((value, unit) => value * other[unit]),
@@ -25,7 +26,7 @@ export function describeNet(mind) {
   const parameters = nodes.map((node) => node.parameters.map(floats));
   const rows = mind.inputs().map((inputs, row) => {
     const values = [inputs.subarray(0, features), inputs.subarray(features)];
-    nodes.forEach(({ operation, sources, window }, place) => values.push(OPERATIONS[operation](sources.map((source) => values[source]), parameters[place], window)));
+    nodes.forEach(({ operation, sources, window, width }, place) => values.push(OPERATIONS[operation](sources.map((source) => values[source]), parameters[place], window, width)));
     const shown = (layer, count) => Array.from(layer.subarray(0, count), (value) => rounded(finite(value), 3));
     return {
       name: rowNames[row],
@@ -60,4 +61,10 @@ function convolve([source], [weights, bias], [channels, height, width, kernel, s
     const start = stride * (row * width + column);
     return taps.reduce((sum, offset, tap) => sum + source[start + offset] * weights[tap * bias.length + map], bias[map]);
   });
+}
+
+function lookUp([source], [table, strides, starts, [highest]], _, outputs) {
+  const digits = source.map((value) => Math.floor(Math.min(Math.max(value, 0), highest)));
+  const entries = starts.map((start, lookup) => digits.reduce((sum, digit, from) => sum + digit * strides[from * starts.length + lookup], start));
+  return Float32Array.from({ length: outputs }, (_, output) => entries.reduce((sum, entry) => sum + table[entry * outputs + output], 0));
 }

@@ -3,7 +3,7 @@ import { readKit } from "./files.js";
 import { Machine } from "./machine.js";
 import { Record } from "./python/arrays.js";
 
-const [RESET, STEP, FIND_LEGAL, MEASURE, COMPASS] = [0, 1, 2, 3, 4];
+const [RESET, STEP, FIND_LEGAL, MEASURE, COMPASS, MOVER] = [0, 1, 2, 3, 4, 5];
 const WAYS = 4;
 const LANDMARK_MOVES = 512; // The state is kept after every so many moves.
 
@@ -84,6 +84,12 @@ export class Rules {
     if (this.kit.hasCompass) return this.machine.obey(COMPASS, action);
     if (this.program.compass) return Number(this.program.compass(this.state, this.tables, BigInt(action)));
     return this.kit.actions <= WAYS ? action : WAYS + action;
+  }
+
+  /** Return whose move it is, or null if the game is over or has one player. */
+  mover() {
+    const side = this.alive ? this.machine.obey(MOVER) : -1;
+    return side < 0 ? null : side;
   }
 
   pauseStat() {

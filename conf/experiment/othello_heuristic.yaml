@@ -1,0 +1,20 @@
+# @package _global_
+# Othello with Jaśkowski's 288 weights, trained against the league's own player.
+defaults:
+  - override /game: othello  # the game
+  - override /algo: es  # the algorithm
+  - override /net: tuples  # all pairs of neighbouring cells
+
+opponent: heuristic  # in training and in validation
+algo:
+  sigma: 0.1  # the size of the sampled steps
+  learning_rate: 0.02  # about how far a gene moves in a generation
+  init_sigma: 0.0  # the first mean is 0
+pop: 100  # genomes in a generation
+episodes: 20  # for each genome
+minutes: 10  # the training time
+val:
+  episodes: 2000  # for the mean
+  every: 20  # generations between validations
+test:
+  episodes: 10000  # as in the league

@@ -1,0 +1,18 @@
+# @package _global_
+game:
+  name: pettingzoo  # a turn-based PettingZoo environment for two players; needs pip install pettingzoo
+  id: classic/connect_four-v3  # its id; the family and the version may be left out; MODULE:ID first imports the module that registers it
+  options: null  # arguments for the environment, as in game.options.board_size=5
+  noise: 0.0  # the chance that a player's move is replaced by a random legal one
+  max_steps: 10000  # where an episode is cut off
+
+fitness: score  # 1 for the higher sum of rewards, and 0.5 for an equal one
+opponent: random  # self makes it self-play
+net:
+  hidden: [16]  # one small layer
+  activation: tanh  # relu, tanh or sigmoid
+pop: 50  # steps in Python are costly, so generations are small
+episodes: 20  # a game says little, so each genome plays many
+generations: 100  # a few minutes for Connect Four on 2 cores
+val:
+  episodes: 200  # for each candidate

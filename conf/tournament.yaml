@@ -1,0 +1,6 @@
+# The keys of evo.tournament. It also takes game, backend and their settings; the backend is local.
+episodes: 200  # games for each pair, half with each side
+champions: 12  # given one run, the most of its champions that play
+split: test  # test, or val if you choose by the result
+workers: auto  # parallel workers; auto is one for each core
+out: null  # a folder; null is the one run or sweep that is given, or else a new one in runs/

@@ -1,0 +1,1 @@
+"""`net=tuples`: an n-tuple net."""

@@ -1,0 +1,165 @@
+"""The n-tuple net, after Lucas (2008) and Jaśkowski (2014)."""
+
+import functools
+import re
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from evo.nets.base import Net, Workspace
+from evo.nets.graph import Node
+from evo.nets.tuples import layout
+from games.contract import Array
+from games.errors import InputError, shortened
+from games.kernel import kernel
+from games.settings import context, setting
+
+MOST_GENES = 2**24  # The exports work out a weight's place in float32, which is exact up to this.
+
+
+class Lookups(NamedTuple):
+    """A workspace's settings. Each image of a tuple is one lookup."""
+
+    taps: Array
+    """uint16 (lookups, most): the inputs that it reads. Spare places read the row's last input."""
+    factors: Array
+    """uint32 (lookups, most): what each of those is multiplied by. It is 0 in spare places."""
+    starts: Array
+    """uint32 (lookups,): the entry at which its table starts."""
+    digits: Array
+    """uint32 (inputs,): room for a row, in whole numbers."""
+    highest: int
+
+
+@kernel
+def forward(work: Workspace, count: int) -> None:
+    """Add up the weights that each of the first `count` rows picks, lookup by lookup."""
+    taps, factors, starts, digits, highest = work.settings
+    outputs = np.uint32(work.outputs.shape[1])
+    are_pairs = taps.shape[1] == 2  # They are common, and twice as quick without the inner loop.
+    for row in range(count):
+        for index in range(len(digits)):
+            value = work.inputs[row, index]
+            digits[index] = np.int32(min(value, np.float32(highest))) if value > 0 else 0
+        for output in range(outputs):
+            total = np.float32(0)
+            for lookup in range(len(starts)):
+                entry = np.uint64(starts[lookup])
+                if are_pairs:
+                    entry += digits[taps[lookup, 0]] + digits[taps[lookup, 1]] * factors[lookup, 1]
+                else:
+                    for tap in range(taps.shape[1]):
+                        entry += digits[taps[lookup, tap]] * factors[lookup, tap]
+                total += work.weights[entry * outputs + np.uint64(output)]
+            work.outputs[row, output] = total
+
+
+class Tuples(Net):
+    """A table for each tuple of cells, with a weight for each way to fill them, and each output.
+
+    An output is the sum of the weights that the grid picks, over all tuples and their symmetric
+    images. The genome holds the tables in turn. In a table, a tuple's first input changes fastest.
+    """
+
+    shape: tuple[int, int, int] = context()
+    levels: int = context()
+    """Each input is a whole number below this."""
+    symmetry: str | None = context(None)
+    """What the observer says of the game: "square", "mirror" or None."""
+
+    length: int = setting(2, low=1, high=12)
+    diagonals: bool = True
+    cells: tuple[str, ...] = ()
+    symmetries: Literal["auto", "square", "mirror", "none"] = "auto"
+
+    name = "tuples"
+    asks_observer = ("levels", "shape", "symmetry")
+    forward = forward
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _, height, width = self.shape
+        if self._symmetry != "none" and self.outputs > 1:
+            raise InputError("net.symmetries needs a net with one output, which values a position.")
+        if self._symmetry == "square" and height != width:
+            raise InputError(f"net.symmetries=square does not fit a grid of {height}×{width}.")
+        self._mappings = layout.mappings(height, width, self._symmetry)
+        self.tuples = [_read_cells(text, height * width) for text in self.cells] or layout.lines(
+            height, width, self.length, self.diagonals, self._mappings
+        )
+        if not self.tuples:
+            raise InputError(f"net.length={self.length} does not fit a grid of {height}×{width}.")
+        if self.genes > MOST_GENES or self.inputs >= 2**16:
+            raise InputError(
+                f"These tuples would have {self.genes:,} weights on {self.inputs:,} inputs, and "
+                f"may have {MOST_GENES:,} on {2**16 - 1:,}. Use shorter ones."
+            )
+
+    @property
+    def _symmetry(self) -> str:
+        if self.symmetries != "auto":
+            return self.symmetries
+        return self.symmetry if self.symmetry and self.outputs == 1 else "none"
+
+    @property
+    def _table_sizes(self) -> list[int]:
+        return [self.levels ** (len(cells) * self.shape[0]) for cells in self.tuples]
+
+    @property
+    def genes(self) -> int:
+        return sum(self._table_sizes) * self.outputs
+
+    @property
+    def meaning(self) -> str:
+        grid = "×".join(map(str, self.shape))
+        kind = "with diagonals" if self.diagonals else "without diagonals"
+        tuples = ", ".join(self.cells) or f"lines of {self.length} {kind}"
+        return (
+            f"a net of tuples ({tuples}) on {grid} cells of {self.levels} levels, with symmetries="
+            f"{self._symmetry} and {self.outputs} outputs"
+        )
+
+    def graph(self, genome: Array, inputs: Node, memory: Node) -> Node:
+        taps, factors, starts = self._tables
+        strides = np.zeros((self.inputs, len(starts)), np.float32)
+        np.add.at(strides, (taps, np.arange(len(starts))[:, None]), factors)
+        highest = np.array(self.levels - 1, np.float32)
+        parameters = (genome.reshape(-1, self.outputs), strides, starts.astype(np.float32), highest)
+        return Node("lookup", self.outputs, (inputs,), parameters)
+
+    def new_workspace(self, rows: int) -> Workspace:
+        lookups = Lookups(*self._tables, np.zeros(self.inputs, np.uint32), self.levels - 1)
+        return Workspace(
+            inputs=np.zeros((rows, self.inputs), np.float32),
+            outputs=np.zeros((rows, self.outputs), np.float32),
+            next_memory=np.zeros((rows, 0), np.float32),
+            weights=np.zeros(self.genes, np.float32),
+            scratch=np.zeros(0, np.float32),
+            settings=lookups,
+        )
+
+    @functools.cached_property
+    def _tables(self) -> tuple[Array, Array, Array]:
+        """The `taps`, `factors` and `starts` of its `Lookups`."""
+        channels, height, width = self.shape
+        images = len(self._mappings)
+        shape = (len(self.tuples), images, channels * max(map(len, self.tuples)))
+        taps, factors = np.full(shape, self.inputs - 1, np.uint16), np.zeros(shape, np.uint32)
+        for number, cells in enumerate(self.tuples):
+            inputs = self._mappings[:, cells, None] + height * width * np.arange(channels)
+            count = len(cells) * channels
+            taps[number, :, :count] = inputs.reshape(images, count)
+            factors[number, :, :count] = self.levels ** np.arange(count)
+        starts = np.repeat(np.cumsum([0, *self._table_sizes[:-1]]), images).astype(np.uint32)
+        return taps.reshape(len(starts), -1), factors.reshape(len(starts), -1), starts
+
+
+def _read_cells(text: str, count: int) -> layout.Cells:
+    words = text.split("-") if re.fullmatch(r"\d{1,5}(-\d{1,5}){0,23}", text, re.ASCII) else []
+    cells = tuple(map(int, words))
+    if not cells or max(cells) >= count or len(set(cells)) < len(cells):
+        raise InputError(
+            f"net.cells: {shortened(text)} is no tuple. Join different cells from 0 to {count - 1} "
+            "with hyphens, as in net.cells=[0-1-2-3,0-1-4-5]."
+        )
+    return cells

@@ -1,0 +1,101 @@
+"""Turns words into opponents: `heuristic`, `heuristic@3` or a genome's path."""
+
+import dataclasses
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from evo.config.opponents import SELF
+from evo.config.players import build_player, require_same_genome
+from evo.config.tree import as_path
+from evo.plugins.allowed import AllowedCode
+from evo.policies.base import Opponent, Player
+from evo.store.policy import Policy, load_policy
+from games.contract import Game
+from games.errors import InputError, suggest
+from games.registry import agents_of
+from games.two_players import TwoPlayerGame
+
+_WITH_DEPTH = re.compile(r"(.+)@(\d+)", re.DOTALL)
+
+
+def contender(text: str, game: Game, code: AllowedCode) -> Policy:
+    """Return the hand-made agent or the saved genome that words name, as a player of `game`."""
+    found = None if as_path(text).exists() else _WITH_DEPTH.fullmatch(text)
+    name, settings = (found[1], {"depth": found[2]}) if found else (text, {})
+    rules = {"game": code.describe(game)}
+    agents = agents_of(game)
+    if name.lower() in agents:
+        player = build_player(rules | {"agent": {"name": name.lower(), **settings}}, code)
+        return Policy(player, player.untrained_genome())
+    if not as_path(name).exists():
+        raise InputError(
+            f"{name} is no file, no run and no agent. {suggest(name, [*agents, SELF])}"
+        )
+    saved = load_policy(name, code)
+    if saved.player.game.name != game.name:
+        raise InputError(f"{name} plays {saved.player.game.name}, and not {game.name}.")
+    sections = saved.player.sections()
+    player = build_player(sections | rules | {"agent": sections["agent"] | settings}, code)
+    require_same_genome(saved.player, player, name)
+    return dataclasses.replace(saved, player=player)
+
+
+def opponent_of(text: str, policy: Policy) -> Opponent:
+    """Return a contender as an opponent. Its identity is what plays, whatever that is called."""
+    player = policy.player
+    settings = ",".join(f"{key}={value}" for key, value in player.agent_settings.items())
+    identity = f"{policy.fingerprint} {settings}" if policy.genome.any() else settings
+    return Opponent(text, identity, player, policy.genome)
+
+
+def facing(
+    player: Player, texts: Sequence[str], met: Mapping[str, Any], code: AllowedCode, key: str
+) -> Player:
+    """Return a player against the opponents that a key names. `met` is as in `meetings`."""
+    opponents = []
+    for text in texts:
+        try:
+            opponent = opponent_of(text, contender(text, player.game, code))
+        except InputError as error:
+            error.args = (f"{key}: {error}",)
+            raise
+        opponents.append(opponent._replace(met=_where_met(opponent, met)))
+    return dataclasses.replace(player, opponents=tuple(opponents))
+
+
+def meetings(training: Player, validating: Player, has_past: bool) -> dict[str, Any]:
+    """Return what a genome's file says of whom its run has met. With `init`, a run `has_past`."""
+    identities = {
+        "training": [opponent.identity for opponent in training.opponents],
+        "validation": [opponent.identity for opponent in validating.opponents],
+    }
+    return identities | {"has_past": has_past}
+
+
+def against(policy: Policy, texts: Sequence[str], code: AllowedCode) -> Policy:
+    """Return a policy against some opponents, or without any against those of its run's test.
+
+    One that has opponents already, or plays a game for one, is returned as it is.
+    """
+    player = policy.player
+    if not isinstance(player.game, TwoPlayerGame):
+        if texts:
+            raise InputError(f"game={player.game.name} has one player, and so no opponent.")
+        return policy
+    if player.opponents and not texts:
+        return policy
+    if SELF in texts:
+        raise InputError("opponent=self is for training. To meet a genome itself, give its path.")
+    texts = texts or policy.notes.get("test", {}).get("opponents") or ["random"]
+    met = policy.notes.get("met", {"is_untrained": not policy.genome.any()})
+    return dataclasses.replace(policy, player=facing(player, texts, met, code, "opponent"))
+
+
+def _where_met(opponent: Opponent, met: Mapping[str, Any]) -> str:
+    if met.get("is_untrained"):
+        return "untrained"
+    for stage in ("training", "validation"):
+        if opponent.identity in met.get(stage, ()):
+            return stage
+    return "unknown" if met.get("has_past", True) else "never"

@@ -1,0 +1,111 @@
+"""Play all pairs of some runs, genomes and hand-made agents, and rate them.
+
+python -m evo.tournament runs/first runs/second heuristic heuristic@3
+python -m evo.tournament runs/selfplay
+python -m evo.tournament game=othello random greedy heuristic out=runs/agents
+
+NAME@3 looks three moves ahead. One run alone stands for the champions of its generations.
+"""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from evo import command
+from evo.analysis.intervals import counted
+from evo.analysis.style import save_figure
+from evo.backends.launch import BACKENDS, launch
+from evo.backends.task import MAX_WORKERS
+from evo.config import parts
+from evo.config.arguments import Arguments
+from evo.config.compose import Composer
+from evo.config.players import PLAYER_SECTIONS
+from evo.config.tree import as_path, headline, read_text
+from evo.plugins.named import NAMING_KEYS
+from evo.rollout.seeds import MAX_EPISODES, held_out_seeds
+from evo.store.files import require_writable, write_text
+from evo.store.run_folder import new_folder
+from evo.terminal import episode_display, say
+from evo.tournaments.field import MOST_PLAYERS, field_of, play_all
+from evo.tournaments.ratings import ratings_of
+from evo.tournaments.standings import Standings
+from games.errors import InputError
+from games.settings import Configurable, setting
+
+_FILES = ("tournament.csv", "ratings.csv", "tournament.png")
+
+
+class Settings(Configurable):
+    """The keys of `conf/tournament.yaml`."""
+
+    episodes: int = setting(low=2, high=MAX_EPISODES)
+    champions: int = setting(low=2, high=MOST_PLAYERS)
+    split: Literal["test", "val"]
+    workers: int | Literal["auto"] = setting(low=1, high=MAX_WORKERS)
+    out: str | None
+
+
+def main(words: Sequence[str]) -> int:
+    """Run the command on its words, and return its exit status."""
+    return command.execute(_hold, lambda: command.usage(__doc__, "tournament.yaml"), words)
+
+
+def _hold(arguments: Arguments) -> int:
+    composer = Composer()
+    chosen = composer.read(arguments.take(*PLAYER_SECTIONS, "backend"))
+    asked = command.plain_settings(Settings, "tournament.yaml", arguments)
+    if asked.episodes % 2:
+        raise InputError(f"episodes={asked.episodes} must be even, so that both sides are played.")
+    if chosen.get("agent", {}).keys() - set(NAMING_KEYS):
+        raise InputError("Give a player's depth after its name, as in heuristic@3.")
+    names = [str(path) for path in arguments.paths]
+    rules = {"game": chosen.get("game", {})}
+    players = field_of(names, rules, asked.champions, composer.code)
+    folder = _folder(asked, arguments.paths)
+    scores, ratings, picture = (folder / name for name in _FILES)
+
+    backend = parts.build(
+        "backend",
+        {"backend": {"name": "local"} | chosen.get("backend", {})},
+        BACKENDS,
+        composer.code,
+    )
+    is_compiled = all(one.player.is_compiled for one in players)
+    is_trusted = all(one.player.is_trusted for one in players)
+    total = asked.episodes * math.comb(len(players), 2)
+    with (
+        launch(backend, asked.workers, is_compiled, not is_trusted) as workers,
+        episode_display(total, lambda: 0) as advance,
+    ):
+        outcomes = play_all(players, held_out_seeds(asked.split, asked.episodes), workers, advance)
+
+    game = players[0].player.game
+    settings = "".join(f", {key}={headline(value)}" for key, value in game.settings.items())
+    title = f"{game.name}{settings}: {counted(asked.episodes, f'{asked.split} game')} for each pair"
+    standings = Standings([one.name for one in players], outcomes, ratings_of(outcomes))
+    say(f"{title}\n\n{standings.to_text()}")
+    write_text(scores, standings.scores_csv())
+    write_text(ratings, standings.ratings_csv())
+    save_figure(standings.draw(title), picture)
+    say(f"\nSaved:\n  {scores}\n  {ratings}\n  {picture}")
+    return 0
+
+
+def _folder(asked: Settings, paths: list[Path]) -> Path:
+    """Return where to write. Refuse a folder in which that would replace anything else."""
+    if asked.out:
+        folder = as_path(asked.out)
+    elif len(paths) == 1 and paths[0].is_dir():
+        folder = paths[0]
+    else:
+        folder = new_folder("tournament")
+    for path in (folder / name for name in _FILES):
+        require_writable(path)
+        if path.suffix == ".csv" and path.exists() and not read_text(path).startswith("player,"):
+            raise InputError(f"{path} exists, and is from no tournament. Choose another out.")
+    return folder
+
+
+if __name__ == "__main__":
+    command.leave(main)

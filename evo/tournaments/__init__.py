@@ -1,0 +1,1 @@
+"""Tournaments: all pairs of some players, and what follows from their games."""

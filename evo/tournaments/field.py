@@ -1,0 +1,85 @@
+"""Who takes part in a tournament, and the playing of its games."""
+
+import dataclasses
+import itertools
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from evo.backends.scheduler import Backend
+from evo.config import parts
+from evo.config.tree import Tree, as_path, merge
+from evo.plugins.allowed import AllowedCode
+from evo.policies.base import Opponent
+from evo.rollout.arena import Arena
+from evo.store.opponents import contender, opponent_of
+from evo.store.policy import genomes_in, load_policy
+from evo.store.run_folder import RunFolder
+from games.contract import Array, Game
+from games.errors import InputError
+from games.two_players import DRAWN, TwoPlayerGame
+
+MOST_PLAYERS = 64
+
+
+def field_of(
+    names: Sequence[str], rules: Tree, champions: int, code: AllowedCode
+) -> list[Opponent]:
+    """Return the players that some words name. One run alone stands for its champions."""
+    names = [str(run) for name in names for run in _runs_in(name)]
+    if len(names) > MOST_PLAYERS:
+        raise InputError(f"A tournament takes {MOST_PLAYERS} players, and has {len(names)}.")
+    game = _game_of(names, rules, code)
+    named = dict(zip(names, names, strict=True))
+    if len(named) < len(names):
+        raise InputError("A player is named twice. Name each once.")
+    if len(names) == 1 and as_path(names[0]).is_dir():
+        named = _champions_of(as_path(names[0]), champions)
+    if len(named) < 2:
+        raise InputError("A tournament needs two players, or one run that has had two champions.")
+    return [opponent_of(label, contender(text, game, code)) for label, text in named.items()]
+
+
+def play_all(
+    players: Sequence[Opponent], seeds: Array, backend: Backend, progress: Callable[[int], None]
+) -> Array:
+    """Have each pair play these episodes. Return their outcomes, as `ratings` takes them."""
+    outcomes = np.zeros((len(players), len(players), 3), np.int64)
+    for (row, one), (column, other) in itertools.combinations(enumerate(players), 2):
+        arena = Arena(backend, dataclasses.replace(one.player, opponents=(other,)))
+        arena.prepare()
+        measures = arena.play(one.genome[None], seeds, progress)[0]
+        scores = measures[:, one.player.game.stats.index("score")]
+        outcomes[row, column] = [
+            (scores < DRAWN).sum(),
+            (scores == DRAWN).sum(),
+            (scores > DRAWN).sum(),
+        ]
+        outcomes[column, row] = outcomes[row, column, ::-1]
+    return outcomes
+
+
+def _runs_in(name: str) -> Sequence[Path | str]:
+    return genomes_in(as_path(name)) if as_path(name).is_dir() else [name]
+
+
+def _game_of(names: Sequence[str], rules: Tree, code: AllowedCode) -> Game:
+    """Return the game of the first saved genome, with the settings that the user has given."""
+    paths = (as_path(form) for name in names for form in (name, name.rpartition("@")[0]) if form)
+    if path := next((path for path in paths if path.exists()), None):
+        saved = load_policy(path, code).under_test_rules().player.sections()
+        rules = merge({"game": saved["game"]}, rules)
+    elif "name" not in rules.get("game", {}):
+        raise InputError("Name a run, or else the game of these agents, as in game=othello.")
+    game = parts.build_game(rules, code)
+    if not isinstance(game, TwoPlayerGame):
+        raise InputError(f"game={game.name} has one player. Compare its runs with evo.plot.")
+    return game
+
+
+def _champions_of(run: Path, most: int) -> dict[str, str]:
+    """Return the files of up to `most` champions by their labels, from the first to the last."""
+    files = list(RunFolder(run).champions().items())
+    picks = np.linspace(0, len(files) - 1, min(most, len(files))).round().astype(int)
+    return {f"generation {files[pick][0]}": str(files[pick][1]) for pick in picks}

@@ -1,0 +1,96 @@
+"""A tournament's results: as text, as tables and as a picture."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from evo.analysis.style import COLOURS, drawing, literal, new_figure
+from evo.store.history import as_text_cell, cell
+from evo.tournaments.ratings import Ratings, cycles_in, scores_of
+from games.contract import Array
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_CYCLES_SHOWN = 5
+_MOST_WITH_NUMBERS = 16
+_INCHES_PER_PLAYER = 0.42
+
+
+class Standings(NamedTuple):
+    """The players stay in the order in which they were given."""
+
+    labels: list[str]
+    outcomes: Array
+    ratings: Ratings
+
+    def to_text(self) -> str:
+        """Return the players from the highest rating down, and any cycles among them."""
+        width = max(map(len, self.labels))
+        means = np.nanmean(scores_of(self.outcomes), axis=1)
+        lines = [f"{'':{width}} {'rating':>7} {'95% interval':>16} {'mean score':>11}"]
+        for player in np.argsort(-self.ratings.values, kind="stable"):
+            value, low, high = (column[player] for column in self.ratings)
+            interval = f"{low:+.0f} to {high:+.0f}"
+            lines.append(
+                f"{self.labels[player]:{width}} {value:+7.0f} {interval:>16} {means[player]:11.3f}"
+            )
+        cycles = cycles_in(self.outcomes)
+        lines.append(f"\nClear cycles, which no rating can show: {len(cycles) or 'none'}")
+        for trio in cycles[:_MOST_CYCLES_SHOWN]:
+            lines.append("  " + " beats ".join(self.labels[player] for player in (*trio, trio[0])))
+        return "\n".join(lines)
+
+    def scores_csv(self) -> str:
+        """Return each row's mean score against each column."""
+        return self._csv(self.labels, scores_of(self.outcomes))
+
+    def ratings_csv(self) -> str:
+        """Return each player's rating, its interval, and its games."""
+        columns = ["rating", "low", "high", "lost", "drawn", "won"]
+        return self._csv(columns, np.column_stack([*self.ratings, self.outcomes.sum(axis=1)]))
+
+    def draw(self, title: str) -> "Figure":
+        """Return a heat map of the scores, with the ratings beside it."""
+        scores, count = scores_of(self.outcomes), len(self.labels)
+        labels = [literal(label) for label in self.labels]
+        side = min(max(_INCHES_PER_PLAYER * count, 2.4), 12) + 0.07 * max(map(len, labels))
+        with drawing:
+            figure, (heat, rated) = new_figure(1, 2, width=side + 1.2, height=side + 1.2)
+            heat.grid(visible=False)
+            image = heat.imshow(scores, cmap="RdBu", vmin=0, vmax=1, aspect="auto")
+            figure.colorbar(image, ax=heat, label="the row's score against the column")
+            heat.set_yticks(range(count), labels)
+            heat.set_xticks(range(count), labels, rotation=45, ha="right")
+            for (row, column), score in np.ndenumerate(
+                scores if count <= _MOST_WITH_NUMBERS else []
+            ):
+                if row != column:
+                    colour = "white" if abs(score - 0.5) > 0.3 else "black"
+                    heat.text(
+                        column,
+                        row,
+                        f"{score:.2f}",
+                        ha="center",
+                        va="center",
+                        fontsize=7,
+                        color=colour,
+                    )
+            values, low, high = self.ratings
+            rated.hlines(range(count), low, high, COLOURS[0])
+            rated.plot(values, range(count), "o", color=COLOURS[0], markersize=4)
+            rated.set(ylim=heat.get_ylim(), xlabel="rating on the Elo scale, with its 95% interval")
+            rated.set_yticks(range(count), [""] * count)
+            figure.suptitle(literal(title), fontsize=10)
+        return figure
+
+    def _csv(self, columns: Sequence[str], rows: Iterable[Array]) -> str:
+        file = io.StringIO()
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(["player", *map(as_text_cell, columns)])
+        for label, row in zip(self.labels, rows, strict=True):
+            writer.writerow([as_text_cell(label), *map(cell, row)])
+        return file.getvalue()

@@ -1,0 +1,7 @@
+"""Othello."""
+
+from games.othello.game import Othello
+
+GAME = Othello
+
+__all__ = ["Othello"]

@@ -1,0 +1,38 @@
+"""The list of Othello's parts."""
+
+from typing import ClassVar
+
+from games.othello import drawing, rules
+from games.othello.agents import Greedy, Heuristic
+from games.othello.senses import Board
+from games.two_players import TwoPlayerGame
+
+
+class Othello(TwoPlayerGame):
+    """Othello on a board of 8×8. `games.othello.rules` gives the rules.
+
+    Args:
+        noise: The chance that a player's move is replaced by a random legal one.
+
+    Raises:
+        InputError: If a setting is outside its bounds.
+    """
+
+    max_steps: ClassVar[None] = None  # type: ignore[misc]
+
+    name = "othello"
+    title = "Othello"
+    actions = rules.ACTIONS
+    stats = rules.STATS
+    state_fields = rules.STATE_FIELDS
+    side_names = drawing.SIDE_NAMES
+    observers = (Board,)
+    agents = (Greedy, Heuristic)
+
+    reset = rules.reset
+    step = rules.step
+    legal = rules.legal
+    mover = rules.mover
+    measure_side = rules.measure_side
+    draw = staticmethod(drawing.draw)
+    click_area = staticmethod(drawing.click_area)
