@@ -35,7 +35,10 @@ _LOOKUP = '''
 def lookup(x):
     """Add up the rows of TABLE that the tuples pick, in the agent's order."""
     entries = (np.floor(np.clip(x, 0, HIGHEST)) @ STRIDES + STARTS).astype(np.int64)
-    return np.cumsum(TABLE[entries], axis=-2, dtype=np.float32)[..., -1, :]
+    picked = np.moveaxis(TABLE[entries], -2, 0)
+    whole = len(picked) - len(picked) % 4
+    a, b, c, d = (sum(picked[first:whole:4]) for first in range(4))
+    return sum(picked[whole:], (a + b) + (c + d))
 '''
 _FORWARD = '''
 def forward(inputs):

@@ -30,6 +30,7 @@ def test_the_tutorial_runs_as_written(monkeypatch, capsys):
     monkeypatch.setattr("evo.watch._warm_up", lambda answers, links: None)
     assert tutorial.FLAPPY.count("\n") < 80
     Path("flappy.py").write_text(tutorial.FLAPPY)
+    Path("noughts.py").write_text(tutorial.NOUGHTS)
     more = {"evo.run": ["backend=local", "pop=40", "episodes=2"], "evo.watch": ["port=0"]}
     more["evo.export"] = ["frames=20"]
     for module, *words in tutorial.COMMANDS:
@@ -38,6 +39,7 @@ def test_the_tutorial_runs_as_written(monkeypatch, capsys):
     chance = evo.evaluate(game="flappy.py:Flappy", agent="random", episodes=50).score
     assert evo.Run("runs/flappy").summary["test"]["score"] > 5 + chance
     assert Path("flappy.gif").read_bytes()[:3] == b"GIF"
+    assert evo.Run("runs/noughts").summary["test"]["score"] > 0.75
 
 
 @pytest.mark.slow

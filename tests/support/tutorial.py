@@ -7,7 +7,9 @@ from pathlib import Path
 from tests.support.runs import ROOT
 
 _PAGE = (ROOT / "docs/own-game.md").read_text()
-FLAPPY, COINS, SEATS, CLIMB, NOTEBOOK = re.findall(r"```python\n(.*?)```", _PAGE, re.DOTALL)
+FLAPPY, COINS, SEATS, NOUGHTS, CLIMB, NOTEBOOK = re.findall(
+    r"```python\n(.*?)```", _PAGE, re.DOTALL
+)
 COMMANDS = [shlex.split(line)[2:] for line in re.findall(r"^python -m .*", _PAGE, re.MULTILINE)]
 TINY = {"pop": 8, "episodes": 2, "val.episodes": 3, "test.episodes": 4}
 

@@ -31,6 +31,10 @@ EPISODES = {
     ("2048", "expectimax"): 2,
     ("2048", "foresight (cheats)"): 5,
     ("maze", "random"): 200,
+    ("othello", "othello_heuristic"): 2,  # It knows no chance, so all its games are the same.
+    ("othello", "random"): 50,
+    ("othello", "greedy"): 50,
+    ("othello", "heuristic"): 50,
     ("pacman", "pacman_evolved"): 200,
     ("pacman", "pacman_learning"): 200,
     ("pacman", "random"): 200,

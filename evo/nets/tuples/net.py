@@ -2,7 +2,7 @@
 
 import functools
 import re
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -33,25 +33,46 @@ class Lookups(NamedTuple):
 
 @kernel
 def forward(work: Workspace, count: int) -> None:
-    """Add up the weights that each of the first `count` rows picks, lookup by lookup."""
-    taps, factors, starts, digits, highest = work.settings
-    outputs = np.uint32(work.outputs.shape[1])
-    are_pairs = taps.shape[1] == 2  # They are common, and twice as quick without the inner loop.
+    """Add up the weights that each of the first `count` rows picks."""
+    lookups = work.settings
+    outputs = work.outputs.shape[1]
     for row in range(count):
-        for index in range(len(digits)):
-            value = work.inputs[row, index]
-            digits[index] = np.int32(min(value, np.float32(highest))) if value > 0 else 0
+        for index in range(len(lookups.digits)):
+            value = min(work.inputs[row, index], np.float32(lookups.highest))
+            lookups.digits[index] = np.int32(value if value > 0 else np.float32(0))
+        if outputs == 1 and lookups.taps.shape[1] == 2:  # The usual case, with constants for speed.
+            work.outputs[row, 0] = _sum(lookups, work.weights, 1, 2)
+            continue
         for output in range(outputs):
-            total = np.float32(0)
-            for lookup in range(len(starts)):
-                entry = np.uint64(starts[lookup])
-                if are_pairs:
-                    entry += digits[taps[lookup, 0]] + digits[taps[lookup, 1]] * factors[lookup, 1]
-                else:
-                    for tap in range(taps.shape[1]):
-                        entry += digits[taps[lookup, tap]] * factors[lookup, tap]
-                total += work.weights[entry * outputs + np.uint64(output)]
-            work.outputs[row, output] = total
+            taps = lookups.taps.shape[1]
+            work.outputs[row, output] = _sum(lookups, work.weights[output:], outputs, taps)
+
+
+@kernel
+def _sum(lookups: Lookups, weights: Array, outputs: int, taps: int) -> np.float32:
+    """Add up the picked weights in four sums that take turns, so that none waits for another."""
+    first = second = third = fourth = np.float32(0)
+    count = len(lookups.starts)
+    whole = count - count % 4
+    for lookup in range(0, whole, 4):
+        first += _picked(lookups, weights, outputs, taps, lookup)
+        second += _picked(lookups, weights, outputs, taps, lookup + 1)
+        third += _picked(lookups, weights, outputs, taps, lookup + 2)
+        fourth += _picked(lookups, weights, outputs, taps, lookup + 3)
+    total = (first + second) + (third + fourth)
+    for lookup in range(whole, count):
+        total += _picked(lookups, weights, outputs, taps, lookup)
+    return total
+
+
+@kernel
+def _picked(lookups: Lookups, weights: Array, outputs: int, taps: int, lookup: int) -> Any:
+    """Return the weight that one lookup picks. Unsigned indices need no check for a sign."""
+    number = np.uint64(lookup)
+    entry = np.uint64(lookups.starts[number]) + lookups.digits[lookups.taps[number, 0]]
+    for tap in range(1, taps):
+        entry += lookups.digits[lookups.taps[number, tap]] * lookups.factors[number, tap]
+    return weights[entry * np.uint64(outputs)]
 
 
 class Tuples(Net):

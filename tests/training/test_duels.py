@@ -1,0 +1,283 @@
+"""Two players: who meets whom, self-play, what a result says, and tournaments."""
+
+import dataclasses
+import io
+import itertools
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+import evo
+import games
+from evo import eval as evaluate
+from evo import export, plot, tournament
+from evo.rollout.arena import Arena
+from evo.rollout.episode import Episode
+from evo.rollout.rollout import Rollout
+from evo.store.checkpoint import load_checkpoint
+from evo.store.hall import Hall
+from evo.tournaments import ratings
+from evo.training.plan import plan_run
+from evo.training.validation import Validating
+from tests.support.runs import ROOT, outcome
+
+pytestmark = pytest.mark.xdist_group("duels")
+TINY = {"pop": 8, "episodes": 4, "val.episodes": 10, "val.every": 1, "test.episodes": 10}
+OTHELLO = TINY | {"game": "othello", "net": "tuples"}
+
+
+@pytest.fixture(scope="module")
+def selfplay(tmp_path_factory):
+    return evo.train(
+        **OTHELLO, generations=8, hall={"size": 3}, out=tmp_path_factory.mktemp("s") / "run"
+    )
+
+
+class Pile(games.PositionObserver):
+    features = ("stones mod 3 is 0",)
+
+    def observe(self, state, tables, memory, rows):
+        rows[0, 0] = state.stones % 3 == 0
+
+
+class Nim(games.TwoPlayerGame):
+    """Take one stone or two. Who takes the last has won."""
+
+    actions, observers = ("one", "two"), (Pile,)
+
+    def reset(self, state, tables, seed):
+        state.stones, state.steps = 10, 0
+
+    def step(self, state, tables, action):
+        state.stones, state.steps = max(state.stones - action - 1, 0), state.steps + 1
+        return state.stones > 0
+
+    def mover(self, state, tables):
+        return state.steps % 2
+
+    def measure_side(self, state, tables, side, out):
+        out[:] = state.steps % 2 != side, state.steps
+
+
+def test_the_compiled_loop_plays_as_single_steps_do_against_each_opponent_on_both_sides():
+    keys = OTHELLO | {"opponent": "[heuristic@2,random]", "game.noise": 0.3}
+    player = plan_run(keys).config.player
+    genomes = np.random.default_rng(0).normal(size=(4, player.genes)).astype("f4")
+    seeds, twins = np.arange(16, 32), genomes[2:]
+    measures = Rollout(player).play(genomes[:2], seeds, twins)
+    bare = dataclasses.replace(player, opponents=())
+    others = [player.opponents[0]._replace(player=bare, genome=twin) for twin in twins]
+    for (genome, row), place in itertools.product(zip(genomes, measures, strict=False), range(16)):
+        opponent = [*player.opponents, *others][place // 2 % 4]
+        episode = Episode(
+            dataclasses.replace(player, opponents=(opponent,)), genome, int(seeds[place])
+        )
+        while episode.alive:
+            episode.step(episode.choice())
+        black, white = (int(discs).bit_count() for discs in episode.state.discs)
+        assert row[place].tolist() == list(episode.stats().values())
+        assert row[place, -1] == (white - black if place % 2 else black - white)
+
+
+def test_noise_replaces_moves_as_often_as_it_says():
+    with evo.Problem(game=Nim, net={"hidden": []}, opponent="random") as problem:
+        perfect = problem.policy([-1, 0])
+    perfect.save("perfect.npz")
+    keys = {"opponent": "perfect.npz", "episodes": 400}
+    calm = evo.evaluate(perfect, **keys, game={"noise": 0, "name": Nim}).stats["score"]
+    assert calm.tolist() == [1, 0] * 200
+    chances = {-1: 0, 0: 0}
+    for stones in range(1, 11):
+        chances[stones] = 1 - (chances[stones - 1] + chances[stones - 2]) / 2
+    wild = evo.evaluate(perfect, **keys, game={"noise": 1, "name": Nim}).stats["score"]
+    assert wild[::2].mean() == pytest.approx(chances[10], abs=0.1)
+
+
+def test_a_game_in_python_is_learned_by_self_play_and_checked():
+    games.check_game(Nim)
+    done = evo.train(**TINY | {"pop": 20, "test.episodes": 200}, game=Nim, generations=4)
+    assert done.summary["test"]["score"] > 0.7
+    assert done.summary["test"]["opponents"] == ["random"]
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"mover": lambda self, state, tables: 2}, "0 or 1"),
+        ({"measure_side": lambda self, state, tables, side, out: out.fill(1)}, "1 and 0"),
+        ({"mover": None}, "no function `mover"),
+    ],
+)
+def test_the_check_finds_broken_sides(change, words):
+    with pytest.raises(games.ConformanceError, match=words):
+        games.check_game(type("Broken", (Nim,), change))
+
+
+@pytest.mark.parametrize(
+    "keys", [{}, {"algo": "es", "opponent": "[self,greedy]"}, {"val.opponent": "greedy"}], ids=str
+)
+def test_self_play_resumes_to_the_byte(keys):
+    keys = OTHELLO | {"hall.size": 3, "val.every": 2} | keys
+    whole = evo.train(**keys, generations=10, workers=1)
+    evo.train(**keys, generations=4, out="run")
+    assert outcome(evo.train(resume="run", generations=10)) == outcome(whole)
+    assert len(load_checkpoint(whole.path / "checkpoint.npz").populations[0].hall.genomes) == 3
+
+
+@pytest.mark.slow
+def test_self_play_resumes_to_the_byte_on_ray_and_in_a_crowded_sweep(selfplay):
+    keys = OTHELLO | {"hall.size": 3, "backend": "ray", "workers": 2}
+    evo.train(**keys, generations=3, out="run")
+    assert outcome(evo.train(resume="run", generations=8, backend="ray")) == outcome(selfplay)
+    first, *_ = evo.sweep({"seed": range(3)}, **keys, generations=8)
+    assert outcome(first) == outcome(selfplay)
+
+
+def test_the_hall_holds_the_champion_and_spans_the_run(selfplay):
+    hall = load_checkpoint(selfplay.path / "checkpoint.npz").populations[0].hall
+    assert (hall.champion[0] == selfplay.best.genome).all()
+    assert hall.generations[[0, -1]].tolist() == [0, 7]
+
+
+def test_against_a_hall_the_champion_is_judged_again_and_not_by_its_old_value():
+    config = plan_run(OTHELLO | {"val.episodes": 200}).config
+    strong = evo.load(next(ROOT.glob("experiments/champions/othello_*.npz"))).genome[None]
+    weak = np.zeros_like(strong)
+    with plan_run(OTHELLO | {"backend": "local"}).launcher() as backend:
+        arena = Arena(backend, config.player)
+        for champion, candidate in ((weak, strong), (strong, weak)):
+            hall = Hall(weak, np.zeros(1), champion)
+            verdict = Validating(config, candidate, 9, arena, hall).verdict()
+            assert verdict.beats_champion == (candidate is strong)
+            assert (verdict.best.genome == candidate[0]).all()
+
+
+def test_a_full_hall_stays_spread_over_the_run():
+    hall = Hall.empty(1)
+    for generation in range(1000):
+        hall = hall.with_member(np.float32([generation]), generation, size=11)
+    assert hall.genomes.ravel().tolist() == hall.generations.tolist()
+    assert hall.generations[[0, -1]].tolist() == [0, 999] and np.diff(hall.generations).max() < 200
+
+
+def test_a_result_says_whom_it_was_against_and_who_has_met_them(selfplay, capsys):
+    keys = {"opponent": ["greedy", selfplay], "val.opponent": "heuristic@2", "generations": 1}
+    done = evo.train(**OTHELLO, **keys, out="run")
+    assert done.summary["test"]["caveats"] == [
+        "Against heuristic, which neither training nor validation has met."
+    ]
+    selfplay.best.save("copy.npz")
+    result = evo.evaluate(done, episodes=8, opponent="[greedy,copy.npz,heuristic@2,random]")
+    assert result.to_tree()["opponents_met"] == ["training", "training", "validation", "never"]
+    child = evo.train(**TINY, init=done, generations=1, **{"test.opponent": "greedy"})
+    assert child.summary["test"]["opponents_met"] == ["unknown"]
+    assert evaluate.main(["run", "episodes=4", "agent.depth=2"]) == 0
+    assert "Against heuristic, which neither" in capsys.readouterr().out
+
+
+def test_a_resume_refuses_an_opponent_that_has_changed(selfplay):
+    selfplay.best.save("rival.npz")
+    done = evo.train(**OTHELLO, opponent="rival.npz", generations=1, islands=2, out="run")
+    done.best.save("rival.npz")
+    with pytest.raises(evo.InputError, match="has been edited"):
+        evo.train(resume="run", generations=2)
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"opponent": "heurstic"}, "Did you mean heuristic"),
+        ({"opponent": "greedy@2"}, "depth is not a setting"),
+        ({"test.opponent": "self"}, "measure nothing"),
+        ({"episodes": 3}, "must be even"),
+        ({"islands": 2}, "does not fit self-play"),
+        ({"opponent": "greedy", "hall.size": 5}, "no use without"),
+        ({"algo": "nsga2", "objectives": "[score,steps]"}, "fixed panel"),
+        ({"game": "2048", "opponent": "random"}, "has one player"),
+    ],
+)
+def test_mistakes_are_named(keys, words):
+    with pytest.raises(evo.InputError, match=words):
+        plan_run(OTHELLO | keys)
+
+
+def test_replays_and_reports_show_a_game_against_the_tests_opponent(selfplay, capsys):
+    first = evo.evaluate(selfplay, episodes=2).stats
+    for suffix in ("gif", "html"):
+        assert export.main([str(selfplay.path), f"out=game.{suffix}", "frames=4"]) == 0
+        assert (
+            f"score {first['score'][0]:g} in {first['steps'][0]:g} steps" in capsys.readouterr().out
+        )
+    assert plot.main([str(selfplay.path), "out=plots"]) == 0
+    assert "Against heuristic" in Path("plots/report.html").read_text()
+
+
+def test_ratings_recover_the_strengths_that_made_the_games():
+    true, rng = np.array([-300, -50, 100, 250]), np.random.default_rng(0)
+    wins = rng.binomial(2000, 1 / (1 + 10 ** ((true - true[:, None]) / 400)))
+    wins = np.triu(wins, 1) + np.triu(2000 - wins, 1).T
+    outcomes = np.stack([wins.T, 0 * wins, wins], axis=-1)
+    values, low, high = ratings.ratings_of(outcomes)
+    assert (low < true).all() and (true < high).all() and (high - low < 30).all()
+    assert values.mean() == pytest.approx(0, abs=1e-6) and ratings.cycles_in(outcomes) == []
+
+
+def test_a_clean_sweep_has_a_rating_and_a_cycle_is_found():
+    wins = 50 * np.roll(np.eye(3, dtype=int), 1, axis=1)
+    outcomes = np.stack([wins.T, 0 * wins, wins], axis=-1)
+    assert ratings.cycles_in(outcomes) == [(0, 1, 2)]
+    assert ratings.ratings_of(outcomes).values == pytest.approx(0, abs=1e-6)
+    lead = np.ptp(ratings.ratings_of(outcomes[:2, :2]).values)
+    assert lead == pytest.approx(400 * np.log10(50.5 / 0.5))
+
+
+def test_a_tournament_plays_all_pairs(selfplay, capsys):
+    words = [str(selfplay.path), "heuristic", "random", "episodes=20", "out=cup"]
+    assert tournament.main(words) == 0
+    table = pd.read_csv(io.StringIO(Path("cup/tournament.csv").read_text()), index_col="player")
+    assert table.iloc[0].heuristic == evo.evaluate(selfplay, episodes=20).score
+    assert np.nan_to_num(table + table.T, nan=1) == pytest.approx(1)
+    assert pd.read_csv("cup/ratings.csv")[["lost", "drawn", "won"]].sum(axis=1).tolist() == [40] * 3
+    assert Image.open("cup/tournament.png").width > 500
+    assert tournament.main([str(selfplay.path), "champions=2", "episodes=2", "out=cup"]) == 0
+    last = selfplay.best.meta["generation"]
+    assert pd.read_csv("cup/ratings.csv").player.tolist() == ["generation 0", f"generation {last}"]
+    capsys.readouterr()
+    for words, message in [
+        (["random", "greedy"], "game=othello"),
+        (["game=snake", "random", "greedy"], "one player"),
+        (["game=othello", "random"], "two players"),
+        (["game=othello", "random", "random"], "twice"),
+    ]:
+        assert tournament.main(words) == 2
+        assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["connect_four_v3", "tictactoe", "classic/connect_four-v3"])
+def test_pettingzoo_plays_by_its_own_rules_and_masks(name):
+    import pettingzoo
+
+    done = evo.train(**TINY, game={"name": "pettingzoo", "id": name}, generations=1)
+    player = plan_run({"init": done.best, "opponent": "random"}).config.player
+    for seed in range(4):
+        environment = pettingzoo.make("aec", done.config["game"]["id"])
+        environment.reset(seed=seed)
+        episode = Episode(player, done.best.genome, seed)
+        while episode.alive:
+            assert environment.last()[0]["action_mask"][episode.choice()]
+            environment.step(episode.choice())
+            episode.step(episode.choice())
+        assert all(environment.terminations.values())
+        reward = environment.rewards[environment.possible_agents[seed % 2]]
+        assert episode.stats()["score"] == (reward + 1) / 2
+
+
+def test_pettingzoo_takes_grid_nets_is_filmed_and_names_what_it_lacks():
+    for net in ("tuples", "conv"):
+        evo.train(**TINY, game="pettingzoo", net=net, opponent="self", generations=2, out=net)
+    assert export.main(["conv", "out=four.gif", "frames=3"]) == 0
+    with pytest.raises(evo.InputError, match="classic/connect_four"):
+        plan_run({"game": "pettingzoo", "game.id": "connect_five"})
