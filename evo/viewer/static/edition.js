@@ -31,7 +31,8 @@ export function fit(edition, fields) {
       if (site && json.settings[name]) json.settings[name].isFixed = true;
       continue;
     }
-    const value = (json.settings[name].value = readNumber(name, wanted, setting, json.settings[name]));
+    const field = json.settings[name] ?? {}; // The page has no field for the noise of a game for two.
+    const value = (field.value = readNumber(name, wanted, setting, field));
     live[name] = setting.isWhole ? BigInt(value) : value;
     texts[name] = text(live[name]);
     const start = `${PREFIX}${encodeURIComponent(name)}=`;

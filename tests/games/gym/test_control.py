@@ -206,10 +206,14 @@ def test_an_image_is_greyed_shrunk_and_stacked():
 
 @pytest.mark.parametrize("keys", [STACKED, {"net": "recurrent", "observer": "image"}], ids=str)
 def test_act_plays_as_the_engine_does_with_masks_frames_and_memory(keys):
-    policy = evo.train(**SCREEN | keys, generations=1).best
-    result = evo.evaluate(policy, episodes=12)
-    assert scores_by_act(policy, "Screen-v0", result.seeds) == result.stats["score"].tolist()
-    assert len(set(result.stats["score"])) > 1
+    player = plan_run(SCREEN | keys).config.player
+    different_scores = []
+    for genome in np.random.default_rng(0).standard_normal((8, player.genes), np.float32):
+        policy = evo.Policy(player, genome)
+        result = evo.evaluate(policy, episodes=6, workers=1)
+        assert scores_by_act(policy, "Screen-v0", result.seeds) == result.stats["score"].tolist()
+        different_scores.append(len(set(result.stats["score"])))
+    assert max(different_scores) > 1, "No net looks at the images."
 
 
 def test_the_image_observer_passes_the_check():
