@@ -188,7 +188,8 @@ def test_settings_are_read_alike(both, settings):
 def test_other_kinds_of_net_play_and_show_the_same_on_a_site(visit, keys):
     run = evo.train(**SMALL, **keys, generations=6, out="mine")
     assert watch.main(["mine", "out=site"]) == 0
-    answers = Answers(Shelf([run.path], CODE).first_entries(), "#s=1", CODE)
+    shelf = Shelf([run.path], CODE)
+    answers = Answers(shelf.first_entries(), "#s=1", CODE, shelf)
     key, fields = answers.entries[0].key, "game=snake&game.size=8&"
     with hosting(Path("site")) as address:
         viewer = visit(address)
