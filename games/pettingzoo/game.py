@@ -18,6 +18,7 @@ from games.gym.checks import checked_numbers, finite_number
 from games.gym.closer import Closer
 from games.gym.filming import film
 from games.gym.masks import discrete_mask
+from games.pettingzoo.copyable import Copyable
 from games.settings import setting
 from games.two_players import DRAWN, LOST, WON, TwoPlayerGame
 
@@ -113,15 +114,14 @@ class PettingZoo(TwoPlayerGame):
 
     def reset(self, state: Record, tables: Record, seed: int) -> None:
         if not hasattr(state, "environment"):
-            state.environment = self.make()
-            state.closer = Closer(state.environment)
-        state.environment.reset(seed=int(seed))
+            state.environment = Copyable(self.make)
+        state.environment.reset(int(seed))
         state.rewards, state.steps = [0.0, 0.0], 0
         self._look(state)
 
     def step(self, state: Record, tables: Record, action: int) -> bool:
-        environment = state.environment
-        environment.step(self._first_action + int(action))
+        state.environment.step(self._first_action + int(action))
+        environment = state.environment.live
         state.steps += 1
         rewards = environment.rewards
         for side, agent in enumerate(self._agents):
@@ -145,9 +145,9 @@ class PettingZoo(TwoPlayerGame):
 
     def close_state(self, state: Record) -> None:
         """Close the state's environment, if it has one."""
-        if hasattr(state, "closer"):
-            state.closer.close()
-            del state.environment, state.closer
+        if hasattr(state, "environment"):
+            state.environment.close()
+            del state.environment
 
     def film_of(self, seed: int, moves: Sequence[Any], most_frames: int) -> Film | None:
         return film(self, seed, moves, most_frames) if self._renders else None
@@ -186,7 +186,7 @@ class PettingZoo(TwoPlayerGame):
 
     def _look(self, state: Record) -> None:
         """Note whose move it is, what that player sees, and its mask."""
-        environment = state.environment
+        environment = state.environment.live
         agent = environment.agent_selection
         state.mover = self._agents.index(agent)
         seen = environment.observe(agent)
