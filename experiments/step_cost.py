@@ -18,9 +18,9 @@ from experiments.timing import pin
 from games.contract import Record
 from games.gym import Gym
 
-_FIRST, _LAST = 20, 40
+_FIRST, _LAST = 10, 20
 """The generations after which the clock starts and stops."""
-_ROUNDS = 7
+_ROUNDS = 5
 _KEYS: dict[str, Any] = {"experiment": "hopper", "workers": 1, "generations": _LAST + 1}
 
 

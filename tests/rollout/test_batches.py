@@ -46,7 +46,7 @@ def test_workers_finish_together_when_episodes_differ_a_hundredfold(pop, workers
 def test_a_huge_population_is_copied_in_batches_of_bounded_size(small_run, monkeypatch):
     task, sizes = PlayTask(small_run.best.player), []
 
-    def note_size(genomes, seeds, timeout):
+    def note_size(genomes, seeds, timeout, twins):
         sizes.append(genomes.nbytes)
         return np.zeros((len(genomes), len(seeds), small_run.best.player.game.measures))
 
