@@ -45,13 +45,13 @@ def test_evolution_learns_and_beats_random_search():
 def test_each_phase_plays_its_own_episodes(monkeypatch):
     play, calls = Rollout.play, []
 
-    def record(rollout, genomes, seeds):
+    def record(rollout, genomes, seeds, twins):
         if len(seeds):
             (split,) = {
                 name for name, span in RANGES.items() for seed in seeds if int(seed) in span
             }
             calls.append((split, tuple(sorted(seeds))))
-        return play(rollout, genomes, seeds)
+        return play(rollout, genomes, seeds, twins)
 
     monkeypatch.setattr(Rollout, "play", record)
     for seed in (1, 2):
