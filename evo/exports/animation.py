@@ -93,8 +93,9 @@ def to_mp4(policy: Policy, seed: int, most_frames: int) -> tuple[bytes, dict[str
         stream = video.add_stream("libx264", rate=Fraction(1000 / frame_ms).limit_denominator(100))
         for number, image in enumerate(frames):
             if number == 0:  # Players want this pixel format, which needs even sides.
-                stream.width, stream.height = (side + side % 2 for side in image.size)
-                stream.pix_fmt = "yuv420p"
+                codec = stream.codec_context
+                codec.width, codec.height = (side + side % 2 for side in image.size)
+                codec.pix_fmt = "yuv420p"
             video.mux(stream.encode(av.VideoFrame.from_image(image)))
         video.mux(stream.encode(None))
     return file.getvalue(), take.stats
