@@ -20,6 +20,7 @@ from evo.backends.task import MAX_WORKERS
 from evo.config import parts
 from evo.config.arguments import Arguments
 from evo.config.compose import Composer
+from evo.config.opponents import require_both_sides
 from evo.config.players import PLAYER_SECTIONS
 from evo.config.tree import as_path, headline, read_text
 from evo.plugins.named import NAMING_KEYS
@@ -55,8 +56,7 @@ def _hold(arguments: Arguments) -> int:
     composer = Composer()
     chosen = composer.read(arguments.take(*PLAYER_SECTIONS, "backend"))
     asked = command.plain_settings(Settings, "tournament.yaml", arguments)
-    if asked.episodes % 2:
-        raise InputError(f"episodes={asked.episodes} must be even, so that both sides are played.")
+    require_both_sides("episodes", asked.episodes)
     if chosen.get("agent", {}).keys() - set(NAMING_KEYS):
         raise InputError("Give a player's depth after its name, as in heuristic@3.")
     names = [str(path) for path in arguments.paths]

@@ -67,6 +67,12 @@ def names_in(value: Any) -> tuple[str, ...]:
     return tuple(names)
 
 
+def require_both_sides(key: str, episodes: int) -> None:
+    """Refuse a number of episodes in which one side would be played more often."""
+    if episodes % 2:
+        raise InputError(f"{key}={episodes} must be even, so that both sides are played.")
+
+
 def fixed(names: tuple[str, ...]) -> tuple[str, ...]:
     """Return the opponents that stay the same during a run."""
     return tuple(name for name in names if name != SELF)

@@ -15,7 +15,7 @@ from evo.config.columns import RowReader, stats_and_traits
 from evo.config.criteria import Criteria, read_behaviours, read_objectives
 from evo.config.memory import require_memory
 from evo.config.objective import Objective, read_objective
-from evo.config.opponents import SELF, HallSettings, Lineup, read_lineup
+from evo.config.opponents import SELF, HallSettings, Lineup, read_lineup, require_both_sides
 from evo.config.players import PLAYER_SECTIONS, build_player, with_rules
 from evo.config.row_formula import RowFormula
 from evo.config.schedule import Schedule, Target, number_targets, part_of, read_schedule
@@ -401,12 +401,10 @@ def _check_front(config: Config) -> None:
 
 def _check_lineup(config: Config) -> None:
     lineup = config.lineup
-    counts = {"episodes": config.run.episodes, "val.episodes": config.val.episodes}
-    for key, count in (
-        (counts | {"test.episodes": config.test.episodes}).items() if lineup.train else ()
-    ):
-        if count % 2:
-            raise InputError(f"{key}={count} must be even, so that both sides are played.")
+    if lineup.train:
+        require_both_sides("episodes", config.run.episodes)
+        require_both_sides("val.episodes", config.val.episodes)
+        require_both_sides("test.episodes", config.test.episodes)
     if lineup.has_hall and config.run.islands > 1:
         raise InputError(
             f"islands={config.run.islands} does not fit self-play: each island would have its own "

@@ -14,7 +14,7 @@ from evo.backends.scheduler import Backend
 from evo.backends.task import MAX_WORKERS
 from evo.config import parts
 from evo.config.compose import Composer
-from evo.config.opponents import names_in
+from evo.config.opponents import names_in, require_both_sides
 from evo.config.players import PLAYER_SECTIONS, build_player, refuse_unused, require_same_genome
 from evo.config.schema import refuse_unknown
 from evo.config.tree import Tree, as_path
@@ -214,10 +214,8 @@ def plan_evaluation(
     else:
         policy = Policy(player, player.untrained_genome())
     policy = against(policy, names_in(tree["opponent"]), composer.code)
-    if policy.player.opponents and settings.episodes % 2:
-        raise InputError(
-            f"episodes={settings.episodes} must be even, so that both sides are played."
-        )
+    if policy.player.opponents:
+        require_both_sides("episodes", settings.episodes)
     return EvaluationPlan(policy, settings, parts.build("backend", tree, BACKENDS, composer.code))
 
 

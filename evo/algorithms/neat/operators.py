@@ -1,7 +1,7 @@
 """NEAT's nets, and how their children are made. Who has children is decided elsewhere."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -11,12 +11,10 @@ from evo.algorithms import ranking
 from evo.algorithms.base import Algorithm, PopulationAlgorithm, gaussian
 from evo.algorithms.neat import breeding
 from evo.nets.topology import layout, program
-from evo.nets.topology.net import Topology
+from evo.nets.topology.net import Activation, Topology
 from games.contract import Array, new_record
 from games.errors import InputError
 from games.settings import Configurable, context, setting
-
-Activation = Literal["sigmoid", "tanh", "relu", "identity"]
 
 _LINKS_OF_NEW_NODE = 2
 _DICE_FIELDS = [("neat", np.uint64), ("rng", np.uint64)]

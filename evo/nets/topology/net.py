@@ -12,6 +12,7 @@ from games.contract import Array
 from games.errors import InputError
 from games.settings import setting
 
+Activation = Literal["sigmoid", "tanh", "relu", "identity"]
 SPARE_LINKS = 128
 
 
@@ -31,7 +32,7 @@ class Topology(Net):
     max_nodes: int = setting(32, low=0, high=4096)
     max_links: int | None = setting(None, low=1, high=1_000_000)
     recurrent: bool = False
-    output: Literal["sigmoid", "tanh", "relu", "identity"] = "identity"
+    output: Activation = "identity"
     bias: bool = True
 
     name = "neat"
