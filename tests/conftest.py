@@ -37,6 +37,16 @@ def in_scratch_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
+def without_ray(monkeypatch):
+    """Fail a test that starts Ray in this process. Its settings would reach every later test."""
+
+    def refuse():
+        pytest.fail("Start Ray in a process of its own, with `tests.support.runs.python`.")
+
+    monkeypatch.setattr("evo.backends.ray.cluster._confine_to_loopback", refuse)
+
+
+@pytest.fixture(autouse=True)
 def blank_curves(request, monkeypatch):
     """Drawing takes longer than a small run does. Mark a test `draws` to get a real curves.png."""
     if not request.node.get_closest_marker("draws"):

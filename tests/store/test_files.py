@@ -31,7 +31,7 @@ def test_a_genome_survives_saving(small_run, name):
         ({"test": 5}, None, "damaged"),
         ({}, np.zeros(5), r"shape \(623,\), got \(5,\)"),
         ({}, np.full(623, np.nan), "NaN"),
-        ({}, np.array([print], object), "damaged"),
+        ({}, np.array([None], object), "damaged"),
     ],
 )
 def test_foreign_and_damaged_genomes_are_refused(small_run, meta, genome, words):

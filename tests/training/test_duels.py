@@ -22,7 +22,7 @@ from evo.store.hall import Hall
 from evo.tournaments import ratings
 from evo.training.plan import plan_run
 from evo.training.validation import Validating
-from tests.support.runs import ROOT, outcome
+from tests.support.runs import ROOT, outcome, python
 
 pytestmark = pytest.mark.xdist_group("duels")
 TINY = {"pop": 8, "episodes": 4, "val.episodes": 10, "val.every": 1, "test.episodes": 10}
@@ -130,10 +130,15 @@ def test_self_play_resumes_to_the_byte(keys):
 @pytest.mark.slow
 def test_self_play_resumes_to_the_byte_on_ray_and_in_a_crowded_sweep(selfplay):
     keys = OTHELLO | {"hall.size": 3, "backend": "ray", "workers": 2}
-    evo.train(**keys, generations=3, out="run")
-    assert outcome(evo.train(resume="run", generations=8, backend="ray")) == outcome(selfplay)
-    first, *_ = evo.sweep({"seed": range(3)}, **keys, generations=8)
-    assert outcome(first) == outcome(selfplay)
+    program = f"""
+import evo
+evo.train(**{keys}, generations=3, out="run")
+evo.train(resume="run", generations=8, backend="ray")
+first, *_ = evo.sweep(dict(seed=range(3)), **{keys}, generations=8)
+print(first.path)
+"""
+    first_job = python("-c", program).splitlines()[-1]
+    assert outcome("run") == outcome(first_job) == outcome(selfplay)
 
 
 def test_the_hall_holds_the_champion_and_spans_the_run(selfplay):

@@ -84,11 +84,13 @@ def test_steered_runs_and_problems_are_the_same_on_ray():
     program = """
         import numpy as np
         import evo
+        usual_print = print
         for name, keys in KINDS.items():
             evo.train(**keys, generations=6, backend="ray", workers=2, out=f"ray {name}")
         with evo.Problem(game="snake", backend="ray", workers=2) as problem:
             genomes = np.random.default_rng(0).normal(size=(30, problem.genes))
             np.save("fitness.npy", problem.evaluate(genomes, seed=3).fitness)
+        assert print is usual_print
     """
     kinds = {
         name: SMALL | KINDS[name]

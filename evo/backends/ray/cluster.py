@@ -33,6 +33,7 @@ _TUNING = {
     "RAY_event_stats": "0",
     "RAY_task_events_report_interval_ms": "0",
     "RAY_worker_niceness": "0",  # Or any other busy program would starve a timed run.
+    "RAY_TQDM_PATCH_PRINT": "0",  # Or Ray would replace `print` by one that no kernel can call.
 }
 _LONGEST_TEMP_PATH = 24  # Ray's sockets lie below it, and a socket's path must be short.
 _HEAD_PROGRAM = Path(__file__).with_name("head.py")

@@ -19,7 +19,7 @@ from evo.rollout.seeds import training_seeds
 from evo.training.plan import plan_run
 from games import conformance
 from games.gym import Gym, extras
-from tests.support.runs import outcome
+from tests.support.runs import outcome, python
 
 pytestmark = pytest.mark.xdist_group("control")
 TINY = {"pop": 6, "episodes": 2, "val.episodes": 2, "test.episodes": 3, "val.every": 2}
@@ -163,7 +163,8 @@ def test_exports_apply_the_scale(monkeypatch):
 def test_a_running_scale_and_seeds_give_the_same_bytes_on_ray():
     keys = TINY | {"game": "gym", "game.id": "Pendulum-v1", "observer.scale": "running"}
     keys |= {"algo": "ars", "net.hidden": [450, 450], "generations": 3}
-    assert outcome(evo.train(**keys, backend="ray", workers=2)) == outcome(evo.train(**keys))
+    python("-c", f"import evo; evo.train(**{keys}, backend='ray', workers=2, out='on ray')")
+    assert outcome("on ray") == outcome(evo.train(**keys))
 
 
 def test_info_entries_are_stats_as_their_last_value_and_their_sum():
