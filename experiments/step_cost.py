@@ -20,7 +20,7 @@ from games.gym import Gym
 
 _FIRST, _LAST = 10, 20
 """The generations after which the clock starts and stops."""
-_ROUNDS = 5
+_ROUNDS = 9
 _KEYS: dict[str, Any] = {"experiment": "hopper", "workers": 1, "generations": _LAST + 1}
 
 

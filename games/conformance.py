@@ -133,15 +133,15 @@ def _check_episode(game: Game, tables: Record, used: Record, seed: int) -> None:
         endless = f"seed {seed} did not end within {_MOST_STEPS:,} steps: give it a `max_steps`"
         require(game.max_steps or steps < _MOST_STEPS, game, endless)
         action = _random_action(game, state, tables, chooser)
-        branch = _branch(game, state)
+        twins = [(used, "one seed gave two games: `reset` must set the whole state from the seed")]
+        if game.copies_states:
+            problem = "a copy of the state played differently: keep all chance in the state"
+            twins.insert(0, (_branch(game, state), problem))
         alive = game.step(state, tables, action)
         steps += 1
         require(isinstance(alive, bool | np.bool_), game, "`step` must return True or False")
         outcome = _outcome(game, tables, state, alive)
-        for twin, problem in (
-            (branch, "a copy of the state played differently: keep all chance in the state"),
-            (used, "one seed gave two games: `reset` must set the whole state from the seed"),
-        ):
+        for twin, problem in twins:
             twin_alive = game.step(twin, tables, action)
             require(_outcome(game, tables, twin, twin_alive) == outcome, game, problem)
     if isinstance(game, TwoPlayerGame):

@@ -181,6 +181,8 @@ class Game(Part):
     """The fields of the state record. With None the state is an object that takes any attribute."""
     generator: ClassVar[str | None] = "rng"
     """The field of the state that decides future chance events, if there are any."""
+    copies_states: ClassVar[bool] = True
+    """Whether a copy of a state goes on from the same position. The viewer's branches need that."""
 
     observers: ClassVar[tuple[type["Observer"], ...]] = ()
     agents: ClassVar[tuple[type["Agent"], ...]] = ()

@@ -140,6 +140,31 @@ def is_plain(part: object) -> bool:
     return callable(part) and not isinstance(part, type)
 
 
+def with_fixed_types(function: Function) -> Function:
+    """Return a quicker form of a linked function, for calls whose arguments never change type.
+
+    Numba works out the type of each argument at every call. For a workspace, that takes ten times
+    as long as a small net does. This form does it once, so other types would be misread.
+    """
+    if not isinstance(function, Kernel):
+        return function
+    machine_code: Function | None = None
+
+    def call(*arguments: Any) -> Any:
+        nonlocal machine_code
+        if machine_code is not None and not _checks_bounds.get():
+            return machine_code(*arguments)
+        result = function(*arguments)
+        if not _checks_bounds.get():
+            from numba import typeof
+
+            signature = tuple(typeof(argument) for argument in arguments)
+            machine_code = function.dispatcher(for_python=True).compile(signature)
+        return result
+
+    return call
+
+
 @contextlib.contextmanager
 def bounds_checked() -> Iterator[None]:
     """Within the block, and in this thread, users' kernels raise an error for a wrong index.

@@ -12,7 +12,7 @@ from evo.policies.base import Head, Mind
 from evo.policies.feeding import feeder, row_copier
 from evo.policies.with_net import WithNet
 from games.contract import Array, Record
-from games.kernel import Function, link
+from games.kernel import Function, link, with_fixed_types
 from games.moves import MoveFinder, move_finder
 
 
@@ -130,6 +130,7 @@ class DirectPlayer(WithNet):
         copy_rows = row_copier(self.observer.rows, self.net.inputs)
         read = self._reader()
 
+        @with_fixed_types
         @link
         def weigh(rows: Array, work: Workspace, values: Array) -> None:
             for feature in rows.flat:

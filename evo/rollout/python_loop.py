@@ -22,6 +22,7 @@ def play_in_python(
     match = Match(player.game, batch.tables, state)
     is_duel = isinstance(player.game, TwoPlayerGame)
     thinker = Duellists(player, head, twins) if is_duel else Thinker(player, head)
+    remembers = is_duel or player.remembers
     for genome, measures in zip(batch.genomes, batch.measures, strict=True):
         thinker.load(genome)
         for seed, out in zip(batch.seeds.tolist(), measures, strict=True):
@@ -34,7 +35,8 @@ def play_in_python(
                     raise InterruptedError("The run has ended.")
                 thinker.think(match)
                 action = thinker.choose()
-                thinker.remember(action)
+                if remembers:
+                    thinker.remember(action)
                 goes_on = match.advance(action)
             player.hand_in(head, out[player.game.measures :])
             match.measure(out[: player.game.measures])

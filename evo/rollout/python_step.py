@@ -31,16 +31,17 @@ class Match:
         self.side = 0
         """In a game of two players, the side that is measured."""
         self._find_legal = move_finder(game)
+        self._max_steps = game.max_steps
 
     @property
     def is_cut_off(self) -> bool:
         """Whether the episode has reached the game's `max_steps`."""
-        return self.steps == self.game.max_steps
+        return self.steps == self._max_steps
 
     @property
     def goes_on(self) -> bool:
         """Whether another action can be played."""
-        return not self.is_over and self.steps != self.game.max_steps
+        return not self.is_over and self.steps != self._max_steps
 
     def begin(self, seed: int) -> None:
         """Start the episode `seed`."""
@@ -64,7 +65,7 @@ class Match:
             raise TypeError(f"`step` returned {alive!r}. It must return whether the game goes on.")
         self.steps += 1
         self.is_over = not alive
-        return self.goes_on
+        return not self.is_over and self.steps != self._max_steps
 
     def measure(self, out: Array) -> None:
         """Write what the game measures of the episode so far into `out` (measures,)."""
@@ -94,6 +95,7 @@ class Thinker:
         self.side = 0
         """After `start`, the side that it plays, if it has opponents."""
         self._mind = player.mind
+        self._think = player.mind.think
         self._remembers = player.remembers
         self._is_continuous = player.game.continuous
 
@@ -108,7 +110,7 @@ class Thinker:
 
     def think(self, match: Match) -> None:
         """Value the actions at the match's position."""
-        self._mind.think(match.state, match.tables, self.head, self.values)
+        self._think(match.state, match.tables, self.head, self.values)
         if not self._is_continuous:
             self.player.find_moves(match.state, match.tables, self.head.memory, self.allowed)
 

@@ -41,7 +41,9 @@ class Actions:
             self._middle = low / 2 + high / 2
             self._reach = high / 2 - low / 2
             self._is_bounded = bool(self._bounded.all())
-            self.decode = self._scaled
+            is_unit = self._is_bounded and (low == -1).all() and (high == 1).all()
+            self._shape, self._dtype = space.shape, space.dtype
+            self.decode = self._squashed if is_unit and space.dtype.kind == "f" else self._scaled
         elif isinstance(space, spaces.MultiBinary):
             self.names = tuple(f"switch {n}" for n in range(int(np.prod(space.shape))))
             self.usage = "A switch is on where its output is above 0."
@@ -79,6 +81,10 @@ class Actions:
 
     def _chosen(self, action: Any) -> Any:
         return int(self.space.start) + int(action)
+
+    def _squashed(self, outputs: Any) -> Any:
+        """As `_scaled`, in half the time, for the usual bounds of −1 and 1."""
+        return np.tanh(outputs).astype(self._dtype).reshape(self._shape)
 
     def _scaled(self, outputs: Any) -> Any:
         space = self.space

@@ -63,6 +63,13 @@ def finite_number(value: Any, what: str) -> float:
     return _one_number(value, what, "one finite number")
 
 
+def is_finite_row(value: Any, shape: tuple[int, ...]) -> bool:
+    """Return whether `value` is the usual observation: finite floats, in an array of this shape."""
+    if type(value) is not np.ndarray or value.shape != shape or value.dtype.kind != "f":
+        return False
+    return False not in np.isfinite(value).tobytes()  # `all` takes several times as long.
+
+
 def checked_numbers(value: Any, shape: tuple[int, ...], what: str) -> Array:
     """Return `value` as an array of finite numbers, or raise InputError.
 

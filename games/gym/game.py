@@ -71,6 +71,7 @@ class Gym(Game):
             self.observation_space = checked_space(environment, "observation_space")
             self.controls = Actions(checked_space(environment, "action_space"))
             metadata = getattr(environment, "metadata", {})
+            vars(self)["copies_states"] = not _is_copied_anew(environment)
         self._renders = "rgb_array" in metadata.get("render_modes", ())
         self.steps_per_second = metadata.get("render_fps")
         # A subclass may have had a setting of this name before we did.
@@ -182,6 +183,13 @@ def _with_version(name: str, spec: Any) -> str:
     if name.lower().endswith(spec.id.lower()):
         return name
     return f"{name}-v{spec.version}" if ":" in name else str(spec.id)
+
+
+def _is_copied_anew(environment: Any) -> bool:
+    """Return whether a copy is a new environment, as it is for those of MuJoCo and Box2D."""
+    from gymnasium.utils import EzPickle
+
+    return isinstance(getattr(environment, "unwrapped", environment), EzPickle)
 
 
 def _mask_in(info: Any) -> Any:

@@ -24,14 +24,19 @@ class InfoTotals:
     def __init__(self, entries: Sequence[str], first: Any) -> None:
         self._sums = dict.fromkeys(entries, 0.0)
         self._latest_info = first or {}
-        self._last = {name: self._number(name) for name in entries if name in self._latest_info}
+        self._labels = {name: f"info[{name!r}]" for name in entries}
+        self._last = {
+            name: finite_number(self._latest_info[name], label)
+            for name, label in self._labels.items()
+            if name in self._latest_info
+        }
 
     def add(self, info: Any) -> None:
         """Take in the info of a step. An entry need not be in every one."""
         self._latest_info = info = info or {}
-        for name in self._sums:
+        for name, label in self._labels.items():
             if name in info:
-                value = self._last[name] = self._number(name)
+                value = self._last[name] = finite_number(info[name], label)
                 self._sums[name] += value
 
     def require_all(self) -> None:
@@ -47,6 +52,3 @@ class InfoTotals:
         return [
             one for name, total in self._sums.items() for one in (self._last.get(name, 0), total)
         ]
-
-    def _number(self, name: str) -> float:
-        return finite_number(self._latest_info[name], f"info[{name!r}]")

@@ -7,7 +7,7 @@ import numpy as np
 
 from games.contract import Array, Observer, Record
 from games.errors import InputError
-from games.gym.checks import checked_numbers, observation_check
+from games.gym.checks import checked_numbers, is_finite_row, observation_check
 from games.moves import legal_moves
 from games.random_agent import RandomAgent
 from games.settings import setting
@@ -43,6 +43,7 @@ class Flat(Observer):
             raise InputError(f"The observation space {space} is empty. A net needs an input.")
         self._is_box = isinstance(space, spaces.Box)
         self._shape = space.shape
+        self._is_plain_row = self._is_box and len(space.shape) == 1 and self.scale is not True
         self._check = observation_check(space)
         if self.scale is True and not (self.mean or self.std):
             self.mean, self.std = self._measure()
@@ -74,7 +75,11 @@ class Flat(Observer):
         return str(self.game.controls.usage)
 
     def observe(self, state: Record, tables: Record, memory: Record, rows: Array) -> None:
-        rows[0] = self._inputs(state.observation)
+        observation = state.observation
+        if self._is_plain_row and is_finite_row(observation, self._shape):
+            rows[0] = observation
+        else:
+            rows[0] = self._inputs(observation)
 
     def has_running_scale(self) -> bool:
         return self.scale == "running"

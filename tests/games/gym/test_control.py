@@ -19,6 +19,7 @@ from evo.rollout.seeds import training_seeds
 from evo.training.plan import plan_run
 from games import conformance
 from games.gym import Gym, extras
+from games.gym.actions import Actions
 from tests.support.runs import outcome, python
 
 pytestmark = pytest.mark.xdist_group("control")
@@ -215,6 +216,28 @@ def test_act_plays_as_the_engine_does_with_masks_frames_and_memory(keys):
         assert scores_by_act(policy, "Screen-v0", result.seeds) == result.stats["score"].tolist()
         different_scores.append(len(set(result.stats["score"])))
     assert max(different_scores) > 1, "No net looks at the images."
+
+
+def test_an_environment_whose_copy_starts_anew_passes_the_check():
+    class Anew(Drift, gymnasium.utils.EzPickle):
+        def __init__(self):
+            gymnasium.utils.EzPickle.__init__(self)
+
+    class Game(Gym):
+        def make(self):
+            return Anew()
+
+    assert Gym().copies_states and not Game().copies_states
+    conformance.check_game(Game)
+
+
+@pytest.mark.parametrize("shape", [(), (3,), (2, 2)])
+def test_the_quick_way_for_bounds_of_one_gives_the_same_actions(shape):
+    actions = Actions(spaces.Box(-1, 1, shape, np.float32))
+    for outputs in np.random.default_rng(0).normal(size=(50, len(actions.names))):
+        quick, general = actions.decode(outputs), actions._scaled(outputs)
+        assert actions.decode != actions._scaled
+        assert (quick.shape, quick.tobytes()) == (general.shape, general.tobytes())
 
 
 def test_the_image_observer_passes_the_check():
