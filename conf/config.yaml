@@ -20,6 +20,7 @@ episodes: 5  # training episodes for each genome, new each generation
 fitness: score  # a built-in name, a formula over the game's stats, or file.py:function
 objectives: []  # for algo=nsga2: two to five stats, formulas or functions to maximise, as in [score,-steps]
 aggregate: mean  # how a genome's episodes make one fitness: mean, median or min
+race: false  # true stops playing genomes that cannot be selected, and gives their episodes to the others
 seed: 0  # decides the algorithm's draws and the training episodes
 schedule: {}  # formulas for settings that change, such as schedule.algo.sigma="0.4 * 0.99**generation"
 

@@ -19,6 +19,7 @@ from evo.rollout.faults import PlayError
 from evo.signals import Terminated, stop_by_exception
 from evo.terminal import say
 from evo.version import __version__
+from games.compiling import compile_notice
 from games.errors import InputError, shortened
 from games.settings import Configurable
 
@@ -39,7 +40,7 @@ def execute(command: Command, help_text: Callable[[], str], words: Sequence[str]
     handler.setFormatter(logging.Formatter("warning: %(message)s"))
     logging.getLogger("evo").addHandler(handler)
     try:
-        with stop_by_exception():
+        with stop_by_exception(), compile_notice(_tell_terminal):
             arguments = parse(words)
             if arguments.flags & {"--help", "--version"}:
                 say(help_text().strip() if "--help" in arguments.flags else f"evo {__version__}")
@@ -159,6 +160,12 @@ def choices_of(*groups: str) -> str:
         group: sorted(path.stem for path in CONF.glob(f"{group}/[!_]*.yaml")) for group in groups
     }
     return "\n".join(f"  {group}: {', '.join(names)}" for group, names in options.items() if names)
+
+
+def _tell_terminal(message: str) -> None:
+    """Print a message for a person who is waiting. What a program reads stays the same."""
+    if sys.stdout.isatty():
+        say(message)
 
 
 def _complain(message: str, cause: BaseException) -> None:

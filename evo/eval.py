@@ -91,10 +91,14 @@ def _print_result(result: Evaluation) -> None:
     settings = player.agent_settings | result.policy.tuned
     if settings:
         say(", ".join(f"{key}={value}" for key, value in settings.items()))
-    for caveat in player.caveats:
+    for caveat in result.caveats:
         say(caveat)
     episodes = counted(len(result.seeds), f"{result.split} episode")
-    say(f"Score {result.estimate()} over {episodes}\n")
+    say(f"Score {result.estimate()} over {episodes}")
+    for opponent, scores in result.scores_by_opponent().items():
+        sides = " and ".join(f"{number(score)} as {side}" for side, score in scores.items())
+        say(f"  against {opponent}: {sides}")
+    say()
     width = max(map(len, result.stats))
     say(f"{'':{width}} {'mean':>10} {'min':>10} {'max':>10}")
     for name, values in result.stats.items():

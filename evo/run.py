@@ -165,11 +165,16 @@ def _print_summary(run: SavedRun, config: Config) -> None:
         f"{totals['seconds']:.1f} s, on backend={summary['backend']} with "
         f"workers={summary['workers']}{nodes}"
     )
+    if skipped := totals.get("skipped_steps"):
+        say(
+            f"{skipped:,} of those steps only repeated a lap, and were counted without being played"
+        )
     if summary["backend"] == "ray" and "local" in summary.get("played", {}):
         say(f"Local threads played {summary['played']['local']:.0%} of it, while Ray started")
     if policy.tuned:
         say("Tuned: " + " ".join(f"agent.{name}={value}" for name, value in policy.tuned.items()))
-    for caveat in (config.testing or config.player).caveats:
+    tested = summary["test"] or {}
+    for caveat in tested.get("caveats") or (config.testing or config.player).caveats:
         say(caveat)
     if front := run.front:
         members = counted(len(front.means), "member")

@@ -81,7 +81,8 @@ def _hold(arguments: Arguments) -> int:
         outcomes = play_all(players, held_out_seeds(asked.split, asked.episodes), workers, advance)
 
     game = players[0].player.game
-    settings = "".join(f", {key}={headline(value)}" for key, value in game.settings.items())
+    given = {key: value for key, value in game.settings.items() if value is not None}
+    settings = "".join(f", {key}={headline(value)}" for key, value in given.items())
     title = f"{game.name}{settings}: {counted(asked.episodes, f'{asked.split} game')} for each pair"
     standings = Standings([one.name for one in players], outcomes, ratings_of(outcomes))
     say(f"{title}\n\n{standings.to_text()}")

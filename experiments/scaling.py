@@ -31,7 +31,7 @@ def by_workers(player: Player, genomes: Array) -> None:
 
     def steps_on(arena: Arena) -> float:
         measures = arena.play(genomes, training_seeds(0, 0, 5))
-        return float(measures[..., player.game.stats.index("steps")].sum())
+        return player.played_steps(measures)
 
     with launch(Local(), 2) as local, launch(Ray(fallback=False), 2, threaded=True) as ray:
         backends = {"local 1": local.part(of=2), "local 2": local}

@@ -53,6 +53,7 @@ def race_steps(names: list[str], genomes: Array, seeds: Array) -> None:
         works[name] = functools.partial(steps_of, play, genomes[::every], seeds)
         _, steps = play(genomes[::every], seeds)
         alike[name] = (steps == our_steps[::every]).mean()
+    works["evo"] = functools.partial(evo_snake.played_steps, genomes, seeds)
     with threadpool_limits(1):
         rates = take_turns({**works, "limit": limit.multiply_adds}, ROUNDS)
 
@@ -78,6 +79,7 @@ def seconds_to_goal(name: str, seed: int, caches: str) -> float:
     command = [sys.executable, "-m", "experiments.peers", name, str(seed)]
     variables = dict.fromkeys(("NUMBA_CACHE_DIR", "JAX_COMPILATION_CACHE_DIR", "TMPDIR"), caches)
     variables |= {"JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0", "JAX_PLATFORMS": "cpu"}
+    variables["PYTHONDONTWRITEBYTECODE"] = ""  # Python's own cache counts among the caches.
     pin(0)
     began = time.time()
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | variables) as rival:

@@ -42,8 +42,8 @@ def trained(keys: dict[str, Any]) -> tuple[Player, Array, Array]:
 
 
 def steps_of(rollout: Rollout, genomes: Array, seeds: Array) -> float:
-    """Play, and return the number of steps."""
-    return float(rollout.play(genomes, seeds)[..., rollout.player.game.stats.index("steps")].sum())
+    """Play, and return the number of steps that were played."""
+    return rollout.player.played_steps(rollout.play(genomes, seeds))
 
 
 def products_in_a_step(player: Player) -> int:

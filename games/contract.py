@@ -33,6 +33,8 @@ FitnessFunction: TypeAlias = Callable[[Stats], Array]
 
 KERNEL_MASK_BITS = 64
 """How many actions fit in the number that a kernel returns. With more, `legal` takes `out`."""
+LANES = 8
+"""How many episodes a small net plays at once: one in each lane of the processor's vectors."""
 _NO_FIELDS = [("unused", np.uint8)]
 
 
@@ -207,6 +209,9 @@ class Game(Part):
     legal: ClassVar[Callable[..., Any]] = cast(Any, property(_all_are_legal))
     measure: ClassVar[Callable[..., None]] = _measure_attributes
     close_state: ClassVar[Callable[..., None] | None] = None
+    skip_laps: ClassVar[Callable[..., int] | None] = None
+    """`skip_laps(state, tables)` counts the steps that a player without memory would only repeat,
+    and returns their number. It is used in this project's own games alone."""
     draw: ClassVar[Callable[..., Frame] | None] = None
     draw_ends: ClassVar[Callable[..., Frame] | None] = None
     motion: ClassVar[Callable[..., list[Sprite]] | None] = None
@@ -306,6 +311,8 @@ class Observer(Part):
     game: Any = context()
 
     per_move: ClassVar[bool] = False
+    sees_only_position: ClassVar[bool] = False
+    """Whether it reads no clock and no count, so that a game's `skip_laps` holds for its net."""
     agent: ClassVar[type["Agent"] | None] = None
     """An agent that consults the net in its own way, as a search does.
 
@@ -317,6 +324,15 @@ class Observer(Part):
     act: ClassVar[Callable[..., Any] | None] = None
     """`act(forward, observation)` gives the action for an observation from outside this project.
     Ours also take a mask, and a list to keep frames in, which is empty when an episode begins."""
+
+    @property
+    def observe_lanes(self) -> Callable[..., None] | None:
+        """The kernel `observe_lanes(states, tables, inputs)`, if it has one.
+
+        It is `observe` for LANES states at once, and fills `inputs` (rows, features, LANES). It is
+        used for this project's own observers alone.
+        """
+        return None
 
     @property
     def features(self) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ import types
 from collections.abc import Callable, Iterator
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
+from games.compiling import watch_compiler
 from games.hashing import is_own
 from games.kernel_errors import explained
 from games.kernel_hash import kernel_hash
@@ -97,6 +98,7 @@ class Kernel(Generic[P, R]):
     def _new_dispatcher(self, for_python: bool, is_checked: bool) -> Any:
         import numba
 
+        watch_compiler(__name__)
         numba.config.DISABLE_JIT = 0  # For that, see `_IS_DEBUGGING`.
         is_cached = kernel_hash(self) is not None  # This also notes the values to be compiled in.
         original = cast(types.FunctionType, self.function)

@@ -1,21 +1,25 @@
 # @package _global_
-# Othello with Jaśkowski's 288 weights, trained against itself and its past champions alone.
+# Othello with Jaśkowski's 288 weights, which never meets the league's player before the test.
 defaults:
   - override /game: othello  # the game
   - override /algo: es  # the algorithm
   - override /net: tuples  # all pairs of neighbouring cells
 
-opponent: self  # in training and in validation
-fitness: score + disc_difference / 40  # the margin tells more than the outcome alone
+opponent: [self, greedy]  # greedy plays one pair of games in five, and punishes a net that keeps too few discs
+fitness: score + disc_difference / 60 + 0.4 * min(fewest_discs, 3)  # a side with one disc left can lose all
 algo:
-  sigma: 0.1  # the size of the sampled steps
-  learning_rate: 0.02  # about how far a gene moves in a generation
+  sigma: 0.2  # the size of the sampled steps
+  learning_rate: 0.012  # about how far a gene moves in a generation
+  weight_decay: 0.1  # without it the weights grow, and the steps count for ever less
   init_sigma: 0.0  # the first mean is 0
+schedule:
+  game:
+    noise: 0.03  # in training alone; less noise leaves less to luck
 pop: 200  # genomes in a generation
-episodes: 6  # for each genome
+episodes: 10  # for each genome
 minutes: 10  # the training time
 val:
-  episodes: 600  # for the mean
-  every: 25  # generations between validations
+  episodes: 2000  # for the mean
+  every: 50  # generations between validations
 test:
   episodes: 10000  # as in the league

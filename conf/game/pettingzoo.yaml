@@ -9,10 +9,11 @@ game:
 fitness: score  # 1 for the higher sum of rewards, and 0.5 for an equal one
 opponent: random  # self makes it self-play
 net:
-  hidden: [16]  # one small layer
+  hidden: []  # a linear net; a hidden layer needs more games than minutes of Python give
   activation: tanh  # relu, tanh or sigmoid
-pop: 50  # steps in Python are costly, so generations are small
+pop: 100  # steps in Python are costly, so generations are small
 episodes: 20  # a game says little, so each genome plays many
-generations: 100  # a few minutes for Connect Four on 2 cores
+generations: 60  # a few minutes for Connect Four on 2 cores
 val:
-  episodes: 200  # for each candidate
+  episodes: 1000  # for each candidate; fewer would crown a lucky one
+  every: 10  # generations between validations

@@ -144,6 +144,11 @@ class Algorithm(Part):
         """Return what a user should be warned of, given a row of the run's history."""
         return []
 
+    @classmethod
+    def advice_on_stall(cls, settings: Mapping[str, Any]) -> str:
+        """Return what to try when a run with these settings no longer improves."""
+        return "Try another seed, or a larger pop."
+
     @property
     def shortlist(self) -> int:
         """How many genomes to validate: few enough to cost a small share of the run."""
@@ -292,6 +297,19 @@ class Algorithm(Part):
         Args:
             genomes: Of shape (at most pop, genes). The first generation should hold them all.
             fitness: What each had in that run, of shape (genomes,).
+        """
+        raise NotImplementedError
+
+    @classmethod
+    def can_race(cls) -> bool:
+        """Return whether it has the method that `race` needs."""
+        return cls.places is not Algorithm.places
+
+    def places(self) -> int:
+        """Say how many genomes the next `update` selects. A subclass may write this.
+
+        Returns:
+            A number from 1 to `pop`. The fitness of all other genomes must make no difference.
         """
         raise NotImplementedError
 

@@ -18,6 +18,7 @@ from games.settings import setting
 
 Operator = Callable[..., Any]
 
+_FEW_SURVIVORS = 0.05  # It gets a stalled Snake run going again: see `experiments.snake_stall`.
 _GENES_AT_ONCE = 2**18  # Children are bred in batches that stay in the processor's cache.
 
 
@@ -84,7 +85,19 @@ class GeneticAlgorithm(PopulationAlgorithm):
         return genomes[: self.pop]
 
     def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
-        self.keep(survivor_count(self.pop, self.survivors), genomes, fitness, rng)
+        self.keep(self.places(), genomes, fitness, rng)
+
+    def places(self) -> int:
+        return survivor_count(self.pop, self.survivors)
+
+    @classmethod
+    def advice_on_stall(cls, settings: Mapping[str, Any]) -> str:
+        if settings["survivors"] <= _FEW_SURVIVORS:
+            return super().advice_on_stall(settings)
+        return (
+            "Selection may be too weak for small gains to spread. Try another seed, or "
+            f"algo.survivors={_FEW_SURVIVORS}."
+        )
 
     def diagnostics(self) -> dict[str, float]:
         if callable(self.selection):  # Its chances are not known.

@@ -42,4 +42,7 @@ class RandomSearch(PopulationAlgorithm):
         return genomes
 
     def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
-        self.keep(self.shortlist, genomes, fitness, rng)
+        self.keep(self.places(), genomes, fitness, rng)
+
+    def places(self) -> int:
+        return self.shortlist

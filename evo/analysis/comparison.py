@@ -255,6 +255,12 @@ def _notes(rows: list[Row]) -> list[str]:
         notes.append("Runs with test.episodes=0 have no test score, and are only in the curves.")
     differences = differing([row.rules for row in rows if row.rules])
     keys = {key for difference in differences for key in difference}
+    if "game.opponent" in keys:
+        keys.remove("game.opponent")
+        notes.append(
+            "The groups were tested against different opponents, so their scores do not compare. "
+            "A sweep with test.opponent=NAME tests all alike."
+        )
     if keys:
         notes.append(
             f"The groups were tested under different rules ({', '.join(sorted(keys))}), so their "

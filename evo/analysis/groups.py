@@ -163,6 +163,9 @@ def differing(settings: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
         if "observer.scale" in difference:  # What it has measured follows from it.
             difference.pop("observer.mean", None)
             difference.pop("observer.std", None)
+        for key in ("val.opponent", "test.opponent"):  # By default they follow `opponent`.
+            if key in difference and difference[key] == difference.get("opponent"):
+                del difference[key]
     return differences
 
 

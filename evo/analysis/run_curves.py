@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import io
+import re
 import textwrap
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_LONGEST_AXIS_LABEL = 50
+_LONGEST_TITLE_LINE = 110
+_LONGEST_AXIS_LABEL = 38
 _MOST_ISLANDS_DRAWN = 64
 
 
@@ -79,7 +81,15 @@ def _title(run: Drawable) -> str:
         settings = f"islands={config['islands']}, {settings}"
     if "net" not in config:
         settings = f"agent={config['agent']['name']}, {settings}"
-    return "\n".join([f"{config['game']['name']}: {settings}", *run.caveats])
+    lines = [f"{config['game']['name']}: {settings}"]
+    if training := config.get("opponent"):  # The caveats name only the opponents of the test.
+        validation = config["val"]["opponent"]
+        curves = (
+            f"Training against {', '.join(training)}; validation against {', '.join(validation)}"
+        )
+        lines.append(textwrap.shorten(curves, _LONGEST_TITLE_LINE))
+    lines += [re.sub("^Against ", "Test against ", caveat) for caveat in run.caveats]
+    return "\n".join(lines)
 
 
 def _draw_test_score(axes: "Axes", summary: Tree) -> None:

@@ -16,6 +16,9 @@ SOLVED = "solved"
 
 HYPERVOLUME = "hypervolume"
 
+EPISODES_PLAYED = "episodes_played"
+"""The column that a race adds: the episodes of all genomes together."""
+
 _COMMON_COLUMNS = (
     *("generation", "steps", "seconds", "fitness_best", "fitness_mean", "fitness_val"),
     *("score_best", "diversity", "noise_share"),
@@ -37,7 +40,9 @@ class RowReader:
         new_algorithm: Callable[[], Algorithm],
         objectives: int,
         behaviours: Sequence[str],
+        races: bool,
     ) -> None:
+        self._races = races
         self._stats = stats_and_traits(game)
         self._new_algorithm = new_algorithm
         self._objectives = objectives
@@ -49,6 +54,8 @@ class RowReader:
         columns = [*_COMMON_COLUMNS, *of_stats]
         if self._objectives:
             columns.append(HYPERVOLUME)
+        if self._races:
+            columns.append(EPISODES_PLAYED)
         with contextlib.suppress(InputError):
             return read_row_formula(key, value, columns)
         return read_row_formula(key, value, [*columns, *self._diagnostics])

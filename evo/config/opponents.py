@@ -67,10 +67,15 @@ def names_in(value: Any) -> tuple[str, ...]:
     return tuple(names)
 
 
-def require_both_sides(key: str, episodes: int) -> None:
-    """Refuse a number of episodes in which one side would be played more often."""
+def require_both_sides(key: str, episodes: int, opponents: int = 1) -> None:
+    """Refuse a number of episodes that would favour one side, or leave out an opponent."""
     if episodes % 2:
         raise InputError(f"{key}={episodes} must be even, so that both sides are played.")
+    if 0 < episodes < 2 * opponents:
+        raise InputError(
+            f"{key}={episodes} is too few to meet {opponents} opponents with both sides. "
+            f"Give at least {2 * opponents}."
+        )
 
 
 def fixed(names: tuple[str, ...]) -> tuple[str, ...]:

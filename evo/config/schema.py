@@ -45,6 +45,7 @@ class Settings(Configurable):
     islands: int = setting(low=1, high=MAX_ISLANDS)
     episodes: int = setting(low=1, high=MAX_EPISODES)
     aggregate: Literal["mean", "median", "min"]
+    race: bool
     seed: int = setting(low=0, high=2**64 - 1)
     generations: int | None = setting(low=1)
     minutes: float | None = setting(above=0)
@@ -289,6 +290,7 @@ def check_config(tree: Tree, code: AllowedCode) -> Config:
     )
     _check_algorithm(config)
     _check_islands(config)
+    _check_race(config)
     _check_front(config)
     _check_lineup(config)
     for trial in config.trials:
@@ -315,7 +317,7 @@ def _with_steering(config: Config, tree: Tree) -> Config:
     """Return a config with its `stop` and `schedule`, whose values are tried as far as known."""
     run, player, algorithm = config.run, config.player, config.algorithm
     read = RowReader(
-        player.game, config.new_algorithm, len(config.objectives), config.behaviours.names
+        player.game, config.new_algorithm, len(config.objectives), config.behaviours.names, run.race
     )
     targets = {
         "episodes": Target(Settings, run.settings, "episodes"),
@@ -337,6 +339,11 @@ def _with_steering(config: Config, tree: Tree) -> Config:
     stop = read("stop", tree["stop"]) if is_set(tree["stop"]) else None
     if stop and not stop.columns:
         raise InputError(f'stop={stop.text} uses no column. Write it as "stop=score_val >= 40".')
+    if stop and SELF in config.lineup.val and any(one.endswith("_val") for one in stop.columns):
+        raise InputError(
+            f"stop={stop.text} reads validation against the hall, which grows stronger with the "
+            "run. Give a fixed val.opponent."
+        )
     return dataclasses.replace(config, stop=stop, schedule=schedule)
 
 
@@ -386,6 +393,29 @@ def _check_islands(config: Config) -> None:
         )
 
 
+def _check_race(config: Config) -> None:
+    run = config.run
+    if not run.race:
+        return
+    if not config.algorithm.can_race():
+        fitting = ", ".join(name for name, kind in ALGORITHMS.items() if kind.can_race())
+        raise InputError(
+            f"race=true does not fit algo={config.algorithm.name}, which uses the results of more "
+            f"than its fittest genomes. Choose from: {fitting}. An algorithm of your own needs "
+            "the method `places`."
+        )
+    if run.aggregate != "mean":
+        raise InputError(
+            f"race=true does not fit aggregate={run.aggregate}: only means can be compared "
+            "between genomes that have played different numbers of episodes."
+        )
+    if run.episodes <= 2:
+        raise InputError(
+            f"race=true has nothing to share out with episodes={run.episodes}, since every genome "
+            "plays 2 in the first round. Give more episodes."
+        )
+
+
 def _check_front(config: Config) -> None:
     reference, count = config.front.reference, len(config.objectives)
     if reference and count and len(reference) != count:
@@ -402,9 +432,9 @@ def _check_front(config: Config) -> None:
 def _check_lineup(config: Config) -> None:
     lineup = config.lineup
     if lineup.train:
-        require_both_sides("episodes", config.run.episodes)
-        require_both_sides("val.episodes", config.val.episodes)
-        require_both_sides("test.episodes", config.test.episodes)
+        require_both_sides("episodes", config.run.episodes, len(lineup.train))
+        require_both_sides("val.episodes", config.val.episodes, len(lineup.val))
+        require_both_sides("test.episodes", config.test.episodes, len(lineup.test))
     if lineup.has_hall and config.run.islands > 1:
         raise InputError(
             f"islands={config.run.islands} does not fit self-play: each island would have its own "

@@ -43,7 +43,7 @@ MISSING = "???"
 _NEWER_KEYS: Tree = {
     **{"islands": 1, "migrate": {"every": 10, "count": 5}},
     **{"init_population": False, "member": None, "stop": None, "solve": None, "log": []},
-    **{"objectives": [], "front": {"size": 30, "reference": []}},
+    **{"objectives": [], "front": {"size": 30, "reference": []}, "race": False},
 }
 """The keys that runs have gained since the first release, as they were in effect."""
 

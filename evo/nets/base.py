@@ -13,9 +13,6 @@ from games.errors import InputError
 from games.kernel import Function, kernel
 from games.settings import Part, context
 
-LANES = 8
-"""How many genomes a lane pass runs at once: one in each lane of the processor's vectors."""
-
 
 class Workspace(NamedTuple):
     """The room in which a net runs. Each array is float32, and may have spare columns."""

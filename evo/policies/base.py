@@ -68,6 +68,8 @@ class Opponent(NamedTuple):
 _MEETINGS = {
     "training": ", which training has met",
     "validation": ", which validation has met, but not training",
+    "self-play": ", which comes from the same self-play",
+    "another depth": ", which training or validation has met at another depth",
     "never": ", which neither training nor validation has met",
     "unknown": ", which may have been met before this genome's run",
     "untrained": "",
@@ -186,8 +188,20 @@ class Player:
 
     @property
     def measures(self) -> int:
-        """How many numbers an episode gives: the game's, and then those of `hand_in`."""
+        """How many numbers an episode gives: the game's, and then its own."""
         return self.game.measures
+
+    def counted_steps(self, measures: Array) -> int:
+        """Return the steps of some episodes (..., measures), as the game counts them."""
+        return int(measures[..., self.game.stats.index("steps")].sum())
+
+    def skipped_steps(self, measures: Array) -> int:
+        """Return how many of those were counted without being played."""
+        return 0
+
+    def played_steps(self, measures: Array) -> int:
+        """Return how many were played. A rate of steps counts only these."""
+        return self.counted_steps(measures) - self.skipped_steps(measures)
 
     def hand_in(self, head: Head, out: Array) -> None:
         """Write what it has gathered in the episode that has just ended, and forget that."""
@@ -255,8 +269,13 @@ class Player:
     @property
     def is_trusted(self) -> bool:
         """Whether it is all our own compiled code, which neither raises nor hangs."""
-        is_ours = all(is_own(type(part)) for part in self.parts().values())
-        return self.is_compiled and is_ours and all(one.player.is_trusted for one in self.opponents)
+        trusts_opponents = all(one.player.is_trusted for one in self.opponents)
+        return self.is_compiled and self.has_only_our_parts and trusts_opponents
+
+    @property
+    def has_only_our_parts(self) -> bool:
+        """Whether none of its parts is a class of the user's."""
+        return all(is_own(type(part)) for part in self.parts().values())
 
     def linked(self, function: Function) -> Function:
         """Return a function of its mind, compiled if the whole player is.

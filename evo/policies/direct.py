@@ -40,6 +40,22 @@ class DirectPlayer(WithNet):
     def remembers(self) -> bool:
         return self.net.carried > 0
 
+    @functools.cached_property
+    def skips_laps(self) -> bool:
+        """Whether its game may count steps without playing them, because they only repeat.
+
+        A user's subclass could bring in something else that changes, so all parts must be ours.
+        """
+        decides_by_position = self.observer.sees_only_position and not self.remembers
+        return self.game.skip_laps is not None and decides_by_position and self.has_only_our_parts
+
+    @property
+    def measures(self) -> int:
+        return self.game.measures + (1 if self.skips_laps else 0)
+
+    def skipped_steps(self, measures: Array) -> int:
+        return int(measures[..., self.game.measures].sum()) if self.skips_laps else 0
+
     def functions(self) -> dict[str, Any]:
         seeing = {"observe": self.observer.observe, "allowed": self.observer.allowed}
         return super().functions() | seeing

@@ -5,7 +5,7 @@ measuring. A loop only decides which episodes are played together.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -73,6 +73,7 @@ def new_seats(player: Player, count: int) -> Array:
         ("genome", np.int64),
         ("episode", np.int64),
         ("age", np.int64),
+        ("skipped", np.int64),
         ("action", np.int64),
         ("values", np.float64, (actions,)),
         ("legal", np.uint8, (actions,)),  # Numba has no bool arrays inside records.
@@ -80,8 +81,11 @@ def new_seats(player: Player, count: int) -> Array:
     return new_records(fields, count)
 
 
-def compiled_step(player: Player) -> Step:
-    """Build the step for a player that is all kernels."""
+def compiled_step(player: Player, skips_laps: bool = False) -> Step:
+    """Build the step for a player that is all kernels.
+
+    If it `skips_laps`, the steps that were not played are measured after the game's own measures.
+    """
     game = player.game
     reset, step, measure = game.reset, game.step, game.measure
     find_moves = player.find_moves
@@ -90,6 +94,8 @@ def compiled_step(player: Player) -> Step:
     actions = len(game.actions)
     max_steps = game.max_steps or 0
     is_continuous = game.continuous
+    skip_laps: Any = game.skip_laps if skips_laps else None
+    skipped_column = game.measures
 
     @link
     def begin(batch: Batch, state: Record, seat: Record, genome: int, episode: int) -> None:
@@ -97,7 +103,7 @@ def compiled_step(player: Player) -> Step:
         seat.is_playing = True
         seat.genome = genome
         seat.episode = episode
-        seat.age = 0
+        seat.age = seat.skipped = 0
 
     @link
     def choose(seat: Record, values: Array) -> None:
@@ -126,8 +132,13 @@ def compiled_step(player: Player) -> Step:
             seat.age += 1
             goes_on = goes_on and seat.age < max_steps
         if not goes_on:
-            measure(state, batch.tables, batch.measures[seat.genome, seat.episode])
+            out = batch.measures[seat.genome, seat.episode]
+            measure(state, batch.tables, out)
+            if skips_laps:
+                out[skipped_column] = seat.skipped
             seat.is_playing = False
+        elif skips_laps:
+            seat.skipped += skip_laps(state, batch.tables)
         return goes_on
 
     return Step(begin, choose, decide, advance)

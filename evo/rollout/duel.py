@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from evo.policies.base import Player
-from games.contract import Array, Record, new_record
+from games.contract import Array, Record, Stats, new_record
 from games.errors import InputError
 from games.kernel import kernel
 from games.rng import draw, random_below
 from games.two_players import TwoPlayerGame
 
 _RIVAL_MARK = 0x5BD1E995  # Any number but 0 keeps an opponent's draws apart from the player's.
+_REPEATS = 5  # So many games with the same stats are no coincidence.
 _NOISE_MARK = np.uint64(1 << 62)
 
 
@@ -29,6 +30,24 @@ class Rivals(NamedTuple):
     """int64 (seeds,): which of the genomes each episode is against, or −1 for none of them."""
 
 
+def opponent_numbers(seeds: Array, opponents: int) -> Array:
+    """Return which of so many opponents each episode is against."""
+    return np.asarray(seeds, np.int64) // 2 % opponents
+
+
+def only_repeats(player: Player, seeds: Array, stats: Stats) -> bool:
+    """Return whether many episodes were one and the same game for each opponent and side.
+
+    That happens without noise, if neither the game nor a player has any chance in it.
+    """
+    game = player.game
+    kinds = 2 * len(player.opponents)
+    if not isinstance(game, TwoPlayerGame) or game.noise or len(seeds) < _REPEATS * kinds:
+        return False
+    rows = np.column_stack([np.asarray(seeds, np.int64) % kinds, *stats.values()])
+    return len(np.unique(rows, axis=0)) == kinds
+
+
 def rivals_of(player: Player, seeds: Array, twins: Array | None) -> Iterator[Rivals]:
     """Yield a player's opponents, and then `twins`: genomes of its own kind that it also meets."""
     groups = [(opponent.player, opponent.genome[None]) for opponent in player.opponents]
@@ -37,7 +56,7 @@ def rivals_of(player: Player, seeds: Array, twins: Array | None) -> Iterator[Riv
     total = sum(len(genomes) for _, genomes in groups)
     if len(seeds) and not total:
         raise InputError(f"game={player.game.name} has two players. Name one with opponent=.")
-    numbers = np.asarray(seeds, np.int64) // 2 % max(total, 1)
+    numbers = opponent_numbers(seeds, max(total, 1))
     for kind, genomes in groups:
         is_theirs = (numbers >= 0) & (numbers < len(genomes))
         yield Rivals(kind, genomes, np.where(is_theirs, numbers, -1))

@@ -1,21 +1,37 @@
 """The compiled loop for a net with a lane pass: eight genomes play side by side.
 
-Each lane plays an episode with its own genome, and then takes the next episode that waits.
+Each lane plays the episodes of one genome, so that it loads the weights once, and then takes the
+next genome that waits. When none is left, it helps another lane with the rest of its episodes.
 """
 
-from evo.nets.base import LANES, LanePass, Workspace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evo.nets.base import LanePass, Workspace
 from evo.nets.views import lane_of
 from evo.policies.base import Head
 from evo.policies.direct import DirectPlayer
 from evo.policies.feeding import view_feeder
 from evo.rollout.compiled_step import Batch, compiled_look, compiled_step, new_seats
-from games.contract import Array
-from games.kernel import link
+from games.contract import LANES, Array
+from games.kernel import kernel, link
+
+
+class _Lanes(NamedTuple):
+    """What the loop keeps. The first three have an item for each lane."""
+
+    states: Array
+    seats: Array
+    loaded: Array
+    """The genome whose weights a lane holds, or −1."""
+    begun: Array
+    """For each genome, how many of its episodes have begun."""
 
 
 def play_in_lanes(player: DirectPlayer, batch: Batch, head: Head, lane_pass: LanePass) -> None:
     """Play a batch. The head lends the observer its memory and its rows."""
-    begin, choose, _, advance = compiled_step(player)
+    begin, choose, _, advance = compiled_step(player, player.skips_laps)
     net = player.net
     rows = player.observer.rows
     features_shape = (rows, net.inputs)
@@ -26,29 +42,40 @@ def play_in_lanes(player: DirectPlayer, batch: Batch, head: Head, lane_pass: Lan
     look = compiled_look(player, feed)
     _, values_in, hand_on, forget = player.wiring
     load, forward, new_workspace = lane_pass
+    find_moves = player.find_moves
+    observe_lanes: Any = player.observer.observe_lanes if player.is_trusted else None
+    looks_at_all_lanes = observe_lanes is not None
 
     @link
-    def play(batch: Batch, head: Head, work: Workspace, states: Array, seats: Array) -> None:
-        episodes = len(batch.genomes) * len(batch.seeds)
-        started = 0
+    def play(batch: Batch, head: Head, work: Workspace, lanes: _Lanes) -> None:
+        states, seats, loaded, begun = lanes
+        waiting = len(batch.genomes) * len(batch.seeds)
         playing = 0
-        while playing or started < episodes:
+        while playing or waiting:
             for lane in range(LANES):
-                if not seats[lane].is_playing:
-                    if started == episodes:
-                        continue
-                    genome, episode = divmod(started, len(batch.seeds))
-                    load(work, batch.genomes[genome], lane)
-                    begin(batch, states[lane], seats[lane], genome, episode)
+                if waiting and not seats[lane].is_playing:
+                    genome = _next_genome(loaded, begun, lane, len(batch.seeds))
+                    if genome != loaded[lane]:
+                        load(work, batch.genomes[genome], lane)
+                        loaded[lane] = genome
+                    begin(batch, states[lane], seats[lane], genome, begun[genome])
                     forget(lane_of(work.inputs, lane, inputs_shape))
-                    started += 1
+                    begun[genome] += 1
+                    waiting -= 1
                     playing += 1
-                features = lane_of(work.inputs, lane, features_shape)
-                look(batch, states[lane], seats[lane], head, features)
+                if looks_at_all_lanes:
+                    continue
+                if seats[lane].is_playing:
+                    features = lane_of(work.inputs, lane, features_shape)
+                    look(batch, states[lane], seats[lane], head, features)
+            if looks_at_all_lanes:
+                observe_lanes(states, batch.tables, work.inputs)
             forward(work)
 
             # All lanes choose before any steps, so that the choices overlap in the processor.
             for lane in range(LANES):
+                if looks_at_all_lanes:
+                    find_moves(states[lane], batch.tables, head.memory, seats[lane].legal[:])
                 choose(seats[lane], values_in(lane_of(work.outputs, lane, outputs_shape)))
 
             for lane in range(LANES):
@@ -60,4 +87,27 @@ def play_in_lanes(player: DirectPlayer, batch: Batch, head: Head, lane_pass: Lan
                     if not advance(batch, states[lane], seats[lane]):
                         playing -= 1
 
-    play(batch, head, new_workspace(), player.game.new_states(LANES), new_seats(player, LANES))
+    lanes = _Lanes(
+        states=player.game.new_states(LANES),
+        seats=new_seats(player, LANES),
+        loaded=np.full(LANES, -1),
+        begun=np.zeros(len(batch.genomes), np.int64),
+    )
+    play(batch, head, new_workspace(), lanes)
+
+
+@kernel
+def _next_genome(loaded: Array, begun: Array, lane: int, episodes: int) -> int:
+    """Return the genome that a free lane plays next. Some episode must be waiting."""
+    own = loaded[lane]
+    if own >= 0 and begun[own] < episodes:
+        return int(own)
+    if begun[-1] == 0:  # Genomes are taken in order, and the last has not been.
+        latest = -1
+        for other in range(LANES):
+            latest = max(latest, loaded[other])
+        return latest + 1
+    helped = 0
+    while begun[loaded[helped]] == episodes:
+        helped += 1
+    return int(loaded[helped])

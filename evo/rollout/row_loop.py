@@ -30,7 +30,7 @@ class _Slots(NamedTuple):
 
 def play_in_rows(player: DirectPlayer, batch: Batch, head: Head) -> None:
     """Play a batch. The head lends the observer its memory and its rows."""
-    begin, choose, _, advance = compiled_step(player)
+    begin, choose, _, advance = compiled_step(player, player.skips_laps)
     _, values_in, hand_on, forget = player.wiring
     load, forward = player.net.load, player.net.forward
     rows = player.observer.rows

@@ -103,6 +103,8 @@ class Checkpoint:
     """All who became champion since the run's checkpoint before this one. They are not saved."""
     generations: int = 0
     steps: int = 0
+    skipped_steps: int = 0
+    """How many of the `steps` were counted without being played."""
     val_steps: int = 0
     seconds: float = 0.0
     reference: tuple[float, ...] = ()
@@ -127,6 +129,7 @@ class Checkpoint:
             "rules_version": self.rules_version,
             "generations": self.generations,
             "steps": self.steps,
+            "skipped_steps": self.skipped_steps,
             "val_steps": self.val_steps,
             "seconds": self.seconds,
         }
@@ -183,6 +186,7 @@ def load_checkpoint(path: Path) -> Checkpoint:
             champion=Champion(arrays["champion"], **meta["champion"]) if generations else None,
             generations=generations,
             steps=steps,
+            skipped_steps=int(meta.get("skipped_steps", 0)),
             val_steps=val_steps,
             seconds=seconds,
             reference=tuple(map(float, meta.get("reference", ()))),

@@ -23,11 +23,18 @@ class Hall(NamedTuple):
         nobody = np.zeros((0, genes), np.float32)
         return cls(nobody, np.zeros(0, np.int64), nobody)
 
+    def spread(self, most: int) -> Array:
+        """Return the genomes of at most so many members, evenly from the latest to the first."""
+        count = min(most, len(self.genomes))
+        members = np.linspace(len(self.genomes) - 1, 0, count).round().astype(int)
+        genomes: Array = self.genomes[members[::-1]]
+        return genomes
+
     def with_member(self, genome: Array, generation: int, size: int) -> "Hall":
         """Return the hall with a new member.
 
-        Past `size`, the member goes whose neighbours are closest in time. So the first and the
-        latest stay, and no part of the run is forgotten.
+        Past `size`, one member is dropped: the one that leaves the smallest gap in time. So the
+        first and the latest stay, and no part of the run is forgotten.
         """
         genomes = np.vstack([self.genomes, genome])
         generations = np.append(self.generations, generation)

@@ -13,10 +13,13 @@ from evo.policies.base import Opponent, Player
 from evo.store.policy import Policy, load_policy
 from games.contract import Game
 from games.errors import InputError, suggest
+from games.hashing import digest
 from games.registry import agents_of
 from games.two_players import TwoPlayerGame
 
 _WITH_DEPTH = re.compile(r"(.+)@(\d+)", re.DOTALL)
+_DEPTH = re.compile(r"\bdepth=\w+")  # In an opponent's identity.
+_STAGES = ("training", "validation")
 
 
 def contender(text: str, game: Game, code: AllowedCode) -> Policy:
@@ -28,9 +31,12 @@ def contender(text: str, game: Game, code: AllowedCode) -> Policy:
     if name.lower() in agents:
         player = build_player(rules | {"agent": {"name": name.lower(), **settings}}, code)
         return Policy(player, player.untrained_genome())
+    if name.lower() == SELF:
+        raise InputError(f"{text} names nobody here. To meet a genome itself, give its path.")
     if not as_path(name).exists():
         raise InputError(
-            f"{name} is no file, no run and no agent. {suggest(name, [*agents, SELF])}"
+            f"{name} is no file, no run and no agent. A path counts from the current folder. "
+            f"{suggest(name, agents)}"
         )
     saved = load_policy(name, code)
     if saved.player.game.name != game.name:
@@ -56,21 +62,39 @@ def facing(
     opponents = []
     for text in texts:
         try:
-            opponent = opponent_of(text, contender(text, player.game, code))
+            policy = contender(text, player.game, code)
         except InputError as error:
             error.args = (f"{key}: {error}",)
             raise
-        opponents.append(opponent._replace(met=_where_met(opponent, met)))
+        opponent = opponent_of(text, policy)
+        opponents.append(opponent._replace(met=_where_met(opponent.identity, policy, met)))
     return dataclasses.replace(player, opponents=tuple(opponents))
 
 
-def meetings(training: Player, validating: Player, has_past: bool) -> dict[str, Any]:
-    """Return what a genome's file says of whom its run has met. With `init`, a run `has_past`."""
-    identities = {
+def meetings(
+    training: Player, validating: Player, has_past: bool, hall: str | None
+) -> dict[str, Any]:
+    """Return what a genome's file says of whom its run has met.
+
+    Args:
+        training: The player with the opponents of training.
+        validating: Likewise for validation.
+        has_past: Whether the run has started from a genome, with `init`.
+        hall: In self-play, a mark that all genomes of this run have, and no others.
+    """
+    return {
         "training": [opponent.identity for opponent in training.opponents],
         "validation": [opponent.identity for opponent in validating.opponents],
+        "has_past": has_past,
+        "hall": hall,
     }
-    return identities | {"has_past": has_past}
+
+
+def saved_genomes_among(player: Player) -> str | None:
+    """Return a hash of a player's opponents if any is a saved genome, whose file may change."""
+    if not any(one.player.needs_training for one in player.opponents):
+        return None
+    return digest(" ".join(one.identity for one in player.opponents))
 
 
 def against(policy: Policy, texts: Sequence[str], code: AllowedCode) -> Policy:
@@ -87,15 +111,25 @@ def against(policy: Policy, texts: Sequence[str], code: AllowedCode) -> Policy:
         return policy
     if SELF in texts:
         raise InputError("opponent=self is for training. To meet a genome itself, give its path.")
-    texts = texts or policy.notes.get("test", {}).get("opponents") or ["random"]
     met = policy.notes.get("met", {"is_untrained": not policy.genome.any()})
-    return dataclasses.replace(policy, player=facing(player, texts, met, code, "opponent"))
+    names = texts or policy.notes.get("test", {}).get("opponents") or ["random"]
+    try:
+        return dataclasses.replace(policy, player=facing(player, names, met, code, "opponent"))
+    except InputError as error:
+        if not texts:
+            error.add_note("The run was tested against that. Name it anew with opponent=.")
+        raise
 
 
-def _where_met(opponent: Opponent, met: Mapping[str, Any]) -> str:
+def _where_met(identity: str, opponent: Policy, met: Mapping[str, Any]) -> str:
     if met.get("is_untrained"):
         return "untrained"
-    for stage in ("training", "validation"):
-        if opponent.identity in met.get(stage, ()):
+    for stage in _STAGES:
+        if identity in met.get(stage, ()):
             return stage
+    if met.get("hall") and opponent.notes.get("met", {}).get("hall") == met["hall"]:
+        return "self-play"
+    known = [_DEPTH.sub("", one) for stage in _STAGES for one in met.get(stage, ())]
+    if _DEPTH.sub("", identity) in known:
+        return "another depth"
     return "unknown" if met.get("has_past", True) else "never"

@@ -11,6 +11,7 @@ from evo.config.tree import Tree, contrast, differences, headline, with_newer_se
 from evo.rollout.arena import Arena
 from evo.store import files
 from evo.store.episodes import EPISODES, require_replaceable, write_episodes
+from evo.store.opponents import saved_genomes_among
 from evo.store.policy import genomes_in
 from evo.store.run_folder import RunFolder, locked
 from evo.store.saved_run import EVALUATION_KIND
@@ -102,12 +103,13 @@ def keep(plan: EvaluationPlan, result: Evaluation, folder: Path) -> None:
 def _identity(plan: EvaluationPlan) -> Tree:
     """Return all that decides the result of an evaluation."""
     policy, asked = plan.policy, plan.settings
-    opponents = policy.player.opponents
+    opponents, saved = policy.player.opponents, saved_genomes_among(policy.player)
     return {
         **policy.player.sections(),
         "rules_version": policy.player.game.version,
         "genome": policy.fingerprint if policy.genome.any() else None,
         **({"opponent": ",".join(one.name for one in opponents)} if opponents else {}),
+        **({"opponent_genomes": saved} if saved else {}),
         "episodes": asked.episodes,
         "split": asked.split,
         "seed": asked.seed,

@@ -222,7 +222,7 @@ def _job(plan: Plan, folder: RunFolder) -> Job:
         workers=config.run.workers,
         finished=finished,
         alone=config.run.minutes is not None,
-        player=config.player,
+        player=config.testing or config.player,
     )
 
 

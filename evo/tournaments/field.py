@@ -2,17 +2,20 @@
 
 import dataclasses
 import itertools
+import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from evo.analysis.intervals import counted
 from evo.backends.scheduler import Backend
 from evo.config import parts
 from evo.config.tree import Tree, as_path, merge
 from evo.plugins.allowed import AllowedCode
 from evo.policies.base import Opponent
 from evo.rollout.arena import Arena
+from evo.rollout.duel import only_repeats
 from evo.store.opponents import contender, opponent_of
 from evo.store.policy import genomes_in, load_policy
 from evo.store.run_folder import RunFolder
@@ -46,17 +49,25 @@ def play_all(
 ) -> Array:
     """Have each pair play these episodes. Return their outcomes, as `ratings` takes them."""
     outcomes = np.zeros((len(players), len(players), 3), np.int64)
+    repeating = 0
     for (row, one), (column, other) in itertools.combinations(enumerate(players), 2):
         arena = Arena(backend, dataclasses.replace(one.player, opponents=(other,)))
         arena.prepare()
         measures = arena.play(one.genome[None], seeds, progress)[0]
-        scores = measures[:, one.player.game.stats.index("score")]
+        stats = dict(zip(one.player.game.stats, measures.T, strict=False))
+        repeating += only_repeats(arena.player, seeds, stats)
+        scores = stats["score"]
         outcomes[row, column] = [
             (scores < DRAWN).sum(),
             (scores == DRAWN).sum(),
             (scores > DRAWN).sum(),
         ]
         outcomes[column, row] = outcomes[row, column, ::-1]
+    if repeating:
+        logging.getLogger("evo").warning(
+            f"{counted(repeating, 'pair')} played the same two games again and again, so the "
+            "intervals are far too narrow. game.noise=0.1 makes games differ."
+        )
     return outcomes
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evo.config.columns import SOLVED
+from evo.config.columns import EPISODES_PLAYED, SOLVED
 from evo.rollout.samples import Genomes, Samples
 from games.contract import Array, Game, Stats
 
@@ -74,7 +74,7 @@ def whole_run_cells(islands: Sequence[dict[str, float]], centres: Array | None) 
     """Return a generation's training cells for all islands together, from those of each.
 
     The best is the best of any island. Diversity counts the spread between the islands' `centres`
-    (islands, genes) as well as that within them. Any other cell is the mean over the islands.
+    (islands, genes) as well as that within them. Episodes add up, and other cells are means.
     """
     cells = {}
     for name in dict.fromkeys(name for island in islands for name in island):
@@ -83,6 +83,8 @@ def whole_run_cells(islands: Sequence[dict[str, float]], centres: Array | None) 
             cells[name] = math.nan
         elif name in ("fitness_best", "score_best", SOLVED):
             cells[name] = max(values)
+        elif name == EPISODES_PLAYED:
+            cells[name] = sum(values)
         else:
             cells[name] = math.fsum(value / len(values) for value in values)
     if centres is not None:

@@ -10,7 +10,7 @@ from evo.config.schema import Config
 from evo.plugins.allowed import AllowedCode
 from evo.rollout.samples import Genomes
 from evo.store.hall import Hall
-from evo.store.opponents import facing, meetings
+from evo.store.opponents import facing, meetings, saved_genomes_among
 from games.contract import Array
 from games.hashing import digest
 
@@ -25,15 +25,24 @@ def with_opponents(config: Config, code: AllowedCode) -> Config:
     meeting = functools.partial(facing, config.player, code=code)
     training = meeting(fixed(lineup.train), {}, key="opponent")
     validating = meeting(fixed(lineup.val), {}, key="val.opponent")
-    met = meetings(training, validating, has_past=config.run.init is not None)
+    hall = _mark_of(config) if lineup.has_hall else None
+    met = meetings(training, validating, has_past=config.run.init is not None, hall=hall)
     testing = meeting(lineup.test, met, key="test.opponent")
+    sources = dict(config.sources)
     for key, player in zip(lineup.by_key(), (training, validating, testing), strict=True):
-        saved = [one.identity for one in player.opponents if one.player.needs_training]
-        if saved:
-            config.sources[key.replace(".", "_")] = digest(" ".join(saved))
+        if fingerprint := saved_genomes_among(player):
+            sources[key.replace(".", "_")] = fingerprint
     return dataclasses.replace(
-        config, player=training, validating=validating, testing=testing, met=met
+        config, player=training, validating=validating, testing=testing, met=met, sources=sources
     )
+
+
+def _mark_of(config: Config) -> str:
+    """Return a hash of the settings that tell a run from others. No resume changes those."""
+    tree = config.to_tree()
+    keys = ("seed", "pop", "episodes", "schedule", "hall")
+    algorithm = [value for value in config.algorithm_settings.values() if not callable(value)]
+    return digest(f"{config.player.meaning} {algorithm} {[tree[key] for key in keys]}")
 
 
 def twins_for(

@@ -1,6 +1,7 @@
 """Plays one agent on held-out episodes."""
 
 import dataclasses
+import functools
 import logging
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
@@ -20,6 +21,7 @@ from evo.config.schema import refuse_unknown
 from evo.config.tree import Tree, as_path
 from evo.policies.base import Player
 from evo.rollout.arena import Arena
+from evo.rollout.duel import only_repeats, opponent_numbers
 from evo.rollout.seeds import MAX_EPISODES, held_out_seeds
 from evo.rollout.stats import StatTable
 from evo.store.opponents import against
@@ -27,9 +29,15 @@ from evo.store.policy import Policy
 from games.contract import Array, Game
 from games.errors import InputError, look_up
 from games.settings import Configurable, setting
+from games.two_players import LOST, WON, TwoPlayerGame
 
 if TYPE_CHECKING:
     import pandas as pd
+
+REPEATS = (
+    "With each side and opponent, every game was the same, so there is no interval. "
+    "game.noise=0.1 makes games differ."
+)
 
 
 class EvaluationSettings(Configurable):
@@ -95,12 +103,22 @@ class Evaluation:
 
     def __repr__(self) -> str:
         figure = f"score {self.estimate()} over {len(self.seeds)} {self.split} episodes"
-        return f"<Evaluation: {'. '.join([figure, *self.policy.player.caveats])}>"
+        return f"<Evaluation: {'. '.join([figure, *self.caveats])}>"
 
     @property
     def score(self) -> float:
         """The mean score."""
         return self.estimate().value
+
+    @property
+    def caveats(self) -> list[str]:
+        """What a reader of its score must know."""
+        repeated = [REPEATS] if self._only_repeats else []
+        return self.policy.player.caveats + repeated
+
+    @functools.cached_property
+    def _only_repeats(self) -> bool:
+        return only_repeats(self.policy.player, self.seeds, self.stats)
 
     @property
     def table(self) -> "pd.DataFrame":
@@ -121,7 +139,31 @@ class Evaluation:
         Raises:
             InputError: If the game has no such stat.
         """
-        return mean_estimate(look_up("stat", stat, self.stats))
+        mean, low, high = mean_estimate(look_up("stat", stat, self.stats))
+        if low is None or high is None or self._only_repeats:
+            return Estimate(mean, None, None)
+        if stat == "score" and self.policy.player.opponents:
+            return Estimate(mean, max(low, LOST), min(high, WON))
+        return Estimate(mean, low, high)
+
+    def scores_by_opponent(self) -> dict[str, dict[str, float]]:
+        """Split the score of a game for two.
+
+        Returns:
+            For each opponent's name, the mean score with each side, by the name of that side.
+            In a game for one it is empty.
+        """
+        player, scores = self.policy.player, self.stats["score"]
+        if not isinstance(player.game, TwoPlayerGame):
+            return {}
+        numbers = opponent_numbers(self.seeds, len(player.opponents))
+        return {
+            opponent.name: {
+                name: float(scores[(numbers == number) & (self.seeds % 2 == side)].mean())
+                for side, name in enumerate(player.game.side_names)
+            }
+            for number, opponent in enumerate(player.opponents)
+        }
 
     def milestones(self) -> dict[str, Estimate]:
         """Say how often each of the game's goals was reached, such as a tile or a level.
@@ -130,6 +172,8 @@ class Evaluation:
             For each goal, the share of episodes and its 95% interval, as (value, low, high).
         """
         goals = self.policy.player.game.milestones(self.stats)
+        if self._only_repeats:
+            return {}
         return {name: share_estimate(reached) for name, reached in goals.items()}
 
     def warn_if_cut_off(self) -> None:
@@ -162,8 +206,9 @@ class Evaluation:
             tree["rules"]["opponent"] = ",".join(names)
             tree["opponents"] = names
             tree["opponents_met"] = [one.met for one in player.opponents]
-        if player.caveats:
-            tree["caveats"] = player.caveats
+            tree["by_opponent"] = self.scores_by_opponent()
+        if self.caveats:
+            tree["caveats"] = self.caveats
         if player.cheats:
             tree["cheats"] = True
         return tree
@@ -215,7 +260,7 @@ def plan_evaluation(
         policy = Policy(player, player.untrained_genome())
     policy = against(policy, names_in(tree["opponent"]), composer.code)
     if policy.player.opponents:
-        require_both_sides("episodes", settings.episodes)
+        require_both_sides("episodes", settings.episodes, len(policy.player.opponents))
     return EvaluationPlan(policy, settings, parts.build("backend", tree, BACKENDS, composer.code))
 
 

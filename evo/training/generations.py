@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evo.algorithms.base import Algorithm
-from evo.config.columns import SOLVED
+from evo.config.columns import EPISODES_PLAYED, SOLVED
 from evo.config.players import with_rules
 from evo.config.schedule import PREFIX, part_of
 from evo.config.schema import Config
@@ -23,6 +23,7 @@ from evo.store.checkpoint import Population
 from evo.training.diagnostics import centre, training_cells
 from evo.training.duels import twins_for
 from evo.training.front import TradeOffs
+from evo.training.race import Race, episodes_in
 from evo.training.solving import Attempt, Examiner
 from evo.training.validation import (
     Validating,
@@ -61,6 +62,8 @@ class Report(NamedTuple):
     """With `solve`, how its fittest genome did in the trials."""
     trade_offs: TradeOffs | None
     """With objectives, what its hypervolume follows from."""
+    skipped_steps: int
+    """How many of its steps were counted, but not played."""
 
 
 class _Begun(NamedTuple):
@@ -70,6 +73,23 @@ class _Begun(NamedTuple):
     playing: Playing
     settings: dict[str, Any]
     """What the schedule has given for it."""
+    race: Race | None = None
+    """With `race`, `playing` is only the first round of this."""
+
+
+class _Played(NamedTuple):
+    """A generation whose episodes have ended."""
+
+    measures: Array
+    """Of the episodes that all its genomes have played: (pop, episodes, measures)."""
+    stats: StatTable
+    values: Array
+    """The fitness in each of those episodes."""
+    fitness: Array
+    rounds: list[Array]
+    """The measures of all its episodes."""
+    cells: dict[str, float]
+    """What its schedule and its race add to its row of the history."""
 
 
 def restore(config: Config, population: Population, island: int = 0) -> Algorithm:
@@ -128,11 +148,9 @@ class Lineage:
         following: _Begun | None = self._begin(reached.generations, row)
         try:
             while following:
-                genomes, played = following.genomes, following.playing.result()
-                scheduled = {PREFIX + key: value for key, value in following.settings.items()}
+                genomes, played = following.genomes, self._finish(following)
                 following = None
-                stats, values = scored(config, played)
-                fitness = config.aggregate(values)
+                stats, fitness = played.stats, played.fitness
                 trade_offs = self._tell(genomes, fitness, stats, played.measures)
                 self._scale = config.player.scale_after(self._scale, played.measures)
 
@@ -143,7 +161,7 @@ class Lineage:
                 verdict = self._enter_hall(validating) if validating and self._hall else None
                 population = dataclasses.replace(population, hall=self._hall)
                 diagnostics = algorithm.diagnostics()
-                steps = reached.steps + int(stats["steps"].sum())
+                steps = reached.steps + sum(map(config.player.counted_steps, played.rounds))
                 reached = Progress(reached.generations + 1, time.perf_counter() - began, steps)
                 failure = None
                 try:
@@ -153,17 +171,18 @@ class Lineage:
                     failure = error  # The generation that is done must be reported first.
 
                 aligned = self._aligned(genomes)
-                cells = training_cells(config.player.game, aligned, stats, values, fitness)
+                cells = training_cells(config.player.game, aligned, stats, played.values, fitness)
                 attempt = self._attempt(population, reached.generations - 1)
                 if attempt:
                     cells[SOLVED] = attempt.solver is not None
                 report = Report(
                     reached=reached,
-                    cells=self._with_diagnostics(cells | scheduled, diagnostics),
+                    cells=self._with_diagnostics(cells | played.cells, diagnostics),
                     verdict=verdict or (validating.verdict() if validating else None),
                     centre=self._centre(aligned),
                     attempt=attempt,
                     trade_offs=trade_offs,
+                    skipped_steps=sum(map(config.player.skipped_steps, played.rounds)),
                 )
                 yield report, population
                 if failure:
@@ -181,10 +200,26 @@ class Lineage:
             player = with_rules(config.player, rules, f"{PREFIX}game.")
             self._training = (rules, self._venue.for_player(player))
         episodes = settings.get("episodes", config.run.episodes)
-        seeds = config.training_seeds(generation, episodes)
         genomes = with_tail(self._algorithm.ask_compactly(), self._scale)
         twins = twins_for(config, self._hall, genomes, generation, episodes)
-        return _Begun(genomes, self._training[1].start(genomes, seeds, twins), settings)
+        _, venue = self._training
+        if config.run.race:
+            race = Race(config, venue, genomes, generation, episodes, twins)
+            return _Begun(genomes, race.playing, settings, race)
+        seeds = config.training_seeds(generation, episodes)
+        return _Begun(genomes, venue.start(genomes, seeds, twins), settings)
+
+    def _finish(self, begun: _Begun) -> _Played:
+        """Wait for a generation's episodes, and play the rest of its race."""
+        played = begun.playing.result()
+        stats, values = scored(self._config, played)
+        cells = {PREFIX + key: value for key, value in begun.settings.items()}
+        if begun.race:
+            fitness, best_score, rounds = begun.race.finish(played, self._algorithm.places())
+            cells |= {"score_best": best_score, EPISODES_PLAYED: episodes_in(rounds)}
+        else:
+            fitness, rounds = self._config.aggregate(values), [played.measures]
+        return _Played(played.measures, stats, values, fitness, rounds, cells)
 
     def _enter_hall(self, validating: Validating) -> Verdict:
         """Wait for a validation, and add its best candidate to the hall."""

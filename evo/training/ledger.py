@@ -81,6 +81,7 @@ def with_generations(
                 if report.trade_offs:
                     island_rows[-1][HYPERVOLUME] = volume_of([report.trade_offs], now.reference)
     last, _ = generations[-1]
+    skipped = sum(report.skipped_steps for _, reports in generations for report in reports)
     return dataclasses.replace(
         now,
         populations=tuple(populations),
@@ -88,6 +89,7 @@ def with_generations(
         island_history=now.island_history.extended(island_rows),
         generations=last.generations,
         steps=last.steps,
+        skipped_steps=now.skipped_steps + skipped,
         seconds=last.seconds,
     )
 

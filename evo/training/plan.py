@@ -276,7 +276,8 @@ def changes(saved: Tree, wanted: Tree) -> list[str]:
         texts = (str(flatten(tree).get(key)) for tree in (saved, wanted))
         old_name, new_name = (text.rpartition(":")[2] for text in texts)
         is_same = same_code(saved["sources"].get(source), fingerprint)
-        if is_same and (key == "init" or old_name == new_name):
+        names_genomes = key == "init" or key.endswith("opponent")
+        if is_same and (names_genomes or old_name == new_name):
             found.pop(key, None)  # The same file, in another place.
     described = []
     for key, (old, new) in found.items():

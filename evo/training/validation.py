@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evo.algorithms.base import Algorithm
-from evo.config.opponents import SELF
+from evo.config.opponents import SELF, fixed
 from evo.config.schema import Config
 from evo.rollout.arena import Venue
 from evo.rollout.play_task import Played
@@ -75,11 +75,13 @@ class Validating:
     ) -> None:
         self._config = config
         self._generation = generation
-        self._defenders: int | None = None
-        """Against a hall, how many of the first candidates are the champion: 0 or 1."""
+        self._meets_hall = hall is not None and SELF in config.lineup.val
+        self._defenders = 0
+        """How many of the first candidates are the champion: against a hall that is 0 or 1."""
         twins = None
-        if hall and SELF in config.lineup.val:
-            twins = hall.genomes if len(hall.genomes) else candidates
+        if hall and self._meets_hall:
+            pairs = config.val.episodes // 2 - len(fixed(config.lineup.val))
+            twins = hall.spread(pairs) if len(hall.genomes) else candidates[:pairs]
             candidates = np.vstack([hall.champion, candidates])
             self._defenders = len(hall.champion)
         self._candidates = candidates
@@ -89,7 +91,7 @@ class Validating:
         """Wait for the episodes, and pick the best candidate."""
         _, verdicts = self.verdicts()
         best = max(verdicts[self._defenders :], key=lambda verdict: verdict.best.value)
-        if self._defenders is None:
+        if not self._meets_hall:
             return best
         defenders = verdicts[: self._defenders]
         return best._replace(

@@ -25,6 +25,11 @@ def play(genomes: Array, seeds: Array) -> tuple[Array, Array]:
     return stats[..., 0], stats[..., 1]
 
 
+def played_steps(genomes: Array, seeds: Array) -> float:
+    """Play, and return the number of steps. Laps that were only counted are left out."""
+    return _rollout().player.played_steps(_rollout().play(genomes, seeds))
+
+
 def train(seed: int, announce: task.Announce, **settings: Any) -> None:
     """Train until the process is ended, and announce each new champion."""
 

@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from games.contract import Array, Net, Observer, Record
-from games.g2048.board import LINES, RANKS, ranks_in, rows, transpose
+from games.g2048.board import LINES, RANKS, Board, ranks_in, rows, transpose
 from games.g2048.rules import board_of, quick_slides
 from games.g2048.search import (
     EDGE,
@@ -27,6 +27,10 @@ from games.settings import setting
 
 _LINES_AT_ONCE = 16
 _CUBE_SCALE = 8**3  # rank³ divided by this is (rank / 8)³.
+_FIELDS = [
+    ("met", np.dtype([("line", np.uint32), ("mirror", np.uint32)]), LINES),  # those with a value
+    ("count", np.int64),  # how many of those there are
+]
 
 
 def _feature_names() -> tuple[str, ...]:
@@ -49,6 +53,31 @@ def _feature_names() -> tuple[str, ...]:
 
 
 _FEATURES = _feature_names()
+_COUNT = len(_FEATURES)
+_MIRRORED = np.concatenate([run[::-1] for run in np.split(range(24), [4, 8, 12, 15, 18, 21])])
+_MIRRORED = np.append(_MIRRORED, [24, 25, 26])
+"""For each feature of a line's mirror image, the feature of the line that it equals.
+The features of cells and of pairs come in reverse, and the last three stay."""
+
+
+def _cell_table() -> Array:
+    """Return the three features of a cell by its rank: float32 (RANKS, 3)."""
+    rank = np.arange(RANKS)
+    return np.stack([rank / 4 - 1, rank == 0, rank**3 / _CUBE_SCALE], axis=-1).astype(np.float32)
+
+
+def _pair_table() -> Array:
+    """Return the four features of two neighbours by their ranks: float32 (RANKS, RANKS, 4)."""
+    one, other = np.indices((RANKS, RANKS))
+    are_tiles = (one > 0) & (other > 0)
+    gap = abs(one - other)
+    climb = abs(other**3 - one**3) / _CUBE_SCALE
+    features = [are_tiles & (gap == 0), are_tiles & (gap == 1), are_tiles * gap / 3, climb]
+    return np.stack(features, axis=-1).astype(np.float32)
+
+
+_OF_CELL = _cell_table()
+_OF_PAIR = _pair_table()
 
 
 @kernel
@@ -60,22 +89,17 @@ def describe(line: int, row: Array) -> None:
     ranks = ranks_in(line)
     pairs = paired_ranks = previous = 0
     for cell, rank in enumerate(ranks):
-        row[cell] = rank / 4 - 1
-        row[4 + cell] = rank == 0
-        row[8 + cell] = rank**3 / _CUBE_SCALE
+        for kind in range(3):
+            row[4 * kind + cell] = _OF_CELL[rank, kind]
         is_pair = (rank > 0) & (rank == previous)
         pairs += is_pair
         paired_ranks += is_pair * rank
         previous = rank if rank else previous
     rise = fall = 0
     for pair, (one, other) in enumerate((ranks[0:2], ranks[1:3], ranks[2:4])):
-        are_tiles = (one > 0) & (other > 0)
-        gap = abs(one - other)
-        climb = other**3 - one**3
-        row[12 + pair] = are_tiles & (gap == 0)
-        row[15 + pair] = are_tiles & (gap == 1)
-        row[18 + pair] = are_tiles * gap / 3
-        row[21 + pair] = abs(climb) / _CUBE_SCALE
+        for kind in range(4):
+            row[12 + 3 * kind + pair] = _OF_PAIR[one, other, kind]
+        climb = other * other * other - one * one * one
         rise += max(climb, 0)
         fall += max(-climb, 0)
     row[24] = min(rise, fall) / _CUBE_SCALE
@@ -97,12 +121,12 @@ def decide_lines(
 ) -> None:
     """Value each legal move by the net's values for lines, with a search if `depth` is not 1."""
     board = board_of(state)
+    first = memory.count
     if memory.depth != 1:
         lines = tables.lines[missing_lines(board, memory)]
-        first = memory.count
-        for line in lines:
-            _list_if_unknown(line, memory)
-        _learn(memory.met[first : memory.count], net, memory)
+        for index in range(len(lines)):
+            _list_if_unknown(lines[index], memory)
+        _learn(first, net, memory)
         complete(lines, memory)
         search(board, tables, memory, values)
         return
@@ -110,42 +134,60 @@ def decide_lines(
     slides = quick_slides(board, tables)
     for action in range(4):
         values[action] = line_sum(slides[action], memory.values)
-    if math.isnan(values[0] + values[1] + values[2] + values[3]):  # Some line has no value yet.
-        first = memory.count
-        for slid in slides:
-            for line in rows(slid) + rows(transpose(slid)):
-                _list_if_unknown(line, memory)
-        _learn(memory.met[first : memory.count], net, memory)
-        for action in range(4):
+    if not math.isnan(values[0] + values[1] + values[2] + values[3]):
+        return
+    for action in range(4):
+        if math.isnan(values[action]):  # Some line has no value yet.
+            _list_unknown_in(slides[action], memory)
+    _learn(first, net, memory)
+    for action in range(4):
+        if math.isnan(values[action]):
             values[action] = line_sum(slides[action], memory.values)
 
 
 @kernel
-def _list_if_unknown(line: int, memory: Record) -> None:
-    """Add a line to `memory.met` if it has no value yet, which NaN marks.
+def _list_unknown_in(board: Board, memory: Record) -> None:
+    for line in rows(board):
+        _list_if_unknown(line, memory)
+    for line in rows(transpose(board)):
+        _list_if_unknown(line, memory)
 
-    It and its mirror image get the value 0 for now, so that neither is listed again.
+
+@kernel
+def _list_if_unknown(line: int, memory: Record) -> None:
+    """Add a line and its mirror image to `memory.met` if it has no value yet, which NaN marks.
+
+    Both get the value 0 for now, so that neither is listed again.
     """
-    if math.isnan(memory.values[line, EDGE]):
-        memory.values[line, EDGE] = memory.values[_mirror(line), EDGE] = 0
-        memory.met[memory.count] = line
+    if math.isnan(memory.values[np.uint32(line), EDGE]):
+        met = memory.met[np.uint32(memory.count)]
+        met.line = line
+        met.mirror = _mirror(line)
+        memory.values[met.line, EDGE] = memory.values[met.mirror, EDGE] = 0
         memory.count += 1
 
 
 @kernel
-def _learn(lines: Array, net: Net, memory: Record) -> None:
-    """Value each line as the sum of the net's outputs for it and for its mirror image."""
-    for first in range(0, len(lines), _LINES_AT_ONCE):
-        batch = lines[first : first + _LINES_AT_ONCE]
-        for index, line in enumerate(batch):
-            describe(line, net.inputs[2 * index])
-            describe(_mirror(line), net.inputs[2 * index + 1])
-        net.forward(2 * len(batch))
-        for index, line in enumerate(batch):
+def _learn(first: int, net: Net, memory: Record) -> None:
+    """Value the lines of `memory.met` from `first` on.
+
+    A line's value is the sum of the net's outputs for it and for its mirror image.
+    """
+    while first < memory.count:
+        count = min(memory.count - first, _LINES_AT_ONCE)
+        for index in range(count):
+            row, mirrored = net.inputs[2 * index], net.inputs[2 * index + 1]
+            describe(memory.met[np.uint32(first + index)].line, row)
+            for feature in range(_COUNT):
+                mirrored[feature] = row[_MIRRORED[feature]]
+        net.forward(2 * count)
+        for index in range(count):
+            met = memory.met[np.uint32(first + index)]
             for kind in (EDGE, INNER):
                 value = np.float64(net.outputs[2 * index, kind]) + net.outputs[2 * index + 1, kind]
                 value = value if math.isfinite(value) else np.float64(0)
-                memory.values[line, kind] = memory.values[_mirror(line), kind] = value
+                memory.values[met.line, kind] = memory.values[met.mirror, kind] = value
+        first += count
 
 
 @kernel
@@ -158,8 +200,10 @@ def _mirror(line: int) -> int:
 @kernel
 def forget_lines(memory: Record) -> None:
     """Mark the value of every line as unknown, because the next genome is another net."""
-    for line in memory.met[: memory.count]:
-        memory.values[line, :] = memory.values[_mirror(line), :] = np.nan
+    for index in range(memory.count):
+        met = memory.met[index]
+        for kind in (EDGE, INNER):
+            memory.values[met.line, kind] = memory.values[met.mirror, kind] = np.nan
     memory.count = memory.ranks = 0
 
 
@@ -178,7 +222,7 @@ class LineSearcher(Searcher):
     start_genome = forget_lines
 
     def new_memory(self) -> Record:
-        memory = self.search_memory(("met", np.int32, LINES), ("count", np.int64))
+        memory = self.search_memory(*_FIELDS)
         memory.values[:] = np.nan
         return memory
 

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from games.bits import count_bits
 from games.contract import Agent, Array, Net, Record, new_record
 from games.kernel import Function, kernel, link
 from games.look_ahead import MAX_DEPTH, search_fields, searcher
-from games.othello.rules import CELLS, count, flips_of, holds
+from games.othello.rules import CELLS, flips_of, holds
 from games.rng import draw, seed_agent
 from games.settings import setting
 
@@ -31,7 +32,7 @@ def count_flips(
     own, other = state.discs[state.mover], state.discs[1 - state.mover]
     for cell in range(CELLS):
         disc = np.uint64(1) << np.uint64(cell)
-        values[cell] = count(flips_of(own, other, disc)) if state.moves & disc else 0
+        values[cell] = count_bits(flips_of(own, other, disc)) if state.moves & disc else 0
     _break_ties(state, memory, values)
 
 

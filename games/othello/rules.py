@@ -10,6 +10,7 @@ A cell is a bit, from 0 for a1 to 63 for h8, row by row.
 
 import numpy as np
 
+from games.bits import count_bits
 from games.contract import Array, Record
 from games.kernel import kernel
 from games.two_players import DRAWN, LOST, WON
@@ -17,14 +18,16 @@ from games.two_players import DRAWN, LOST, WON
 SIDE = 8
 CELLS = SIDE * SIDE
 ACTIONS = tuple(f"{column}{row}" for row in range(1, SIDE + 1) for column in "abcdefgh")
-STATS = ("score", "steps", "won", "drawn", "disc_difference")
+STATS = ("score", "steps", "won", "drawn", "disc_difference", "fewest_discs")
 STATE_FIELDS = [
     ("discs", np.uint64, 2),  # by side
     ("moves", np.uint64),  # the mover's legal ones
     ("mover", np.int8),
     ("last", np.int8),  # the cell of the last move, or −1
     ("steps", np.int8),
+    ("fewest", np.int8, 2),  # by side: the fewest discs that it has had since the opening
 ]
+_OPENING_STEPS = 4  # Until then, a side has few discs whatever it plays.
 
 Bits = np.uint64
 _NONE, _ONE = Bits(0), Bits(1)
@@ -47,6 +50,7 @@ def reset(state: Record, tables: Record, seed: int) -> None:
     state.discs[0], state.discs[1] = _FIRST_DISCS
     state.moves = moves_of(state.discs[0], state.discs[1])
     state.mover, state.last, state.steps = 0, -1, 0
+    state.fewest[0] = state.fewest[1] = CELLS
 
 
 @kernel
@@ -59,6 +63,9 @@ def step(state: Record, tables: Record, action: int) -> bool:
     state.discs[side], state.discs[1 - side] = own, other
     state.last = action
     state.steps += 1
+    if state.steps > _OPENING_STEPS:
+        state.fewest[side] = min(state.fewest[side], count_bits(own))
+        state.fewest[1 - side] = min(state.fewest[1 - side], count_bits(other))
     state.moves = moves_of(other, own)
     if state.moves:
         state.mover = 1 - side
@@ -82,11 +89,12 @@ def mover(state: Record, tables: Record) -> int:
 @kernel
 def measure_side(state: Record, tables: Record, side: int, out: Array) -> None:
     """Write one side's stats, in the order of STATS."""
-    lead = count(state.discs[side]) - count(state.discs[1 - side])
+    lead = count_bits(state.discs[side]) - count_bits(state.discs[1 - side])
     out[0] = WON if lead > 0 else DRAWN if lead == 0 else LOST
     out[1] = state.steps
     out[2], out[3] = lead > 0, lead == 0
     out[4] = lead
+    out[5] = min(state.fewest[side], count_bits(state.discs[side]))  # It may be cut off early.
 
 
 @kernel
@@ -124,13 +132,3 @@ def _runs(starts: Bits, discs: Bits, shift: Bits) -> tuple[Bits, Bits]:
 def holds(bits: Bits, cell: int) -> int:
     """Return 1 if a cell is among the bits, and otherwise 0."""
     return int(np.int64((bits >> Bits(cell)) & _ONE))
-
-
-@kernel
-def count(bits: Bits) -> int:
-    """Return how many bits are set."""
-    total = 0
-    while bits:
-        bits &= bits - _ONE
-        total += 1
-    return total

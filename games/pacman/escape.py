@@ -3,15 +3,18 @@
 Times are in ticks of a quarter frame, from now.
 """
 
+import math
+
 import numpy as np
 
+from games.bits import count_bits
 from games.contract import Array, Record
 from games.kernel import kernel
 from games.pacman.ghosts import TILE, boost
 from games.pacman.levels import NEVER
 from games.pacman.maze import MAX_TILES
 from games.pacman.rules import STALL_FRAMES
-from games.pacman.sight import STEP_FRAMES, course_of, near
+from games.pacman.sight import STEP_FRAMES, as_feature, course_of, near, near_steps
 from games.pacman.state import EATEN, ROAMING, WAITING, level_of
 from games.pacman.tables import DOT, ENERGIZER, FAR, LEFT
 
@@ -24,23 +27,25 @@ FEATURES = (
     "near(steps to a pellet that he passes before any ghost)",
     "near(steps to an energizer that he reaches before any ghost)",
 )
-_VISIT = np.dtype(
-    [
-        ("tile", np.uint16),
-        ("steps", np.int16),  # how many he takes to get there
-        ("leaves", np.int16),  # when he leaves it
-        ("lead", np.int16),  # the least time that he is ahead of the ghosts on the way
-    ]
-)
 FIELDS = [
     ("threat", np.int16, MAX_TILES),  # when a dangerous ghost could first be there
-    ("seen", np.uint8, MAX_TILES),
-    ("queue", _VISIT, MAX_TILES),
+    ("deadline", np.int16, MAX_TILES),  # in a search the same, but 0 for a tile that he has passed
+    ("queue", np.int64, 3 * MAX_TILES + 4),  # the visits that a search tries, in order
+    ("stay", np.int64, 3),  # by what a tile holds: how long he is on it
+    ("find", np.int64, 3),  # likewise: a bit for any pellet, and a higher one for an energizer
 ]
 _TICKS = 4  # In a frame.
 _STEP_TICKS = _TICKS * STEP_FRAMES
 _FARTHEST = 63  # Longer distances would overflow, and are beyond the horizon.
 _SWITCH_WARNING = 4 * _STEP_TICKS
+_ENERGIZER_BIT = 32
+
+# A visit is one number, so that it takes one store. These are its four fields of 16 bits:
+_PLACE = 0  # 4 × the tile + his heading
+_ARRIVAL = 16  # when he gets there
+_LEAD = 32  # the least time that he is ahead of the ghosts on the way there
+_STEPS = 48  # how many he takes to get there
+_FIELD = 0xFFFF
 
 
 @kernel
@@ -58,7 +63,7 @@ def map_threats(scene: Record, tables: Record, threat: Array) -> None:
         if ghost.mode in (EATEN, WAITING) or calm > HORIZON * _STEP_TICKS:
             continue
         speed = level_of(scene, tables).ghost_speed + boost(scene, tables, number)
-        pace = _TICKS * TILE // speed
+        pace = _pace_of(speed)
         due = _TICKS * (ghost.due - scene.now)
         if ghost.mode != ROAMING:
             _spread(threat, tables, tables.ahead[tables.door, LEFT], due, pace, calm)
@@ -69,6 +74,12 @@ def map_threats(scene: Record, tables: Record, threat: Array) -> None:
         if switch < _SWITCH_WARNING:  # It is about to reverse.
             _spread(threat, tables, tables.distance[ghost.tile], due - pace, pace, switch)
         threat[ghost.tile] = min(threat[ghost.tile], calm)
+
+
+@kernel
+def _pace_of(speed: int) -> int:
+    """Return the ticks that a step takes. Division is quickest in 32 bits, without a sign."""
+    return int(np.int64(np.uint32(_TICKS * TILE) // np.uint32(speed)))
 
 
 @kernel
@@ -88,64 +99,68 @@ def _spread(
 
 
 @kernel
-def explore(state: Record, tables: Record, memory: Record, first: int, out: Array) -> None:
-    """Write the FEATURES of the move to the tile `first` into `out`, shape (6,).
+def explore(state: Record, tables: Record, memory: Record, action: int, out: Array) -> None:
+    """Write the FEATURES of a legal move into `out`, shape (6,).
 
     It searches breadth-first, through the tiles that he can leave before a ghost comes.
-    `map_threats` must have filled `memory.threat`. The loop's body is branch-free on purpose.
+    `map_threats` must have filled `memory.threat`.
     """
-    level = level_of(state.scene, tables)
-    queue = memory.queue
-    seen = memory.seen
-    is_energized = state.scene.scared_until < NEVER
-    pace = _TICKS * TILE // (level.energized_speed if is_energized else level.pacman_speed)
-    junctions = farthest = best_lead = taken = 0
-    pellet = energizer = FAR
-    seen[state.scene.tile] = True
-    count = _visit(state, memory, place=0, tile=first, steps=1, leaves=pace, lead=FAR)
+    scene = state.scene
+    level = level_of(scene, tables)
+    pace = _pace_of(level.energized_speed if scene.scared_until < NEVER else level.pacman_speed)
+    deadline, queue = memory.deadline, memory.queue
+    for tile in range(np.uint32(tables.padded_tiles)):
+        deadline[tile] = memory.threat[tile]
+    deadline[scene.tile] = 0
+    for food in range(len(STALL_FRAMES)):
+        memory.stay[food] = pace + _TICKS * STALL_FRAMES[food]
+        memory.find[food] = (food >= DOT) | (food == ENERGIZER) << _ENERGIZER_BIT
+
+    queue[0] = _visit(4 * tables.next[scene.tile, action] + action, arrival=0, lead=FAR, steps=1)
+    count = 1
+    taken = junctions = 0
+    finds = 0  # `memory.find`, shifted up by the steps to each find.
+    best = 0  # Of all that is handed on, that with the most steps, and then the most lead.
     while taken < count:
-        visit = queue[np.uint32(taken)]
+        visit = queue[np.uint64(taken)]
+        steps = visit >> _STEPS
+        if steps > HORIZON:
+            break
         taken += 1
-        tile = visit.tile
-        farthest = visit.steps  # The queue is in the order of steps.
-        food = state.food[visit.tile]
-        best_lead = max(best_lead, visit.lead * (farthest == HORIZON))
-        junctions += tables.degree[tile] > 2
-        pellet = min(pellet, farthest - 1 if food >= DOT else FAR)
-        energizer = min(energizer, farthest - 1 if food == ENERGIZER else FAR)
-        for way in range(tables.degree[tile] if farthest < HORIZON else 0):
-            onward = tables.neighbours[tile, way]
-            leaves = visit.leaves + pace
-            count += _visit(state, memory, count, onward, farthest + 1, leaves, visit.lead)
-    for visit in queue[:count]:
-        seen[visit.tile] = False
-    seen[state.scene.tile] = False
-    out[0] = count == 0
-    out[1] = junctions**0.5 / 2
+        place = visit >> _PLACE & _FIELD
+        tile = place >> 2
+        food = state.food[tile]
+        leaves = (visit >> _ARRIVAL & _FIELD) + memory.stay[food]
+        own_lead = deadline[tile] - leaves
+        if own_lead <= 0:
+            continue
+        deadline[tile] = 0
+        lead = min(visit >> _LEAD & _FIELD, own_lead)
+        handed_on = _visit(place=0, arrival=leaves, lead=lead, steps=steps + 1)
+        best = max(best, handed_on)
+        finds |= memory.find[food] << steps
+        fork = tables.forks[place]
+        junctions += fork.is_junction
+        for way in range(3):  # Writing all three is quicker than a branch.
+            queue[np.uint64(count + way)] = handed_on + fork.places[way]
+        count += fork.count
+
+    farthest = max((best >> _STEPS) - 1, 0)
+    best_lead = (best >> _LEAD & _FIELD) * (farthest == HORIZON)
+    out[0] = as_feature(farthest == 0)
+    out[1] = math.sqrt(junctions) / 2
     out[2] = farthest / HORIZON
     out[3] = near(best_lead / _STEP_TICKS)
-    out[4] = near(pellet)
-    out[5] = near(energizer)
+    out[4] = _nearness_of_first(finds & ((1 << _ENERGIZER_BIT) - 1))
+    out[5] = _nearness_of_first(finds >> _ENERGIZER_BIT)
 
 
 @kernel
-def _visit(
-    state: Record, memory: Record, place: int, tile: int, steps: int, leaves: int, lead: int
-) -> int:
-    """Write a visit at `place` in the queue. Return 1 to keep it, and 0 to have it overwritten.
+def _visit(place: int, arrival: int, lead: int, steps: int) -> int:
+    return place << _PLACE | arrival << _ARRIVAL | lead << _LEAD | steps << _STEPS
 
-    It is kept if the tile is new, and he leaves it before a ghost comes. This is branch-free on
-    purpose, since the processor could not predict it.
-    """
-    visit = memory.queue[np.uint32(place)]
-    food = state.food[tile]
-    stall = STALL_FRAMES[DOT] * (food == DOT) + STALL_FRAMES[ENERGIZER] * (food > DOT)
-    leaves += _TICKS * stall
-    own_lead = memory.threat[tile] - leaves
-    visit.tile = tile
-    visit.steps = steps
-    visit.leaves = leaves
-    visit.lead = min(lead, own_lead)
-    is_new = (memory.seen[tile] == 0) & (own_lead > 0)
-    memory.seen[tile] |= is_new
-    return int(np.int64(is_new))
+
+@kernel
+def _nearness_of_first(finds: int) -> float:
+    """Return `near` of the steps from the next tile to a find. Bit 1 stands for that tile."""
+    return near_steps(count_bits((finds - 1) & ~finds) - 1 if finds else FAR)

@@ -5,7 +5,15 @@ from games.kernel import kernel
 from games.pacman import escape
 from games.pacman.escape import explore, map_threats
 from games.pacman.levels import NEVER, SECOND
-from games.pacman.sight import STEP_FRAMES, is_dangerous, is_edible, near, nearest_food, steps_for
+from games.pacman.sight import (
+    STEP_FRAMES,
+    as_feature,
+    is_dangerous,
+    is_edible,
+    near_steps,
+    nearest_food,
+    steps_for,
+)
 from games.pacman.state import level_of
 from games.pacman.tables import DOT, ENERGIZER, FAR
 
@@ -40,61 +48,79 @@ def observe_senses(state: Record, tables: Record, memory: Record, rows: Array) -
     """
     scene = state.scene
     scared_frames = scene.scared_until - scene.now if scene.scared_until < NEVER else 0
-    pellet = nearest_food(tables.distance[scene.tile], state, tables, DOT)
     crowd = 0.0
-    for ghost in scene.ghosts:
-        crowd += is_dangerous(ghost) * near(tables.distance[scene.tile, ghost.tile])
+    for number in range(4):
+        ghost = scene.ghosts[number]
+        crowd += is_dangerous(ghost) * near_steps(tables.distance[ghost.tile, scene.tile])
     map_threats(scene, tables, memory.threat)
-    for action in range(4):
+
+    exits = tables.degree[scene.tile]
+    nearest_pellet = 0.0
+    for way in range(exits):
+        action = tables.ways[scene.tile, way]
         row = rows[action]
         tile = tables.next[scene.tile, action]
-        if tile == scene.tile:  # A wall.
-            row[:COUNT] = 0
-            continue
         ahead = tables.ahead[tile, action]
-        row[0] = action == (scene.heading ^ 2)
-        row[1] = near(nearest_food(ahead, state, tables, DOT))
-        row[2] = nearest_food(tables.distance[tile], state, tables, DOT) < pellet
-        row[3] = state.food[tile] == ENERGIZER
-        row[4] = near(nearest_food(ahead, state, tables, ENERGIZER))
+        row[0] = as_feature(action == (scene.heading ^ 2))
+        row[1] = near_steps(nearest_food(ahead, state, tables, DOT))
+        nearest_pellet = max(nearest_pellet, row[1])
+        row[3] = as_feature(state.food[tile] == ENERGIZER)
+        row[4] = near_steps(_nearest_energizer(ahead, state, tables))
         fruit = ahead[tables.fruit] if scene.now < scene.fruit_until else FAR
-        row[5] = near(fruit) * (scene.now + fruit * STEP_FRAMES < scene.fruit_until)
+        row[5] = near_steps(fruit) * (scene.now + fruit * STEP_FRAMES < scene.fruit_until)
         _sense_danger(scene, tables, tile, row[6:9])
-        explore(state, tables, memory, tile, row[9:15])
+        explore(state, tables, memory, action, row[9:15])
         _sense_prey(scene, tables, tile, scared_frames, row[15:18])
         row[18] = scared_frames / (3 * SECOND)
         row[19] = level_of(scene, tables).scared_frames / (3 * SECOND)
         row[20] = crowd
         row[21] = scene.left / tables.pellets
         row[22] = (scene.phase & 1) == 0
+    for action in range(4):  # The rows of walls are cleared next.
+        rows[action, 2] = as_feature((rows[action, 1] == nearest_pellet) & (nearest_pellet > 0))
+    for way in range(exits, 4):
+        for feature in range(COUNT):
+            rows[tables.ways[scene.tile, way], feature] = 0
+
+
+@kernel
+def _nearest_energizer(distances: Array, state: Record, tables: Record) -> int:
+    """Return the lowest of `distances` over the tiles that still have an energizer, or FAR."""
+    nearest = FAR
+    for number in range(tables.energizer_count):
+        tile = tables.energizers[number]
+        nearest = min(nearest, distances[tile] + FAR * (state.food[tile] < ENERGIZER))
+    return nearest
 
 
 @kernel
 def _sense_danger(scene: Record, tables: Record, tile: int, out: Array) -> None:
     """Write the three features on dangerous ghosts into `out`, for the move to `tile`."""
     distance = first = second = FAR
-    for ghost in scene.ghosts:
+    for number in range(4):
+        ghost = scene.ghosts[number]
         if is_dangerous(ghost):
-            distance = min(distance, tables.distance[tile, ghost.tile])
+            distance = min(distance, tables.distance[ghost.tile, tile])
             steps = steps_for(ghost, tables, tile)
             second = min(second, max(first, steps))  # Keep the two lowest numbers of steps.
             first = min(first, steps)
-    out[0] = near(distance)
-    out[1] = near(first)
-    out[2] = near(second)
+    out[0] = near_steps(distance)
+    out[1] = near_steps(first)
+    out[2] = near_steps(second)
 
 
 @kernel
 def _sense_prey(scene: Record, tables: Record, tile: int, scared_frames: int, out: Array) -> None:
     """Write the three features on scared ghosts into `out`, for the move to `tile`."""
     before = distance = steps = FAR
-    for ghost in scene.ghosts:
+    for number in range(4):
+        ghost = scene.ghosts[number]
         if is_edible(ghost):
-            before = min(before, tables.distance[scene.tile, ghost.tile])
-            distance = min(distance, tables.distance[tile, ghost.tile])
+            before = min(before, tables.distance[ghost.tile, scene.tile])
+            distance = min(distance, tables.distance[ghost.tile, tile])
             steps = min(steps, steps_for(ghost, tables, tile))
-    out[0] = near(distance)
-    out[1] = near(steps)
+    out[0] = near_steps(distance)
+    out[1] = near_steps(steps)
     out[2] = distance < before and distance * STEP_FRAMES < scared_frames
 
 

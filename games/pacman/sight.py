@@ -10,12 +10,27 @@ from games.pacman.tables import FAR
 
 STEP_FRAMES = 8  # About what a step takes.
 _NO_FOOD = 1 << FAR.bit_length()  # With this bit set, any distance is above FAR.
+_NEARNESS = np.append(4 / (4 + np.arange(FAR)), 0)
+"""`near` for each whole number of steps up to FAR. Looking it up needs no branch."""
+_TRUTH = np.array([0, 1], np.float32)
 
 
 @kernel
 def near(steps: float) -> float:
     """Return a distance as a feature: 1 for no distance, falling to 0 for FAR."""
     return 4 / (4 + steps) if steps < FAR else 0.0
+
+
+@kernel
+def near_steps(steps: int) -> float:
+    """Return `near` of a whole number of steps."""
+    return float(_NEARNESS[np.uint64(min(steps, FAR))])
+
+
+@kernel
+def as_feature(truth: bool) -> float:
+    """Return 0 or 1. A plain conversion would compile to a branch, which is often mispredicted."""
+    return float(_TRUTH[np.uint8(truth)])
 
 
 @kernel
@@ -37,9 +52,9 @@ def nearest_food(distances: Array, state: Record, tables: Record, least: int) ->
     With `least` as DOT any pellet counts, and with ENERGIZER only those. The loop is branch-free
     and in 16 bits on purpose: in this form, it compiles to vector code.
     """
-    nearest = np.int16(FAR)
+    nearest = np.uint16(FAR)
     for tile in range(np.uint32(tables.padded_tiles)):
-        distance = np.int16(distances[tile] | (_NO_FOOD * (state.food[tile] < least)))
+        distance = np.uint16(distances[tile] | (_NO_FOOD * (state.food[tile] < least)))
         nearest = distance if distance < nearest else nearest
     return int(np.int64(nearest))
 

@@ -17,7 +17,17 @@ FAR = 9999
 
 _FOOD_OF_SIGN = {".": DOT, "o": ENERGIZER}
 _VECTOR_TILES = 64
+_ROW = MAX_TILES + 32  # With a power of 2, all rows would compete for one part of the cache.
+_FORK = np.dtype(
+    [
+        ("places", np.uint16, 3),  # where the exits lead, but for the one back
+        ("count", np.uint8),  # how many of those there are
+        ("is_junction", np.uint8),
+    ]
+)
 _FIELDS = [
+    ("distance", np.int16, (MAX_TILES, _ROW)),
+    ("ahead", np.int16, (MAX_TILES, 4, _ROW)),  # from a tile and heading, without reversing
     ("width", np.int64),
     ("tiles", np.int64),  # how many there are
     ("pellets", np.int64),  # how many dots and energizers a level begins with
@@ -34,12 +44,13 @@ _FIELDS = [
     ("next", np.uint16, (MAX_TILES, 4)),  # the neighbour in each direction; at a wall, the tile
     ("exits", np.uint8, MAX_TILES),  # a bit for each direction without a wall
     ("onward", np.uint8, (MAX_TILES, 4)),  # by heading: the exits, but back only in a dead end
-    ("neighbours", np.uint16, (MAX_TILES, 4)),  # as `next`, but with the walls moved to the end
+    ("ways", np.uint8, (MAX_TILES, 4)),  # the four directions, those with a wall last
+    ("forks", _FORK, 4 * MAX_TILES),  # by place, which is 4 × tile + heading
+    ("energizers", np.uint16, MAX_TILES),  # their tiles
+    ("energizer_count", np.int64),
     ("degree", np.uint8, MAX_TILES),  # how many exits
     ("is_tunnel", np.uint8, MAX_TILES),
     ("food", np.uint8, MAX_TILES),
-    ("distance", np.int16, (MAX_TILES, MAX_TILES)),
-    ("ahead", np.int16, (MAX_TILES, 4, MAX_TILES)),  # from a tile and heading, without reversing
 ]
 
 
@@ -77,14 +88,23 @@ def _tables_of_maze(maze: Maze) -> Record:
         exits = sum(1 << direction for direction in range(4) if targets[direction])
         tables.column[tile], tables.row[tile] = cell
         tables.next[tile] = [numbers[target or cell] for target in targets]
-        tables.neighbours[tile] = sorted(tables.next[tile], key=lambda other: other == tile)
+        ways = [way for way in range(4) if targets[way]]
+        tables.ways[tile] = ways + [way for way in range(4) if not targets[way]]
         tables.exits[tile] = exits
         tables.degree[tile] = exits.bit_count()
         for heading in range(4):
             back = 1 << (heading ^ 2)
             tables.onward[tile, heading] = (exits & ~back) or exits
+            places = [4 * tables.next[tile, way] + way for way in ways if way != heading ^ 2][:3]
+            fork = tables.forks[4 * tile + heading]
+            fork["places"][: len(places)] = places
+            fork["count"] = len(places)
+            fork["is_junction"] = len(ways) > 2
         tables.is_tunnel[tile] = maze.sign(cell) == "="
         tables.food[tile] = _FOOD_OF_SIGN.get(maze.sign(cell), NOTHING)
+    energizers = np.flatnonzero(tables.food == ENERGIZER)
+    tables.energizers[: len(energizers)] = energizers
+    tables.energizer_count = len(energizers)
     queue = np.zeros(4 * count + 1, np.int64)
     steps = np.zeros(4 * count, np.int64)
     _measure_distances(tables, queue, steps)

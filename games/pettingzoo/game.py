@@ -159,8 +159,9 @@ class PettingZoo(TwoPlayerGame):
             if type(self).make is not PettingZoo.make or isinstance(error, InputError):
                 raise
             is_missing = isinstance(error.__cause__ or error, ImportError)
-            advice = ' Run: pip install "pettingzoo[classic]"' if is_missing else ""
             reason = str(error).rstrip(".")
+            needs_advice = is_missing and "pip install" not in reason
+            advice = ' Run: pip install "pettingzoo[classic]"' if needs_advice else ""
             raise InputError(f"game.id={self.id} cannot be made: {reason}.{advice}") from error
 
     def _read_spaces(self, environment: Any) -> None:

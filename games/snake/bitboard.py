@@ -55,16 +55,6 @@ def flip(board: Array, bit: int) -> None:
 
 
 @kernel
-def ones(word: np.uint64) -> int:
-    """Return how many bits of `word` are set. LLVM turns this loop into one instruction."""
-    count = 0
-    while word != 0:
-        word &= word - ONE
-        count += 1
-    return count
-
-
-@kernel
 def beside(
     shape: Record, index: int, before: np.uint64, word: np.uint64, after: np.uint64
 ) -> tuple[np.uint64, np.uint64, np.uint64, np.uint64]:

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from games.contract import Array, FiniteGame, FitnessFunction, Record, Stats, new_record
 from games.settings import setting
-from games.snake import drawing, rules
+from games.snake import drawing, laps, rules
 from games.snake.agents import AStar, Greedy, Hamilton
 from games.snake.fitness import both_turns, efficient, enduring, quick_win, squared, turn_bias
 from games.snake.grid import Grid
@@ -51,6 +51,7 @@ class Snake(FiniteGame):
     step = rules.step
     legal = rules.legal
     measure = rules.measure
+    skip_laps = laps.skip_laps
     draw = staticmethod(drawing.draw)
     compass = rules.compass
 

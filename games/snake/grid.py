@@ -67,6 +67,7 @@ class Grid(Observer):
     fruit: float = setting(1.0, above=0, high=1e6)
 
     name = "grid"
+    sees_only_position = True
     observe = observe_grid
 
     @property

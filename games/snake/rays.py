@@ -47,6 +47,7 @@ class Rays(Observer):
     """
 
     name = "rays"
+    sees_only_position = True
     observe = observe_rays
 
     @property
@@ -84,6 +85,7 @@ class Probe(Observer):
     """
 
     name = "probe"
+    sees_only_position = True
     per_move = True
     observe = observe_probe
 

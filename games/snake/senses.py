@@ -18,6 +18,15 @@ BEARINGS = (
     "left",
     "ahead_left",
 )
+WINDOW_PLACES = [
+    (ahead, right)
+    for ahead in range(2, -3, -1)
+    for right in range(-2, 3)
+    if (ahead, right) not in ((0, 0), (-1, 0))
+]
+"""The cells that `window` sees, from the head: a 5×5 square without the head and the neck."""
+WINDOW_SHADE = 0.5
+"""Its input for a cell is the cell's content times this."""
 
 
 @kernel

@@ -7,10 +7,11 @@ The facts that warn of rare deaths are scaled up, so that selection feels their 
 
 import numpy as np
 
+from games.bits import count_bits
 from games.contract import Array, Observer, Record, new_record
 from games.kernel import kernel
 from games.snake import bitboard
-from games.snake.bitboard import ONE, ZERO, beside, bit_of, flip, holds, ones, spread
+from games.snake.bitboard import ONE, ZERO, beside, bit_of, flip, holds, spread
 from games.snake.rules import (
     AHEAD,
     BORDER,
@@ -104,7 +105,7 @@ def _observe(state: Record, tables: Record, memory: Record, rows: Array, words: 
         to_fruit, to_tail = _flood(memory, words, head, state.fruit, tail, side)
         reached = 0
         for index in range(words):
-            reached += ones(memory.reached[index] & memory.free[index])
+            reached += count_bits(memory.reached[index] & memory.free[index])
         dead_ends, perimeter = _outline(memory, words)
         neighbours = 0
         for step in AHEAD:
@@ -203,9 +204,9 @@ def _outline(memory: Record, words: int) -> tuple[int, int]:
         after = memory.free[index + 1] if index + 1 < words else ZERO
         west, east, north, south = beside(memory, index, before, free, after)
         two_or_more = (west & east) | (north & south) | ((west | east) & (north | south))
-        dead_ends += ones(free & ~two_or_more)
+        dead_ends += count_bits(free & ~two_or_more)
         # As many edges face east as west, and as many south as north.
-        perimeter += 2 * (ones(free & ~west) + ones(free & ~north))
+        perimeter += 2 * (count_bits(free & ~west) + count_bits(free & ~north))
         before = free
     return dead_ends, perimeter
 

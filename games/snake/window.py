@@ -12,23 +12,19 @@ behind it. A wall is −1, the body −0.5, an empty cell 0 and the fruit 1.
 Inputs 23 and 24 are for the fruit's offset to the right and ahead: 0.5 / offset, or 1 at offset 0.
 """
 
+from typing import Any
+
 import numpy as np
 
 from games.contract import Array, Observer, Record
 from games.kernel import kernel
 from games.snake.rules import AHEAD, MAX_SIZE
-from games.snake.senses import fruit_offset
+from games.snake.senses import WINDOW_PLACES, WINDOW_SHADE, fruit_offset
 
-_PLACES = [
-    (ahead, right)
-    for ahead in range(2, -3, -1)
-    for right in range(-2, 3)
-    if (ahead, right) not in ((0, 0), (-1, 0))
-]
-_CELLS = len(_PLACES)
-_AHEAD_BY, _RIGHT_BY = np.array(_PLACES).T.copy()
+_CELLS = len(WINDOW_PLACES)
+_AHEAD_BY, _RIGHT_BY = np.array(WINDOW_PLACES).T.copy()
 # The input for a cell. The index is the cell's content, read as an unsigned byte.
-_SHADES = np.arange(256).astype(np.int8) * np.float32(0.5)
+_SHADES = np.arange(256).astype(np.int8) * np.float32(WINDOW_SHADE)
 # The input for an offset of the fruit. The index is the offset plus MAX_SIZE.
 _NEARNESS = np.array([0.5 / n if n else 1 for n in range(-MAX_SIZE, MAX_SIZE)], np.float32)
 
@@ -52,11 +48,18 @@ class Window(Observer):
 
     name = "window"
     observe = observe_window
+    sees_only_position = True
+
+    @property
+    def observe_lanes(self) -> Any:
+        from games.snake.window_lanes import observe_windows  # It imports Numba, which is slow.
+
+        return observe_windows
 
     @property
     def features(self) -> tuple[str, ...]:
         legend = "wall -1, body -0.5, empty 0, fruit 1"
-        names = [f"cell {ahead} ahead, {right} right ({legend})" for ahead, right in _PLACES]
+        names = [f"cell {ahead} ahead, {right} right ({legend})" for ahead, right in WINDOW_PLACES]
         names.append("0.5 / the fruit's offset to the right (1 at offset 0)")
         names.append("0.5 / the fruit's offset ahead (1 at offset 0)")
         return tuple(names)

@@ -48,7 +48,7 @@ def test_a_huge_population_is_copied_in_batches_of_bounded_size(small_run, monke
 
     def note_size(genomes, seeds, timeout, twins):
         sizes.append(genomes.nbytes)
-        return np.zeros((len(genomes), len(seeds), small_run.best.player.game.measures))
+        return np.zeros((len(genomes), len(seeds), small_run.best.player.measures))
 
     monkeypatch.setattr(task._guarded, "play", note_size)
     work = Episodes.of(np.broadcast_to(np.float32(0), (30_000, 623)), np.arange(5), core_seconds=0)

@@ -11,8 +11,8 @@ def build_player(tree):
 
 
 def play(player, genomes, seeds):
-    """Return the measures (genomes, seeds, measures)."""
-    return Rollout(player).play(genomes, seeds)
+    """Return the measures (genomes, seeds, measures) that the game itself has written."""
+    return Rollout(player).play(genomes, seeds)[..., : player.game.measures]
 
 
 def run_net(net, genome, inputs):

@@ -79,7 +79,7 @@ def test_the_compiled_loop_plays_as_single_steps_do_against_each_opponent_on_bot
             episode.step(episode.choice())
         black, white = (int(discs).bit_count() for discs in episode.state.discs)
         assert row[place].tolist() == list(episode.stats().values())
-        assert row[place, -1] == (white - black if place % 2 else black - white)
+        assert row[place, 4] == (white - black if place % 2 else black - white)
 
 
 def test_noise_replaces_moves_as_often_as_it_says():
@@ -172,7 +172,7 @@ def test_a_result_says_whom_it_was_against_and_who_has_met_them(selfplay, capsys
     keys = {"opponent": ["greedy", selfplay], "val.opponent": "heuristic@2", "generations": 1}
     done = evo.train(**OTHELLO, **keys, out="run")
     assert done.summary["test"]["caveats"] == [
-        "Against heuristic, which neither training nor validation has met."
+        "Against heuristic, which training or validation has met at another depth."
     ]
     selfplay.best.save("copy.npz")
     result = evo.evaluate(done, episodes=8, opponent="[greedy,copy.npz,heuristic@2,random]")
@@ -180,7 +180,7 @@ def test_a_result_says_whom_it_was_against_and_who_has_met_them(selfplay, capsys
     child = evo.train(**TINY, init=done, generations=1, **{"test.opponent": "greedy"})
     assert child.summary["test"]["opponents_met"] == ["unknown"]
     assert evaluate.main(["run", "episodes=4", "agent.depth=2"]) == 0
-    assert "Against heuristic, which neither" in capsys.readouterr().out
+    assert "Against heuristic, which training or" in capsys.readouterr().out
 
 
 def test_a_resume_refuses_an_opponent_that_has_changed(selfplay):
@@ -198,6 +198,9 @@ def test_a_resume_refuses_an_opponent_that_has_changed(selfplay):
         ({"opponent": "greedy@2"}, "depth is not a setting"),
         ({"test.opponent": "self"}, "measure nothing"),
         ({"episodes": 3}, "must be even"),
+        ({"opponent": "[self,greedy,random]"}, "too few to meet 3"),
+        ({"opponent": "self@2"}, "names nobody"),
+        ({"stop": "score_val > 0.6"}, "fixed val.opponent"),
         ({"islands": 2}, "does not fit self-play"),
         ({"opponent": "greedy", "hall.size": 5}, "no use without"),
         ({"algo": "nsga2", "objectives": "[score,steps]"}, "fixed panel"),
@@ -286,3 +289,76 @@ def test_pettingzoo_takes_grid_nets_is_filmed_and_names_what_it_lacks():
     assert export.main(["conv", "out=four.gif", "frames=3"]) == 0
     with pytest.raises(evo.InputError, match="classic/connect_four"):
         plan_run({"game": "pettingzoo", "game.id": "connect_five"})
+
+
+def test_games_that_only_repeat_get_no_interval(selfplay, caplog):
+    keys = {"opponent": str(selfplay.path), "episodes": 40}
+    repeated = evo.evaluate(selfplay, **keys, game={"noise": 0})
+    assert repeated.estimate() == (0.5, None, None) and not repeated.milestones()
+    assert "every game was the same" in repeated.to_tree()["caveats"][-1]
+    assert evo.evaluate(selfplay, **keys).estimate().low is not None
+    assert evo.evaluate(selfplay, opponent="random", episodes=40, game={"noise": 0}).estimate().low
+    assert tournament.main([str(selfplay.path), "game.noise=0", "episodes=20", "out=cup"]) == 0
+    assert "the same two games" in caplog.text
+
+
+def test_a_score_is_split_by_opponent_and_side_and_its_interval_stays_possible(selfplay):
+    result = evo.evaluate(selfplay, opponent="[random,heuristic]", episodes=40)
+    scores, split = result.stats["score"], result.to_tree()["by_opponent"]
+    assert split["random"]["black"] == scores[0::4].mean()
+    assert split["heuristic"]["white"] == scores[3::4].mean()
+    _, low, high = evo.evaluate(selfplay, opponent=str(selfplay.path), episodes=4).estimate()
+    assert 0 <= low <= high <= 1
+    with pytest.raises(evo.InputError, match="too few to meet 2 opponents"):
+        evo.evaluate(selfplay, opponent="[random,heuristic]", episodes=2)
+
+
+def test_a_relative_and_another_depth_do_not_count_as_strangers(selfplay):
+    other = evo.train(**OTHELLO, opponent="[self,heuristic@2]", seed=1, generations=1)
+    first = selfplay.path / "champions/000000.npz"
+    met = evo.evaluate(selfplay, opponent=[first, other.path], episodes=4).to_tree()
+    assert met["opponents_met"] == ["self-play", "never"]
+    assert other.summary["test"]["opponents_met"] == ["another depth"]
+
+
+def test_validation_meets_the_whole_span_of_a_large_hall():
+    hall = Hall(np.arange(50, dtype="f4")[:, None], np.arange(50), np.zeros((0, 1), "f4"))
+    asked = []
+
+    class Venue:
+        def start(self, genomes, seeds, twins):
+            asked.append(twins.ravel().tolist())
+
+    config = plan_run(OTHELLO | {"opponent": "[self,greedy]", "val.episodes": 8}).config
+    Validating(config, np.zeros((1, 1), "f4"), 9, Venue(), hall)
+    assert asked == [[0, 24, 49]]
+    assert hall.spread(1).tolist() == [[49]]
+
+
+def test_a_kept_evaluation_notices_that_its_opponent_has_changed(selfplay, capsys):
+    selfplay.best.save("rival.npz")
+    words = ["-m", str(selfplay.path), "opponent=rival.npz,random", "episodes=4", "out=kept"]
+    assert evaluate.main(words) == 0
+    evo.train(**OTHELLO, seed=5, generations=1).best.save("rival.npz")
+    assert evaluate.main(words) == 2
+    assert "opponent_genomes" in capsys.readouterr().err
+
+
+def test_a_run_goes_on_against_an_opponent_that_has_moved(selfplay):
+    selfplay.best.save("rival.npz")
+    keys = {"opponent": "rival.npz", "val.opponent": "greedy"}
+    whole = evo.train(**OTHELLO, **keys, generations=2)
+    evo.train(**OTHELLO, **keys, generations=1, out="run")
+    Path("rival.npz").rename("moved.npz")
+    with pytest.raises(evo.InputError, match="counts from the current folder"):
+        evo.train(resume="run", generations=2)
+    resumed = evo.train(resume="run", generations=2, opponent="moved.npz")
+    assert (resumed.best.genome == whole.best.genome).all()
+
+
+def test_a_comparison_names_the_key_that_tests_all_against_one_opponent(capsys):
+    keys = OTHELLO | {"test.opponent": None, "generations": 1}
+    evo.sweep({"opponent": ["random", "greedy"]}, **keys, out="study")
+    assert plot.main(["study"]) == 0
+    printed = capsys.readouterr().out
+    assert "test.opponent=NAME" in printed and "val.opponent=" not in printed

@@ -12,13 +12,14 @@ from typing import Any, NamedTuple
 from numba import types
 from numba.extending import intrinsic
 
-from evo.nets.base import LANES, LanePass, Workspace
+from evo.nets.base import LanePass, Workspace
 from evo.nets.dense.activation import RELU, number_of, squash
 from evo.nets.dense.vector import Vectors, aligned_zeros
-from games.contract import Array
+from games.contract import LANES, Array
 from games.kernel import kernel, link
 
 _SUMS_AT_ONCE = 12  # They stay in the 16 registers of AVX2.
+_EVERY_LAYER = -1
 
 
 class _Layer(NamedTuple):
@@ -27,6 +28,9 @@ class _Layer(NamedTuple):
     outputs: int
     is_relu: bool
     has_bias: bool
+    source: int
+    """Where its inputs are in the workspace, as a number of vectors after those of the net."""
+    target: int
 
 
 def lane_pass(sizes: tuple[int, ...], activation_name: str, has_bias: bool, rows: int) -> LanePass:
@@ -35,17 +39,19 @@ def lane_pass(sizes: tuple[int, ...], activation_name: str, has_bias: bool, rows
     layers = len(sizes) - 1
     genes = sum((inputs + has_bias) * outputs for inputs, outputs in itertools.pairwise(sizes))
     # The shape travels as text, because Numba knows the value of a constant text as it compiles.
-    shape = " ".join([activation_name, str(int(has_bias)), *map(str, sizes)])
+    shape = " ".join([activation_name, str(int(has_bias)), str(rows), *map(str, sizes)])
 
     @link
     def forward(work: Workspace) -> None:
         values = work.scratch
         for row in range(rows):
+            if activation == RELU:  # In one piece, a layer can begin while the last is ending.
+                _multiply_lanes(shape, _EVERY_LAYER, work.weights, values[0, row])
+                continue
             for layer in range(layers):
-                target = values[layer + 1, row]
-                _multiply_lanes(shape, layer, work.weights, values[layer, row], target)
-                if activation != RELU and layer + 1 < layers:
-                    squash(target, sizes[layer + 1], LANES, activation)
+                _multiply_lanes(shape, layer, work.weights, values[0, row])
+                if layer + 1 < layers:
+                    squash(values[layer + 1, row], sizes[layer + 1], LANES, activation)
 
     def new_workspace() -> Workspace:
         values = aligned_zeros(len(sizes), rows, max(sizes), LANES)
@@ -63,41 +69,54 @@ def lane_pass(sizes: tuple[int, ...], activation_name: str, has_bias: bool, rows
 
 @kernel
 def _load(work: Workspace, genome: Array, lane: int) -> None:
-    for gene, weight in enumerate(genome):
-        work.weights[gene, lane] = weight
+    for gene in range(len(genome)):
+        work.weights[gene, lane] = genome[gene]
 
 
 @intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
-def _multiply_lanes(
-    typing: Any, shape: Any, layer: Any, weights: Any, source: Any, target: Any
-) -> Any:
-    """Compute a layer's `target` from its `source`, both (width, lanes). It applies ReLU too."""
+def _multiply_lanes(typing: Any, shape: Any, layer: Any, weights: Any, inputs: Any) -> Any:
+    """Compute one layer, or every layer, for the row of the workspace that `inputs` begins.
+
+    It applies ReLU too.
+    """
     layers = _layers_of(shape.literal_value)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         code = Vectors(context, builder, LANES)
         wanted = arguments[1]
-        weights, source, target = map(code.data, signature.args[2:], arguments[2:])
+        weights, values = map(code.data, signature.args[2:], arguments[2:])
+        wants_all = builder.icmp_signed("==", wanted, wanted.type(_EVERY_LAYER))
         for number, layer in enumerate(layers):
-            with builder.if_then(builder.icmp_signed("==", wanted, wanted.type(number))):
-                _write_layer(code, layer, weights, source, target)
+            wants_this = builder.icmp_signed("==", wanted, wanted.type(number))
+            with builder.if_then(builder.or_(wants_all, wants_this)):
+                _write_layer(code, layer, weights, values)
 
-    return types.void(shape, types.intp, weights, source, target), generate
+    return types.void(shape, types.intp, weights, inputs), generate
 
 
 def _layers_of(shape: str) -> list[_Layer]:
-    activation, bias_rows, *words = shape.split()
-    pairs = list(itertools.pairwise(map(int, words)))
+    activation, bias_rows, rows, *words = shape.split()
+    sizes = [int(word) for word in words]
+    pairs = list(itertools.pairwise(sizes))
+    layer_vectors = int(rows) * max(sizes)
     layers = []
     first_gene = 0
     for number, (inputs, outputs) in enumerate(pairs, start=1):
-        is_relu = activation == "relu" and number < len(pairs)
-        layers.append(_Layer(first_gene, inputs, outputs, is_relu, has_bias=bias_rows == "1"))
+        layer = _Layer(
+            first_gene=first_gene,
+            inputs=inputs,
+            outputs=outputs,
+            is_relu=activation == "relu" and number < len(pairs),
+            has_bias=bias_rows == "1",
+            source=(number - 1) * layer_vectors,
+            target=number * layer_vectors,
+        )
+        layers.append(layer)
         first_gene += (inputs + int(bias_rows)) * outputs
     return layers
 
 
-def _write_layer(code: Vectors, layer: _Layer, weights: Any, source: Any, target: Any) -> None:
+def _write_layer(code: Vectors, layer: _Layer, weights: Any, values: Any) -> None:
     """Write the instructions of one layer, for a block of its outputs at a time."""
 
     def weight(row: int, output: int) -> Any:
@@ -111,8 +130,8 @@ def _write_layer(code: Vectors, layer: _Layer, weights: Any, source: Any, target
         outputs = range(block * layer.outputs // blocks, (block + 1) * layer.outputs // blocks)
         sums = {output: bias(output) for output in outputs}
         for index in range(layer.inputs):
-            value = code.load(source, LANES * index)
+            value = code.load(values, LANES * (layer.source + index))
             for output in outputs:
                 sums[output] = code.multiply_add(value, weight(index, output), sums[output])
         for output, total in sums.items():
-            code.store(total, target, LANES * output, code.floor(layer.is_relu))
+            code.store(total, values, LANES * (layer.target + output), code.floor(layer.is_relu))

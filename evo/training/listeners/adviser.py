@@ -12,14 +12,18 @@ from evo.training.listeners.base import Listener
 from games.contract import Array
 
 _CONSTANT_GENERATIONS = 3  # So long a criterion must be the same for all, before that is said.
+_STALL_GENERATIONS = 40
+_STALL_VALIDATIONS = 8
+_MOSTLY_LUCK = 0.8  # Of `noise_share`.
 
 
 class Adviser(Listener):
-    """Asks the algorithm about the latest row of the history, and watches a ranker's criteria."""
+    """Asks the algorithm about the latest row, and watches for a stall and a ranker's criteria."""
 
     def __init__(self, config: Config) -> None:
         self._config = config
         self._said: set[str] = set()
+        self._has_stalled = False
         self._unvaried: set[str] | None = None
         """The criteria in which no two survivors have differed yet, once any have been seen."""
 
@@ -28,6 +32,8 @@ class Adviser(Listener):
         for sentence in config.algorithm.advice_on_row(now.history.row(-1)):
             self._say(sentence)
         names = config.objectives.names or config.behaviours.names
+        if not names and config.algorithm.searches and not self._has_stalled:
+            self._warn_of_stall(now)
         if not names or "values" not in now.populations[0].state:
             return
         values = np.vstack([island.state["values"] for island in now.populations])[:, -len(names) :]
@@ -40,6 +46,25 @@ class Adviser(Listener):
 
     def end_training(self) -> None:
         self._warn_of_constants()
+
+    def _warn_of_stall(self, now: Checkpoint) -> None:
+        """Say what to change, once the champion has stood for two thirds of a long enough run."""
+        config = self._config
+        if now.champion is None:
+            return
+        found = now.champion.generation
+        since = now.generations - 1 - found
+        if since < max(_STALL_GENERATIONS, _STALL_VALIDATIONS * config.val.every, 2 * found):
+            return
+        self._has_stalled = True
+        advice = config.algorithm.advice_on_stall(config.algorithm_settings)
+        if now.history.row(-1)["noise_share"] > _MOSTLY_LUCK:
+            advice += " Its ranking is mostly luck, so try more episodes too."
+        self._say(
+            f"The run has stalled: nothing has beaten the champion of generation {found}, with a "
+            f"score of {number(now.champion.score)}, for {since} generations. "
+            f"If you expect more: {advice}"
+        )
 
     def _warn_of_constants(self) -> None:
         kind = "objective" if self._config.objectives else "behaviour"

@@ -14,6 +14,7 @@ from evo.terminal import say
 from evo.training.ledger import stopped_by
 from evo.training.listeners.base import Listener
 from evo.training.listeners.notebook import NotebookBar, is_in_notebook
+from games.compiling import compile_notice
 
 _LINE_SECONDS = 2
 _ROWS_SHOWN = 8
@@ -38,9 +39,10 @@ class _Rows(Listener):
         self._seconds_before = 0.0
 
     def row(self, now: Checkpoint) -> list[str]:
-        """Return a cell for each heading. The speed is that since the row before."""
-        speed = (now.steps - self._steps_before) / max(now.seconds - self._seconds_before, 1e-9)
-        self._steps_before = now.steps
+        """Return a cell for each heading. The speed is of the steps played since the last row."""
+        played = now.steps - now.skipped_steps
+        speed = (played - self._steps_before) / max(now.seconds - self._seconds_before, 1e-9)
+        self._steps_before = played
         self._seconds_before = now.seconds
         last = now.history.row(-1)
         return [
@@ -109,7 +111,8 @@ def run_display(config: Config) -> Iterator[Listener]:
         yield NotebookBar(config)
         return
     if not sys.stdout.isatty():
-        yield PlainLines(config)
+        with compile_notice(say):
+            yield PlainLines(config)
         return
     from rich.live import Live
 

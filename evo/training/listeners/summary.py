@@ -3,6 +3,7 @@
 import platform
 from importlib import metadata
 
+from evo.config.columns import EPISODES_PLAYED
 from evo.config.compose import LIMITS
 from evo.config.schema import Config
 from evo.config.tree import Tree
@@ -54,6 +55,7 @@ def summary_of(config: Config, outcome: Outcome) -> Tree:
         "totals": {
             "generations": final.generations,
             "steps": final.steps,
+            "skipped_steps": final.skipped_steps,
             "val_steps": final.val_steps,
             "seconds": round(final.seconds, 3),
         },
@@ -68,6 +70,8 @@ def summary_of(config: Config, outcome: Outcome) -> Tree:
 
 def _evaluations(config: Config, history: History) -> int:
     """Return how many training episodes were played, by all genomes together."""
+    if config.run.race:
+        return sum(int(history.row(row)[EPISODES_PLAYED]) for row in range(len(history.lines)))
     episodes = config.run.episodes * len(history.lines)
     if "episodes" in config.schedule.formulas:
         rows = map(history.row, range(len(history.lines)))

@@ -40,7 +40,9 @@ def side_by_side(seed):
 
 @given(st.integers(0, 2**32 - 1))
 def test_random_games_agree_with_plain_rules(seed):
+    counts = []
     for state, board, mover in side_by_side(seed):
+        counts.append([list(board.values()).count(side) for side in (0, 1)])
         for side in (0, 1):
             assert state.discs[side] == sum(1 << 8 * y + x for y, x in board if board[y, x] == side)
         if mover is not None:
@@ -48,9 +50,11 @@ def test_random_games_agree_with_plain_rules(seed):
             legal = np.flatnonzero(legal_moves(GAME, state, TABLES))
             assert legal.tolist() == plain.moves(board, mover)
     for side in (0, 1):
-        out, lead = np.zeros(5), plain.lead(board, side)
+        out, lead = np.zeros(6), plain.lead(board, side)
         GAME.measure_side(state, TABLES, side, out)
-        assert out.tolist() == [(np.sign(lead) + 1) / 2, len(board) - 4, lead > 0, lead == 0, lead]
+        score = (np.sign(lead) + 1) / 2
+        assert out[:5].tolist() == [score, len(board) - 4, lead > 0, lead == 0, lead]
+        assert out[5] == min(count[side] for count in counts[5:])
 
 
 def expand(states, tables, children, passes):

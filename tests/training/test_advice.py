@@ -1,0 +1,38 @@
+"""What a run tells its user beside its results."""
+
+import numpy as np
+import pytest
+
+import evo
+from games.compiling import NOTICE, compile_notice
+from games.kernel import kernel
+
+FLAT = {"game": "snake", "pop": 4, "fitness": "0 * score", "val.episodes": 2, "test.episodes": 0}
+
+
+@pytest.mark.parametrize(("generations", "warnings"), [(40, 0), (41, 1), (90, 1)])
+def test_a_stall_is_reported_once_with_what_to_change(generations, warnings, caplog):
+    evo.train(**FLAT, generations=generations)
+    said = [record.message for record in caplog.records if "stalled" in record.message]
+    assert len(said) == warnings
+    assert all("generation 0" in one and "algo.survivors=0.05" in one for one in said)
+
+
+def test_a_run_that_is_seldom_validated_is_given_longer(caplog):
+    evo.train(**FLAT | {"val.every": 20}, generations=90)
+    assert "stalled" not in caplog.text
+
+
+def test_compiling_is_announced_once_and_loading_is_not(tmp_path, monkeypatch):
+    import numba
+
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+
+    def double(values):
+        return 2 * values[0]
+
+    said = []
+    for _ in range(2):
+        with compile_notice(said.append):
+            assert kernel(double)(np.ones(1)) == kernel(double)(np.ones(1, int)) == 2
+    assert said == [NOTICE]
