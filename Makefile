@@ -7,7 +7,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --editable
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest -q -n 2 -rs
 
-.PHONY: run test test-all lint bench
+.PHONY: run test test-all lint docs bench
 
 run: $(VENV)/installed
 	$(BIN)/python -m evo.run $(ARGS)
@@ -23,6 +23,11 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(VENV)/installed
+	$(INSTALL) ".[docs]"
+	$(BIN)/python -m evo.watch out=build/viewer
+	$(BIN)/mkdocs build --config-file docs/site/mkdocs.yml
 
 bench: $(VENV)/installed
 	$(INSTALL) ".[peers]"

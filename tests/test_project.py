@@ -83,6 +83,17 @@ def test_links_between_the_docs_lead_somewhere():
             assert (page.parent / target).exists(), (page.name, target)
 
 
+@pytest.mark.parametrize("game", sorted(all_games().keys() - {"gym", "pettingzoo"}))
+def test_every_games_page_has_the_same_outline(game):
+    headings = re.findall(r"^## (.*)", (ROOT / f"docs/{game}.md").read_text(), re.MULTILINE)
+    assert headings == ["Rules", "Observers", "Hand-made agents", "Fitness", "Results"]
+
+
+def test_the_readme_leads_to_every_page():
+    readme = (ROOT / "README.md").read_text()
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
+
+
 def test_the_import_rules_cover_every_game():
     rules = (ROOT / "pyproject.toml").read_text()
     assert all(f'"{game.__module__.rpartition(".")[0]}"' in rules for game in all_games().values())

@@ -5,18 +5,19 @@ defaults:
   - override /algo: es  # the algorithm
   - override /net: tuples  # all pairs of neighbouring cells
 
-opponent: [self, greedy]  # greedy plays one pair of games in five, and punishes a net that keeps too few discs
-fitness: score + disc_difference / 60 + 0.4 * min(fewest_discs, 3)  # a side with one disc left can lose all
+opponent: [self, greedy]  # greedy plays one pair of games in three, and punishes a net that keeps too few discs
+# A side that is down to one disc can lose them all in one move, so that costs more than a loss.
+fitness: score + disc_difference / 60 + 0.5 * min(fewest_discs, 4) - (fewest_discs < 2)
 algo:
   sigma: 0.2  # the size of the sampled steps
-  learning_rate: 0.012  # about how far a gene moves in a generation
+  learning_rate: 0.015  # about how far a gene moves in a generation
   weight_decay: 0.1  # without it the weights grow, and the steps count for ever less
   init_sigma: 0.0  # the first mean is 0
 schedule:
   game:
-    noise: 0.03  # in training alone; less noise leaves less to luck
+    noise: 0.05  # in training alone; less noise leaves less to luck
 pop: 200  # genomes in a generation
-episodes: 10  # for each genome
+episodes: 6  # for each genome
 minutes: 10  # the training time
 val:
   episodes: 2000  # for the mean

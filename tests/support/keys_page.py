@@ -7,7 +7,7 @@ from tests.support.runs import ROOT
 PAGE = ROOT / "docs/keys.md"
 OPENING = """# Config keys
 
-Each table is made from a file in [`conf/`](../conf). A game's defaults replace those of
+Each table is made from a file in `conf/`. A game's defaults replace those of
 `evo.run`. So do the files in `conf/tuned/`, `conf/agent/` and `conf/experiment/`, and `--cfg`
 prints the outcome. The settings of observers and agents are on their game's page.
 """

@@ -1,0 +1,87 @@
+# The manual as a site. `make docs` writes it to build/docs, and fails if a link leads nowhere.
+site_name: evo
+docs_dir: ..
+site_dir: ../../build/docs
+exclude_docs: /site/
+strict: true
+hooks: [hooks.py]
+
+theme:
+  name: material
+  font: false  # so that the site asks no other host for anything
+  features: [content.code.copy, navigation.sections, search.highlight]
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+markdown_extensions:
+  - tables
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [../..]
+          options:
+            show_root_heading: true
+            show_source: false
+            show_bases: false
+            separate_signature: true
+            inherited_members: true
+            show_if_no_docstring: true
+            docstring_options:
+              warn_unknown_params: false  # A part's settings are fields, and its `__init__` is made for it.
+              warn_missing_types: false
+
+nav:
+  - Start:
+      - evo: index.md
+      - concepts.md
+      - gallery.md
+      - Play in the browser: play/index.html
+  - Run and compare:
+      - running.md
+      - fitness.md
+      - steering.md
+      - sweeps.md
+      - viewer.md
+      - exports.md
+      - cluster.md
+  - Games:
+      - snake.md
+      - 2048.md
+      - pacman.md
+      - othello.md
+      - poles.md
+      - maze.md
+      - gymnasium.md
+      - two-players.md
+  - Methods:
+      - algorithms.md
+      - nets.md
+      - neat.md
+      - objectives.md
+      - novelty.md
+      - imitation.md
+  - Extend:
+      - own-game.md
+      - own-net.md
+      - recipes.md
+      - architecture.md
+  - Evidence:
+      - method.md
+      - speed.md
+      - snake-studies.md
+  - Reference:
+      - keys.md
+      - python.md
+      - api.md
+      - files.md
