@@ -13,6 +13,7 @@ from games.g2048.fitness import log_score, survival, top_tile
 from games.g2048.foresight import Foresight
 from games.g2048.grid import Grid
 from games.g2048.lines import Lines
+from games.g2048.patterns import Patterns
 from games.g2048.tiles import Tiles
 from games.links import App
 
@@ -29,7 +30,7 @@ class Game2048(FiniteGame):
     actions = rules.ACTIONS
     stats = rules.STATS
     state_fields = rules.STATE_FIELDS
-    observers = (Lines, WholeBoard, Grid, Tiles)
+    observers = (Lines, WholeBoard, Grid, Tiles, Patterns)
     agents = (Greedy, Expectimax, Foresight)
     fitness: ClassVar[Mapping[str, FitnessFunction]] = {
         "top_tile": top_tile,

@@ -22,7 +22,7 @@ from games.g2048.search import (
     missing_lines,
     search,
 )
-from games.kernel import kernel
+from games.kernel import Function, kernel
 from games.settings import setting
 
 _LINES_AT_ONCE = 16
@@ -53,7 +53,7 @@ def _feature_names() -> tuple[str, ...]:
 
 
 _FEATURES = _feature_names()
-_COUNT = len(_FEATURES)
+COUNT = len(_FEATURES)
 _MIRRORED = np.concatenate([run[::-1] for run in np.split(range(24), [4, 8, 12, 15, 18, 21])])
 _MIRRORED = np.append(_MIRRORED, [24, 25, 26])
 """For each feature of a line's mirror image, the feature of the line that it equals.
@@ -116,33 +116,67 @@ def observe_lines(state: Record, tables: Record, memory: Record, out: Array) -> 
 
 
 @kernel
-def decide_lines(
-    state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
-) -> None:
-    """Value each legal move by the net's values for lines, with a search if `depth` is not 1."""
-    board = board_of(state)
-    first = memory.count
-    if memory.depth != 1:
-        lines = tables.lines[missing_lines(board, memory)]
-        for index in range(len(lines)):
-            _list_if_unknown(lines[index], memory)
-        _learn(first, net, memory)
-        complete(lines, memory)
-        search(board, tables, memory, values)
-        return
-    # Games without look-ahead meet few of all lines, so each is valued only when it turns up.
-    slides = quick_slides(board, tables)
-    for action in range(4):
-        values[action] = line_sum(slides[action], memory.values)
-    if not math.isnan(values[0] + values[1] + values[2] + values[3]):
-        return
-    for action in range(4):
-        if math.isnan(values[action]):  # Some line has no value yet.
-            _list_unknown_in(slides[action], memory)
-    _learn(first, net, memory)
-    for action in range(4):
-        if math.isnan(values[action]):
+def describe_both_ways(line: int, row: Array, mirrored: Array) -> None:
+    """Write the 27 features of a line into `row`, and those of its mirror image into `mirrored`."""
+    describe(line, row)
+    for feature in range(COUNT):
+        mirrored[feature] = row[_MIRRORED[feature]]
+
+
+def decider(describe_both: Function) -> Function:
+    """Build the `decide` of a LineSearcher, whose net gets its inputs from `describe_both`."""
+
+    @kernel
+    def learn(first: int, net: Net, memory: Record) -> None:
+        """Value the lines of `memory.met` from `first` on.
+
+        A line's value is the sum of the net's outputs for it and for its mirror image.
+        """
+        while first < memory.count:
+            count = min(memory.count - first, _LINES_AT_ONCE)
+            for index in range(count):
+                met = memory.met[np.uint32(first + index)]
+                describe_both(met.line, net.inputs[2 * index], net.inputs[2 * index + 1])
+            net.forward(2 * count)
+            for index in range(count):
+                met = memory.met[np.uint32(first + index)]
+                for kind in (EDGE, INNER):
+                    value = np.float64(net.outputs[2 * index, kind])
+                    value += net.outputs[2 * index + 1, kind]
+                    value = value if math.isfinite(value) else np.float64(0)
+                    memory.values[met.line, kind] = memory.values[met.mirror, kind] = value
+            first += count
+
+    @kernel
+    def decide(
+        state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
+    ) -> None:
+        """Value each legal move by its lines, with a search if `depth` is not 1."""
+        board = board_of(state)
+        first = memory.count
+        if memory.depth != 1:
+            lines = tables.lines[missing_lines(board, memory)]
+            for index in range(len(lines)):
+                _list_if_unknown(lines[index], memory)
+            learn(first, net, memory)
+            complete(lines, memory)
+            search(board, tables, memory, values)
+            return
+        # Games without look-ahead meet few of all lines, so each is valued when it turns up.
+        slides = quick_slides(board, tables)
+        for action in range(4):
             values[action] = line_sum(slides[action], memory.values)
+        if not math.isnan(values[0] + values[1] + values[2] + values[3]):
+            return
+        for action in range(4):
+            if math.isnan(values[action]):  # Some line has no value yet.
+                _list_unknown_in(slides[action], memory)
+        learn(first, net, memory)
+        for action in range(4):
+            if math.isnan(values[action]):
+                values[action] = line_sum(slides[action], memory.values)
+
+    return decide
 
 
 @kernel
@@ -162,36 +196,13 @@ def _list_if_unknown(line: int, memory: Record) -> None:
     if math.isnan(memory.values[np.uint32(line), EDGE]):
         met = memory.met[np.uint32(memory.count)]
         met.line = line
-        met.mirror = _mirror(line)
+        met.mirror = mirror(line)
         memory.values[met.line, EDGE] = memory.values[met.mirror, EDGE] = 0
         memory.count += 1
 
 
 @kernel
-def _learn(first: int, net: Net, memory: Record) -> None:
-    """Value the lines of `memory.met` from `first` on.
-
-    A line's value is the sum of the net's outputs for it and for its mirror image.
-    """
-    while first < memory.count:
-        count = min(memory.count - first, _LINES_AT_ONCE)
-        for index in range(count):
-            row, mirrored = net.inputs[2 * index], net.inputs[2 * index + 1]
-            describe(memory.met[np.uint32(first + index)].line, row)
-            for feature in range(_COUNT):
-                mirrored[feature] = row[_MIRRORED[feature]]
-        net.forward(2 * count)
-        for index in range(count):
-            met = memory.met[np.uint32(first + index)]
-            for kind in (EDGE, INNER):
-                value = np.float64(net.outputs[2 * index, kind]) + net.outputs[2 * index + 1, kind]
-                value = value if math.isfinite(value) else np.float64(0)
-                memory.values[met.line, kind] = memory.values[met.mirror, kind] = value
-        first += count
-
-
-@kernel
-def _mirror(line: int) -> int:
+def mirror(line: int) -> int:
     """Return the line with the same cells in reverse order."""
     first, second, third, fourth = ranks_in(line)
     return fourth + RANKS * (third + RANKS * (second + RANKS * first))
@@ -218,7 +229,7 @@ class LineSearcher(Searcher):
     blend: float = setting(0.3, low=0, high=0.9)
 
     name = "net"
-    decide = decide_lines
+    decide = decider(describe_both_ways)
     start_genome = forget_lines
 
     def new_memory(self) -> Record:

@@ -8,7 +8,7 @@ from games.drawing import Frame, Sprite
 from games.pacman import drawing, rules, state
 from games.pacman.fitness import survival
 from games.pacman.grid import Grid
-from games.pacman.lookahead import Lookahead
+from games.pacman.lookahead import LongLookahead, Lookahead
 from games.pacman.maze import CLASSIC, Maze, inline, maze_of
 from games.pacman.rule_agent import Rule
 from games.pacman.senses import Senses
@@ -39,7 +39,7 @@ class PacMan(FiniteGame):
     stats = rules.STATS
     marks = state.MOST_DEATHS
     state_fields = state.FIELDS
-    observers = (Senses, Lookahead, Grid)
+    observers = (Senses, Lookahead, Grid, LongLookahead)
     agents = (Rule, Utility, Learning)
     fitness: ClassVar[Mapping[str, FitnessFunction]] = {"survival": survival}
     title = "Pac-Man"

@@ -1,4 +1,4 @@
-"""The `lookahead` observer: `senses`, and how long he can survive in each direction."""
+"""The observers that add to `senses` how long he can survive in each direction."""
 
 import numpy as np
 
@@ -10,14 +10,17 @@ from games.pacman.maze import MAX_TILES
 from games.pacman.rules import CLEARED, DIED, advance
 from games.pacman.senses import COUNT, FEATURES, Senses, observe_senses
 from games.pacman.state import SCENE
+from games.settings import setting
 
 HORIZON = 16
+MAX_HORIZON = 64
 _MOST_STEPS = 2000  # Far more than corridors need. An open room has millions of ways to try.
 _FIELDS = [
+    ("horizon", np.int64),
     ("rng", np.uint64),  # stands in for the game's generator
-    ("scenes", SCENE, HORIZON + 1),  # the scene at each depth of the search
-    ("untried", np.uint8, HORIZON + 1),  # the moves still to try at each depth, as bits
-    ("meals", np.uint8, HORIZON + 1),  # what he ate to get to each depth, to be put back
+    ("scenes", SCENE, MAX_HORIZON + 1),  # the scene at each depth of the search
+    ("untried", np.uint8, MAX_HORIZON + 1),  # the moves still to try at each depth, as bits
+    ("meals", np.uint8, MAX_HORIZON + 1),  # what he ate to get to each depth, to be put back
     ("food", np.uint8, MAX_TILES),
 ]
 
@@ -32,25 +35,26 @@ def observe_lookahead(state: Record, tables: Record, memory: Record, rows: Array
     for action in range(4):
         move = tables.exits[state.scene.tile] & (1 << action)  # 0 at a wall.
         steps = _survival(tables, memory, move)
-        rows[action, COUNT] = steps / HORIZON
-        rows[action, COUNT + 1] = steps == HORIZON
+        rows[action, COUNT] = steps / memory.horizon
+        rows[action, COUNT + 1] = steps == memory.horizon
 
 
 @kernel
 def _survival(tables: Record, memory: Record, first_moves: int) -> int:
-    """Return the most steps that he can survive, up to HORIZON, by a depth-first search.
+    """Return the most steps that he can survive, up to the horizon, by a depth-first search.
 
     `first_moves` has a bit for each move that he may begin with. Clearing the level counts as
     surviving all the steps.
     """
     scenes = memory.scenes
     untried = memory.untried
+    horizon = memory.horizon
     untried[0] = first_moves
     depth = most = 0
     budget = _MOST_STEPS
     while depth >= 0:
         moves = int(np.int64(untried[depth]))
-        if moves == 0 or most == HORIZON or budget == 0:  # Go back a step, and put its meal back.
+        if moves == 0 or most == horizon or budget == 0:  # Go back a step, and put its meal back.
             if depth:
                 memory.food[scenes[depth].tile] = memory.meals[depth]
             depth -= 1
@@ -67,7 +71,7 @@ def _survival(tables: Record, memory: Record, first_moves: int) -> int:
         outcome = advance(scene, memory.food, tables, action, dice=memory, noise=0)
         untried[depth] = 0 if outcome == DIED else tables.onward[scene.tile, action]
         survived = depth - (outcome == DIED)  # A fatal step does not count.
-        most = HORIZON if outcome == CLEARED else max(most, survived)
+        most = horizon if outcome == CLEARED else max(most, survived)
     return most
 
 
@@ -81,9 +85,15 @@ class Lookahead(Senses):
     observe = observe_lookahead
 
     @property
+    def steps_ahead(self) -> int:
+        """How many steps it plays ahead."""
+        return HORIZON
+
+    @property
     def features(self) -> tuple[str, ...]:
-        survival = f"(how many of the next {HORIZON} steps he can survive, without reversing)"
-        added = (f"{survival} / {HORIZON}", f"he can survive all {HORIZON}")
+        steps = self.steps_ahead
+        survival = f"(how many of the next {steps} steps he can survive, without reversing)"
+        added = (f"{survival} / {steps}", f"he can survive all {steps}")
         return FEATURES + added
 
     @property
@@ -91,4 +101,19 @@ class Lookahead(Senses):
         return "It simulates the ghosts' rules, which the hand-made agents do not."
 
     def new_memory(self) -> Record:
-        return new_record([*_FIELDS, *escape.FIELDS])
+        memory = new_record([*_FIELDS, *escape.FIELDS])
+        memory.horizon = self.steps_ahead
+        return memory
+
+
+class LongLookahead(Lookahead):
+    """The features of `Lookahead`, with a horizon of your choice."""
+
+    horizon: int = setting(32, low=1, high=MAX_HORIZON)
+    """How many steps it plays ahead."""
+
+    name = "long_lookahead"
+
+    @property
+    def steps_ahead(self) -> int:
+        return self.horizon

@@ -12,6 +12,7 @@ from games.snake.grid import Grid
 from games.snake.lesson import SnakeLesson
 from games.snake.rays import Probe, Rays
 from games.snake.space import Space
+from games.snake.timing import Timing
 from games.snake.window import Window
 
 
@@ -33,7 +34,7 @@ class Snake(FiniteGame):
     actions = rules.ACTIONS
     stats = rules.STATS
     state_fields = rules.STATE_FIELDS
-    observers = (Window, Rays, Probe, Space, Grid)
+    observers = (Window, Rays, Probe, Space, Grid, Timing)
     agents = (Greedy, AStar, Hamilton)
     lesson = SnakeLesson
     fitness: ClassVar[Mapping[str, FitnessFunction]] = {

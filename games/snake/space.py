@@ -49,7 +49,7 @@ _FEATURES = (
     "5 if shut in: fewer cells are reachable than steps pass before the body opens a way out",
     "8 times those steps / (reachable cells + 1), at most 8",
 )
-_COUNT = len(_FEATURES)
+COUNT = len(_FEATURES)
 _MEMORY_FIELDS = [
     *bitboard.SHAPE_FIELDS,
     ("free_before", bitboard.BOARD),  # the free cells before the move
@@ -89,7 +89,7 @@ def _observe(state: Record, tables: Record, memory: Record, rows: Array, words: 
     for action in range(3):
         out = rows[action]
         head = target(state, action)
-        for index in range(_COUNT):
+        for index in range(COUNT):
             out[index] = 0
         if not is_open(state, head):
             out[0] = 1

@@ -1,5 +1,6 @@
 """Snake once more, slowly and from the rule sheet alone. Cells are (column, row)."""
 
+import heapq
 import math
 
 MASK = 2**64 - 1
@@ -156,6 +157,26 @@ class PlainSnake:
                 8 * min(wait / len(steps), 1),
             ),
         ]
+
+    def timing(self, action):
+        if not self.is_safe(action):
+            return [*self.space(action), 0, 0, 0]
+        steps = {move: self.steps_to_fruit(move) for move in range(3) if self.is_safe(move)}
+        taken = {self.target(action), *self.body[:-1]}
+        room = [cell for cell in neighbours(self.fruit) - taken if self.inside(cell)]
+        is_quickest = steps[action] == min(steps.values())
+        return [*self.space(action), 2 * steps[action] / self.size, is_quickest, len(room) / 2]
+
+    def steps_to_fruit(self, action):
+        """Find the earliest arrival, for a walker who may wait until the body has left a cell."""
+        opens = {cell: step for step, cell in enumerate(self.body[::-1])}
+        queue, done = [(0, self.target(action))], set()
+        while queue[0][1] != self.fruit:
+            steps, cell = heapq.heappop(queue)
+            for other in filter(self.inside, neighbours(cell) - done):
+                done.add(other)
+                heapq.heappush(queue, (max(steps + 1, opens.get(other, 0)), other))
+        return queue[0][0]
 
 
 def neighbours(cell):

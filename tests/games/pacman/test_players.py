@@ -6,6 +6,7 @@ import pytest
 
 from games.conformance import check_agent
 from games.contract import copy_record
+from games.errors import InputError
 from games.pacman import PacMan
 from games.pacman.levels import NEVER
 from games.pacman.rule_agent import Rule
@@ -109,7 +110,7 @@ def test_senses_in_a_corridor_between_a_ghost_and_an_energizer():
     assert seen("(the most steps") == [0, 1] and seen("a ghost could be on") == [1, 0]
 
 
-def survival(at, action, steps=16):
+def survival(at, action, steps):
     """Try every way on, with the real rules."""
     branch = copy.copy(at)
     branch.state = copy_record(at.state)
@@ -124,17 +125,30 @@ def survival(at, action, steps=16):
     return 1 + most
 
 
-def test_lookahead_counts_the_steps_that_the_real_rules_let_him_survive():
+@pytest.mark.parametrize(
+    ("section", "horizon"),
+    [({"name": "lookahead"}, 16), ({"name": "long_lookahead", "horizon": 20}, 20)],
+)
+def test_lookahead_counts_the_steps_that_the_real_rules_let_him_survive(section, horizon):
     at, seen = Position(level=17), set()  # No ghost is scared here, so none draws a turn.
     player = at.seen_by(agent={"name": "utility"})
-    observer = at.seen_by(observer={"name": "lookahead"})
+    observer = at.seen_by(observer=section)
     while player.alive and at.scene.left > 20:
-        counts = observer.inputs()[:, -2] * 16
+        counts = np.round(observer.inputs()[:, -2] * horizon)
         for action in player.legal():
-            assert counts[action] == survival(at, action)
+            assert counts[action] == survival(at, action, horizon)
         seen |= set(counts)
         player.step(player.choice())
-    assert {0, 1, 2, 3, 16} <= seen
+    assert {0, 1, 2, 3, horizon} <= seen
+
+
+def test_the_longest_horizon_fits_and_a_longer_one_is_refused():
+    at = Position(level=17)
+    at.ghosts["due"] = NEVER
+    observer = at.seen_by(observer={"name": "long_lookahead", "horizon": 64})
+    assert all(observer.inputs()[action, -2:].tolist() == [1, 1] for action in observer.legal())
+    with pytest.raises(InputError, match="at most 64"):
+        at.seen_by(observer={"name": "long_lookahead", "horizon": 65})
 
 
 def test_lookahead_gives_up_in_an_open_room_where_no_way_survives():

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from games.snake import Snake
 from games.snake.rays import Probe, Rays
 from games.snake.space import Space
+from games.snake.timing import Timing
 from games.snake.window import Window
 from tests.support.plain_snake import PlainSnake
 from tests.support.snake_positions import look, position, side_by_side
@@ -36,7 +37,7 @@ def test_window_agrees_with_the_plain_version(seed, size):
             np.testing.assert_array_equal(look(observer, state)[0], np.float32(plain.window()))
 
 
-@pytest.mark.parametrize("kind", [Rays, Probe, Space])
+@pytest.mark.parametrize("kind", [Rays, Probe, Space, Timing])
 @pytest.mark.parametrize(
     ("size", "games", "every"),
     [(4, 30, 1), (5, 20, 1), (8, 8, 2), (10, 8, 3), (12, 3, 7), (63, 1, 211), (64, 1, 211)],
@@ -51,6 +52,14 @@ def test_the_other_observers_agree_with_the_plain_version(kind, size, games, eve
             see = getattr(plain, kind.name)
             expected = [see(action) for action in range(3)] if kind.per_move else [see()]
             np.testing.assert_allclose(look(observer, state), np.float32(expected), atol=1e-6)
+
+
+def test_timing_finds_the_way_through_a_body_that_is_about_to_leave():
+    game = Snake(size=4)
+    body = [(0, 0), (1, 0), (1, 1), (1, 2), (1, 3), (2, 3)]  # It cuts the board in two.
+    left = look(Timing(game=game), position(game, body, (3, 3)))[0]
+    is_reachable_now, half_side = left[2], 2
+    assert not is_reachable_now and left[-3:].tolist() == [5 / half_side, 1, 2 / 2]
 
 
 @pytest.mark.parametrize("corner", [0, 61])

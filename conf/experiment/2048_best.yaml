@@ -1,0 +1,22 @@
+# @package _global_
+# Our strongest 2048 player with no look-ahead.
+defaults:
+  - override /game: "2048"  # the game
+  - override /algo: es  # it goes on climbing where cma levels off
+
+observer: patterns  # the net values the rows and columns after each slide, from 64 features
+net:
+  hidden: [16]  # one small layer
+algo:
+  sigma: 0.15  # the size of the sampled steps
+  weight_decay: 0.04  # without it the weights grow, and the steps count for ever less
+  init_sigma: 0.1  # start close to indifference
+schedule:
+  algo:
+    learning_rate: 0.07 / (1 + steps / 5e8)  # long strides first, and then shorter ones
+  episodes: min(32 + steps / 2e7, 128)  # more episodes repay the valuing of each genome's lines
+pop: 32  # genomes in a generation
+minutes: 10  # on 2 cores
+val:
+  episodes: 3000  # scores spread widely, so many are needed to rank two champions
+  every: 25  # which keeps validation to a twentieth of the steps

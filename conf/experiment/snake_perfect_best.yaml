@@ -1,0 +1,28 @@
+# @package _global_
+# Our surest and quickest snake for the 10×10 board.
+defaults:
+  - override /game: snake  # the game
+  - override /algo: es  # cma finds faster snakes here, but less reliable ones
+
+game:
+  size: 10  # 97 fruits fill it
+  hunger: 200  # two laps of the board
+observer: timing  # facts about the board after each move, and how soon the fruit can be reached
+net:
+  hidden: [16, 16]  # a second layer makes it quicker
+algo:
+  sigma: 0.2  # wide enough that samples meet the rare deaths, and so teach about them
+  weight_decay: 0.01  # without it the weights grow, and the steps count for ever less
+schedule:
+  algo:
+    learning_rate: 0.05 / (1 + steps / 8e7)  # long strides first, and then shorter ones
+  episodes: min(2 + steps / 1.5e7, 64)  # few make a quick snake, and then more make it a safe one
+fitness: quick_win  # fruits, and a bonus for a win that grows with its speed
+select: fitness + 500 * won  # one more loss in 1,000 games weighs as much as 12 more steps
+pop: 32  # genomes in a generation
+minutes: 5  # on 2 cores
+val:
+  episodes: 2500  # losses are rare, so many are needed to rank two champions
+  every: 75  # which keeps validation near a tenth of the steps
+test:
+  episodes: 10000  # to tell 99.8% of wins from 99.7%

@@ -1,0 +1,76 @@
+"""The observer `timing`: `space`, and how soon the fruit can be reached as the body moves on."""
+
+from games.contract import Array, Record
+from games.kernel import kernel
+from games.snake.bitboard import bit_of, flip, holds, spread
+from games.snake.rules import AHEAD, segment
+from games.snake.senses import is_open, target
+from games.snake.space import COUNT, Space, observe_space
+
+_FEATURES = (
+    "the fewest steps to the fruit, if the tail frees a cell with each step / half the side",
+    "no other move needs fewer such steps",
+    "free neighbours of the fruit / 2",
+)
+_STEPS, _IS_QUICKEST, _ROOM = range(COUNT, COUNT + len(_FEATURES))
+
+
+@kernel
+def observe_timing(state: Record, tables: Record, memory: Record, rows: Array) -> None:
+    """Write the 23 features of `Timing` for each move into `rows`, shape (3, at least 23)."""
+    observe_space(state, tables, memory, rows)
+    words = (tables.side * tables.side + 63) // 64
+    fewest = float(tables.side * tables.side)
+    for action in range(3):
+        out = rows[action]
+        out[_STEPS] = out[_IS_QUICKEST] = out[_ROOM] = 0
+        head = target(state, action)
+        if not is_open(state, head):
+            continue
+        if head != state.fruit:
+            if words == 2:  # As in `space`, the compiler then unrolls every loop.
+                steps = _steps_to_fruit(state, memory, 2, head, tables.side)
+            else:
+                steps = _steps_to_fruit(state, memory, words, head, tables.side)
+            out[_STEPS] = 2 * steps / tables.side
+        fewest = min(fewest, out[_STEPS])
+        for step in AHEAD:
+            neighbour = state.fruit + step
+            out[_ROOM] += (neighbour != head and is_open(state, neighbour)) / 2
+    for action in range(3):
+        is_safe = is_open(state, target(state, action))
+        rows[action, _IS_QUICKEST] = is_safe and rows[action, _STEPS] == fewest
+
+
+@kernel
+def _steps_to_fruit(state: Record, memory: Record, words: int, head: int, side: int) -> int:
+    """Return the steps from `head` to the fruit, by a flood that the retreating tail lets through.
+
+    The flood can wait for a cell to be freed, and a snake may lack the room for that. So this is a
+    lower bound. It needs the `free_before` that `observe_space` has left.
+    """
+    for index in range(words):
+        memory.free[index] = memory.free_before[index]
+        memory.reached[index] = 0
+    flip(memory.reached, bit_of(head, side))
+    last = state.length - 1
+    flip(memory.free, bit_of(segment(state, last), side))  # The move itself frees that one.
+    fruit = bit_of(state.fruit, side)
+    steps = 0
+    while not holds(memory.reached, fruit):
+        steps += 1
+        if steps <= last:
+            flip(memory.free, bit_of(segment(state, last - steps), side))
+        spread(memory, words, memory.reached, memory.free)
+    return steps
+
+
+class Timing(Space):
+    """The features of `Space`, and the way to the fruit through cells that the tail will free."""
+
+    name = "timing"
+    observe = observe_timing
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return super().features + _FEATURES
