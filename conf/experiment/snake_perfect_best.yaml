@@ -7,22 +7,22 @@ defaults:
 game:
   size: 10  # 97 fruits fill it
   hunger: 200  # two laps of the board
-observer: timing  # facts about the board after each move, and how soon the fruit can be reached
+observer: timing  # facts about the board after each move, which allow for how the body moves on
 net:
   hidden: [16, 16]  # a second layer makes it quicker
 algo:
-  sigma: 0.2  # wide enough that samples meet the rare deaths, and so teach about them
   weight_decay: 0.01  # without it the weights grow, and the steps count for ever less
 schedule:
   algo:
+    sigma: min(0.2 + steps / 6e9, 0.3)  # wide enough that samples meet the rare deaths
     learning_rate: 0.05 / (1 + steps / 8e7)  # long strides first, and then shorter ones
-  episodes: min(2 + steps / 1.5e7, 64)  # few make a quick snake, and then more make it a safe one
-fitness: quick_win  # fruits, and a bonus for a win that grows with its speed
-select: fitness + 500 * won  # one more loss in 1,000 games weighs as much as 12 more steps
+  episodes: min(2 + steps / 1e7, 96)  # few make a quick snake, and then more make it a safe one
+fitness: won * (4000 - steps) + fruits  # a loss costs as much as 3,000 more steps
+select: fitness + 9000 * won  # one more loss in 1,000 games weighs as much as 12 more steps
 pop: 32  # genomes in a generation
 minutes: 5  # on 2 cores
 val:
-  episodes: 2500  # losses are rare, so many are needed to rank two champions
-  every: 75  # which keeps validation near a tenth of the steps
+  episodes: 3000  # losses are rare, so many are needed to rank two champions
+  every: 50  # which keeps validation near a sixth of the steps
 test:
   episodes: 10000  # to tell 99.8% of wins from 99.7%

@@ -5,6 +5,8 @@ if the body then stood still. A move that eats is described without the next fru
 The facts that warn of rare deaths are scaled up, so that selection feels their weights.
 """
 
+from typing import Any, ClassVar
+
 import numpy as np
 
 from games.bits import count_bits
@@ -50,7 +52,7 @@ _FEATURES = (
     "8 times those steps / (reachable cells + 1), at most 8",
 )
 COUNT = len(_FEATURES)
-_MEMORY_FIELDS = [
+MEMORY_FIELDS = [
     *bitboard.SHAPE_FIELDS,
     ("free_before", bitboard.BOARD),  # the free cells before the move
     ("free", bitboard.BOARD),  # the free cells after it
@@ -255,6 +257,7 @@ class Space(Observer):
     per_move = True
     observe = observe_space
     allowed = surviving_moves
+    memory_fields: ClassVar[list[Any]] = MEMORY_FIELDS
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -268,7 +271,7 @@ class Space(Observer):
         return usage
 
     def new_memory(self) -> Record:
-        memory = new_record(_MEMORY_FIELDS)
+        memory = new_record(self.memory_fields)
         bitboard.describe_shape(memory, self.game.size)
         memory.mask_fatal = self.mask_fatal
         return memory

@@ -1,29 +1,37 @@
-"""The observer `timing`: `space`, and how soon the fruit can be reached as the body moves on."""
+"""The observer `timing`: `space`, and facts that allow for how the body moves on."""
+
+from typing import Any, ClassVar
 
 from games.contract import Array, Record
 from games.kernel import kernel
+from games.snake import way_out
 from games.snake.bitboard import bit_of, flip, holds, spread
 from games.snake.rules import AHEAD, segment
 from games.snake.senses import is_open, target
-from games.snake.space import COUNT, Space, observe_space
+from games.snake.space import COUNT, MEMORY_FIELDS, Space, observe_space
+from games.snake.way_out import NONE, UNKNOWN, search_way_out
 
 _FEATURES = (
     "the fewest steps to the fruit, if the tail frees a cell with each step / half the side",
     "no other move needs fewer such steps",
     "free neighbours of the fruit / 2",
+    "5 if the tail is not reachable, and a search shows that there is no way out",
+    f"2 if that search has found none in {way_out.MOST_STEPS} steps, and has given up",
 )
-_STEPS, _IS_QUICKEST, _ROOM = range(COUNT, COUNT + len(_FEATURES))
+_STEPS, _IS_QUICKEST, _ROOM, _IS_DOOMED, _IS_IN_DOUBT = range(COUNT, COUNT + len(_FEATURES))
+_REACHES_TAIL = 6  # That is a feature of `space`.
 
 
 @kernel
 def observe_timing(state: Record, tables: Record, memory: Record, rows: Array) -> None:
-    """Write the 23 features of `Timing` for each move into `rows`, shape (3, at least 23)."""
+    """Write the 25 features of `Timing` for each move into `rows`, shape (3, at least 25)."""
     observe_space(state, tables, memory, rows)
     words = (tables.side * tables.side + 63) // 64
     fewest = float(tables.side * tables.side)
     for action in range(3):
         out = rows[action]
-        out[_STEPS] = out[_IS_QUICKEST] = out[_ROOM] = 0
+        for index in range(COUNT, COUNT + len(_FEATURES)):
+            out[index] = 0
         head = target(state, action)
         if not is_open(state, head):
             continue
@@ -37,6 +45,11 @@ def observe_timing(state: Record, tables: Record, memory: Record, rows: Array) -
         for step in AHEAD:
             neighbour = state.fruit + step
             out[_ROOM] += (neighbour != head and is_open(state, neighbour)) / 2
+        wins = head == state.fruit and state.length + 1 == tables.side * tables.side
+        if not out[_REACHES_TAIL] and not wins:
+            outcome = search_way_out(state, memory, head)
+            out[_IS_DOOMED] = 5 * (outcome == NONE)
+            out[_IS_IN_DOUBT] = 2 * (outcome == UNKNOWN)
     for action in range(3):
         is_safe = is_open(state, target(state, action))
         rows[action, _IS_QUICKEST] = is_safe and rows[action, _STEPS] == fewest
@@ -66,11 +79,16 @@ def _steps_to_fruit(state: Record, memory: Record, words: int, head: int, side: 
 
 
 class Timing(Space):
-    """The features of `Space`, and the way to the fruit through cells that the tail will free."""
+    """The features of `Space`, and the ways to the fruit and out of a pocket as the tail moves."""
 
     name = "timing"
     observe = observe_timing
+    memory_fields: ClassVar[list[Any]] = [*MEMORY_FIELDS, *way_out.FIELDS]
 
     @property
     def features(self) -> tuple[str, ...]:
         return super().features + _FEATURES
+
+    @property
+    def caveat(self) -> str:
+        return "It searches the snake's own moves for a way out of each pocket."

@@ -160,12 +160,31 @@ class PlainSnake:
 
     def timing(self, action):
         if not self.is_safe(action):
-            return [*self.space(action), 0, 0, 0]
+            return [*self.space(action), 0, 0, 0, 0, 0]
         steps = {move: self.steps_to_fruit(move) for move in range(3) if self.is_safe(move)}
         taken = {self.target(action), *self.body[:-1]}
         room = [cell for cell in neighbours(self.fruit) - taken if self.inside(cell)]
         is_quickest = steps[action] == min(steps.values())
-        return [*self.space(action), 2 * steps[action] / self.size, is_quickest, len(room) / 2]
+        space = self.space(action)
+        wins = self.target(action) == self.fruit and len(self.body) + 1 == self.size**2
+        is_out = space[6] or wins or self.gets_out([self.target(action)], iter(range(200)))
+        of_fruit = [2 * steps[action] / self.size, is_quickest, len(room) / 2]
+        return [*space, *of_fruit, 5 * (is_out is False), 2 * (is_out is None)]
+
+    def gets_out(self, path, budget):
+        """Try each way on after the cells of `path`. Return None once the budget is spent."""
+        body = [*path[::-1], *self.body][: len(self.body) + (self.fruit in path)]
+        x, y = path[-1]
+        for cell in filter(self.inside, [(x, y - 1), (x + 1, y), (x, y + 1), (x - 1, y)]):
+            if cell in path or cell in body[:-1]:
+                continue
+            if cell in self.body:
+                return True
+            if next(budget, None) is None:
+                return None
+            if (outcome := self.gets_out([*path, cell], budget)) is not False:
+                return outcome
+        return False
 
     def steps_to_fruit(self, action):
         """Find the earliest arrival, for a walker who may wait until the body has left a cell."""

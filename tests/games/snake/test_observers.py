@@ -59,7 +59,7 @@ def test_timing_finds_the_way_through_a_body_that_is_about_to_leave():
     body = [(0, 0), (1, 0), (1, 1), (1, 2), (1, 3), (2, 3)]  # It cuts the board in two.
     left = look(Timing(game=game), position(game, body, (3, 3)))[0]
     is_reachable_now, half_side = left[2], 2
-    assert not is_reachable_now and left[-3:].tolist() == [5 / half_side, 1, 2 / 2]
+    assert not is_reachable_now and left[20:].tolist() == [5 / half_side, 1, 2 / 2, 0, 0]
 
 
 @pytest.mark.parametrize("corner", [0, 61])
