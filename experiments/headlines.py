@@ -1,12 +1,12 @@
 """The headline figures, each as the median and the worst of five training seeds.
 
-    python -m experiments.headlines [FOLDER [NAME ...]]
+    python -m experiments.headlines [--only NAME ...] [--out FOLDER]
 
-NAME picks among the keys of HEADLINES. Runs that are finished in FOLDER are not made again. Most
-have a budget of time, so leave the machine to them.
+All of them take two hours. Most runs have a budget of time, so leave the machine to them. Runs that
+are finished in FOLDER are not made again.
 """
 
-import sys
+import argparse
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -47,14 +47,14 @@ HEADLINES = {
 
 
 def main() -> None:
-    folder = Path(sys.argv[1] if sys.argv[1:] else "runs/headlines")
-    names = sys.argv[2:] or list(HEADLINES)
-    if unknown := [name for name in names if name not in HEADLINES]:
-        sys.exit(f"error: {unknown[0]} is no headline. Choose from {', '.join(HEADLINES)}.")
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--only", nargs="+", choices=HEADLINES, default=list(HEADLINES))
+    parser.add_argument("--out", type=Path, default=Path("runs/headlines"))
+    arguments = parser.parse_args()
     print_header("Run", "Stat", *(f"Seed {seed}" for seed in SEEDS), "Median", "Worst")
-    for name in names:
+    for name in arguments.only:
         keys, figures = HEADLINES[name]
-        runs = evo.sweep({"seed": SEEDS}, **keys, out=folder / name)
+        runs = evo.sweep({"seed": SEEDS}, **keys, out=arguments.out / name)
         for stat, form, is_lower_better in figures:
             means = [run.best.meta["test"]["stats"][stat] for run in runs]
             worst = max(means) if is_lower_better else min(means)

@@ -7,7 +7,7 @@ defaults:
 
 opponent: [self, greedy]  # greedy plays one pair of games in three, and punishes a net that keeps too few discs
 # A side that is down to one disc can lose them all in one move, so that costs more than a loss.
-fitness: score + disc_difference / 60 + 0.5 * min(fewest_discs, 4) - (fewest_discs < 2)
+fitness: score + disc_difference / 60 + 0.5 * min(fewest_discs, 4) - (fewest_discs < 2)  # the margin, and a few discs kept
 algo:
   sigma: 0.2  # the size of the sampled steps
   learning_rate: 0.015  # about how far a gene moves in a generation

@@ -12,12 +12,12 @@ net:
   hidden: [16, 16]  # a second layer makes it quicker
 algo:
   weight_decay: 0.01  # without it the weights grow, and the steps count for ever less
-schedule:
+schedule:  # here `steps` counts the whole run's steps, and in the fitness those of one game
   algo:
     sigma: min(0.2 + steps / 6e9, 0.3)  # wide enough that samples meet the rare deaths
     learning_rate: 0.05 / (1 + steps / 8e7)  # long strides first, and then shorter ones
   episodes: min(2 + steps / 1e7, 96)  # few make a quick snake, and then more make it a safe one
-fitness: won * (4000 - steps) + fruits  # a loss costs as much as 3,000 more steps
+fitness: won * (2000 + 1e6 / steps) + fruits  # near 1,000 steps, a loss costs as much as 3,000 more
 select: fitness + 9000 * won  # one more loss in 1,000 games weighs as much as 12 more steps
 pop: 32  # genomes in a generation
 minutes: 5  # on 2 cores

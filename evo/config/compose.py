@@ -103,6 +103,7 @@ class Composer:
         given = _with_parts_of(defaults, chosen, given)
         ours = _sections_of_our_parts(lay_over(defaults, lay_over(saved, given)))
         defaults, saved, given = (_in_lower_case(tree, ours) for tree in (defaults, saved, given))
+        defaults = _without_schedules_of(given, defaults)
         tree = lay_over(defaults, lay_over(saved, given))
         tree = _without_removed(tree, below=lay_over(defaults, saved))
         literal = flatten(saved).keys() - flatten(given).keys()
@@ -215,10 +216,22 @@ def _from_files(files: list["GroupFile"], user: Tree, experiment: _Experiment | 
             tree[group] = plain[group] | shared | {"name": plain[group]["name"]}
         else:
             tree[group] = plain[group]
+            if isinstance(tree.get("schedule"), dict):
+                tree["schedule"].pop(group, None)
     sets_other_limit = any(tree[key] != plain[key] for key in ("minutes", "steps"))
     if sets_other_limit and tree["generations"] == plain["generations"]:
         tree["generations"] = None
     return tree
+
+
+def _without_schedules_of(given: Tree, defaults: Tree) -> Tree:
+    """Drop the files' schedule for each key that the user has set, or it would overrule them."""
+    if not isinstance(defaults.get("schedule"), dict):
+        return defaults
+    typed = {key.lower() for key in flatten(given)}
+    formulas = flatten(defaults["schedule"])
+    kept = {key: formula for key, formula in formulas.items() if key.lower() not in typed}
+    return defaults | {"schedule": nest(kept)}
 
 
 def _as_typed(value: object) -> str:

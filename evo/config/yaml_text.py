@@ -131,8 +131,8 @@ class _Loader(yaml.SafeLoader):
 class _TypedLoader(_Loader):
     """Leaves each value without quotes as text, unless it is null."""
 
-    def resolve(self, kind: type[yaml.Node], value: Any, implicit: Any) -> str:
-        tag: str = super().resolve(kind, value, implicit)  # type: ignore[no-untyped-call]
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> str:
+        tag: str = super().resolve(kind, value, implicit)
         has_no_quotes = kind is yaml.ScalarNode and implicit[0]
         return _TYPED_TAG if has_no_quotes and tag not in (f"{_TAG}null", f"{_TAG}merge") else tag
 

@@ -25,7 +25,7 @@ _ERROR_TO_PYTHON = re.compile(r'^(define [^\n]*@"?__excinfo_unwrap_args[^\n]*{)$
 _PROVIDED = {
     *("acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "cos", "cosh", "exp"),
     *("exp2", "expm1", "fmod", "hypot", "log", "log10", "log1p", "log2", "pow", "sin", "sinh"),
-    *("tan", "tanh", "ldexp"),
+    *("tan", "tanh", "ldexp", "sqrt", "ceil", "floor", "trunc", "fmax", "fmin"),
 }
 """The C functions that `static/engine/imports.js` has, also with an f for float32."""
 _FOR_ARRAYS = {

@@ -1,12 +1,13 @@
-"""The `patterns` observer: `lines`, with more features that are the same for tiles of any size.
+"""The `patterns` observer: `lines`, with more features, most of which compare a line's tiles.
 
-A net meets large tiles seldom. With these features, what it learns from small tiles holds for them.
+A net meets large tiles seldom. A comparison is the same for tiles of any size, so what the net
+learns from small tiles holds for large ones.
 """
 
 from games.contract import Array, Record
+from games.g2048 import lines
 from games.g2048.board import ranks_in, rows, transpose
 from games.g2048.lines import (
-    COUNT,
     Lines,
     LineSearcher,
     decider,
@@ -24,7 +25,7 @@ def _feature_names() -> tuple[str, ...]:
     """Return the meaning of each feature that `describe_patterns` writes, in order."""
     names = []
     for x in "abcd":
-        names += [f"{x} is a 2", f"{x} is a 4"]
+        names += [f"{x} = 1 (the tile 2)", f"{x} = 2 (the tile 4)"]
     for x, y in ("ab", "bc", "cd"):
         names += [
             f"{x} and {y} are tiles, and {how}"
@@ -110,8 +111,8 @@ def _gaps_come_last(a: int, b: int, c: int, d: int) -> bool:
 @kernel
 def _describe_both_ways(line: int, row: Array, mirrored: Array) -> None:
     describe_both_ways(line, row, mirrored)
-    describe_patterns(line, row[COUNT:])
-    describe_patterns(mirror(line), mirrored[COUNT:])
+    describe_patterns(line, row[lines.COUNT :])
+    describe_patterns(mirror(line), mirrored[lines.COUNT :])
 
 
 @kernel
@@ -120,7 +121,7 @@ def observe_patterns(state: Record, tables: Record, memory: Record, out: Array) 
     board = board_of(state)
     for number, line in enumerate(rows(board) + rows(transpose(board))):
         describe(line, out[number])
-        describe_patterns(line, out[number, COUNT:])
+        describe_patterns(line, out[number, lines.COUNT :])
 
 
 class PatternSearcher(LineSearcher):
@@ -143,4 +144,4 @@ class Patterns(Lines):
 
     @property
     def legend(self) -> str:
-        return f"{super().legend} p, q, r and s are the same, with the empty cells moved last."
+        return f"{super().legend} p, q, r and s are those ranks, with the empty cells last."

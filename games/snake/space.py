@@ -52,6 +52,7 @@ _FEATURES = (
     "8 times those steps / (reachable cells + 1), at most 8",
 )
 COUNT = len(_FEATURES)
+REACHES_TAIL = _FEATURES.index("tail reachable")
 MEMORY_FIELDS = [
     *bitboard.SHAPE_FIELDS,
     ("free_before", bitboard.BOARD),  # the free cells before the move

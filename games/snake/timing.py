@@ -8,18 +8,17 @@ from games.snake import way_out
 from games.snake.bitboard import bit_of, flip, holds, spread
 from games.snake.rules import AHEAD, segment
 from games.snake.senses import is_open, target
-from games.snake.space import COUNT, MEMORY_FIELDS, Space, observe_space
+from games.snake.space import COUNT, MEMORY_FIELDS, REACHES_TAIL, Space, observe_space
 from games.snake.way_out import NONE, UNKNOWN, search_way_out
 
 _FEATURES = (
-    "the fewest steps to the fruit, if the tail frees a cell with each step / half the side",
-    "no other move needs fewer such steps",
+    "a lower bound on the steps to the fruit, as the tail frees a cell with each / half the side",
+    "no other move has a lower such bound",
     "free neighbours of the fruit / 2",
     "5 if the tail is not reachable, and a search shows that there is no way out",
     f"2 if that search has found none in {way_out.MOST_STEPS} steps, and has given up",
 )
 _STEPS, _IS_QUICKEST, _ROOM, _IS_DOOMED, _IS_IN_DOUBT = range(COUNT, COUNT + len(_FEATURES))
-_REACHES_TAIL = 6  # That is a feature of `space`.
 
 
 @kernel
@@ -42,11 +41,13 @@ def observe_timing(state: Record, tables: Record, memory: Record, rows: Array) -
                 steps = _steps_to_fruit(state, memory, words, head, tables.side)
             out[_STEPS] = 2 * steps / tables.side
         fewest = min(fewest, out[_STEPS])
+        eats = head == state.fruit
+        taken = segment(state, state.length - 1) if eats else head  # Eating keeps the tail there.
         for step in AHEAD:
             neighbour = state.fruit + step
-            out[_ROOM] += (neighbour != head and is_open(state, neighbour)) / 2
-        wins = head == state.fruit and state.length + 1 == tables.side * tables.side
-        if not out[_REACHES_TAIL] and not wins:
+            out[_ROOM] += (neighbour != taken and is_open(state, neighbour)) / 2
+        wins = eats and state.length + 1 == tables.side * tables.side
+        if not out[REACHES_TAIL] and not wins:
             outcome = search_way_out(state, memory, head)
             out[_IS_DOOMED] = 5 * (outcome == NONE)
             out[_IS_IN_DOUBT] = 2 * (outcome == UNKNOWN)
@@ -83,7 +84,8 @@ class Timing(Space):
 
     name = "timing"
     observe = observe_timing
-    memory_fields: ClassVar[list[Any]] = [*MEMORY_FIELDS, *way_out.FIELDS]
+    # If it began with the fields of `space`, Numba would take it for a subtype of those, and warn.
+    memory_fields: ClassVar[list[Any]] = [*way_out.FIELDS, *MEMORY_FIELDS]
 
     @property
     def features(self) -> tuple[str, ...]:

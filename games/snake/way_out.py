@@ -34,7 +34,7 @@ def search_way_out(state: Record, memory: Record, head: int) -> int:
     depth = steps = 0
     outcome = NONE
     while depth >= 0:
-        if tried[depth] == len(AHEAD) or outcome != NONE:
+        if tried[depth] == len(AHEAD) or outcome != NONE:  # Step back, and leave `on_path` clean.
             memory.on_path[path[depth]] = False
             depth -= 1
             continue
@@ -43,9 +43,10 @@ def search_way_out(state: Record, memory: Record, head: int) -> int:
         if memory.on_path[cell] or state.grid[cell] == WALL:
             continue
         if state.grid[cell] < EMPTY:
-            # The tail has given way with the move and with each step, but not when the snake ate.
-            cells_left = depth + 2 - memory.on_path[state.fruit]
-            outcome = FOUND if memory.from_tail[cell] < cells_left else NONE
+            # A cell of the body. The tail has vacated one cell with the move, one with each step
+            # on the path, and one with this step, but none with a step that ate the fruit.
+            vacated = depth + 2 - memory.on_path[state.fruit]
+            outcome = FOUND if memory.from_tail[cell] < vacated else NONE
         elif steps == MOST_STEPS:
             outcome = UNKNOWN
         else:

@@ -99,6 +99,24 @@ def test_a_games_settings_for_one_algorithm_stay_with_it():
     assert (other["pop"], other["algo.init_sigma"]) == (1000, 0.4)
 
 
+@pytest.mark.parametrize(
+    ("words", "scheduled"),
+    [
+        ([], {"episodes", "algo.learning_rate"}),
+        (["episodes=3"], {"algo.learning_rate"}),
+        (["algo.learning_rate=0.1"], {"episodes"}),
+        (["algo.sigma=0.1"], {"episodes", "algo.learning_rate"}),
+        (["algo=ga"], {"episodes"}),
+        (["algo=ga", "episodes=3"], set()),
+        (["episodes=3", "schedule.episodes=4"], {"episodes", "algo.learning_rate"}),
+    ],
+)
+def test_an_experiments_schedule_gives_way_to_what_is_typed(words, scheduled):
+    found = resolved("experiment=2048_best", *words)
+    prefix = "schedule."
+    assert {key.removeprefix(prefix) for key in found if key.startswith(prefix)} == scheduled
+
+
 def test_a_saved_config_is_not_interpolated():
     write("config.yaml", "seed: ${pop}\n")
     with pytest.raises(InputError, match=r"seed=\$\{pop\} is not valid"):

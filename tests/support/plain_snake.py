@@ -162,11 +162,12 @@ class PlainSnake:
         if not self.is_safe(action):
             return [*self.space(action), 0, 0, 0, 0, 0]
         steps = {move: self.steps_to_fruit(move) for move in range(3) if self.is_safe(move)}
-        taken = {self.target(action), *self.body[:-1]}
+        eats = self.target(action) == self.fruit
+        taken = {self.target(action), *(self.body if eats else self.body[:-1])}
         room = [cell for cell in neighbours(self.fruit) - taken if self.inside(cell)]
         is_quickest = steps[action] == min(steps.values())
         space = self.space(action)
-        wins = self.target(action) == self.fruit and len(self.body) + 1 == self.size**2
+        wins = eats and len(self.body) + 1 == self.size**2
         is_out = space[6] or wins or self.gets_out([self.target(action)], iter(range(200)))
         of_fruit = [2 * steps[action] / self.size, is_quickest, len(room) / 2]
         return [*space, *of_fruit, 5 * (is_out is False), 2 * (is_out is None)]

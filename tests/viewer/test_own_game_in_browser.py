@@ -31,6 +31,9 @@ class Heights(games.Observer):
             heights[column] = state.grid[:, column].sum()
         rows[:, 0] = heights - heights.mean()
         rows[:, 1] = np.sin(heights + state.wanted) + math.exp(-state.steps)
+        part = state.score / 7  # Nothing tells the compiler that it is not negative.
+        rounded = math.ceil(part) - math.floor(part) + math.trunc(part)
+        rows[:, 1] += math.sqrt(part) - np.sqrt(np.float32(part)) / 2 + rounded
 
 class Drops(games.Game):
     prize: float = games.setting(1.5, above=0)

@@ -206,3 +206,17 @@ def test_other_kinds_of_net_play_and_show_the_same_on_a_site(visit, keys):
         maps = sum(channels for channels, *_ in expected["mapShapes"])
         expect(viewer.page.locator("#net-maps canvas")).to_have_count(maps)
         expect(viewer.page.locator("#net-graph .wire")).to_have_count(len(expected["wiring"]))
+
+
+@pytest.mark.parametrize(
+    ("game", "observer"), [("snake", "timing"), ("2048", "patterns"), ("pacman", "long_lookahead")]
+)
+def test_observers_that_no_shipped_agent_has_play_the_same_on_a_site(visit, game, observer):
+    few = {"val.episodes": 2, "test.episodes": 0}
+    run = evo.train(game=game, observer=observer, pop=16, generations=3, out="mine", **few)
+    assert watch.main(["mine", "out=site"]) == 0
+    agent = {"key": Shelf([run.path], CODE).first_entries()[0].key}
+    seeds, fields = list(range(5)), game_fields(run.best.player.game)
+    with hosting(Path("site")) as address:
+        found = visit(address).page.evaluate(PLAY_OUT, [fields, seeds, MOST_MOVES, agent])
+    assert found == moves_in_python(run.best, seeds, MOST_MOVES)

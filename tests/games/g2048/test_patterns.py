@@ -54,8 +54,8 @@ def test_the_features_agree_with_a_plain_version():
 def test_each_name_goes_with_its_feature():
     seen = dict(zip(NAMES[COUNT:], features_of((3, 2, 0, 2))[COUNT:], strict=True))
     assert {name for name, value in seen.items() if value} == {
-        "b is a 4",
-        "d is a 4",
+        "b = 2 (the tile 4)",
+        "d = 2 (the tile 4)",
         "a and b are tiles, and a > b",
         "a and b are tiles, and a = b + 1",
         "p and q are tiles, and p = q + 1",

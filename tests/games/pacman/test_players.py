@@ -127,7 +127,11 @@ def survival(at, action, steps):
 
 @pytest.mark.parametrize(
     ("section", "horizon"),
-    [({"name": "lookahead"}, 16), ({"name": "long_lookahead", "horizon": 20}, 20)],
+    [
+        ({"name": "lookahead"}, 16),
+        ({"name": "long_lookahead"}, 32),
+        ({"name": "long_lookahead", "horizon": 20}, 20),
+    ],
 )
 def test_lookahead_counts_the_steps_that_the_real_rules_let_him_survive(section, horizon):
     at, seen = Position(level=17), set()  # No ghost is scared here, so none draws a turn.
