@@ -16,6 +16,7 @@ schedule:
     learning_rate: 0.07 / (1 + steps / 5e8)  # long strides first, and then shorter ones
   episodes: min(32 + steps / 2e7, 128)  # more episodes repay the valuing of each genome's lines
 pop: 32  # genomes in a generation
+episodes: 32  # for each genome, at first
 minutes: 10  # on 2 cores
 val:
   episodes: 3000  # scores spread widely, so many are needed to rank two champions

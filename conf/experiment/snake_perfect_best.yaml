@@ -20,6 +20,7 @@ schedule:  # here `steps` counts the whole run's steps, and in the fitness those
 fitness: won * (2000 + 1e6 / steps) + fruits  # near 1,000 steps, a loss costs as much as 3,000 more
 select: fitness + 9000 * won  # one more loss in 1,000 games weighs as much as 12 more steps
 pop: 32  # genomes in a generation
+episodes: 2  # for each genome, at first
 minutes: 5  # on 2 cores
 val:
   episodes: 3000  # losses are rare, so many are needed to rank two champions

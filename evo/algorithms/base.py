@@ -147,7 +147,7 @@ class Algorithm(Part):
     @classmethod
     def advice_on_stall(cls, settings: Mapping[str, Any]) -> str:
         """Return what to try when a run with these settings no longer improves."""
-        return "Try another seed, or a larger pop."
+        return "To find out, try another seed, or a larger pop."
 
     @property
     def shortlist(self) -> int:

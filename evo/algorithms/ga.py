@@ -95,8 +95,8 @@ class GeneticAlgorithm(PopulationAlgorithm):
         if settings["survivors"] <= _FEW_SURVIVORS:
             return super().advice_on_stall(settings)
         return (
-            "Selection may be too weak for small gains to spread. Try another seed, or "
-            f"algo.survivors={_FEW_SURVIVORS}."
+            "Or selection may be too weak for small gains to spread. Try another seed, or go on "
+            f"in a new run with init=RUN init_population=true algo.survivors={_FEW_SURVIVORS}."
         )
 
     def diagnostics(self) -> dict[str, float]:

@@ -123,7 +123,7 @@ def test_a_lost_worker_costs_only_its_batch(small_run):
     player, genomes = small_run.best.player, np.load(small_run.path / "checkpoint.npz")["genomes"]
     workers, seeds = [FakeWorker(lives=lives) for lives in (0, 1, 3, 999)], np.arange(7)
     with backend_on(FakePool(workers)) as backend:
-        measures = Arena(backend, player).play(genomes, seeds)
+        measures = Arena(backend, player).play(genomes, seeds)[..., : player.game.measures]
     np.testing.assert_array_equal(measures, play(player, genomes, seeds))
     assert sum(len(batch) for worker in workers for batch in worker.done) == 7 * len(genomes)
 

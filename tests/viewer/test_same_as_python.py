@@ -215,7 +215,8 @@ def test_observers_that_no_shipped_agent_has_play_the_same_on_a_site(visit, game
     few = {"val.episodes": 2, "test.episodes": 0}
     run = evo.train(game=game, observer=observer, pop=16, generations=3, out="mine", **few)
     assert watch.main(["mine", "out=site"]) == 0
-    agent = {"key": Shelf([run.path], CODE).first_entries()[0].key}
+    entry = Shelf([run.path], CODE).first_entries()[0]
+    agent = {"key": entry.key, "depth": entry.json["depth"]}
     seeds, fields = list(range(5)), game_fields(run.best.player.game)
     with hosting(Path("site")) as address:
         found = visit(address).page.evaluate(PLAY_OUT, [fields, seeds, MOST_MOVES, agent])

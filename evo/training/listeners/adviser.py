@@ -63,7 +63,7 @@ class Adviser(Listener):
         self._say(
             f"The run has stalled: nothing has beaten the champion of generation {found}, with a "
             f"score of {number(now.champion.score)}, for {since} generations. "
-            f"If you expect more: {advice}"
+            f"There may be nothing better to find. {advice}"
         )
 
     def _warn_of_constants(self) -> None:
