@@ -31,6 +31,7 @@ plugins:
         python:
           paths: [../..]
           options:
+            preload_modules: [games]  # `evo` takes some of its names from there
             show_root_heading: true
             show_source: false
             show_bases: false
