@@ -34,14 +34,14 @@ def observe_timing(state: Record, tables: Record, memory: Record, rows: Array) -
         head = target(state, action)
         if not is_open(state, head):
             continue
-        if head != state.fruit:
+        eats = head == state.fruit
+        if not eats:
             if words == 2:  # As in `space`, the compiler then unrolls every loop.
                 steps = _steps_to_fruit(state, memory, 2, head, tables.side)
             else:
                 steps = _steps_to_fruit(state, memory, words, head, tables.side)
             out[_STEPS] = 2 * steps / tables.side
         fewest = min(fewest, out[_STEPS])
-        eats = head == state.fruit
         taken = segment(state, state.length - 1) if eats else head  # Eating keeps the tail there.
         for step in AHEAD:
             neighbour = state.fruit + step

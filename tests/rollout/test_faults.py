@@ -13,10 +13,10 @@ from evo import run
 from evo.backends.scheduler import backend_on
 from evo.rollout.arena import Arena
 from evo.rollout.episode import Episode
+from evo.rollout.rollout import Rollout
 from evo.rollout.seeds import first_test_seed, training_seeds
 from evo.training.listeners import recorder
 from tests.support import toys
-from tests.support.players import play
 from tests.support.runs import SMALL, outcome
 from tests.support.tutorial import TINY, write_flappy
 from tests.support.workers import FakePool, FakeWorker
@@ -123,8 +123,8 @@ def test_a_lost_worker_costs_only_its_batch(small_run):
     player, genomes = small_run.best.player, np.load(small_run.path / "checkpoint.npz")["genomes"]
     workers, seeds = [FakeWorker(lives=lives) for lives in (0, 1, 3, 999)], np.arange(7)
     with backend_on(FakePool(workers)) as backend:
-        measures = Arena(backend, player).play(genomes, seeds)[..., : player.game.measures]
-    np.testing.assert_array_equal(measures, play(player, genomes, seeds))
+        measures = Arena(backend, player).play(genomes, seeds)
+    np.testing.assert_array_equal(measures, Rollout(player).play(genomes, seeds))
     assert sum(len(batch) for worker in workers for batch in worker.done) == 7 * len(genomes)
 
 
