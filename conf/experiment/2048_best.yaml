@@ -4,7 +4,7 @@ defaults:
   - override /game: "2048"  # the game
   - override /algo: es  # it goes on climbing where cma levels off
 
-observer: patterns  # the net values the rows and columns after each slide, from 64 features
+observer: corners  # the net values each row and column after a slide, and knows where it lies
 net:
   hidden: [16]  # one small layer
 algo:
@@ -20,4 +20,4 @@ episodes: 32  # for each genome, at first
 minutes: 10  # on 2 cores
 val:
   episodes: 3000  # scores spread widely, so many are needed to rank two champions
-  every: 25  # which keeps validation to a twentieth of the steps
+  every: 50  # which keeps validation to a small share of the steps

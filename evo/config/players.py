@@ -69,18 +69,30 @@ def _build_net_player(game: Game, tree: Tree, code: AllowedCode) -> Player:
     net = build("net", tree, NETS, code, **ends)
 
     settings = {key: value for key, value in (tree.get("agent") or {}).items() if key != "name"}
+    if settings and not (observer.agent and observer.agent.setting_fields()):
+        raise _unknown_agent_settings(settings, observer)
     if observer.agent is not None:
         given: dict[str, Any] = (
             {"observer": observer} if issubclass(observer.agent, LookAhead) else {}
         )
         search = observer.agent(game=game, **given, **observer.agent.check(settings, "agent."))
         return net_player(observer, net, search, code)
-    if settings:
-        keys = [f"agent.{key}" for key in settings]
-        verb = "is not a setting" if len(settings) == 1 else "are not settings"
-        message = f"{' and '.join(keys)} {verb} of a net on observer={observer.name}."
-        raise UnknownSettingError(message, keys)
     return net_player(observer, net, code=code)
+
+
+def _unknown_agent_settings(settings: Tree, observer: Observer) -> UnknownSettingError:
+    """Return the error for `agent.*` keys that were given to a net that does not look ahead."""
+    keys = [f"agent.{key}" for key in settings]
+    verb = "is not a setting" if len(keys) == 1 else "are not settings"
+    message = f"{' and '.join(keys)} {verb} of a net on observer={observer.name}."
+    searching = [
+        name
+        for name, kind in observers_of(observer.game).items()
+        if kind.agent and "depth" in kind.agent.setting_fields()
+    ]
+    if searching:
+        message += f" Only a net on observer={' or '.join(searching)} can look ahead."
+    return UnknownSettingError(message, keys)
 
 
 def observers_for(net: type[Net], game: Game) -> list[type[Observer]]:

@@ -141,6 +141,9 @@ def _inherited(origin: Policy, given: Tree) -> Tree:
     sections = origin.player.sections()
     if "experiment" in given or "name" in given.get("game", {}):
         del sections["game"]
+    own_observer = sections.get("observer", {}).get("name")
+    if own_observer and given.get("observer", {}).get("name", own_observer) != own_observer:
+        sections.pop("agent", None)  # The settings of a net's search go with its observer.
     if algorithm := algorithm_for_net(sections.get("net", {})):
         sections["algo"] = sections["net"] | {"name": algorithm.name}
     return sections

@@ -8,6 +8,7 @@ from games.g2048 import drawing, rules
 from games.g2048.agents import Expectimax, Greedy
 from games.g2048.board import RANKS
 from games.g2048.coach import Coach2048
+from games.g2048.corners import Corners
 from games.g2048.direct import WholeBoard
 from games.g2048.fitness import log_score, survival, top_tile
 from games.g2048.foresight import Foresight
@@ -30,7 +31,7 @@ class Game2048(FiniteGame):
     actions = rules.ACTIONS
     stats = rules.STATS
     state_fields = rules.STATE_FIELDS
-    observers = (Lines, WholeBoard, Grid, Tiles, Patterns)
+    observers = (Lines, WholeBoard, Grid, Tiles, Patterns, Corners)
     agents = (Greedy, Expectimax, Foresight)
     fitness: ClassVar[Mapping[str, FitnessFunction]] = {
         "top_tile": top_tile,

@@ -5,11 +5,11 @@ expectimax searches as fast as it does the hand-made heuristic.
 """
 
 import math
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
-from games.contract import Array, Net, Observer, Record
+from games.contract import Agent, Array, Net, Observer, Record
 from games.g2048.board import LINES, RANKS, Board, ranks_in, rows, transpose
 from games.g2048.rules import board_of, quick_slides
 from games.g2048.search import (
@@ -27,7 +27,7 @@ from games.settings import setting
 
 _LINES_AT_ONCE = 16
 _CUBE_SCALE = 8**3  # rank³ divided by this is (rank / 8)³.
-_FIELDS = [
+MET_FIELDS = [
     ("met", np.dtype([("line", np.uint32), ("mirror", np.uint32)]), LINES),  # those with a value
     ("count", np.int64),  # how many of those there are
 ]
@@ -123,15 +123,17 @@ def describe_both_ways(line: int, row: Array, mirrored: Array) -> None:
         mirrored[feature] = row[_MIRRORED[feature]]
 
 
-def decider(describe_both: Function) -> Function:
-    """Build the `decide` of a LineSearcher, whose net gets its inputs from `describe_both`."""
+def learner(describe_both: Function, keep: Function) -> Function:
+    """Build a kernel that runs the net on new lines, with the inputs from `describe_both`.
+
+    `memory` has MET_FIELDS, and a table `values` with a row for each line, which is NaN while the
+    line is unknown. `keep(met, outputs, mirrored, memory)` fills the whole rows of a line and of
+    its mirror image, from the net's outputs for the two.
+    """
 
     @kernel
     def learn(first: int, net: Net, memory: Record) -> None:
-        """Value the lines of `memory.met` from `first` on.
-
-        A line's value is the sum of the net's outputs for it and for its mirror image.
-        """
+        """Value the lines of `memory.met` from `first` on."""
         while first < memory.count:
             count = min(memory.count - first, _LINES_AT_ONCE)
             for index in range(count):
@@ -140,43 +142,72 @@ def decider(describe_both: Function) -> Function:
             net.forward(2 * count)
             for index in range(count):
                 met = memory.met[np.uint32(first + index)]
-                for kind in (EDGE, INNER):
-                    value = np.float64(net.outputs[2 * index, kind])
-                    value += net.outputs[2 * index + 1, kind]
-                    value = value if math.isfinite(value) else np.float64(0)
-                    memory.values[met.line, kind] = memory.values[met.mirror, kind] = value
+                keep(met, net.outputs[2 * index], net.outputs[2 * index + 1], memory)
             first += count
 
+    return learn
+
+
+def slide_valuer(board_value: Function, learn: Function) -> Function:
+    """Build a `decide` that values the board after each slide by `board_value(board, table)`.
+
+    Games without look-ahead meet few of all lines, so each is valued when it turns up. So
+    `board_value` must be NaN if a line is unknown. It must also be the same for a transposed board.
+    """
+
     @kernel
-    def decide(
+    def value_slides(
         state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
     ) -> None:
-        """Value each legal move by its lines, with a search if `depth` is not 1."""
-        board = board_of(state)
-        first = memory.count
-        if memory.depth != 1:
-            lines = tables.lines[missing_lines(board, memory)]
-            for index in range(len(lines)):
-                _list_if_unknown(lines[index], memory)
-            learn(first, net, memory)
-            complete(lines, memory)
-            search(board, tables, memory, values)
-            return
-        # Games without look-ahead meet few of all lines, so each is valued when it turns up.
-        slides = quick_slides(board, tables)
+        slides = quick_slides(board_of(state), tables)
         for action in range(4):
-            values[action] = line_sum(slides[action], memory.values)
+            values[action] = board_value(slides[action], memory.values)
         if not math.isnan(values[0] + values[1] + values[2] + values[3]):
             return
+        first = memory.count
         for action in range(4):
             if math.isnan(values[action]):  # Some line has no value yet.
                 _list_unknown_in(slides[action], memory)
         learn(first, net, memory)
         for action in range(4):
             if math.isnan(values[action]):
-                values[action] = line_sum(slides[action], memory.values)
+                values[action] = board_value(slides[action], memory.values)
+
+    return value_slides
+
+
+def decider(describe_both: Function) -> Function:
+    """Build the `decide` of a LineSearcher, whose net gets its inputs from `describe_both`."""
+    learn = learner(describe_both, _keep_sums)
+    value_slides = slide_valuer(line_sum, learn)
+
+    @kernel
+    def decide(
+        state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
+    ) -> None:
+        """Value each legal move by its lines, with a search if `depth` is not 1."""
+        if memory.depth == 1:
+            value_slides(state, tables, net, params, memory, values)
+            return
+        board = board_of(state)
+        first = memory.count
+        lines = tables.lines[missing_lines(board, memory)]
+        for index in range(len(lines)):
+            _list_if_unknown(lines[index], memory)
+        learn(first, net, memory)
+        complete(lines, memory)
+        search(board, tables, memory, values)
 
     return decide
+
+
+@kernel
+def _keep_sums(met: Record, outputs: Array, mirrored: Array, memory: Record) -> None:
+    """Give a line and its mirror image the same value: the sum of the net's outputs for both."""
+    for kind in (EDGE, INNER):
+        value = np.float64(outputs[kind]) + mirrored[kind]
+        value = value if math.isfinite(value) else np.float64(0)
+        memory.values[met.line, kind] = memory.values[met.mirror, kind] = value
 
 
 @kernel
@@ -191,13 +222,13 @@ def _list_unknown_in(board: Board, memory: Record) -> None:
 def _list_if_unknown(line: int, memory: Record) -> None:
     """Add a line and its mirror image to `memory.met` if it has no value yet, which NaN marks.
 
-    Both get the value 0 for now, so that neither is listed again.
+    The first entry of both becomes 0 for now, so that neither is listed again.
     """
-    if math.isnan(memory.values[np.uint32(line), EDGE]):
+    if math.isnan(memory.values[np.uint32(line), 0]):
         met = memory.met[np.uint32(memory.count)]
         met.line = line
         met.mirror = mirror(line)
-        memory.values[met.line, EDGE] = memory.values[met.mirror, EDGE] = 0
+        memory.values[met.line, 0] = memory.values[met.mirror, 0] = 0
         memory.count += 1
 
 
@@ -233,7 +264,7 @@ class LineSearcher(Searcher):
     start_genome = forget_lines
 
     def new_memory(self) -> Record:
-        memory = self.search_memory(*_FIELDS)
+        memory = self.search_memory(*MET_FIELDS)
         memory.values[:] = np.nan
         return memory
 
@@ -242,7 +273,7 @@ class Lines(Observer):
     """Each row and column, both ways round. One output values edge lines, and one inner lines."""
 
     name = "lines"
-    agent = LineSearcher
+    agent: ClassVar[type[Agent]] = LineSearcher
     observe = observe_lines
 
     @property

@@ -4,7 +4,9 @@ A net meets large tiles seldom. A comparison is the same for tiles of any size, 
 learns from small tiles holds for large ones.
 """
 
-from games.contract import Array, Record
+from typing import ClassVar
+
+from games.contract import Agent, Array, Record
 from games.g2048 import lines
 from games.g2048.board import ranks_in, rows, transpose
 from games.g2048.lines import (
@@ -109,7 +111,8 @@ def _gaps_come_last(a: int, b: int, c: int, d: int) -> bool:
 
 
 @kernel
-def _describe_both_ways(line: int, row: Array, mirrored: Array) -> None:
+def describe_patterns_both_ways(line: int, row: Array, mirrored: Array) -> None:
+    """Write the 64 features of a line into `row`, and those of its mirror image into `mirrored`."""
     describe_both_ways(line, row, mirrored)
     describe_patterns(line, row[lines.COUNT :])
     describe_patterns(mirror(line), mirrored[lines.COUNT :])
@@ -128,14 +131,14 @@ class PatternSearcher(LineSearcher):
     """Plays a line net that is given the features of `Patterns`."""
 
     name = "net"
-    decide = decider(_describe_both_ways)
+    decide = decider(describe_patterns_both_ways)
 
 
 class Patterns(Lines):
     """The features of `Lines`, and the order, chains and valleys of the tiles in each line."""
 
     name = "patterns"
-    agent = PatternSearcher
+    agent: ClassVar[type[Agent]] = PatternSearcher
     observe = observe_patterns
 
     @property

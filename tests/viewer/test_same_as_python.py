@@ -209,7 +209,8 @@ def test_other_kinds_of_net_play_and_show_the_same_on_a_site(visit, keys):
 
 
 @pytest.mark.parametrize(
-    ("game", "observer"), [("snake", "timing"), ("2048", "patterns"), ("pacman", "long_lookahead")]
+    ("game", "observer"),
+    [("snake", "timing"), ("2048", "patterns"), ("2048", "corners"), ("pacman", "long_lookahead")],
 )
 def test_observers_that_no_shipped_agent_has_play_the_same_on_a_site(visit, game, observer):
     few = {"val.episodes": 2, "test.episodes": 0}
