@@ -240,13 +240,20 @@ def mirror(line: int) -> int:
 
 
 @kernel
-def forget_lines(memory: Record) -> None:
-    """Mark the value of every line as unknown, because the next genome is another net."""
+def forget_values(memory: Record) -> None:
+    """Mark the values of every line as unknown, because the next genome is another net."""
     for index in range(memory.count):
         met = memory.met[index]
-        for kind in (EDGE, INNER):
-            memory.values[met.line, kind] = memory.values[met.mirror, kind] = np.nan
-    memory.count = memory.ranks = 0
+        for entry in range(memory.values.shape[1]):
+            memory.values[met.line, entry] = memory.values[met.mirror, entry] = np.nan
+    memory.count = 0
+
+
+@kernel
+def forget_lines(memory: Record) -> None:
+    """Forget the lines' values. The table is then no longer complete for any rank."""
+    forget_values(memory)
+    memory.ranks = 0
 
 
 class LineSearcher(Searcher):
