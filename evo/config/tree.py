@@ -167,14 +167,15 @@ def merge(below: Tree, above: Tree) -> Tree:
     for key, value in above.items():
         old = below.get(key)
         are_sections = isinstance(old, dict) and isinstance(value, dict)
-        if are_sections and not (key in SECTIONS and _name_other_parts(below[key], value)):
+        if are_sections and not (key in SECTIONS and name_other_parts(below[key], value)):
             merged[key] = merge(below[key], value)
         else:
             merged[key] = value
     return merged
 
 
-def _name_other_parts(one: Tree, other: Tree) -> bool:
+def name_other_parts(one: Tree, other: Tree) -> bool:
+    """Return whether two sections each name a part, and not the same one."""
     if "name" not in one or "name" not in other:
         return False
     return one["name"] != other["name"] or (FROM in one) != (FROM in other)

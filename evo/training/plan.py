@@ -27,6 +27,7 @@ from evo.config.tree import (
     flatten,
     headline,
     is_set,
+    name_other_parts,
     nest,
     read_config,
     read_yaml,
@@ -141,8 +142,7 @@ def _inherited(origin: Policy, given: Tree) -> Tree:
     sections = origin.player.sections()
     if "experiment" in given or "name" in given.get("game", {}):
         del sections["game"]
-    own_observer = sections.get("observer", {}).get("name")
-    if own_observer and given.get("observer", {}).get("name", own_observer) != own_observer:
+    if name_other_parts(sections.get("observer", {}), given.get("observer", {})):
         sections.pop("agent", None)  # The settings of a net's search go with its observer.
     if algorithm := algorithm_for_net(sections.get("net", {})):
         sections["algo"] = sections["net"] | {"name": algorithm.name}
