@@ -27,6 +27,7 @@ class CornerPlayer(Agent):
 
     @property
     def decide(self) -> Any:  # type: ignore[override]
+        """The kernel `games.g2048.views.value_slides`."""
         from games.g2048.views import value_slides  # It imports Numba, which is slow.
 
         return value_slides

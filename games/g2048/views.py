@@ -16,7 +16,8 @@ from numba import types
 from numba.extending import intrinsic
 
 from games.contract import Array, Record
-from games.g2048.board import Board, rows, transpose
+from games.errors import InputError
+from games.g2048.board import LINES, Board, rows, transpose
 from games.g2048.lines import learner, slide_valuer
 from games.g2048.patterns import describe_patterns_both_ways
 from games.kernel import kernel
@@ -24,8 +25,11 @@ from games.kernel import kernel
 _PLACES = 8
 """The 4 rows from the top, and then the 4 columns from the left."""
 _FORWARDS, _BACKWARDS = 0, 1
-ENTRY = np.array([(0, 1), (8, 9), (10, 11), (2, 3), (4, 5), (12, 13), (14, 15), (6, 7)], np.uint32)
+_ON_EDGES, _INSIDE = np.arange(16, dtype=np.uint32).reshape(2, 4, 2)
+ENTRY = np.empty((_PLACES, 2), np.uint32)
 """Where a line's row of the table has its value, by the place and the way of reading."""
+ENTRY[[0, 3, 4, 7]] = _ON_EDGES
+ENTRY[[1, 2, 5, 6]] = _INSIDE
 
 _VIEWS = 8
 _INTEGER = ir.IntType(32)
@@ -72,6 +76,9 @@ def _best_view(board: Board, table: Array) -> float:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _highest_sum(typing: Any, lines: Any, table: Any) -> Any:
+    if table != types.NestedArray(types.float32, (LINES, ENTRY.size)):
+        raise InputError(f"memory.values must be float32 of shape ({LINES}, {ENTRY.size}).")
+
     def generate(context: Any, code: Any, signature: Any, arguments: Any) -> Any:
         first_entry = context.make_array(table)(context, code, arguments[1]).data
         halves = code.bitcast(first_entry, _FLOATS.as_pointer())
@@ -86,10 +93,10 @@ def _highest_sum(typing: Any, lines: Any, table: Any) -> Any:
 
 def _values_by_view(code: Any, halves: Any, line: Any, entries: Array) -> Any:
     """Return a line's value in each view. `halves` is the table, with two vectors for each line."""
-    half, lanes = np.divmod(entries, _VIEWS)
-    index = code.add(code.mul(line, line.type(2)), line.type(int(half[0])))
+    (half,) = set(entries // _VIEWS)  # A line is on an edge in every view, or in none.
+    index = code.add(code.mul(line, line.type(2)), line.type(int(half)))
     stored = code.load(code.gep(halves, [index]), align=4)
-    return code.shuffle_vector(stored, stored, _LANES(lanes.tolist()))
+    return code.shuffle_vector(stored, stored, _LANES((entries % _VIEWS).tolist()))
 
 
 def _sum(code: Any, first: Any, second: Any, third: Any, fourth: Any) -> Any:

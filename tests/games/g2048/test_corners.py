@@ -6,6 +6,10 @@ import pytest
 import evo
 from evo.rollout.episode import Episode
 from experiments.tables import CHAMPIONS
+from games.contract import new_record
+from games.g2048 import views
+from games.g2048.board import LINES
+from games.kernel import kernel
 from tests.games.g2048.test_patterns import features_of
 from tests.support import plain_2048 as plain
 from tests.support.boards import random_boards
@@ -45,6 +49,18 @@ def test_the_net_values_moves_as_its_description_says(player, seed):
         episode.state = plain.state_of(board, 0)
         ours = {move: episode.values()[move] for move in episode.legal()}
         assert ours == pytest.approx(plain.expectimax(board, 1, 0, value, 0), rel=1e-4, abs=1e-2)
+
+
+@pytest.mark.parametrize(("kind", "entries"), [(np.float64, 16), (np.float32, 8)])
+def test_a_table_of_another_type_or_width_is_refused(kind, entries):
+    best_view = views._best_view
+
+    @kernel
+    def value(memory):
+        return best_view((0, 0), memory.values)
+
+    with pytest.raises(evo.InputError, match="must be float32 of shape"):
+        value(new_record([("values", kind, (LINES, entries))]))
 
 
 def test_a_genome_plays_the_same_whichever_played_before_it():
