@@ -9,11 +9,11 @@ net:
   hidden: [16]  # one small layer
 algo:
   sigma: 0.15  # the size of the sampled steps
-  weight_decay: 0.04  # without it the weights grow, and the steps count for ever less
   init_sigma: 0.1  # start close to indifference
 schedule:
   algo:
-    learning_rate: 0.07 / (1 + steps / 5e8)  # long strides first, and then shorter ones
+    learning_rate: max(0.045 * (1 - steps / 8e9), 0.003)  # it settles after about 7.5 G steps
+    weight_decay: 0.04 / (1 + steps / 1e9)  # it keeps the weights small while the strides are noisy
   episodes: min(32 + steps / 2e7, 128)  # more episodes repay the valuing of each genome's lines
 pop: 32  # genomes in a generation
 episodes: 32  # for each genome, at first
