@@ -9,6 +9,7 @@ job's start to its last job's end. `sleeping.py` says what is real.
 
 import contextlib
 import dataclasses
+import logging
 import os
 import sys
 import tempfile
@@ -87,6 +88,8 @@ def busy_in_sweep(pool: RayPool, episode_seconds: float, pop: int, jobs: int) ->
 
 def main() -> None:
     sizes = [int(word) for word in sys.argv[1:]] or CORES
+    # Workers that sleep learn nothing, so every run would warn that it has stalled.
+    logging.getLogger("evo").addFilter(lambda record: "has stalled" not in record.getMessage())
     # Ray would start a process for each of the CPUs that it is told it has.
     os.environ.update(RAY_enable_worker_prestart="0", RAY_prestart_worker_first_driver="0")
     print_header(
