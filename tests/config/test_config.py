@@ -102,13 +102,16 @@ def test_a_games_settings_for_one_algorithm_stay_with_it():
 @pytest.mark.parametrize(
     ("words", "scheduled"),
     [
-        ([], {"episodes", "algo.learning_rate"}),
-        (["episodes=3"], {"algo.learning_rate"}),
-        (["algo.learning_rate=0.1"], {"episodes"}),
-        (["algo.sigma=0.1"], {"episodes", "algo.learning_rate"}),
+        ([], {"episodes", "algo.learning_rate", "algo.weight_decay"}),
+        (["episodes=3"], {"algo.learning_rate", "algo.weight_decay"}),
+        (["algo.learning_rate=0.1"], {"episodes", "algo.weight_decay"}),
+        (["algo.sigma=0.1"], {"episodes", "algo.learning_rate", "algo.weight_decay"}),
         (["algo=ga"], {"episodes"}),
         (["algo=ga", "episodes=3"], set()),
-        (["episodes=3", "schedule.episodes=4"], {"episodes", "algo.learning_rate"}),
+        (
+            ["episodes=3", "schedule.episodes=4"],
+            {"episodes", "algo.learning_rate", "algo.weight_decay"},
+        ),
     ],
 )
 def test_an_experiments_schedule_gives_way_to_what_is_typed(words, scheduled):
