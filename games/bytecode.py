@@ -1,8 +1,10 @@
-"""Reads from a function's bytecode which global names it uses."""
+"""Reads from a function's bytecode which global names it uses, and copies it for Numba."""
 
 import dis
+import secrets
 import types
 from collections.abc import Iterator
+from typing import Any
 
 _LOADS_GLOBAL = ("LOAD_GLOBAL", "LOAD_NAME")
 _LOADS_ATTRIBUTE = ("LOAD_ATTR", "LOAD_METHOD")
@@ -37,3 +39,19 @@ def _paths_in(code: types.CodeType) -> Iterator[tuple[str, ...]]:
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
             yield from _paths_in(constant)
+
+
+def renamed(function: Any, module: str) -> types.FunctionType:
+    """Return a copy of a function for Numba to compile, in a `module` that every process has.
+
+    Machine code is found by name, also when another process has compiled it, so the name is unique.
+    """
+    copy = types.FunctionType(
+        function.__code__,
+        function.__globals__,
+        argdefs=function.__defaults__,
+        closure=function.__closure__,
+    )
+    copy.__qualname__ = f"{function.__name__}_{secrets.token_hex(6)}"
+    copy.__module__ = module
+    return copy

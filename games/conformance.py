@@ -13,11 +13,10 @@ import cloudpickle
 import numpy as np
 
 from games.contract import KERNEL_MASK_BITS, Agent, Array, Game, Net, Observer, Record, copy_record
-from games.declarations import check_declarations, require
-from games.drawing import Frame, Shape
+from games.declarations import check_declarations, require, require_frame
 from games.errors import ConformanceError
-from games.kernel import bounds_checked
 from games.moves import legal_moves, move_finder, takes_out
+from games.observing import check_rows
 from games.registry import agents_of
 from games.two_players import DRAWN, LOST, WON, TwoPlayerGame
 
@@ -25,7 +24,6 @@ _POSITIONS = 40
 _MOST_STEPS = 100_000
 
 
-@bounds_checked()
 def check_game(game: Game | type[Game], *, episodes: int = 10) -> None:
     """Play a game at random, and check that it, its observers and its agents keep the contract.
 
@@ -45,9 +43,7 @@ def check_game(game: Game | type[Game], *, episodes: int = 10) -> None:
         _check_episode(game, tables, used, seed)
     if game.draw is not None:
         for state in _positions(game, tables):
-            frame = game.draw(state, tables)
-            is_frame = isinstance(frame, Frame) and all(isinstance(s, Shape) for s in frame.shapes)
-            require(is_frame, game, "`draw` must return a games.Frame with a list of shapes")
+            require_frame(game.draw(state, tables), game)
     for observer in game.observers:
         if observer.agent is None or hasattr(observer, "observe"):
             check_observer(observer(game=game))
@@ -56,7 +52,6 @@ def check_game(game: Game | type[Game], *, episodes: int = 10) -> None:
     require(_snapshot(tables) == before, game, "the rules changed `tables`, which is read-only")
 
 
-@bounds_checked()
 def check_observer(observer: Observer) -> None:
     """Check that an observer writes all its features, from the visible state alone."""
     check_declarations(observer)
@@ -69,7 +64,7 @@ def check_observer(observer: Observer) -> None:
         before = _snapshot(state)
         observer.observe(state, tables, memory, rows)
         require(_snapshot(state) == before, observer, "`observe` changed the state")
-        require(np.isfinite(rows).all(), observer, "a feature is unset or not finite")
+        check_rows(observer, state, tables, rows)
         return rows
 
     for state in _positions(game, tables):
@@ -91,7 +86,6 @@ def check_observer(observer: Observer) -> None:
     require(same, game, "one seed gave two observations: `reset` must forget earlier episodes")
 
 
-@bounds_checked()
 def check_agent(agent: Agent, net: Net | None = None) -> None:
     """Check that an agent leaves the state alone, and neither peeks nor remembers past episodes."""
     check_declarations(agent)

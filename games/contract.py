@@ -294,7 +294,7 @@ class Observer(Part):
     allowed(state, tables, memory, out)     Its other form, as for a game's `legal`.
 
     A direct observer writes `rows[0]`, and the net has an output per action. A per-move observer
-    writes a row for each action, and the net has one output. Neither may read the generator.
+    writes the row of each legal action, and the net has one output. Neither may read the generator.
 
     An observer whose row is a picture may have an attribute `shape`: (channels, height, width). Its
     features then go by channel, row and column, and `net=conv` can use it. If they are small whole

@@ -1,12 +1,14 @@
 """The part of the conformance check that plays nothing. Every player passes it when it is built."""
 
+import contextlib
 import inspect
 from typing import Any
 
 import numpy as np
 
 from games.contract import KERNEL_MASK_BITS, Agent, Game, Observer
-from games.errors import ConformanceError
+from games.drawing import Frame, Shape
+from games.errors import ConformanceError, shortened
 from games.kernel import Kernel
 from games.moves import takes_out
 from games.two_players import TwoPlayerGame
@@ -54,6 +56,36 @@ def require_arguments(part: object, name: str, *forms: str) -> None:
         own_first = "" if isinstance(function, Kernel) else "self, "
         wanted = " or ".join(f"({own_first}{form})" for form in forms)
         require(False, part, f"`{name}` must take {wanted}")
+
+
+def require_frame(frame: Any, game: Game) -> None:
+    """Raise ConformanceError unless every renderer can show what a game has drawn."""
+    is_frame = isinstance(frame, Frame) and all(isinstance(one, Shape) for one in frame.shapes)
+    require(is_frame, game, "`draw` must return a games.Frame with a list of shapes")
+    for part in (frame, *frame.shapes):
+        for name, value in part._asdict().items():
+            if name != "shapes" and (need := _lacking(name, value)):
+                problem = f"`draw` gave {type(part).__name__} the {name} {shortened(repr(value))}"
+                require(False, game, f"{problem}, and must give {need}")
+    require(frame.width > 0 < frame.height, game, "a Frame's width and height must be above 0")
+
+
+def _lacking(field: str, value: Any) -> str | None:
+    """Return what a field of a frame or a shape must be, unless `value` is that."""
+    if field in ("text", "caption"):
+        return None if isinstance(value, str) else "text"
+    if field in ("colour", "background"):
+        from PIL import ImageColor
+
+        with contextlib.suppress(ValueError, TypeError, AttributeError):
+            ImageColor.getrgb(value)
+            return None
+        return 'a colour, as in "#3fb97f"'
+    with contextlib.suppress(ValueError, TypeError):
+        shape = (max(len(value), 1), 2) if field == "points" else ()
+        if np.shape(value) == shape and np.isfinite(value).all():
+            return None
+    return "one or more pairs (x, y)" if field == "points" else "a finite number"
 
 
 def _takes(function: Any, arguments: str) -> bool:

@@ -3,17 +3,15 @@
 Numba is imported at the first call, so importing a game costs nothing.
 """
 
-import contextlib
-import contextvars
 import functools
 import inspect
 import os
-import secrets
 import threading
 import types
-from collections.abc import Callable, Iterator
-from typing import Any, Generic, ParamSpec, TypeVar, cast
+from collections.abc import Callable
+from typing import Any, Generic, ParamSpec, TypeVar, cast, overload
 
+from games.bytecode import renamed
 from games.compiling import watch_compiler
 from games.hashing import is_own
 from games.kernel_errors import explained
@@ -26,7 +24,6 @@ Function = Callable[..., Any]
 _IS_DEBUGGING = os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0")
 """Whether users' kernels run as Python. Ours cannot, for some are written in machine code."""
 
-_checks_bounds = contextvars.ContextVar("checks_bounds", default=False)
 _lock = threading.RLock()
 _linked: dict[tuple[Any, ...], Function] = {}
 
@@ -34,16 +31,20 @@ _linked: dict[tuple[Any, ...], Function] = {}
 class Kernel(Generic[P, R]):
     """A function that Numba compiles when Python or another kernel first calls it."""
 
-    def __init__(self, function: Callable[P, R], is_pasted: bool = False) -> None:
+    def __init__(
+        self, function: Callable[P, R], is_pasted: bool = False, boundscheck: bool = True
+    ) -> None:
         functools.update_wrapper(self, function)
         self.function = function
         self.is_pasted = is_pasted
         """Whether Numba pastes its body into each caller, and does not compile it by itself."""
-        self._dispatchers: dict[tuple[bool, bool], Any] = {}
+        self.boundscheck = boundscheck
+        """Whether its indices are checked, if it is a user's."""
+        self._dispatchers: dict[bool, Any] = {}
         self._is_users = not is_own(function)
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        if (_IS_DEBUGGING and self._is_users) or (self.is_pasted and _checks_bounds.get()):
+        if _IS_DEBUGGING and self._is_users:
             return self.function(*args, **kwargs)
         arguments = inspect.signature(self.function).bind(*args, **kwargs).args if kwargs else args
         try:
@@ -59,7 +60,7 @@ class Kernel(Generic[P, R]):
         name = self.function.__qualname__
         if is_own(self.function) and "<locals>" not in name:
             return name
-        return Kernel, (self.function, self.is_pasted)
+        return Kernel, (self.function, self.is_pasted, self.boundscheck)
 
     # Numba reads the next three, as it does those of its own dispatchers.
 
@@ -77,7 +78,8 @@ class Kernel(Generic[P, R]):
             "no_cfunc_wrapper": True,
             "inline": "always" if self.is_pasted else "never",
             # Ours never allocate, so they go without the reference counts that a user's may need.
-            "_nrt": not is_own(self.function),
+            "_nrt": self._is_users,
+            "boundscheck": self._is_users and self.boundscheck,
         }
 
     @property
@@ -90,49 +92,52 @@ class Kernel(Generic[P, R]):
         The form that Python calls holds all that it calls, and is cached on disk. The form that
         other kernels call becomes part of their machine code.
         """
-        form = (for_python, self._is_users and _checks_bounds.get())
-        if form not in self._dispatchers:
-            self._dispatchers.setdefault(form, self._new_dispatcher(for_python, is_checked=form[1]))
-        return self._dispatchers[form]
+        if for_python not in self._dispatchers:
+            self._dispatchers.setdefault(for_python, self._new_dispatcher(for_python))
+        return self._dispatchers[for_python]
 
-    def _new_dispatcher(self, for_python: bool, is_checked: bool) -> Any:
+    def _new_dispatcher(self, for_python: bool) -> Any:
         import numba
 
         watch_compiler(__name__)
         numba.config.DISABLE_JIT = 0  # For that, see `_IS_DEBUGGING`.
         is_cached = kernel_hash(self) is not None  # This also notes the values to be compiled in.
-        original = cast(types.FunctionType, self.function)
-        copy = types.FunctionType(
-            original.__code__,
-            original.__globals__,
-            argdefs=original.__defaults__,
-            closure=original.__closure__,
-        )
-        # Machine code is found by name, also when another process has compiled it. So the name must
-        # be unique, and its module must exist everywhere.
-        copy.__qualname__ = f"{original.__name__}_{secrets.token_hex(6)}"
-        copy.__module__ = __name__
-        options = self.targetoptions | {"boundscheck": is_checked}
+        copy, options = renamed(self.function, __name__), self.targetoptions
+        if self._is_users:
+            from games.kernel_checks import with_checks
+
+            options = with_checks(options)
         if not for_python:
             return numba.njit(copy, forceinline=True, no_cpython_wrapper=True, **options)
         dispatcher = numba.njit(copy, **options)
         if is_cached:
             from games.kernel_cache import KernelCache
 
-            dispatcher._cache = KernelCache(self, is_checked)
+            dispatcher._cache = KernelCache(self)
         return dispatcher
 
 
-def kernel(function: Callable[P, R]) -> Kernel[P, R]:
-    """Mark a function to be compiled by Numba. It may call other kernels.
+@overload
+def kernel(function: Callable[P, R]) -> Kernel[P, R]: ...
+
+
+@overload
+def kernel(*, boundscheck: bool) -> Callable[[Callable[P, R]], Kernel[P, R]]: ...
+
+
+def kernel(function: Any = None, *, boundscheck: bool = True) -> Any:
+    """Mark a function to be compiled by Numba. It may call other kernels, but not `np.random`.
 
     Args:
         function: A function that Numba can compile. In a class, it takes no `self`.
+        boundscheck: Whether a wrong index raises an IndexError that names the line. After
+            `@games.kernel(boundscheck=False)`, it reads or overwrites other memory.
 
     Returns:
         A callable that compiles at its first call, or loads its machine code from the disk.
     """
-    return Kernel(function)
+    mark = functools.partial(Kernel, boundscheck=boundscheck)
+    return mark if function is None else mark(function)
 
 
 def is_plain(part: object) -> bool:
@@ -154,30 +159,16 @@ def with_fixed_types(function: Function) -> Function:
 
     def call(*arguments: Any) -> Any:
         nonlocal machine_code
-        if machine_code is not None and not _checks_bounds.get():
+        if machine_code is not None:
             return machine_code(*arguments)
-        result = function(*arguments)
-        if not _checks_bounds.get():
-            from numba import typeof
+        from numba import typeof
 
-            signature = tuple(typeof(argument) for argument in arguments)
-            machine_code = function.dispatcher(for_python=True).compile(signature)
+        result = function(*arguments)
+        signature = tuple(typeof(argument) for argument in arguments)
+        machine_code = function.dispatcher(for_python=True).compile(signature)
         return result
 
     return call
-
-
-@contextlib.contextmanager
-def bounds_checked() -> Iterator[None]:
-    """Within the block, and in this thread, users' kernels raise an error for a wrong index.
-
-    Linked functions run as Python there, so that the error comes from the kernel that made it.
-    """
-    token = _checks_bounds.set(True)
-    try:
-        yield
-    finally:
-        _checks_bounds.reset(token)
 
 
 def link(function: Callable[P, R]) -> Callable[P, R]:

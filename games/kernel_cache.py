@@ -30,9 +30,8 @@ MOST_BYTES = 512 * 2**20
 class KernelCache(NullCache):  # type: ignore[misc]
     """The cache of one kernel, with the two methods by which a Numba dispatcher uses it."""
 
-    def __init__(self, kernel: Any, is_checked: bool) -> None:
+    def __init__(self, kernel: Any) -> None:
         self._kernel = kernel
-        self._is_checked = is_checked
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Return the compiled code for these argument types, or None if there is none."""
@@ -68,9 +67,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
             np.__version__,
             context.codegen().magic_tuple(),  # The processor and its features.
             int(numba.config.OPT),
-            self._is_checked
-            if numba.config.BOUNDSCHECK is None
-            else bool(numba.config.BOUNDSCHECK),
+            bool(numba.config.BOUNDSCHECK),
         )
         arguments = [describe_type(argument) for argument in signature]
         key = digest(f"{kernel_hash(self._kernel)} {arguments} {build}", 32)

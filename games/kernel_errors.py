@@ -1,11 +1,9 @@
 """Explains a mistake in a user's kernel in a few lines, which start with its file and line."""
 
-import contextlib
 import dis
 import linecache
 import re
 import traceback
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -15,6 +13,7 @@ import numpy as np
 from games.bytecode import global_paths
 from games.errors import ConformanceError, suggest
 from games.hashing import OWN_PACKAGES, ROOT, is_own
+from games.kernel_lines import find_line
 
 _PLACE = re.compile(r'File "([^"]+)", line (\d+):|\bat (\S[^\n]*?) \((\d+)\)$', re.MULTILINE)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -31,14 +30,36 @@ class KernelError(ConformanceError):
 class KernelIndexError(KernelError, IndexError):
     """A user's kernel uses an index that is out of bounds. It is an IndexError too."""
 
+    def __init__(self, line_id: int, index: int, axis: int, size: int) -> None:
+        super().__init__(line_id, index, axis, size)
+        place = _place(*find_line(line_id))
+        problem = f"index {index} is out of bounds for axis {axis} with size {size}"
+        self._message = f"{place}\nIndexError: {problem}."
+        if (axis, size) == (0, 1) and "rows[" in place:
+            self._message += " An observer that writes a row for each move needs `per_move = True`."
+
+    def __str__(self) -> str:
+        return self._message
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return KernelError, (self._message,)  # Another process may not know the line's id.
+
 
 def explained(error: Exception, function: Any, arguments: tuple[Any, ...]) -> KernelError | None:
-    """Return a clearer error for one that a compiled `function` raised, if there is one."""
-    if _came_from_compiler(error):
-        return _compile_error(error, function, arguments)
-    if isinstance(error, IndexError) and "index is out of bounds" in str(error):
-        return None if is_own(function) else _index_error(function, arguments)
-    return None
+    """Return a clearer error for one that Numba raised as it compiled `function`, or None."""
+    if isinstance(error, KernelError):
+        return error.with_traceback(None)
+    return _compile_error(error, function, arguments) if _came_from_compiler(error) else None
+
+
+def global_generator(name: str, file: str, line: int) -> KernelError:
+    """Return the error for a kernel that calls a function of `np.random` or `random`."""
+    return KernelError(
+        f"{_place(file, line)}\nA kernel cannot use `{name}`: episodes run side by side, and would "
+        'share its generator. Give the state a field ("rng", "u8"), set `state.rng = seed` in '
+        "`reset`, and draw with games.random_below(state, n), games.random_uniform(state) or "
+        "games.random_normal(state). An agent does the same with its `memory`."
+    )
 
 
 def missing_return(step: Callable[..., Any]) -> KernelError:
@@ -107,29 +128,6 @@ def _first_use(function: Any, name: str, kind: str) -> tuple[str, int] | None:
         callees = [value.py_func for value in used if hasattr(value, "py_func")]
         functions += [callee for callee in callees if callee not in functions]
     return None
-
-
-def _index_error(function: Callable[..., Any], arguments: tuple[Any, ...]) -> KernelError:
-    """Find the line by running the kernel again as Python, for compiled code does not know it."""
-    code = function.__code__
-    file, line = code.co_filename, code.co_firstlineno
-    problem = f"somewhere in `{function.__name__}`, an index is out of bounds"
-    with warnings.catch_warnings(action="ignore"), contextlib.suppress(ArithmeticError, TypeError):
-        try:
-            function(*arguments)
-        except KernelError as error:  # It was in a kernel that this one calls.
-            return error
-        except IndexError as error:
-            frames = traceback.extract_tb(error.__traceback__)
-            last = [frame for frame in frames if frame.filename == file][-1]
-            line = last.lineno or line
-            problem = str(error)
-
-    message = f"{_place(file, line)}\nIndexError: {problem}."
-    has_one_row = any(np.ndim(given) == 2 and len(given) == 1 for given in arguments[3:])
-    if has_one_row and "axis 0 with size 1" in problem:
-        message += " An observer that writes a row for each move needs `per_move = True`."
-    return KernelIndexError(message)
 
 
 def _place(file: str, line: int) -> str:

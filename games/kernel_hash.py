@@ -7,16 +7,19 @@ values. It does not depend on file names, on comments, or on code that the kerne
 
 import dis
 import enum
+import functools
 import inspect
 import types
 import weakref
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from games.bytecode import global_paths, names_of
 from games.hashing import digest, is_own, sources_beside
+from games.kernel_lines import register
 
 # Numba brings its own code for these. Their versions are part of the cache's key.
 _LIBRARIES = ("builtins", "cmath", "math", "numba", "numpy", "operator", "_operator", "random")
@@ -107,10 +110,17 @@ def _read(compiled: Any) -> _Reading | None:
             tuple(_look_up(path, function) for path in global_paths(function.__code__)),
         )
         options = (sorted(compiled.targetoptions.items()), getattr(compiled, "locals", {}))
-        text = digest(f"{options} {_describe(contents, callees)}", 32)
+        # A user's function is compiled with our checks, which hold the ids of its lines.
+        checks = "" if is_own(function) else f"{register(function.__code__)} {_checks_hash()}"
+        text = digest(f"{options} {checks} {_describe(contents, callees)}", 32)
         return _Reading(text, callees, _names_and_products(function.__code__))
     except (_UnknownValueError, KeyError, AttributeError):  # Numba will name what is missing.
         return None
+
+
+@functools.cache
+def _checks_hash() -> str:
+    return digest(Path(__file__).with_name("kernel_checks.py").read_bytes())
 
 
 def _names_and_products(code: types.CodeType) -> tuple[str, ...]:

@@ -25,16 +25,7 @@ def draw(owner: Record) -> int:
 
 @kernel
 def random_below(owner: Record, count: int) -> int:
-    """Return a random whole number, and advance the generator. Kernels may call it.
-
-    Args:
-        owner: A record with the uint64 field `rng`, such as a game's state or an agent's memory.
-        count: How many numbers there are to choose from. It must be at least 1 and below 2³¹,
-            which is not checked.
-
-    Returns:
-        A number from 0 to `count` − 1.
-    """
+    """Return a random whole number below `count`, which must be from 1 to 2³¹."""
     return (draw(owner) * count) >> 32
 
 

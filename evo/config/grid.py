@@ -6,8 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
-from evo.plugins.first_hash import first_hash
-from evo.plugins.meaning import meaning_hash
+from evo.plugins.fingerprint import fingerprint_of
 from games.errors import InputError
 from games.hashing import digest
 
@@ -47,8 +46,7 @@ def _word(value: Any) -> str:
     is_unique = "<" not in getattr(value, "__qualname__", "<")
     if is_unique:
         return name
-    code_hash = first_hash(value) or meaning_hash(value)
-    return f"{name}_{code_hash[:6]}"
+    return f"{name}_{fingerprint_of(value)[-6:]}"
 
 
 def file_name(text: str) -> str:

@@ -8,7 +8,6 @@ from evo.nets.base import Net
 from evo.nets.graph import Node
 from games.contract import Array
 from games.declarations import require, require_arguments
-from games.kernel import bounds_checked
 
 _SAMPLE_ROWS = 7
 _TOLERANCE = 1e-3  # Sums in another order round differently, but by far less than this.
@@ -37,7 +36,6 @@ def check_net_declarations(net: Net) -> None:
         require(graph.next_memory is None, net, problem)
 
 
-@bounds_checked()
 def check_net(net: Net, genome: Array | None = None) -> None:
     """Raise ConformanceError unless `forward`, which plays, agrees with the exported `graph`.
 

@@ -8,7 +8,7 @@ from numba.extending import overload_method
 
 from evo.nets.base import Workspace
 from games.contract import Array
-from games.kernel import Function, is_plain
+from games.kernel import Function, is_plain, kernel
 
 
 def handle_class(net_forward: Function) -> Any:
@@ -19,6 +19,12 @@ def handle_class(net_forward: Function) -> Any:
     return _new_class(net_forward) if is_plain(net_forward) else _class_of_kernel(net_forward)
 
 
+@kernel
+def _require_room(count: int, rows: int) -> None:
+    if not 0 <= count <= rows:
+        raise IndexError("`net.forward` was asked for more rows than `net.inputs` has.")
+
+
 def _new_class(net_forward: Function) -> Any:
     class NetHandle(NamedTuple):
         inputs: Array
@@ -26,6 +32,7 @@ def _new_class(net_forward: Function) -> Any:
         work: Workspace
 
         def forward(self, count: int) -> None:
+            _require_room.function(count, len(self.inputs))
             net_forward(self.work, count)
 
     NetHandle.net_forward = net_forward  # type: ignore[attr-defined]
@@ -42,6 +49,7 @@ def _forward_in_kernels(self: Any, count: Any) -> Any:
         return None
 
     def forward(self: Any, count: Any) -> Any:
+        _require_room(count, len(self.inputs))
         net_forward(self.work, count)
 
     return forward

@@ -11,13 +11,20 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from evo.plugins.code_hash import code_hash
 from evo.plugins.files import is_installed, module_hash
-from evo.plugins.fingerprint import IN_PYTHON, describe_object, load_code, same_code
-from evo.plugins.meaning import meaning_hash
+from evo.plugins.fingerprint import (
+    IN_PYTHON,
+    describe_object,
+    fingerprint_of,
+    is_checkable,
+    load_code,
+    same_code,
+)
 from evo.plugins.named import FROM, HASH, needs_code
 from evo.plugins.saved import as_saved
 from games.errors import InputError
-from games.hashing import digest, is_own
+from games.hashing import is_own
 from games.settings import Configurable
 
 Section = dict[str, Any]
@@ -102,8 +109,9 @@ class AllowedCode:
         latest = namesakes[0]
         if (section[HASH], latest.source_hash) not in self._warned_of:
             self._warned_of.add((section[HASH], latest.source_hash))
+            verb = "is not" if is_checkable(section[HASH], latest.source_hash) else "may not be"
             logging.getLogger("evo").warning(
-                f"{key}={latest.reference} is not the code that this was saved with, "
+                f"{key}={latest.reference} {verb} the code that this was saved with, "
                 "so results may differ."
             )
         return latest.kind
@@ -165,13 +173,13 @@ def _hash_of_outside_code(part: Configurable) -> str | None:
     maker, keywords = getattr(part, "outside_code", None) or (None, None)
     if not hasattr(maker, "__module__") or is_installed(maker):
         return None
-    return digest(_first_meaning(maker) + meaning_hash(keywords))
+    return f"{_first_fingerprint(maker)}-{code_hash(keywords)}"
 
 
 @functools.cache
-def _first_meaning(maker: Any) -> str:
-    """Return the hash of code as it was first seen. Counters and caches in it change as it runs."""
-    return meaning_hash(maker)
+def _first_fingerprint(maker: Any) -> str:
+    """Return that of code as it was first seen, for a run asks again as it saves."""
+    return fingerprint_of(maker)
 
 
 def importing_settings(kind: type[Configurable], settings: Mapping[str, Any]) -> dict[str, str]:

@@ -1,47 +1,58 @@
 """The fingerprint of a user's function or class, by which a later edit is noticed.
 
-It is hashes with dots between them, and code counts as the same if one matches:
-
-- Its meaning, which `meaning` works out. Comments, names of files and unused code do not count.
-- For `file.py:name`, the text of the files. That holds across versions of Python, and for code
-  whose global values change as it runs.
-- For an object, `first_hash`, with a mark before it. That hash misses some edits, so it only
-  matches one without the mark: format 1 first saved it so, and alone.
+It is `code_hash`, and for `file.py:name` also a dot and a hash of the files' text. Code counts as
+the same if either matches. The text covers values that differ at each import.
 """
 
+import contextlib
+import contextvars
+from collections.abc import Iterator
 from typing import Any
 
+from evo.plugins.code_hash import code_hash
 from evo.plugins.files import load_plugin
-from evo.plugins.first_hash import first_hash
-from evo.plugins.meaning import meaning_hash
 
 IN_PYTHON = "<python>:"
 """Starts the recorded name of code that was passed as an object."""
 
-_FIRST_HASH_MARK = "first-"
+_METHOD = "ast-"
+_remembered: contextvars.ContextVar[dict[int, tuple[Any, str]]] = contextvars.ContextVar("hashes")
+
+
+def fingerprint_of(code: Any) -> str:
+    """Return the fingerprint of a function, a class, or any value that holds such."""
+    known = _remembered.get({})
+    if id(code) not in known:
+        known[id(code)] = (code, _METHOD + code_hash(code))
+    return known[id(code)][1]
+
+
+@contextlib.contextmanager
+def fingerprints_remembered() -> Iterator[None]:
+    """Within the block, an object keeps its first fingerprint, whatever calling it changes."""
+    token = _remembered.set({})
+    try:
+        yield
+    finally:
+        _remembered.reset(token)
 
 
 def describe_object(code: Any) -> tuple[str, str]:
     """Return a name and a fingerprint for a function or a class."""
-    name = getattr(code, "__name__", type(code).__name__)
-    fingerprint = meaning_hash(code)
-    if first := first_hash(code):
-        fingerprint += f".{_FIRST_HASH_MARK}{first}"
-    return IN_PYTHON + name, fingerprint
+    return IN_PYTHON + getattr(code, "__name__", type(code).__name__), fingerprint_of(code)
 
 
 def load_code(reference: str) -> tuple[Any, str]:
     """Run the file of `file.py:name`. Return the object, and its fingerprint."""
     code, text_hash = load_plugin(reference)
-    return code, f"{meaning_hash(code)}.{text_hash}"
+    return code, f"{fingerprint_of(code)}.{text_hash}"
 
 
 def same_code(one: object, other: object) -> bool:
-    """Return whether two fingerprints stand for the same code."""
-    return _has_hash_of(str(one), str(other)) or _has_hash_of(str(other), str(one))
+    """Return whether two fingerprints are known to stand for the same code."""
+    return not set(str(one).split(".")).isdisjoint(str(other).split("."))
 
 
-def _has_hash_of(one: str, other: str) -> bool:
-    """Return whether a hash of `one`, with or without the mark, is an unmarked hash of `other`."""
-    hashes = {part.removeprefix(_FIRST_HASH_MARK) for part in one.split(".")}
-    return not hashes.isdisjoint(other.split("."))
+def is_checkable(saved: object, now: object) -> bool:
+    """Return whether a saved fingerprint was made by the same method as today's."""
+    return (_METHOD in str(saved)) == (_METHOD in str(now))

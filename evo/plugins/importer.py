@@ -46,6 +46,12 @@ def source_of(module: str) -> Source | None:
     return _packages.get(module.partition(".")[0])
 
 
+def text_of(module: str) -> str | None:
+    """Return the text that a plug-in's module was run from, or None for any other module."""
+    spec = getattr(sys.modules.get(module), "__spec__", None)
+    return spec.loader_state if spec and source_of(module) else None
+
+
 def _module_name(file: str) -> str:
     return file.removesuffix(".py").removesuffix("/__init__").replace(".", "_").replace("/", ".")
 

@@ -14,6 +14,7 @@ from evo.policies.with_net import WithNet
 from games.contract import Array, Record
 from games.kernel import Function, link, with_fixed_types
 from games.moves import MoveFinder, move_finder
+from games.observing import check_rows
 
 
 class Wiring(NamedTuple):
@@ -148,18 +149,19 @@ class DirectPlayer(WithNet):
 
         @with_fixed_types
         @link
-        def weigh(rows: Array, work: Workspace, values: Array) -> None:
+        def weigh(rows: Array, work: Workspace, values: Array) -> bool:
             for feature in rows.flat:
                 if not np.isfinite(feature):
-                    raise ValueError(
-                        "`observe` must write a finite number into `rows` for each feature."
-                    )
+                    return False
             copy_rows(rows, work.inputs)
             forward(work, len(rows))
             read(work.outputs, values)
+            return True
 
         def think(state: Record, tables: Record, head: Any, values: Array) -> None:
             observe(state, tables, head.memory, head.rows)
-            weigh(head.rows, head.net, values)
+            if not weigh(head.rows, head.net, values):
+                check_rows(self.observer, state, tables, head.rows)
+                weigh(head.rows, head.net, values)
 
         return think

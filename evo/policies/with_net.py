@@ -18,8 +18,6 @@ from games.settings import Configurable
 NET_AGENT = "net"
 """What `agent=` is for such a player."""
 
-_SPARE_NUMBERS = 16
-
 
 @dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
 class WithNet(Player):
@@ -58,15 +56,13 @@ class WithNet(Player):
             return super().net_inputs(state, head)
         rows = self.new_rows()
         self.observer.observe(state, self.tables, self.observer.new_memory(), rows)
+        rows[~np.isfinite(rows)] = 0  # The row of an illegal move may hold anything.
         memory = head.net.inputs[0, self.net.inputs : self.net.inputs + self.net.carried]
         return np.hstack([rows, np.tile(memory, (len(rows), 1))])
 
     def new_rows(self) -> Array:
         """Return room for the observer to write in: contiguous float32 (rows, features)."""
-        size = self.observer.rows * self.net.inputs
-        # A kernel that writes a little too far then harms nothing.
-        with_room_behind = np.zeros(size + _SPARE_NUMBERS, np.float32)
-        return with_room_behind[:size].reshape(self.observer.rows, self.net.inputs)
+        return np.zeros((self.observer.rows, self.net.inputs), np.float32)
 
     def first_genome(self, rng: Generator) -> Array | None:
         genome = self.net.first_genome(rng)

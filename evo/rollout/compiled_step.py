@@ -81,13 +81,29 @@ def new_seats(player: Player, count: int) -> Array:
     return new_records(fields, count)
 
 
+def checked_step(player: Player) -> Function:
+    """Return the game's `step`. A user's is made to raise an error where it returns None."""
+    step: Any = player.game.step
+    if player.is_trusted:
+        return player.game.step
+
+    @link
+    def checked(state: Record, tables: Record, action: Any) -> bool:
+        goes_on = step(state, tables, action)
+        if goes_on is None:
+            raise TypeError("`step` returned None. It must return whether the game goes on.")
+        return bool(goes_on)
+
+    return checked
+
+
 def compiled_step(player: Player, skips_laps: bool = False) -> Step:
     """Build the step for a player that is all kernels.
 
     If it `skips_laps`, the steps that were not played are measured after the game's own measures.
     """
     game = player.game
-    reset, step, measure = game.reset, game.step, game.measure
+    reset, step, measure = game.reset, checked_step(player), game.measure
     find_moves = player.find_moves
     think = player.mind.think
     may_have_no_move = not player.is_trusted

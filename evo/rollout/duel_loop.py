@@ -3,7 +3,7 @@
 import numpy as np
 
 from evo.policies.base import Head, Player
-from evo.rollout.compiled_step import Batch, compiled_step, new_seats
+from evo.rollout.compiled_step import Batch, checked_step, compiled_step, new_seats
 from evo.rollout.duel import (
     Rivals,
     is_noisy,
@@ -27,7 +27,7 @@ def play_duels(player: Player, batch: Batch, head: Head, state: Record, rivals: 
     decide_rival = compiled_step(rivals.player).decide
     load, start, _, remember = player.mind
     load_rival, start_rival, _, remember_rival = rivals.player.mind
-    step, mover, measure_side = game.step, game.mover, game.measure_side
+    step, mover, measure_side = checked_step(player), game.mover, game.measure_side
     find_legal = move_finder(game)
     max_steps = game.max_steps or 0
 

@@ -15,7 +15,6 @@ from evo.rollout.rollout import Rollout
 from games.contract import Array
 from games.errors import InputError
 
-_MOST_RETRIES = 16  # More than the episodes that a loop has under way at once.
 _one_at_a_time = threading.Lock()
 
 Frame = tuple[str, int | None, str]
@@ -157,11 +156,12 @@ class _Attempt:
         except Abandoned:
             raise
         except BaseException as error:
-            stack = traceback.extract_tb(error.__traceback__)
-            problem = "".join(traceback.format_exception_only(error)).strip()
-            if isinstance(error, InputError):  # Its words say all.
-                problem = str(error)
-            raise self._blame(problem, stack, self._failing()) from None
+            episode, cause = self._failing(error)
+            stack = traceback.extract_tb(cause.__traceback__)
+            problem = "".join(traceback.format_exception_only(cause)).strip()
+            if isinstance(cause, InputError):  # Its words say all.
+                problem = str(cause)
+            raise self._blame(problem, stack, episode) from None
 
     def _unfinished(self) -> Array:
         """Return the genome's and the seed's index of each episode with no result: (any, 2)."""
@@ -174,15 +174,19 @@ class _Attempt:
             return list(suspects[0])
         return None
 
-    def _failing(self) -> Sequence[int] | None:
-        """Return the episode that raised. Of several side by side, it is one that fails alone."""
-        suspects = self._unfinished()[: 1 if self.rollout.plays_one_at_a_time else _MOST_RETRIES]
-        for genome, episode in suspects[:-1]:
+    def _failing(self, error: BaseException) -> tuple[Sequence[int] | None, BaseException]:
+        """Return an episode that raises, with its error. Those side by side are replayed alone."""
+        suspects = self._unfinished().tolist()
+        if len(suspects) == 1 or self.rollout.plays_one_at_a_time:
+            return next(iter(suspects), None), error
+        for genome, episode in suspects:
+            genomes, seeds = slice(genome, genome + 1), slice(episode, episode + 1)
+            measures = self.measures[genomes, seeds]
             try:
-                self.rollout.play(self.genomes[genome, None], self.seeds[episode, None], self.twins)
-            except Exception:
-                return genome, episode
-        return list(suspects[-1]) if len(suspects) else None
+                self.rollout.fill(self.genomes[genomes], self.seeds[seeds], measures, self.twins)
+            except Exception as own_error:
+                return (genome, episode), own_error
+        return None, error
 
     def _not_finite(self, episode: Any) -> PlayError:
         stats = zip(self.rollout.player.game.stats, self.measures[tuple(episode)], strict=False)

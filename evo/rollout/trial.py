@@ -5,32 +5,30 @@ import functools
 import logging
 import os
 import platform
-import time
 
 import numpy as np
 
 from evo.backends.guard import run_guarded
-from evo.plugins.meaning import meaning_hash
+from evo.plugins.code_hash import code_hash
 from evo.policies.base import Player
 from evo.rollout.episode import Episode
 from evo.rollout.faults import PlayError
+from games.errors import ConformanceError
 from games.hashing import is_own
-from games.kernel import Kernel, bounds_checked, is_plain
-from games.kernel_errors import KernelError
+from games.kernel import Kernel, is_plain
+from games.kernel_errors import KernelIndexError
 from games.kernel_hash import kernel_hash
+from games.observing import check_rows
 
-_EPISODES = 20
-_MOST_STEPS = 25_000
-_MOST_SECONDS = 2
-_RANDOM_SHARE = 0.3  # So many of its moves are random, to reach more of the game.
+_MOST_STEPS = 5
 _PATIENCE_SECONDS = 120
 _OUR_STAND_INS = ("measure", "forward")
 
 
 def try_out(player: Player) -> None:
-    """Raise PlayError if a user's kernel does not compile, or soon uses a wrong index.
+    """Raise PlayError if a user's kernel does not compile, or leaves a feature unset.
 
-    Compiled play checks no bounds, so there such a mistake could crash the process.
+    Each is compiled by itself here, so that the message is about that kernel and not a whole loop.
     """
     _name_python_parts(player)
     _warn_without_fma()
@@ -46,13 +44,15 @@ def try_out(player: Player) -> None:
 
     hashes = [kernel_hash(function) for function in users_kernels]
     parts = [(type(part), part.settings) for part in player.parts().values()]
-    receipt = cache_folder() / f"{meaning_hash((hashes, parts))}.tried"
+    receipt = cache_folder() / f"{code_hash((hashes, parts))}.tried"
     if receipt.exists():
         return
     # A hang, or any other error, is left for the run to meet. It reports those with the genome.
     try:
-        run_guarded(lambda: _play_checked(player), lambda: 1, _PATIENCE_SECONDS)
-    except KernelError as error:
+        run_guarded(lambda: _play_briefly(player), lambda: 1, _PATIENCE_SECONDS)
+    except KernelIndexError:
+        return
+    except ConformanceError as error:
         raise PlayError(str(error), frames=[], genome=None, seed=None) from None
     except Exception:
         return
@@ -61,27 +61,17 @@ def try_out(player: Player) -> None:
             receipt.touch()
 
 
-@bounds_checked()
-def _play_checked(player: Player) -> None:
-    rng = np.random.default_rng(0)
-    steps = 0
-    deadline = None
-    for seed in range(_EPISODES):
-        genome = player.first_genome(rng)
-        episode = Episode(
-            player, rng.normal(0, 0.4, player.genes) if genome is None else genome, seed
-        )
-        while episode.alive:
-            action = episode.choice()
-            if not player.game.continuous and rng.random() < _RANDOM_SHARE:
-                action = int(rng.choice(episode.legal()))
-            episode.step(action)
-            steps += 1
-            deadline = deadline or time.monotonic() + _MOST_SECONDS  # The first step compiles.
-            if steps == _MOST_STEPS or time.monotonic() > deadline:
-                episode.stats()
-                return
-        episode.stats()
+def _play_briefly(player: Player) -> None:
+    episode = Episode(player, np.zeros(player.genes), seed=0)
+    for _ in range(_MOST_STEPS):
+        if episode.alive:
+            if player.shows_net:
+                observer = player.sight().observer
+                rows = np.full((observer.rows, len(observer.features)), np.nan, np.float32)
+                observer.observe(episode.state, player.tables, observer.new_memory(), rows)
+                check_rows(observer, episode.state, player.tables, rows)
+            episode.step(episode.choice())
+    episode.stats()
 
 
 def _name_python_parts(player: Player) -> None:

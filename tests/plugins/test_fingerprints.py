@@ -1,5 +1,6 @@
 """A fingerprint changes when the code's meaning does, and only then."""
 
+import linecache
 import runpy
 import shutil
 import sys
@@ -102,7 +103,6 @@ def test_every_value_that_is_used_counts(old):
         ("class Mine:", "# A comment.\n\nclass Mine:"),
         ("A docstring.", "Another."),
         ("        import late", '        """A docstring."""\n        import late'),
-        ("total", "amount"),
         ("if total > 100:", "if (\n            total > 100\n        ):"),
         ("GAP = 130", "GAP = 130  # A comment."),
     ],
@@ -113,9 +113,16 @@ def test_nothing_else_counts(old, new):
 
 def of_object(source, word):
     """Return the fingerprint of the `f` that `source` defines, with `word` in place of its @@."""
-    space = {"__name__": "__main__"}
-    exec(source.replace("@@", word), space)
-    return describe_object(space["f"])[1]
+    return describe_object(run_cell(source.replace("@@", word))["f"])[1]
+
+
+def run_cell(source, space=None):
+    """Run text as a notebook does, which keeps the source of each cell. Return its variables."""
+    space = space or {"__name__": "__main__"}
+    name = f"<cell {len(linecache.cache)}>"
+    linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
+    exec(compile(source, name, "exec"), space)
+    return space
 
 
 NODE = "class Node:\n    def __init__(self, other=None): self.other = other\n"
@@ -135,6 +142,12 @@ USE = "\ndef f(stats): return VALUE"
         "VALUE = {'bonus': @@}.get" + USE,
         "from scipy import sparse\nVALUE = sparse.csr_array([[@@]])" + USE,
         "VALUE = 10**5000 + @@" + USE,
+        "VALUE = {'calls': 0, 'bonus': @@}\ndef f(stats):\n    VALUE['calls'] += 1",
+        "import numpy\nVALUE = [@@]\ndef f(stats): return numpy.add(VALUE, 1)",
+        "VALUE = [@@]\ndef g(VALUE): VALUE.append(1)\ndef f(stats): return g([]), VALUE",
+        "class F:\n    def __init__(self, w): self.w = w\nf = F(@@)",
+        "f = [lambda s: s + 1, lambda s: s + 2][@@ - 1]",
+        "from scipy import stats as st\nVALUE = st.norm(@@)" + USE,
         NODE + "VALUE = @@\nfor _ in range(20): VALUE = Node(VALUE)" + USE,
         NODE + "VALUE = @@\nfor _ in range(3000): VALUE = Node(VALUE)" + USE,
         NODE + "VALUE = [Node(@@) for _ in range(14)]\nfor n in VALUE: n.all = set(VALUE)" + USE,
@@ -151,7 +164,16 @@ def test_an_edit_to_an_object_is_noticed(source):
     [
         "import argparse\nargs = argparse.Namespace(bonus=1, seed=@@)\nf = lambda _: args.bonus",
         "import logging\nVALUE = logging.getLogger('module@@')" + USE,
-        "def f(stats):\n    name@@ = 1\n    return lambda: name@@",
+        "import itertools\nVALUE = itertools.count(@@)" + USE,
+        "CALLS = @@\ndef f(stats):\n    global CALLS\n    CALLS += 1",
+        "LOG = [0] * @@\ndef f(stats): LOG.append(1)",
+        "SEEN = {'calls': @@}\ndef f(stats): SEEN['calls'] += 1",
+        "SEEN = {@@: 0}\ndef f(stats): SEEN[len(stats)] = 1",
+        "import numpy\nBINS = numpy.ones(2) * @@\ndef f(stats): BINS[0] += 1",
+        "class Log: calls = @@\ndef f(stats): Log.calls += 1",
+        "def f(stats): f.calls += 1\nf.calls = @@",
+        "class F:\n    def __call__(self, stats): self.log.append(1)\nf = F()\nf.log = [@@]",
+        "def new(n):\n def f(stats):\n  nonlocal n\n  n += 1\n return f\nf = new(@@)",
     ],
 )
 def test_an_edit_that_keeps_an_objects_meaning_does_not_count(source):
@@ -188,9 +210,7 @@ def test_a_class_is_the_same_as_an_object_in_a_cell_and_in_a_file(caplog):
     assert not caplog.text
 
     imports, rest = tutorial.FLAPPY.split("\n\n\n", 1)
-    cells = {"__name__": "__main__"}
-    exec(imports, cells)
-    exec(rest, cells)
+    cells = run_cell(rest, run_cell(imports))
     assert same_code(describe_object(cells["Flappy"])[1], load_code(game)[1])
 
 
@@ -229,10 +249,35 @@ def test_a_users_class_does_not_pass_for_our_game_of_its_name(small_run):
         evo.train(resume="run", game=type("Snake", (Snake,), {"size": 8}), generations=9)
 
 
+COUNTING = """
+CALLS, LOG = 0, []
+def note(log): log.append(1)
+def thrifty(stats):
+    global CALLS
+    CALLS += 1
+    HIDDEN
+    return stats.fruits - stats.steps / 100
+"""
+
+
+@pytest.mark.parametrize("hidden", ["LOG.append(stats)", "note(LOG)"])
+def test_a_fitness_that_keeps_a_count_or_a_log_is_one_group_in_a_sweep(hidden):
+    thrifty = run_cell(COUNTING.replace("HIDDEN", hidden))["thrifty"]
+    evo.sweep({"seed": [1, 2, 3]}, **SMALL, fitness=thrifty, generations=1, out="study")
+    history = evo.load_history("study")
+    assert (history.group.nunique(), history.seed.nunique()) == (1, 3)
+
+
+def test_such_a_fitness_is_one_group_over_several_calls_too_and_resumes():
+    keys = SMALL | {"fitness": run_cell(COUNTING.replace("HIDDEN", "LOG.append(1)"))["thrifty"]}
+    for seed in range(2):
+        evo.train(**keys, generations=1, seed=seed, out=f"study/{seed}")
+    assert evo.load_history("study").group.nunique() == 1
+    assert len(evo.train(resume="study/0", fitness=keys["fitness"], generations=2).history) == 2
+
+
 @pytest.mark.parametrize("how", ["file", "object"])
-def test_a_run_with_own_code_from_the_first_release_resumes(how):
-    if how == "object" and sys.version_info[:2] != (3, 11):
-        pytest.skip("The hash of an object holds bytecode, and this one is from Python 3.11.")
+def test_a_run_with_own_code_from_the_first_release_resumes(how, caplog):
     shutil.copytree(ROOT / "tests/fixtures/own_code", ".", dirs_exist_ok=True)
     Path("walk.txt").rename("walk.py")
     space = {"__name__": "__main__"}
@@ -241,3 +286,4 @@ def test_a_run_with_own_code_from_the_first_release_resumes(how):
     if how == "object":
         code = {"game": space["Walk"], "fitness": space["near"]}
     assert len(evo.train(resume=how, generations=3, **code).history) == 3
+    assert ("cannot be checked" in caplog.text) == (how == "object")

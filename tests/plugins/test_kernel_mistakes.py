@@ -7,10 +7,8 @@ import numba
 import pytest
 
 import evo
-import games
 from evo import check, run
 from evo.rollout import trial
-from games.kernel import bounds_checked
 from tests.support import tutorial
 from tests.support.runs import outcome, python
 from tests.support.tutorial import TINY
@@ -66,7 +64,7 @@ def test_the_error_leads_with_the_users_line(old, new, words, capsys):
     assert lines[0].endswith(f"seats.py, line {line}:")
     assert new in lines[1]
     assert words in lines[2]
-    assert len(lines) <= 4
+    assert len(lines) <= (6 if "out of bounds" in words else 4)  # It also names the episode.
 
 
 @pytest.mark.parametrize(
@@ -112,12 +110,3 @@ def test_a_processor_without_fma_is_named(features, count, monkeypatch, caplog):
         other_processor.setenv("NUMBA_CPU_FEATURES", features)
         trial._warn_without_fma.__wrapped__()
     assert caplog.text.count("no FMA instructions") == count
-
-
-def test_only_the_check_pays_for_bounds():
-    numbers = games.new_record([("first", "i8", 2), ("behind", "i8")])
-    numbers.behind = 7
-    peek = games.kernel(lambda record, index: record.first[index])
-    with bounds_checked(), pytest.raises(evo.InputError, match="out of bounds"):
-        peek(numbers, 2)
-    assert peek(numbers, 2) == 7
