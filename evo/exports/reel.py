@@ -4,7 +4,9 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from games.drawing import Frame, Shape, Sprite
+import numpy as np
+
+from games.drawing import Frame, Line, Polygon, Shape, Sprite
 
 _LARGEST_VALUE = 1e300  # Stands in for infinity, which JSON lacks.
 
@@ -22,15 +24,17 @@ class Reel:
 
     def frame(self, frame: Frame) -> dict[str, Any]:
         """Return the fields of a frame, with its shapes as runs of numbers."""
-        fields = frame._asdict()
-        fields["shapes"] = self._runs(frame.shapes)
-        return fields
+        return self._fields(frame)
 
     def sprite(self, sprite: Sprite) -> dict[str, Any]:
         """Return the fields of a sprite, with its shapes as runs of numbers."""
-        fields = sprite._asdict()
-        fields["shapes"] = self._runs(sprite.shapes)
-        return fields
+        return self._fields(sprite)
+
+    def _fields(self, picture: Frame | Sprite) -> dict[str, Any]:
+        return {
+            name: self._runs(value) if name == "shapes" else np.asarray(value).tolist()
+            for name, value in picture._asdict().items()
+        }
 
     def _runs(self, shapes: Iterable[Shape]) -> list[int]:
         """Return the first number and the length of each run, in one list.
@@ -51,7 +55,7 @@ class Reel:
     def _number(self, shape: Shape) -> int:
         """Return a shape's place in `shapes`. A new one is added as its type's name and fields."""
         first_field: Any = shape[0]
-        if isinstance(first_field, list):  # A list of points cannot be part of a key.
+        if isinstance(shape, Line | Polygon):  # A list or an array cannot be part of a key.
             first_field = tuple(map(tuple, first_field))
         key = (type(shape).__name__, first_field, *shape[1:])
         number = self._numbers.get(key)
