@@ -6,6 +6,7 @@ Values stay text until the setting that they are for reads them. Hydra's own gra
 
 import dataclasses
 import itertools
+import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -220,6 +221,12 @@ def _depth(text: str) -> int:
     return max(itertools.accumulate(steps), default=0)
 
 
+def _without_noise(number: float, numbers: list[float]) -> float:
+    """Return a number of a range without the error of adding floats, as in 0.30000000000000004."""
+    largest = max(map(abs, numbers))
+    return round(number, max(12, 11 - math.floor(math.log10(largest or 1))))
+
+
 def _range(key: str, call: str) -> list[Typed]:
     from hydra.core.override_parser.overrides_parser import OverridesParser
     from hydra.errors import HydraException
@@ -228,7 +235,7 @@ def _range(key: str, call: str) -> list[Typed]:
         numbers = OverridesParser.create().parse_override(f"key={call}").sweep_iterator()
         # One more than a sweep allows is enough to have a huge range refused.
         first: list[Any] = list(itertools.islice(numbers, MAX_JOBS + 1))
-        return [Typed(round(number, 12)) for number in first]
+        return [Typed(_without_noise(number, first)) for number in first]
     except (HydraException, ValueError, ArithmeticError):
         advice = "Write range(start,stop,step)."
         raise InputError(f"{key}={shortened(call)} is not valid. {advice}") from None

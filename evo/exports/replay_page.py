@@ -75,7 +75,7 @@ def replay_element(
     while True:
         compass = ways(game, player.tables, episode.state)
         if len(directions) % stride == 0 or not episode.alive:
-            values = [v and float(f"{v:.8g}") for v in plain_values(episode.values())]
+            values = plain_values(episode.values())
             frame = reel.frame(picture(game, player.tables, episode.state))
             positions.append({"frame": frame, "values": values, "ways": compass})
         if not episode.alive:

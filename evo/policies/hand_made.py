@@ -41,7 +41,7 @@ class HandMadePlayer(WithAgent):
 
     def tuned(self, genome: Array) -> dict[str, float]:
         constants = zip(self.agent.constants(), self.params(genome), strict=True)
-        return {name: float(f"{value:.6g}") for name, value in constants}
+        return {name: float(value) for name, value in constants}
 
     def pictures(self, genome: Array) -> dict[str, Frame]:
         return self.agent.pictures(genome)
