@@ -81,17 +81,19 @@ def _export(arguments: Arguments) -> int:
             f"frames={asked.frames} is too many for a GIF. Give {_MOST_GIF_FRAMES} at most."
         )
     source_names: dict[Path, str] = {}
+    chosen_runs: dict[Path, str] = {}
     if is_hand_made:
         exports = {out: plan_evaluation(None, chosen, composer).policy}
     else:
         exports = {}
-        for group, source in _sources(arguments.paths[0]).items():
+        for group, source in _sources(arguments.paths[0], composer.code).items():
             for rank, policy in _policies(source, asked, composer.code).items():
                 path = (
                     out.with_name(f"{out.stem}{group}{rank}{out.suffix}") if group or rank else out
                 )
                 exports[path] = _changed(policy, chosen, composer) if chosen else policy
                 source_names[path] = source.resolve().name
+                chosen_runs[path] = "" if source == arguments.paths[0] else str(source)
     if out.suffix.lower() in PLAYED:
         opponents = names_in(asked.opponent)
         exports = {path: against(one, opponents, composer.code) for path, one in exports.items()}
@@ -103,7 +105,8 @@ def _export(arguments: Arguments) -> int:
         origin = f"generation {policy.notes['generation']}" if "generation" in policy.notes else ""
         if asked.member is not None:
             origin = f"member {asked.member}"
-        say(f"Saved {path}: {', '.join(filter(None, [origin, remark]))}".removesuffix(": "))
+        remarks = filter(None, [chosen_runs.get(path), origin, remark])
+        say(f"Saved {path}: {', '.join(remarks)}".removesuffix(": "))
         if holds_weights(path):
             say(f"\n{loading_code(policy, path)}\n")
     return 0
@@ -118,12 +121,13 @@ def _changed(policy: Policy, keys: dict[str, str], composer: Composer) -> Policy
     return dataclasses.replace(changed, notes=notes)
 
 
-def _sources(path: Path) -> dict[str, Path]:
+def _sources(path: Path, code: AllowedCode) -> dict[str, Path]:
     """Return what to export from, by the words that it adds to the file's name."""
     if not path.is_dir() or RunFolder(path).best.exists():
         return {"": path}
     groups = find_results([path]).groups
-    best = {f"_{file_name(group.label.replace(', ', ','))}": best_run(group) for group in groups}
+    names = [f"_{file_name(group.label.replace(', ', ','))}" for group in groups]
+    best = {name: best_run(group, code) for name, group in zip(names, groups, strict=True)}
     if not any(best.values()):
         raise InputError(f"{path} has no champion yet.")
     return {name if len(groups) > 1 else "": run.path for name, run in best.items() if run}

@@ -9,7 +9,10 @@ import numpy as np
 
 from evo.analysis.elites import saved_map_elites
 from evo.analysis.groups import Group
+from evo.analysis.playoff import playoff_scores
+from evo.config.opponents import SELF
 from evo.plugins.allowed import AllowedCode
+from evo.plugins.named import NeedsCodeError
 from evo.store.checkpoint import load_checkpoint
 from evo.store.policy import Policy, load_policy
 from evo.store.run_folder import RunFolder
@@ -76,10 +79,22 @@ def _require_member(member: int, count: int, table: Path) -> None:
         raise InputError(f"member={member} is not in {table}, which goes from 0 to {count - 1}.")
 
 
-def best_run(group: Group) -> SavedRun | None:
-    """Return the run whose champion did best on validation, if any has a champion."""
+def best_run(group: Group, code: AllowedCode | None = None) -> SavedRun | None:
+    """Return the run whose champion is best on validation episodes, if any has a champion.
+
+    In self-play each run was validated against its own hall, so their champions play each other.
+    That may need a user's `code`. A caller without any gets the first run then, as an example.
+    """
     runs = [run for run in group.runs if RunFolder(run.path).best.exists()]
-    return max(runs, key=lambda run: run.champion_meta["val"]["select"], default=None)
+    if len(runs) < 2 or SELF not in runs[0].champion_meta["val"].get("opponents", ()):
+        return max(runs, key=lambda run: run.champion_meta["val"]["select"], default=None)
+    try:
+        champions = [load_policy(run.path, code or AllowedCode()) for run in runs]
+    except NeedsCodeError:
+        if code is not None:
+            raise
+        return runs[0]
+    return runs[playoff_scores(champions).argmax()]
 
 
 def champion_at(run: Path, generation: int, code: AllowedCode) -> Policy:
