@@ -13,9 +13,11 @@ import numpy as np
 from evo.config.tree import Tree
 from evo.nets.base import Layer
 from evo.nets.graph import ACTIVATIONS, Graph, Node
+from games.contract import Array
 from games.errors import InputError, shortened
 
 SUFFIX = ".safetensors"
+_FLOAT32_ERROR = 2.0**-22
 _META = "evo"
 _MOST_KINDS_OF_NAME = 8  # The orders of so many can still be tried one by one.
 
@@ -34,13 +36,17 @@ def holds_weights(path: Path) -> bool:
     return path.suffix.lower() == SUFFIX
 
 
-def modules_of(graph: Graph) -> list[Node | None]:
+def modules_of(graph: Graph, scaling: tuple[Array, Array] | None = None) -> list[Node | None]:
     """Return a net's nodes as the modules of a `torch.nn.Sequential`. None is a `Flatten`.
 
+    `scaling` is the observer's means and deviations, if any, which become the first module.
     Raise InputError unless it is a chain of layers and activations.
     """
     nodes, maps = graph.nodes(), graph.feature_maps()
     modules: list[Node | None] = []
+    if scaling:
+        mean, std = scaling
+        modules.append(Node("standardise", len(mean), (graph.inputs,), (mean, 1 / std)))
     for before, node in zip([graph.inputs, *nodes], nodes, strict=False):
         is_a_module = node.operation in ("dense", "conv", "standardise", *ACTIVATIONS)
         if graph.next_memory or node.sources != (before,) or not is_a_module:
@@ -54,10 +60,10 @@ def modules_of(graph: Graph) -> list[Node | None]:
     return modules
 
 
-def layers_of(graph: Graph) -> dict[str, Layer]:
+def layers_of(graph: Graph, scaling: tuple[Array, Array] | None = None) -> dict[str, Layer]:
     """Return a net's layers, by their places among its modules. Standardising is a diagonal one."""
     layers = {}
-    for place, node in enumerate(modules_of(graph)):
+    for place, node in enumerate(modules_of(graph, scaling)):
         if node and node.parameters:
             weights, bias = node.parameters
             if node.operation == "standardise":
@@ -114,7 +120,7 @@ def read_weights(path: Path) -> Weights:
     return Weights(layers, meta)
 
 
-def in_order(layers: Mapping[str, Layer], inputs: int, outputs: int) -> list[Layer]:
+def in_order(layers: Mapping[str, Layer], inputs: int, outputs: int) -> dict[str, Layer]:
     """Return layers as a chain from so many inputs to so many outputs.
 
     A file keeps no order. So names that differ only in their numbers count by those, and otherwise
@@ -132,10 +138,53 @@ def in_order(layers: Mapping[str, Layer], inputs: int, outputs: int) -> list[Lay
         )
     if len(orders) > 1:
         raise InputError(f"its layers fit in several orders ({shapes}). Number their names.")
-    return orders[0]
+    return {name: layers[name] for name in orders[0]}
 
 
-def _chains(layers: dict[str, Layer], inputs: int, outputs: int) -> Iterator[list[Layer]]:
+def with_activations_between(chain: Mapping[str, Layer], hidden: object = None) -> list[Layer]:
+    """Return a chain's layers, with those that have no activation between them multiplied out.
+
+    In a `torch.nn.Sequential` an activation takes up a number, so layers 0, 1 and 3 have none
+    after the first. A `ModuleList` numbers its layers in a row, and is told apart by having no
+    gap. A diagonal first layer only scales. `hidden`, the sizes that the user gave, overrules.
+    """
+    names, layers = list(chain), list(chain.values())
+    sizes = [len(layer.bias) for layer in layers[:-1]]
+    if not sizes or hidden == sizes:
+        return layers
+    gaps = [_gap(name, following) for name, following in itertools.pairwise(names)]
+    has_gaps = any(gap > 1 for gap in gaps)
+    is_direct = [gap == 1 and has_gaps for gap in gaps]
+    first = layers[0].weights
+    if gaps[0] == 1 and not has_gaps and first.shape[0] == first.shape[1]:
+        is_direct[0] = hidden == sizes[1:] or np.array_equal(first, np.diag(first.diagonal()))
+        if not is_direct[0] and names == ["0", "1"]:
+            raise InputError(
+                "it is not clear whether an activation follows its first layer. Give "
+                f"net.hidden=[{sizes[0]}] if one does, and net.hidden=[] if not."
+            )
+    merged = layers[:1]
+    for layer, follows_directly in zip(layers[1:], is_direct, strict=True):
+        merged.append(composed(merged.pop(), layer) if follows_directly else layer)
+    return merged
+
+
+def composed(first: Layer, second: Layer) -> Layer:
+    """Return the one dense layer that does what two do in a row, with no activation between."""
+    weights = second.weights.astype(np.float64)
+    bias = first.bias @ weights + second.bias
+    # Where a scaling and its inverse meet, a bias of 0 must stay 0 for `net.bias=false`.
+    is_rounding = np.abs(bias) <= _FLOAT32_ERROR * (np.abs(first.bias) @ np.abs(weights))
+    return Layer(first.weights @ weights, np.where(is_rounding, 0, bias))
+
+
+def _gap(name: str, following: str) -> int:
+    """Return by how much the number at the end of a name rises, or 0 if more differs."""
+    one, other = (re.fullmatch(r"(.*?)(\d+)", text) for text in (name, following))
+    return int(other[2]) - int(one[2]) if one and other and one[1] == other[1] else 0
+
+
+def _chains(layers: dict[str, Layer], inputs: int, outputs: int) -> Iterator[list[str]]:
     """Yield each order in which the layers lead from the inputs to the outputs."""
     if not layers and inputs == outputs:
         yield []
@@ -144,7 +193,7 @@ def _chains(layers: dict[str, Layer], inputs: int, outputs: int) -> Iterator[lis
         if layers[name].weights.shape[0] == inputs:
             rest = {other: layer for other, layer in layers.items() if other != name}
             for chain in _chains(rest, len(layers[name].bias), outputs):
-                yield [layers[name], *chain]
+                yield [name, *chain]
 
 
 def _by_number(name: str) -> list[str | int]:

@@ -12,6 +12,7 @@ from evo.config.players import build_player, require_same_genome
 from evo.config.schema import Config
 from evo.config.tree import Tree, as_path, is_set
 from evo.nets import section_for_layers
+from evo.nets.base import Layer
 from evo.policies.base import Player
 from evo.policies.with_net import WithNet
 from evo.store import weights
@@ -21,6 +22,7 @@ from evo.store.run_folder import RunFolder
 from games.contract import Array
 from games.errors import InputError
 from games.hashing import digest
+from games.preprocessing import preprocessing_of
 
 
 def read_origin(init: object, given: Tree, saved: Tree, composer: Composer) -> Policy | None:
@@ -47,9 +49,16 @@ def _from_elsewhere(init: str, given: Tree, saved: Tree, composer: Composer) -> 
     player = build_player(composer.compose("config", given, saved), composer.code)
     try:
         if len(player.first_scale()):
-            raise InputError("observer.scale=running would change the inputs that it was made for.")
-        net = player.sight().net
-        layers = weights.in_order(found.layers, net.inputs, net.outputs)
+            raise InputError(
+                "observer.scale=running would change the inputs that it was made for. Give "
+                "observer.scale=true or false: a scaling layer in the file is kept either way."
+            )
+        observer, net = player.sight()
+        chain = weights.in_order(found.layers, net.inputs, net.outputs)
+        layers = weights.with_activations_between(chain, _hidden_asked(given, player))
+        if scaling := preprocessing_of(observer).scaling:
+            mean, std = scaling  # The file's net takes observations that are not scaled.
+            layers[0] = weights.composed(Layer(np.diag(std), mean), layers[0])
         shaped = lay_over({"net": section_for_layers(layers)}, saved)
         player = build_player(composer.compose("config", given, shaped), composer.code)
         genome = player.sight().net.genome_of_layers(layers)
@@ -61,6 +70,12 @@ def _from_elsewhere(init: str, given: Tree, saved: Tree, composer: Composer) -> 
             f"{player.sight().net.meaning}. Give net.activation to be sure."
         )
     return Policy(player, genome)
+
+
+def _hidden_asked(given: Tree, player: Player) -> list[int] | None:
+    """Return the sizes of the hidden layers, if the user has given them."""
+    hidden = player.sections()["net"].get("hidden")
+    return list(hidden) if hidden is not None and "hidden" in given.get("net", {}) else None
 
 
 def fitted(origin: Player, genomes: Array, config: Config) -> Array:
