@@ -28,8 +28,10 @@ from evo.config.compose import Composer
 from evo.config.grid import file_name
 from evo.config.players import PLAYER_SECTIONS
 from evo.config.tree import as_path
+from evo.store.file_kinds import COMPARISON, REPORT
 from evo.store.files import write_text
-from evo.store.run_folder import RunFolder, belongs_to_run
+from evo.store.outputs import belongs_to_run, require_replaceable
+from evo.store.run_folder import RunFolder
 from evo.terminal import say
 from games.errors import InputError
 from games.hashing import digest
@@ -73,6 +75,10 @@ def _plot(arguments: Arguments) -> int:
         require_table(table)
     metrics = [find_metric(results, word.strip()) for word in asked.metric.strip("[]").split(",")]
     picture = _picture_path(asked, metrics, arguments.paths)
+    figures, page = picture.with_name("comparison.csv"), picture.with_name("report.html")
+    require_replaceable(figures, COMPARISON, "Move it, or give an out in another folder.")
+    if asked.report:
+        require_replaceable(page, REPORT, "Give report=false, or an out in another folder.")
     comparison = compare(results, asked.baseline)
     figure = draw_comparison(results, metrics, asked.x, asked.width, panel_key)
     fitnesses = {settings_of(group.runs[0]).get("fitness") for group in results.groups}
@@ -88,17 +94,17 @@ def _plot(arguments: Arguments) -> int:
     say("\n\n".join(map(to_text, comparisons)))
     say("\n".join(["", *comparison.notes]))
 
-    saved = [picture, picture.with_name("comparison.csv")]
+    saved = [picture, figures]
     save_figure(figure, picture)
-    write_text(saved[-1], to_csv(comparison))
+    write_text(figures, to_csv(comparison))
     if table:
         saved.append(table)
         write_text(table, paper_table(comparisons, table))
     if asked.report:
         title = ", ".join(path.resolve().name for path in arguments.paths)
-        saved.append(picture.with_name("report.html"))
+        saved.append(page)
         report = Report(title, results, comparison, figure, asked.x)
-        write_text(saved[-1], make_report(report, composer.code))
+        write_text(page, make_report(report, composer.code))
     say("\nSaved:" + "".join(f"\n  {path}" for path in saved))
     return 0
 
@@ -119,8 +125,6 @@ def _picture_path(asked: Settings, metrics: list[str], paths: list[Path]) -> Pat
     if not asked.out or path.is_dir() or not path.suffix:
         path /= f"{name}_plot.png" if belongs_to_run(path / f"{name}.png") else f"{name}.png"
     require_picture(path)
-    if belongs_to_run(path):
-        raise InputError(f"out={path} is one of a run's own files. Choose another name.")
     return path
 
 

@@ -159,6 +159,8 @@ def _print_summary(run: SavedRun, config: Config) -> None:
         f"validation{panel}; that generation's best in training had "
         f"{number(champion['train_score'])}"
     )
+    if better := summary.get("better_champion"):
+        say(f"An earlier champion is better on validation: {run.path / better['file']}")
     nodes = f" on {summary['nodes']} nodes" if summary.get("nodes", 1) > 1 else ""
     say(
         f"{counted(totals['generations'], 'generation')} and {totals['steps']:,} steps in "

@@ -22,10 +22,12 @@ from evo.config.arguments import Arguments
 from evo.config.compose import Composer
 from evo.config.opponents import require_both_sides
 from evo.config.players import PLAYER_SECTIONS
-from evo.config.tree import as_path, headline, read_text
+from evo.config.tree import as_path, headline
 from evo.plugins.named import NAMING_KEYS
 from evo.rollout.seeds import MAX_EPISODES, held_out_seeds
-from evo.store.files import require_writable, write_text
+from evo.store.file_kinds import HEAT_MAP, RATINGS, SCORES
+from evo.store.files import write_text
+from evo.store.outputs import require_replaceable
 from evo.store.run_folder import new_folder
 from evo.terminal import episode_display, say
 from evo.tournaments.field import MOST_PLAYERS, field_of, play_all
@@ -34,7 +36,7 @@ from evo.tournaments.standings import Standings
 from games.errors import InputError
 from games.settings import Configurable, setting
 
-_FILES = ("tournament.csv", "ratings.csv", "tournament.png")
+_FILES = {"tournament.csv": SCORES, "ratings.csv": RATINGS, "tournament.png": HEAT_MAP}
 
 
 class Settings(Configurable):
@@ -88,7 +90,7 @@ def _hold(arguments: Arguments) -> int:
     say(f"{title}\n\n{standings.to_text()}")
     write_text(scores, standings.scores_csv())
     write_text(ratings, standings.ratings_csv())
-    save_figure(standings.draw(title), picture)
+    save_figure(standings.draw(title), picture, "tournament")
     say(f"\nSaved:\n  {scores}\n  {ratings}\n  {picture}")
     return 0
 
@@ -101,10 +103,8 @@ def _folder(asked: Settings, paths: list[Path]) -> Path:
         folder = paths[0]
     else:
         folder = new_folder("tournament")
-    for path in (folder / name for name in _FILES):
-        require_writable(path)
-        if path.suffix == ".csv" and path.exists() and not read_text(path).startswith("player,"):
-            raise InputError(f"{path} exists, and is from no tournament. Choose another out.")
+    for name, kind in _FILES.items():
+        require_replaceable(folder / name, kind)
     return folder
 
 

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from evo.analysis.comparison import Comparison
 from evo.analysis.table import cells
-from evo.store.files import require_writable
+from evo.store.file_kinds import PAPER_TABLE, mark
+from evo.store.outputs import require_replaceable
 from games.errors import InputError
 
-_MARK = "Written by evo.plot."
+_MARK = mark("plot")
 _FIRST_LINES = {".tex": f"% {_MARK}", ".md": f"<!-- {_MARK} -->"}
 _IN_LATEX = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
@@ -27,12 +28,9 @@ _IN_LATEX = {
 
 def require_table(path: Path) -> None:
     """Refuse a path of another kind, or one that holds anything but an earlier table."""
-    first_line = _FIRST_LINES.get(path.suffix.lower())
-    if first_line is None:
+    if path.suffix.lower() not in _FIRST_LINES:
         raise InputError(f"table={path} must end in one of {', '.join(_FIRST_LINES)}.")
-    require_writable(path)
-    if path.exists() and first_line.encode() not in path.read_bytes().partition(b"\n")[0]:
-        raise InputError(f"table={path} exists, and is no earlier table. Choose another name.")
+    require_replaceable(path, PAPER_TABLE, "Choose another name for table.")
 
 
 def paper_table(comparisons: Sequence[Comparison], path: Path) -> str:

@@ -8,7 +8,9 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evo.store.files import replacing, require_writable
+from evo.store.file_kinds import PLOT, mark
+from evo.store.files import write_bytes
+from evo.store.outputs import require_replaceable
 from games.errors import InputError
 
 if TYPE_CHECKING:
@@ -86,25 +88,24 @@ def literal(text: str) -> str:
 
 
 def require_picture(path: Path) -> None:
-    """Raise InputError if `path` cannot be written, or its suffix is not a picture format's."""
+    """Raise InputError unless a plot may be saved at `path`."""
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"out={path} must end in one of {', '.join(SUFFIXES)}.")
-    require_writable(path)
+    require_replaceable(path, PLOT)
 
 
-def to_bytes(figure: "Figure", suffix: str, dpi: int = 200) -> bytes:
-    """Return a figure as the content of a file with this suffix, such as ".png"."""
+def to_bytes(figure: "Figure", suffix: str, dpi: int = 200, command: str = "plot") -> bytes:
+    """Return the content of a file with this suffix, marked as written by `command`."""
     import matplotlib
 
     file = io.BytesIO()
+    metadata = {"Subject" if suffix.lower() == ".pdf" else "Description": mark(command)}
     with drawing, matplotlib.rc_context({"pdf.fonttype": _TRUETYPE}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # A user's label, in any script.
-        figure.savefig(file, format=suffix[1:].lower(), dpi=dpi)
+        figure.savefig(file, format=suffix[1:].lower(), dpi=dpi, metadata=metadata)
     return file.getvalue()
 
 
-def save_figure(figure: "Figure", path: Path) -> None:
-    """Write a figure in the format of the path's suffix. Raise InputError if the path is unfit."""
-    require_picture(path)
-    with replacing(path) as file:
-        file.write(to_bytes(figure, path.suffix))
+def save_figure(figure: "Figure", path: Path, command: str = "plot") -> None:
+    """Write a figure in the format of the path's suffix, marked as written by `command`."""
+    write_bytes(path, to_bytes(figure, path.suffix, command=command))

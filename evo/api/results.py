@@ -11,7 +11,7 @@ from evo.analysis.groups import as_typed, find_results, settings_of
 from evo.analysis.picks import load_member, member_asked
 from evo.analysis.run_card import run_card
 from evo.analysis.run_curves import draw_run
-from evo.analysis.style import save_figure
+from evo.analysis.style import require_picture, save_figure
 from evo.api.keys import GENOME, PathLike, check_paths, program_code
 from evo.config.compose import Composer
 from evo.config.players import PLAYER_SECTIONS
@@ -107,11 +107,15 @@ class Run:
             The Matplotlib figure.
 
         Raises:
-            InputError: If the history cannot be read, or `out` cannot be written.
+            InputError: If the history cannot be read, or if `out` cannot be written, is one of a
+                run's own files, or exists and is no earlier plot.
         """
+        path = None if out is None else checked_path(out, "out")
+        if path:
+            require_picture(path)
         figure = draw_run(SavedRun(self.path), self.summary)
-        if out is not None:
-            save_figure(figure, checked_path(out, "out"))
+        if path:
+            save_figure(figure, path)
         return figure
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from evo.exports.picture import render
 from evo.policies.base import Player
 from evo.rollout.episode import Episode
+from evo.store.file_kinds import mark
 from evo.store.policy import Policy
 from games.contract import Game
 from games.errors import InputError
@@ -78,7 +79,15 @@ def animate(
     ]
     durations = [end - start for start, end in itertools.pairwise(ends)] + [_LAST_FRAME_MS]
     file = io.BytesIO()
-    first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+    first.save(
+        file,
+        "GIF",
+        save_all=True,
+        append_images=rest,
+        duration=durations,
+        loop=0,
+        comment=mark("export"),
+    )
     return file.getvalue(), take.stats
 
 
@@ -90,6 +99,7 @@ def to_mp4(policy: Policy, seed: int, most_frames: int) -> tuple[bytes, dict[str
     frames, frame_ms = _frames(take, most_frames, _VIDEO_WIDTH)
     file = io.BytesIO()
     with av.open(file, "w", format="mp4") as video:
+        video.metadata["comment"] = mark("export")
         stream = video.add_stream("libx264", rate=Fraction(1000 / frame_ms).limit_denominator(100))
         for number, image in enumerate(frames):
             if number == 0:  # Players want this pixel format, which needs even sides.

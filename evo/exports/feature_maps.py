@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator
 
 from evo.rollout.episode import Episode
+from evo.store.file_kinds import mark
 from evo.store.policy import Policy
 from games.contract import Array
 
@@ -50,7 +51,7 @@ def draw_feature_maps(policy: Policy, seed: int) -> tuple[bytes, str]:
                 label = "" if number else f"{names[place * maps[0].size].partition(' in row')[0]}\n"
                 axes.set_xlabel(f"{label}{low:.2g} to {high:.2g}", fontsize=7, parse_math=False)
     file = io.BytesIO()
-    figure.savefig(file, format="png", dpi=130)
+    figure.savefig(file, format="png", dpi=130, metadata={"Description": mark("export")})
     return file.getvalue(), f"feature maps at step {steps // 2:,} of episode {seed}"
 
 

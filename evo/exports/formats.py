@@ -5,25 +5,21 @@ from pathlib import Path
 from typing import Any
 
 from evo.exports.animation import animate, require_pictures, to_mp4
-from evo.exports.diagram import MARK, diagram_of, to_svg
+from evo.exports.diagram import diagram_of, to_svg
 from evo.exports.feature_maps import draw_feature_maps, has_feature_maps
 from evo.exports.meaning import meaning_of
 from evo.exports.onnx_model import to_onnx
 from evo.exports.picture import to_png
-from evo.exports.python_module import FIRST_LINE, to_python
+from evo.exports.python_module import to_python
 from evo.exports.replay_page import to_replay_page
-from evo.plugins.allowed import AllowedCode
-from evo.plugins.named import NeedsCodeError
 from evo.store import files, weights
-from evo.store.policy import Policy, load_policy
-from evo.store.run_folder import belongs_to_run
+from evo.store.file_kinds import EXPORTS, mark
+from evo.store.outputs import require_replaceable
+from evo.store.policy import Policy
 from games.errors import InputError, require_extra
 from games.replay import is_watchable
 
-SUFFIXES = (
-    *(".npz", ".json", ".onnx", weights.SUFFIX, ".py"),
-    *(".gif", ".mp4", ".html", ".png", ".svg"),
-)
+SUFFIXES = tuple(EXPORTS)
 _FRAMES = {".gif": 1500, ".mp4": 20_000, ".html": 20_000}
 PLAYED = tuple(_FRAMES)
 """The suffixes of the files that show an episode."""
@@ -34,11 +30,16 @@ def require_exportable(policy: Policy, path: Path) -> None:
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise InputError(f"out={path} must end in one of {', '.join(SUFFIXES)}.")
-    files.require_writable(path)
+    require_replaceable(path, EXPORTS[suffix])
     if suffix in (".onnx", ".py"):
         meaning_of(policy)
     if suffix == weights.SUFFIX:
         weights.layers_of(meaning_of(policy).graph)
+        if policy.preprocessing.needs_float64:
+            raise InputError(
+                f"out={path} holds float32, which cannot resolve this environment's observations: "
+                "one varies too little for its size. Export it as .onnx or .py."
+            )
     if suffix == ".svg":
         diagram_of(policy)
     game = policy.player.game
@@ -56,10 +57,6 @@ def require_exportable(policy: Policy, path: Path) -> None:
         require_extra("av", f"out={path}")
     if suffix == ".onnx":
         require_extra("onnx", f"out={path}")
-    if belongs_to_run(path):
-        raise InputError(f"out={path} is one of a run's own files. Choose another name.")
-    if path.exists() and not _is_export(path):
-        raise InputError(f"out={path} exists, and is no earlier export. Choose another name.")
 
 
 def export(policy: Policy, path: Path, seed: int, frames: int | None, source: str = "") -> str:
@@ -81,7 +78,7 @@ def export(policy: Policy, path: Path, seed: int, frames: int | None, source: st
         content, remark = draw_feature_maps(policy.under_test_rules(), seed)
     elif suffix == ".png":
         remark, frame = next(iter(policy.pictures().items()))
-        content = to_png(frame)
+        content = to_png(frame, mark("export"))
     elif suffix == ".svg":
         content = to_svg(policy)
     else:
@@ -89,25 +86,3 @@ def export(policy: Policy, path: Path, seed: int, frames: int | None, source: st
     with files.replacing(path) as file:
         file.write(content)
     return remark
-
-
-def _is_export(path: Path) -> bool:
-    if path.suffix.lower() == ".py":
-        return path.read_bytes().startswith(FIRST_LINE.encode())
-    if path.suffix.lower() == ".html":
-        return b"<evo-replay alone" in path.read_bytes()
-    if path.suffix.lower() == ".svg":
-        return MARK.encode() in path.read_bytes()
-    if weights.holds_weights(path):
-        try:
-            return weights.read_weights(path).meta is not None
-        except InputError:
-            return False
-    if path.suffix.lower() in (".npz", ".json"):
-        try:
-            load_policy(path, AllowedCode())
-        except NeedsCodeError:
-            return True
-        except InputError:
-            return False
-    return True

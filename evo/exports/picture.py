@@ -29,10 +29,14 @@ _NOTE_LETTER_WIDTH = 6
 _SMALLEST_SIZE = 8
 
 
-def to_png(frame: Frame) -> bytes:
+def to_png(frame: Frame, description: str = "") -> bytes:
     """Return the content of a PNG file that shows a frame."""
-    file = io.BytesIO()
-    render(frame, _PNG_WIDTH).save(file, "PNG")
+    from PIL.PngImagePlugin import PngInfo
+
+    file, notes = io.BytesIO(), PngInfo()
+    if description:
+        notes.add_text("Description", description)
+    render(frame, _PNG_WIDTH).save(file, "PNG", pnginfo=notes)
     return file.getvalue()
 
 

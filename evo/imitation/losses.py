@@ -29,4 +29,4 @@ def save_losses(folder: Path, epochs: list[Epoch], best: Epoch) -> None:
         axes.set(xlabel="epoch", ylabel="mean squared error", yscale="log")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.legend(frameon=False)
-    save_figure(figure, folder / "losses.png")
+    save_figure(figure, folder / "losses.png", "imitate")

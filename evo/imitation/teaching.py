@@ -10,7 +10,7 @@ from evo.config import parts
 from evo.config.compose import Composer
 from evo.config.players import build_player
 from evo.config.schema import Test, refuse_unknown, section
-from evo.config.tree import Tree, as_path, is_set, read_yaml, to_yaml
+from evo.config.tree import Tree, as_path, is_set, read_text, read_yaml, to_yaml
 from evo.imitation.data_file import load_recording, save_recording
 from evo.imitation.fitting import Epoch, StudentSettings, fit
 from evo.imitation.losses import save_losses
@@ -19,8 +19,10 @@ from evo.plugins.saved import as_saved
 from evo.policies.base import Player
 from evo.rollout.arena import Arena
 from evo.rollout.seeds import MAX_EPISODES, training_seeds
-from evo.store import files
-from evo.store.policy import Policy
+from evo.store import file_kinds, files
+from evo.store.episodes import EPISODES
+from evo.store.outputs import require_replaceable
+from evo.store.policy import Policy, write_policy
 from evo.store.run_folder import RunFolder, locked, new_folder
 from evo.sweeps.evaluations import keep
 from evo.terminal import episode_display, say
@@ -150,7 +152,7 @@ def teach(course: Course) -> Evaluation:
         plan = plan_evaluation(Policy(course.pupil, genome, notes), course.test.settings)
         result = plan.carry_out(Arena(backend, plan.policy.player))
         save_losses(folder.path, epochs, best)
-        Policy(course.pupil, genome, notes | {"test": result.to_tree()}).save(folder.best)
+        write_policy(Policy(course.pupil, genome, notes | {"test": result.to_tree()}), folder.best)
     keep(plan, result, folder.path)
     return result
 
@@ -185,10 +187,25 @@ def _require_free(folder: Path, asked: Settings) -> None:
         raise InputError(f"out={folder} holds a run. Choose another folder.")
     if RunFolder(folder).best.exists() or not _recorded_rules(folder / "data.csv"):
         RunFolder(folder).require_free()
+    kinds = {
+        "config.yaml": file_kinds.Kind("config of evo.imitate", _is_saved_config),
+        "losses.csv": file_kinds.LOSSES,
+        "losses.png": file_kinds.LOSS_CURVES,
+        EPISODES: file_kinds.EPISODES,
+        "summary.json": None,
+    }
+    for name, kind in kinds.items():
+        require_replaceable(folder / name, kind)
     if asked.teacher and (folder / "data.csv").exists():
         raise InputError(
             f"out={folder} holds data.csv. Use data={folder / 'data.csv'} in place of teacher."
         )
+
+
+def _is_saved_config(path: Path) -> bool:
+    """Return whether a config is as `teach` saves it: whole, and with no comments."""
+    tree = read_yaml(path)
+    return {"seed", "student", "test"} <= tree.keys() and read_text(path) == to_yaml(tree)
 
 
 def _report(epoch: Epoch) -> None:

@@ -3,20 +3,11 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from evo.config.tree import read_text
-from evo.store.files import require_writable, write_text
+from evo.store.files import write_text
 from evo.store.history import cell
 from games.contract import Array
-from games.errors import InputError
 
 EPISODES = "episodes.csv"
-
-
-def require_replaceable(path: Path) -> None:
-    """Raise InputError if `path` cannot be written, or holds anything but a table of episodes."""
-    require_writable(path)
-    if path.exists() and not read_text(path).startswith("seed,"):
-        raise InputError(f"out={path} exists, and is no table of episodes. Choose another name.")
 
 
 def write_episodes(path: Path, seeds: Array, stats: Mapping[str, Array]) -> None:

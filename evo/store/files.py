@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import secrets
 import sys
 import time
@@ -20,8 +21,8 @@ from games.errors import InputError
 FORMAT = 1
 """The version of every saved file. Raise it, and add a migration, when a meaning changes."""
 
-PARTIAL_FILES = ".*.partial"
-"""The glob pattern for files that are still being written."""
+PARTIAL_NAME = re.compile(r"\.[0-9a-f]+\.partial")
+"""Matches the name of a file that is still being written."""
 
 _ZIP_SIGNATURE = b"PK"
 _IN_USE_TRIES = 10
@@ -90,7 +91,7 @@ def remove(path: Path) -> None:
 
 
 def _partial_beside(path: Path) -> Path:
-    return path.with_name(PARTIAL_FILES.replace("*", secrets.token_hex(6)))
+    return path.with_name(f".{secrets.token_hex(6)}.partial")
 
 
 def _change(path: Path, change: Callable[[], object]) -> None:

@@ -15,13 +15,15 @@ from evo.config.tree import Tree, as_path
 from evo.nets.base import Layer, Workspace
 from evo.plugins.allowed import AllowedCode
 from evo.policies.base import Player
-from evo.store import files, weights
+from evo.store import file_kinds, files, weights
 from evo.store.fit import require_fit
+from evo.store.outputs import require_replaceable
 from evo.store.paths import checked_path
 from games.contract import Array
 from games.drawing import Frame
 from games.errors import InputError
 from games.hashing import digest, is_own
+from games.preprocessing import Preprocessing, entries_of, preprocessing_of
 
 KIND = "genome"
 BEST = "best.npz"
@@ -87,11 +89,18 @@ class Policy:
         """Return drawings of what the genome holds, each by the name of its file."""
         return self.player.pictures(self.genome)
 
-    def forward(self, inputs: ArrayLike) -> Array:
+    @functools.cached_property
+    def preprocessing(self) -> Preprocessing:
+        """The steps from what `forward` takes to the net's inputs."""
+        return preprocessing_of(self.player.sight().observer)
+
+    def forward(self, inputs: Any) -> Array:
         """Run the net, to the bit as it plays.
 
         Args:
-            inputs: Of shape (..., inputs). For a recurrent net, its memory follows the features.
+            inputs: The observer's features, of shape (..., inputs). For a Gymnasium or PettingZoo
+                environment, observations as it gives them, each in its own shape or as one row.
+                For a recurrent net, its memory follows in that row.
 
         Returns:
             The outputs: float32 (..., outputs).
@@ -99,14 +108,23 @@ class Policy:
         Raises:
             InputError: If there is no net, or the inputs have the wrong shape or are not finite.
         """
-        net = self.player.sight().net
-        width = net.inputs + net.carried
-        rows = np.asarray(inputs, np.float32)
-        if rows.shape[-1:] != (width,):
-            raise InputError(f"Expected inputs of shape (..., {width}), got {rows.shape}.")
-        flat_rows = rows.reshape(-1, width)
-        outputs = self._run(flat_rows).outputs[: len(flat_rows), : net.outputs]
-        return outputs.copy().reshape((*rows.shape[:-1], net.outputs))
+        net, steps = self.player.sight().net, self.preprocessing
+        if steps.paths and isinstance(inputs, dict | tuple):
+            inputs = entries_of(inputs, steps.paths)
+        given = np.atleast_1d(np.asarray(inputs, np.float64))
+        width = steps.size + net.carried
+        shape = (width,) if net.carried else steps.shape
+        axes = len(shape) if given.shape[-len(shape) :] == shape else 1
+        if axes == 1 and given.shape[-1] != width:
+            expected = ", ".join(map(str, shape))
+            raise InputError(f"Expected inputs of shape (..., {expected}), got {given.shape}.")
+        seen, memory = np.hsplit(given.reshape(-1, width), [steps.size])
+        try:
+            rows = np.hstack([steps.apply(seen), memory])
+        except ValueError as error:
+            raise InputError(str(error)) from None
+        outputs = self._run(rows).outputs[: len(rows), : net.outputs]
+        return outputs.copy().reshape((*given.shape[:-axes], net.outputs))
 
     def act(self, observation: Any, mask: Any = None) -> Any:
         """Choose the action for the next observation of a Gymnasium episode.
@@ -163,18 +181,28 @@ class Policy:
                 any other .npz.
 
         Raises:
-            InputError: If the file cannot be written.
+            InputError: If the file cannot be written, is one of a run's own files, or exists and
+                is no genome file.
         """
         path = checked_path(path, "path")
-        if path.suffix.lower() == ".json":
-            files.write_json(path, {**self.meta, "genome": self.genome.tolist()})
-        elif weights.holds_weights(path):
-            layers = weights.layers_of(self.player.sight().net.graph_of(self.genome))
-            scale = self.genome[self.player.evolved_genes :].tolist()
-            meta = self.meta | ({"scale": scale} if scale else {})
-            files.write_bytes(path, weights.to_bytes(weights.Weights(layers, meta)))
-        else:
-            files.write_archive(path, self.meta, {"genome": self.genome})
+        require_replaceable(path, file_kinds.GENOME, "Choose another name.")
+        write_policy(self, path)
+
+
+def write_policy(policy: Policy, path: Path) -> None:
+    """Write a genome file as `Policy.save` does, over whatever is there. It is for a run's own."""
+    if path.suffix.lower() == ".json":
+        files.write_json(path, {**policy.meta, "genome": policy.genome.tolist()})
+    elif weights.holds_weights(path):
+        scaling = policy.preprocessing.scaling
+        layers = weights.layers_of(policy.player.sight().net.graph_of(policy.genome), scaling)
+        scale = policy.genome[policy.player.evolved_genes :].tolist()
+        # The key says that the first layer only scales. The observer's own scale is no part of a
+        # genome, so with that the list is empty.
+        meta = policy.meta | ({"scale": scale} if scale or scaling else {})
+        files.write_bytes(path, weights.to_bytes(weights.Weights(layers, meta)))
+    else:
+        files.write_archive(path, policy.meta, {"genome": policy.genome})
 
 
 def load_policy(path: str | os.PathLike[str], code: AllowedCode) -> Policy:
@@ -201,9 +229,9 @@ def load_policy(path: str | os.PathLike[str], code: AllowedCode) -> Policy:
         sections = {key: meta[key] for key in PLAYER_SECTIONS if key in meta or key == "game"}
         player = build_player(sections, code)
         if weights.holds_weights(path):
-            scale = meta.pop("scale", [])  # It is exact, and the first layer is made from it.
-            genome = player.sight().net.genome_of_layers(layers[1:] if scale else layers)
-            genome[player.evolved_genes :] = scale
+            scale = meta.pop("scale", None)  # It is exact, and the first layer is made from it.
+            genome = player.sight().net.genome_of_layers(layers if scale is None else layers[1:])
+            genome[player.evolved_genes :] = scale or []
         notes = {key: value for key, value in meta.items() if key not in _OWN_KEYS}
         if np.ndim(genome) == 1:
             require_fit(len(genome), player)

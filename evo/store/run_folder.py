@@ -2,12 +2,13 @@
 
 import contextlib
 import dataclasses
+import os
 import secrets
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from evo.store import files
+from evo.store import files, outputs
 from evo.store.checkpoint import load_checkpoint
 from evo.store.policy import BEST
 from games.errors import InputError
@@ -75,10 +76,9 @@ class RunFolder:
         return self.path / "failed.npz"
 
     @property
-    def results(self) -> tuple[Path, ...]:
-        """The files that are made from the checkpoint."""
-        tables = (self.history, self.islands, self.archive_table, self.front_table)
-        return self.config, *tables, self.best, self.summary, self.curves, self.archive, self.front
+    def reported(self) -> Path:
+        """The folder that keeps what the run reported before each resume."""
+        return self.path / "reported"
 
     def member(self, number: int) -> Path:
         """Return the file for a member of the front."""
@@ -107,6 +107,8 @@ class RunFolder:
     def require_free(self) -> None:
         """Raise InputError if a new run here would overwrite something, or cannot be written."""
         files.require_writable(self.checkpoint)
+        if outputs.belongs_to_run(self.path):
+            raise InputError(f"out={self.path} is one of a run's own folders. Choose another.")
         if self.checkpoint.exists():
             if not self.has_begun():
                 return
@@ -114,27 +116,29 @@ class RunFolder:
                 f"out={self.path} already holds a run. Go on with resume={self.path}, "
                 "or choose another folder."
             )
-        for path in (*self.results, *self.champions().values(), *self.members()):
-            if path.exists():
+        in_subfolders = [
+            *self.champions().values(),
+            *self.members(),
+            *self.reported.glob(f"*/{BEST}"),
+            *self.path.glob("tensorboard/events.out.tfevents.*"),
+            *self.path.glob("tensorboard/champion.npz"),
+        ]
+        for path in (*(self.path / name for name in outputs.RUN_FILES), *in_subfolders):
+            if os.path.lexists(path):
                 raise InputError(
-                    f"out={self.path} already holds {path.name}. Choose another folder."
+                    f"out={self.path} already holds {path.relative_to(self.path)}. "
+                    "Choose another folder."
                 )
+        for name in (_CHAMPIONS, _MEMBERS, self.reported.name):
+            files.require_writable(self.path / name / BEST)
 
     def remove_partial_files(self) -> None:
         """Remove what a killed process was in the middle of writing."""
-        for folder in (self.path, self.path / _CHAMPIONS, self.path / _MEMBERS):
-            for path in folder.glob(files.PARTIAL_FILES):
-                path.unlink()
-
-
-def belongs_to_run(path: Path) -> bool:
-    """Return whether `path` is, or would be, one of the files that a run writes for itself."""
-    path = path.resolve()
-    run = RunFolder(path.parent)
-    if run.checkpoint.exists() and (path == run.checkpoint or path in run.results):
-        return True
-    run_above = RunFolder(path.parent.parent)
-    return run_above.checkpoint.exists() and path.parent.name in (_CHAMPIONS, _MEMBERS)
+        copies = self.reported.glob("**/")
+        for folder in (self.path, self.path / _CHAMPIONS, self.path / _MEMBERS, *copies):
+            for path in folder.glob(".*"):
+                if files.PARTIAL_NAME.fullmatch(path.name):
+                    path.unlink()
 
 
 @contextlib.contextmanager
@@ -146,6 +150,8 @@ def locked(folder: Path) -> Iterator[None]:
     """
     import filelock
 
+    if (folder / _LOCK).is_file() and not outputs.belongs_to_run(folder / "summary.json"):
+        outputs.require_replaceable(folder / _LOCK, None)  # Ours is empty, and locking empties it.
     lock = filelock.FileLock(folder / _LOCK, timeout=0)
     new_folders = [path for path in (folder, *folder.parents) if not path.exists()]
     try:

@@ -9,9 +9,10 @@ from evo.config.compose import Composer
 from evo.config.grid import Grid, combinations, job_name
 from evo.config.tree import Tree, contrast, differences, headline, with_newer_settings
 from evo.rollout.arena import Arena
-from evo.store import files
-from evo.store.episodes import EPISODES, require_replaceable, write_episodes
+from evo.store import file_kinds, files
+from evo.store.episodes import EPISODES, write_episodes
 from evo.store.opponents import saved_genomes_among
+from evo.store.outputs import require_replaceable, require_same_kind
 from evo.store.policy import genomes_in
 from evo.store.run_folder import RunFolder, locked
 from evo.store.saved_run import EVALUATION_KIND
@@ -54,7 +55,7 @@ def require_out(plan: EvaluationPlan) -> None:
     """Refuse now an `out` that the result of a single evaluation could not be saved at."""
     if out := plan.out:
         if _is_table(out):
-            require_replaceable(out)
+            require_replaceable(out, file_kinds.EPISODES)
         else:
             is_kept(plan, out)
 
@@ -74,11 +75,12 @@ def _is_table(path: Path) -> bool:
 
 def is_kept(plan: EvaluationPlan, folder: Path) -> bool:
     """Return whether `folder` holds this very evaluation. Refuse it if it holds anything else."""
-    require_replaceable(folder / EPISODES)
     if RunFolder(folder).checkpoint.exists():
         raise InputError(f"out={folder} holds a run. Choose another folder.")
     summary = RunFolder(folder).summary
     if not summary.exists():
+        require_replaceable(folder / EPISODES, file_kinds.EPISODES)
+        require_replaceable(summary, None)
         return False
     saved = files.read_json(summary, EVALUATION_KIND).get("config", {})
     changes = [
@@ -89,6 +91,7 @@ def is_kept(plan: EvaluationPlan, folder: Path) -> bool:
         raise InputError(
             f"{folder} holds an evaluation with {'; '.join(changes)}. Choose another out."
         )
+    require_same_kind(folder / EPISODES, file_kinds.EPISODES)
     return True
 
 

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from evo.analysis.intervals import Estimate
 from evo.config.arguments import expand
 from evo.config.compose import Composer
@@ -30,15 +32,18 @@ from evo.plugins.fingerprint import same_code
 from evo.plugins.named import HASH, reference_of
 from evo.store.checkpoint import Checkpoint, load_checkpoint, saved_config
 from evo.store.files import require_writable
+from evo.store.outputs import belongs_to_run
 from evo.store.run_folder import RunFolder
 from evo.store.saved_run import SavedRun
 from evo.sweeps.jobs import Job, Turn
 from evo.training.listeners.base import Listener
 from evo.training.plan import MAY_CHANGE, Plan, as_resume, changes, plan_run
-from evo.training.session import carry_out, is_finished
+from evo.training.session import carry_out, is_finished, require_free
 from games.errors import InputError
 from games.hashing import digest, is_own
 from games.settings import UnknownSettingError
+
+_SCALE = ("mean", "std")
 
 
 def plan_sweep(
@@ -50,7 +55,7 @@ def plan_sweep(
         raise InputError("A sweep takes no resume=. Run its first command again, and it goes on.")
     composer = composer or Composer()
     plans = _plan_jobs(grid, config_file, composer)
-    outs = list(dict.fromkeys(plan.config.run.out for plan, _ in plans.values()))
+    outs = list(dict.fromkeys(plan.config.run.out for plan, *_ in plans.values()))
     if "out" in grid and len(outs) > 1:
         raise InputError(
             f"out={grid['out'][0]} is {outs[0]} for one job and {outs[1]} for another. A sweep has "
@@ -62,9 +67,12 @@ def plan_sweep(
         for checkpoint in sorted(folder.glob("*/checkpoint.npz"))
         if RunFolder(checkpoint.parent).best.exists()
     }
-    _refuse_edited_code(saved, [plan.config.to_tree() for plan, _ in plans.values()])
+    _refuse_edited_code(saved, [plan.config.to_tree() for plan, *_ in plans.values()])
+    observers = [tree.get("observer", {}) for tree in saved.values()]
     jobs = []
-    for name, (plan, swept_keys) in plans.items():
+    for name, (plan, swept_keys, overrides) in plans.items():
+        if scale := _measured_before(plan.config.to_tree(), observers):
+            plan = plan_run(scale | overrides, config_file, composer)
         path = folder / name
         if not path.exists():
             strays = {other: tree for other, tree in saved.items() if other.name not in plans}
@@ -78,6 +86,22 @@ def plan_sweep(
 class _Planned(NamedTuple):
     plan: Plan
     swept_keys: list[str]
+    overrides: dict[str, Any]
+
+
+def _measured_before(wanted: Tree, observers: list[Tree]) -> dict[str, Any]:
+    """Return the keys that give a job the observer's scale of the sweep's earlier runs, if need be.
+
+    Another machine measures other last digits, and release 0.1 kept only five. The sweep goes on
+    with the stored numbers, so that its runs still resume and form one group.
+    """
+    measured = [wanted.get("observer", {}).get(key) for key in _SCALE]
+    for observer in observers if all(measured) else ():
+        stored = [observer.get(key) or () for key in _SCALE]
+        if np.shape(stored) == np.shape(measured) and np.allclose(stored, measured, 1e-4, 0):
+            keys = {f"observer.{key}": observer[key] for key in _SCALE}
+            return {} if np.array_equal(stored, measured) else keys
+    return {}
 
 
 def _plan_jobs(grid: Grid, config_file: Path | None, composer: Composer) -> dict[str, _Planned]:
@@ -106,7 +130,8 @@ def _plan_jobs(grid: Grid, config_file: Path | None, composer: Composer) -> dict
             refusals.setdefault(key, f"Job {full_name}: {reason}")
         # Jobs that differ only in a setting that they do not have are one job.
         named = {key: value for key, value in swept.items() if key not in left_out}
-        plans.setdefault(job_name(named), _Planned(plan, list(named)))
+        used = {key: value for key, value in (overrides | out).items() if key not in left_out}
+        plans.setdefault(job_name(named), _Planned(plan, list(named), used))
     if mistakes := [reason for key, reason in refusals.items() if key not in taken]:
         raise InputError(mistakes[0])
     for key in refusals:
@@ -146,6 +171,8 @@ def sweep_folder(grid: Grid) -> Path:
         ]
         folder = Path("runs", f"sweep-{digest(' '.join(named), 8)}")
     require_writable(RunFolder(folder).summary)
+    if belongs_to_run(folder):
+        raise InputError(f"out={folder} is one of a run's own folders. Choose another.")
     if RunFolder(folder).checkpoint.exists() or RunFolder(folder).summary.exists():
         raise InputError(f"out={folder} holds a single result. A sweep needs a folder of its own.")
     return folder
@@ -214,7 +241,7 @@ def _job(plan: Plan, folder: RunFolder) -> Job:
         plan = as_resume(plan, folder, now)
         finished = is_finished(config, folder, now)
     else:
-        folder.require_free()
+        require_free(config, folder)
     return Job(
         folder=folder.path,
         work=functools.partial(_train, plan, folder.path),

@@ -1,14 +1,19 @@
 """What is played after a run's last generation: its closing validation, and its test."""
 
+import numpy as np
+
 from evo.config.schema import Config
 from evo.rollout.arena import Arena
 from evo.rollout.stats import StatTable
 from evo.store.checkpoint import Champion, Checkpoint
+from evo.store.reported import reported_champions
+from evo.store.run_folder import RunFolder
 from evo.training.evaluation import Evaluation, evaluate_policy
 from evo.training.front import choose_front
-from evo.training.listeners.base import Outcome
+from evo.training.listeners.base import EarlierChampion, Outcome
 from evo.training.listeners.summary import champion_policy
 from evo.training.loop import conclude
+from evo.training.validation import Validating, validation_venue
 from games.drawing import Frame
 
 
@@ -25,6 +30,33 @@ def outcome_of(config: Config, now: Checkpoint, arena: Arena, stopped_by: str) -
     members = [member._replace(test=tests.get(member.record)) for member in members]
     ends = _ends(config, now, arena)
     return Outcome(final, champion, tests.get(champion), arena.backend, stopped_by, members, ends)
+
+
+def better_champion(
+    config: Config, final: Checkpoint, arena: Arena, folder: RunFolder
+) -> EarlierChampion | None:
+    """Return the best champion that the run has reported before, if it beats the present one.
+
+    They are validated again, side by side: in self-play the opponents have changed since.
+    """
+    assert final.champion is not None
+    earlier = [
+        one
+        for one in reported_champions(folder)
+        if one.genome.shape == final.champion.genome.shape
+        and not np.array_equal(one.genome, final.champion.genome)
+    ]
+    if not earlier:
+        return None
+    genomes = np.array([final.champion.genome, *(one.genome for one in earlier)])
+    venue, hall = validation_venue(config, arena), final.populations[0].hall
+    _, verdicts = Validating(config, genomes, final.generations - 1, venue, hall).verdicts()
+    present, *rivals = (verdict.best for verdict in verdicts[-len(genomes) :])
+    best, saved = max(zip(rivals, earlier, strict=True), key=lambda pair: pair[0].value)
+    if best.value <= present.value:
+        return None
+    file = saved.path.relative_to(folder.path).as_posix()
+    return EarlierChampion(file, saved.generation, best.score, best.value, present.value)
 
 
 def _tests(config: Config, records: list[Champion], arena: Arena) -> dict[Champion, Evaluation]:

@@ -5,14 +5,17 @@ from collections.abc import Generator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing
 from pathlib import Path
 
+import numpy as np
+
 from evo.backends.scheduler import Backend
 from evo.config.schema import Config
 from evo.rollout.arena import Arena
 from evo.store.checkpoint import Checkpoint, load_checkpoint
+from evo.store.outputs import require_replaceable
 from evo.store.policy import load_policy
 from evo.store.run_folder import RunFolder, locked, new_folder
 from evo.store.saved_run import SavedRun
-from evo.training.ending import outcome_of
+from evo.training.ending import better_champion, outcome_of
 from evo.training.ledger import stopped_by
 from evo.training.listeners.adviser import Adviser
 from evo.training.listeners.base import Listener, Listeners
@@ -27,8 +30,15 @@ def folder_for(plan: Plan) -> Path:
     """Return the folder for a plan, or refuse one that is taken."""
     folder = plan.folder or new_folder(plan.config.player.game.name)
     if not plan.resumed:
-        RunFolder(folder).require_free()
+        require_free(plan.config, RunFolder(folder))
     return folder
+
+
+def require_free(config: Config, folder: RunFolder) -> None:
+    """Refuse a folder in which a new run would overwrite anything, its agent's pictures too."""
+    folder.require_free()
+    for name in config.player.pictures(np.zeros(config.player.genes, np.float32)):
+        require_replaceable(folder.path / f"{name}.png", None, "Choose another folder.")
 
 
 def is_finished(config: Config, folder: RunFolder, now: Checkpoint) -> bool:
@@ -144,7 +154,9 @@ class Session:
         listener.end_training()
 
         listener.status("Testing the front" if config.objectives else "Testing the champion")
-        listener.finish(outcome_of(config, now, arena, cause))
+        outcome = outcome_of(config, now, arena, cause)
+        better = better_champion(config, outcome.final, arena, self._folder)
+        listener.finish(outcome._replace(better=better))
 
 
 def _opening(plan: Plan, folder: RunFolder) -> Checkpoint:

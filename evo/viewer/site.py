@@ -12,6 +12,7 @@ from typing import Any
 from evo.config.tree import Tree
 from evo.exports.replay_page import STATIC
 from evo.store.files import remove, require_writable, write_bytes
+from evo.store.outputs import belongs_to_run, require_replaceable
 from evo.viewer.answers import Answers, Question
 from evo.viewer.catalogue import Entry
 from evo.viewer.run_view import describe_run
@@ -31,6 +32,8 @@ def require_free(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"out={folder} is a file. Name a folder for the site.")
     require_writable(folder / _LIST)
+    if belongs_to_run(folder):
+        raise InputError(f"out={folder} is one of a run's own folders. Choose another.")
     is_used = folder.is_dir() and any(not path.name.startswith(".") for path in folder.iterdir())
     if is_used and not _listed_in(folder):
         raise InputError(f"out={folder} holds other files. Name a new folder, or an earlier site.")
@@ -51,6 +54,8 @@ def write_site(folder: Path, answers: Answers, first: Game, say: Callable[[str],
     files["offline.js"] = f'const EDITION = "{edition}";\n'.encode() + files["offline.js"]
 
     earlier = _listed_in(folder)
+    for name in sorted(files.keys() - earlier):
+        require_replaceable(folder / name, None)
     _write_list(folder, sorted({*earlier, *files}))  # An interrupted site can be written over.
     for name, data in files.items():
         write_bytes(folder / name, data)

@@ -10,6 +10,18 @@ from evo.training.front import Member
 from games.drawing import Frame
 
 
+class EarlierChampion(NamedTuple):
+    """A champion that was reported before a resume, validated beside the present one."""
+
+    file: str
+    """Its path in the run's folder."""
+    generation: int
+    val_score: float
+    val_select: float
+    champion_select: float
+    """The present champion's value by `select`, on the same episodes."""
+
+
 class Outcome(NamedTuple):
     """A run that has ended, and has been tested."""
 
@@ -25,6 +37,8 @@ class Outcome(NamedTuple):
     """With objectives, the front."""
     ends: Frame | None = None
     """Where the last generation's episodes ended, if the game can draw that."""
+    better: EarlierChampion | None = None
+    """The best champion that was reported before a resume, if it beats this one on validation."""
 
 
 class Listener:

@@ -6,6 +6,7 @@ import logging
 import time
 from pathlib import Path
 
+from evo.analysis.elites import map_elites_of
 from evo.analysis.intervals import counted
 from evo.analysis.run_curves import RunInMemory, draw_run
 from evo.analysis.style import to_bytes
@@ -16,11 +17,12 @@ from evo.signals import uninterrupted
 from evo.store import files
 from evo.store.checkpoint import Champion, Checkpoint
 from evo.store.history import History
-from evo.store.policy import Policy
+from evo.store.policy import Policy, write_policy
+from evo.store.reported import draft_copies
 from evo.store.run_folder import RunFolder
 from evo.training.listeners.base import Listener, Outcome
 from evo.training.listeners.results import front_of, write_archive, write_front, write_pictures
-from evo.training.listeners.summary import champion_policy, summary_of
+from evo.training.listeners.summary import better_champion_note, champion_policy, summary_of
 from games.errors import InputError
 
 CHECKPOINT_SECONDS = 10
@@ -51,7 +53,7 @@ class Recorder(Listener):
         """Make the folder agree with the checkpoint: what came after it will be played again.
 
         Nothing is replaced or removed until every new file is written, so that a full disk costs a
-        finished run none of its results.
+        finished run none of its results. What it has reported is copied to `reported/` first.
         """
         folder, now, champion = self._folder, self._now, self._now.champion
         config_text = to_yaml(self._config.to_tree())
@@ -60,9 +62,10 @@ class Recorder(Listener):
             drafts.write(folder.checkpoint, now.save)
             drafts.write(folder.config, lambda path: files.write_text(path, config_text))
             if champion:
-                policy = champion_policy(self._config, champion)
-                drafts.write(folder.champion(champion.generation), policy.save)
-                drafts.write(folder.best, policy.save)
+                save = functools.partial(write_policy, champion_policy(self._config, champion))
+                drafts.write(folder.champion(champion.generation), save)
+                drafts.write(folder.best, save)
+            copies = draft_copies(folder, now.generations, drafts)
             # The tables go first: a spreadsheet may hold one, and then nothing has changed yet.
             tables = self._tables(now)
             if now.generations:
@@ -73,8 +76,14 @@ class Recorder(Listener):
             else:
                 for table in tables:
                     files.remove(table)
-            of_members = (folder.front, folder.front_table, folder.archive_table, *folder.members())
-            for path in (folder.summary, folder.curves, folder.failed, *of_members):
+            for copy in copies:
+                drafts.publish(copy)
+            outdated = [folder.summary, folder.curves, folder.failed]
+            if self._config.objectives:
+                outdated += [folder.front, folder.front_table, *folder.members()]
+            if map_elites_of(now):
+                outdated.append(folder.archive_table)
+            for path in outdated:
                 files.remove(path)
             drafts.publish_rest()
             self._saved = now
@@ -104,7 +113,7 @@ class Recorder(Listener):
         folder, final = self._folder, outcome.final
         policy = champion_policy(self._config, outcome.champion, outcome.test)
         self._write_champion(outcome.champion)
-        policy.save(folder.best)
+        write_policy(policy, folder.best)
         for table, history in self._tables(final).items():
             files.write_text(table, history.to_csv())
         # With the generation that a time limit reached, the file repeats the run on any machine.
@@ -126,16 +135,22 @@ class Recorder(Listener):
         write_pictures(folder, policy.pictures() | ({"ends": outcome.ends} if outcome.ends else {}))
         if outcome.members:
             front = front_of(self._config, final, outcome.members)
-            write_front(folder, self._config, outcome, front)
+            for place, member in enumerate(outcome.members):
+                of_member = champion_policy(self._config, member.record, member.test)
+                of_member.notes["member"] = place
+                write_policy(of_member, folder.member(place))
+            write_front(folder, self._config, outcome._replace(members=()), front)
             summary["front"] = front.to_tree()
         files.write_json(folder.summary, summary)
+        if words := better_champion_note(folder.path, summary):
+            logging.getLogger("evo").warning(words)
 
     def fail(self, error: BaseException) -> None:
         """Save what can be saved, and note that on the error."""
         with contextlib.suppress(InputError):  # The disk may be full.
             self._save()
             if isinstance(error, PlayError) and error.genome is not None:
-                Policy(self._config.player, error.genome).save(self._folder.failed)
+                write_policy(Policy(self._config.player, error.genome), self._folder.failed)
                 error.add_note(f"The genome is in {self._folder.failed}.")
         done = counted(self._saved.generations if self._saved else 0, "generation")
         error.add_note(f"{self._folder.path} keeps its checkpoint, with {done} done.")
@@ -151,8 +166,8 @@ class Recorder(Listener):
 
     def _write_champion(self, champion: Champion) -> None:
         policy = champion_policy(self._config, champion)
-        policy.save(self._folder.champion(champion.generation))
-        policy.save(self._folder.best)
+        write_policy(policy, self._folder.champion(champion.generation))
+        write_policy(policy, self._folder.best)
 
     def _tables(self, now: Checkpoint) -> dict[Path, History]:
         """Return a run's tables by their files. That of the islands is only saved with the rest."""

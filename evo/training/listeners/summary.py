@@ -2,7 +2,9 @@
 
 import platform
 from importlib import metadata
+from pathlib import Path
 
+from evo.analysis.intervals import number
 from evo.config.columns import EPISODES_PLAYED
 from evo.config.compose import LIMITS
 from evo.config.schema import Config
@@ -57,7 +59,7 @@ def summary_of(config: Config, outcome: Outcome) -> Tree:
             "steps": final.steps,
             "skipped_steps": final.skipped_steps,
             "val_steps": final.val_steps,
-            "seconds": round(final.seconds, 3),
+            "seconds": final.seconds,
         },
         "backend": "ray" if "ray" in played else "local",
         "played": {kind: round(share, 4) for kind, share in played.items()},
@@ -65,7 +67,20 @@ def summary_of(config: Config, outcome: Outcome) -> Tree:
         "nodes": max(len(backend.account.remote_nodes), 1),
         "versions": {"python": platform.python_version(), **_library_versions()},
     }
+    if outcome.better:
+        content["better_champion"] = outcome.better._asdict()
     return files.stamp(SUMMARY_KIND, content)
+
+
+def better_champion_note(run: Path, summary: Tree) -> str:
+    """Say where an earlier champion is that beats the run's own, or return "" if none does."""
+    if not (better := summary.get("better_champion")):
+        return ""
+    return (
+        f"The champion of generation {better['generation']}, which this run reported before it was "
+        f"resumed, is better on validation: {number(better['val_select'])} against "
+        f"{number(better['champion_select'])}, by select. It is in {run / better['file']}."
+    )
 
 
 def _evaluations(config: Config, history: History) -> int:
