@@ -4,9 +4,9 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from evo.exports.meaning import meaning_of
 from evo.nets.base import Diagram
+from evo.store.file_kinds import DIAGRAM_MARK
 from evo.store.policy import Policy
 
-MARK = "Drawn by evo.export"
 _POSITIVE, _NEGATIVE, _INK = "#0072B2", "#D55E00", "#333333"
 _ROW, _COLUMN, _RADIUS, _MARGIN = 26, 110, 6, 44
 _LEAST_ASPECT = 0.8  # A tall net is drawn wide too, so that its hidden nodes stand clear.
@@ -24,7 +24,7 @@ def diagram_of(policy: Policy) -> Diagram:
 def to_svg(policy: Policy) -> bytes:
     """Return the picture. A thicker link has a larger weight."""
     diagram, meaning = diagram_of(policy), meaning_of(policy)
-    inputs = [*meaning.inputs, "bias"][: len(diagram.columns[0])]
+    inputs = [*policy.player.sight().observer.features, "bias"][: len(diagram.columns[0])]
     left = _CHARACTER * max(map(len, inputs)) + 3 * _RADIUS
     tallest = _ROW * max(*map(len, diagram.columns), 2 * max(map(len, diagram.columns[1:])))
     right = left + max(_COLUMN * max(len(diagram.columns) - 1, 2), _LEAST_ASPECT * tallest)
@@ -45,7 +45,7 @@ def to_svg(policy: Policy) -> bytes:
     svg = Element(
         "svg", look, xmlns="http://www.w3.org/2000/svg", viewBox=box, width=f"{width:.0f}"
     )
-    SubElement(svg, "desc").text = MARK
+    SubElement(svg, "desc").text = DIAGRAM_MARK
     _draw_links(svg, diagram, places)
     for x, y in places.values():
         centre = {"cx": f"{x:.1f}", "cy": f"{y:.1f}"}

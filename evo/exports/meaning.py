@@ -7,13 +7,14 @@ from evo.nets.graph import Graph
 from evo.store.policy import Policy
 from games.errors import InputError
 from games.hashing import is_own
+from games.preprocessing import Preprocessing
 
 
 class Meaning(NamedTuple):
     """A genome's net, with words for those who use it elsewhere."""
 
     graph: Graph
-    inputs: list[str]
+    preprocessing: Preprocessing
     outputs: list[str]
     usage: str
 
@@ -28,12 +29,10 @@ def meaning_of(policy: Policy) -> Meaning:
     if not is_own(type(net)):
         check_net(net, policy.genome)  # The graph is exported, and must be what has played.
     usage = f"A net that plays {game.name} through the observer '{observer.name}'. {observer.usage}"
-    usage = f"{usage} {observer.legend}".strip()
+    usage = f"{usage} {policy.preprocessing.usage}".strip()
     if net.carried:
         usage += (
             " It is recurrent: its memory is zeros when an episode starts, and after that the next "
             "memory that came with the move that was played."
         )
-    return Meaning(
-        net.graph_of(policy.genome), list(observer.features), list(observer.outputs), usage
-    )
+    return Meaning(net.graph_of(policy.genome), policy.preprocessing, list(observer.outputs), usage)

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from evo.exports.meaning import meaning_of
+from evo.exports.preprocessing import onnx_steps
 from evo.nets.graph import LIMIT, Graph, Node
 from evo.store.policy import Policy
 from evo.version import __version__
 from games.contract import Array
+from games.preprocessing import Preprocessing
 
 # Both are old enough for any runtime in use.
 _OPSET = 13
@@ -18,21 +20,22 @@ _OPERATORS = {"add": "Add", "multiply": "Mul", "relu": "Relu", "tanh": "Tanh", "
 
 
 def to_onnx(policy: Policy) -> bytes:
-    """Return a model from `inputs` (batch, features) to `outputs` (batch, outputs).
+    """Return a model from `inputs` (batch, *observation's shape) to `outputs` (batch, outputs).
 
     A recurrent net also takes `memory`, and gives `next_memory`.
     """
     import onnx
     from onnx import helper, numpy_helper
 
-    graph, features, results, usage = meaning_of(policy)
-    inputs = [_port("inputs", graph.inputs.width, features)]
-    outputs = [_port("outputs", graph.outputs.width, results)]
+    graph, preprocessing, results, usage = meaning_of(policy)
+    features = list(preprocessing.labels)
+    inputs = [_port("inputs", preprocessing.shape, features, preprocessing.needs_float64)]
+    outputs = [_port("outputs", (graph.outputs.width,), results)]
     if graph.next_memory:
-        inputs.append(_port("memory", graph.memory.width, []))
-        outputs.append(_port("next_memory", graph.next_memory.width, []))
+        inputs.append(_port("memory", (graph.memory.width,), []))
+        outputs.append(_port("next_memory", (graph.next_memory.width,), []))
 
-    nodes, constants = _operations(graph)
+    nodes, constants = _operations(graph, preprocessing)
     tensors = [numpy_helper.from_array(array, name) for name, array in constants.items()]
     model = helper.make_model(
         helper.make_graph(nodes, policy.player.game.name, inputs, outputs, tensors),
@@ -48,20 +51,20 @@ def to_onnx(policy: Policy) -> bytes:
     return bytes(model.SerializeToString())
 
 
-def _port(name: str, width: int, labels: list[str]) -> Any:
+def _port(name: str, shape: tuple[int, ...], labels: list[str], is_float64: bool = False) -> Any:
     from onnx import TensorProto, helper
 
     meaning = "\n".join(f"{index}: {label}" for index, label in enumerate(labels))
-    return helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", width], meaning)
+    kind = TensorProto.DOUBLE if is_float64 else TensorProto.FLOAT
+    return helper.make_tensor_value_info(name, kind, ["batch", *shape], meaning)
 
 
-def _operations(graph: Graph) -> tuple[list[Any], dict[str, Array]]:
+def _operations(graph: Graph, preprocessing: Preprocessing) -> tuple[list[Any], dict[str, Array]]:
     """Return the ONNX nodes that compute a graph, and the constants that they name."""
     from onnx.helper import make_node
 
-    names: dict[Node, str] = {graph.inputs: "inputs", graph.memory: "memory"}
-    nodes = []
-    constants: dict[str, Array] = {}
+    nodes, constants, features = onnx_steps(preprocessing)
+    names: dict[Node, str] = {graph.inputs: features, graph.memory: "memory"}
     for number, node in enumerate(graph.nodes()):
         name = names[node] = f"{node.operation}_{number}"
         sources = [names[source] for source in node.sources]

@@ -1,14 +1,15 @@
 """A net as a Python file that needs only numpy."""
 
+import inspect
 import pprint
 import textwrap
 
 from evo.exports.meaning import meaning_of
 from evo.nets.graph import LIMIT, Graph, Node
+from evo.store.file_kinds import MODULE_MARK
 from evo.store.policy import Policy
 from games.contract import Array
-
-FIRST_LINE = "# Exported by evo-games."
+from games.preprocessing import Preprocessing, entries_of
 
 _ACTIVATIONS = {
     "relu": "np.maximum(x, 0)",
@@ -42,27 +43,35 @@ def lookup(x):
 '''
 _FORWARD = '''
 def forward(inputs):
-    """Return the outputs (..., len(OUTPUTS)) for inputs (..., len(INPUTS))."""
+    """Return the outputs (..., len(OUTPUTS)) for inputs (..., *SHAPE)."""
     inputs = checked(inputs)
 '''
 _RECURRENT_FORWARD = '''
 def forward(inputs, memory=0):
-    """Return the outputs (..., len(OUTPUTS)) for inputs (..., len(INPUTS)), and the next memory."""
+    """Return the outputs (..., len(OUTPUTS)) for inputs (..., *SHAPE), and the next memory."""
     inputs = checked(inputs)
     memory = np.broadcast_to(np.float32(memory), (*inputs.shape[:-1], {width}))
 '''
 _CHECKED = """
 def checked(inputs):
-    x = np.asarray(inputs, np.float32)
-    if x.shape[-1:] != (len(INPUTS),):
-        raise ValueError(f"Expected inputs of shape (..., {len(INPUTS)}), got {x.shape}.")
-    return x
+{entries}    x = np.atleast_1d(np.asarray(inputs, np.float64))
+    size = int(np.prod(SHAPE))
+    axes = len(SHAPE) if x.shape[-len(SHAPE) :] == SHAPE else 1
+    if axes == 1 and x.shape[-1] != size:
+        expected = ", ".join(map(str, SHAPE))
+        raise ValueError(f"Expected inputs of shape (..., {{expected}}), got {{x.shape}}.")
+    rows = x.reshape(-1, size)
+{steps}    return rows.astype(np.float32).reshape(*x.shape[:-axes], rows.shape[1])
+"""
+_ENTRIES = """\
+    if isinstance(inputs, (dict, tuple)):
+        inputs = entries_of(inputs, {paths!r})
 """
 
 
 def to_python(policy: Policy) -> str:
-    """Return the text of a module with `forward`, `INPUTS`, `OUTPUTS` and `META`."""
-    graph, inputs, outputs, usage = meaning_of(policy)
+    """Return the text of a module with `forward`, `SHAPE`, `INPUTS`, `OUTPUTS` and `META`."""
+    graph, preprocessing, outputs, usage = meaning_of(policy)
     nodes = graph.nodes()
     layers = "".join(_layer(node) for node in nodes if node.operation in ("dense", "conv"))
     scales = [_scale(node) for node in nodes if node.operation == "standardise"]
@@ -72,10 +81,11 @@ def to_python(policy: Policy) -> str:
         if any(node.operation == name for node in nodes)
     ]
     parts = [
-        f"{FIRST_LINE}\n{_docstring(usage)}\n\nimport numpy as np\n",
-        f"INPUTS = {_labels(inputs)}\nOUTPUTS = {_labels(outputs)}\n",
+        f"{MODULE_MARK}\n{_docstring(usage)}\n\nimport numpy as np\n",
+        f"SHAPE = {preprocessing.shape}\nINPUTS = {_labels(list(preprocessing.labels))}",
+        f"OUTPUTS = {_labels(outputs)}\n",
         _forward(graph),
-        _CHECKED,
+        *_preprocessing(preprocessing),
         _DENSE,
         *([_CONV] if graph.feature_maps() else []),
         *activations,
@@ -85,6 +95,18 @@ def to_python(policy: Policy) -> str:
         f"# Each layer's weights (inputs, outputs) and bias.\nLAYERS = [\n{layers}]\n",
     ]
     return "\n".join(parts)
+
+
+def _preprocessing(preprocessing: Preprocessing) -> list[str]:
+    """Return the function `checked`, which makes the net's inputs, and those that it calls."""
+    steps, paths = preprocessing.steps, preprocessing.paths
+    calls = ""
+    for function, arguments in steps:
+        keywords = ", ".join(f"{name}={value!r}" for name, value in arguments.items())
+        calls += f"    rows = {function.__name__}(rows, {keywords})\n"
+    checked = _CHECKED.format(entries=_ENTRIES.format(paths=paths) if paths else "", steps=calls)
+    functions = [*([entries_of] if paths else []), *(step.function for step in steps)]
+    return [checked, *(f"\n{inspect.getsource(function)}" for function in functions)]
 
 
 def _docstring(text: str) -> str:
@@ -145,7 +167,7 @@ def _scale(node: Node) -> str:
 def _tables(node: Node) -> str:
     table, strides, starts, highest = node.parameters
     return (
-        f"\n\nHIGHEST = {highest:g}\nSTARTS = np.float32({_row(starts)})\n"
+        f"\n\nHIGHEST = {float(highest)}\nSTARTS = np.float32({_row(starts)})\n"
         f"STRIDES = np.float32({_row(strides.ravel())}).reshape{strides.shape}\n"
         f"TABLE = np.float32({_row(table.ravel())}).reshape{table.shape}\n"
     )

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from evo.exports.meaning import meaning_of
+from evo.exports.preprocessing import torch_steps
 from evo.nets.graph import Node
 from evo.store.policy import Policy
 from evo.store.weights import modules_of
@@ -12,14 +13,21 @@ _ACTIVATIONS = {"relu": "nn.ReLU()", "tanh": "nn.Tanh()", "sigmoid": "nn.Sigmoid
 
 def loading_code(policy: Policy, path: Path) -> str:
     """Return the Python that builds a net which is a chain, and loads the file into it."""
-    modules = map(_module, modules_of(meaning_of(policy).graph))
+    graph, preprocessing, *_ = meaning_of(policy)
+    modules = map(_module, modules_of(graph, preprocessing.scaling))
+    steps = torch_steps(preprocessing, keeps_picture=bool(graph.feature_maps()))
     lines = [
+        *(["import torch"] if steps else []),
         "from safetensors.torch import load_file",
         "from torch import nn",
         "",
         f"net = nn.Sequential({', '.join(modules)})",
         f"net.load_state_dict(load_file({str(path)!r}))",
     ]
+    if steps:
+        body = ["x = inputs[0].float()", *steps, "return x.float()"]
+        lines += ["", "@net.register_forward_pre_hook", "def preprocess(net, inputs):"]
+        lines += [f"    {line}" for line in body]
     return "\n".join(lines)
 
 
