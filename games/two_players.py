@@ -44,6 +44,8 @@ class TwoPlayerGame(Game):
     noise: float = setting(0.1, low=0, high=1)
 
     side_names: ClassVar[tuple[str, str]] = ("first", "second")
+    cooperative: ClassVar[bool] = False
+    """Whether the sides are partners. Both then have the same `score`, which may be any number."""
     generator: ClassVar[str | None] = None
     moves_per_second: ClassVar[float] = 2
 
@@ -52,5 +54,7 @@ class TwoPlayerGame(Game):
     measure = cast(Any, property(_measure_first_side))
 
     def milestones(self, stats: Stats) -> dict[str, Array]:
+        if self.cooperative:
+            return {}
         scores = stats["score"]
         return {"a win": scores == WON, "a draw": scores == DRAWN, "a loss": scores == LOST}

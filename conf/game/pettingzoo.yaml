@@ -1,12 +1,13 @@
 # @package _global_
 game:
-  name: pettingzoo  # a turn-based PettingZoo environment for two players; needs pip install pettingzoo
+  name: pettingzoo  # a PettingZoo environment for two players; needs pip install pettingzoo
   id: classic/connect_four-v3  # its id; the family and the version may be left out; MODULE:ID first imports the module that registers it
   options: null  # arguments for the environment, as in game.options.board_size=5
   noise: 0.0  # the chance that a player's move is replaced by a random legal one
+  cooperative: null  # whether the players share their reward, which is then the score; null finds that out in random play
   max_steps: 10000  # where an episode is cut off
 
-fitness: score  # 1 for the higher sum of rewards, and 0.5 for an equal one
+fitness: score  # 1 for the higher sum of rewards, and 0.5 for an equal one; in a cooperative game, the shared sum
 opponent: random  # self makes it self-play
 net:
   hidden: []  # a linear net; a hidden layer needs more games than minutes of Python give

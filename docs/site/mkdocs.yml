@@ -65,6 +65,7 @@ nav:
       - maze.md
       - gymnasium.md
       - two-players.md
+      - pettingzoo.md
   - Methods:
       - algorithms.md
       - nets.md

@@ -7,7 +7,7 @@ import numpy as np
 
 from games.contract import Array
 from games.errors import InputError
-from games.gym.masks import discrete_mask, multi_discrete_mask
+from games.gym.masks import legal_choices, multi_discrete_mask
 
 _LOWEST = np.finfo(np.float64).min  # An allowed choice has at least this, so it beats any other.
 
@@ -67,8 +67,7 @@ class Actions:
             return self.decode_masked(outputs, mask)
         if not self.is_choice:
             raise InputError(f"The action space {self.space} takes no mask.")
-        allowed = discrete_mask(mask, len(self.names))
-        choices = np.flatnonzero(allowed if allowed.any() else ~allowed)
+        choices = np.flatnonzero(legal_choices(mask, len(self.names)))
         return self.decode(choices[outputs[choices].argmax()])
 
     def decode_masked(self, outputs: Array, mask: Any) -> Any:

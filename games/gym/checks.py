@@ -1,4 +1,7 @@
-"""Checks what an environment returns. They run at every step, so the usual case comes first."""
+"""Checks what an environment returns, for Gymnasium and PettingZoo alike.
+
+They run at every step, so the usual case comes first.
+"""
 
 import math
 import reprlib
@@ -13,6 +16,7 @@ from games.errors import InputError
 
 _NUMBER_KINDS = "biuf"  # numpy's letters for booleans, integers and floats
 _FLOATS = (float, np.float32)
+_LARGEST_INPUT = float(np.finfo(np.float32).max)
 
 Check = Callable[[Any], object]
 
@@ -22,13 +26,12 @@ def wrong(what: str, value: Any, expected: str) -> InputError:
     return InputError(f"The environment's {what} is {reprlib.repr(value)}. It must be {expected}.")
 
 
-def checked_space(environment: Any, name: str) -> Any:
+def checked_space(space: Any, name: str) -> Any:
     """Return an environment's "observation_space" or "action_space", or raise InputError."""
     from gymnasium import spaces
 
-    space = getattr(environment, name, None)
     if not isinstance(space, spaces.Space):
-        raise wrong(f"`{name}`", space, "one of `gymnasium.spaces`, set in its `__init__`")
+        raise wrong(f"`{name}`", space, "one of `gymnasium.spaces`")
     return space
 
 
@@ -46,14 +49,25 @@ def checked_step(outcome: Any) -> tuple[Any, float, bool, bool, Any]:
     except (TypeError, ValueError):
         expected = "(observation, reward, terminated, truncated, info)"
         raise wrong("result of `step`", outcome, expected) from None
-    reward = finite_number(reward, "reward")
-    if type(terminated) is not bool:
-        terminated = bool(_one_number(terminated, "`terminated`", "True or False"))
-    if type(truncated) is not bool:
-        truncated = bool(_one_number(truncated, "`truncated`", "True or False"))
+    return (
+        observation,
+        finite_number(reward, "reward"),
+        checked_truth(terminated, "`terminated`"),
+        checked_truth(truncated, "`truncated`"),
+        checked_info(info),
+    )
+
+
+def checked_truth(value: Any, what: str) -> bool:
+    """Return `value` as a bool, or raise InputError."""
+    return value if type(value) is bool else bool(_one_number(value, what, "True or False"))
+
+
+def checked_info(info: Any) -> Any:
+    """Return an info, which is a mapping or None, or raise InputError."""
     if type(info) is not dict and not _is_info(info):
         raise wrong("info", info, "a dict")
-    return observation, reward, terminated, truncated, info
+    return info
 
 
 def finite_number(value: Any, what: str) -> float:
@@ -64,10 +78,24 @@ def finite_number(value: Any, what: str) -> float:
 
 
 def is_finite_row(value: Any, shape: tuple[int, ...]) -> bool:
-    """Return whether `value` is the usual observation: finite floats, in an array of this shape."""
+    """Return whether `value` is the usual observation: floats of this shape that fit a float32."""
     if type(value) is not np.ndarray or value.shape != shape or value.dtype.kind != "f":
         return False
-    return False not in np.isfinite(value).tobytes()  # `all` takes several times as long.
+    fits = np.isfinite(value) if value.itemsize <= 4 else np.abs(value) <= _LARGEST_INPUT
+    return False not in fits.tobytes()  # `all` takes several times as long.
+
+
+def checked_inputs(numbers: Array) -> Array:
+    """Return an observation's finite numbers, or raise InputError if one would overflow a net."""
+    if numbers.dtype.kind == "f" and numbers.itemsize > 4:
+        too_large = np.abs(numbers) > _LARGEST_INPUT
+        if True in too_large.tobytes():
+            index = np.flatnonzero(too_large)[0]
+            raise InputError(
+                f"The environment's observation gives {numbers.flat[index]:g} in entry {index}, "
+                "which is too large for a net's float32. Clip it in a wrapper."
+            )
+    return numbers
 
 
 def checked_numbers(value: Any, shape: tuple[int, ...], what: str) -> Array:

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from games.contract import Array, Film, Game, Record
+from games.environment_ids import game_for_id
 from games.errors import InputError, require_extra, shortened
 from games.gym.actions import Actions
 from games.gym.checks import checked_reset, checked_space, checked_step
@@ -23,7 +24,7 @@ from games.gym.extras import MissingLibraryError, require_libraries
 from games.gym.filming import film
 from games.gym.image import MOST_FRAMES, Image, is_image
 from games.gym.info import InfoTotals, stats_of
-from games.gym.masks import discrete_mask
+from games.gym.masks import legal_choices
 from games.gym.observer import Flat
 from games.settings import setting
 
@@ -66,10 +67,15 @@ class Gym(Game):
                 raise
             raise InputError(f"game.id={self.id} cannot be made: {self._reason(error)}.") from error
         with contextlib.closing(Closer(environment)):
+            if hasattr(environment, "possible_agents"):
+                raise InputError("That is a PettingZoo environment. Use game=pettingzoo for it.")
             own_limit = environment.spec and environment.spec.max_episode_steps
             self._limit = self.max_steps or own_limit or _UNLIMITED_STEPS
-            self.observation_space = checked_space(environment, "observation_space")
-            self.controls = Actions(checked_space(environment, "action_space"))
+            self.observation_space, actions = (
+                checked_space(getattr(environment, name, None), name)
+                for name in ("observation_space", "action_space")
+            )
+            self.controls = Actions(actions)
             metadata = getattr(environment, "metadata", {})
             vars(self)["copies_states"] = not _is_copied_anew(environment)
         self._renders = "rgb_array" in metadata.get("render_modes", ())
@@ -152,11 +158,10 @@ class Gym(Game):
         return film(self, seed, moves, most_frames) if self._renders else None
 
     def legal(self, state: Record, tables: Record) -> int:
-        everything = (1 << len(self.actions)) - 1
         if self.continuous or (mask := _mask_in(state.info)) is None:
-            return everything
-        bits = np.packbits(discrete_mask(mask, len(self.actions)), bitorder="little")
-        return int.from_bytes(bits.tobytes(), "little") or everything
+            return (1 << len(self.actions)) - 1
+        bits = np.packbits(legal_choices(mask, len(self.actions)), bitorder="little")
+        return int.from_bytes(bits.tobytes(), "little")
 
     def close_state(self, state: Record) -> None:
         """Close the state's environment, if it has one."""
@@ -168,6 +173,8 @@ class Gym(Game):
         """Say why making the environment raised `error`, and where, if the error does not."""
         import gymnasium
 
+        if self._spec is None and game_for_id(self.id) == "pettingzoo":
+            return "it is a PettingZoo environment. Give game=pettingzoo with it"
         text = str(error).partition(" with kwargs")[0].rstrip(".")
         if isinstance(error, gymnasium.error.Error | ImportError | TypeError):
             return text

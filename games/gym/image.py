@@ -7,7 +7,7 @@ import numpy as np
 
 from games.contract import Array, Observer, Record
 from games.errors import InputError
-from games.gym.checks import checked_numbers
+from games.gym.checks import checked_inputs, checked_numbers
 from games.pictures import cell_names
 from games.settings import setting
 
@@ -116,7 +116,7 @@ class Image(Observer):
 
     def _frame(self, observation: Any) -> Array:
         given = self.game.observation_space.shape
-        numbers = checked_numbers(observation, given, "observation").reshape(given)
+        numbers = checked_inputs(checked_numbers(observation, given, "observation")).reshape(given)
         frame = np.ascontiguousarray(self._channels_first(numbers), np.float32)
         if self.grey and len(frame) > 1:
             frame = (_LUMA[:, None, None] * frame).sum(axis=0, keepdims=True)

@@ -19,6 +19,13 @@ def discrete_mask(mask: Any, count: int) -> Array:
     return allowed
 
 
+def legal_choices(mask: Any, count: int) -> Array:
+    """As `discrete_mask`, but None, or a mask of zeros, allows every choice."""
+    if mask is not None and (allowed := discrete_mask(mask, count)).any():
+        return allowed
+    return np.ones(count, bool)
+
+
 def multi_discrete_mask(mask: Any, sizes: Array) -> Array:
     """Return whether each choice of each entry is allowed: bool (sum of sizes,).
 

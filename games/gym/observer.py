@@ -1,5 +1,6 @@
 """A Gymnasium observation as one row of numbers, scaled if asked."""
 
+import math
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -7,7 +8,8 @@ import numpy as np
 
 from games.contract import Array, Observer, Record
 from games.errors import InputError
-from games.gym.checks import checked_numbers, is_finite_row, observation_check
+from games.gym.checks import checked_inputs, is_finite_row
+from games.gym.observations import Flattener
 from games.moves import legal_moves
 from games.random_agent import RandomAgent
 from games.settings import setting
@@ -36,15 +38,11 @@ class Flat(Observer):
         from gymnasium import spaces
 
         space = self.game.observation_space
-        if not space.is_np_flattenable:
-            raise InputError(f"The observation space {space} has no fixed size. Wrap it in one.")
-        self._size = spaces.flatdim(space)
-        if self._size == 0:
-            raise InputError(f"The observation space {space} is empty. A net needs an input.")
-        self._is_box = isinstance(space, spaces.Box)
+        self._flatten = Flattener(space)
+        self._size = self._flatten.size
         self._shape = space.shape
-        self._is_plain_row = self._is_box and len(space.shape) == 1 and self.scale is not True
-        self._check = observation_check(space)
+        is_row = isinstance(space, spaces.Box) and len(space.shape) == 1
+        self._is_plain_row = is_row and self.scale is not True
         if self.scale is True and not (self.mean or self.std):
             self.mean, self.std = self._measure()
         if self.scale is True and len(self.mean) == len(self.std) != self._size:
@@ -95,15 +93,7 @@ class Flat(Observer):
 
     def _inputs(self, observation: Any) -> Array:
         flat = self._flatten(observation)
-        return (flat - self._mean) / self._std if self.scale is True else flat
-
-    def _flatten(self, observation: Any) -> Array:
-        if self._is_box:
-            return checked_numbers(observation, self._shape, "observation").ravel()
-        from gymnasium import spaces
-
-        self._check(observation)
-        return np.asarray(spaces.flatten(self.game.observation_space, observation))
+        return checked_inputs((flat - self._mean) / self._std if self.scale is True else flat)
 
     def _measure(self) -> tuple[tuple[float, ...], ...]:
         """Return the mean and the standard deviation of each input, in random play."""
@@ -141,9 +131,11 @@ class Flat(Observer):
                 f"observer.scale cannot measure entry {index} of the environment's observation: "
                 "its numbers are too large. Clip them in a wrapper."
             )
-        return _rounded(mean), _rounded(np.where(std > 1e-6, std, 1))
+        std = np.where(std > 1e-6, std, 1)
+        return tuple(map(_shortened, mean, std)), tuple(map(_shortened, std, std))
 
 
-def _rounded(values: Array) -> tuple[float, ...]:
-    """Return the values with five digits each, as a config shows them."""
-    return tuple(float(f"{value:.5g}") for value in values)
+def _shortened(value: float, std: float) -> float:
+    """Return a value without the digits that would move a scaled input by less than 0.0005."""
+    digits = 5 + int(math.log10(max(abs(value) / std, 1)))
+    return float(f"{value:.{digits}g}")

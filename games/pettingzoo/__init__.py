@@ -1,4 +1,4 @@
-"""PettingZoo's turn-based environments for two players."""
+"""PettingZoo's environments for two players."""
 
 from games.pettingzoo.game import PettingZoo
 

@@ -18,7 +18,7 @@ class Copyable:
         self._environment: Any = None
         self._closer: Closer | None = None
         self._seed: int | None = None
-        self._actions: list[int] = []
+        self._actions: list[int | None] = []
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Copyable":
         twin = Copyable(self._make)
@@ -41,7 +41,7 @@ class Copyable:
         self.live.reset(seed=seed)
         self._seed, self._actions = seed, []
 
-    def step(self, action: int) -> None:
+    def step(self, action: int | None) -> None:
         self.live.step(action)
         self._actions.append(action)
 

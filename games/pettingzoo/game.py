@@ -1,73 +1,30 @@
-"""A PettingZoo environment of the AEC kind under the contract for two players.
+"""A PettingZoo environment under the contract for two players.
 
-Side 0 is the first of its `possible_agents`. The side with the higher sum of rewards has won.
+Side 0 is the first of its `possible_agents`. An episode lasts until both players are done. The side
+with the higher sum of rewards has won, unless they share their reward.
 """
 
 import contextlib
 import copy
-import importlib
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
-from games.contract import Array, Film, Observer, Record
-from games.errors import InputError, require_extra, suggest
-from games.gym.checks import checked_numbers, finite_number
+from games.contract import Array, Film, Record
+from games.errors import InputError, require_extra
+from games.gym.checks import checked_info, checked_space, checked_truth, finite_number, wrong
 from games.gym.closer import Closer
 from games.gym.filming import film
-from games.gym.masks import discrete_mask
+from games.gym.masks import legal_choices
 from games.pettingzoo.copyable import Copyable
+from games.pettingzoo.observer import Seen
+from games.pettingzoo.registry import Registered, find_registered, turn_based
+from games.pettingzoo.rewards import is_tie, shares_reward
 from games.settings import setting
 from games.two_players import DRAWN, LOST, WON, TwoPlayerGame
 
-_MOST_LEVELS = 16
-
-
-class Seen(Observer):
-    """The mover's observation, flattened. One with three axes has its channels put first."""
-
-    name = "flat"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        from gymnasium import spaces
-
-        space = self.game.observation_space
-        self._size = spaces.flatdim(space)
-        self._is_picture = isinstance(space, spaces.Box) and len(space.shape) == 3
-        if self._is_picture:
-            height, width, channels = space.shape
-            self.shape = (channels, height, width)
-            if (
-                space.dtype.kind in "biu"
-                and space.low.min() >= 0
-                and space.high.max() < _MOST_LEVELS
-            ):
-                self.levels = int(space.high.max()) + 1
-
-    @property
-    def features(self) -> tuple[str, ...]:
-        if not self._is_picture:
-            return tuple(f"observation[{index}]" for index in range(self._size))
-        return tuple(
-            f"observation[{y}, {x}, {channel}]" for channel, y, x in np.ndindex(self.shape)
-        )
-
-    def observe(self, state: Record, tables: Record, memory: Record, rows: Array) -> None:
-        from gymnasium import spaces
-
-        space = self.game.observation_space
-        if self._is_picture:
-            picture = checked_numbers(state.observation, space.shape, "observation")
-            rows[0] = picture.reshape(space.shape).transpose(2, 0, 1).ravel()
-        else:
-            rows[0] = spaces.flatten(space, state.observation)
-
 
 class PettingZoo(TwoPlayerGame):
-    """A turn-based PettingZoo environment for two players. A subclass may override `make`.
+    """A PettingZoo environment for two players. A subclass may override `make`.
 
     Args:
         id: Its name in PettingZoo's registry, such as "classic/connect_four-v3". The family and the
@@ -75,6 +32,8 @@ class PettingZoo(TwoPlayerGame):
         options: Keywords for the environment.
         max_steps: An episode is cut off, and measured, after this many steps.
         noise: The chance that a player's move is replaced by a random legal one.
+        cooperative: Whether the players share their reward, which is then the score. None finds
+            that out in random play.
 
     Raises:
         InputError: If the environment cannot be made, or is not of this kind.
@@ -83,6 +42,7 @@ class PettingZoo(TwoPlayerGame):
     id: str = setting("classic/connect_four-v3", imports=True)
     options: dict[str, Any] | None = None
     noise: float = 0.0
+    cooperative: bool | None = setting(None)  # type: ignore[misc, assignment]
 
     name = "pettingzoo"
     stats = ("score", "steps", "won", "drawn", "reward")
@@ -91,57 +51,59 @@ class PettingZoo(TwoPlayerGame):
     def __post_init__(self) -> None:
         super().__post_init__()
         require_extra("pettingzoo", f"game={self.name}")
-        if type(self).make is PettingZoo.make and ":" not in self.id:
-            self.id = _registered_id(self.id)
+        self._registered: Registered | None = None
         with contextlib.closing(Closer(environment := self._made())):
-            self._read_spaces(environment)
+            self._read_spaces(turn_based(environment))
             metadata = getattr(environment, "metadata", {})
+        if self._registered and type(self).make is PettingZoo.make and ":" not in self.id:
+            self.id = self._registered.spec.id
         self._renders = "rgb_array" in metadata.get("render_modes", ())
         self.steps_per_second = metadata.get("render_fps")
+        if self.cooperative is None:
+            self.cooperative = shares_reward(self)
 
     def make(self) -> Any:
         """Make the environment. Each worker makes one, and resets it for each episode.
 
         Returns:
-            A new `pettingzoo.AECEnv`.
+            A new `pettingzoo.AECEnv` or `pettingzoo.ParallelEnv`.
         """
         import pettingzoo
 
-        module, _, name = self.id.rpartition(":")
-        if module:
-            importlib.import_module(module)
-        return pettingzoo.make("aec", _registered_id(name), **copy.deepcopy(self.options or {}))
+        self._registered = self._registered or find_registered(self.id)
+        return pettingzoo.make(*self._registered, **copy.deepcopy(self.options or {}))
 
     def reset(self, state: Record, tables: Record, seed: int) -> None:
         if not hasattr(state, "environment"):
-            state.environment = Copyable(self.make)
+            state.environment = Copyable(lambda: turn_based(self.make()))
         state.environment.reset(int(seed))
         state.rewards, state.steps = [0.0, 0.0], 0
-        self._look(state)
+        if not self._find_mover(state):
+            raise InputError("The environment's players are both done after `reset`.")
 
     def step(self, state: Record, tables: Record, action: int) -> bool:
-        state.environment.step(self._first_action + int(action))
-        environment = state.environment.live
+        self._play(state, self._first_action + int(action))
         state.steps += 1
-        rewards = environment.rewards
-        for side, agent in enumerate(self._agents):
-            state.rewards[side] += finite_number(rewards.get(agent, 0.0), "reward")
-        if any(environment.terminations.values()) or any(environment.truncations.values()):
-            return False
-        self._look(state)
-        return True
+        return self._find_mover(state)
 
     def legal(self, state: Record, tables: Record, out: Array) -> None:
-        allowed = True if state.mask is None else discrete_mask(state.mask, len(out))
-        out[:] = allowed if np.any(allowed) else True
+        out[:] = legal_choices(state.mask, len(out))
 
     def mover(self, state: Record, tables: Record) -> int:
         return int(state.mover)
 
     def measure_side(self, state: Record, tables: Record, side: int, out: Array) -> None:
-        lead = state.rewards[side] - state.rewards[1 - side]
-        score = WON if lead > 0 else DRAWN if lead == 0 else LOST
-        out[:] = score, state.steps, lead > 0, lead == 0, state.rewards[side]
+        own, other = state.rewards[side], state.rewards[1 - side]
+        if self.cooperative:
+            out[:] = (own + other) / 2, state.steps, False, False, own
+            return
+        if self.cooperative is None and own != 0 and state.is_over and is_tie(own, other):
+            raise InputError(
+                f"Both players have earned {own:g}, and random play has not shown whether they "
+                "compete. Give game.cooperative=true if they share their reward, or else false."
+            )
+        score = WON if own > other else DRAWN if own == other else LOST
+        out[:] = score, state.steps, score == WON, score == DRAWN, own
 
     def close_state(self, state: Record) -> None:
         """Close the state's environment, if it has one."""
@@ -167,17 +129,23 @@ class PettingZoo(TwoPlayerGame):
     def _read_spaces(self, environment: Any) -> None:
         from gymnasium import spaces
 
-        self._agents = list(environment.possible_agents)
+        is_ours = type(self).make is PettingZoo.make
+        label = f"game.id={self.id}" if is_ours else f"The environment of game={self.name}"
+        self._agents = list(getattr(environment, "possible_agents", ()))
         if len(self._agents) != 2:
-            raise InputError(f"game.id={self.id} has {len(self._agents)} players, and not two.")
-        actions, other_actions = map(environment.action_space, self._agents)
-        seen, other_seen = map(environment.observation_space, self._agents)
-        if not isinstance(actions, spaces.Discrete) or (actions, seen) != (
-            other_actions,
-            other_seen,
-        ):
+            raise InputError(f"{label} has {len(self._agents)} `possible_agents`, and not two.")
+        (actions, other_actions), (seen, other_seen) = (
+            [checked_space(getattr(environment, name)(agent), name) for agent in self._agents]
+            for name in ("action_space", "observation_space")
+        )
+        if not isinstance(actions, spaces.Discrete):
             raise InputError(
-                f"game.id={self.id} must give both players the same spaces, with Discrete actions."
+                f"{label} has the actions {actions}. Wrap it so that they are Discrete."
+            )
+        if (actions, seen) != (other_actions, other_seen):
+            raise InputError(
+                f"{label} gives its players different spaces, and one net must play both. "
+                "Wrap it so that they are the same."
             )
         self._has_mask = isinstance(seen, spaces.Dict) and "observation" in seen.spaces
         self.observation_space = seen["observation"] if self._has_mask else seen
@@ -185,30 +153,49 @@ class PettingZoo(TwoPlayerGame):
         names = tuple(f"action {actions.start + number}" for number in range(actions.n))
         vars(self).update(actions=names, side_names=tuple(map(str, self._agents)))
 
-    def _look(self, state: Record) -> None:
-        """Note whose move it is, what that player sees, and its mask."""
+    def _play(self, state: Record, action: int | None) -> None:
+        """Step the environment, and add up the rewards."""
+        state.environment.step(action)
+        rewards = state.environment.live.rewards
+        for side, agent in enumerate(self._agents):
+            state.rewards[side] += finite_number(rewards.get(agent, 0.0), "reward")
+
+    def _find_mover(self, state: Record) -> bool:
+        """Go on to a player who is not done, and return whether there is one."""
         environment = state.environment.live
-        agent = environment.agent_selection
+        playing = _playing(environment)
+        if playing and environment.agent_selection not in playing:
+            self._play(state, None)  # PettingZoo gives a player who is done one last, empty turn.
+            playing = _playing(environment)
+        state.is_over = not playing
+        if playing:
+            agent = environment.agent_selection
+            if agent not in playing:
+                expected = f"{playing[0]!r} once the other is done. Use `_was_dead_step` in `step`"
+                raise wrong("`agent_selection`", agent, expected)
+            self._look(state, environment, agent)
+        return bool(playing)
+
+    def _look(self, state: Record, environment: Any, agent: Any) -> None:
+        """Note whose move it is, what that player sees, and its mask."""
         state.mover = self._agents.index(agent)
         seen = environment.observe(agent)
+        is_dict = isinstance(seen, Mapping)
+        if self._has_mask and not (is_dict and "observation" in seen):
+            raise wrong("observation", seen, "a dict with the key 'observation', as its space is")
         state.observation = seen["observation"] if self._has_mask else seen
-        holder = (
-            seen
-            if isinstance(seen, Mapping) and "action_mask" in seen
-            else environment.infos[agent]
-        )
-        state.mask = holder.get("action_mask")
+        if is_dict and "action_mask" in seen:
+            state.mask = seen["action_mask"]
+        else:
+            state.mask = (checked_info(environment.infos.get(agent)) or {}).get("action_mask")
 
 
-def _registered_id(name: str) -> str:
-    """Return the id that a name stands for, such as connect_four_v3 or connect_four."""
-    import pettingzoo
-
-    wanted = re.sub(r"_(v\d+)$", r"-\1", name.lower().removeprefix("pettingzoo.")).replace(".", "/")
-    known = [str(one) for one in pettingzoo.aec_registry]
-    for full in reversed(known):
-        forms = {full.lower(), re.sub(r"-v\d+$", "", full.lower())}
-        if wanted in forms | {form.rpartition("/")[2] for form in forms}:
-            return full
-    classic = [one for one in known if one.startswith("classic/")]
-    raise InputError(f"game.id={name} is not known to PettingZoo. {suggest(name, classic)}")
+def _playing(environment: Any) -> list[Any]:
+    """Return the agents that are neither terminated nor truncated."""
+    terminations, truncations = environment.terminations, environment.truncations
+    return [
+        agent
+        for agent in environment.agents
+        if not checked_truth(terminations.get(agent, False), "`terminated`")
+        and not checked_truth(truncations.get(agent, False), "`truncated`")
+    ]
