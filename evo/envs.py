@@ -49,7 +49,7 @@ class GameEnv(gymnasium.Env[Array, int]):
         self, game: Any, observer: Any = None, render_mode: str | None = None, **settings: Any
     ) -> None:
         if render_mode not in (None, "rgb_array"):
-            raise InputError(f"render_mode={render_mode} is not known. Give rgb_array or None.")
+            raise InputError(f"render_mode={render_mode} is not supported. Give rgb_array or None.")
         keys = {f"game.{key}": value for key, value in settings.items()}
         tree = Composer(code=program_code).read({"game": game, "observer": observer, **keys})
         self._game: Game = parts.build_game(tree, program_code)
@@ -57,7 +57,13 @@ class GameEnv(gymnasium.Env[Array, int]):
             raise InputError(f"game={self._game.name} is continuous, and GameEnv takes moves.")
         if isinstance(self._game, TwoPlayerGame):
             raise InputError(f"game={self._game.name} has two players, and GameEnv takes one.")
-        direct = {name: kind for name, kind in observers_of(self._game).items() if not kind.agent}
+        observers = observers_of(self._game)
+        direct = {name: kind for name, kind in observers.items() if not kind.agent}
+        if (asked := tree.get("observer", {}).get("name")) in observers.keys() - direct.keys():
+            raise InputError(
+                f"observer={asked} feeds a search, and GameEnv needs one that feeds a net "
+                f"directly. Choose from: {', '.join(direct)}."
+            )
         self._observer = parts.build("observer", tree, direct, program_code, game=self._game)
         self._memory = self._observer.new_memory()
         self._match = Match(self._game, self._game.tables(), self._game.new_states(1)[0])

@@ -23,6 +23,7 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from evo.config.hydra_habits import refuse_hydra_keys
+from evo.config.names import look_up_part
 from evo.config.tree import (
     CONF,
     NEEDED_GROUPS,
@@ -35,7 +36,7 @@ from evo.config.tree import (
     refuse_repeated_keys,
 )
 from evo.config.yaml_text import parse_yaml
-from games.errors import InputError, look_up, shortened
+from games.errors import InputError, shortened
 
 _TOP_LEVEL_GROUPS = ("tuned", "agent", "experiment")
 _GROUPS_OF_ROOT = (*NEEDED_GROUPS, "tuned", "agent")
@@ -92,7 +93,7 @@ class GroupFiles:
 
     def values_of(self, group: str, name: str) -> Tree:
         """Return what one file of a group says by itself, at its place in the config."""
-        path = f"{group}/{look_up(group, name, self.options(group))}"
+        path = f"{group}/{look_up_part(group, name, self.options(group))}"
         with self._lock, _errors_explained():
             loaded = self._repository.load_config(path)
         assert loaded is not None
@@ -123,7 +124,7 @@ class GroupFiles:
         elif group == "experiment" and name.startswith(PRIMARY):
             option = _PRIMARY_OPTION + name.removeprefix(PRIMARY)
         else:
-            option = look_up(group, name, self.options(group))
+            option = look_up_part(group, name, self.options(group))
         return Override(
             OverrideType.CHANGE, group, ValueType.ELEMENT, option, input_line=f"{group}={option}"
         )

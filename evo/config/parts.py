@@ -2,11 +2,11 @@
 
 import dataclasses
 import inspect
-import re
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from evo.algorithms.base import Algorithm
+from evo.config.names import look_up_part
 from evo.config.operators import with_operators
 from evo.config.tree import Tree
 from evo.nets.base import Net
@@ -15,7 +15,7 @@ from evo.plugins.allowed import AllowedCode, importing_settings
 from evo.plugins.named import FROM, NAMING_KEYS
 from games.contract import Agent, Game, Observer
 from games.declarations import check_declarations
-from games.errors import InputError, look_up
+from games.errors import InputError
 from games.registry import all_games
 from games.settings import Configurable
 
@@ -38,10 +38,8 @@ def choose(
     if FROM in section:
         kind: Any = code.find(key, section)
         _require_usable(kind, key, f"{key}={section[FROM]}")
-    elif key == "game" and re.search(r"-v\d+$", str(section.get("name"))):
-        raise InputError(f"For a Gymnasium environment, give game=gym game.id={section['name']}.")
     else:
-        kind = look_up(key, section.get("name", next(iter(known), None)), known)
+        kind = look_up_part(key, section.get("name", next(iter(known), None)), known)
     given = {name: value for name, value in section.items() if name not in NAMING_KEYS}
     if key == "algo":
         given = with_operators(kind, given)

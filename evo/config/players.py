@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from evo.config.names import refusal
 from evo.config.parts import build, build_game, choose
 from evo.config.tree import Tree, merge
 from evo.nets import NETS
@@ -49,7 +50,7 @@ def build_player(tree: Tree, code: AllowedCode) -> Player:
     known = agents_of(game)
     if name not in known and FROM not in agent:
         labels = [NET_AGENT, *(kind.label() for kind in known.values())]
-        raise InputError(f"agent={name} is not known. {suggest(name, labels)}")
+        raise refusal("agent", str(name), labels)
     return agent_player(build("agent", tree, known, code, game=game), code)
 
 
@@ -63,6 +64,11 @@ def _build_net_player(game: Game, tree: Tree, code: AllowedCode) -> Player:
     net_kind, _ = choose("net", tree, NETS, code)
     # Those that suit the net come first, and so are the default.
     observers = {kind.name: kind for kind in observers_for(net_kind, game)} | observers
+    asked = (tree.get("observer") or {}).get("name")
+    declared = type(game).observers
+    if asked not in observers and isinstance(declared, tuple):
+        # One that the game has ruled out under these settings says why itself.
+        observers |= {kind.name: kind for kind in declared if kind.name == asked}
     observer = build("observer", tree, observers, code, game=game)
     ends: dict[str, Any] = {"inputs": len(observer.features), "outputs": len(observer.outputs)}
     ends |= _declared_by(observer, net_kind)

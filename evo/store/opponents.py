@@ -35,8 +35,8 @@ def contender(text: str, game: Game, code: AllowedCode) -> Policy:
         raise InputError(f"{text} names nobody here. To meet a genome itself, give its path.")
     if not as_path(name).exists():
         raise InputError(
-            f"{name} is no file, no run and no agent. A path counts from the current folder. "
-            f"{suggest(name, agents)}"
+            f"{name} is no file, no run and no agent of game={game.name}. "
+            f"A path counts from the current folder. {suggest(name, agents)}"
         )
     saved = load_policy(name, code)
     if saved.player.game.name != game.name:
