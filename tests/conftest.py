@@ -40,10 +40,10 @@ def in_scratch_folder(tmp_path, monkeypatch):
 def without_ray(monkeypatch):
     """Fail a test that starts Ray in this process. Its settings would reach every later test."""
 
-    def refuse():
+    def refuse(_):
         pytest.fail("Start Ray in a process of its own, with `tests.support.runs.python`.")
 
-    monkeypatch.setattr("evo.backends.ray.cluster._confine_to_loopback", refuse)
+    monkeypatch.setattr("evo.backends.ray.environment._Confinement.__enter__", refuse)
 
 
 @pytest.fixture(autouse=True)

@@ -33,7 +33,7 @@ def test_on_windows_ray_gets_the_users_temporary_folder_and_a_private_profile(
     monkeypatch, tmp_path
 ):
     monkeypatch.setattr(cluster, "sys", SimpleNamespace(platform="win32", executable="python"))
-    monkeypatch.setattr(cluster, "_confine_to_loopback", lambda: None)
+    monkeypatch.setattr(cluster, "confinement", mock.MagicMock(token=""))
     monkeypatch.setattr(cluster, "janitor", lambda folder: contextlib.nullcontext({}))
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.setenv("USERPROFILE", r"C:\Users\Ada")

@@ -133,6 +133,23 @@ wait_until(lambda: demand() == 0)
     assert out.split()[-2:] == ["0", "2"]
 
 
+def test_a_program_can_join_its_cluster_between_two_embedded_ones(cluster):
+    script = """
+import os, sys
+from evo.backends.launch import Ray, launch
+before = dict(os.environ)
+for address in ("local", sys.argv[1], "local"):
+    with launch(Ray(address=address, fallback=False), 1):
+        import ray
+        is_theirs = ray.get_runtime_context().gcs_address == sys.argv[1]
+        print(is_theirs, os.environ["RAY_AUTH_TOKEN"] == before["RAY_AUTH_TOKEN"])
+    print(dict(os.environ) == before | {"RAY_CLIENT_MODE": "0"})  # Importing Ray adds that.
+"""
+    users = cluster.environment | {"RAY_worker_niceness": "3", "PYTHONBREAKPOINT": "0"}
+    out = python("-c", script, cluster.address, **users)
+    assert " ".join(out.split()[-9:]) == "False True True True True True False True True"
+
+
 def test_a_wrong_token_is_a_clear_error(cluster):
     wrong = cluster.environment | {"RAY_AUTH_TOKEN": "0" * 64, "RAY_ADDRESS": cluster.address}
     status, text = finish(start("-m", "evo.run", "out=run", **wrong))

@@ -28,6 +28,13 @@ class Tells(PlainStones):
     def measure(self, state, tables, out):
         out[:] = state.score, state.steps, os.getpid(), os.environ["HOME"] == home
 
+os.environ.update(RAY_AUTH_MODE="disabled", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="1")
+before = dict(os.environ)
+with launch(Ray(fallback=False), 1):  # The second cluster finds Ray imported, and set back.
+    pass
+import ray
+from ray._private.authentication.authentication_utils import is_token_auth_enabled
+is_set_back = ray._private.ray_constants.ENABLE_RAY_CLUSTER
 home, game = os.environ["HOME"], Tells()
 player, work = agent_player(RandomAgent(game=game)), (np.zeros((40, 0)), np.arange(3))
 with launch(Ray(fallback=False), 2) as backend:
@@ -39,12 +46,15 @@ with launch(Ray(fallback=False), 2) as backend:
     os.kill(int(stats["process"][0, 0]), signal.SIGKILL)
     again = StatTable(game.stats, arena.play(*work))
     handler = signal.getsignal(signal.SIGTERM)
+    needs_token = is_token_auth_enabled()
 print(json.dumps({
     "workers": len(set(stats["process"].ravel()) - {os.getpid()}),
     "listening": [socket.laddr.ip for socket in sockets if socket.status == "LISTEN"],
     "addresses": [end.ip for socket in sockets for end in (socket.laddr, socket.raddr) if end],
     "home_restored": bool(stats["home"].all()) and os.environ["HOME"] == home,
     "same_after_kill": bool((again["score"] == stats["score"]).all()),
+    "needs_token": [needs_token, is_token_auth_enabled()],
+    "variables_restored": is_set_back and dict(os.environ) == before | {"RAY_CLIENT_MODE": "0"},
     "handler_restored": handler == signal.SIG_DFL,
 }))
 """
@@ -59,6 +69,8 @@ def test_embedded_ray_plays_in_several_processes_on_loopback_only():
     assert seen["home_restored"]
     assert seen["same_after_kill"]
     assert seen["handler_restored"]
+    assert seen["needs_token"] == [True, False]
+    assert seen["variables_restored"]
 
 
 HAND_OVER = """

@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from evo.backends.ray.cluster import LOOPBACK_SETTINGS
+from evo.backends.ray.environment import LOOPBACK_SETTINGS
 from evo.backends.ray.janitor import janitor
 from tests.support.runs import wait_until
 

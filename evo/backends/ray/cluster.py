@@ -7,7 +7,6 @@ where it is, even with usage statistics and the dashboard off. Never start one b
 import contextlib
 import json
 import os
-import secrets
 import site
 import subprocess
 import sys
@@ -15,26 +14,12 @@ import tempfile
 import threading
 from pathlib import Path
 
+from evo.backends.ray.environment import confinement
 from evo.backends.ray.installed import require_ray
 from evo.backends.ray.janitor import OWN_GROUP, janitor
 from evo.backends.ray.join import connect
 from evo.signals import uninterrupted
 
-LOOPBACK_SETTINGS = {
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Binds to loopback, on Linux too.
-    "RAY_USAGE_STATS_ENABLED": "0",
-    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
-    "RAY_AUTH_MODE": "token",
-}
-_TUNING = {
-    "RAY_max_direct_call_object_size": str(2**20),  # The object store costs a small result 2 ms.
-    # Only a dashboard would read these three kinds of records, and they cost CPU time even at rest.
-    "RAY_enable_metrics_collection": "0",
-    "RAY_event_stats": "0",
-    "RAY_task_events_report_interval_ms": "0",
-    "RAY_worker_niceness": "0",  # Or any other busy program would starve a timed run.
-    "RAY_TQDM_PATCH_PRINT": "0",  # Or Ray would replace `print` by one that no kernel can call.
-}
 _LONGEST_TEMP_PATH = 24  # Ray's sockets lie below it, and a socket's path must be short.
 _HEAD_PROGRAM = Path(__file__).with_name("head.py")
 
@@ -44,11 +29,11 @@ class EmbeddedCluster:
 
     def __init__(self, cpus: int) -> None:
         require_ray()
-        _confine_to_loopback()
         self._lock = threading.Lock()
         self._is_closed = False
-        folder = tempfile.mkdtemp(prefix="evo", dir=_temporary_parent())
         with uninterrupted(), contextlib.ExitStack() as stack:
+            stack.enter_context(confinement)
+            folder = tempfile.mkdtemp(prefix="evo", dir=_temporary_parent())
             mark = stack.enter_context(janitor(folder))
             self._head = _start_head(folder, cpus, mark)
             self._clean_up = stack.pop_all()
@@ -62,6 +47,7 @@ class EmbeddedCluster:
             if self._is_closed or "address" not in report:
                 raise RuntimeError(report.get("error", "its head has ended"))
             with uninterrupted():  # Ray must not be left half connected.
+                confinement.load()
                 connect(report["address"])
                 self._clean_up.callback(sys.modules["ray"].shutdown)
 
@@ -81,7 +67,7 @@ def _start_head(folder: str, cpus: int, mark: dict[str, str]) -> "subprocess.Pop
     private_home = {"PYTHONUSERBASE": site.getuserbase(), "HOME": folder, home_variable(): folder}
     return subprocess.Popen(
         [sys.executable, "-P", str(_HEAD_PROGRAM), folder, str(cpus)],
-        env=os.environ | private_home | mark,
+        env=os.environ | private_home | mark | {"RAY_AUTH_TOKEN": confinement.token},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
@@ -101,13 +87,3 @@ def _temporary_parent() -> str:
     if sys.platform == "win32":  # There, Ray uses ports on loopback in place of socket files.
         return usual
     return usual if len(usual) <= _LONGEST_TEMP_PATH else "/tmp"
-
-
-def _confine_to_loopback() -> None:
-    """Set what Ray reads as it is imported. The values stay, as Ray keeps them for the process."""
-    if "ray" in sys.modules:
-        is_set = LOOPBACK_SETTINGS.items() <= os.environ.items() and "RAY_AUTH_TOKEN" in os.environ
-        if not is_set or sys.modules["ray._private.ray_constants"].ENABLE_RAY_CLUSTER:
-            raise RuntimeError("it was imported without the settings that keep it on loopback")
-    else:
-        os.environ.update(LOOPBACK_SETTINGS | _TUNING, RAY_AUTH_TOKEN=secrets.token_hex(32))

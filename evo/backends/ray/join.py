@@ -2,12 +2,14 @@
 
 import contextlib
 import logging
+import os
 import socket
 import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
 
+from evo.backends.ray.environment import variables_set
 from evo.backends.ray.installed import require_ray
 from evo.signals import uninterrupted
 from games.errors import InputError
@@ -75,8 +77,10 @@ def connect(address: str) -> None:
 
     outcome: Future[object] = Future()
     thread = threading.Thread(target=init, name="evo-join", daemon=True)
-    thread.start()
-    thread.join(_JOIN_SECONDS)
+    # Ray would leave its own debugger in this variable. An empty one is Python's default.
+    with variables_set({"PYTHONBREAKPOINT": os.environ.get("PYTHONBREAKPOINT", "")}):
+        thread.start()
+        thread.join(_JOIN_SECONDS)
     if not outcome.done():
         raise TimeoutError(f"no Ray head answered within {_JOIN_SECONDS} seconds")
     outcome.result()
