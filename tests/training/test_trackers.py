@@ -84,7 +84,9 @@ def test_wandb_has_one_run_with_the_config_the_history_and_the_champion():
     sittings = sorted(run.path.glob("wandb/offline-*/*.wandb"), key=lambda one: one.stat().st_mtime)
     records = [record for path in sittings for record in records_in(path)]
     assert len(sittings) == 2
-    assert len({one.run.run_id for one in records if one.HasField("run")}) == 1
+    starts = [one.run for one in records if one.HasField("run")]
+    assert len({one.run_id for one in starts}) == 1
+    assert (starts[0].resume, starts[-1].resume) == (False, True)  # So `wandb sync` joins them.
     rows = [as_dict(one.history.item) for one in records if one.HasField("history")]
     for column in run.history.columns.drop("generation"):
         found = [(row["generation"], row[column]) for row in rows if column in row]
@@ -119,6 +121,20 @@ def test_a_tracker_that_fails_or_hangs_ends_no_training(monkeypatch, caplog):
     assert outcome(evo.train(**SMALL, generations=3, log="tensorboard")) == expected
     assert "it does not answer" in caplog.text
     released.set()
+
+
+def test_tensorboard_replaces_its_own_events_and_no_others():
+    from tensorboardX import SummaryWriter
+
+    evo.train(**SMALL, generations=1, log="tensorboard", out="run")
+    with SummaryWriter("run/tensorboard", filename_suffix=".mine") as writer:
+        writer.add_text("config", "mine")
+    (ours,) = set(Path("run/tensorboard").glob("events*")) - set(Path().rglob("*.mine"))
+    ours.rename(f"{ours}.earlier")
+    evo.train(resume="run", generations=2)
+    names = [path.name for path in Path("run/tensorboard").glob("events*")]
+    assert sorted(name.endswith(".mine") for name in names) == [False, True]
+    assert not any(name.endswith(".earlier") for name in names)
 
 
 def test_a_missing_tracker_is_named_with_its_install_command(monkeypatch):

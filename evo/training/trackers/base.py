@@ -1,9 +1,10 @@
 """What a tracker must be able to do. Its methods are called in one thread, and may fail."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
 from evo.config.schema import Config
+from evo.config.tree import Tree
 from evo.store.run_folder import RunFolder
 
 
@@ -30,15 +31,19 @@ class Tracker:
         """What the tracker calls the run."""
         return self.folder.path.resolve().name
 
-    def open(self, run_id: str | None) -> str:
-        """Start a tracked run, or go on with that one. Log the config, and return the run's id."""
+    def open(self, place: Tree) -> Tree:
+        """Go on with the tracked run at `place`, or start one if that is empty. Log the config.
+
+        Return the run's place: its `id`, and whatever else is needed to find it again. It is
+        another if the run has had to start anew.
+        """
         raise NotImplementedError
 
     def log(self, rows: Sequence[Cells]) -> None:
         """Log more of the history."""
         raise NotImplementedError
 
-    def log_result(self, figures: Mapping[str, float]) -> None:
+    def log_result(self, figures: Cells) -> None:
         """Log the test's figures, and the champion, which is in the run's folder."""
         raise NotImplementedError
 

@@ -49,7 +49,8 @@ class Courier(Listener):
     def catch_up(self, run: SavedRun) -> None:
         """Send a finished run, unless the tracker has it whole."""
         with contextlib.suppress(InputError):
-            if files.read_json(self._note, KIND).get("is_whole"):
+            note = files.read_json(self._note, KIND)
+            if note.get("is_whole") and note.get("generation") == len(run.history) - 1:
                 return
         rows: Any = run.history.to_dict("records")
         self._send_result(History().extended(rows), (run.summary or {}).get("test") or {})
@@ -87,17 +88,20 @@ class Courier(Listener):
     def _deliver(self) -> None:
         tracker = self._tracker
         goes_on = self._resumed and self._note.exists() and not tracker.starts_afresh
+        earlier = files.read_json(self._note, KIND) if goes_on else {}
+        place = tracker.open(earlier)
         note: Tree = {"generation": 0, "columns": []}
-        if goes_on:
-            note |= files.read_json(self._note, KIND)
-        note |= {"id": tracker.open(note.get("id")), "is_whole": False}
+        if place["id"] == earlier.get("id"):
+            note |= earlier
+        note |= place | {"is_whole": False}
         try:
+            self._save(note)
             self._send_rows(note)
             while not self._is_over.wait(SEND_SECONDS):
                 self._send_rows(note)
             self._send_rows(note)
             if self._figures is not None:
-                tracker.log_result(self._figures)
+                tracker.log_result(Cells(len(self._history.lines) - 1, self._figures))
                 self._save(note | {"is_whole": True})
         finally:
             tracker.close(self._ending)

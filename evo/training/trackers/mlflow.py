@@ -1,15 +1,15 @@
-"""MLflow, wherever its own settings point: MLFLOW_TRACKING_URI and MLFLOW_EXPERIMENT_NAME."""
+"""MLflow, wherever its own settings point."""
 
-import os
 import re
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from evo.analysis.groups import as_typed
-from evo.config.tree import flatten
+from evo.config.tree import Tree, flatten
 from evo.training.trackers.base import Cells, Tracker
+from evo.training.trackers.mlflow_store import current_uri, find_run, new_run, path_of
 
 _STATUSES = {"finished": "FINISHED", "stopped": "KILLED", "failed": "FAILED"}
 # MLflow's limits.
@@ -27,15 +27,15 @@ class MLflow(Tracker):
     name = "mlflow"
     _client: Any
     _id: str
-    _generation = 0
 
-    def open(self, run_id: str | None) -> str:
+    def open(self, place: Tree) -> Tree:
         with _opening:
             from mlflow import MlflowClient
             from mlflow.entities import Param, RunTag
 
-            client = self._client = MlflowClient()
-            run = client.get_run(run_id) if run_id else self._new_run()
+            uri, run = find_run(place["id"], place.get("store")) if place else (current_uri(), None)
+            client = self._client = MlflowClient(uri)
+            run = run or new_run(client, self.title)
         self._id = run.info.run_id
         client.update_run(self._id, status="RUNNING")
 
@@ -48,13 +48,13 @@ class MLflow(Tracker):
         for first in range(0, len(params), _MOST_PARAMS):
             client.log_batch(self._id, params=params[first : first + _MOST_PARAMS])
         client.log_batch(self._id, tags=tags)
-        return self._id
+        # A server's address is not saved: it may hold a password, and a file must not choose it.
+        return {"id": self._id, "store": uri if path_of(uri) else None}
 
     def log(self, rows: Sequence[Cells]) -> None:
         from mlflow.entities import Metric
 
         now = int(1000 * time.time())
-        self._generation = rows[-1].generation
         metrics = [
             Metric(_fit(name), value, now, generation)
             for generation, values in rows
@@ -63,19 +63,13 @@ class MLflow(Tracker):
         for first in range(0, len(metrics), _MOST_METRICS):
             self._client.log_batch(self._id, metrics=metrics[first : first + _MOST_METRICS])
 
-    def log_result(self, figures: Mapping[str, float]) -> None:
-        self.log([Cells(self._generation, dict(figures))])
+    def log_result(self, figures: Cells) -> None:
+        self.log([figures])
         for path in (self.folder.best, self.folder.config, self.folder.summary):
             self._client.log_artifact(self._id, str(path))
 
     def close(self, ending: str) -> None:
         self._client.set_terminated(self._id, _STATUSES[ending])
-
-    def _new_run(self) -> Any:
-        name = os.environ.get("MLFLOW_EXPERIMENT_NAME", "evo")
-        found = self._client.get_experiment_by_name(name)
-        experiment = found.experiment_id if found else self._client.create_experiment(name)
-        return self._client.create_run(experiment, run_name=self.title)
 
 
 def _fit(name: str) -> str:

@@ -2,9 +2,10 @@
 
 import os
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
+from evo.config.tree import Tree
 from evo.training.trackers.base import Cells, Tracker
 
 _opening = threading.Lock()
@@ -17,7 +18,8 @@ class WeightsAndBiases(Tracker):
     name = "wandb"
     _run: Any
 
-    def open(self, run_id: str | None) -> str:
+    def open(self, place: Tree) -> Tree:
+        run_id = place.get("id")
         with _opening:
             import wandb
 
@@ -32,16 +34,16 @@ class WeightsAndBiases(Tracker):
             )
         self._run.config.update(self.config.to_tree(), allow_val_change=True)
         self._run.define_metric("*", step_metric="generation")
-        return str(self._run.id)
+        return {"id": str(self._run.id)}
 
     def log(self, rows: Sequence[Cells]) -> None:
         for generation, values in rows:
             self._run.log({"generation": generation, **values})
 
-    def log_result(self, figures: Mapping[str, float]) -> None:
+    def log_result(self, figures: Cells) -> None:
         import wandb
 
-        self._run.summary.update(dict(figures))
+        self._run.summary.update(figures.values)
         champion = wandb.Artifact(f"champion-{self._run.id}", type="model")
         champion.add_file(str(self.folder.best))
         self._run.log_artifact(champion)
