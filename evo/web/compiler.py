@@ -15,7 +15,7 @@ import numba
 from evo.plugins.parcel import unpack
 from evo.web.fused import with_exact_fused_adds
 from evo.web.orders import Routine, routine_of
-from games.errors import InputError
+from games.errors import InputError, shortened
 
 _TRIPLE = "wasm32-unknown-unknown"
 _FEATURES = "+simd128,+nontrapping-fptoint,+bulk-memory,+sign-ext,-reference-types"
@@ -100,3 +100,5 @@ if __name__ == "__main__":
         Path(sys.argv[1]).write_bytes(compile_routine(routine_of(unpack(sys.stdin.buffer.read()))))
     except InputError as error:
         sys.exit(str(error))
+    except Exception as error:  # Only the last line is shown, and LLVM's is a bare "^".
+        sys.exit(shortened(" ".join(f"{type(error).__name__}: {error}".split()), 300))
