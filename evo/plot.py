@@ -74,6 +74,11 @@ def _plot(arguments: Arguments) -> int:
     if table:
         require_table(table)
     metrics = [find_metric(results, word.strip()) for word in asked.metric.strip("[]").split(",")]
+    if HYPERVOLUME in metrics and _have_several_references(results):
+        raise InputError(
+            "These runs differ in their objectives or reference points, so their hypervolumes do "
+            "not compare. Use metric=front, plot one run, or train them with one front.reference."
+        )
     picture = _picture_path(asked, metrics, arguments.paths)
     figures, page = picture.with_name("comparison.csv"), picture.with_name("report.html")
     require_replaceable(figures, COMPARISON, "Move it, or give an out in another folder.")
@@ -84,11 +89,6 @@ def _plot(arguments: Arguments) -> int:
     fitnesses = {settings_of(group.runs[0]).get("fitness") for group in results.groups}
     if len(fitnesses) > 1 and any(name in ("fitness", *FITNESS_COLUMNS) for name in metrics):
         logging.getLogger("evo").warning("Each group has its own fitness. Compare them on score.")
-    if HYPERVOLUME in metrics and _have_several_references(results):
-        logging.getLogger("evo").warning(
-            "These runs differ in their objectives or reference points, so their hypervolumes do "
-            "not compare. Give them one front.reference, or use metric=front."
-        )
     others = [name for name in metrics if name != "score" and name in tested_metrics(results)]
     comparisons = [comparison, *(compare(results, asked.baseline, name) for name in others)]
     say("\n\n".join(map(to_text, comparisons)))
