@@ -149,6 +149,10 @@ def test_writing_again_replaces_only_the_sites_own_files(capsys):
     assert again == fresh | {"CNAME"}  # Names follow contents, so a site also repeats to the byte.
     assert Path("site/CNAME").read_text() == "mine"
     assert "python -m http.server" in capsys.readouterr().out
+    Path("site/files.json").write_text('{"evo site": ["site.js"]}')  # The rest is now the user's.
+    Path("site/site.js").write_text("earlier")
+    assert watch.main(["out=site"]) == 2
+    assert Path("site/site.js").read_text() == "earlier"
 
 
 def test_a_folder_with_other_files_is_refused(capsys):
