@@ -129,6 +129,11 @@ class Algorithm(Part):
         """
 
     @classmethod
+    def archive_genomes(cls, settings: Mapping[str, Any]) -> int:
+        """Return how many genomes it keeps whatever its population, for the check of memory."""
+        return 0
+
+    @classmethod
     def net_settings(cls, settings: Mapping[str, Any]) -> dict[str, Any]:
         """Return those of its settings that are the settings of the net which it brings."""
         names = cls.brings_net.setting_fields() if cls.brings_net else ()

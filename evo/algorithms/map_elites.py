@@ -23,6 +23,9 @@ from games.errors import InputError, suggest
 from games.settings import setting
 
 _PROVEN_TRIALS = 3
+_EDGE_SLACK = 1e-9
+"""A place on an edge belongs to the higher cell, even if it is rounded down by this share of one.
+For example, 29 / 100 * 100 is 28.999999999999996."""
 _MEMBER_KEYS = ("genomes", "fitness", "places", "trials", "played")
 """The arrays of the state with a row for each member. `played` is its last trial's generation."""
 
@@ -101,6 +104,10 @@ class MapElites(Algorithm):
         if ranges and (len(ranges) != 2 * len(axes) or min(widths) <= 0):
             raise InputError(f"algo.ranges={list(ranges)} needs a low and a higher end per axis.")
 
+    @classmethod
+    def archive_genomes(cls, settings: Mapping[str, Any]) -> int:
+        return int(settings["bins"] ** len(settings["axes"]))
+
     def initial_state(self) -> dict[str, Array]:
         start = np.zeros((0, self.genes)) if self.start is None else np.array([self.start])
         if self.ranges:
@@ -139,8 +146,9 @@ class MapElites(Algorithm):
     def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
         self.check_fit(self.settings, self.genes, list(stats))
         places = np.column_stack(
-            [np.reshape(stats[axis], (self.pop, -1)).mean(axis=1) for axis in self.axes]
+            [np.reshape(stats[axis], (self.pop, -1)).mean(1, np.float64) for axis in self.axes]
         )
+        self.state["edge_slack"] = np.array(_EDGE_SLACK)
         replayed = self._replayed()
         first_new = len(replayed)
         self._add_trials(replayed, fitness[:first_new], places[:first_new])
@@ -243,7 +251,9 @@ class MapElites(Algorithm):
         """Return each member's cell (members,), as an index into the flattened grid."""
         low, high = self.state["ranges"].T
         shares = (self.state["places"] - low) / np.where(high > low, high - low, 1)
-        indices = np.clip(shares * self.bins, 0, self.bins - 1).astype(int)
+        # An archive that was saved without a slack keeps its cells, and so its members' numbers.
+        positions = shares * self.bins + self.state.get("edge_slack", 0)
+        indices = np.clip(positions, 0, self.bins - 1).astype(int)
         strides = self.bins ** np.arange(len(self.axes))[::-1]
         cells: Array = indices @ strides
         return cells

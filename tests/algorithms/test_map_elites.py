@@ -21,6 +21,29 @@ def test_each_cell_gets_the_best_genome_that_lies_in_it():
     )
 
 
+@pytest.mark.parametrize(("low", "high"), [(0, 100), (0, 1), (-1, 1), (1000, 1007), (-0.3, 0.4)])
+@pytest.mark.parametrize("is_fixed", [True, False])
+def test_a_place_on_an_edge_is_in_the_higher_cell(low, high, is_fixed):
+    for bins in (10, 49, 70, 100):
+        places = (low + (high - low) * np.arange(bins + 1) / bins).round(12)
+        ranges = [low, high] if is_fixed else []
+        elites = evo.MapElites(genes=1, pop=bins + 1, axes=["a"], bins=bins, ranges=ranges)
+        elites.ask()
+        elites.tell(-np.arange(bins + 1), {"a": places})
+        assert elites.archive().fitness.tolist() == [-cell for cell in range(bins)]
+
+
+def test_an_archive_of_the_last_release_keeps_its_members_until_it_goes_on():
+    elites = evo.MapElites(genes=1, pop=2, axes=["a"], bins=100, ranges=[0, 100])
+    elites.ask()
+    elites.tell([2, 1], {"a": np.array([29, 58])})
+    del elites.state["edge_slack"]
+    assert elites.elites().cells.tolist() == [[28], [57]]
+    elites.ask()
+    elites.tell([2, 0], {"a": np.array([29, 58])})
+    assert elites.elites().cells.tolist() == [[29], [58]]
+
+
 def test_luck_does_not_hold_a_cell():
     """Every genome is worth 0, and each trial adds noise: the best of 6,000 trials is near 4."""
     elites, rng = (
