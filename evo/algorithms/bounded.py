@@ -18,7 +18,10 @@ _MOST_MUTATION_RATE = 0.5
 
 
 class Bounds(NamedTuple):
-    """The ends (genes,) of each gene's range. They are float64, and exact in float32 too."""
+    """The ends (genes,) of each gene's range. They are float64, and exact in float32 too.
+
+    A gene whose two ends are equal is fixed.
+    """
 
     low: Array
     high: Array
@@ -29,12 +32,12 @@ class Bounds(NamedTuple):
         if len(numbers) not in (2, 2 * genes):
             raise InputError("bounds must be a low and a high end, as in (0, 1).")
         ends = np.broadcast_to(np.reshape(numbers, (2, -1)), (2, genes)).clip(-_LARGEST, _LARGEST)
+        if (ends[0] > ends[1]).any():
+            raise InputError("bounds must have no low end above its high end.")
         low, high = ends.astype(np.float32)
-        # Rounding must not move an end outwards.
+        # Rounding must not move an end outwards, unless no float32 lies between the two.
         low = np.where(low < ends[0], np.nextafter(low, high), low)
         high = np.where(high > ends[1], np.nextafter(high, low), high)
-        if (low >= high).any():
-            raise InputError("bounds must have each low end below its high end.")
         return cls(low.astype(np.float64), high.astype(np.float64))
 
 
@@ -79,7 +82,7 @@ def sbx(pairs: Array, bounds: Bounds, index: float, rng: Generator) -> Array:
 def polynomial_mutation(genomes: Array, bounds: Bounds, index: float, rng: Generator) -> Array:
     """Return `genomes` (..., genes) with about one gene of each mutated."""
     rate = min(1 / genomes.shape[-1], _MOST_MUTATION_RATE)
-    picked = np.nonzero(rng.random(genomes.shape) < rate)
+    picked = np.nonzero((rng.random(genomes.shape) < rate) & (bounds.low < bounds.high))
     values, low, high = genomes[picked], bounds.low[picked[-1]], bounds.high[picked[-1]]
     goes_down = rng.random(len(values)) < 0.5
     room = np.where(goes_down, values - low, high - values) / (high - low)

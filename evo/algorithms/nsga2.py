@@ -32,7 +32,8 @@ class NSGA2(ParetoRanker, GeneticAlgorithm):
         seed: Decides every random draw.
         start: A genome (genes,) to breed the first generation from. Without one, it is random.
         bounds: The lowest and the highest value of a gene. Each is a number, or has one for each
-            gene. With bounds, it breeds by SBX and polynomial mutation, as the paper does.
+            gene. Equal ends fix a gene. With bounds, it breeds by SBX and polynomial mutation, as
+            the paper does.
         crossover_index: With bounds, a higher one keeps children nearer their parents.
         mutation_index: With bounds, a higher one makes mutations smaller.
         replay: If true, survivors are among the next genomes, so that no luck lasts. If false, all

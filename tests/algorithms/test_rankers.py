@@ -81,6 +81,19 @@ def test_nsga2_finds_the_whole_front_of_zdt1(replay):
     assert np.diff(np.sort([0, *first, 1])).max() < 0.15
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("ends", [(3, 3), (0.1, 0.1), (0.1, 0.1 + 1e-12), (0, 0)])
+@pytest.mark.parametrize("start", [None, [9, 9, 9]])
+def test_a_gene_with_equal_bounds_is_fixed(ends, start):
+    low, high = ends
+    nsga = evo.NSGA2(genes=3, pop=20, bounds=([0, low, 0], [1, high, 1]), start=start)
+    for _ in range(10):
+        genomes = nsga.ask()
+        assert (genomes[:, 1] == np.float32(low)).all()
+        nsga.tell(np.column_stack([genomes[:, 0], -genomes[:, 0]]))
+    assert np.ptp(genomes[:, 0]) > 0
+
+
 @given(st.integers(0, 2**32), st.integers(2, 9), st.sampled_from([1, 3, 5]))
 def test_genes_stay_within_their_own_bounds(seed, pop, genes):
     rng = np.random.default_rng(seed)
