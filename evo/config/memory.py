@@ -8,29 +8,32 @@ import psutil
 from evo.policies.base import Player
 from games.errors import InputError
 
-_GENOME_COPIES = 4  # two generations, and the survivors with their checkpoint
-_BYTES_PER_GENE_WITH_SEEDS = 200  # the table of noise, the mean and Adam's arrays, with copies
+# Bytes for each gene, at the peak of a run. tests/algorithms/test_memory.py measures them.
+_FOR_EACH_MEMBER = 40  # Two generations, their survivors, the last checkpoint, and working copies.
+_FOR_EACH_ARCHIVED = 20
+_FOR_THE_RUN = 250  # A mean, its moments or its covariance, and a table of noise, with copies.
 _STAT_COPIES = 3
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def bytes_per_genome(episodes: int, player: Player, sends_seeds: bool = False) -> int:
     """Return about how much memory a run needs for each member of its population."""
-    genome_bytes = 0 if sends_seeds else 4 * player.genes
+    genome_bytes = 0 if sends_seeds else _FOR_EACH_MEMBER * player.genes
     stat_bytes = 8 * episodes * player.measures
-    return genome_bytes * _GENOME_COPIES + stat_bytes * _STAT_COPIES
+    return genome_bytes + stat_bytes * _STAT_COPIES
 
 
 def require_memory(
-    pop: int, islands: int, episodes: int, player: Player, sends_seeds: bool = False
+    pop: int, islands: int, episodes: int, player: Player, sends_seeds: bool, archived: int = 0
 ) -> None:
-    """Raise InputError if so many populations of this size would not fit."""
+    """Raise InputError if so many populations would not fit, each with `archived` more genomes."""
     each = bytes_per_genome(episodes, player, sends_seeds) * islands
-    once = _BYTES_PER_GENE_WITH_SEEDS * player.genes if sends_seeds else 0
+    once = (_FOR_THE_RUN + _FOR_EACH_ARCHIVED * archived * islands) * player.genes
     limit = total_memory()
     if once + pop * each > limit:
         most = (limit - once) // each
         fits = f"pop to {most:,} at most, or " if most >= 2 else ""
+        fits = f"algo.bins, {fits or 'or '}" if archived else fits
         size = f"pop={pop}" if islands == 1 else f"pop={pop} on islands={islands}"
         other = (
             "" if sends_seeds else " algo=ars, and algo=es with algo.noise=table, keep no genomes."

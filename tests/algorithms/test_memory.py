@@ -1,0 +1,58 @@
+"""The check of memory must allow for what each algorithm really takes."""
+
+import tracemalloc
+
+import pytest
+
+import evo
+from evo.algorithms import ALGORITHMS
+from evo.config import memory
+from evo.training.listeners.recorder import Recorder
+from evo.training.plan import plan_run
+
+BRIEF = {"game.size": 5, "game.hunger": 3, "episodes": 1, "val.episodes": 1, "test.episodes": 0}
+GREEDIEST = {
+    "ga": {"algo.survivors": 0.95},
+    "nsga2": {"algo.replay": False},
+    "novelty": {"algo.survivors": 0.95},
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", sorted(ALGORITHMS.keys() - {"tally"}))
+def test_a_machine_with_less_than_a_runs_peak_is_refused(name, monkeypatch):
+    keys = BRIEF | {"algo": name, "generations": 6, "backend": "local", "workers": 1}
+    keys |= GREEDIEST.get(name, {})
+    keys |= {"algo.max_links": 8000} if "neat" in name else {"net.hidden": [180, 180]}
+    keys |= {"objectives": "[fruits,-steps]"} if "nsga2" in name else {}
+    evo.train(**keys | {"pop": 4, "generations": 1})  # It compiles.
+    update = Recorder.update
+
+    def hold_an_older_checkpoint(recorder, now):
+        """A long run holds the one that it saved some seconds ago."""
+        update(recorder, now)
+        if now.generations == 3:
+            recorder.end_training()
+
+    monkeypatch.setattr(Recorder, "update", hold_an_older_checkpoint)
+    tracemalloc.start()
+    evo.train(**keys, pop=200, out="run")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    monkeypatch.setattr(memory, "total_memory", lambda: peak)
+    if name != "ars":  # It holds no genomes, so the rest of the program would count.
+        with pytest.raises(evo.InputError, match="GB of memory"):
+            plan_run(keys | {"pop": 200})
+    monkeypatch.setattr(memory, "total_memory", lambda: 2.5 * peak)
+    assert plan_run(keys | {"pop": 200}).config.run.pop == 200
+
+
+def test_an_archive_counts_whatever_the_population(monkeypatch):
+    config = plan_run(
+        {"algo": "map_elites", "algo.axes": "[fruits,steps]", "algo.bins": 100}
+    ).config
+    cells = config.algorithm.archive_genomes(config.algorithm_settings)
+    monkeypatch.setattr(memory, "total_memory", lambda: 4 * config.player.genes * 100 * 100)
+    memory.require_memory(10, 1, 1, config.player, False)
+    with pytest.raises(evo.InputError, match=r"Lower algo\.bins"):
+        memory.require_memory(10, 1, 1, config.player, False, cells)
