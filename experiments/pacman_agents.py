@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import stats
 
 import evo
-from evo.analysis.intervals import mean_estimate
+from evo.analysis.intervals import Estimate
 from experiments.tables import markdown_row, timed, typed, with_interval
 
 EPISODES = 1000
@@ -64,7 +65,8 @@ def main() -> None:
     plain = evo.evaluate(game="pacman", agent="utility", episodes=20 * EPISODES)
     means = [evo.evaluate(run, episodes=2 * EPISODES, seed=n).score for n, run in enumerate(runs)]
     print(f"\nWithout a map, over {20 * EPISODES:,} games: {plain.estimate()}")
-    print(f"With each of {len(runs)} maps, on its own games: {mean_estimate(np.array(means))}")
+    over_maps = Estimate(np.mean(means), *stats.ttest_1samp(means, 0).confidence_interval())
+    print(f"With each of {len(runs)} maps, on its own games: {over_maps}")
 
     result, seconds = timed(None, 50 * EPISODES, {"game": "pacman", "agent": "random"})
     print(f"Random play: {result.stats['steps'].sum() / seconds / 1e6:.1f} M steps a CPU second")

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from scipy import stats
+
 import evo
 from evo.rollout.arena import Arena
 from evo.training.evaluation import plan_evaluation
@@ -32,9 +34,9 @@ def timed(
 
 
 def with_interval(result: evo.Evaluation, decimals: int = 1) -> str:
-    """Return the mean score, and half the width of its 95% interval."""
-    value, _, high = result.estimate()
-    reach = (high or value) - value
+    """Return the mean score, and its 95% margin of error by Student's t."""
+    value, scores = result.score, result.stats["score"]
+    reach = stats.t.ppf(0.975, len(scores) - 1) * stats.sem(scores)
     return f"{value:,.{decimals}f} ± {reach:,.{decimals}f}"
 
 

@@ -105,7 +105,7 @@ def _draw_test_score(axes: "Axes", summary: Tree) -> None:
         color=INK,
         markersize=5,
         capsize=3,
-        label="champion on test, 95% interval",
+        label="champion on test" if low is None else "champion on test, 95% interval",
     )
 
 

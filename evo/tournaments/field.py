@@ -15,10 +15,10 @@ from evo.config.tree import Tree, as_path, merge
 from evo.plugins.allowed import AllowedCode
 from evo.policies.base import Opponent
 from evo.rollout.arena import Arena
-from evo.rollout.duel import only_repeats
 from evo.store.opponents import contender, opponent_of
 from evo.store.policy import genomes_in, load_policy
 from evo.store.run_folder import RunFolder
+from evo.tournaments.ratings import GAMES_WITHOUT_CHANCE
 from games.contract import Array, Game
 from games.errors import InputError
 from games.two_players import DRAWN, TwoPlayerGame
@@ -47,7 +47,10 @@ def field_of(
 def play_all(
     players: Sequence[Opponent], seeds: Array, backend: Backend, progress: Callable[[int], None]
 ) -> Array:
-    """Have each pair play these episodes. Return their outcomes, as `ratings` takes them."""
+    """Have each pair play these episodes. Return their outcomes, as `ratings` takes them.
+
+    Where a pair only repeats the same two games, each of those counts once.
+    """
     outcomes = np.zeros((len(players), len(players), 3), np.int64)
     repeating = 0
     for (row, one), (column, other) in itertools.combinations(enumerate(players), 2):
@@ -55,8 +58,10 @@ def play_all(
         arena.prepare()
         measures = arena.play(one.genome[None], seeds, progress)[0]
         stats = dict(zip(one.player.game.stats, measures.T, strict=False))
-        repeating += only_repeats(arena.player, seeds, stats)
         scores = stats["score"]
+        if len(seeds) > GAMES_WITHOUT_CHANCE and _only_repeat(one.player.game, measures):
+            repeating += 1
+            scores = scores[:GAMES_WITHOUT_CHANCE]
         outcomes[row, column] = [
             (scores < DRAWN).sum(),
             (scores == DRAWN).sum(),
@@ -65,10 +70,17 @@ def play_all(
         outcomes[column, row] = outcomes[row, column, ::-1]
     if repeating:
         logging.getLogger("evo").warning(
-            f"{counted(repeating, 'pair')} played the same two games again and again, so the "
-            "intervals are far too narrow. game.noise=0.1 makes games differ."
+            f"{counted(repeating, 'pair')} played the same two games again and again. Each counts "
+            "once, and those players get no interval. game.noise=0.1 makes games differ."
         )
     return outcomes
+
+
+def _only_repeat(game: Game, measures: Array) -> bool:
+    """Return whether the episodes (episodes, measures) with each side were one and the same."""
+    is_noisy = isinstance(game, TwoPlayerGame) and game.noise > 0
+    same_side = measures[:-GAMES_WITHOUT_CHANCE], measures[GAMES_WITHOUT_CHANCE:]
+    return not is_noisy and np.array_equal(*same_side)
 
 
 def _runs_in(name: str) -> Sequence[Path | str]:

@@ -6,6 +6,7 @@ drawn with it, and has beaten it.
 
 import itertools
 import math
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -13,15 +14,23 @@ import numpy as np
 from evo.analysis.intervals import CONFIDENCE
 from games.contract import Array
 
+GAMES_WITHOUT_CHANCE = 2
+"""Two players who know no chance have only so many different games: one with each side."""
+
 _ELO_UNIT = 400 / math.log(10)
 _POINTS = np.array([0, 0.5, 1])
-_RESAMPLES = 1000
-_NEWTON_STEPS = 100
+_RESAMPLES, _RESAMPLES_AT_ONCE = 1000, 200
+_NEWTON_STEPS = 2000  # A step moves at most 174 Elo, and a chain of clean sweeps is long.
+_TOLERANCE = 1e-7
 _SURE = 3.0  # A lead of so many standard errors is no luck, even among many pairs.
 
 
 class Ratings(NamedTuple):
-    """Each array is (players,). The ratings have a mean of 0."""
+    """Each array is (players,). The ratings have a mean of 0.
+
+    An end of an interval is infinite if the games set no limit to it, and both are NaN if the
+    player has no interval.
+    """
 
     values: Array
     low: Array
@@ -38,19 +47,32 @@ def scores_of(outcomes: Array) -> Array:
 
 
 def ratings_of(outcomes: Array) -> Ratings:
-    """Return the ratings, with 95% intervals from drawing each pair's games again."""
-    rng = np.random.default_rng(0)
-    rows, columns = np.triu_indices(len(outcomes), 1)
-    played = outcomes[rows, columns]
-    games = played.sum(axis=1)
-    shares = (played + 1 / 3) / (games[:, None] + 1)  # So a clean sweep is uncertain too.
-    resampled = np.zeros((_RESAMPLES, *outcomes.shape))
-    resampled[:, rows, columns] = rng.multinomial(games, shares, (_RESAMPLES, len(games)))
-    resampled[:, columns, rows] = resampled[:, rows, columns, ::-1]
-    values = _fitted(outcomes)
-    tails = [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]
-    low, high = np.quantile([_fitted(one) for one in resampled], tails, axis=0)
-    return Ratings(values, np.minimum(low, values), np.maximum(high, values))
+    """Return the ratings, with 95% intervals.
+
+    An interval joins two that fail on opposite sides when upsets are rare: Wald's, and that of a
+    Bayesian bootstrap of each pair's games. A player who has only two games with some other, one
+    with each side, gets none.
+    """
+    from scipy.sparse.csgraph import shortest_path
+
+    points = outcomes @ _POINTS  # A draw is half a win.
+    strengths = _fitted(points, is_penalised=True)
+    _, weights = _chances_and_weights(strengths, points + points.T)
+    variances = np.diag(_inverse(weights)) - 1 / len(points) ** 2
+    reach = NormalDist().inv_cdf((1 + CONFIDENCE) / 2) * np.sqrt(variances)
+    low, high = strengths - reach, strengths + reach
+
+    # A rating is relative to the mean of all, so it has no upper limit if there is any player who
+    # has taken no point from its owner, not even by way of others. Likewise for the lower limit.
+    is_unlinked = np.isinf(shortest_path(points > 0, unweighted=True))
+    if is_unlinked.any():
+        low[is_unlinked.any(axis=1)], high[is_unlinked.any(axis=0)] = -np.inf, np.inf
+    else:
+        lowest, highest = _bootstrap_ends(outcomes, strengths)
+        low, high = np.minimum(low, lowest), np.maximum(high, highest)
+    is_unknown = (outcomes.sum(axis=-1) == GAMES_WITHOUT_CHANCE).any(axis=1)
+    low[is_unknown] = high[is_unknown] = np.nan
+    return Ratings(_ELO_UNIT * strengths, _ELO_UNIT * low, _ELO_UNIT * high)
 
 
 def cycles_in(outcomes: Array) -> list[tuple[int, int, int]]:
@@ -61,22 +83,62 @@ def cycles_in(outcomes: Array) -> list[tuple[int, int, int]]:
     return [(a, b, c) for a, b, c in trios if a < min(b, c) and beats[[a, b, c], [b, c, a]].all()]
 
 
-def _fitted(outcomes: Array) -> Array:
-    """Return the most likely ratings, by Newton's method.
+def _bootstrap_ends(outcomes: Array, strengths: Array) -> Array:
+    """Return the ends (2, players) of the strengths when each game is given a random weight."""
+    rng = np.random.default_rng(0)
+    rows, columns = np.triu_indices(len(outcomes), 1)
+    fits = []
+    for _ in range(_RESAMPLES // _RESAMPLES_AT_ONCE):
+        weighted = rng.gamma(outcomes[rows, columns], size=(_RESAMPLES_AT_ONCE, len(rows), 3))
+        points = np.zeros((_RESAMPLES_AT_ONCE, *outcomes.shape[:2]))
+        points[:, rows, columns] = weighted @ _POINTS
+        points[:, columns, rows] = weighted @ (1 - _POINTS)
+        fits.append(_fitted(points, strengths))
+    return np.quantile(np.vstack(fits), [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2], axis=0)
 
-    A draw is half a win. Each pair gets one further draw, so that a clean sweep has a rating too.
+
+def _fitted(points: Array, start: Array | float = 0, is_penalised: bool = False) -> Array:
+    """Return the most likely strengths (..., players), by Newton's method.
+
+    Args:
+        points: What each row's player has taken from each column's: (..., players, players).
+        start: A first guess, with a mean of 0.
+        is_penalised: Whether to add the penalty of Firth (1993), which needs a single table. It
+            removes most of the bias, and keeps the strengths finite after a clean sweep. It adds
+            one draw for each player but one, shared among the pairs that say most.
     """
-    others = 1 - np.eye(len(outcomes))
-    games = outcomes.sum(axis=-1) + others
-    points = (outcomes @ _POINTS + others / 2).sum(axis=1)
-    strengths = np.zeros(len(outcomes))
+    strengths = np.zeros(points.shape[:-1]) + start
+    games = points + points.mT
     for _ in range(_NEWTON_STEPS):
-        chances = 1 / (1 + np.exp(strengths - strengths[:, None]))
-        weights = games * chances * (1 - chances)
-        # Adding 1 to the matrix keeps the mean at 0, which the games leave open.
-        curvature = np.diag(weights.sum(axis=1)) - weights + 1
-        step = np.linalg.solve(curvature, points - (games * chances).sum(axis=1))
-        strengths += step / max(np.abs(step).max(), 1)
-        if np.abs(step).max() < 1e-9:
+        chances, weights = _chances_and_weights(strengths, games)
+        surplus = points - games * chances
+        if is_penalised:
+            covariance = _inverse(weights)
+            own = np.diag(covariance)
+            draws = weights * (own + own[:, None] - 2 * covariance)
+            surplus += draws * (0.5 - chances)
+            weights = weights + draws * chances * chances.mT
+        step = np.linalg.solve(_curvature(weights), surplus.sum(axis=-1)[..., None])[..., 0]
+        strengths += step / np.abs(step).max(axis=-1, keepdims=True).clip(min=1)
+        if np.abs(step).max() < _TOLERANCE:
             break
-    return _ELO_UNIT * strengths
+    return strengths
+
+
+def _chances_and_weights(strengths: Array, games: Array) -> tuple[Array, Array]:
+    """Return each row's expected score against each column, and the variance of its points."""
+    from scipy.special import expit
+
+    chances = expit(strengths[..., None] - strengths[..., None, :])
+    return chances, games * chances * chances.mT
+
+
+def _curvature(weights: Array) -> Array:
+    """Return the information matrix. Adding 1 to it holds the mean, which games leave open."""
+    curvature: Array = weights.sum(axis=-1)[..., None] * np.eye(weights.shape[-1]) - weights + 1
+    return curvature
+
+
+def _inverse(weights: Array) -> Array:
+    """Return the covariance of the strengths, with 1 / players² added to each entry."""
+    return np.linalg.inv(_curvature(weights))

@@ -13,6 +13,7 @@ from evo.tournaments.ratings import Ratings, cycles_in, scores_of
 from games.contract import Array
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _MOST_CYCLES_SHOWN = 5
@@ -34,7 +35,7 @@ class Standings(NamedTuple):
         lines = [f"{'':{width}} {'rating':>7} {'95% interval':>16} {'mean score':>11}"]
         for player in np.argsort(-self.ratings.values, kind="stable"):
             value, low, high = (column[player] for column in self.ratings)
-            interval = f"{low:+.0f} to {high:+.0f}"
+            interval = _interval_text(low, high)
             lines.append(
                 f"{self.labels[player]:{width}} {value:+7.0f} {interval:>16} {means[player]:11.3f}"
             )
@@ -79,10 +80,11 @@ class Standings(NamedTuple):
                         fontsize=7,
                         color=colour,
                     )
-            values, low, high = self.ratings
-            rated.hlines(range(count), low, high, COLOURS[0])
+            values, low, _ = self.ratings
+            _draw_intervals(rated, self.ratings)
             rated.plot(values, range(count), "o", color=COLOURS[0], markersize=4)
-            rated.set(ylim=heat.get_ylim(), xlabel="rating on the Elo scale, with its 95% interval")
+            interval = "" if np.isnan(low).all() else ", with its 95% interval"
+            rated.set(ylim=heat.get_ylim(), xlabel=f"rating on the Elo scale{interval}")
             rated.set_yticks(range(count), [""] * count)
             figure.suptitle(literal(title), fontsize=10)
         return figure
@@ -92,5 +94,30 @@ class Standings(NamedTuple):
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(["player", *map(as_text_cell, columns)])
         for label, row in zip(self.labels, rows, strict=True):
-            writer.writerow([as_text_cell(label), *map(cell, row)])
+            writer.writerow([as_text_cell(label), *map(_cell, row)])
         return file.getvalue()
+
+
+def _cell(value: float) -> str:
+    return str(value) if np.isinf(value) else cell(value)
+
+
+def _interval_text(low: float, high: float) -> str:
+    if np.isnan(low):
+        return "none"
+    if np.isinf(low):
+        return "unbounded" if np.isinf(high) else f"{high:+.0f} or less"
+    return f"{low:+.0f} or more" if np.isinf(high) else f"{low:+.0f} to {high:+.0f}"
+
+
+def _draw_intervals(axes: "Axes", ratings: Ratings) -> None:
+    """Draw a line for each interval. An end without a limit is an arrow at the panel's edge."""
+    figures = np.array(ratings)
+    finite = figures[np.isfinite(figures)]
+    margin = 0.15 * np.ptp(finite) + 1
+    low, high = figures[1:].clip(finite.min() - margin, finite.max() + margin)
+    places = np.arange(len(low))
+    axes.hlines(places, low, high, COLOURS[0])
+    for drawn, end, arrow in ((low, ratings.low, "<"), (high, ratings.high, ">")):
+        is_open = np.isinf(end)
+        axes.plot(drawn[is_open], places[is_open], arrow, color=COLOURS[0], markersize=4)

@@ -134,17 +134,16 @@ class Evaluation:
             stat: The name of one of the game's stats.
 
         Returns:
-            The mean and its 95% interval, as (value, low, high). One episode gives no bounds.
+            The mean and its 95% interval, as (value, low, high). The bounds are None for under 10
+            episodes, unless it is the score of a game for two, and if games only repeat.
 
         Raises:
             InputError: If the game has no such stat.
         """
-        mean, low, high = mean_estimate(look_up("stat", stat, self.stats))
-        if low is None or high is None or self._only_repeats:
-            return Estimate(mean, None, None)
-        if stat == "score" and self.policy.player.opponents:
-            return Estimate(mean, max(low, LOST), min(high, WON))
-        return Estimate(mean, low, high)
+        values = look_up("stat", stat, self.stats)
+        is_outcome = values is self.stats["score"] and self.policy.player.opponents
+        estimate = mean_estimate(values, (LOST, WON) if is_outcome else None)
+        return Estimate(estimate.value, None, None) if self._only_repeats else estimate
 
     def scores_by_opponent(self) -> dict[str, dict[str, float]]:
         """Split the score of a game for two.

@@ -20,6 +20,7 @@ from evo.rollout.rollout import Rollout
 from evo.store.checkpoint import load_checkpoint
 from evo.store.hall import Hall
 from evo.tournaments import ratings
+from evo.tournaments.standings import Standings
 from evo.training.plan import plan_run
 from evo.training.validation import Validating
 from tests.support.runs import ROOT, outcome, python
@@ -242,6 +243,17 @@ def test_a_clean_sweep_has_a_rating_and_a_cycle_is_found():
     assert lead == pytest.approx(400 * np.log10(50.5 / 0.5))
 
 
+def test_a_rating_that_the_games_do_not_bound_has_an_open_interval():
+    wins = np.array([[0, 12, 20], [8, 0, 20], [0, 0, 0]])
+    outcomes = np.stack([wins.T, 0 * wins, wins], axis=-1)
+    standings = Standings(["a", "b", "c"], outcomes, ratings.ratings_of(outcomes))
+    table = pd.read_csv(io.StringIO(standings.ratings_csv()))
+    assert np.isinf(table[["low", "high"]]).to_numpy().tolist() == [[0, 1], [0, 1], [1, 0]]
+    assert (table.low < table.rating).all() and (table.rating < table.high).all()
+    assert standings.to_text().count("or more") == 2 and "or less" in standings.to_text()
+    assert np.isfinite(standings.draw("").axes[1].get_xlim()).all()
+
+
 def test_a_tournament_plays_all_pairs(selfplay, capsys):
     words = [str(selfplay.path), "heuristic", "random", "episodes=20", "out=cup"]
     assert tournament.main(words) == 0
@@ -300,6 +312,9 @@ def test_games_that_only_repeat_get_no_interval(selfplay, caplog):
     assert evo.evaluate(selfplay, opponent="random", episodes=40, game={"noise": 0}).estimate().low
     assert tournament.main([str(selfplay.path), "game.noise=0", "episodes=20", "out=cup"]) == 0
     assert "the same two games" in caplog.text
+    table = pd.read_csv("cup/ratings.csv")
+    assert table[["low", "high"]].isna().all(axis=None)
+    assert (table[["lost", "drawn", "won"]].sum(axis=1) == 2 * (len(table) - 1)).all()
 
 
 def test_a_score_is_split_by_opponent_and_side_and_its_interval_stays_possible(selfplay):

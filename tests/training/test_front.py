@@ -43,11 +43,11 @@ def test_the_front_is_chosen_on_validation_and_measured_on_test(pareto_run):
     merits = []
     for member in table.member:
         keys = {"member": member, "episodes": pareto_run.config["test"]["episodes"]}
-        mean, low, high = evo.evaluate(pareto_run, **keys).estimate("steps")
-        assert table["-steps"][member] == pytest.approx(-mean)
-        assert front.loc[member, ["-steps_low", "-steps_high"]].tolist() == pytest.approx(
-            [-high, -low]
-        )
+        tested = evo.evaluate(pareto_run, **keys)
+        assert table["-steps"][member] == pytest.approx(-tested.estimate("steps").value)
+        if np.ptp(tested.stats["fruits"]):
+            figures = front.loc[member, ["fruits", "fruits_low", "fruits_high"]]
+            assert figures.tolist() == pytest.approx(tested.estimate("fruits"))
         keys.update(episodes=pareto_run.config["val"]["episodes"], split="val")
         fruits = evo.evaluate(pareto_run, **keys).stats["fruits"]
         assert fruits.mean() == pytest.approx(val[member, 0])
@@ -81,6 +81,13 @@ def test_a_resume_gives_the_same_bytes(case, islands):
     assert resumed.summary.get("front") == whole.summary.get("front")
     members = {path.stem for path in resumed.path.glob("members/*")}
     assert members == set(map(str, range(0 if whole.front is None else len(whole.front))))
+
+
+def test_an_objective_that_is_no_mean_over_episodes_gets_no_interval():
+    keys = RANKED["nsga2, neat"] | {"objectives": "[steps,-links,steps*turn_bias]"}
+    front = evo.train(**keys, generations=3).front
+    assert front["steps_low"].notna().any() and front["steps*turn_bias"].notna().all()
+    assert front[["-links_low", "steps*turn_bias_low"]].isna().all(axis=None)
 
 
 def test_each_way_to_ask_for_neats_operators_gives_one_config():

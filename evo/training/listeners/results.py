@@ -8,7 +8,7 @@ import numpy as np
 from evo.analysis.archive import draw_archive
 from evo.analysis.elites import elites_csv, map_elites_of
 from evo.analysis.front import Series, draw_fronts
-from evo.analysis.intervals import Estimate, mean_estimate
+from evo.analysis.intervals import mean_estimate
 from evo.analysis.style import save_figure
 from evo.config.schema import Config
 from evo.exports.picture import to_png
@@ -16,6 +16,7 @@ from evo.store import files
 from evo.store.checkpoint import Checkpoint
 from evo.store.front import Front
 from evo.store.run_folder import RunFolder
+from evo.training.evaluation import REPEATS
 from evo.training.front import Member
 from evo.training.listeners.base import Outcome
 from evo.training.listeners.summary import champion_policy
@@ -31,9 +32,9 @@ def front_of(config: Config, final: Checkpoint, members: Sequence[Member]) -> Fr
     if tests:
         genomes = np.array([member.record.genome for member in members])
         stats = {name: np.array([test.stats[name] for test in tests]) for name in tests[0].stats}
-        by_objective = config.objectives(genomes, stats, checked=False).transpose(0, 2, 1)
-        estimates = [[_estimate(episodes) for episodes in member] for member in by_objective]
-        means, low, high = np.array(estimates, float).transpose(2, 0, 1)
+        means, low, high = _estimates(config, genomes, stats)
+        if any(REPEATS in test.caveats for test in tests):
+            low, high = np.full((2, *val.shape), np.nan)
         for name in np.array(config.objectives.names)[np.isnan(means).any(axis=0)]:
             logging.getLogger("evo").warning(
                 f"The objective {name} was NaN or infinite in a test episode, so some members have "
@@ -51,8 +52,25 @@ def front_of(config: Config, final: Checkpoint, members: Sequence[Member]) -> Fr
     )
 
 
-def _estimate(episodes: Array) -> Estimate:
-    return mean_estimate(episodes) if np.isfinite(episodes).all() else Estimate(np.nan, None, None)
+def _estimates(config: Config, genomes: Array, stats: dict[str, Array]) -> Array:
+    """Return the means, the low ends and the high ends: (3, members, objectives).
+
+    Only a mean over separate episodes has an interval. A net's size is exact, and a trait is made
+    from all episodes at once. So an objective has none unless its values vary, and stay the same
+    when other episodes are left out.
+    """
+    values = config.objectives(genomes, stats, checked=False)
+    half = (values.shape[1] + 1) // 2
+    first_half = {name: column[:, :half] for name, column in stats.items()}
+    alone = config.objectives(genomes, first_half, checked=False)
+    is_separate = np.isclose(alone, values[:, :half], equal_nan=True).all(axis=(0, 1))
+    estimates = np.full((3, len(genomes), values.shape[2]), np.nan)
+    for member, objective in np.argwhere(np.isfinite(values).all(axis=1)):
+        episodes = values[member, :, objective]
+        estimates[0, member, objective] = episodes.mean()
+        if is_separate[objective] and np.ptp(episodes):
+            estimates[:, member, objective] = np.array(mean_estimate(episodes), float)
+    return estimates
 
 
 def write_front(folder: RunFolder, config: Config, outcome: Outcome, front: Front) -> None:
