@@ -1,6 +1,5 @@
 """A Gymnasium observation as one row of numbers, scaled if asked."""
 
-import math
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -131,11 +130,4 @@ class Flat(Observer):
                 f"observer.scale cannot measure entry {index} of the environment's observation: "
                 "its numbers are too large. Clip them in a wrapper."
             )
-        std = np.where(std > 1e-6, std, 1)
-        return tuple(map(_shortened, mean, std)), tuple(map(_shortened, std, std))
-
-
-def _shortened(value: float, std: float) -> float:
-    """Return a value without the digits that would move a scaled input by less than 0.0005."""
-    digits = 5 + int(math.log10(max(abs(value) / std, 1)))
-    return float(f"{value:.{digits}g}")
+        return tuple(mean.tolist()), tuple(np.where(std > 1e-6, std, 1).tolist())

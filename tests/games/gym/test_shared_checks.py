@@ -91,7 +91,7 @@ def test_a_wrong_step_of_pettingzoo_is_named(keywords, words):
         evo.evaluate(game=zoo_of(lambda: Turns(**keywords)), agent="random", episodes=2)
 
 
-def test_a_measured_scale_keeps_the_digits_that_matter():
+def test_a_measured_scale_is_not_rounded():
     class Far(Scripted):
         def step(self, action):
             self.seen = 123456.789 + self.np_random.normal(0, 0.01, 4)
