@@ -22,10 +22,11 @@ OFFLINE = {
     **{f"WANDB_{kind}_DIR": "wandb home" for kind in ("CACHE", "CONFIG", "DATA")},
 }
 BROKEN_AND_RESUMED = f"""
-import evo
+import os, evo
 for generation in evo.iterate(**{SMALL}, generations=6, log=[TRACKER], out="run"):
     if generation.index == 2:
         break
+os.environ["WANDB_PROJECT"] = "another"
 evo.train(resume="run", generations=8)
 """
 READ_MLFLOW = """
@@ -85,7 +86,7 @@ def test_wandb_has_one_run_with_the_config_the_history_and_the_champion():
     records = [record for path in sittings for record in records_in(path)]
     assert len(sittings) == 2
     starts = [one.run for one in records if one.HasField("run")]
-    assert len({one.run_id for one in starts}) == 1
+    assert len({(one.project, one.run_id) for one in starts}) == 1
     assert (starts[0].resume, starts[-1].resume) == (False, True)  # So `wandb sync` joins them.
     rows = [as_dict(one.history.item) for one in records if one.HasField("history")]
     for column in run.history.columns.drop("generation"):

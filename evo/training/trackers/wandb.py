@@ -20,11 +20,13 @@ class WeightsAndBiases(Tracker):
 
     def open(self, place: Tree) -> Tree:
         run_id = place.get("id")
+        # An id means nothing in another project, where a resume would log only its own part.
+        project = place.get("project") or os.environ.get("WANDB_PROJECT", "evo")
         with _opening:
             import wandb
 
             self._run = wandb.init(
-                project=os.environ.get("WANDB_PROJECT", "evo"),
+                project=project,
                 name=self.title,
                 id=run_id,
                 resume="allow" if run_id else None,
@@ -34,7 +36,7 @@ class WeightsAndBiases(Tracker):
             )
         self._run.config.update(self.config.to_tree(), allow_val_change=True)
         self._run.define_metric("*", step_metric="generation")
-        return {"id": str(self._run.id)}
+        return {"id": str(self._run.id), "project": project}
 
     def log(self, rows: Sequence[Cells]) -> None:
         for generation, values in rows:
