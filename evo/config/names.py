@@ -46,7 +46,12 @@ def refusal(key: str, name: str, choices: Iterable[str]) -> InputError:
 def _uses_of(name: str) -> dict[str, str]:
     """Return the keys that take a built-in of this name, each with words on where it applies."""
     experiments = [path.stem for path in CONF.glob("experiment/*.yaml")]
-    built_in = {"game": all_games(), "algo": ALGORITHMS, "net": NETS, "experiment": experiments}
+    built_in: dict[str, Iterable[str]] = {
+        "game": all_games(),
+        "algo": ALGORITHMS,
+        "net": NETS,
+        "experiment": experiments,
+    }
     uses = {key: "" for key, names in built_in.items() if find_name(name, names)}
     for key in ("observer", "agent"):
         owners = [

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from games.contract import Array
-from games.errors import InputError, shortened
+from games.errors import InputError
 from games.gym.checks import checked_numbers, observation_check
 
 
@@ -57,7 +57,7 @@ def _not_flattenable(space: Any) -> InputError:
         key, part = culprits[0]
         path += f"[{key!r}]"
     problem = (
-        f"A net cannot take {path}: its space, {shortened(part, 60)}, has no fixed size in "
+        f"A net cannot take {path}: its space, a {type(part).__name__}, has no fixed size in "
         "numbers. Subclass the game, and wrap the environment in its `make`"
     )
     kept = [key for key, one in _parts_of(space).items() if _size_of(one)]

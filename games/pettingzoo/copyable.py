@@ -20,10 +20,8 @@ class Copyable:
         self._seed: int | None = None
         self._actions: list[int | None] = []
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Copyable":
-        twin = Copyable(self._make)
-        twin._seed, twin._actions = self._seed, list(self._actions)
-        return twin
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_environment": None, "_closer": None}
 
     @property
     def live(self) -> Any:

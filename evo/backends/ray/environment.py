@@ -9,6 +9,8 @@ import secrets
 import sys
 import threading
 from collections.abc import Iterator, Mapping
+from importlib import import_module
+from typing import Any
 
 LOOPBACK_SETTINGS = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Binds to loopback, on Linux too.
@@ -27,6 +29,7 @@ _TUNING = {
 }
 """Defaults: a value of the user's wins."""
 _CONSTANTS = "ray._private.ray_constants"
+_RAYLET = "ray._raylet"
 
 
 @contextlib.contextmanager
@@ -77,11 +80,10 @@ class _Confinement:
 
     def load(self) -> None:
         """Have Ray read the settings. It keeps the token, so the user's own is back at once."""
-        from ray._raylet import AuthenticationTokenLoader
-
+        raylet = import_module(_RAYLET)
         with variables_set({"RAY_AUTH_TOKEN": self.token}):
             _reload_settings()
-            AuthenticationTokenLoader.instance().has_token()
+            raylet.AuthenticationTokenLoader.instance().has_token()
 
 
 confinement = _Confinement()
@@ -89,14 +91,14 @@ confinement = _Confinement()
 
 def _reload_settings() -> None:
     """Have Ray read again the variables that it reads only once."""
-    from ray._private import ray_constants as constants
-    from ray._raylet import AuthenticationTokenLoader, Config
-
+    constants: Any = import_module(_CONSTANTS)
+    raylet = import_module(_RAYLET)
     constants.ENABLE_RAY_CLUSTER = constants.env_bool(
         constants.ENABLE_RAY_CLUSTERS_ENV_VAR, not constants.IS_WINDOWS_OR_OSX
     )
     constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = constants.env_bool(
         "RAY_ENABLE_UV_RUN_RUNTIME_ENV", True
     )
-    Config.initialize("")  # First, or a thread that is ending might need a token and find none.
-    AuthenticationTokenLoader.instance().reset_cache()
+    # In this order, or a thread that is ending might need a token and find none.
+    raylet.Config.initialize("")
+    raylet.AuthenticationTokenLoader.instance().reset_cache()
