@@ -65,7 +65,8 @@ def main() -> None:
     plain = evo.evaluate(game="pacman", agent="utility", episodes=20 * EPISODES)
     means = [evo.evaluate(run, episodes=2 * EPISODES, seed=n).score for n, run in enumerate(runs)]
     print(f"\nWithout a map, over {20 * EPISODES:,} games: {plain.estimate()}")
-    over_maps = Estimate(np.mean(means), *stats.ttest_1samp(means, 0).confidence_interval())
+    low, high = stats.ttest_1samp(means, 0).confidence_interval()
+    over_maps = Estimate(float(np.mean(means)), float(low), float(high))
     print(f"With each of {len(runs)} maps, on its own games: {over_maps}")
 
     result, seconds = timed(None, 50 * EPISODES, {"game": "pacman", "agent": "random"})

@@ -84,7 +84,7 @@ class Standings(NamedTuple):
             _draw_intervals(rated, self.ratings)
             rated.plot(values, range(count), "o", color=COLOURS[0], markersize=4)
             interval = "" if np.isnan(low).all() else ", with its 95% interval"
-            rated.set(ylim=heat.get_ylim(), xlabel=f"rating on the Elo scale{interval}")
+            rated.set(ylim=heat.get_ylim(), xlabel=f"Elo rating{interval}")
             rated.set_yticks(range(count), [""] * count)
             figure.suptitle(literal(title), fontsize=10)
         return figure

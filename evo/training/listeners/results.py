@@ -63,12 +63,12 @@ def _estimates(config: Config, genomes: Array, stats: dict[str, Array]) -> Array
     half = (values.shape[1] + 1) // 2
     first_half = {name: column[:, :half] for name, column in stats.items()}
     alone = config.objectives(genomes, first_half, checked=False)
-    is_separate = np.isclose(alone, values[:, :half], equal_nan=True).all(axis=(0, 1))
+    is_same = np.isclose(alone, values[:, :half], equal_nan=True)
     estimates = np.full((3, len(genomes), values.shape[2]), np.nan)
     for member, objective in np.argwhere(np.isfinite(values).all(axis=1)):
         episodes = values[member, :, objective]
         estimates[0, member, objective] = episodes.mean()
-        if is_separate[objective] and np.ptp(episodes):
+        if is_same[..., objective].all() and np.ptp(episodes):
             estimates[:, member, objective] = np.array(mean_estimate(episodes), float)
     return estimates
 
