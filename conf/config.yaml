@@ -36,7 +36,7 @@ migrate:
 
 front:
   size: 30  # with objectives, the most members of the front that is reported
-  reference: []  # the point for the hypervolume; [] puts it just below the whole first generation
+  reference: []  # the point for the hypervolume; [] keeps it below every front of the run
 
 select: fitness  # what the champion is best at on validation episodes: any stat or formula
 val:

@@ -13,6 +13,7 @@ from evo.config import parts
 from evo.config.compose import Composer
 from evo.exports.picture import render
 from evo.rollout.python_step import Match
+from evo.rollout.seeds import seed_ranges
 from games.contract import Array, Game
 from games.errors import InputError
 from games.registry import all_games, observers_of
@@ -88,8 +89,9 @@ class GameEnv(gymnasium.Env[Array, int]):
             The observation, float32 (rows × features,), and the stats with the `action_mask`.
         """
         super().reset(seed=seed)
-        if seed is None or seed >= 2**32:
-            seed = int(self.np_random.integers(2**31))  # Never a validation or test episode.
+        bits = self._game.seed_bits
+        if seed is None or seed >= 2**bits:
+            seed = int(self.np_random.integers(len(seed_ranges(bits)["train"])))
         self._match.begin(seed)
         self._has_begun = True
         self._illegal_in_a_row = 0

@@ -99,8 +99,8 @@ def _export(arguments: Arguments) -> int:
         exports = {path: against(one, opponents, composer.code) for path, one in exports.items()}
     for path, policy in exports.items():
         require_exportable(policy, path)
-    seed = first_test_seed() if asked.seed is None else asked.seed
     for path, policy in exports.items():
+        seed = first_test_seed(policy.player.game.seed_bits) if asked.seed is None else asked.seed
         remark = export(policy, path, seed, asked.frames, source_names.get(path, ""))
         origin = f"generation {policy.notes['generation']}" if "generation" in policy.notes else ""
         if asked.member is not None:

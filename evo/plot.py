@@ -15,7 +15,7 @@ from typing import Literal
 from evo import command
 from evo.analysis.comparison import compare
 from evo.analysis.curves import FITNESS_COLUMNS, draw_comparison, find_metric, tested_metrics
-from evo.analysis.groups import Results, find_results, settings_of
+from evo.analysis.groups import find_results, settings_of
 from evo.analysis.labels import relabelled
 from evo.analysis.panels import find_panel_key
 from evo.analysis.paper_table import paper_table, require_table
@@ -23,7 +23,6 @@ from evo.analysis.report import Report, make_report
 from evo.analysis.style import require_picture, save_figure
 from evo.analysis.table import to_csv, to_text
 from evo.config.arguments import Arguments
-from evo.config.columns import HYPERVOLUME
 from evo.config.compose import Composer
 from evo.config.grid import file_name
 from evo.config.players import PLAYER_SECTIONS
@@ -74,11 +73,6 @@ def _plot(arguments: Arguments) -> int:
     if table:
         require_table(table)
     metrics = [find_metric(results, word.strip()) for word in asked.metric.strip("[]").split(",")]
-    if HYPERVOLUME in metrics and _have_several_references(results):
-        raise InputError(
-            "These runs differ in their objectives or reference points, so their hypervolumes do "
-            "not compare. Use metric=front, plot one run, or train them with one front.reference."
-        )
     picture = _picture_path(asked, metrics, arguments.paths)
     figures, page = picture.with_name("comparison.csv"), picture.with_name("report.html")
     require_replaceable(figures, COMPARISON, "Move it, or give an out in another folder.")
@@ -107,11 +101,6 @@ def _plot(arguments: Arguments) -> int:
         write_text(page, make_report(report, composer.code))
     say("\nSaved:" + "".join(f"\n  {path}" for path in saved))
     return 0
-
-
-def _have_several_references(results: Results) -> bool:
-    fronts = [run.front for group in results.groups for run in group.runs if run.front]
-    return len({(*front.objectives, *front.reference) for front in fronts}) > 1
 
 
 def _picture_path(asked: Settings, metrics: list[str], paths: list[Path]) -> Path:

@@ -42,6 +42,7 @@ from evo.training.plan import plan_run
 from evo.training.session import carry_out, folder_for
 from games.errors import InputError
 from games.replay import is_watchable
+from games.two_players import TwoPlayerGame
 
 
 def main(words: Sequence[str]) -> int:
@@ -202,7 +203,7 @@ def _next_commands(run: SavedRun, config: Config) -> list[str]:
     if is_watchable(player.game):
         commands.append(command.command_line("watch", *words))
     commands.append(command.command_line("plot", *words))
-    if config.lineup.train:
+    if isinstance(player.game, TwoPlayerGame) and not player.game.cooperative:
         commands.append(command.command_line("tournament", *words))
     out = command.path_setting("out", path / export_name)
     commands.append(command.command_line("export", *words, out))

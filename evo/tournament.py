@@ -75,12 +75,13 @@ def _hold(arguments: Arguments) -> int:
     )
     is_compiled = all(one.player.is_compiled for one in players)
     is_trusted = all(one.player.is_trusted for one in players)
+    seeds = held_out_seeds(asked.split, asked.episodes, bits=players[0].player.game.seed_bits)
     total = asked.episodes * math.comb(len(players), 2)
     with (
         launch(backend, asked.workers, is_compiled, not is_trusted) as workers,
         episode_display(total, lambda: 0) as advance,
     ):
-        outcomes = play_all(players, held_out_seeds(asked.split, asked.episodes), workers, advance)
+        outcomes = play_all(players, seeds, workers, advance)
 
     game = players[0].player.game
     given = {key: value for key, value in game.settings.items() if value is not None}

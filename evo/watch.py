@@ -107,7 +107,8 @@ def _prepare(
     shelf = Shelf(paths, code)
     shelf.wait_for_champions(say)
     entries, game = _choose(shelf.first_entries(), chosen, line.game if line else None, code)
-    link = line.link if line else Link(first_test_seed() if seed is None else seed, [], 0, [])
+    seed = first_test_seed(game.seed_bits) if seed is None else seed
+    link = line.link if line else Link(seed, [], 0, [])
     for problem in link.problems:
         logging.getLogger("evo").warning(problem)
     rest = write_link(link.seed, link.moves, link.cursor, len(game.actions))[1:]

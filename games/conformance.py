@@ -39,7 +39,7 @@ def check_game(game: Game | type[Game], *, episodes: int = 10) -> None:
     tables = game.tables()
     before = _snapshot(tables)
     used = game.new_states(1)[0]
-    for seed in [*range(episodes - 1), 2**32 - 1]:
+    for seed in [*range(episodes - 1), 2**game.seed_bits - 1]:
         _check_episode(game, tables, used, seed)
     if game.draw is not None:
         for state in _positions(game, tables):
@@ -151,8 +151,11 @@ def _check_sides(game: TwoPlayerGame, tables: Record, state: Record, steps: int)
         game.measure_side(state, tables, side, out)
     require(np.isfinite(both).all(), game, "`measure_side` left a stat unset or not finite")
     scores = both[:, game.stats.index("score")].tolist()
-    problem = f"the sides' scores are {scores}, and must be 1 and 0, or 0.5 each"
-    require(sorted(scores) in ([LOST, WON], [DRAWN, DRAWN]), game, problem)
+    if game.cooperative:
+        require(scores[0] == scores[1], game, f"the partners' scores are {scores}, and not equal")
+    else:
+        problem = f"the sides' scores are {scores}, and must be 1 and 0, or 0.5 each"
+        require(sorted(scores) in ([LOST, WON], [DRAWN, DRAWN]), game, problem)
     counts = both[:, game.stats.index("steps")]
     require((counts == steps).all(), game, "the stat `steps` must count the moves of both sides")
 

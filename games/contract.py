@@ -173,6 +173,8 @@ class Game(Part):
 
     version: ClassVar[int] = 1
     """Raised whenever the same seed and moves would give another game."""
+    seed_bits: ClassVar[int] = 32
+    """The size of its seeds: 32, or 31 if they must fit a C `int`."""
     actions: ClassVar[tuple[str, ...]]
     continuous: ClassVar[bool] = False
     """Whether `step` takes an array, with the net's raw output for each of `actions`."""

@@ -13,15 +13,17 @@ from games.settings import context, setting
 from games.two_players import DRAWN, TwoPlayerGame
 
 MAX_DEPTH = 10
+_MOST_PLIES = MAX_DEPTH + 4  # A line may go on past its depth, until the right side has moved.
 END_VALUE = 1e9
 """What a game that is won is worth. A lost one is worth as much less than 0."""
 
 
 def search_fields(game: TwoPlayerGame) -> list[Any]:
     """Return the fields that a search needs in its agent's memory. Most are for each ply."""
-    plies = MAX_DEPTH + 1
+    plies = _MOST_PLIES + 1
     fields: list[Any] = [
         ("depth", np.int64),
+        ("goes_on_after", np.uint8, 2),  # whether no line ends on the other side's move, or on ours
         ("legal", np.uint8, (plies, len(game.actions))),
         ("next_action", np.int64, plies),
         ("is_ours", np.uint8, plies),  # whether the searcher is to move there
@@ -85,7 +87,8 @@ def searcher(game: TwoPlayerGame, evaluate: Function, knows_endings: bool = True
                 put(states, ply + 1, states[ply])
                 after = states[ply + 1]
                 goes_on = step(after, tables, action)
-                if goes_on and ply + 1 < memory.depth:
+                is_extended = memory.goes_on_after[memory.is_ours[ply]] and ply + 1 < _MOST_PLIES
+                if goes_on and (ply + 1 < memory.depth or is_extended):
                     ply += 1
                     find_legal(after, tables, None, memory.legal[ply])
                     memory.next_action[ply], memory.is_ours[ply] = 0, mover(after, tables) == side
@@ -128,10 +131,16 @@ def _copy_in_python(states: Any, place: int, state: Record) -> None:
 
 
 class LookAhead(Agent):
-    """Plays the move after which a net likes the position best, `depth` moves ahead."""
+    """Plays the move after which a net likes the position best, `depth` moves ahead.
+
+    A net has only learned to value the positions in which its training searches ended: after its
+    own move if `trained_depth` is odd, and otherwise after the other side's. So at any other
+    depth, each line goes on until that side has moved.
+    """
 
     observer: Any = context()
     depth: int = setting(1, low=1, high=MAX_DEPTH)
+    trained_depth: int | None = setting(None, low=1, high=MAX_DEPTH)
 
     name = "look_ahead"
 
@@ -165,11 +174,13 @@ class LookAhead(Agent):
         if self._is_plain:
             record = new_record(fields)
             memory: Any = SimpleNamespace(**{name: record[name] for name, *_ in fields})
-            memory.states = [None] * (MAX_DEPTH + 1)
+            memory.states = [None] * (_MOST_PLIES + 1)
         else:
             memory = new_record([*fields, ("sight", sight.dtype)])
         memory.sight = sight
         memory.depth = self.depth
+        if self.trained_depth and self.trained_depth != self.depth:
+            memory.goes_on_after[1 - self.trained_depth % 2] = True
         return memory
 
 

@@ -5,6 +5,7 @@ game:
   options: null  # arguments for the environment, as in game.options.is_slippery=false
   max_steps: null  # where an episode is truncated; null is the environment's limit, or else 10,000
   info: []  # entries of info to make into stats: NAME is the last value, and NAME_sum the sum
+  seed_bits: 31  # the size of the seeds that it gets; 31 fits a C int, and runs of release 0.1 have 32
 
 fitness: score  # the sum of the rewards
 net:

@@ -6,6 +6,7 @@ game:
   noise: 0.0  # the chance that a player's move is replaced by a random legal one
   cooperative: null  # whether the players share their reward, which is then the score; null finds that out in random play
   max_steps: 10000  # where an episode is cut off
+  seed_bits: 31  # the size of the seeds that it gets; 31 fits a C int, and runs of release 0.1 have 32
 
 fitness: score  # 1 for the higher sum of rewards, and 0.5 for an equal one; in a cooperative game, the shared sum
 opponent: random  # self makes it self-play

@@ -138,9 +138,14 @@ def _group_row(group: Group, metric: str) -> Row:
     return Row(group, scores, estimate, _rules(tests[0]))
 
 
+def _is_outcome(metric: str, test: Tree) -> bool:
+    """Return whether a metric is 1 for a win, 0.5 for a draw and 0 for a loss."""
+    return metric == "score" and "opponents" in test and not test["rules"].get("cooperative")
+
+
 def _start_of(group: Group, metric: str, scores: Array) -> float:
     """Return the test figure to expect of a run that learns nothing: that of generation 0."""
-    if metric == "score" and "opponents" in group.tests[0]:
+    if _is_outcome(metric, group.tests[0]):
         return LOST  # Training may have had other opponents.
     column = f"{metric}_mean"
     firsts = [run.history[column].dropna()[:1] for run in group.runs if column in run.history]
@@ -157,7 +162,7 @@ def _reference_row(reference: Reference, metric: str) -> Row:
         scores = np.array([stats[metric]])
     else:  # A stat of another game.
         scores = np.array([])
-    is_outcome = metric == "score" and "opponents" in reference.test
+    is_outcome = _is_outcome(metric, reference.test)
     estimate = mean_estimate(scores, (LOST, WON) if is_outcome else None) if len(scores) else None
     if estimate and reference.test["low"] is None:  # As when its games only repeat.
         estimate = Estimate(estimate.value, None, None)

@@ -11,11 +11,13 @@ from evo.analysis.bands import band
 from evo.analysis.comparison import estimate_rows
 from evo.analysis.front import FRONT, draw_fronts_of
 from evo.analysis.groups import Group, Results
+from evo.analysis.hypervolumes import align_hypervolumes
 from evo.analysis.legend import add_legend, group_style, reference_style, short_names
 from evo.analysis.panels import lines_of, panels_of
 from evo.analysis.species import SPECIES, draw_species
 from evo.analysis.statistics import FEWEST_RUNS
 from evo.analysis.style import INK, drawing, fit_to_width, literal, new_figure
+from evo.config.columns import HYPERVOLUME
 from games.errors import InputError, find_name, suggest
 
 if TYPE_CHECKING:
@@ -134,6 +136,11 @@ def draw_comparison(
         return figure
 
     rows = _plan_rows(results, metrics)
+    if HYPERVOLUME in metrics and not align_hypervolumes(results):
+        raise InputError(
+            "These runs differ in their objectives or in a fixed reference point, so their "
+            "hypervolumes do not compare. Plot them apart, or use metric=front."
+        )
     if panel_key:
         return _draw_panels(results, rows, x, width, panel_key)
     across = max(row.panel_count for row in rows)
@@ -192,9 +199,12 @@ def _draw_panels(
 def draw_diagnostics(results: Results, x: str, width: float | None = None) -> "Figure":
     """Return a figure with a small panel for each diagnostic and stat, against the column `x`.
 
-    Those that are constant, or that only repeat the score, are left out.
+    Those that are constant, or that only repeat the score, are left out. So are hypervolumes that
+    do not compare.
     """
     columns = _diagnostic_columns(results)
+    if HYPERVOLUME in columns and not align_hypervolumes(results):
+        del columns[HYPERVOLUME]
     across = _most_across(width)
     rows = max(math.ceil(len(columns) / across), 1)
     with drawing:
@@ -228,7 +238,7 @@ def _plan_rows(results: Results, metrics: Sequence[str]) -> list[_MetricRow]:
         if metric not in known and metric not in tested and metric not in columns:
             names = known or sorted(tested)
             choices = suggest(metric, [*names, DIAGNOSTICS, ARCHIVE])
-            raise InputError(f"metric={metric} is not known. {choices}")
+            raise InputError(f"metric={metric} is not in these results. {choices}")
         curves = {}
         mean_column = find_name(f"{metric}_mean", columns)
         is_own_column = metric in columns and f"{metric}_mean" not in columns

@@ -12,7 +12,7 @@ from evo.rollout.seeds import held_out_seeds
 from evo.store.opponents import opponent_of
 from evo.store.policy import Policy
 from games.contract import Array
-from games.two_players import WON
+from games.two_players import WON, TwoPlayerGame
 
 _LEAST_COMPILED_GAMES = 400  # A pair's score then has a standard error of at most 0.025.
 
@@ -24,7 +24,9 @@ def playoff_scores(champions: Sequence[Policy]) -> Array:
     """
     player = champions[0].player
     games = champions[0].notes["val"]["episodes"]
-    seeds = held_out_seeds("val", max(games, _LEAST_COMPILED_GAMES if player.is_compiled else 0))
+    games = max(games, _LEAST_COMPILED_GAMES if player.is_compiled else 0)
+    seeds = held_out_seeds("val", games, bits=player.game.seed_bits)
+    are_partners = isinstance(player.game, TwoPlayerGame) and player.game.cooperative
     totals = np.zeros(len(champions))
     with launch(Local(), "auto", player.is_compiled, not player.is_trusted) as backend:
         for (first, one), (second, other) in itertools.combinations(enumerate(champions), 2):
@@ -33,5 +35,5 @@ def playoff_scores(champions: Sequence[Policy]) -> Array:
             arena.prepare()
             measures = arena.play(one.genome[None], seeds)[0]
             score = measures[:, player.game.stats.index("score")].mean()
-            totals[[first, second]] += score, WON - score
+            totals[[first, second]] += score, score if are_partners else WON - score
     return totals / (len(champions) - 1)

@@ -152,13 +152,12 @@ def _playable_champions(
     """Return the champions that can be loaded, and the reasons why any has no replay."""
     champions, excuses = [], []
     for group in groups:
-        if run := best_run(group):
-            try:
+        try:
+            if run := best_run(group, code):
                 policy = load_policy(run.path, code)
-            except NeedsCodeError:
-                excuses.append(_NEEDS_CODE)
-                continue
-            champions.append(_Champion(full_label(group, results), run, policy))
+                champions.append(_Champion(full_label(group, results), run, policy))
+        except NeedsCodeError:
+            excuses.append(_NEEDS_CODE)
     return champions, list(dict.fromkeys(excuses))
 
 
@@ -194,10 +193,12 @@ def _replay(policy: Policy) -> tuple[str, dict[str, float]]:
     """Return the first test episode as HTML, with its stats: a player, or else a GIF."""
     game = policy.player.game
     if is_watchable(game):
-        return replay_element(policy, first_test_seed(), _REPLAY_FRAMES)
+        return replay_element(policy, first_test_seed(policy.player.game.seed_bits), _REPLAY_FRAMES)
     if not (game.draw or renders_itself(game)):
         raise InputError(f"There is no replay, because game={game.name} has no drawing.")
-    gif, stats = animate(policy, first_test_seed(), _GIF_FRAMES, _GIF_WIDTH)
+    gif, stats = animate(
+        policy, first_test_seed(policy.player.game.seed_bits), _GIF_FRAMES, _GIF_WIDTH
+    )
     return _image(gif, "gif", "The champion's first test episode"), stats
 
 

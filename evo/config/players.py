@@ -157,6 +157,8 @@ def with_rules(player: Player, rules: Mapping[str, Any], prefix: str) -> Player:
         return player
     tree = player.sections()
     respelled = player.game.respelled(rules, prefix)
+    if "seed_bits" in respelled:
+        raise InputError(f"{prefix}seed_bits would make the splits overlap. Give game.seed_bits.")
     settings = player.game.check(merge(player.game.settings, respelled), prefix)
     changed = build_player(tree | {"game": tree["game"] | settings}, player.code)
     require_same_genome(player, changed, f"{prefix}{', '.join(rules)}")

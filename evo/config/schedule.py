@@ -1,8 +1,9 @@
 """Settings that change during a run: the section `schedule`."""
 
+import contextlib
 import dataclasses
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from evo.config.row_formula import GENERATION, RowFormula
@@ -12,6 +13,11 @@ from games.settings import Configurable, UnknownSettingError
 
 PREFIX = "schedule."
 _MOST_CHECKED = 5000  # So many generations are tried before the run starts.
+_OPEN_END = 1000  # A run with no limit of generations is checked for so many more.
+
+
+class ScheduleError(InputError):
+    """A schedule has given a value that its setting cannot have."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -22,9 +28,17 @@ class Target:
     settings: Mapping[str, Any]
     """All the owner's, as they are configured."""
     name: str
+    require: Callable[[Any], None] | None = None
+    """Raises InputError for a value that does not fit the rest of the run."""
 
     def checked(self, number: float, prefix: str) -> Any:
         """Return a number as the setting's value. For a whole one, it is rounded."""
+        value = self._as_setting(number, prefix)
+        if self.require:
+            self.require(value)
+        return value
+
+    def _as_setting(self, number: float, prefix: str) -> Any:
         try:
             return self.owner.check({**self.settings, self.name: number}, prefix)[self.name]
         except InputError:
@@ -50,7 +64,7 @@ class Schedule:
         """Return each setting's value in a generation, given the latest values of `columns`.
 
         A column with no value yet counts as 0. If that gives no valid value, the configured one
-        stands. Any other value that is not valid raises InputError.
+        stands. Any other value that is not valid raises ScheduleError.
         """
         values = {}
         for key, formula in self.formulas.items():
@@ -64,18 +78,19 @@ class Schedule:
             except InputError as error:
                 if not lacking:
                     place = f"{formula.key}={shortened(formula.text)}, in generation {generation}"
-                    raise InputError(f"{place}: {error}") from None
+                    remedy = "Correct the formula: max(…, LOW) bounds it, and … // 2 * 2 is even."
+                    raise ScheduleError(f"{place}: {error} {remedy}") from None
                 values[key] = target.settings[target.name]
         return values
 
-    def foreseen(self, generations: int | None) -> list[dict[str, Any]]:
+    def foreseen(self, first: int, stop: int | None) -> list[dict[str, Any]]:
         """Return the distinct values that are known beforehand, which also checks them."""
         formulas = {
             key: one for key, one in self.formulas.items() if {*one.columns} <= {GENERATION}
         }
         plain = dataclasses.replace(self, formulas=formulas)
-        count = generations or 1 if formulas else 0
-        tried = [*range(0, count, math.ceil(count / _MOST_CHECKED) or 1), *range(count)[-1:]]
+        coming = range(first, stop or first + _OPEN_END) if formulas else range(0)
+        tried = [*coming[:: len(coming) // _MOST_CHECKED + 1], *coming[-1:]]
         every = [plain.at(generation, {}) for generation in tried]
         return list({tuple(values.values()): values for values in every}.values())
 
@@ -83,6 +98,15 @@ class Schedule:
         """Return the section as it is saved."""
         dotted = {PREFIX + key: formula.text for key, formula in self.formulas.items()}
         return dict(nest(dotted).get("schedule", {}))
+
+
+@contextlib.contextmanager
+def blamed_on_schedule() -> Iterator[None]:
+    """Raise ScheduleError if scheduled settings turn out not to fit together."""
+    try:
+        yield
+    except InputError as error:
+        raise ScheduleError(str(error)) from None
 
 
 def part_of(values: Mapping[str, Any], section: str) -> dict[str, Any]:

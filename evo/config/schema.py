@@ -1,6 +1,7 @@
 """The checked config of a run. `conf/config.yaml` explains each key and gives its default."""
 
 import dataclasses
+import functools
 from collections.abc import Iterable
 from typing import Any, Literal
 
@@ -18,7 +19,14 @@ from evo.config.objective import Objective, read_objective
 from evo.config.opponents import SELF, HallSettings, Lineup, read_lineup, require_both_sides
 from evo.config.players import PLAYER_SECTIONS, build_player, with_rules
 from evo.config.row_formula import RowFormula
-from evo.config.schedule import Schedule, Target, number_targets, part_of, read_schedule
+from evo.config.schedule import (
+    Schedule,
+    Target,
+    blamed_on_schedule,
+    number_targets,
+    part_of,
+    read_schedule,
+)
 from evo.config.tree import PRIMARY, Tree, flatten, is_set
 from evo.plugins.allowed import AllowedCode
 from evo.plugins.named import NamedFunction
@@ -32,6 +40,7 @@ from games.settings import Configurable, UnknownSettingError, setting
 MAX_ISLANDS = 1024
 
 _LIBRARIES = {"tensorboard": "tensorboardX", "mlflow": "mlflow", "wandb": "wandb"}
+_MOST_BUILT = 20  # A game is built for about so many of a schedule's values, before the run starts.
 _ISLAND_STREAM = 6  # Each use of the run's seed has a number of its own.
 
 
@@ -154,7 +163,7 @@ class Config:
     def training_seeds(self, generation: int, count: int) -> Array:
         """Return the seeds that every genome of a generation plays."""
         draw = training_pairs if self.lineup.train else training_seeds
-        return draw(self.run.seed, generation, count)
+        return draw(self.run.seed, generation, count, self.player.game.seed_bits)
 
     @property
     def sends_seeds(self) -> bool:
@@ -237,8 +246,8 @@ class Config:
         return tree
 
 
-def check_config(tree: Tree, code: AllowedCode) -> Config:
-    """Check a composed config, and build its parts."""
+def check_config(tree: Tree, code: AllowedCode, first_generation: int = 0) -> Config:
+    """Check a composed config, and build its parts. A resume has a later `first_generation`."""
     refuse_unknown(tree, [*PLAYER_SECTIONS, *Settings.setting_fields(), *_OTHER_KEYS])
     run = Settings(**{key: tree[key] for key in Settings.setting_fields()})
     if run.generations is run.minutes is run.steps is None and not is_set(tree["stop"]):
@@ -291,12 +300,13 @@ def check_config(tree: Tree, code: AllowedCode) -> Config:
     _check_algorithm(config)
     _check_islands(config)
     _check_race(config)
+    _require_episodes(run.race, len(lineup.train), run.episodes)
     _check_front(config)
     _check_lineup(config)
     for trial in config.trials:
         with_rules(player, trial.rules, "game.")
     require_memory(run.pop, run.islands, run.episodes, player, config.sends_seeds)
-    return _with_steering(config, tree)
+    return _with_steering(config, tree, first_generation)
 
 
 def _with_net_of(algorithm: type[Algorithm], settings: dict[str, Any], tree: Tree) -> Tree:
@@ -313,14 +323,15 @@ def _with_net_of(algorithm: type[Algorithm], settings: dict[str, Any], tree: Tre
     return tree
 
 
-def _with_steering(config: Config, tree: Tree) -> Config:
+def _with_steering(config: Config, tree: Tree, first_generation: int) -> Config:
     """Return a config with its `stop` and `schedule`, whose values are tried as far as known."""
     run, player, algorithm = config.run, config.player, config.algorithm
     read = RowReader(
         player.game, config.new_algorithm, len(config.objectives), config.behaviours.names, run.race
     )
+    require_episodes = functools.partial(_require_episodes, run.race, len(config.lineup.train))
     targets = {
-        "episodes": Target(Settings, run.settings, "episodes"),
+        "episodes": Target(Settings, run.settings, "episodes", require_episodes),
         **number_targets("algo", algorithm, config.algorithm_settings),
         **number_targets("game", type(player.game), player.game.settings),
     }
@@ -331,9 +342,12 @@ def _with_steering(config: Config, tree: Tree) -> Config:
             key, cause = f"schedule.algo.{name}", f"algo={algorithm.name} only starts from it"
             raise UnknownSettingError(f"{key} cannot change during a run: {cause}.", [key])
     schedule = read_schedule(asked, targets, read)
-    foreseen = schedule.foreseen(run.generations)
-    for values in foreseen[:1] + foreseen[-1:]:
-        with_rules(player, part_of(values, "game"), "schedule.game.")
+    foreseen = schedule.foreseen(first_generation, run.generations)
+    for values in foreseen[:: len(foreseen) // _MOST_BUILT + 1] + foreseen[-1:]:
+        with blamed_on_schedule():
+            with_rules(player, part_of(values, "game"), "schedule.game.")
+            settings = config.algorithm_settings | part_of(values, "algo")
+            algorithm.check_fit(settings, player.evolved_genes, None)
     most_episodes = max((values.get("episodes", 1) for values in foreseen), default=1)
     require_memory(run.pop, run.islands, most_episodes, player, config.sends_seeds)
     stop = read("stop", tree["stop"]) if is_set(tree["stop"]) else None
@@ -409,9 +423,15 @@ def _check_race(config: Config) -> None:
             f"race=true does not fit aggregate={run.aggregate}: only means can be compared "
             "between genomes that have played different numbers of episodes."
         )
-    if run.episodes <= 2:
+
+
+def _require_episodes(is_race: bool, opponents: int, episodes: int) -> None:
+    """Refuse a number of training episodes that does not suit a race, or the opponents."""
+    if opponents:
+        require_both_sides("episodes", episodes, opponents)
+    if is_race and episodes <= 2:
         raise InputError(
-            f"race=true has nothing to share out with episodes={run.episodes}, since every genome "
+            f"race=true has nothing to share out with episodes={episodes}, since every genome "
             "plays 2 in the first round. Give more episodes."
         )
 
@@ -432,7 +452,6 @@ def _check_front(config: Config) -> None:
 def _check_lineup(config: Config) -> None:
     lineup = config.lineup
     if lineup.train:
-        require_both_sides("episodes", config.run.episodes, len(lineup.train))
         require_both_sides("val.episodes", config.val.episodes, len(lineup.val))
         require_both_sides("test.episodes", config.test.episodes, len(lineup.test))
     if lineup.has_hall and config.run.islands > 1:

@@ -52,7 +52,8 @@ _NEWER_SETTINGS: dict[tuple[str, str], Tree] = {
     ("net", "recurrent"): {"bias": True},
     ("algo", "cma"): {"restart": None},
     ("algo", "es"): {"noise": "fresh"},
-    ("game", "gym"): {"info": []},
+    ("game", "gym"): {"info": [], "seed_bits": 32},
+    ("game", "pettingzoo"): {"cooperative": False, "seed_bits": 32},
 }
 """The settings that our parts have gained since the first release, as they were in effect."""
 
@@ -186,11 +187,15 @@ def with_newer_keys(saved: Tree) -> Tree:
     return _NEWER_KEYS | with_newer_settings(saved)
 
 
-def with_newer_settings(saved: Tree) -> Tree:
-    """Return a saved config with the settings that our parts in it have gained since."""
+def with_newer_settings(saved: Tree, base_game: str | None = None) -> Tree:
+    """Return a saved config with the settings that our parts in it have gained since.
+
+    If its game is a user's subclass of one of ours, `base_game` names that one.
+    """
     tree = dict(saved)
     for (key, name), settings in _NEWER_SETTINGS.items():
-        if saved.get(key, {}).get("name") == name and FROM not in saved[key]:
+        is_ours = saved.get(key, {}).get("name") == name and FROM not in saved[key]
+        if is_ours or (key, name) == ("game", base_game):
             tree[key] = settings | saved[key]
     return tree
 

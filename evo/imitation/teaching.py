@@ -131,7 +131,7 @@ def teach(course: Course) -> Evaluation:
         _require_free(folder.path, asked)
         recording = course.source
         if isinstance(recording, Policy):
-            seeds = training_seeds(asked.seed, 0, asked.games)
+            seeds = training_seeds(asked.seed, 0, asked.games, recording.player.game.seed_bits)
             with episode_display(asked.games) as advance:
                 recording = record(
                     recording,

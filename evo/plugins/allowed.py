@@ -17,7 +17,7 @@ from evo.plugins.fingerprint import (
     IN_PYTHON,
     describe_object,
     fingerprint_of,
-    is_checkable,
+    is_edited,
     load_code,
     same_code,
 )
@@ -109,7 +109,7 @@ class AllowedCode:
         latest = namesakes[0]
         if (section[HASH], latest.source_hash) not in self._warned_of:
             self._warned_of.add((section[HASH], latest.source_hash))
-            verb = "is not" if is_checkable(section[HASH], latest.source_hash) else "may not be"
+            verb = "is not" if is_edited(section[HASH], latest.source_hash) else "may not be"
             logging.getLogger("evo").warning(
                 f"{key}={latest.reference} {verb} the code that this was saved with, "
                 "so results may differ."

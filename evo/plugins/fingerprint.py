@@ -53,6 +53,6 @@ def same_code(one: object, other: object) -> bool:
     return not set(str(one).split(".")).isdisjoint(str(other).split("."))
 
 
-def is_checkable(saved: object, now: object) -> bool:
-    """Return whether a saved fingerprint was made by the same method as today's."""
-    return (_METHOD in str(saved)) == (_METHOD in str(now))
+def is_edited(saved: object, now: object) -> bool:
+    """Return whether code is known to have changed. Hashes by another method tell nothing."""
+    return (_METHOD in str(saved)) == (_METHOD in str(now)) and not same_code(saved, now)

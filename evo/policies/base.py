@@ -230,6 +230,10 @@ class Player:
         """Return whether `agent.name=value` would be valid for it."""
         return False
 
+    def after_training(self) -> "Player":
+        """Return it with a note of how it was trained, if it must know that under other settings."""
+        return self
+
     def sections(self) -> dict[str, Section]:
         """Return what is saved of it: the config sections that build it again."""
         return {key: self.code.describe(part) for key, part in self.parts().items()}
@@ -285,6 +289,6 @@ class Player:
         return function if self.plain_parts else link(function)
 
     def check_genomes(self, genomes: Array) -> None:
-        """Raise InputError unless the shape is (any, genes). Compiled code checks no bounds."""
+        """Raise InputError unless the shape is (any, genes). Our kernels check no bounds."""
         if genomes.ndim != 2 or genomes.shape[1] != self.genes:
             raise InputError(f"Expected genomes of shape (any, {self.genes}), got {genomes.shape}.")

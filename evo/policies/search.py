@@ -7,14 +7,16 @@ import numpy as np
 
 from evo.plugins.allowed import Section
 from evo.plugins.saved import as_saved
-from evo.policies.base import Head, Mind
+from evo.policies.base import Head, Mind, Player
 from evo.policies.with_agent import WithAgent
 from evo.policies.with_net import WithNet
 from games.contract import Array, Record
 from games.errors import InputError
 from games.kernel import is_plain, link
+from games.look_ahead import LookAhead
 
 _AGENT_ROWS = 32  # `games.contract.Net` promises an agent so many.
+_TRAINED_DEPTH = "trained_depth"
 
 
 @dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
@@ -33,9 +35,24 @@ class SearchPlayer(WithNet, WithAgent):
     def params(self, genomes: Array) -> Array:
         return self.agent.params(np.zeros((*genomes.shape[:-1], self.agent.genes)))
 
+    @property
+    def agent_settings(self) -> dict[str, Any]:
+        settings = super().agent_settings
+        return {name: value for name, value in settings.items() if name != _TRAINED_DEPTH}
+
+    def after_training(self) -> Player:
+        agent = self.agent
+        if not isinstance(agent, LookAhead) or agent.trained_depth:
+            return self
+        settings = agent.settings | {_TRAINED_DEPTH: agent.depth}
+        trained = type(agent)(game=self.game, observer=self.observer, **settings)
+        return dataclasses.replace(self, agent=trained)
+
     def sections(self) -> dict[str, Section]:
         sections = super().sections()
         sections["agent"] |= as_saved(self.agent.settings)
+        if sections["agent"].get(_TRAINED_DEPTH) is None:
+            sections["agent"].pop(_TRAINED_DEPTH, None)
         return {key: sections[key] for key in ("game", "observer", "agent", "net")}
 
     def new_head(self) -> Head:

@@ -109,6 +109,11 @@ class Checkpoint:
     seconds: float = 0.0
     reference: tuple[float, ...] = ()
     """With objectives, the point against which the hypervolume is measured."""
+    front_volumes: Array = dataclasses.field(default_factory=lambda: np.zeros(0))
+    """What measures each generation again when that point moves: (generations, fronts, any).
+
+    The whole run's front comes before those of any islands. It is empty if the point is fixed.
+    """
 
     @functools.cached_property
     def genomes(self) -> Genomes:
@@ -143,6 +148,8 @@ class Checkpoint:
             arrays["island_history"] = _as_bytes(self.island_history)
         if self.reference:
             meta["reference"] = list(self.reference)
+        if len(self.front_volumes):
+            arrays["front_volumes"] = self.front_volumes
         if self.champion:
             arrays["champion"] = self.champion.genome
             meta["champion"] = {
@@ -177,6 +184,9 @@ def load_checkpoint(path: Path) -> Checkpoint:
         island_history = _from_bytes(arrays["island_history"]) if islands > 1 else History()
         if islands > 1 and len(island_history.lines) != generations * islands:
             raise ValueError("its history does not have a row for each generation and island")
+        front_volumes = arrays.get("front_volumes", np.zeros(0))
+        if len(front_volumes) not in (0, generations):
+            raise ValueError("it does not have a front for each generation")
         return Checkpoint(
             config=dict(meta["config"]),
             rules_version=meta["rules_version"],
@@ -190,6 +200,7 @@ def load_checkpoint(path: Path) -> Checkpoint:
             val_steps=val_steps,
             seconds=seconds,
             reference=tuple(map(float, meta.get("reference", ()))),
+            front_volumes=front_volumes,
         )
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from evo.rollout.seeds import RANGES
+from evo.rollout.seeds import seed_ranges
 from evo.store import files, weights
 from games.errors import InputError
 
@@ -74,7 +74,7 @@ def _is_archive_of(kind: str) -> Callable[[Path], bool]:
 def _is_episodes(path: Path) -> bool:
     with path.open(encoding="utf-8-sig") as file:
         header, first_row = next(file).strip().split(","), next(file).split(",")
-    is_held_out = int(first_row[0]) >= RANGES["train"].stop
+    is_held_out = int(first_row[0]) >= seed_ranges(bits=31)["val"].start
     return header[0] == "seed" and {"score", "steps"} <= set(header) and is_held_out
 
 

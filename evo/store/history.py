@@ -77,7 +77,7 @@ def cell(value: float) -> str:
         return ""
     if value == int(value) and abs(value) < _EXACT_INTEGERS:
         return str(int(value))
-    return f"{value:.12g}"
+    return repr(float(value))  # Every digit, since `stop` and schedules compute with it.
 
 
 def as_text_cell(text: str) -> str:

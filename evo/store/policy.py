@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evo.config.players import PLAYER_SECTIONS, build_player, with_rules
+from evo.config.stored import as_stored
 from evo.config.tree import Tree, as_path
 from evo.nets.base import Layer, Workspace
 from evo.plugins.allowed import AllowedCode
@@ -53,6 +54,9 @@ class Policy:
     player: Player
     genome: Array
     notes: Tree = dataclasses.field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "player", self.player.after_training())
 
     def __repr__(self) -> str:
         return f"<Policy for {self.player.game.name} with {self.player.genes} genes>"
@@ -227,7 +231,7 @@ def load_policy(path: str | os.PathLike[str], code: AllowedCode) -> Policy:
             meta, arrays = files.read_archive(path, KIND)
             genome = arrays["genome"]
         sections = {key: meta[key] for key in PLAYER_SECTIONS if key in meta or key == "game"}
-        player = build_player(sections, code)
+        player = build_player(as_stored(sections, code), code)
         if weights.holds_weights(path):
             scale = meta.pop("scale", None)  # It is exact, and the first layer is made from it.
             genome = player.sight().net.genome_of_layers(layers if scale is None else layers[1:])

@@ -17,6 +17,7 @@ from evo.config.compose import Composer
 from evo.config.grid import Grid, combinations, job_name
 from evo.config.operators import key_of_source
 from evo.config.schema import Config
+from evo.config.stored import kept_settings
 from evo.config.tree import (
     PLUGGABLE,
     SECTIONS,
@@ -28,8 +29,8 @@ from evo.config.tree import (
     spelled,
     with_newer_keys,
 )
-from evo.plugins.fingerprint import same_code
-from evo.plugins.named import HASH, reference_of
+from evo.plugins.fingerprint import fingerprints_remembered, is_edited
+from evo.plugins.named import HASH, holds_hash, reference_of
 from evo.store.checkpoint import Checkpoint, load_checkpoint, saved_config
 from evo.store.files import require_writable
 from evo.store.outputs import belongs_to_run
@@ -46,6 +47,7 @@ from games.settings import UnknownSettingError
 _SCALE = ("mean", "std")
 
 
+@fingerprints_remembered()
 def plan_sweep(
     grid: Grid, config_file: Path | None = None, composer: Composer | None = None
 ) -> tuple[Path, list[Job]]:
@@ -71,8 +73,11 @@ def plan_sweep(
     observers = [tree.get("observer", {}) for tree in saved.values()]
     jobs = []
     for name, (plan, swept_keys, overrides) in plans.items():
-        if scale := _measured_before(plan.config.to_tree(), observers):
-            plan = plan_run(scale | overrides, config_file, composer)
+        wanted = plan.config.to_tree()
+        own_first = sorted(saved, key=lambda path: path.name != name)
+        kept = kept_settings(wanted, map(saved.__getitem__, own_first), composer.code)
+        if kept := kept | _measured_before(wanted, observers):
+            plan = plan_run(kept | overrides, config_file, composer)
         path = folder / name
         if not path.exists():
             strays = {other: tree for other, tree in saved.items() if other.name not in plans}
@@ -208,7 +213,8 @@ def _earlier_run(saved: dict[Path, Tree], wanted: Tree, swept: list[str]) -> Pat
     for path, tree in saved.items():
         named = {*swept, *(word.partition("=")[0] for word in path.name.split(","))}
         differing = differences(with_newer_keys(tree), wanted).keys()
-        if not changes(tree, wanted) and not differing & named:
+        has_other_code = any(map(holds_hash, differing))
+        if not (changes(tree, wanted) or differing & named or has_other_code):
             distances[path] = len(differing)
     return min(distances, key=distances.__getitem__, default=None)
 
@@ -220,7 +226,7 @@ def _refuse_edited_code(saved: dict[Path, Tree], wanted: list[Tree]) -> None:
             hashes[setting].add(code)
     for path, tree in saved.items():
         for setting, code in _sources(tree).items():
-            if setting in hashes and not any(same_code(code, one) for one in hashes[setting]):
+            if setting in hashes and all(is_edited(code, one) for one in hashes[setting]):
                 raise InputError(f"{setting} has been edited since {path} ran. Choose another out.")
 
 

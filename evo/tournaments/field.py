@@ -98,6 +98,10 @@ def _game_of(names: Sequence[str], rules: Tree, code: AllowedCode) -> Game:
     game = parts.build_game(rules, code)
     if not isinstance(game, TwoPlayerGame):
         raise InputError(f"game={game.name} has one player. Compare its runs with evo.plot.")
+    if game.cooperative:
+        raise InputError(
+            f"game={game.name} is cooperative, so nobody wins. Compare its runs with evo.plot."
+        )
     return game
 
 

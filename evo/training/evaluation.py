@@ -141,7 +141,9 @@ class Evaluation:
             InputError: If the game has no such stat.
         """
         values = look_up("stat", stat, self.stats)
-        is_outcome = values is self.stats["score"] and self.policy.player.opponents
+        game = self.policy.player.game
+        has_winner = isinstance(game, TwoPlayerGame) and not game.cooperative
+        is_outcome = has_winner and values is self.stats["score"]
         estimate = mean_estimate(values, (LOST, WON) if is_outcome else None)
         return Estimate(estimate.value, None, None) if self._only_repeats else estimate
 
@@ -223,7 +225,7 @@ def evaluate_policy(
     progress: Callable[[int], None] | None = None,
 ) -> Evaluation:
     """Play `policy` on the first `episodes` episodes of the set `seed` of `split`."""
-    seeds = held_out_seeds(split, episodes, seed)
+    seeds = held_out_seeds(split, episodes, seed, policy.player.game.seed_bits)
     measures = arena.play(policy.genome[None], seeds, progress)
     stats = StatTable(policy.player.game.stats, measures[0])
     result = Evaluation(policy, split, seed, seeds, dict(stats))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evo.algorithms.rankers.fronts import first_front, hypervolume, pareto_merits, thinned
+from evo.algorithms.rankers.fronts import first_front, pareto_merits, thinned
 from evo.config.schema import Config
 from evo.rollout.arena import Arena
 from evo.store.checkpoint import Champion, Checkpoint
@@ -14,7 +14,6 @@ from evo.training.validation import Validating, validation_venue
 from games.contract import Array
 
 _CANDIDATES_PER_MEMBER = 4
-_REFERENCE_MARGIN = 0.1  # As a share of an objective's range in the first generation.
 
 
 class TradeOffs(NamedTuple):
@@ -39,20 +38,6 @@ class Member(NamedTuple):
     values: Array
     """Its mean of each objective on validation."""
     test: Evaluation | None = None
-
-
-def first_reference(config: Config, islands: list[TradeOffs]) -> tuple[float, ...]:
-    """Return the hypervolume's reference point: as given, or below the whole first generation."""
-    if config.front.reference:
-        return config.front.reference
-    worst = np.min([island.worst for island in islands], axis=0)
-    ranges = np.vstack([island.front for island in islands]).max(axis=0) - worst
-    return tuple((worst - np.where(ranges > 0, _REFERENCE_MARGIN * ranges, 1)).tolist())
-
-
-def volume_of(islands: list[TradeOffs], reference: tuple[float, ...]) -> float:
-    """Return the hypervolume of some populations together."""
-    return hypervolume(np.vstack([island.front for island in islands]), np.array(reference))
 
 
 def choose_front(config: Config, now: Checkpoint, arena: Arena) -> tuple[Checkpoint, list[Member]]:

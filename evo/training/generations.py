@@ -14,7 +14,7 @@ import numpy as np
 from evo.algorithms.base import Algorithm
 from evo.config.columns import EPISODES_PLAYED, SOLVED
 from evo.config.players import with_rules
-from evo.config.schedule import PREFIX, part_of
+from evo.config.schedule import PREFIX, blamed_on_schedule, part_of
 from evo.config.schema import Config
 from evo.rollout.arena import Playing, Venue
 from evo.rollout.samples import Genomes, Samples, with_tail
@@ -197,7 +197,8 @@ class Lineage:
         vars(self._algorithm).update(part_of(settings, "algo"))
         rules = part_of(settings, "game")
         if rules != self._training[0]:
-            player = with_rules(config.player, rules, f"{PREFIX}game.")
+            with blamed_on_schedule():
+                player = with_rules(config.player, rules, f"{PREFIX}game.")
             self._training = (rules, self._venue.for_player(player))
         episodes = settings.get("episodes", config.run.episodes)
         genomes = with_tail(self._algorithm.ask_compactly(), self._scale)

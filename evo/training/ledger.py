@@ -10,8 +10,8 @@ from evo.config.columns import HYPERVOLUME, SOLVED
 from evo.config.schema import Config
 from evo.store.checkpoint import Checkpoint, Population
 from evo.training.diagnostics import whole_run_cells
-from evo.training.front import first_reference, volume_of
 from evo.training.generations import Progress, Report
+from evo.training.hypervolume import measured_again, with_fronts
 from evo.training.validation import Verdict
 
 
@@ -53,15 +53,15 @@ def with_generations(
     Each generation comes as the whole run's progress at its end, and each island's report.
     """
     now = dataclasses.replace(now, crowned=())
+    earlier_reference = now.reference
     rows, island_rows = [], []
     for reached, reports in generations:
         generation = reached.generations - 1
         row = {"generation": generation, "steps": reached.steps}
-        rows.append(row | {"seconds": round(reached.seconds, 3)} | _training_cells(reports))
+        rows.append(row | {"seconds": reached.seconds} | _training_cells(reports))
         if trade_offs := [report.trade_offs for report in reports if report.trade_offs]:
-            reference = now.reference or first_reference(config, trade_offs)
-            now = dataclasses.replace(now, reference=reference)
-            rows[-1][HYPERVOLUME] = volume_of(trade_offs, reference)
+            now, volumes = with_fronts(config, now, generation, trade_offs)
+            rows[-1][HYPERVOLUME] = volumes[0]
         if verdicts := [report.verdict for report in reports if report.verdict]:
             rows[-1] |= _best(verdicts).cells
             now = _with_champion(now, verdicts)
@@ -79,10 +79,10 @@ def with_generations(
                 place = {"generation": generation, "island": island}
                 island_rows.append(place | report.cells | validated)
                 if report.trade_offs:
-                    island_rows[-1][HYPERVOLUME] = volume_of([report.trade_offs], now.reference)
+                    island_rows[-1][HYPERVOLUME] = volumes[1 + island]
     last, _ = generations[-1]
     skipped = sum(report.skipped_steps for _, reports in generations for report in reports)
-    return dataclasses.replace(
+    now = dataclasses.replace(
         now,
         populations=tuple(populations),
         history=now.history.extended(rows),
@@ -92,6 +92,8 @@ def with_generations(
         skipped_steps=now.skipped_steps + skipped,
         seconds=last.seconds,
     )
+    has_moved = len(now.front_volumes) and now.reference != earlier_reference
+    return measured_again(now) if has_moved else now
 
 
 def with_verdicts(now: Checkpoint, verdicts: Sequence[Verdict]) -> Checkpoint:

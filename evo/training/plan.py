@@ -19,6 +19,7 @@ from evo.config.operators import key_of_source, named_operators
 from evo.config.pairing import compose_run
 from evo.config.players import refuse_unused
 from evo.config.schema import Config, check_config
+from evo.config.stored import as_stored, kept_settings
 from evo.config.tree import (
     Tree,
     as_path,
@@ -34,7 +35,7 @@ from evo.config.tree import (
     with_newer_keys,
 )
 from evo.plugins.allowed import AllowedCode
-from evo.plugins.fingerprint import IN_PYTHON, same_code
+from evo.plugins.fingerprint import IN_PYTHON, is_edited, same_code
 from evo.plugins.named import HASH, NeedsCodeError, holds_hash, names_code, needs_code, reference_of
 from evo.rollout.samples import Samples, with_tail
 from evo.store.checkpoint import Checkpoint, Population, load_checkpoint
@@ -175,7 +176,7 @@ def as_resume(plan: Plan, folder: RunFolder, checkpoint: Checkpoint) -> Plan:
     """Return `plan` as the continuation of a saved run, or refuse each difference by name."""
     config = plan.config
     with damage_reported(folder.checkpoint):
-        refused = changes(checkpoint.config, config.to_tree())
+        refused = changes(as_stored(checkpoint.config, config.player.code), config.to_tree())
         is_only_edited = all(change.endswith(_EDITED) for change in refused)
         genomes = checkpoint.populations[0].genomes
         if is_only_edited and genomes.ndim == 2:  # Two sizes say more than "edited".
@@ -199,6 +200,12 @@ def as_resume(plan: Plan, folder: RunFolder, checkpoint: Checkpoint) -> Plan:
         raise InputError(
             f"generations={config.run.generations} counts from the start, and {folder.path} "
             f"already has {checkpoint.generations}. Give a larger number."
+        )
+    for key in _unchecked_code(checkpoint.config, config.to_tree()):
+        logging.getLogger("evo").warning(
+            f"{folder.path} was saved by an earlier release, whose fingerprint of your "
+            f"{key.removeprefix('sources.').partition('.')[0]} cannot be checked. The run goes on "
+            "with the code as it is now."
         )
     return Plan(config, folder.path, resumed=True)
 
@@ -238,7 +245,10 @@ def _plan_resume(given: Tree, composer: Composer) -> Plan:
 
     checkpoint = load_checkpoint(folder.checkpoint)
     if "experiment" in given:  # The first command again: it says everything.
-        return as_resume(_plan_new(given, {}, composer), folder, checkpoint)
+        plan = _plan_new(given, {}, composer)
+        if kept := kept_settings(plan.config.to_tree(), [checkpoint.config], composer.code):
+            plan = _plan_new(lay_over(nest(kept), given), {}, composer)
+        return as_resume(plan, folder, checkpoint)
     saved = nest(checkpoint.config)
     if folder.config.exists():  # An edit to it counts as a change that was asked for.
         try:
@@ -247,6 +257,7 @@ def _plan_resume(given: Tree, composer: Composer) -> Plan:
             error.add_note("Delete that file: the checkpoint has the config too.")
             raise
     _require_code_named(saved, given, folder.path, composer.code)
+    saved = as_stored(saved, composer.code)
     if is_set(given.get("init")):
         return as_resume(_plan_new(given, saved | {"sources": {}}, composer), folder, checkpoint)
     config = check_config(compose_run(composer, given, saved), composer.code)
@@ -278,10 +289,12 @@ def changes(saved: Tree, wanted: Tree) -> list[str]:
         key = key_of_source(source)
         texts = (str(flatten(tree).get(key)) for tree in (saved, wanted))
         old_name, new_name = (text.rpartition(":")[2] for text in texts)
-        is_same = same_code(saved["sources"].get(source), fingerprint)
+        is_same = source in saved["sources"] and not is_edited(saved["sources"][source], fingerprint)
         names_genomes = key == "init" or key.endswith("opponent")
         if is_same and (names_genomes or old_name == new_name):
             found.pop(key, None)  # The same file, in another place.
+    for key in _unchecked_code(saved, wanted):
+        found.pop(key, None)
     described = []
     for key, (old, new) in found.items():
         section, _, name = key.partition(".")
@@ -292,6 +305,15 @@ def changes(saved: Tree, wanted: Tree) -> list[str]:
         elif section not in (*MAY_CHANGE, "sources"):
             described.append(f"{key} was {headline(old)} and is now {contrast(new, old)}")
     return described
+
+
+def _unchecked_code(saved: Tree, wanted: Tree) -> list[str]:
+    """Return the keys of the saved fingerprints that say nothing about today's code."""
+    return [
+        key
+        for key, (old, new) in differences(saved, wanted).items()
+        if holds_hash(key) and old and new and not is_edited(old, new)
+    ]
 
 
 def _read_config(path: Path, given: Tree, code: AllowedCode) -> Tree:

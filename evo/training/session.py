@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from evo.backends.scheduler import Backend
+from evo.config.schedule import ScheduleError
 from evo.config.schema import Config
 from evo.rollout.arena import Arena
 from evo.store.checkpoint import Checkpoint, load_checkpoint
@@ -146,17 +147,29 @@ class Session:
         listener.status("Compiling")
         arena = Arena(backend, config.player, config.scorer)
         checkpoints = evolve(config, now, arena, self._on_one_worker, self._is_watched)
-        with closing(checkpoints):
-            while not (cause := self._ended_by or stopped_by(config, now)):
-                now = next(checkpoints)
-                listener.update(now)
-                yield now
+        failure = None
+        try:
+            with closing(checkpoints):
+                while not (cause := self._ended_by or stopped_by(config, now)):
+                    now = next(checkpoints)
+                    listener.update(now)
+                    yield now
+        except ScheduleError as error:  # What has been trained is still tested and reported.
+            if not now.generations:
+                raise
+            cause, failure = "schedule", error
         listener.end_training()
 
         listener.status("Testing the front" if config.objectives else "Testing the champion")
         outcome = outcome_of(config, now, arena, cause)
         better = better_champion(config, outcome.final, arena, self._folder)
         listener.finish(outcome._replace(better=better))
+        if failure:
+            failure.add_note(
+                f"The run has ended there, with its results in {self._folder.summary}. To go on, "
+                "resume it with a corrected formula."
+            )
+            raise failure
 
 
 def _opening(plan: Plan, folder: RunFolder) -> Checkpoint:

@@ -35,7 +35,7 @@ class Examiner:
             if number not in self._venues:
                 player = with_rules(config.player, trial.rules, "game.")
                 self._venues[number] = self._venue.for_player(player)
-            seeds = held_out_seeds("val", trial.episodes)
+            seeds = held_out_seeds("val", trial.episodes, bits=config.player.game.seed_bits)
             playing = self._venues[number].start(genome[None], seeds)
             stats = StatTable(config.player.game.stats, playing.result().measures)
             steps += int(stats["steps"].sum())

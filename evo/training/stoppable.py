@@ -22,7 +22,8 @@ class StoppableEvaluation:
     def __init__(self, plan: EvaluationPlan) -> None:
         asked = plan.settings
         self._plan = plan
-        self._seeds = held_out_seeds(asked.split, asked.episodes, asked.seed)
+        bits = plan.policy.player.game.seed_bits
+        self._seeds = held_out_seeds(asked.split, asked.episodes, asked.seed, bits)
         self._measures = np.empty((asked.episodes, plan.policy.player.measures))
         self._is_done = np.zeros(asked.episodes, bool)
 

@@ -85,7 +85,8 @@ class Validating:
             candidates = np.vstack([hall.champion, candidates])
             self._defenders = len(hall.champion)
         self._candidates = candidates
-        self.playing = venue.start(candidates, held_out_seeds("val", config.val.episodes), twins)
+        seeds = held_out_seeds("val", config.val.episodes, bits=config.player.game.seed_bits)
+        self.playing = venue.start(candidates, seeds, twins)
 
     def verdict(self) -> Verdict:
         """Wait for the episodes, and pick the best candidate."""

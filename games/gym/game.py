@@ -41,6 +41,7 @@ class Gym(Game):
         max_steps: Where an episode is truncated. None is the environment's limit, or else 10,000.
         info: Entries of the environment's `info` to make into stats. NAME is the last value of an
             entry, and NAME_sum its sum over the steps.
+        seed_bits: The size of the seeds that it gets. 31 fits a C `int`.
 
     Raises:
         InputError: If the environment cannot be made, or its action space is not supported.
@@ -50,6 +51,7 @@ class Gym(Game):
     options: dict[str, Any] | None = None
     max_steps: int | None = setting(None, low=1)
     info: tuple[str, ...] = ()
+    seed_bits: int = setting(31, low=31, high=32)  # type: ignore[misc]
 
     name = "gym"
     stats = ("score", "steps", "terminated", "truncated")

@@ -34,6 +34,7 @@ class PettingZoo(TwoPlayerGame):
         noise: The chance that a player's move is replaced by a random legal one.
         cooperative: Whether the players share their reward, which is then the score. None finds
             that out in random play.
+        seed_bits: The size of the seeds that it gets. 31 fits a C `int`.
 
     Raises:
         InputError: If the environment cannot be made, or is not of this kind.
@@ -43,6 +44,7 @@ class PettingZoo(TwoPlayerGame):
     options: dict[str, Any] | None = None
     noise: float = 0.0
     cooperative: bool | None = setting(None)  # type: ignore[misc, assignment]
+    seed_bits: int = setting(31, low=31, high=32)  # type: ignore[misc]
 
     name = "pettingzoo"
     stats = ("score", "steps", "won", "drawn", "reward")

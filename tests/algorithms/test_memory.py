@@ -48,11 +48,8 @@ def test_a_machine_with_less_than_a_runs_peak_is_refused(name, monkeypatch):
 
 
 def test_an_archive_counts_whatever_the_population(monkeypatch):
-    config = plan_run(
-        {"algo": "map_elites", "algo.axes": "[fruits,steps]", "algo.bins": 100}
-    ).config
-    cells = config.algorithm.archive_genomes(config.algorithm_settings)
-    monkeypatch.setattr(memory, "total_memory", lambda: 4 * config.player.genes * 100 * 100)
-    memory.require_memory(10, 1, 1, config.player, False)
+    keys = {"algo": "map_elites", "algo.axes": "[fruits,steps]", "pop": 10}
+    monkeypatch.setattr(memory, "total_memory", lambda: 20 * 10**6)
+    assert plan_run(keys | {"algo.bins": 10}).config.run.pop == 10
     with pytest.raises(evo.InputError, match=r"Lower algo\.bins"):
-        memory.require_memory(10, 1, 1, config.player, False, cells)
+        plan_run(keys | {"algo.bins": 100})

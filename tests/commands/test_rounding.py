@@ -17,6 +17,15 @@ from evo.rollout.episode import Episode
 SCALED = {"game": "gym", "observer.scale": True, "pop": 4, "val.episodes": 1, "test.episodes": 1}
 
 
+def test_a_stop_sees_every_digit_of_the_history():
+    def third(stats):
+        return np.full(stats["score"].shape, 1 / 3)
+
+    keys = {"game.size": 8, "pop": 4, "episodes": 1, "val.episodes": 1, "test.episodes": 1}
+    run = evo.train(**keys, fitness=third, stop="fitness_best >= 1/3", generations=3)
+    assert (run.summary["stopped_by"], len(run.history)) == ("stop", 1)
+
+
 def test_tuned_constants_are_those_that_play():
     player = plan_from_python({"game": "2048", "agent": "expectimax"}).config.player
     policy = evo.Policy(player, np.float32(np.random.default_rng(0).normal(size=player.genes)))

@@ -11,7 +11,7 @@ from evo.backends.task import Workplace
 from evo.rollout.arena import Arena
 from evo.rollout.batches import cut, dealing_order, genomes_and_seeds
 from evo.rollout.play_task import Episodes, PlayTask
-from evo.rollout.seeds import RANGES, held_out_seeds, training_seeds
+from evo.rollout.seeds import held_out_seeds, seed_ranges, training_seeds
 from evo.rollout.stats import StatTable
 from evo.training.plan import plan_run
 from tests.support.runs import SMALL
@@ -86,7 +86,7 @@ def test_a_failure_in_a_worker_reaches_the_caller(small_run):
 
 
 def test_the_three_ranges_are_disjoint_and_32_bit():
-    spans = list(RANGES.values())
+    spans = list(seed_ranges().values())
     assert all(low.stop <= high.start for low, high in itertools.pairwise(spans))
     assert spans[-1].stop == 2**32
 
@@ -97,7 +97,7 @@ def test_each_stream_keeps_to_its_range(seed, generation):
     streams["train"] = training_seeds(seed, generation, 50)
     for split, seeds in streams.items():
         assert len(set(seeds)) == 50
-        assert all(int(one) in RANGES[split] for one in seeds)
+        assert all(int(one) in seed_ranges()[split] for one in seeds)
     assert set(streams["train"]) != set(training_seeds(seed, generation + 1, 50))
 
 

@@ -26,6 +26,7 @@ SHORT = {"pop": 20, "episodes": 3, "generations": 7, "val.episodes": 4, "test.ep
 SHORTER = {**SHORT, "pop": 6, "episodes": 2, "generations": 3}
 SNAKE = {**SHORT, "game": "snake", "game.size": 8}
 PACMAN = {**SHORTER, "game": "pacman", "game.levels": 1}
+GYM = {**SHORTER, "game": "gym", "game.seed_bits": 32}
 STONES = {**SHORT, "game": toys.Stones}
 
 RUNS = {
@@ -57,9 +58,9 @@ RUNS = {
     "pacman, lookahead": {**PACMAN, "observer": "lookahead"},
     "pacman, tuned agent": {**PACMAN, "agent": "utility"},
     "pacman, map": {**PACMAN, "agent": "learning", "pop": 1, "episodes": 8},
-    "gym, scaled": {**SHORTER, "game": "gym", "observer.scale": True},
-    "gym, masked": {**SHORTER, "game": "gym", "game.id": "Taxi-v4", "game.max_steps": 20},
-    "gym, continuous": {**SHORTER, "game": "gym", "game.id": "Pendulum-v1", "game.max_steps": 20},
+    "gym, scaled": {**GYM, "observer.scale": True},
+    "gym, masked": {**GYM, "game.id": "Taxi-v4", "game.max_steps": 20},
+    "gym, continuous": {**GYM, "game.id": "Pendulum-v1", "game.max_steps": 20},
     "own compiled game": STONES,
     "own compiled game, cut off": {**STONES, "game.max_steps": 3, "observer": "modest"},
     "own net in a search": {**STONES, "observer": "asked"},

@@ -1,5 +1,6 @@
 """Runs with objectives or behaviours, and the members that they leave."""
 
+import dataclasses
 import io
 import shutil
 from pathlib import Path
@@ -11,14 +12,17 @@ import pytest
 import evo
 from evo import eval as evaluate
 from evo import export, plot, run
-from evo.algorithms.rankers.fronts import first_front, hypervolume
+from evo.algorithms.rankers.fronts import first_front, front_volumes, hypervolume, volumes_down_to
 from evo.analysis.curves import draw_comparison
 from evo.analysis.groups import find_results
+from evo.config.tree import to_yaml
+from evo.store.checkpoint import load_checkpoint
 from evo.training.plan import plan_run
 from tests.support.runs import SMALL, outcome
 
 pytestmark = pytest.mark.xdist_group("front")
 PARETO = SMALL | {"algo": "nsga2", "objectives": ["fruits", "-steps"], "generations": 7}
+GROWING = PARETO | {"generations": 40, "game.hunger": 20, "pop": 100}
 NOVELTY = SMALL | {"algo": "novelty", "algo.behaviour": "[steps,max(fruits,turn_bias)]"}
 NO_NET = {key: value for key, value in SMALL.items() if not key.startswith("net")}
 RANKED = {
@@ -59,15 +63,55 @@ def test_the_front_is_chosen_on_validation_and_measured_on_test(pareto_run):
 
 @pytest.mark.parametrize("islands", [1, 2])
 def test_the_hypervolume_is_that_of_the_whole_generation_against_the_saved_point(islands):
-    generations = list(evo.iterate(**PARETO, islands=islands))
-    reference = np.array(generations[-1].run.summary["front"]["reference"])
+    generations = list(evo.iterate(**GROWING, islands=islands, out="run"))
+    done = generations[-1].run
+    reference = np.array(done.summary["front"]["reference"])
     for one in generations:
         values = np.column_stack([one.stats["fruits"].mean(1), -one.stats["steps"].mean(1)])
-        assert one.row["hypervolume"] == pytest.approx(hypervolume(values, reference))
-        assert one.index or (values > reference).all()
+        assert (values[first_front(values)] > reference).all()
+        assert done.history.hypervolume[one.index] == pytest.approx(hypervolume(values, reference))
+        if islands > 1:
+            rows = pd.read_csv("run/islands.csv").query(f"generation == {one.index}")
+            volumes = [hypervolume(part, reference) for part in np.split(values, islands)]
+            assert rows.hypervolume.tolist() == pytest.approx(volumes)
+    assert generations[0].row["hypervolume"] < done.history.hypervolume[0]  # The point has moved.
     given = evo.train(**PARETO, front={"reference": [-1, -999], "size": 2}, stop="hypervolume > 9")
     assert (len(given.history), given.summary["front"]["reference"]) == (1, [-1, -999])
     assert len(given.front) <= 2
+
+
+@pytest.mark.parametrize("objectives", [2, 3, 5])
+@pytest.mark.parametrize("points", [1, 30])
+def test_a_fronts_volumes_give_its_hypervolume_from_any_lower_point(objectives, points):
+    rng = np.random.default_rng(0)
+    values, reference = rng.integers(9, size=(points, objectives)), -rng.random(objectives)
+    volumes = front_volumes(values[first_front(values)].astype(float))
+    assert volumes_down_to(reference, volumes) == pytest.approx(hypervolume(values, reference))
+
+
+def test_a_resume_moves_the_point_as_one_run_does_unless_no_volumes_were_saved():
+    whole = evo.train(**GROWING)
+    begun = evo.train(**GROWING | {"generations": 2}, out="new")
+    column, point = begun.history.hypervolume.tolist(), begun.summary["front"]["reference"]
+    path = shutil.copytree("new", Path("old")) / "checkpoint.npz"
+    dataclasses.replace(load_checkpoint(path), front_volumes=np.zeros(0)).save(path)
+    new, old = (evo.train(resume=name, generations=40) for name in ("new", "old"))
+    assert outcome(new) == outcome(whole)
+    assert old.summary["front"]["reference"] == point != new.summary["front"]["reference"]
+    assert old.history.hypervolume[:2].tolist() == column
+    Path("new/config.yaml").write_text(to_yaml(new.config | {"seed": 5}))
+    with pytest.raises(evo.InputError, match="do not compare"):
+        draw_comparison(find_results([Path("old"), Path("new")]), ["hypervolume"], "generation")
+
+
+def test_runs_are_plotted_from_one_reference_point():
+    runs = [evo.train(**PARETO, seed=seed, out=f"study/{seed}") for seed in (1, 2)]
+    lowest = np.min([one.summary["front"]["reference"] for one in runs], axis=0).tolist()
+    fixed = [evo.train(**PARETO, seed=seed, front={"reference": lowest}) for seed in (1, 2)]
+    figure = draw_comparison(find_results([Path("study")]), ["hypervolume"], "generation")
+    expected = np.mean([one.history.hypervolume for one in fixed], axis=0)
+    assert figure.axes[0].lines[0].get_ydata() == pytest.approx(expected)
+    assert np.mean([one.history.hypervolume for one in runs], axis=0) != pytest.approx(expected)
 
 
 @pytest.mark.parametrize("islands", [1, 2])

@@ -6,7 +6,7 @@ import pytest
 
 import evo
 from evo.rollout.rollout import Rollout
-from evo.rollout.seeds import RANGES
+from evo.rollout.seeds import seed_ranges
 from evo.run import main
 from evo.store.checkpoint import load_checkpoint
 from tests.support.runs import SMALL, outcome
@@ -48,7 +48,7 @@ def test_each_phase_plays_its_own_episodes(monkeypatch):
     def record(rollout, genomes, seeds, twins):
         if len(seeds):
             (split,) = {
-                name for name, span in RANGES.items() for seed in seeds if int(seed) in span
+                name for name, span in seed_ranges().items() for seed in seeds if int(seed) in span
             }
             calls.append((split, tuple(sorted(seeds))))
         return play(rollout, genomes, seeds, twins)
@@ -58,7 +58,7 @@ def test_each_phase_plays_its_own_episodes(monkeypatch):
         evo.train(**SMALL, generations=3, workers=1, seed=seed)
     assert [split for split, _ in calls] == ["train", "val", "train", "train", "val", "test"] * 2
     different = [split for split, _ in set(calls)]
-    assert [different.count(split) for split in RANGES] == [6, 1, 1]
+    assert [different.count(split) for split in seed_ranges()] == [6, 1, 1]
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,8 @@ One point dominates another if it is at least as good in every objective, and be
 sorting and the hypervolume are those of the `moocore` library, which is written in C.
 """
 
+import itertools
+
 import numpy as np
 
 from games.contract import Array
@@ -28,6 +30,40 @@ def hypervolume(values: Array, reference: Array) -> float:
     import moocore
 
     return float(moocore.hypervolume(values, ref=reference, maximise=True))
+
+
+def front_volumes(front: Array) -> Array:
+    """Return what gives a front's hypervolume for any reference point below it.
+
+    That is its lowest value of each objective, and then the volume down to those in each subset of
+    the objectives: (objectives + 2 ** objectives,).
+    """
+    lowest = front.min(axis=0)
+    volumes = [
+        hypervolume(front[:, kept], lowest[kept])
+        if kept.sum() > 1
+        else np.ptp(front[:, kept], axis=0).prod()
+        for kept in _subsets(len(lowest))
+    ]
+    return np.concatenate([lowest, volumes])
+
+
+def volumes_down_to(reference: Array, described: Array) -> Array:
+    """Return the hypervolumes (...) of fronts, from the rows (..., any) of `front_volumes`.
+
+    The space between the reference point and a front's lowest values is made of prisms. Each has
+    a subset's volume as its base, and the gaps in the other objectives as its heights.
+    """
+    lowest, bases = np.split(described, [len(reference)], axis=-1)
+    gaps = lowest - reference
+    total = np.zeros(described.shape[:-1])
+    for number, kept in enumerate(_subsets(len(reference))):
+        total += bases[..., number] * gaps[..., ~kept].prod(axis=-1)
+    return total
+
+
+def _subsets(count: int) -> Array:
+    return np.array(list(itertools.product([False, True], repeat=count)))
 
 
 def crowding_distances(values: Array, fronts: Array) -> Array:

@@ -41,7 +41,7 @@ class Adviser(Listener):
         self._unvaried = constant if self._unvaried is None else self._unvaried & constant
         if now.generations >= _CONSTANT_GENERATIONS:
             self._warn_of_constants()
-        if now.reference:
+        if now.reference and not len(now.front_volumes):  # The point is fixed.
             self._warn_of_reference(values[first_front(values)], now.reference)
 
     def end_training(self) -> None:
@@ -80,8 +80,8 @@ class Adviser(Listener):
             if lowest < limit:
                 self._say(
                     f"Part of the front is below {number(limit)} in {name}, and so adds nothing to "
-                    "the history's hypervolume. Only that column is affected. For a new run, "
-                    "front.reference=[...] sets the worst value of each objective that counts."
+                    "the history's hypervolume. In a new run, front.reference=[] keeps the "
+                    "reference point below the whole front."
                 )
 
     def _say(self, sentence: str) -> None:

@@ -120,7 +120,7 @@ class Recorder(Listener):
         reached = {"generations": final.generations, "minutes": None, "steps": None}
         stop = self._config.stop
         is_by_formula = stop and outcome.stopped_by == "stop" and "seconds" not in stop.columns
-        if is_by_formula or outcome.stopped_by == "solve":
+        if is_by_formula or outcome.stopped_by in ("solve", "schedule"):
             reached = {}  # That repeats by itself, and another seed may need the whole budget.
         files.write_text(folder.config, to_yaml(self._config.to_tree() | reached))
 
@@ -135,11 +135,7 @@ class Recorder(Listener):
         write_pictures(folder, policy.pictures() | ({"ends": outcome.ends} if outcome.ends else {}))
         if outcome.members:
             front = front_of(self._config, final, outcome.members)
-            for place, member in enumerate(outcome.members):
-                of_member = champion_policy(self._config, member.record, member.test)
-                of_member.notes["member"] = place
-                write_policy(of_member, folder.member(place))
-            write_front(folder, self._config, outcome._replace(members=()), front)
+            write_front(folder, self._config, outcome, front)
             summary["front"] = front.to_tree()
         files.write_json(folder.summary, summary)
         if words := better_champion_note(folder.path, summary):

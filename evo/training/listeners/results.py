@@ -15,6 +15,7 @@ from evo.exports.picture import to_png
 from evo.store import files
 from evo.store.checkpoint import Checkpoint
 from evo.store.front import Front
+from evo.store.policy import write_policy
 from evo.store.run_folder import RunFolder
 from evo.training.evaluation import REPEATS
 from evo.training.front import Member
@@ -78,7 +79,7 @@ def write_front(folder: RunFolder, config: Config, outcome: Outcome, front: Fron
     for number, member in enumerate(outcome.members):
         policy = champion_policy(config, member.record, member.test)
         policy.notes["member"] = number
-        policy.save(folder.member(number))
+        write_policy(policy, folder.member(number))
     files.write_text(folder.front_table, front.to_csv())
     save_figure(draw_fronts([Series("", [front])]), folder.front)
 

@@ -101,7 +101,7 @@ def test_the_running_scale_is_that_of_all_training_steps_so_far():
             assert mean == pytest.approx(np.mean(trained, axis=0, dtype=float), rel=1e-5, abs=1e-8)
             assert deviation == pytest.approx(np.std(trained, 0, float), rel=1e-4, abs=1e-7)
         policies = [evo.Policy(generation.best.player, genome) for genome in generation.genomes]
-        trained += replayed(policies, training_seeds(0, generation.index, 2))
+        trained += replayed(policies, training_seeds(0, generation.index, 2, bits=31))
     best = generation.run.best
     assert best.genome[-1] == 120 * (best.meta["generation"] + 1)
     assert evo.evaluate(best, split="val", episodes=2).score == best.meta["val"]["score"]

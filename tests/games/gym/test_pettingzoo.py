@@ -9,6 +9,8 @@ import pettingzoo
 import pytest
 
 import evo
+import games
+from evo import tournament
 from evo.training.plan import plan_run
 from games.pettingzoo import PettingZoo
 from tests.support.environments import Scripted, game_of
@@ -87,7 +89,7 @@ def shared(agent, action):
     return 5 * action, 5 * action
 
 
-def test_players_who_share_their_reward_score_it():
+def test_players_who_share_their_reward_score_it(capsys):
     game = zoo_of(lambda: Together((2, 2), shared))
     run = evo.train(**TINY, game=game)
     test = run.summary["test"]
@@ -95,6 +97,10 @@ def test_players_who_share_their_reward_score_it():
     assert test["score"] == test["stats"]["reward"] >= 10  # It plays both of its own moves well.
     assert run.history.fitness_mean.iloc[-1] > 1
     assert evo.evaluate(run, episodes=4).milestones() == {}
+    assert 1 < test["low"] <= test["score"] <= test["high"]
+    games.check_game(run.best.player.game)
+    assert tournament.main(["random", "other", "game=pettingzoo", "game.cooperative=true"]) == 2
+    assert "is cooperative" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
