@@ -13,7 +13,7 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core import cgutils, compiler, ir, ir_utils, lowering, typed_passes, types
+from numba.core import cgutils, compiler, ir, ir_utils, lowering, typed_passes
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.dispatcher import Dispatcher
 from numba.core.untyped_passes import InlineClosureLikes
@@ -23,6 +23,7 @@ from games.bytecode import renamed
 from games.kernel_errors import KernelIndexError, global_generator
 from games.kernel_lines import line_ids
 
+types: Any = numba.types
 _checked_helpers: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
 
 
@@ -73,7 +74,9 @@ class _InspectCallees(FunctionPass):  # type: ignore[misc]
                 if name := _name_in_global_generator(value):
                     raise global_generator(name, place.filename, place.line)
                 if isinstance(value, Dispatcher):
-                    assignment.value = ir.Global(value.__name__, _checked_copy(value), place)
+                    assignment.value = ir.Global(
+                        value.py_func.__name__, _checked_copy(value), place
+                    )
         function._definitions = ir_utils.build_definitions(function.blocks)
         return True
 

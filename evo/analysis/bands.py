@@ -10,11 +10,11 @@ from evo.analysis.statistics import interquartile_mean, run_bounds
 from games.contract import Array
 
 _MOST_POINTS = 200
-_RESAMPLES = 2000
+_RESAMPLES = 1000
 
 
 class Band(NamedTuple):
-    """A curve and its 95% interval, each (points,). The bounds are NaN where runs are too few."""
+    """A curve and its 95% interval, each (points,). The bounds are NaN where one run is left."""
 
     x: Array
     centre: Array
@@ -22,8 +22,6 @@ class Band(NamedTuple):
     high: Array
     whole: Array
     """Where every run of the group has come this far."""
-    runs: Array
-    """Each run's own curve (points, runs), which is NaN past its end."""
 
 
 def band(group: Group, x: str, column: str) -> Band | None:
@@ -37,7 +35,6 @@ def band(group: Group, x: str, column: str) -> Band | None:
     points = _shared_points(group, x, curves)
     values = np.array([np.interp(points, xs, ys, right=np.nan) for xs, ys in curves]).T
     counts = np.isfinite(values).sum(axis=1)  # How many runs reach each point.
-    start = float(np.median([ys[0] for _, ys in curves]))
 
     centre = np.full(len(points), np.nan)
     low = np.full(len(points), np.nan)
@@ -46,8 +43,9 @@ def band(group: Group, x: str, column: str) -> Band | None:
         here = counts == count
         present = np.sort(values[here])[:, :count]  # NaN sorts last.
         centre[here] = interquartile_mean(present)
-        low[here], high[here] = run_bounds(present, start, _RESAMPLES)
-    return Band(points, centre, low, high, counts == len(curves), values)
+        if count > 1:
+            low[here], high[here] = run_bounds(present, _RESAMPLES)
+    return Band(points, centre, low, high, counts == len(curves))
 
 
 def _curves_of_runs(group: Group, x: str, column: str) -> list[Array]:

@@ -8,13 +8,13 @@ import numpy as np
 from evo.analysis import statistics
 from evo.analysis.groups import Group, Reference, Results, as_typed, differing
 from evo.analysis.intervals import Estimate, mean_estimate
-from evo.analysis.statistics import FEWEST_RUNS
 from evo.config.tree import Tree, flatten
 from games.contract import Array
 from games.errors import InputError, suggest
 from games.settings import split_commas
 from games.two_players import LOST, WON
 
+FEWEST_RUNS = 5
 _SIGNIFICANCE = 0.05
 _TOO_FEW = "too few runs to tell"
 
@@ -134,24 +134,12 @@ def _group_row(group: Group, metric: str) -> Row:
         raise InputError(
             f"The runs of {group.label} had different versions of the rules. Plot them apart."
         )
-    estimate = statistics.run_estimate(scores, _start_of(group, metric, scores))
-    return Row(group, scores, estimate, _rules(tests[0]))
+    return Row(group, scores, statistics.run_estimate(scores), _rules(tests[0]))
 
 
 def _is_outcome(metric: str, test: Tree) -> bool:
     """Return whether a metric is 1 for a win, 0.5 for a draw and 0 for a loss."""
     return metric == "score" and "opponents" in test and not test["rules"].get("cooperative")
-
-
-def _start_of(group: Group, metric: str, scores: Array) -> float:
-    """Return the test figure to expect of a run that learns nothing: that of generation 0."""
-    if _is_outcome(metric, group.tests[0]):
-        return LOST  # Training may have had other opponents.
-    column = f"{metric}_mean"
-    firsts = [run.history[column].dropna()[:1] for run in group.runs if column in run.history]
-    starts = [float(value) for first in firsts for value in first]
-    start = float(np.median(starts or scores))
-    return min(start, float(scores.min())) if metric == "score" else start
 
 
 def _reference_row(reference: Reference, metric: str) -> Row:
@@ -266,10 +254,7 @@ def _notes(rows: list[Row]) -> list[str]:
             "two-sided, with Holm's correction."
         )
     if any(row.runs and row.runs < FEWEST_RUNS for row in rows):
-        notes.append(
-            f"A group of under {FEWEST_RUNS} finished runs has {_TOO_FEW}, and no interval. "
-            "Add seeds."
-        )
+        notes.append(f"A group of under {FEWEST_RUNS} finished runs has {_TOO_FEW}. Add seeds.")
     unfinished = sum(len(group.runs) - group.finished for group in groups)
     if unfinished:
         notes.append(

@@ -15,7 +15,6 @@ from evo.analysis.hypervolumes import align_hypervolumes
 from evo.analysis.legend import add_legend, group_style, reference_style, short_names
 from evo.analysis.panels import lines_of, panels_of
 from evo.analysis.species import SPECIES, draw_species
-from evo.analysis.statistics import FEWEST_RUNS
 from evo.analysis.style import INK, drawing, fit_to_width, literal, new_figure
 from evo.config.columns import HYPERVOLUME
 from games.errors import InputError, find_name, suggest
@@ -37,6 +36,7 @@ _MOST_ACROSS = 4
 _NARROWEST_PANEL = 1.5  # In inches.
 _SCORE_TOLERANCE = 1e-6
 _MARKERS_PER_CURVE = 5
+_ROOM_FOR_INTERVALS = 0.5  # Above and below the lines and dots, as a share of their range.
 _LEVEL_TICK_CHARACTERS = 38  # Tick labels that need more room than this are slanted.
 # In the test panel, groups stand 1 apart. Each has its runs' dots left of its estimate.
 _DOTS_OFFSET = -0.12
@@ -186,6 +186,7 @@ def _draw_panels(
                 if axes is not own[0]:
                     axes.sharey(own[0])
             own[0].autoscale(axis="y")
+            _crop_intervals(own[: len(panels)])
             split = " on validation" if len(row.curves) > 1 else ""
             for axes in own[::across]:
                 axes.set_ylabel(literal(row.metric.replace("_", " ") + split))
@@ -211,6 +212,7 @@ def draw_diagnostics(results: Results, x: str, width: float | None = None) -> "F
         figure, panels = new_figure(rows, across, width=2.95, height=2.3)
         for axes, (column, title) in zip(panels, columns.items(), strict=False):
             _draw_curves(axes, results, x, column)
+            _crop_intervals([axes])
             axes.set_title(literal(title.replace("_", " ")), fontsize=10)
         for axes in panels[len(columns) :]:
             axes.remove()
@@ -283,7 +285,28 @@ def _draw_row(panels: list["Axes"], results: Results, row: _MetricRow, x: str) -
     for axes in panels[row.panel_count :]:
         axes.remove()
     panels[0].autoscale(axis="y")
+    if results.groups:
+        _crop_intervals(panels[: row.panel_count])
     panels[0].set_ylabel(literal(row.metric.replace("_", " ")))
+
+
+def _crop_intervals(panels: list["Axes"]) -> None:
+    """Keep the y axis that the panels share close to their lines and dots.
+
+    The interval of two or three runs can be so wide that it would flatten every curve.
+    """
+    heights: list[float] = []
+    for axes in panels:
+        caps = [cap for error_bar in axes.containers for cap in error_bar[1]]
+        for line in axes.lines:
+            if line not in caps:
+                heights.extend(np.asarray(line.get_ydata(), float))
+    if not heights or math.isclose(min(heights), max(heights)):
+        return
+    lowest, highest = min(heights), max(heights)
+    room = _ROOM_FOR_INTERVALS * (highest - lowest)
+    bottom, top = panels[0].get_ylim()
+    panels[0].set_ylim(max(bottom, lowest - room), min(top, highest + room))
 
 
 def _draw_curves(axes: "Axes", results: Results, x: str, column: str) -> None:
@@ -293,10 +316,8 @@ def _draw_curves(axes: "Axes", results: Results, x: str, column: str) -> None:
 def _draw_bands(axes: "Axes", groups: dict[int, Group], x: str, column: str) -> None:
     """Draw each group's band, in the style of its number.
 
-    Its line is dotted where only some of its runs have come so far. A group with too few runs for
-    a band gets a thin line for each run.
+    Its line is dotted where only some of its runs have come so far.
     """
-    from matplotlib.collections import LineCollection
     from matplotlib.ticker import EngFormatter, MaxNLocator
 
     for index, group in groups.items():
@@ -313,9 +334,6 @@ def _draw_bands(axes: "Axes", groups: dict[int, Group], x: str, column: str) -> 
         axes.fill_between(
             curve.x, curve.low, curve.high, color=style["color"], alpha=0.16, linewidth=0
         )
-        if 1 < curve.runs.shape[1] < FEWEST_RUNS:
-            runs = [np.column_stack([curve.x, values]) for values in curve.runs.T]
-            axes.add_collection(LineCollection(runs, color=style["color"], alpha=0.4, lw=0.6))
         axes.plot(
             curve.x[solid], curve.centre[solid], markevery=(first_marker, marker_gap), **style
         )

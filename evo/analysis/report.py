@@ -40,8 +40,7 @@ _TERMS = (
 )
 _CURVES_NOTE = (
     '<p class="notes">Lines are interquartile means over runs, and bands are 95% intervals '
-    "over runs. With under 5 runs there is no band, and each run is a thin line. A line is dotted "
-    "where only some of its runs have come that far.</p>"
+    "over runs. A line is dotted where only some of its runs have come that far.</p>"
 )
 _NEEDS_CODE = (
     "A run that uses code of your own has no replay here. To get one, name that code for evo.plot "

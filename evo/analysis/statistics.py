@@ -8,6 +8,7 @@ scipy is imported inside the functions, so that `import evo` and `--help` do not
 
 import math
 from collections.abc import Sequence
+from statistics import NormalDist
 
 import numpy as np
 
@@ -15,11 +16,7 @@ from evo.analysis.intervals import CONFIDENCE, Estimate
 from games.contract import Array
 
 RESAMPLES = 10_000
-FEWEST_RUNS = 5
-"""Fewer runs get no interval and no verdict. Four all fall on one side of their median in 12%."""
-_FEWEST_EQUAL_RUNS = 10  # So many equal runs show that under a quarter of all runs would differ.
-_FEWEST_RUNS_WITHIN = 7  # With fewer, the interval takes in every run.
-_UNSEEN_RUN = 0.75  # Its weight beside a real run's, sized in tests/analysis/test_coverage.py.
+_FEWEST_RUNS_FOR_BOOTSTRAP = 10  # With fewer, the bootstrap alone may miss too often.
 _MOST_EXACT_PAIRS = 2500  # Without ties, the rank test is exact for up to 50 runs against 50.
 _MOST_EXACT_SPLITS = 20_000  # With ties, it is exact for up to 8 runs against 8.
 
@@ -32,47 +29,56 @@ def interquartile_mean(values: Array) -> Array:
     return np.asarray(stats.trim_mean(np.sort(values), 0.25, axis=-1))
 
 
-def run_bounds(values: Array, start: float, resamples: int = RESAMPLES) -> tuple[Array, Array]:
+def _t_quantile(degrees_of_freedom: int) -> float:
+    from scipy import stats
+
+    return float(stats.t.ppf((1 + CONFIDENCE) / 2, degrees_of_freedom))
+
+
+def run_bounds(values: Array, resamples: int = RESAMPLES) -> tuple[Array, Array]:
     """Return the low and high end (...) of the 95% interval of each interquartile mean.
 
-    It is a Bayesian bootstrap over the runs. A few runs may all succeed though many would fail, so
-    each end allows for one more run: the most extreme so far, or one that has stayed at `start`.
-    Neither end can leave the range of those, so both are figures that a run can have.
+    `values` is (..., runs), with 2 runs or more.
 
-    Args:
-        values: A figure of each run, of shape (..., runs).
-        start: That figure at the start of a run.
-        resamples: The size of the bootstrap.
-
-    Returns:
-        The two ends. They are NaN where the runs are too few for an interval.
+    A bootstrap never reaches past the lowest and the highest run, and the truth often lies there
+    when runs are few. So for few runs, the interval also takes in Student's interval of their mean.
+    It passes 0 only if a run does, and likewise 1 if all values could be shares. If those few
+    runs are all equal, as at a game's cap, they show no spread, and both ends are NaN.
     """
     ordered = np.sort(values)  # The order of the runs must not change the result.
     count = ordered.shape[-1]
-    if count < FEWEST_RUNS:
-        return np.full(ordered.shape[:-1], np.nan), np.full(ordered.shape[:-1], np.nan)
-    low = _low_end(ordered, start, resamples)
-    high = -_low_end(-ordered[..., ::-1], -start, resamples)
-    is_unknown = (low == high) & (count < _FEWEST_EQUAL_RUNS)
-    return np.where(is_unknown, np.nan, low), np.where(is_unknown, np.nan, high)
+    low, high = _bootstrap_bounds(ordered, resamples)
+    if count >= _FEWEST_RUNS_FOR_BOOTSTRAP:
+        return low, high
+    mean = ordered.mean(axis=-1)
+    reach = _t_quantile(count - 1) * ordered.std(axis=-1, ddof=1) / math.sqrt(count)
+    lowest, highest = ordered[..., 0], ordered[..., -1]
+    floor = np.where(lowest >= 0, 0, -np.inf)
+    ceiling = np.select([highest < 0, (lowest >= 0) & (highest <= 1)], [0, 1], np.inf)
+    low, high = np.minimum(low, mean - reach), np.maximum(high, mean + reach)
+    low, high = np.maximum(low, floor), np.minimum(high, ceiling)
+    return np.where(lowest < highest, low, np.nan), np.where(lowest < highest, high, np.nan)
 
 
-def _low_end(ordered: Array, start: float, resamples: int) -> Array:
-    """Return the low end (...) of the interval of sorted values (..., runs)."""
-    count = ordered.shape[-1]
-    lowest = np.minimum(ordered[..., :1], start)
-    shares = np.random.default_rng(0).dirichlet([_UNSEEN_RUN] + [1] * count, resamples)
-    weights = 2 * np.diff(shares.cumsum(axis=1).clip(0.25, 0.75), axis=1)
-    # The unseen run is the lowest. Measuring from it keeps equal values exactly as they are.
-    rises = np.quantile((ordered - lowest) @ weights.T, (1 - CONFIDENCE) / 2, axis=-1)
-    end: Array = np.minimum(lowest[..., 0] + rises, interquartile_mean(ordered))
-    return np.minimum(end, ordered[..., 0]) if count < _FEWEST_RUNS_WITHIN else end
+def _bootstrap_bounds(values: Array, resamples: int) -> tuple[Array, Array]:
+    """Return the ends (...) of the bootstrap interval of sorted `values` (..., runs).
+
+    Plain percentiles are too narrow for few runs, so they are widened as Student's t widens the
+    normal interval (the expanded percentile interval of Hesterberg, 2015).
+    """
+    count = values.shape[-1]
+    picks = np.random.default_rng(0).integers(count, size=(resamples, count))
+    means = interquartile_mean(values[..., picks])
+    expanded_z = math.sqrt(count / (count - 1)) * _t_quantile(count - 1)
+    tail = NormalDist().cdf(-expanded_z)
+    low, high = np.quantile(means, [tail, 1 - tail], axis=-1)
+    return low, high
 
 
-def run_estimate(scores: Array, start: float) -> Estimate:
-    """Return the interquartile mean of `scores` (runs,), with the interval of `run_bounds`."""
+def run_estimate(scores: Array) -> Estimate:
+    """Return the interquartile mean of `scores` (runs,), with an interval if there are several."""
     centre = float(interquartile_mean(scores))
-    low, high = run_bounds(scores, start)
+    low, high = run_bounds(scores) if len(scores) > 1 else (np.nan, np.nan)
     if np.isnan(low):
         return Estimate(centre, None, None)
     return Estimate(centre, float(low), float(high))

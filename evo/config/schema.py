@@ -305,8 +305,13 @@ def check_config(tree: Tree, code: AllowedCode, first_generation: int = 0) -> Co
     _check_lineup(config)
     for trial in config.trials:
         with_rules(player, trial.rules, "game.")
-    require_memory(run.pop, run.islands, run.episodes, player, config.sends_seeds)
+    _require_memory(config, run.episodes)
     return _with_steering(config, tree, first_generation)
+
+
+def _require_memory(config: Config, episodes: int) -> None:
+    run, kept = config.run, config.algorithm.archive_genomes(config.algorithm_settings)
+    require_memory(run.pop, run.islands, episodes, config.player, config.sends_seeds, kept)
 
 
 def _with_net_of(algorithm: type[Algorithm], settings: dict[str, Any], tree: Tree) -> Tree:
@@ -349,7 +354,7 @@ def _with_steering(config: Config, tree: Tree, first_generation: int) -> Config:
             settings = config.algorithm_settings | part_of(values, "algo")
             algorithm.check_fit(settings, player.evolved_genes, None)
     most_episodes = max((values.get("episodes", 1) for values in foreseen), default=1)
-    require_memory(run.pop, run.islands, most_episodes, player, config.sends_seeds)
+    _require_memory(config, most_episodes)
     stop = read("stop", tree["stop"]) if is_set(tree["stop"]) else None
     if stop and not stop.columns:
         raise InputError(f'stop={stop.text} uses no column. Write it as "stop=score_val >= 40".')

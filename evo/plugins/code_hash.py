@@ -73,7 +73,7 @@ class _Reader:
 
     def _member_word(self, member: Any) -> str:
         """Describe a member of a set on its own, because a set has no order to number them in."""
-        if self._is_inside_set and type(member).__hash__ is object.__hash__:
+        if self._is_inside_set and _equals_only_itself(member):
             return type(member).__name__  # Objects in sets may lead back to each other.
         return _Reader(self._changed, is_inside_set=True).hash_of(member)
 
@@ -179,7 +179,7 @@ def _library_parts(value: Any) -> list[Any]:
         return [value.__name__]
     if hasattr(value, "to_numpy"):  # A pandas table
         return [value.to_numpy(), [list(axis) for axis in getattr(value, "axes", ())]]
-    is_data = type(value).__eq__ is not object.__eq__ or not is_installed(type(value))
+    is_data = not _equals_only_itself(value) or not is_installed(type(value))
     if is_data:
         with contextlib.suppress(TypeError):
             reduce: Any = copyreg.dispatch_table.get(type(value))
@@ -190,6 +190,10 @@ def _library_parts(value: Any) -> list[Any]:
             ]
     attributes = getattr(value, "__dict__", {}).items()  # A file or a generator has only state.
     return [type(value), *(one for one in attributes if _is_public_numbers(*one))]
+
+
+def _equals_only_itself(value: Any) -> bool:
+    return inspect.getattr_static(type(value), "__eq__") is object.__eq__
 
 
 def _is_public_numbers(name: str, value: Any) -> bool:

@@ -38,7 +38,7 @@ def _functions_in(text: str) -> list[ast.FunctionDef | ast.Lambda]:
 def _name_and_line(node: ast.FunctionDef | ast.Lambda) -> tuple[str, int]:
     if isinstance(node, ast.Lambda):
         return "<lambda>", node.lineno
-    return node.name, [*node.decorator_list, node][0].lineno
+    return node.name, node.decorator_list[0].lineno if node.decorator_list else node.lineno
 
 
 def changed_paths(tree: ast.AST) -> Iterator[tuple[Any, ...]]:

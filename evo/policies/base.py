@@ -231,7 +231,7 @@ class Player:
         return False
 
     def after_training(self) -> "Player":
-        """Return it with a note of how it was trained, if it must know that under other settings."""
+        """Return it with a note of how it was trained, if it needs that under other settings."""
         return self
 
     def sections(self) -> dict[str, Section]:

@@ -26,7 +26,9 @@ class SearchPlayer(WithNet, WithAgent):
     def __post_init__(self) -> None:
         pairing = f"net={self.net.name} cannot work with observer={self.observer.name}"
         if self.net.carried:
-            raise InputError(f"{pairing}, which runs the net many times for a move.")
+            direct = [kind.name for kind in self.game.observers if kind.agent is None]
+            remedy = f"observer={' or '.join(direct)}" if direct else "a net without memory"
+            raise InputError(f"{pairing}, which runs the net many times for a move. Use {remedy}.")
         if is_plain(self.net.forward) and not is_plain(self.agent.decide):
             raise InputError(
                 f"{pairing}, whose search is compiled. Give the net a `forward` kernel."

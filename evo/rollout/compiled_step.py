@@ -155,7 +155,7 @@ def compiled_step(player: Player, skips_laps: bool = False) -> Step:
             seat.is_playing = False
         elif skips_laps:
             seat.skipped += skip_laps(state, batch.tables)
-        return goes_on
+        return bool(goes_on)
 
     return Step(begin, choose, decide, advance)
 

@@ -44,6 +44,7 @@ from evo.store.fit import require_fit
 from evo.store.policy import Policy, checked_genome
 from evo.store.run_folder import RunFolder
 from evo.training.duels import with_opponents
+from evo.training.schedule_correction import with_corrected_schedule
 from evo.training.start import fingerprint_of, fitted, last_populations, read_named, read_origin
 from games.contract import Array
 from games.errors import InputError
@@ -260,7 +261,8 @@ def _plan_resume(given: Tree, composer: Composer) -> Plan:
     saved = as_stored(saved, composer.code)
     if is_set(given.get("init")):
         return as_resume(_plan_new(given, saved | {"sources": {}}, composer), folder, checkpoint)
-    config = check_config(compose_run(composer, given, saved), composer.code)
+    tree = with_corrected_schedule(compose_run(composer, given, saved), checkpoint, composer.code)
+    config = check_config(tree, composer.code, first_generation=checkpoint.generations)
     config = with_opponents(config, composer.code)
     _refuse_unused(given, config)
     if "init" in saved.get("sources", {}):
@@ -289,7 +291,8 @@ def changes(saved: Tree, wanted: Tree) -> list[str]:
         key = key_of_source(source)
         texts = (str(flatten(tree).get(key)) for tree in (saved, wanted))
         old_name, new_name = (text.rpartition(":")[2] for text in texts)
-        is_same = source in saved["sources"] and not is_edited(saved["sources"][source], fingerprint)
+        before = saved["sources"].get(source)
+        is_same = before and not is_edited(before, fingerprint)
         names_genomes = key == "init" or key.endswith("opponent")
         if is_same and (names_genomes or old_name == new_name):
             found.pop(key, None)  # The same file, in another place.

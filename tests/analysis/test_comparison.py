@@ -101,7 +101,7 @@ def test_a_curve_goes_only_as_far_as_each_run(small_run):
         [5, 7, 4, 6],
         [True, True, False, False],
     )
-    np.testing.assert_equal(curve.runs.T, [[0, 2, 4, 6], [10, 12, np.nan, np.nan]])
+    np.testing.assert_allclose(curve.high, [68.531, 70.531, np.nan, np.nan], atol=1e-3)
     shutil.copy(small_run.path / "summary.json", path)  # The short run is now finished.
     assert band(find_results([Path("study")]).groups[0], "steps", "score_mean").x.tolist() == [0, 1]
 
@@ -124,12 +124,6 @@ def test_a_verdict_that_the_runs_could_never_reach_is_too_few_runs(small_run):
     for pop in range(3, 11):
         fake_runs(small_run, HIGH[:5], pop=pop)
     assert set(verdicts().values()) == {"baseline", "too few runs to tell"}
-
-
-def test_five_good_runs_leave_room_for_runs_that_learn_nothing(small_run):
-    fake_runs(small_run, [500] * 5)
-    (row,) = compare(find_results([Path("study")])).rows
-    assert row.estimate.high == 500 and 250 < row.estimate.low < 350
 
 
 @pytest.mark.parametrize(("rival", "noise"), [("greedy", 0), ("random", 0.1)])

@@ -1,5 +1,4 @@
 import itertools
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,10 +7,8 @@ import pytest
 
 from evo.analysis import statistics
 from evo.analysis.bands import band
-from evo.analysis.curves import draw_comparison
-from evo.analysis.groups import Group, find_results
+from evo.analysis.groups import Group
 from evo.training.diagnostics import diversity, noise_share
-from tests.support.fake_runs import fake_runs
 
 
 def test_the_interquartile_mean_drops_a_quarter_at_each_end():
@@ -19,34 +16,29 @@ def test_the_interquartile_mean_drops_a_quarter_at_each_end():
     assert statistics.interquartile_mean(np.array([1, 2, 6])) == 3
 
 
-def group_of(*curves):
-    tables = [pd.DataFrame({"generation": range(len(one)), "score_mean": one}) for one in curves]
-    return Group({}, "", [SimpleNamespace(history=table, summary=None) for table in tables])
+def test_two_runs_get_students_interval():
+    assert statistics.run_estimate(np.array([23.0, 21])) == pytest.approx(
+        (22, 22 - 12.7062, 22 + 12.7062), abs=1e-4
+    )
 
 
-@pytest.mark.parametrize("runs", [5, 10])
+@pytest.mark.parametrize("runs", [2, 3, 5, 10])
 def test_a_band_has_the_interval_of_the_table(runs):
     scores = np.random.default_rng(0).normal(40, 5, runs)
-    curve = band(group_of(*[[3, score] for score in scores]), "generation", "score_mean")
-    _, low, high = statistics.run_estimate(scores, start=3)
+    histories = [pd.DataFrame({"generation": [0], "score_mean": [score]}) for score in scores]
+    group = Group({}, "", [SimpleNamespace(history=table, summary=None) for table in histories])
+    curve = band(group, "generation", "score_mean")
+    _, low, high = statistics.run_estimate(scores)
     # A band has fewer resamples.
-    assert (curve.low[1], curve.high[1]) == pytest.approx((low, high), abs=0.1 * (high - low))
+    assert (curve.low[0], curve.high[0]) == pytest.approx((low, high), abs=0.1 * (high - low))
 
 
-@pytest.mark.parametrize("runs", [5, 6, 9, 20])
+@pytest.mark.parametrize("runs", [2, 3, 5, 9, 20])
 def test_a_band_stays_where_scores_can_be(runs):
-    curves = np.random.default_rng(0).lognormal(np.linspace(-3, 9, 30), 2, (runs, 30)).clip(0, 500)
-    curve = band(group_of(*curves), "generation", "score_mean")
-    assert np.isfinite(curve.low[:20]).all()
-    assert 0 <= np.nanmin(curve.low) < np.nanmax(curve.high) <= 500
-
-
-def test_a_few_runs_are_drawn_one_by_one_and_without_a_band(small_run):
-    fake_runs(small_run, [0, 100, 40])
-    figure = draw_comparison(find_results([Path("study")]), ["score"], "generation")
-    shaded, runs = figure.axes[0].collections
-    assert not shaded.get_paths() and len(runs.get_segments()) == 3
-    assert figure.axes[0].get_ylim() == pytest.approx((-5, 105))
+    scores = np.random.default_rng(0).lognormal(np.linspace(-3, 9, 30), 2, (runs, 30)).T
+    assert statistics.run_bounds(scores)[0].min() >= 0
+    assert statistics.run_bounds(-scores)[1].max() <= 0
+    assert statistics.run_bounds(scores / scores.max(axis=1, keepdims=True))[1].max() <= 1
 
 
 def test_the_chance_of_beating_counts_ties_as_half():
@@ -109,11 +101,10 @@ def test_one_odd_run_among_many_equal_ones_is_no_evidence():
     assert p_value == pytest.approx(1 / 7, abs=0.015)
 
 
-def test_a_few_runs_or_a_few_equal_ones_get_no_interval():
-    assert statistics.run_estimate(np.array([3.0]), 0) == (3, None, None)
-    assert statistics.run_estimate(np.arange(4.0), 0) == (1.5, None, None)
-    assert statistics.run_estimate(np.full(9, -200.0), start=-200) == (-200, None, None)
-    assert statistics.run_estimate(np.full(20, 0.1), start=0.1) == pytest.approx((0.1, 0.1, 0.1))
+def test_one_run_or_equal_runs_have_an_estimate():
+    assert statistics.run_estimate(np.array([3.0])) == (3, None, None)
+    assert statistics.run_estimate(np.full(6, 3.0)) == (3, None, None)
+    assert statistics.run_estimate(np.full(10, 3.0)) == (3, 3, 3)
     assert statistics.rank_test(np.array([1.0]), np.array([1.0])) == 1
 
 

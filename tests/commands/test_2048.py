@@ -9,6 +9,7 @@ from PIL import Image
 import evo
 from evo import eval as eval_command
 from evo import export, plot, run, terminal
+from evo.training.plan import plan_run
 from tests.support.runs import ROOT, python
 
 CHAMPION = ROOT / "experiments/champions/2048_lines.npz"
@@ -88,3 +89,10 @@ def test_each_agent_plays_the_same_from_a_warm_cache(agent):
     here = evo.evaluate(source, episodes=1, **keys).score
     code = f"import evo; print(evo.evaluate({source!r}, episodes=1, **{keys}).score)"
     assert float(python("-c", code)) == here
+
+
+def test_a_recurrent_net_is_told_which_observers_it_can_use():
+    with pytest.raises(evo.InputError, match=r"Use observer=(\w+ or )*\w+\.") as caught:
+        plan_run({"game": "2048", "net": "recurrent"})
+    for name in str(caught.value).rpartition("=")[2].rstrip(".").split(" or "):
+        assert plan_run({"game": "2048", "net": "recurrent", "observer": name}).config.player.genes
