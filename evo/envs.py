@@ -16,7 +16,6 @@ from evo.rollout.python_step import Match
 from evo.rollout.seeds import seed_ranges
 from games.contract import Array, Game
 from games.errors import InputError
-from games.observing import check_rows
 from games.registry import all_games, observers_of
 from games.replay import picture
 from games.two_players import TwoPlayerGame
@@ -154,8 +153,6 @@ class GameEnv(gymnasium.Env[Array, int]):
     def _look(self) -> None:
         rows = np.zeros((self._observer.rows, len(self._observer.features)), np.float32)
         self._observer.observe(self._match.state, self._match.tables, self._memory, rows)
-        if self._match.goes_on:
-            check_rows(self._observer, self._match.state, self._match.tables, rows)
         self._seen = rows.ravel()
 
     def _info(self) -> dict[str, Any]:
