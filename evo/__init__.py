@@ -19,9 +19,9 @@ from evo.nets.base import Net
 from evo.nets.graph import Node
 from evo.rollout.faults import PlayError
 from evo.store.policy import Policy
-from evo.training.evaluation import Evaluation
+from evo.training.held_out import Evaluation
 from evo.version import __version__
-from games.errors import InputError
+from games.core.errors import InputError
 
 __all__ = [
     "ARS",

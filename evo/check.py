@@ -20,11 +20,11 @@ from evo.plugins.allowed import AllowedCode
 from evo.policies.base import Player
 from evo.policies.kinds import agent_player
 from evo.terminal import say
-from games.conformance import check_agent, check_game, check_observer
-from games.errors import InputError
-from games.look_ahead import LookAhead
-from games.registry import agents_of
-from games.settings import Configurable, setting
+from games.core.conformance import check_agent, check_game, check_observer
+from games.core.errors import InputError
+from games.core.look_ahead import LookAhead
+from games.core.registry import agents_of
+from games.core.settings import Configurable, setting
 
 
 class Settings(Configurable):

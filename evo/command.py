@@ -19,9 +19,9 @@ from evo.rollout.faults import PlayError
 from evo.signals import Terminated, stop_by_exception
 from evo.terminal import say
 from evo.version import __version__
-from games.compiling import compile_notice
-from games.errors import InputError, shortened
-from games.settings import Configurable
+from games.core.errors import InputError, shortened
+from games.core.settings import Configurable
+from games.jit.compiling import compile_notice
 
 FAILED = 1
 MISTAKE = 2

@@ -14,11 +14,10 @@ from evo.config.compose import Composer
 from evo.exports.picture import render
 from evo.rollout.python_step import Match
 from evo.rollout.seeds import seed_ranges
-from games.contract import Array, Game
-from games.errors import InputError
-from games.registry import all_games, observers_of
-from games.replay import picture
-from games.two_players import TwoPlayerGame
+from games.core.contract import Array, Game
+from games.core.errors import InputError
+from games.core.registry import all_games, observers_of
+from games.core.replay import picture
 
 __all__ = ["GameEnv"]
 
@@ -56,7 +55,7 @@ class GameEnv(gymnasium.Env[Array, int]):
         self._game: Game = parts.build_game(tree, program_code)
         if self._game.continuous:
             raise InputError(f"game={self._game.name} is continuous, and GameEnv takes moves.")
-        if isinstance(self._game, TwoPlayerGame):
+        if self._game.is_for_two:
             raise InputError(f"game={self._game.name} has two players, and GameEnv takes one.")
         observers = observers_of(self._game)
         direct = {name: kind for name, kind in observers.items() if not kind.agent}

@@ -13,13 +13,13 @@ from evo.analysis.intervals import counted, number
 from evo.config.arguments import Arguments
 from evo.config.compose import Composer
 from evo.config.tree import headline, to_yaml
-from evo.rollout.arena import Arena
+from evo.evaluation.evaluator import Evaluator
 from evo.sweeps.display import show_sweep
 from evo.sweeps.evaluations import plan_evaluations, require_out, save_out
 from evo.terminal import episode_display, say
-from evo.training.evaluation import Evaluation, EvaluationPlan, plan_evaluation
+from evo.training.held_out import Evaluation, EvaluationPlan, plan_evaluation
 from evo.training.stoppable import StoppableEvaluation
-from games.errors import InputError
+from games.core.errors import InputError
 
 
 def main(words: Sequence[str]) -> int:
@@ -42,10 +42,11 @@ def _evaluate(arguments: Arguments) -> int:
     evaluation = StoppableEvaluation(plan)
     try:
         with plan.launcher() as backend:
-            arena = Arena(backend, plan.policy.player)
-            arena.prepare()
-            with episode_display(plan.settings.episodes, arena.steps_under_way) as advance:
-                evaluation.play(arena, advance)
+            evaluator = Evaluator(backend)
+            evaluator.prepare(plan.policy.player)
+            steps_under_way = evaluator.rollout_of(plan.policy.player).steps_under_way
+            with episode_display(plan.settings.episodes, steps_under_way) as advance:
+                evaluation.play(evaluator, backend.cores(), advance)
     except KeyboardInterrupt as stop:
         _report_stopped(evaluation, plan, stop)
         raise

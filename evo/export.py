@@ -32,9 +32,9 @@ from evo.store.policy import Policy
 from evo.store.run_folder import RunFolder
 from evo.store.weights import holds_weights
 from evo.terminal import say
-from evo.training.evaluation import plan_evaluation
-from games.errors import InputError
-from games.settings import Configurable, setting
+from evo.training.held_out import plan_evaluation
+from games.core.errors import InputError
+from games.core.settings import Configurable, setting
 
 _MOST_FRAMES = 200_000
 _MOST_GIF_FRAMES = 10_000

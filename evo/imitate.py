@@ -14,7 +14,7 @@ from evo.config.compose import Composer
 from evo.config.tree import read_config, to_yaml
 from evo.imitation.teaching import plan_course, teach
 from evo.terminal import say
-from games.errors import InputError
+from games.core.errors import InputError
 
 _GENTLE_EVOLUTION = ("algo=es", "pop=100", "algo.sigma=0.01", "algo.learning_rate=0.002")
 

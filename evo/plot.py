@@ -32,9 +32,9 @@ from evo.store.files import write_text
 from evo.store.outputs import belongs_to_run, require_replaceable
 from evo.store.run_folder import RunFolder
 from evo.terminal import say
-from games.errors import InputError
-from games.hashing import digest
-from games.settings import Configurable, setting
+from games.core.errors import InputError
+from games.core.settings import Configurable, setting
+from games.jit.hashing import digest
 
 
 class Settings(Configurable):

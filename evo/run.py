@@ -39,10 +39,9 @@ from evo.sweeps.runs import plan_sweep
 from evo.terminal import say
 from evo.training.listeners.display import run_display
 from evo.training.plan import plan_run
-from evo.training.session import carry_out, folder_for
-from games.errors import InputError
-from games.replay import is_watchable
-from games.two_players import TwoPlayerGame
+from evo.training.train import folder_for, train
+from games.core.errors import InputError
+from games.core.replay import is_watchable
 
 
 def main(words: Sequence[str]) -> int:
@@ -72,7 +71,7 @@ def _run(arguments: Arguments) -> int:
         return 0
 
     path = folder_for(plan)
-    size = f"{counted(config.run.pop, 'genome')} of {counted(config.player.evolved_genes, 'gene')}"
+    size = f"{counted(config.run.pop, 'genome')} of {counted(config.player.genes, 'gene')}"
     if config.run.islands > 1:
         size = f"{config.run.islands} islands, each with {size}"
     say(
@@ -81,7 +80,7 @@ def _run(arguments: Arguments) -> int:
     )
     try:
         with run_display(config) as display:
-            trained = carry_out(plan, path, plan.launcher(), [display])
+            trained = train(plan, path, [display])
     except KeyboardInterrupt as stop:
         if RunFolder(path).checkpoint.exists():
             stop.add_note(f"Go on with: {_resume_command(path, config)}")
@@ -203,7 +202,7 @@ def _next_commands(run: SavedRun, config: Config) -> list[str]:
     if is_watchable(player.game):
         commands.append(command.command_line("watch", *words))
     commands.append(command.command_line("plot", *words))
-    if isinstance(player.game, TwoPlayerGame) and not player.game.cooperative:
+    if player.game.scores_outcomes:
         commands.append(command.command_line("tournament", *words))
     out = command.path_setting("out", path / export_name)
     commands.append(command.command_line("export", *words, out))

@@ -33,8 +33,8 @@ from evo.terminal import episode_display, say
 from evo.tournaments.field import MOST_PLAYERS, field_of, play_all
 from evo.tournaments.ratings import ratings_of
 from evo.tournaments.standings import Standings
-from games.errors import InputError
-from games.settings import Configurable, setting
+from games.core.errors import InputError
+from games.core.settings import Configurable, setting
 
 _FILES = {"tournament.csv": SCORES, "ratings.csv": RATINGS, "tournament.png": HEAT_MAP}
 
@@ -73,12 +73,10 @@ def _hold(arguments: Arguments) -> int:
         BACKENDS,
         composer.code,
     )
-    is_compiled = all(one.player.is_compiled for one in players)
-    is_trusted = all(one.player.is_trusted for one in players)
     seeds = held_out_seeds(asked.split, asked.episodes, bits=players[0].player.game.seed_bits)
     total = asked.episodes * math.comb(len(players), 2)
     with (
-        launch(backend, asked.workers, is_compiled, not is_trusted) as workers,
+        launch(backend, asked.workers, [one.player for one in players]) as workers,
         episode_display(total, lambda: 0) as advance,
     ):
         outcomes = play_all(players, seeds, workers, advance)

@@ -37,11 +37,11 @@ from evo.viewer.catalogue import (
 from evo.viewer.lines import game_fields, read_line, shown_games
 from evo.viewer.shelf import Shelf
 from evo.viewer.site import require_free, write_site
-from games.contract import Game
-from games.errors import InputError, suggest
-from games.hashing import is_own
-from games.links import Link, write_link
-from games.settings import Configurable, setting
+from games.core.contract import Game
+from games.core.errors import InputError, suggest
+from games.core.links import Link, write_link
+from games.core.settings import Configurable, setting
+from games.jit.hashing import is_own
 
 _LINK = re.compile(r"https?://|#|[smp]=|.*&[smp]=")
 

@@ -43,10 +43,10 @@ Repair = Callable[[], None]
 class HarmedRun:
     """A run on a cluster, and the faults that can befall it. Each returns its repair."""
 
-    def __init__(self, scratch: Path, keys: list[str], dice: random.Random) -> None:
+    def __init__(self, scratch: Path, keys: list[str], rng: random.Random) -> None:
         self.folder = RunFolder(scratch / "harmed")
         self._log = scratch / "driver.log"
-        self._dice = dice
+        self._rng = rng
         self._head, *self._nodes = make_hosts(["head", "one", "two"], scratch)
         self._head.run("ray start --head --port=6379 --include-dashboard=false")
         for node in self._nodes:
@@ -69,12 +69,12 @@ class HarmedRun:
         return lambda: self._signal(worker, signal.SIGCONT)
 
     def kill_node(self) -> Repair:
-        node = self._dice.choice(self._nodes)
+        node = self._rng.choice(self._nodes)
         node.power_off()
         return lambda: self._join(node)
 
     def cut_link(self) -> Repair:
-        node = self._dice.choice(self._nodes)
+        node = self._rng.choice(self._nodes)
         node.cut_link()
         return node.mend_link
 
@@ -127,22 +127,22 @@ class HarmedRun:
         hosts = (self._head, *self._nodes)
         while not (workers := [one for host in hosts for one in host.processes(_ACTOR_TITLE)]):
             time.sleep(0.1)
-        return self._dice.choice(workers)
+        return self._rng.choice(workers)
 
     def _signal(self, worker: psutil.Process, number: int) -> None:
         with contextlib.suppress(psutil.NoSuchProcess):
             worker.send_signal(number)
 
 
-def harm(run: HarmedRun, count: int, dice: random.Random) -> dict[str, list[float]]:
+def harm(run: HarmedRun, count: int, rng: random.Random) -> dict[str, list[float]]:
     """Cause `count` faults, of each kind in equal numbers. Return the stalls, by kind."""
     faults = [run.kill_driver, run.kill_worker, run.stop_worker, run.kill_node, run.cut_link]
     planned = list(itertools.islice(itertools.cycle(faults), count))
-    dice.shuffle(planned)
+    rng.shuffle(planned)
     stalls = collections.defaultdict(list)
     run.longest_stall()
     for number, fault in enumerate(planned, 1):
-        time.sleep(dice.uniform(0, 1))
+        time.sleep(rng.uniform(0, 1))
         repair = fault()
         stall = run.longest_stall()
         repair()
@@ -171,10 +171,10 @@ def main() -> int:
         return subprocess.call(sandboxed(sys.executable, "-m", "experiments.faults", *sys.argv[1:]))
     given = DEFAULT_KEYS | dict(word.partition("=")[::2] for word in sys.argv[2:])
     keys = [f"{key}={value}" for key, value in given.items()]
-    dice = random.Random(given["seed"])
+    rng = random.Random(given["seed"])
     with tempfile.TemporaryDirectory() as scratch:
-        run = HarmedRun(Path(scratch), keys, dice)
-        stalls = harm(run, int(sys.argv[1]), dice)
+        run = HarmedRun(Path(scratch), keys, rng)
+        stalls = harm(run, int(sys.argv[1]), rng)
         generations = run.finish()
         unbroken = RunFolder(Path(scratch, "unbroken"))
         keys += [f"generations={generations}", "backend=local", f"out={unbroken.path}"]

@@ -58,13 +58,15 @@ def slides_per_second(depth: int, games: int) -> float:
     game = Game2048()
     player = agent_player(Expectimax(game=game, depth=depth))
     genome = player.untrained_genome()
-    head = player.new_head()
+    policy_state = player.new_state()
     state = game.new_states(1)[0]
-    play_singly(player, Batch.for_one_genome(player, genome, np.zeros(0)), head, state)  # Compiles.
+    play_singly(
+        player, Batch.for_one_genome(player, genome, np.zeros(0)), policy_state, state
+    )  # Compiles.
     batch = Batch.for_one_genome(player, genome, held_out_seeds("test", games))
     began = time.process_time()
-    play_singly(player, batch, head, state)
-    return float(head.memory.slides / (time.process_time() - began))
+    play_singly(player, batch, policy_state, state)
+    return float(policy_state.memory.slides / (time.process_time() - began))
 
 
 def main() -> None:

@@ -24,7 +24,7 @@ from evo.sweeps.jobs import Watcher, run_jobs
 from evo.sweeps.runs import plan_sweep
 from evo.training.listeners.base import Listener
 from evo.training.plan import plan_run
-from evo.training.session import carry_out
+from evo.training.train import train
 from experiments.sleeping import Sleeping, SleepingPool
 from experiments.tables import print_header, print_row
 
@@ -66,7 +66,7 @@ def busy_in_run(pool: RayPool, episode_seconds: float, pop: int, islands: int = 
     backend = Sleeping(pool=SleepingPool(pool, episode_seconds, EPISODES))
     stopwatch = Stopwatch()
     with tempfile.TemporaryDirectory() as scratch, contextlib.suppress(EnoughError):
-        carry_out(plan, Path(scratch), launch(backend, "auto"), [stopwatch])
+        train(plan, Path(scratch), [stopwatch], launcher=launch(backend, "auto"))
     return stopwatch.generations_a_second * islands * pop * EPISODES * episode_seconds
 
 

@@ -15,7 +15,7 @@ from PIL import Image
 
 import evo
 from evo.exports.picture import render
-from games.contract import Stats
+from games.core.contract import Stats
 from games.maze import Maze
 from games.maze.drawing import draw_ends
 

@@ -19,7 +19,7 @@ import evo
 from evo.algorithms.rankers.fronts import pareto_merits
 from evo.algorithms.rankers.novelty import novelty_of
 from experiments.timing import pin, take_turns
-from games.contract import Array
+from games.core.contract import Array
 
 SEEDS = range(11)
 POP, EVALUATIONS = 100, 25_000

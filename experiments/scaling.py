@@ -15,13 +15,15 @@ import numpy as np
 import psutil
 
 from evo.backends.launch import Local, Ray, launch
+from evo.evaluation.evaluator import Evaluator
+from evo.evaluation.request import Request
 from evo.policies.base import Player
-from evo.rollout.arena import Arena
 from evo.rollout.seeds import training_seeds
+from evo.rollout.stats import played_steps
 from experiments.tables import print_header, print_row
 from experiments.timing import take_turns
 from experiments.trained import trained_snakes
-from games.contract import Array
+from games.core.contract import Array
 
 POPS = (10_000, 100_000)
 
@@ -29,15 +31,15 @@ POPS = (10_000, 100_000)
 def by_workers(player: Player, genomes: Array) -> None:
     """Print the rate of one worker and of two on each backend, all four taking turns."""
 
-    def steps_on(arena: Arena) -> float:
-        measures = arena.play(genomes, training_seeds(0, 0, 5))
-        return player.played_steps(measures)
+    def steps_on(evaluator: Evaluator) -> float:
+        measures = evaluator.evaluate(Request(player, genomes, training_seeds(0, 0, 5))).measures
+        return played_steps(player, measures)
 
-    with launch(Local(), 2) as local, launch(Ray(fallback=False), 2, threaded=True) as ray:
+    with launch(Local(), 2) as local, launch(Ray(fallback=False), 2, [player]) as ray:
         backends = {"local 1": local.part(of=2), "local 2": local}
         backends |= {"ray 1": ray.part(of=2), "ray 2": ray}
         works = {
-            name: functools.partial(steps_on, Arena(backend, player))
+            name: functools.partial(steps_on, Evaluator(backend))
             for name, backend in backends.items()
         }
         rates = take_turns(works, rounds=61, clock=time.perf_counter)

@@ -16,14 +16,16 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from evo.backends.dispatcher import Backend
 from evo.backends.launch import Ray, launch
-from evo.backends.scheduler import Backend
-from evo.rollout.arena import Arena
+from evo.evaluation.evaluator import Evaluator
 from evo.store.checkpoint import Checkpoint
 from evo.store.run_folder import RunFolder
+from evo.training.islands.epochs import evolve_on_workers
 from evo.training.listeners.recorder import Recorder
-from evo.training.loop import evolve, first_checkpoint
 from evo.training.plan import plan_run
+from evo.training.start import first_checkpoint
+from evo.training.train import evolve_on_driver
 from experiments.tables import print_header, print_row, typed
 from experiments.trained import trained_snakes
 
@@ -52,7 +54,11 @@ def measure(keys: dict[str, int], trained: Checkpoint, backend: Backend) -> tupl
     }
     populations = [dataclasses.replace(one, state=one.state | filled) for one in now.populations]
     now = dataclasses.replace(now, populations=tuple(populations))
-    checkpoints = evolve(config, now, Arena(backend, config.player, config.scorer))
+    evaluator = Evaluator(backend, config.scorer)
+    if config.populations > 1:
+        checkpoints = evolve_on_workers(config, now, evaluator, backend, is_watched=False)
+    else:
+        checkpoints = evolve_on_driver(config, now, evaluator)
     with tempfile.TemporaryDirectory() as scratch, contextlib.closing(checkpoints):
         recorder = Recorder(RunFolder(Path(scratch)), config, now)
         recorder.update(first := next(checkpoints))
@@ -66,9 +72,9 @@ def measure(keys: dict[str, int], trained: Checkpoint, backend: Backend) -> tupl
 
 
 def main() -> None:
-    _, trained = trained_snakes()
+    player, trained = trained_snakes()
     print_header("Run", "Driver", "Workers and Ray", "The driver's share")
-    with launch(Ray(fallback=False), 2, threaded=True) as backend:
+    with launch(Ray(fallback=False), 2, [player]) as backend:
         for keys in RUNS:
             driver, cluster = measure(keys, trained, backend)
             share = driver / (driver + cluster)

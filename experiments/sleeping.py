@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 
 from evo.analysis import style
-from evo.backends.launch import BackendSettings, Wish
-from evo.backends.task import Calls, Pool, Shared, Task, Worker, Workplace
-from evo.rollout.play_task import Episodes, Played
-from evo.training.generations import Progress
-from evo.training.stretch_task import Stretch, StretchResult
-from games.settings import context
+from evo.backends.launch import BackendSettings, Requirements
+from evo.backends.task import Calls, Pool, Shared, Task, Worker, WorkerContext
+from evo.rollout.batches import Episodes, Played
+from evo.training.islands.task import Epoch, EpochResult
+from evo.training.report import Progress
+from games.core import settings
 
 _SAMPLE_GENOMES = 20
 
@@ -35,16 +35,16 @@ class SleepingTask:
     def prepare(self, timeout: float) -> str:
         return self._task.prepare(timeout)
 
-    def run(self, piece: Any, place: Workplace) -> Any:
+    def run(self, batch: Any, context: WorkerContext) -> Any:
         if isinstance(self._task, Calls):
-            return self._drawn(piece)
+            return self._drawn(batch)
         began = time.perf_counter()
-        if isinstance(piece, Stretch):
-            result: Any = self._bred(piece, place)
-            episodes = len(piece.generations) * len(result.population.genomes) * self._episodes_each
+        if isinstance(batch, Epoch):
+            result: Any = self._bred(batch, context)
+            episodes = len(batch.generations) * len(result.population.genomes) * self._episodes_each
         else:
-            result, episodes = self._played(piece, place), len(piece)
-        seconds = episodes * self._episode_seconds / place.cores
+            result, episodes = self._played(batch, context), len(batch)
+        seconds = episodes * self._episode_seconds / context.cores
         time.sleep(max(began + seconds - time.perf_counter(), 0))
         return result
 
@@ -64,30 +64,30 @@ class SleepingTask:
                 time.sleep(self._sample[1])
         return bytes(self._sample[0])
 
-    def _played(self, piece: range, place: Workplace) -> Played:
+    def _played(self, batch: range, context: WorkerContext) -> Played:
         if self._sample is None:
-            work = Episodes.of(place.shared.genomes[:_SAMPLE_GENOMES], place.shared.seeds[:5], 0)
-            self._sample = self._task.run(work.numbers, Workplace(place.timeout, 1, work))
-        rows = np.arange(piece.start, piece.stop) % len(self._sample.measures)
+            work = Episodes(context.shared.genomes[:_SAMPLE_GENOMES], context.shared.seeds[:5], 0)
+            self._sample = self._task.run(work.numbers, WorkerContext(context.timeout, 1, work))
+        rows = np.arange(batch.start, batch.stop) % len(self._sample.measures)
         values = None if self._sample.values is None else self._sample.values[rows]
         return Played(self._sample.measures[rows], values)
 
-    def _bred(self, piece: Stretch, place: Workplace) -> StretchResult:
+    def _bred(self, batch: Epoch, context: WorkerContext) -> EpochResult:
         if self._sample is None:
-            first = piece._replace(generations=range(1))
-            self._sample = self._task.run(first, Workplace(place.timeout))
+            first = batch._replace(generations=range(1))
+            self._sample = self._task.run(first, WorkerContext(context.timeout))
         (report,), population = self._sample
         episodes = len(population.genomes) * self._episodes_each
-        seconds = episodes * self._episode_seconds / place.cores
+        seconds = episodes * self._episode_seconds / context.cores
         reports = [
             report._replace(reached=Progress(generation + 1, done * seconds, done * episodes))
-            for done, generation in enumerate(piece.generations, 1)
+            for done, generation in enumerate(batch.generations, 1)
         ]
-        return StretchResult(reports, population)
+        return EpochResult(reports, population)
 
 
 class SleepingPool:
-    """Gives the workers of a real pool a `SleepingTask` in place of each task.
+    """Gives the workers of a real pool a `SleepingTask` in context of each task.
 
     Args:
         pool: The real one.
@@ -124,15 +124,15 @@ class _SleepingWorker:
         self.call_seconds = worker.call_seconds
         self.is_remote = worker.is_remote
 
-    def submit(self, task: Task, piece: Any, cores: int, shared: Shared) -> Future[Any]:
-        return self._worker.submit(self._pool.stand_ins[task], piece, cores, shared)
+    def submit(self, task: Task, batch: Any, cores: int, shared: Shared) -> Future[Any]:
+        return self._worker.submit(self._pool.stand_ins[task], batch, cores, shared)
 
 
 class Sleeping(BackendSettings):
     """The backend of a pool that is there already."""
 
-    pool: Any = context()
+    pool: Any = settings.context()
 
-    def start(self, stack: contextlib.ExitStack, wish: Wish) -> Pool:
+    def start(self, stack: contextlib.ExitStack, needs: Requirements) -> Pool:
         pool: Pool = self.pool
         return pool

@@ -26,7 +26,7 @@ from experiments.peers import evo_snake, task
 from experiments.tables import print_header, print_row
 from experiments.timing import pin, take_turns
 from experiments.trained import trained_snakes
-from games.contract import Array
+from games.core.contract import Array
 
 GOAL = 30
 RUN_SEEDS = range(1, 6)

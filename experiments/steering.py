@@ -12,7 +12,8 @@ from pathlib import Path
 import numpy as np
 
 import evo
-from evo.rollout.arena import Arena
+from evo.evaluation.evaluator import Evaluator
+from evo.evaluation.request import Request
 from evo.rollout.seeds import training_seeds
 from evo.training.plan import plan_run
 
@@ -55,8 +56,9 @@ def main() -> None:
     plan = plan_run({"game": "snake", "backend": "local"})
     seeds = training_seeds(0, 0, plan.config.run.episodes)
     with evo.Problem(game="snake") as problem, plan.launcher() as backend:
-        arena = Arena(backend, plan.config.player, plan.config.scorer)
-        calls = (lambda: problem.evaluate(genomes), lambda: arena.play(genomes, seeds))
+        evaluator = Evaluator(backend, plan.config.scorer)
+        request = Request(plan.config.player, genomes, seeds)
+        calls = (lambda: problem.evaluate(genomes), lambda: evaluator.evaluate(request))
         for call in calls:
             call()
         print(f"Problem.evaluate over the engine: {ratio(*calls, CALL_ROUNDS)}")

@@ -15,7 +15,7 @@ import numpy as np
 
 import evo
 from experiments.timing import pin
-from games.contract import Record
+from games.core.contract import Record
 from games.gym import Gym
 
 _FIRST, _LAST = 10, 20

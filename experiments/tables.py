@@ -8,8 +8,8 @@ from typing import Any
 from scipy import stats
 
 import evo
-from evo.rollout.arena import Arena
-from evo.training.evaluation import plan_evaluation
+from evo.evaluation.evaluator import Evaluator
+from evo.training.held_out import plan_evaluation
 
 CHAMPIONS = Path(__file__).parent / "champions"
 
@@ -26,10 +26,10 @@ def timed(
     """Return an evaluation and its CPU seconds, without the compiling."""
     plan = plan_evaluation(source, keys | {"episodes": episodes})
     with plan.launcher() as backend:
-        arena = Arena(backend, plan.policy.player)
-        arena.prepare()
+        evaluator = Evaluator(backend)
+        evaluator.prepare(plan.policy.player)
         began = time.process_time()
-        evaluation = plan.carry_out(arena)
+        evaluation = plan.run(evaluator)
         return evaluation, time.process_time() - began
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from games.contract import Array
+from games.core.contract import Array
 
 CORES = sorted(os.sched_getaffinity(0))
 

@@ -13,7 +13,7 @@ from playwright.sync_api import Browser, Page
 
 from evo import watch
 from evo.rollout.episode import Episode
-from evo.training.evaluation import plan_evaluation
+from evo.training.held_out import plan_evaluation
 from experiments.browser import chromium, hosting
 from games.g2048 import to_link
 

@@ -14,13 +14,14 @@ from evo.policies.base import Player
 from evo.policies.direct import DirectPlayer
 from evo.rollout.rollout import Rollout
 from evo.rollout.seeds import training_seeds
+from evo.rollout.stats import played_steps
 from evo.store.checkpoint import load_checkpoint
 from evo.store.run_folder import RunFolder
 from evo.training.plan import plan_run
 from experiments import limit
 from experiments.tables import print_header, print_row, typed
 from experiments.timing import take_turns
-from games.contract import Array
+from games.core.contract import Array
 
 WORKLOADS: list[dict[str, object]] = [
     {"game": "snake"},
@@ -43,7 +44,7 @@ def trained(keys: dict[str, Any]) -> tuple[Player, Array, Array]:
 
 def steps_of(rollout: Rollout, genomes: Array, seeds: Array) -> float:
     """Play, and return the number of steps that were played."""
-    return rollout.player.played_steps(rollout.play(genomes, seeds))
+    return played_steps(rollout.player, rollout.play(genomes, seeds))
 
 
 def products_in_a_step(player: Player) -> int:

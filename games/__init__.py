@@ -1,14 +1,14 @@
 """Games for evolution to play, and the contract that a new one follows."""
 
-from games.chance import random_below, random_normal, random_uniform
-from games.conformance import check_game
-from games.contract import Agent, Game, Observer, new_record
-from games.drawing import Box, Disc, Frame, Line, Polygon, Text
-from games.errors import ConformanceError, InputError
-from games.kernel import kernel
-from games.look_ahead import PositionObserver
-from games.settings import setting
-from games.two_players import TwoPlayerGame
+from games.core.chance import random_below, random_normal, random_uniform
+from games.core.conformance import check_game
+from games.core.contract import Agent, Game, Observer, new_record
+from games.core.drawing import Box, Disc, Frame, Line, Polygon, Text
+from games.core.errors import ConformanceError, InputError
+from games.core.look_ahead import PositionObserver
+from games.core.settings import setting
+from games.core.two_players import TwoPlayerGame
+from games.jit.kernel import kernel
 
 __all__ = [
     "Agent",

@@ -6,7 +6,7 @@ import pytest
 
 import evo
 import games
-from games.registry import all_games
+from games.core.registry import all_games
 from tests.support.keys_page import PAGE, keys_page
 from tests.support.runs import ROOT, python
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from games.contract import Array
+from games.core.contract import Array
 
 _FIRST_DECAY = 0.9  # The paper's β₁, for the running mean of the gradient.
 _SECOND_DECAY = 0.999  # Its β₂, for the running mean of the squared gradient.

@@ -12,9 +12,9 @@ from numpy.random import Generator
 from evo.algorithms.base import DistributionAlgorithm
 from evo.algorithms.mirrored import mirrored_samples, weighted_directions
 from evo.algorithms.ranking import best_first
-from evo.rollout.samples import Samples
-from games.contract import Array, Stats
-from games.settings import setting
+from evo.algorithms.samples import Samples
+from games.core.contract import Array, Stats
+from games.core.settings import setting
 
 
 class ARS(DistributionAlgorithm):
@@ -44,6 +44,7 @@ class ARS(DistributionAlgorithm):
     init_sigma: float = 0.1
 
     name = "ars"
+    is_functional = True
 
     @classmethod
     def sends_seeds(cls, settings: Mapping[str, Any]) -> bool:

@@ -8,12 +8,11 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from evo.algorithms.ranking import best_first
+from evo.algorithms.samples import Genomes, Samples
 from evo.nets.base import Net
-from evo.rollout.samples import Genomes, Samples
-from games.contract import Array, Stats
-from games.errors import InputError
-from games.hashing import is_own
-from games.settings import Configurable, Part, context, setting
+from games.core.contract import Array, Stats
+from games.core.errors import InputError
+from games.core.settings import Configurable, Part, context, setting
 
 # Each use of a run's seed has a number of its own, so that no two uses share their draws.
 _ASK_STREAM = 0
@@ -75,6 +74,9 @@ class Algorithm(Part):
     brings_net: ClassVar[type[Net] | None] = None
     """The one kind of net that it evolves, if it evolves wiring. It then also takes `inputs` and
     `outputs`, and has that net's settings among its own."""
+    is_functional: ClassVar[bool] = False
+    """Whether it keeps nothing outside `state`, and replaces arrays there instead of writing to
+    them. Its state is then never copied. Each class must declare that itself."""
     has_objectives: ClassVar[bool] = False
     """Whether `tell` takes a column for each of several objectives. It then also takes `in_run`."""
 
@@ -204,8 +206,10 @@ class Algorithm(Part):
 
     @classmethod
     def is_unaltered(cls) -> bool:
-        """Return whether no subclass of a user's can have changed the genomes, or look at them."""
-        return all(map(is_own, (cls.ask, cls.propose, cls.tell, cls.update)))
+        """Return whether no subclass has changed how genomes come about, or could look at them."""
+        owner = next(kind for kind in cls.__mro__ if "sample" in vars(kind))
+        names = ("ask", "propose", "tell", "update")
+        return all(getattr(cls, name) is getattr(owner, name) for name in names)
 
     def ask_compactly(self) -> Genomes:
         """As `ask`, but return samples if it has those, and the genomes would take much room."""

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from games.contract import Array
-from games.errors import InputError
+from games.core.contract import Array
+from games.core.errors import InputError
 
 _LARGEST = float(np.finfo(np.float32).max)
 _MOST_MUTATION_RATE = 0.5

@@ -16,9 +16,9 @@ from numpy.random import Generator
 from evo.algorithms import restarts
 from evo.algorithms.base import DistributionAlgorithm
 from evo.algorithms.ranking import best_first, effective_number
-from games.contract import Array, Stats
-from games.errors import InputError
-from games.settings import setting
+from games.core.contract import Array, Stats
+from games.core.errors import InputError
+from games.core.settings import setting
 
 MAX_FULL_GENES = 2000
 # Beyond these bounds, float32 genomes cannot show the steps that were drawn.
@@ -71,6 +71,7 @@ class CMAES(DistributionAlgorithm):
     restart: int | None = setting(None, low=1)
 
     name = "cma"
+    is_functional = True
     read_only_at_start = ("init_sigma", "sigma", "restart")
 
     @classmethod

@@ -14,9 +14,9 @@ from evo.algorithms.adam import adam_step
 from evo.algorithms.base import DistributionAlgorithm, gaussian
 from evo.algorithms.mirrored import mirrored_samples, weighted_directions
 from evo.algorithms.ranking import ranks
-from evo.rollout.samples import Samples
-from games.contract import Array, Stats
-from games.settings import setting
+from evo.algorithms.samples import Samples
+from games.core.contract import Array, Stats
+from games.core.settings import setting
 
 
 class EvolutionStrategy(DistributionAlgorithm):
@@ -45,6 +45,7 @@ class EvolutionStrategy(DistributionAlgorithm):
     noise: Literal["fresh", "table"] = "fresh"
 
     name = "es"
+    is_functional = True
 
     @classmethod
     def sends_seeds(cls, settings: Mapping[str, Any]) -> bool:

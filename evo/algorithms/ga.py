@@ -13,8 +13,8 @@ from numpy.random import Generator
 from evo.algorithms import operators, ranking
 from evo.algorithms.base import PopulationAlgorithm, gaussian, survivor_count
 from evo.algorithms.own_operators import OPERATORS, OwnOperator
-from games.contract import Array, Stats
-from games.settings import setting
+from games.core.contract import Array, Stats
+from games.core.settings import setting
 
 Operator = Callable[..., Any]
 
@@ -58,6 +58,7 @@ class GeneticAlgorithm(PopulationAlgorithm):
     sigma: float = setting(0.2, low=0, high=1e6)
 
     name = "ga"
+    is_functional = True
 
     @classmethod
     def check_fit(cls, settings: Mapping[str, Any], genes: int, stats: list[str] | None) -> None:

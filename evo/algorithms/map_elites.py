@@ -18,9 +18,9 @@ import numpy as np
 from numpy.random import Generator
 
 from evo.algorithms.base import Algorithm, gaussian
-from games.contract import Array, Stats
-from games.errors import InputError, suggest
-from games.settings import setting
+from games.core.contract import Array, Stats
+from games.core.errors import InputError, suggest
+from games.core.settings import setting
 
 _PROVEN_TRIALS = 3
 _EDGE_SLACK = 1e-9
@@ -89,6 +89,7 @@ class MapElites(Algorithm):
     init_sigma: float = setting(0.4, above=0, high=1e6)
 
     name = "map_elites"
+    is_functional = True
     read_only_at_start = ("init_sigma", "bins")
 
     @classmethod

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.random import Generator
 
 from evo.algorithms.base import DistributionAlgorithm
-from evo.rollout.samples import Samples, places_for
-from games.contract import Array
+from evo.algorithms.samples import Samples, places_for
+from games.core.contract import Array
 
 
 def mirrored_samples(algorithm: DistributionAlgorithm, sigma: float, rng: Generator) -> Samples:

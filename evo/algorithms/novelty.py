@@ -41,9 +41,11 @@ class NoveltySearch(NoveltyRanker, GeneticAlgorithm):
     selection: Literal["roulette", "tournament", "rank"] | Operator = "tournament"
 
     name = "novelty"
+    is_functional = True
 
 
 class NoveltyNEAT(NoveltyRanker, NeatBreeder):
     """Novelty search that breeds with NEAT's operators."""
 
     name = "novelty_neat"
+    is_functional = True

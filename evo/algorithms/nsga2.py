@@ -10,9 +10,9 @@ from evo.algorithms import bounded
 from evo.algorithms.ga import GeneticAlgorithm, Operator
 from evo.algorithms.neat.operators import NeatBreeder
 from evo.algorithms.rankers.pareto import ParetoRanker
-from games.contract import Array
-from games.errors import InputError
-from games.settings import setting
+from games.core.contract import Array
+from games.core.errors import InputError
+from games.core.settings import setting
 
 _UNUSED_WITH_BOUNDS = ("crossover", "mutation", "mutation_rate", "sigma", "init_sigma")
 
@@ -62,6 +62,7 @@ class NSGA2(ParetoRanker, GeneticAlgorithm):
     mutation_index: float = setting(20.0, low=0, high=1e6)
 
     name = "nsga2"
+    is_functional = True
 
     def __post_init__(self) -> None:
         self.bounds = bounded.flattened(self.bounds, self.genes)
@@ -115,3 +116,4 @@ class ParetoNEAT(ParetoRanker, NeatBreeder):
     """NSGA-II that breeds with NEAT's operators."""
 
     name = "nsga2_neat"
+    is_functional = True

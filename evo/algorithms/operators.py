@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from evo.algorithms.base import gaussian
-from games.contract import Array
+from games.core.contract import Array
 
 _SBX_INDEX = 15  # Higher keeps children nearer their parents.
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from evo.algorithms.base import PopulationAlgorithm, gaussian
-from games.contract import Array, Stats
+from games.core.contract import Array, Stats
 
 
 class RandomSearch(PopulationAlgorithm):
@@ -27,6 +27,7 @@ class RandomSearch(PopulationAlgorithm):
     """
 
     name = "random"
+    is_functional = True
     read_only_at_start = ()
 
     def initial_state(self) -> dict[str, Array]:

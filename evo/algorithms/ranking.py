@@ -7,7 +7,7 @@ chance (n,) of being picked as a parent.
 import numpy as np
 from numpy.random import Generator
 
-from games.contract import Array
+from games.core.contract import Array
 
 
 def best_first(fitness: Array, rng: Generator) -> Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from games.contract import Array
+from games.core.contract import Array
 
 LEAST_GAIN = 0.01
 """A record must be beaten by this share of its size. A search that has converged still creeps."""

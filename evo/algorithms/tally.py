@@ -4,14 +4,17 @@ import numpy as np
 from numpy.random import Generator
 
 from evo.algorithms.base import Algorithm
-from evo.policies.map import MARKS
-from games.contract import Array, Stats
+from games.core.contract import Array, Stats
+
+MARKS = "marked places"
+"""The key under which it finds the game's marks: (genomes, episodes, marks)."""
 
 
 class Tally(Algorithm):
     """Gene i counts the marks of place i. It trains the agents whose genome is such a map."""
 
     name = "tally"
+    is_functional = True
     fewest = 1
     searches = False
 

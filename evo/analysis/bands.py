@@ -7,7 +7,7 @@ import numpy as np
 
 from evo.analysis.groups import Group
 from evo.analysis.statistics import interquartile_mean, run_bounds
-from games.contract import Array
+from games.core.contract import Array
 
 _MOST_POINTS = 200
 _RESAMPLES = 1000

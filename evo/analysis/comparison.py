@@ -9,10 +9,10 @@ from evo.analysis import statistics
 from evo.analysis.groups import Group, Reference, Results, as_typed, differing
 from evo.analysis.intervals import Estimate, mean_estimate
 from evo.config.tree import Tree, flatten
-from games.contract import Array
-from games.errors import InputError, suggest
-from games.settings import split_commas
-from games.two_players import LOST, WON
+from games.core.contract import Array
+from games.core.errors import InputError, suggest
+from games.core.settings import split_commas
+from games.core.two_players import LOST, WON
 
 FEWEST_RUNS = 5
 _SIGNIFICANCE = 0.05

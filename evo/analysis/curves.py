@@ -17,7 +17,7 @@ from evo.analysis.panels import lines_of, panels_of
 from evo.analysis.species import SPECIES, draw_species
 from evo.analysis.style import INK, drawing, fit_to_width, literal, new_figure
 from evo.config.columns import HYPERVOLUME
-from games.errors import InputError, find_name, suggest
+from games.core.errors import InputError, find_name, suggest
 
 if TYPE_CHECKING:
     import pandas as pd

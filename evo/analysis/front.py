@@ -13,7 +13,7 @@ from evo.analysis.groups import Results
 from evo.analysis.style import COLOURS, INK, drawing, literal, new_figure
 from evo.config.tree import Tree
 from evo.store.front import Front
-from games.contract import Array
+from games.core.contract import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from evo.algorithms import ALGORITHMS
 from evo.config.operators import key_of_source
 from evo.config.tree import SECTIONS, Tree, flatten, headline, with_newer_keys, with_newer_settings
-from evo.plugins.fingerprint import same_code
+from evo.plugins.fingerprint import same_code, short_form
 from evo.plugins.named import FROM, HASH, holds_hash
 from evo.store.episodes import EPISODES
 from evo.store.files import damage_reported, read_json
 from evo.store.run_folder import RunFolder
 from evo.store.saved_run import EVALUATION_KIND, SavedRun
 from evo.store.tables import read_numbers
-from games.errors import InputError
-from games.hashing import digest
+from games.core.errors import InputError
+from games.jit.hashing import digest
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -307,7 +307,7 @@ def _name_versions(keys: dict[str, Any], settings: dict[str, Any]) -> None:
     for source_key in list(keys):
         if source_key.startswith("sources."):
             key = key_of_source(source_key.removeprefix("sources."))
-            version = str(keys.pop(source_key))[:_HASH_DIGITS]
+            version = short_form(str(keys.pop(source_key)), _HASH_DIGITS)
             keys[key] = f"{settings[key]} (version {version})"
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from games.contract import Array
+from games.core.contract import Array
 
 CONFIDENCE = 0.95
 FEWEST_EPISODES = 10
@@ -82,7 +82,9 @@ def mean_estimate(values: Array, limits: tuple[float, float] | None = None) -> E
     least, most = limits or _possible_means(values)
     low = _quantile_of_mean(np.append(values, bad), (1 - CONFIDENCE) / 2)
     high = _quantile_of_mean(np.append(values, good), (1 + CONFIDENCE) / 2)
-    return Estimate(mean, min(max(low, float(least)), mean), max(min(high, float(most)), mean))
+    return Estimate(
+        mean, min(max(low, float(least)), mean) + 0.0, max(min(high, float(most)), mean)
+    )
 
 
 def share_estimate(reached: Array) -> Estimate:

@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 
 from evo.analysis.groups import Group, Reference, Results, as_typed
 from evo.analysis.panels import lines_of
-from games.errors import InputError, shortened
-from games.settings import split_commas
+from games.core.errors import InputError, shortened
+from games.core.settings import split_commas
 
 Named = TypeVar("Named", Group, Reference)
 

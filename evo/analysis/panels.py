@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from evo.analysis.groups import Group, Results, as_typed, sort_key
-from games.errors import InputError, find_name, shortened, suggest
+from games.core.errors import InputError, find_name, shortened, suggest
 
 
 class Panel(NamedTuple):

@@ -8,7 +8,7 @@ from evo.analysis.comparison import Comparison
 from evo.analysis.table import cells
 from evo.store.file_kinds import PAPER_TABLE, mark
 from evo.store.outputs import require_replaceable
-from games.errors import InputError
+from games.core.errors import InputError
 
 _MARK = mark("plot")
 _FIRST_LINES = {".tex": f"% {_MARK}", ".md": f"<!-- {_MARK} -->"}

@@ -17,8 +17,8 @@ from evo.store.checkpoint import load_checkpoint
 from evo.store.policy import Policy, load_policy
 from evo.store.run_folder import RunFolder
 from evo.store.saved_run import SavedRun
-from games.errors import InputError
-from games.settings import Configurable, setting
+from games.core.errors import InputError
+from games.core.settings import Configurable, setting
 
 
 class _Pick(Configurable):
@@ -36,6 +36,8 @@ def load_member(path: Path, member: int | None, code: AllowedCode) -> Policy:
         return load_policy(path, code)
     folder = RunFolder(path)
     if not folder.config.is_file():
+        if folder.member(member).is_file():  # A front in `reported/`
+            return load_policy(folder.member(member), code)
         raise InputError(f"member={member} needs a run folder, and {path} is not one.")
     run = SavedRun(path)
     if run.config.get("objectives"):
@@ -57,10 +59,8 @@ def _elite(folder: RunFolder, member: int, code: AllowedCode) -> Policy:
     _require_member(member, len(elites.genomes), folder.archive_table)
     train = {"fitness": float(elites.fitness[member]), "trials": int(elites.trials[member])}
     notes = {"member": member, "train": train, **_of_its_run(champion)}
-    genome = elites.genomes[[member]]
-    if len(champion.player.first_scale()):
-        genome = load_checkpoint(folder.checkpoint).populations[0].completed(genome)
-    return dataclasses.replace(champion, genome=genome[0], notes=notes)
+    statistics = load_checkpoint(folder.checkpoint).populations[0].statistics
+    return Policy(champion.player, elites.genomes[member], notes, statistics)
 
 
 def _of_its_run(champion: Policy) -> dict[str, Any]:

@@ -27,8 +27,8 @@ from evo.rollout.seeds import first_test_seed
 from evo.store.opponents import against
 from evo.store.policy import Policy, load_policy
 from evo.store.saved_run import SavedRun
-from games.errors import InputError
-from games.replay import is_watchable
+from games.core.errors import InputError
+from games.core.replay import is_watchable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

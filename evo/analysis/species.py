@@ -10,7 +10,7 @@ from evo.analysis.picks import best_run
 from evo.analysis.style import COLOURS, drawing, literal, new_figure
 from evo.store.checkpoint import load_checkpoint
 from evo.store.run_folder import RunFolder
-from games.contract import Array
+from games.core.contract import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -13,7 +13,7 @@ from statistics import NormalDist
 import numpy as np
 
 from evo.analysis.intervals import CONFIDENCE, Estimate
-from games.contract import Array
+from games.core.contract import Array
 
 RESAMPLES = 10_000
 _FEWEST_RUNS_FOR_BOOTSTRAP = 10  # With fewer, the bootstrap alone may miss too often.

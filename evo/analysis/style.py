@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from evo.store.file_kinds import PLOT, mark
 from evo.store.files import write_bytes
 from evo.store.outputs import require_replaceable
-from games.errors import InputError
+from games.core.errors import InputError
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -13,7 +13,7 @@ from evo.rollout.stats import StatTable
 from evo.store.checkpoint import Checkpoint
 from evo.store.policy import Policy
 from evo.training.listeners.summary import champion_policy
-from games.contract import Array
+from games.core.contract import Array
 
 
 class Generation:
@@ -26,7 +26,8 @@ class Generation:
 
     Attributes:
         index: Its number, from 0.
-        genomes: Read-only float32 of shape (genomes, genes). Islands follow one another.
+        genomes: Read-only float32 of shape (genomes, genes). Populations follow one another.
+        statistics: With `observer.scale=running`, the scale that they played with.
         fitness: Each genome's, read-only, of shape (genomes,).
         stats: Each of the game's stats by name, read-only, of shape (genomes, episodes).
         row: Its line of the history, by column. A column with no value in it has NaN.
@@ -46,6 +47,10 @@ class Generation:
     @property
     def genomes(self) -> Array:
         return _read_only(self._now.genomes[:])
+
+    @property
+    def statistics(self) -> Array:
+        return _read_only(self._now.populations[0].statistics)
 
     @property
     def fitness(self) -> Array:

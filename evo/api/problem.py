@@ -11,13 +11,14 @@ from evo.api.keys import plan_from_python
 from evo.config.opponents import SELF
 from evo.config.players import PLAYER_SECTIONS
 from evo.config.tree import flatten, nest
+from evo.evaluation.evaluator import Evaluator
+from evo.evaluation.fitness import Fitness
+from evo.evaluation.request import Request
 from evo.plugins.saved import as_saved
-from evo.rollout.arena import Arena
 from evo.store.policy import Policy
-from evo.training.validation import scored
-from games.contract import Array
-from games.errors import InputError, suggest
-from games.settings import Configurable, setting
+from games.core.contract import Array
+from games.core.errors import InputError, suggest
+from games.core.settings import Configurable, setting
 
 _KEYS = (
     *PLAYER_SECTIONS,
@@ -73,14 +74,14 @@ class Problem:
                 raise InputError(f"A Problem does not take {key}. {suggest(key, _KEYS)}")
         # No algorithm will run, so whatever an experiment says of one must not be refused.
         self._plan = plan_from_python(keys | {"pop": 2, "islands": 1})
-        if len(self._plan.config.player.first_scale()):
+        if self._plan.config.player.statistics.size:
             raise InputError(
                 "observer.scale=running changes between the generations of a run, and a Problem "
                 "has none. Use observer.scale=true."
             )
         if SELF in self._plan.config.lineup.train:
             raise InputError("A Problem keeps no hall for self-play. Give it a fixed opponent.")
-        self._arena: Arena | None = None
+        self._fitness: Fitness | None = None
         self._stack = ExitStack()
         weakref.finalize(self, self._stack.close)
 
@@ -119,8 +120,8 @@ class Problem:
         if not len(rows):
             no_stats = {name: np.zeros((0, len(seeds))) for name in config.player.game.stats}
             return Scores(np.zeros(0), no_stats)
-        stats, values = scored(config, self._started().start(rows, seeds).result())
-        return Scores(config.aggregate(values), dict(stats))
+        result = self._started().submit(Request(config.player, rows, seeds)).result()
+        return Scores(result.fitness, dict(result.stats))
 
     def policy(self, genome: ArrayLike) -> Policy:
         """Give a genome its meaning, so that it can be tested, saved, watched and exported.
@@ -140,20 +141,21 @@ class Problem:
 
     def close(self) -> None:
         """Stop the workers. A later evaluation would start them again."""
-        self._arena = None
+        self._fitness = None
         self._stack.close()
 
-    def _started(self) -> Arena:
-        if self._arena is None:
+    def _started(self) -> Fitness:
+        if self._fitness is None:
             config = self._plan.config
             try:
                 backend = self._stack.enter_context(self._plan.launcher())
-                self._arena = Arena(backend, config.player, config.scorer)
-                self._arena.prepare()
+                evaluator = Evaluator(backend, config.scorer)
+                evaluator.prepare(config.player)
+                self._fitness = Fitness(evaluator, config.fitness, config.aggregate)
             except BaseException:
                 self.close()
                 raise
-        return self._arena
+        return self._fitness
 
     def _checked(self, values: ArrayLike, dimensions: int) -> Array:
         wanted = f"genomes of shape (any, {self.genes})"

@@ -15,14 +15,15 @@ from evo.analysis.style import require_picture, save_figure
 from evo.api.keys import GENOME, PathLike, check_paths, program_code
 from evo.config.compose import Composer
 from evo.config.players import PLAYER_SECTIONS
-from evo.rollout.arena import Arena
+from evo.evaluation.evaluator import Evaluator
+from evo.plugins.fingerprint import running_users_code
 from evo.store.paths import checked_path
 from evo.store.policy import Policy
 from evo.store.run_folder import RunFolder
 from evo.store.saved_run import SavedRun
 from evo.sweeps.evaluations import require_out, save_out
-from evo.training.evaluation import Evaluation, plan_evaluation
-from games.errors import InputError
+from evo.training.held_out import Evaluation, plan_evaluation
+from games.core.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -174,6 +175,7 @@ def load(path: PathLike, /, *, member: int | None = None, **code: Any) -> Policy
     return load_member(file, member_asked({"member": member}), program_code)
 
 
+@running_users_code()
 def evaluate(source: Policy | PathLike | None = None, /, **keys: Any) -> Evaluation:
     """Play a genome, a run's champion or a file on held-out episodes, as `evo.eval` does.
 
@@ -197,7 +199,7 @@ def evaluate(source: Policy | PathLike | None = None, /, **keys: Any) -> Evaluat
     for caveat in plan.policy.player.caveats:
         logging.getLogger("evo").warning(caveat)
     with plan.launcher() as backend:
-        result = plan.carry_out(Arena(backend, plan.policy.player))
+        result = plan.run(Evaluator(backend))
     save_out(plan, result)
     return result
 

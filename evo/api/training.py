@@ -13,15 +13,18 @@ from evo.api.keys import check_paths, locally, plan_from_python, program_code
 from evo.api.results import Run
 from evo.config.compose import Composer
 from evo.config.tree import flatten
+from evo.plugins.fingerprint import running_users_code
+from evo.store.checkpoint import Checkpoint
 from evo.sweeps.jobs import Watcher, run_jobs
 from evo.sweeps.runs import plan_sweep
+from evo.training import train as engine
 from evo.training.listeners.base import Listener
 from evo.training.listeners.display import run_display
 from evo.training.plan import Plan
-from evo.training.session import Session, folder_for
-from games.errors import InputError, shortened
+from games.core.errors import InputError, shortened
 
 
+@running_users_code()
 def train(
     *, callback: Callable[[Generation], object] | None = None, progress: bool = False, **keys: Any
 ) -> Run:
@@ -47,16 +50,16 @@ def train(
     if callback is not None and not callable(callback):
         raise InputError(f"callback must be a function, and got {shortened(repr(callback))}.")
     plan = plan_from_python(keys)
-    path = folder_for(plan)
+    path = engine.folder_for(plan)
     if callback:  # It may change the working folder.
         path = path.absolute()
+
+    def should_stop(now: Checkpoint) -> bool:
+        answer = callback(Generation(plan.config, now, path)) if callback else None
+        return isinstance(answer, bool | np.bool_) and bool(answer)
+
     with _displays(plan, progress) as displays:
-        session = Session(plan, path, displays, is_watched=callback is not None)
-        with contextlib.closing(session.generations(plan.launcher())) as checkpoints:
-            for now in checkpoints:
-                answer = callback(Generation(plan.config, now, path)) if callback else None
-                if isinstance(answer, bool | np.bool_) and answer:
-                    session.end("callback")
+        engine.train(plan, path, displays, callback=should_stop if callback else None)
     return Run(path)
 
 
@@ -78,12 +81,12 @@ def iterate(*, progress: bool = False, **keys: Any) -> Generator[Generation, Non
         PlayError: If your own code raises an error or hangs as it plays.
     """
     plan = plan_from_python(keys)
-    path = folder_for(plan).absolute()  # The loop may change the working folder.
+    path = engine.folder_for(plan).absolute()  # The loop may change the working folder.
 
     def generations() -> Generator[Generation, None, None]:
-        with _displays(plan, progress) as displays:
-            session = Session(plan, path, displays, is_watched=True)
-            with contextlib.closing(session.generations(plan.launcher())) as checkpoints:
+        with running_users_code(), _displays(plan, progress) as displays:
+            checkpoints = engine.training(plan, path, displays, is_watched=True)
+            with contextlib.closing(checkpoints):
                 for now in checkpoints:
                     yield Generation(plan.config, now, path)
 
@@ -109,6 +112,7 @@ def _displays(plan: Plan, progress: bool) -> Iterator[list[Listener]]:
         yield [display] if display else []
 
 
+@running_users_code()
 def sweep(over: Mapping[str, Iterable[Any]], /, **keys: Any) -> list[Run]:
     """Train every combination of the values in `over`, as `python -m evo.run -m` does.
 

@@ -51,8 +51,8 @@ class Handover:
             start()
             if task := self._latest_task:
                 workers = successor.workers()
-                for greeting in [worker.submit(task, None, 1, Shared()) for worker in workers]:
-                    greeting.exception()  # The dispatcher greets them again, and sees any error.
+                for warm_up in [worker.submit(task, None, 1, Shared()) for worker in workers]:
+                    warm_up.exception()  # The dispatcher warms them up again, and sees any error.
             self._current = successor
         except Exception as error:
             self._successor = None

@@ -3,32 +3,42 @@
 import contextlib
 import logging
 import os
-from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple, Protocol
 
 from threadpoolctl import threadpool_limits
 
 from evo.backends.cores import usable_cores
+from evo.backends.dispatcher import Backend, backend_on
 from evo.backends.handover import Handover
 from evo.backends.ray.cluster import EmbeddedCluster, home_variable
 from evo.backends.ray.join import is_connected, joined, reason_of
 from evo.backends.ray.pool import RayPool
-from evo.backends.scheduler import Backend, backend_on
 from evo.backends.task import Pool
-from evo.backends.threads import ThreadPool
-from games.errors import InputError
-from games.settings import Configurable, setting
+from evo.backends.worker import ThreadPool
+from games.core.errors import InputError
+from games.core.settings import Configurable, setting
 
 
-class Wish(NamedTuple):
+class Runs(Protocol):
+    """What a backend must know of the code that it will run, as a player says it."""
+
+    @property
+    def is_compiled(self) -> bool:
+        """Whether it runs without the interpreter lock, so that a process can fill a machine."""
+
+    @property
+    def is_trusted(self) -> bool:
+        """Whether it can neither hang nor end the process that runs it."""
+
+
+class Requirements(NamedTuple):
     """The workers that are wanted."""
 
     cores: int | None
     """None asks for all that there are."""
     threaded: bool
-    """Whether the work runs without the interpreter lock, so that a process can fill a machine."""
     may_crash: bool
-    """Whether the work has code of the user's in it, which could end the process that runs it."""
 
 
 class BackendSettings(Configurable):
@@ -36,12 +46,12 @@ class BackendSettings(Configurable):
 
     timeout: float = setting(120.0, above=0)
 
-    def start(self, stack: contextlib.ExitStack, wish: Wish) -> Pool:
+    def start(self, stack: contextlib.ExitStack, needs: Requirements) -> Pool:
         """Start the workers, and leave their stopping to `stack`."""
         raise NotImplementedError
 
-    def _start_threads(self, stack: contextlib.ExitStack, wish: Wish) -> Pool:
-        threads = ThreadPool(wish.cores or usable_cores(), self.timeout)
+    def _start_threads(self, stack: contextlib.ExitStack, needs: Requirements) -> Pool:
+        threads = ThreadPool(needs.cores or usable_cores(), self.timeout)
         return stack.enter_context(contextlib.closing(threads))
 
 
@@ -50,8 +60,8 @@ class Local(BackendSettings):
 
     name = "local"
 
-    def start(self, stack: contextlib.ExitStack, wish: Wish) -> Pool:
-        return self._start_threads(stack, wish)
+    def start(self, stack: contextlib.ExitStack, needs: Requirements) -> Pool:
+        return self._start_threads(stack, needs)
 
 
 class Ray(BackendSettings):
@@ -62,21 +72,21 @@ class Ray(BackendSettings):
 
     name = "ray"
 
-    def start(self, stack: contextlib.ExitStack, wish: Wish) -> Pool:
+    def start(self, stack: contextlib.ExitStack, needs: Requirements) -> Pool:
         address = self.address or os.environ.get("RAY_ADDRESS") or "local"
         if not is_connected():
             if address == "local":
-                return self._embed_or_fall_back(stack, wish)
+                return self._embed_or_fall_back(stack, needs)
             setting_name = "backend.address" if self.address else "RAY_ADDRESS"
             stack.enter_context(joined(address, setting_name))
-        pool = RayPool(wish.cores, self.timeout, _cores_each(wish))
+        pool = RayPool(needs.cores, self.timeout, _cores_each(needs))
         stack.enter_context(contextlib.closing(pool)).start()
         return pool
 
-    def _embed_or_fall_back(self, stack: contextlib.ExitStack, wish: Wish) -> Pool:
+    def _embed_or_fall_back(self, stack: contextlib.ExitStack, needs: Requirements) -> Pool:
         try:
             with contextlib.ExitStack() as attempt:
-                pool = self._embed(attempt, wish)
+                pool = self._embed(attempt, needs)
                 stack.enter_context(attempt.pop_all())
             return pool
         except Exception as error:
@@ -85,12 +95,12 @@ class Ray(BackendSettings):
                     f"backend=ray could not start: {reason_of(error)}. Try backend=local."
                 ) from error
             _warn_of_fallback(error)
-            return self._start_threads(stack, wish)
+            return self._start_threads(stack, needs)
 
-    def _embed(self, stack: contextlib.ExitStack, wish: Wish) -> Pool:
-        cores = wish.cores or usable_cores()
+    def _embed(self, stack: contextlib.ExitStack, needs: Requirements) -> Pool:
+        cores = needs.cores or usable_cores()
         cluster = stack.enter_context(contextlib.closing(EmbeddedCluster(cores)))
-        pool = RayPool(cores, self.timeout, _cores_each(wish), os.environ.get(home_variable()))
+        pool = RayPool(cores, self.timeout, _cores_each(needs), os.environ.get(home_variable()))
         stack.callback(pool.close)
 
         def start_pool() -> None:
@@ -98,8 +108,8 @@ class Ray(BackendSettings):
             pool.start()
 
         # Other work waits for Ray. Threads could not fill the cores, or might crash the driver.
-        if self.fallback and wish.threaded and not wish.may_crash:
-            threads = self._start_threads(stack, wish)
+        if self.fallback and needs.threaded and not needs.may_crash:
+            threads = self._start_threads(stack, needs)
             handover = Handover(threads, pool, start_pool, _warn_of_fallback)
             return stack.enter_context(contextlib.closing(handover))
         start_pool()
@@ -113,23 +123,24 @@ BACKENDS = {backend.name: backend for backend in (Ray, Local)}
 def launch(
     settings: BackendSettings,
     workers: int | Literal["auto"],
-    threaded: bool = False,
-    may_crash: bool = False,
+    players: Sequence[Runs] = (),
 ) -> Iterator[Backend]:
-    """Run a backend for the length of the block. `Wish` explains `threaded` and `may_crash`.
+    """Run a backend for the length of the block. Its workers suit all the `players`.
 
     Meanwhile BLAS keeps to one thread here: its results can differ with the number of threads.
     """
     with contextlib.ExitStack() as stack:
         stack.enter_context(threadpool_limits(1))
         cores = None if workers == "auto" else workers
-        pool = settings.start(stack, Wish(cores, threaded, may_crash))
+        threaded = bool(players) and all(player.is_compiled for player in players)
+        may_crash = not all(player.is_trusted for player in players)
+        pool = settings.start(stack, Requirements(cores, threaded, may_crash))
         yield stack.enter_context(backend_on(pool))
 
 
-def _cores_each(wish: Wish) -> int | None:
+def _cores_each(needs: Requirements) -> int | None:
     """Return the most cores that one Ray actor may have. None allows a whole node."""
-    return None if wish.threaded else 1
+    return None if needs.threaded else 1
 
 
 def _warn_of_fallback(error: Exception) -> None:

@@ -15,9 +15,9 @@ from typing import Any
 from evo.config import hydra_habits
 from evo.config.grid import MAX_JOBS
 from evo.config.tree import CONF, NEEDED_GROUPS, OWN_FILE, PRIMARY, Removed, as_path, spelled
-from games.errors import InputError, shortened, suggest
-from games.free_values import MAX_DEPTH, Typed
-from games.settings import split_commas
+from games.core.errors import InputError, shortened, suggest
+from games.core.free_values import MAX_DEPTH, Typed
+from games.core.settings import split_commas
 
 _OVERRIDE = re.compile(r"\+{0,2}([A-Za-z_][\w.-]*)=(.*)", re.DOTALL)
 _REMOVAL = re.compile(r"~([A-Za-z_][\w.-]*)(?:=(.*))?", re.DOTALL)

@@ -8,19 +8,22 @@ import numpy as np
 
 from evo.algorithms.base import Algorithm
 from evo.config.row_formula import RowFormula, read_row_formula
-from games.contract import Game
-from games.errors import InputError
+from evo.evaluation.race import EPISODES_PLAYED
+from games.core.contract import Game
+from games.core.errors import InputError
 
 SOLVED = "solved"
 """The column of the history that is 1 in the generation which solves the game."""
 
 HYPERVOLUME = "hypervolume"
 
-EPISODES_PLAYED = "episodes_played"
-"""The column that a race adds: the episodes of all genomes together."""
+POPULATION = "island"
+"""The column of `islands.csv` that says whose row it is."""
+
+POSITIONS = ("generation", "steps", "seconds")
 
 _COMMON_COLUMNS = (
-    *("generation", "steps", "seconds", "fitness_best", "fitness_mean", "fitness_val"),
+    *(*POSITIONS, "fitness_best", "fitness_mean", "fitness_val"),
     *("score_best", "diversity", "noise_share"),
 )
 

@@ -24,10 +24,10 @@ from evo.config.tree import (
 from evo.nets import NETS
 from evo.plugins.allowed import AllowedCode
 from evo.plugins.named import FROM, NAMING_KEYS
-from games.errors import InputError
-from games.free_values import Typed
-from games.hashing import is_own
-from games.registry import all_games
+from games.core.errors import InputError
+from games.core.free_values import Typed
+from games.core.registry import all_games
+from games.jit.hashing import is_own
 
 if TYPE_CHECKING:
     from evo.config.group_files import GroupFile, GroupFiles

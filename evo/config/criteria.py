@@ -13,10 +13,10 @@ from evo.config.tree import is_set
 from evo.plugins.named import names_code
 from evo.policies.base import Player
 from evo.rollout.stats import StatTable
-from games.contract import Array, Stats
-from games.errors import InputError, shortened
-from games.hashing import digest
-from games.settings import UnknownSettingError, items_of
+from games.core.contract import Array, Stats
+from games.core.errors import InputError, shortened
+from games.core.settings import UnknownSettingError, items_of
+from games.jit.hashing import digest
 
 _SIZES_OF_NEAT = ("nodes", "links")
 

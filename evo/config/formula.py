@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from games.contract import Array, FitnessFunction, Stats
-from games.errors import InputError, find_name, suggest
+from games.core.contract import Array, FitnessFunction, Stats
+from games.core.errors import InputError, find_name, suggest
 
 MAX_LENGTH = 1000
 MAX_DEPTH = 500

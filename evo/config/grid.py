@@ -6,9 +6,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
-from evo.plugins.fingerprint import fingerprint_of
-from games.errors import InputError
-from games.hashing import digest
+from evo.plugins.fingerprint import fingerprint_of, short_form
+from games.core.errors import InputError
+from games.jit.hashing import digest
 
 Grid: TypeAlias = Mapping[str, Sequence[Any]]
 """The values that each key takes."""
@@ -46,7 +46,7 @@ def _word(value: Any) -> str:
     is_unique = "<" not in getattr(value, "__qualname__", "<")
     if is_unique:
         return name
-    return f"{name}_{fingerprint_of(value)[-6:]}"
+    return f"{name}_{short_form(fingerprint_of(value), 6)}"
 
 
 def file_name(text: str) -> str:

@@ -36,7 +36,7 @@ from evo.config.tree import (
     refuse_repeated_keys,
 )
 from evo.config.yaml_text import parse_yaml
-from games.errors import InputError, shortened
+from games.core.errors import InputError, shortened
 
 _TOP_LEVEL_GROUPS = ("tuned", "agent", "experiment")
 _GROUPS_OF_ROOT = (*NEEDED_GROUPS, "tuned", "agent")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from games.errors import InputError, shortened
+from games.core.errors import InputError, shortened
 
 _USE_BACKEND = "Jobs run side by side on the backend: use backend= and workers=."
 _ADVICE = {

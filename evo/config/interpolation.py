@@ -8,8 +8,8 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from evo.config.tree import Tree, flatten, merge, nest
-from games.errors import InputError, shortened
-from games.free_values import Typed
+from games.core.errors import InputError, shortened
+from games.core.free_values import Typed
 
 MAX_REFERENCES = 100
 MAX_RESOLVED_CHARACTERS = 50_000

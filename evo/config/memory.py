@@ -6,7 +6,7 @@ from pathlib import Path
 import psutil
 
 from evo.policies.base import Player
-from games.errors import InputError
+from games.core.errors import InputError
 
 # Bytes for each gene, at the peak of a run. tests/algorithms/test_memory.py measures them.
 _FOR_EACH_MEMBER = 40  # Two generations, their survivors, the last checkpoint, and working copies.

@@ -7,9 +7,9 @@ from typing import TypeVar
 from evo.algorithms import ALGORITHMS
 from evo.config.tree import CONF
 from evo.nets import NETS
-from games.environment_ids import game_for_id
-from games.errors import InputError, find_name, shortened, suggest
-from games.registry import all_games
+from games.core.environment_ids import game_for_id
+from games.core.errors import InputError, find_name, shortened, suggest
+from games.core.registry import all_games
 
 T = TypeVar("T")
 

@@ -12,9 +12,9 @@ from evo.plugins.files import describe_failure
 from evo.plugins.fingerprint import describe_object, load_code
 from evo.plugins.named import names_code
 from evo.rollout.stats import StatTable, UnknownStatError
-from games.contract import Array, FitnessFunction, Game, Stats
-from games.errors import InputError, shortened
-from games.hashing import is_own
+from games.core.contract import Array, FitnessFunction, Game, Stats
+from games.core.errors import InputError, shortened
+from games.jit.hashing import is_own
 
 
 class ShapeError(InputError):

@@ -6,8 +6,8 @@ from evo.algorithms.own_operators import OPERATORS
 from evo.config.tree import Tree
 from evo.plugins.fingerprint import describe_object, load_code
 from evo.plugins.named import NamedFunction, names_code
-from games.errors import InputError
-from games.settings import Configurable, takes_function
+from games.core.errors import InputError
+from games.core.settings import Configurable, takes_function
 
 
 def with_operators(kind: type[Configurable], given: Tree) -> Tree:

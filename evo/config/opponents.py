@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 
 from evo.config.criteria import listed
 from evo.config.tree import Tree
-from games.contract import Game
-from games.errors import InputError
-from games.settings import Configurable, UnknownSettingError, setting
-from games.two_players import TwoPlayerGame
+from games.core.contract import Game
+from games.core.errors import InputError
+from games.core.settings import Configurable, UnknownSettingError, setting
 
 SELF = "self"
 MOST_OPPONENTS = 64
@@ -42,7 +41,7 @@ def read_lineup(tree: Tree, game: Game) -> Lineup:
     """Read the three keys, and fill in those that are null."""
     given = (tree["opponent"], tree["val"].get("opponent"), tree["test"].get("opponent"))
     lineup = Lineup(*map(names_in, given))
-    if not isinstance(game, TwoPlayerGame):
+    if not game.is_for_two:
         if keys := [key for key, names in lineup.by_key().items() if names]:
             raise UnknownSettingError(f"game={game.name} has one player, and no {keys[0]}.", keys)
         return lineup

@@ -13,11 +13,11 @@ from evo.nets.base import Net
 from evo.nets.conformance import check_net_declarations
 from evo.plugins.allowed import AllowedCode, importing_settings
 from evo.plugins.named import FROM, NAMING_KEYS
-from games.contract import Agent, Game, Observer
-from games.declarations import check_declarations
-from games.errors import InputError
-from games.registry import all_games
-from games.settings import Configurable
+from games.core.contract import Agent, Game, Observer
+from games.core.declarations import check_declarations
+from games.core.errors import InputError
+from games.core.registry import all_games
+from games.core.settings import Configurable
 
 Part = TypeVar("Part", bound=Configurable)
 

@@ -18,11 +18,11 @@ from evo.plugins.named import FROM, NAMING_KEYS, needs_code
 from evo.policies.base import Player
 from evo.policies.kinds import agent_player, net_player
 from evo.policies.with_net import NET_AGENT
-from games.contract import Game, Observer
-from games.errors import InputError, suggest
-from games.look_ahead import LookAhead
-from games.registry import agents_of, observers_of
-from games.settings import UnknownSettingError
+from games.core.contract import Game, Observer
+from games.core.errors import InputError, suggest
+from games.core.look_ahead import LookAhead
+from games.core.registry import agents_of, observers_of
+from games.core.settings import UnknownSettingError
 
 PLAYER_SECTIONS = ("game", "observer", "agent", "net")
 _NEEDS = {
@@ -165,7 +165,9 @@ def with_rules(player: Player, rules: Mapping[str, Any], prefix: str) -> Player:
     opponents = (
         one._replace(player=with_rules(one.player, rules, prefix)) for one in player.opponents
     )
-    return dataclasses.replace(changed, opponents=tuple(opponents))
+    return dataclasses.replace(
+        changed.with_statistics(player.statistics), opponents=tuple(opponents)
+    )
 
 
 def require_same_genome(saved: Player, wanted: Player, cause: str) -> None:

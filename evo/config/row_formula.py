@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Mapping
 import numpy as np
 
 from evo.config.formula import parse_words
-from games.contract import Array
-from games.errors import InputError, shortened
+from games.core.contract import Array
+from games.core.errors import InputError, shortened
 
 GENERATION = "generation"
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from evo.config.row_formula import GENERATION, RowFormula
 from evo.config.tree import Tree, flatten, is_set, nest
-from games.errors import InputError, shortened, suggest
-from games.settings import Configurable, UnknownSettingError
+from games.core.errors import InputError, shortened, suggest
+from games.core.settings import Configurable, UnknownSettingError
 
 PREFIX = "schedule."
 _MOST_CHECKED = 5000  # So many generations are tried before the run starts.

@@ -32,10 +32,12 @@ from evo.plugins.allowed import AllowedCode
 from evo.plugins.named import NamedFunction
 from evo.plugins.saved import as_saved
 from evo.policies.base import Player
+from evo.policies.map import MapPlayer
 from evo.rollout.seeds import MAX_EPISODES, training_pairs, training_seeds
-from games.contract import Array, FitnessFunction, Trial
-from games.errors import InputError, look_up, require_extra, shortened, suggest
-from games.settings import Configurable, UnknownSettingError, setting
+from games.core.contract import Array, FitnessFunction, Trial
+from games.core.errors import InputError, look_up, require_extra, shortened, suggest
+from games.core.settings import Configurable, UnknownSettingError, setting
+from games.jit.hashing import digest
 
 MAX_ISLANDS = 1024
 
@@ -160,6 +162,25 @@ class Config:
         """Whether what comes after a generation depends on its row of the history."""
         return bool(self.stop or self.trials or self.schedule.columns)
 
+    @property
+    def populations(self) -> int:
+        """How many the run has: one, or one on each island."""
+        return self.run.islands
+
+    @functools.cached_property
+    def trial_players(self) -> list[Player]:
+        """The player under the rules of each trial."""
+        return [with_rules(self.player, trial.rules, "game.") for trial in self.trials]
+
+    @property
+    def self_play_mark(self) -> str | None:
+        """In self-play, a hash of the settings that tell this run from others."""
+        if not self.lineup.has_hall:
+            return None
+        tree, keys = self.to_tree(), ("seed", "pop", "episodes", "schedule", "hall")
+        algorithm = [value for value in self.algorithm_settings.values() if not callable(value)]
+        return digest(f"{self.player.meaning} {algorithm} {[tree[key] for key in keys]}")
+
     def training_seeds(self, generation: int, count: int) -> Array:
         """Return the seeds that every genome of a generation plays."""
         draw = training_pairs if self.lineup.train else training_seeds
@@ -170,14 +191,14 @@ class Config:
         """Whether a large generation is never held as genomes."""
         return self.algorithm.is_unaltered() and self.algorithm.sends_seeds(self.algorithm_settings)
 
-    def new_algorithm(self, start: Array | None = None, island: int = 0) -> Algorithm:
-        """Return an island's algorithm before its first generation, to search around `start`.
+    def new_algorithm(self, start: Array | None = None, number: int = 0) -> Algorithm:
+        """Return the algorithm of a run's population, before its first generation.
 
         Island 0 has the run's own seed, so until migrants come it is the run without islands.
         """
         seed = self.run.seed
-        if island:
-            sequence = np.random.SeedSequence([seed, _ISLAND_STREAM, island])
+        if number:
+            sequence = np.random.SeedSequence([seed, _ISLAND_STREAM, number])
             seed = int(sequence.generate_state(1, np.uint64)[0])
         context: dict[str, Any] = {"in_run": True} if self.algorithm.has_objectives else {}
         if self.algorithm.brings_net:
@@ -185,10 +206,10 @@ class Config:
             context |= {"inputs": net.inputs, "outputs": net.outputs}
         return self.algorithm(
             **context,
-            genes=self.player.evolved_genes,
+            genes=self.player.genes,
             pop=self.run.pop,
             seed=seed,
-            start=None if start is None else start[: self.player.evolved_genes],
+            start=start,
             **self.algorithm_settings,
         )
 
@@ -303,8 +324,7 @@ def check_config(tree: Tree, code: AllowedCode, first_generation: int = 0) -> Co
     _require_episodes(run.race, len(lineup.train), run.episodes)
     _check_front(config)
     _check_lineup(config)
-    for trial in config.trials:
-        with_rules(player, trial.rules, "game.")
+    _ = config.trial_players  # Building them checks their rules.
     _require_memory(config, run.episodes)
     return _with_steering(config, tree, first_generation)
 
@@ -352,7 +372,7 @@ def _with_steering(config: Config, tree: Tree, first_generation: int) -> Config:
         with blamed_on_schedule():
             with_rules(player, part_of(values, "game"), "schedule.game.")
             settings = config.algorithm_settings | part_of(values, "algo")
-            algorithm.check_fit(settings, player.evolved_genes, None)
+            algorithm.check_fit(settings, player.genes, None)
     most_episodes = max((values.get("episodes", 1) for values in foreseen), default=1)
     _require_memory(config, most_episodes)
     stop = read("stop", tree["stop"]) if is_set(tree["stop"]) else None
@@ -368,10 +388,9 @@ def _with_steering(config: Config, tree: Tree, first_generation: int) -> Config:
 
 def _check_algorithm(config: Config) -> None:
     algorithm, player = config.algorithm, config.player
-    if algorithm.searches != player.needs_search:
-        fitting = [
-            name for name, kind in ALGORITHMS.items() if kind.searches == player.needs_search
-        ]
+    needs_search = not isinstance(player, MapPlayer)
+    if algorithm.searches != needs_search:
+        fitting = [name for name, kind in ALGORITHMS.items() if kind.searches == needs_search]
         raise InputError(
             f"algo={algorithm.name} does not fit {player.label}. Choose from: {', '.join(fitting)}."
         )
@@ -387,7 +406,7 @@ def _check_algorithm(config: Config) -> None:
         )
     algorithm.check_methods()
     algorithm.check_pop(config.run.pop)
-    algorithm.check_fit(config.algorithm_settings, player.evolved_genes, stats)
+    algorithm.check_fit(config.algorithm_settings, player.genes, stats)
 
 
 def _check_islands(config: Config) -> None:
@@ -401,7 +420,7 @@ def _check_islands(config: Config) -> None:
             f"population for migrants to leave or join. Choose from: {fitting}. An algorithm of "
             "your own needs the methods `emigrants` and `take_in`."
         )
-    if len(config.player.first_scale()):
+    if len(config.player.statistics):
         raise InputError(
             f"islands={run.islands} does not fit observer.scale=running: each island would scale "
             "its inputs in its own way, which migrants do not know. Use observer.scale=true."

@@ -12,10 +12,10 @@ import yaml
 from evo.config.yaml_text import MAX_FILE_DEPTH, parse_yaml
 from evo.plugins.fingerprint import same_code
 from evo.plugins.named import FROM, HASH, holds_hash, names_code
-from games.errors import InputError, shortened
-from games.free_values import Typed, needs_quotes, require_within_limits
-from games.hashing import is_own
-from games.settings import Configurable
+from games.core.errors import InputError, shortened
+from games.core.free_values import Typed, needs_quotes, require_within_limits
+from games.core.settings import Configurable
+from games.jit.hashing import is_own
 
 Tree: TypeAlias = dict[str, Any]
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from games.errors import MAX_DIGITS, InputError, shortened
-from games.free_values import MAX_DEPTH, Typed
+from games.core.errors import MAX_DIGITS, InputError, shortened
+from games.core.free_values import MAX_DEPTH, Typed
 
 MAX_FILE_CHARACTERS = 10_000_000
 MAX_REPEATED_CHARACTERS = 50_000

@@ -13,9 +13,9 @@ from evo.policies.base import Player
 from evo.rollout.episode import Episode
 from evo.store.file_kinds import mark
 from evo.store.policy import Policy
-from games.contract import Game
-from games.errors import InputError
-from games.replay import opening, picture, replay
+from games.core.contract import Game
+from games.core.errors import InputError
+from games.core.replay import opening, picture, replay
 
 if TYPE_CHECKING:
     from PIL.Image import Image

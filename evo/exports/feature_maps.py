@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from evo.rollout.episode import Episode
 from evo.store.file_kinds import mark
 from evo.store.policy import Policy
-from games.contract import Array
+from games.core.contract import Array
 
 _MOST_MAPS = 32
 _ACROSS = 8

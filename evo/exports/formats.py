@@ -16,8 +16,8 @@ from evo.store import files, weights
 from evo.store.file_kinds import EXPORTS, mark
 from evo.store.outputs import require_replaceable
 from evo.store.policy import Policy
-from games.errors import InputError, require_extra
-from games.replay import is_watchable
+from games.core.errors import InputError, require_extra
+from games.core.replay import is_watchable
 
 SUFFIXES = tuple(EXPORTS)
 _FRAMES = {".gif": 1500, ".mp4": 20_000, ".html": 20_000}

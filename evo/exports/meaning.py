@@ -5,9 +5,9 @@ from typing import NamedTuple
 from evo.nets.conformance import check_net
 from evo.nets.graph import Graph
 from evo.store.policy import Policy
-from games.errors import InputError
-from games.hashing import is_own
-from games.preprocessing import Preprocessing
+from games.core.errors import InputError
+from games.core.preprocessing import Preprocessing
+from games.jit.hashing import is_own
 
 
 class Meaning(NamedTuple):

@@ -10,8 +10,8 @@ from evo.exports.preprocessing import onnx_steps
 from evo.nets.graph import LIMIT, Graph, Node
 from evo.store.policy import Policy
 from evo.version import __version__
-from games.contract import Array
-from games.preprocessing import Preprocessing
+from games.core.contract import Array
+from games.core.preprocessing import Preprocessing
 
 # Both are old enough for any runtime in use.
 _OPSET = 13

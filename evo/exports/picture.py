@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from games.drawing import Box, Disc, Frame, Line, Point, Polygon, Shape, Text
+from games.core.drawing import Box, Disc, Frame, Line, Point, Polygon, Shape, Text
 
 if TYPE_CHECKING:
     from PIL.Image import Image

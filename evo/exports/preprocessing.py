@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from games.contract import Array
-from games.preprocessing import Preprocessing, one_hot, picture
+from games.core.contract import Array
+from games.core.preprocessing import Preprocessing, one_hot, picture
 
 _LUMA = [0.299, 0.587, 0.114]
 

@@ -8,8 +8,8 @@ from evo.exports.meaning import meaning_of
 from evo.nets.graph import LIMIT, Graph, Node
 from evo.store.file_kinds import MODULE_MARK
 from evo.store.policy import Policy
-from games.contract import Array
-from games.preprocessing import Preprocessing, entries_of
+from games.core.contract import Array
+from games.core.preprocessing import Preprocessing, entries_of
 
 _ACTIVATIONS = {
     "relu": "np.maximum(x, 0)",

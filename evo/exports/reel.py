@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from games.drawing import Frame, Line, Polygon, Shape, Sprite
+from games.core.drawing import Frame, Line, Polygon, Shape, Sprite
 
 _LARGEST_VALUE = 1e300  # Stands in for infinity, which JSON lacks.
 

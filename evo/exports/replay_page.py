@@ -15,7 +15,7 @@ from evo.exports.reel import Reel, plain_values
 from evo.rollout.episode import Episode
 from evo.rollout.rollout import Rollout
 from evo.store.policy import Policy
-from games.replay import picture, ways
+from games.core.replay import picture, ways
 
 STATIC = Path(__file__).parents[1] / "viewer" / "static"
 _MODULES = ("dom", "reel", "board", "timeline", "bars", "transport", "replay")

@@ -8,7 +8,7 @@ import numpy as np
 from evo.imitation.recording import Recording
 from evo.store.files import replacing
 from evo.store.tables import read_numbers
-from games.errors import InputError
+from games.core.errors import InputError
 
 _LARGEST_VALUE = 1e9
 

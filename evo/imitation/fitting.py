@@ -9,9 +9,9 @@ import numpy as np
 from evo.algorithms.adam import adam_step
 from evo.imitation.recording import Recording
 from evo.imitation.student import Student
-from games.contract import Array
-from games.errors import InputError
-from games.settings import Configurable, setting
+from games.core.contract import Array
+from games.core.errors import InputError
+from games.core.settings import Configurable, setting
 
 _EPOCH_ROWS = 100_000
 _FEWEST_BATCHES = 50  # A small data set is passed over several times in an epoch.

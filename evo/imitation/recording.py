@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evo.policies.base import Head, Player
-from evo.rollout.compiled_step import Batch, compiled_step, new_seats
+from evo.policies.base import Player, PolicyState
+from evo.rollout.compiled_step import Batch, compiled_step, new_slots
 from evo.store.policy import Policy
-from games.contract import Array, Lesson, Record, new_record
-from games.kernel import Function, link
-from games.moves import move_finder
-from games.rng import draw, random_below
+from games.core.contract import Array, Lesson, Record, new_record
+from games.core.moves import move_finder
+from games.core.rng import draw, random_below
+from games.jit.kernel import Function, link
 
 
 class Recording(NamedTuple):
@@ -25,8 +25,8 @@ class Recording(NamedTuple):
     """float32 (rows,)."""
 
 
-class _Desk(NamedTuple):
-    """All that the recorder works with, beside the teacher's own head and state."""
+class _Buffers(NamedTuple):
+    """All that the recorder works with, beside the teacher's own policy_state and state."""
 
     table: Array
     """float32 (most moves, features + 1): each played move's features, and then its label."""
@@ -34,11 +34,13 @@ class _Desk(NamedTuple):
     """float32 (actions, features): what the pupil sees of each move."""
     pupil_memory: Record
     lesson_memory: Record
-    dice: Record
+    rng: Record
     explore: float
 
 
-_DICE_STREAM = 1 << 62  # Added to a seed, it sets the dice apart from the game's and an agent's.
+_EXPLORE_STREAM = (
+    1 << 62
+)  # Added to a seed, it sets the generator apart from the game's and an agent's.
 
 
 def record(
@@ -53,25 +55,25 @@ def record(
     """Record up to `moves` moves of each episode. A share `explore` of them is made at random."""
     player = teacher.player
     pupil = lesson.observer(game=lesson.game)
-    desk = _Desk(
+    buffers = _Buffers(
         table=np.zeros((moves, len(pupil.features) + 1), np.float32),
         features=np.zeros((pupil.rows, len(pupil.features)), np.float32),
         pupil_memory=pupil.new_memory(),
         lesson_memory=lesson.new_memory(),
         # With `rng` alone, Numba would warn that it takes a game's state for this record.
-        dice=new_record([("rng", np.uint64), ("recorder", np.int8)]),
+        rng=new_record([("rng", np.uint64), ("recorder", np.int8)]),
         explore=float(explore),
     )
-    head = player.new_head()
+    policy_state = player.new_state()
     state = player.game.new_states(1)[0]
-    seat = new_seats(player, 1)[0]
+    slot = new_slots(player, 1)[0]
     record_episode = _recorder(player, lesson, pupil.observe)
 
     tables = []
     for seed in seeds:
         batch = Batch.for_one_genome(player, teacher.genome, np.array([seed]))
-        count = record_episode(batch, head, state, seat, desk)
-        tables.append(desk.table[:count].copy())
+        count = record_episode(batch, policy_state, state, slot, buffers)
+        tables.append(buffers.table[:count].copy())
         progress(1)
     rows = np.concatenate(tables)
     games = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
@@ -81,33 +83,35 @@ def record(
 def _recorder(player: Player, lesson: Lesson, pupil_observe: Function) -> Function:
     """Build the loop that records one episode into the table, and returns its number of moves."""
     begin, _, decide, advance = compiled_step(player)
-    load, start, _, remember = player.mind
+    load, start, _, remember = player.functions
     find_legal = move_finder(player.game)
     prepare, label = lesson.prepare, lesson.label
 
     @link
-    def record_episode(batch: Batch, head: Head, state: Record, seat: Record, desk: _Desk) -> int:
+    def record_episode(
+        batch: Batch, policy_state: PolicyState, state: Record, slot: Record, buffers: _Buffers
+    ) -> int:
         seed = int(np.int64(batch.seeds[0]))
-        load(head, batch.genomes[0], batch.params[0])
-        begin(batch, state, seat, 0, 0)
-        prepare(state, batch.tables, desk.lesson_memory)
-        start(head, seed)
-        desk.dice.rng = seed + _DICE_STREAM
-        for move in range(len(desk.table)):
-            decide(batch, state, seat, head)
-            if draw(desk.dice) < desk.explore * 2.0**32:
-                find_legal(state, batch.tables, None, seat.legal[:])
-                seat.action = random_below(desk.dice, len(seat.legal))
-                while not seat.legal[seat.action]:
-                    seat.action = random_below(desk.dice, len(seat.legal))
-            remember(head, seat.action)
+        load(policy_state, batch.genomes[0], batch.params[0])
+        begin(batch, state, slot, 0, 0)
+        prepare(state, batch.tables, buffers.lesson_memory)
+        start(policy_state, seed)
+        buffers.rng.rng = seed + _EXPLORE_STREAM
+        for move in range(len(buffers.table)):
+            decide(batch, state, slot, policy_state)
+            if draw(buffers.rng) < buffers.explore * 2.0**32:
+                find_legal(state, batch.tables, None, slot.legal[:])
+                slot.action = random_below(buffers.rng, len(slot.legal))
+                while not slot.legal[slot.action]:
+                    slot.action = random_below(buffers.rng, len(slot.legal))
+            remember(policy_state, slot.action)
 
-            pupil_observe(state, batch.tables, desk.pupil_memory, desk.features)
-            for feature in range(desk.features.shape[1]):
-                desk.table[move, feature] = desk.features[seat.action, feature]
-            desk.table[move, -1] = label(state, batch.tables, seat.action)
-            if not advance(batch, state, seat):
+            pupil_observe(state, batch.tables, buffers.pupil_memory, buffers.features)
+            for feature in range(buffers.features.shape[1]):
+                buffers.table[move, feature] = buffers.features[slot.action, feature]
+            buffers.table[move, -1] = label(state, batch.tables, slot.action)
+            if not advance(batch, state, slot):
                 return move + 1
-        return len(desk.table)
+        return len(buffers.table)
 
     return record_episode

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from games.contract import Array
+from games.core.contract import Array
 
 _EPSILON = 1e-5  # Added to a variance, which may be 0.
 _MOMENTUM = 0.02  # How far a batch moves the running mean and variance.

@@ -11,13 +11,13 @@ from evo.config.compose import Composer
 from evo.config.players import build_player
 from evo.config.schema import Test, refuse_unknown, section
 from evo.config.tree import Tree, as_path, is_set, read_text, read_yaml, to_yaml
+from evo.evaluation.evaluator import Evaluator
 from evo.imitation.data_file import load_recording, save_recording
 from evo.imitation.fitting import Epoch, StudentSettings, fit
 from evo.imitation.losses import save_losses
 from evo.imitation.recording import Recording, record
 from evo.plugins.saved import as_saved
 from evo.policies.base import Player
-from evo.rollout.arena import Arena
 from evo.rollout.seeds import MAX_EPISODES, training_seeds
 from evo.store import file_kinds, files
 from evo.store.episodes import EPISODES
@@ -26,11 +26,11 @@ from evo.store.policy import Policy, write_policy
 from evo.store.run_folder import RunFolder, locked, new_folder
 from evo.sweeps.evaluations import keep
 from evo.terminal import episode_display, say
-from evo.training.evaluation import Evaluation, plan_evaluation
-from games.contract import Lesson
-from games.errors import InputError, suggest
-from games.registry import agents_of
-from games.settings import Configurable, setting
+from evo.training.held_out import Evaluation, plan_evaluation
+from games.core.contract import Lesson
+from games.core.errors import InputError, suggest
+from games.core.registry import agents_of
+from games.core.settings import Configurable, setting
 
 _RECORDING_KEYS = ("teacher", "games", "explore", "moves", "lesson")
 
@@ -150,7 +150,7 @@ def teach(course: Course) -> Evaluation:
         best = min(epochs, key=lambda epoch: epoch.held_out_loss)
         notes = {"taught": {"epoch": best.epoch, "held_out_loss": best.held_out_loss}}
         plan = plan_evaluation(Policy(course.pupil, genome, notes), course.test.settings)
-        result = plan.carry_out(Arena(backend, plan.policy.player))
+        result = plan.run(Evaluator(backend))
         save_losses(folder.path, epochs, best)
         write_policy(Policy(course.pupil, genome, notes | {"test": result.to_tree()}), folder.best)
     keep(plan, result, folder.path)

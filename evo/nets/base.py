@@ -8,10 +8,10 @@ import numpy as np
 from numpy.random import Generator
 
 from evo.nets.graph import Graph, Node
-from games.contract import Array, new_record
-from games.errors import InputError
-from games.kernel import Function, kernel
-from games.settings import Part, context
+from games.core.contract import Array, new_record
+from games.core.errors import InputError
+from games.core.settings import Part, context
+from games.jit.kernel import Function, trusted_kernel
 
 
 class Workspace(NamedTuple):
@@ -66,7 +66,7 @@ class LanePass(NamedTuple):
     new_workspace: Callable[[], Workspace]
 
 
-@kernel
+@trusted_kernel
 def _copy_genome(work: Workspace, genome: Array) -> None:
     """Load a genome (genes,) as it is."""
     for gene in range(len(genome)):

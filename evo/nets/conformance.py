@@ -6,8 +6,8 @@ import numpy as np
 
 from evo.nets.base import Net
 from evo.nets.graph import Node
-from games.contract import Array
-from games.declarations import require, require_arguments
+from games.core.contract import Array
+from games.core.declarations import require, require_arguments
 
 _SAMPLE_ROWS = 7
 _TOLERANCE = 1e-3  # Sums in another order round differently, but by far less than this.

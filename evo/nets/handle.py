@@ -1,4 +1,4 @@
-"""A net as an agent sees it, in Python and in kernels: what `games.contract.Net` describes."""
+"""A net as an agent sees it, in Python and in kernels: what `games.core.contract.Net` describes."""
 
 import functools
 from typing import Any, NamedTuple
@@ -7,8 +7,8 @@ from numba import types
 from numba.extending import overload_method
 
 from evo.nets.base import Workspace
-from games.contract import Array
-from games.kernel import Function, is_plain, kernel
+from games.core.contract import Array
+from games.jit.kernel import Function, is_plain, trusted_kernel
 
 
 def handle_class(net_forward: Function) -> Any:
@@ -19,7 +19,7 @@ def handle_class(net_forward: Function) -> Any:
     return _new_class(net_forward) if is_plain(net_forward) else _class_of_kernel(net_forward)
 
 
-@kernel
+@trusted_kernel
 def _require_room(count: int, rows: int) -> None:
     if not 0 <= count <= rows:
         raise IndexError("`net.forward` was asked for more rows than `net.inputs` has.")

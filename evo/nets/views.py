@@ -11,7 +11,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
-from games.contract import LANES
+from games.core.contract import LANES
 
 _NUMBER_BYTES = np.dtype(np.float32).itemsize
 _SHAPE = types.UniTuple(types.intp, 2)

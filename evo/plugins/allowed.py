@@ -23,9 +23,9 @@ from evo.plugins.fingerprint import (
 )
 from evo.plugins.named import FROM, HASH, needs_code
 from evo.plugins.saved import as_saved
-from games.errors import InputError
-from games.hashing import is_own
-from games.settings import Configurable
+from games.core.errors import InputError
+from games.core.settings import Configurable
+from games.jit.hashing import is_own
 
 Section = dict[str, Any]
 

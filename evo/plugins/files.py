@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from evo.plugins.importer import Source, run_source
-from games.errors import InputError, suggest
-from games.hashing import OWN_PACKAGES, ROOT, digest, is_own
+from games.core.errors import InputError, suggest
+from games.jit.hashing import OWN_PACKAGES, ROOT, digest, is_own
 
 
 def load_plugin(reference: str) -> tuple[Any, str]:

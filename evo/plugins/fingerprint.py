@@ -2,10 +2,14 @@
 
 It is `code_hash`, and for `file.py:name` also a dot and a hash of the files' text. Code counts as
 the same if either matches. The text covers values that differ at each import.
+
+Code may keep a count or a log in a global. That is no edit, so what changes while we run the code
+leaves its fingerprint alone.
 """
 
 import contextlib
 import contextvars
+import dataclasses
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,25 +20,53 @@ IN_PYTHON = "<python>:"
 """Starts the recorded name of code that was passed as an object."""
 
 _METHOD = "ast-"
-_remembered: contextvars.ContextVar[dict[int, tuple[Any, str]]] = contextvars.ContextVar("hashes")
+_MOST_FOLLOWED = 8
+
+
+@dataclasses.dataclass
+class _Followed:
+    code: Any
+    fingerprint: str
+    latest_hash: str
+    """Its hash when we last looked. If that has changed since, the user has edited it."""
+
+
+_followed: dict[int, _Followed] = {}
+_is_planning = contextvars.ContextVar("is_planning", default=False)
 
 
 def fingerprint_of(code: Any) -> str:
     """Return the fingerprint of a function, a class, or any value that holds such."""
-    known = _remembered.get({})
-    if id(code) not in known:
-        known[id(code)] = (code, _METHOD + code_hash(code))
-    return known[id(code)][1]
+    known = _followed.get(id(code))
+    if known is None or not _is_planning.get():
+        now = code_hash(code)
+        if known is None or known.latest_hash != now:
+            known = _followed[id(code)] = _Followed(code, _METHOD + now, now)
+    return known.fingerprint
 
 
 @contextlib.contextmanager
-def fingerprints_remembered() -> Iterator[None]:
-    """Within the block, an object keeps its first fingerprint, whatever calling it changes."""
-    token = _remembered.set({})
+def running_users_code() -> Iterator[None]:
+    """What the users' code changes in its own variables, within the block, is no edit."""
+    for number, (key, one) in enumerate(reversed(list(_followed.items()))):
+        if number >= _MOST_FOLLOWED or code_hash(one.code) != one.latest_hash:
+            _followed.pop(key, None)
     try:
         yield
     finally:
-        _remembered.reset(token)
+        for one in list(_followed.values()):
+            one.latest_hash = code_hash(one.code)
+
+
+@contextlib.contextmanager
+def planning() -> Iterator[None]:
+    """Within the block an object keeps one fingerprint, though planning a run tries it out."""
+    with running_users_code():
+        token = _is_planning.set(True)
+        try:
+            yield
+        finally:
+            _is_planning.reset(token)
 
 
 def describe_object(code: Any) -> tuple[str, str]:
@@ -45,7 +77,12 @@ def describe_object(code: Any) -> tuple[str, str]:
 def load_code(reference: str) -> tuple[Any, str]:
     """Run the file of `file.py:name`. Return the object, and its fingerprint."""
     code, text_hash = load_plugin(reference)
-    return code, f"{fingerprint_of(code)}.{text_hash}"
+    return code, f"{_METHOD}{code_hash(code)}.{text_hash}"
+
+
+def short_form(fingerprint: str, digits: int) -> str:
+    """Return the first digits of a fingerprint, to tell versions of a function apart."""
+    return fingerprint.removeprefix(_METHOD)[:digits]
 
 
 def same_code(one: object, other: object) -> bool:

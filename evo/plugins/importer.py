@@ -12,7 +12,7 @@ from importlib.machinery import ModuleSpec
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from games.hashing import digest
+from games.jit.hashing import digest
 
 
 class Source(NamedTuple):

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from evo.plugins.fingerprint import IN_PYTHON
-from games.errors import InputError
+from games.core.errors import InputError
 
 # No setting can have either name.
 FROM = "from"

@@ -15,7 +15,7 @@ import cloudpickle
 
 from evo.plugins.files import is_users_file
 from evo.plugins.importer import Source, run_source, source_of
-from games.errors import InputError
+from games.core.errors import InputError
 
 _lock = threading.Lock()
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from evo.plugins.named import NamedFunction
-from games.free_values import saved_free_values
+from games.core.free_values import saved_free_values
 
 
 def as_saved(settings: Mapping[str, Any]) -> dict[str, Any]:

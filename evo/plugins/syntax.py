@@ -1,4 +1,4 @@
-"""Finds the syntax tree of a user's function, and reads from it what the function changes."""
+"""Finds the syntax tree of a user's function."""
 
 import ast
 import contextlib
@@ -6,15 +6,8 @@ import functools
 import linecache
 import types
 from collections.abc import Iterator
-from typing import Any
 
 from evo.plugins.importer import text_of
-
-_CHANGING_METHODS = {
-    *("add", "append", "appendleft", "clear", "discard", "extend", "fill", "insert", "pop"),
-    *("popitem", "popleft", "remove", "setdefault", "sort", "update"),
-}
-ANY_KEY = ...
 
 
 @functools.cache
@@ -39,32 +32,6 @@ def _name_and_line(node: ast.FunctionDef | ast.Lambda) -> tuple[str, int]:
     if isinstance(node, ast.Lambda):
         return "<lambda>", node.lineno
     return node.name, node.decorator_list[0].lineno if node.decorator_list else node.lineno
-
-
-def changed_paths(tree: ast.AST) -> Iterator[tuple[Any, ...]]:
-    """Yield the way to each thing that a function changes, starting from a variable's name.
-
-    `counts["calls"] += 1` gives `("counts", "calls")`, and `log.append(x)` `("log", ANY_KEY)`.
-    """
-    for node in ast.walk(tree):
-        match node:
-            case ast.Global(names) | ast.Nonlocal(names):
-                yield from ((name,) for name in names)
-            case ast.Attribute(ctx=ast.Store() | ast.Del()) | ast.Subscript(ctx=ast.Store()):
-                yield _path(node)
-            case ast.Call(ast.Attribute(owner, method)) if method in _CHANGING_METHODS:
-                yield (*_path(owner), ANY_KEY)
-
-
-def _path(node: ast.AST) -> tuple[Any, ...]:
-    match node:
-        case ast.Name(name):
-            return (name,)
-        case ast.Attribute(owner, key) | ast.Subscript(owner, ast.Constant(str(key))):
-            return (*_path(owner), key)
-        case ast.Subscript(owner):
-            return (*_path(owner), ANY_KEY)
-    return (None,)
 
 
 def imported_names(tree: ast.AST) -> Iterator[str]:

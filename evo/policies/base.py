@@ -2,26 +2,24 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
 
 from evo.nets.base import Net, Workspace
 from evo.plugins.allowed import AllowedCode, Section
-from games.contract import Array, Game, Observer, Record
-from games.drawing import Frame
-from games.errors import InputError
-from games.hashing import is_own
-from games.kernel import Function, is_plain, link
-from games.moves import MoveFinder, move_finder
-from games.settings import Configurable
-from games.two_players import TwoPlayerGame
+from games.core.contract import Array, Game, Observer, Record
+from games.core.drawing import Frame
+from games.core.errors import InputError
+from games.core.moves import MoveFinder, move_finder
+from games.core.settings import Configurable
+from games.jit.kernel import Function, is_plain, is_trusted, link
 
 
-class Head(NamedTuple):
-    """All that a mind keeps while it plays one episode."""
+class PolicyState(NamedTuple):
+    """All that a policy keeps while it plays one episode."""
 
     memory: Record
     """The agent's, or else the observer's."""
@@ -32,17 +30,17 @@ class Head(NamedTuple):
     net: Workspace | None
 
 
-class Mind(NamedTuple):
+class PolicyFunctions(NamedTuple):
     """How a genome and a state become action values. The functions are kernels if they can be."""
 
-    load: Callable[[Head, Array, Array], None]
-    """`load(head, genome, params)` takes up another genome."""
-    start: Callable[[Head, int], None]
-    """`start(head, seed)` forgets the episode before."""
-    think: Callable[[Record, Record, Head, Array], None]
-    """`think(state, tables, head, values)` writes a value for each action."""
-    remember: Callable[[Head, int], None]
-    """`remember(head, action)` is told, after `think`, which action is played."""
+    load: Callable[[PolicyState, Array, Array], None]
+    """`load(policy_state, genome, params)` takes up another genome."""
+    start: Callable[[PolicyState, int], None]
+    """`start(policy_state, seed)` forgets the episode before."""
+    think: Callable[[Record, Record, PolicyState, Array], None]
+    """`think(state, tables, policy_state, values)` writes a value for each action."""
+    remember: Callable[[PolicyState, int], None]
+    """`remember(policy_state, action)` is told, after `think`, which action is played."""
 
 
 class Sight(NamedTuple):
@@ -50,6 +48,13 @@ class Sight(NamedTuple):
 
     observer: Observer
     net: Net
+
+
+class Individual(NamedTuple):
+    """A genome, with the `Player.statistics` that it plays with."""
+
+    genome: Array
+    statistics: Array
 
 
 class Opponent(NamedTuple):
@@ -62,18 +67,9 @@ class Opponent(NamedTuple):
     player: "Player"
     genome: Array
     met: str = "untrained"
-    """Whether the genome that plays it has met it before: a key of _MEETINGS."""
-
-
-_MEETINGS = {
-    "training": ", which training has met",
-    "validation": ", which validation has met, but not training",
-    "self-play": ", which comes from the same self-play",
-    "another depth": ", which training or validation has met at another depth",
-    "never": ", which neither training nor validation has met",
-    "unknown": ", which may have been met before this genome's run",
-    "untrained": "",
-}
+    """Whether the genome that plays it has met it before, in a word."""
+    history: str = ""
+    """The same as the end of a sentence, such as ", which training has met"."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
@@ -88,8 +84,6 @@ class Player:
 
     needs_training: ClassVar[bool] = True
     """Whether it cannot play without a genome from a run."""
-    needs_search: ClassVar[bool] = True
-    """Whether its genome comes from an algorithm that searches."""
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out all that is cached. A worker builds its own tables and kernels."""
@@ -116,18 +110,19 @@ class Player:
         """Return what it is made of, by the key of each part's section."""
         return {"game": self.game}
 
-    def functions(self) -> dict[str, Any]:
+    def part_functions(self) -> dict[str, Any]:
         """Return the functions of its parts that an episode calls, by name."""
         names = ("reset", "step", "legal", "measure")
-        of_sides = ("mover", "measure_side") if isinstance(self.game, TwoPlayerGame) else ()
+        of_sides = ("mover", "measure_side") if self.game.is_for_two else ()
         return {name: getattr(self.game, name) for name in (*names, *of_sides)}
 
-    def new_mind(self) -> Mind:
-        """Build its mind."""
+    @functools.cached_property
+    def functions(self) -> PolicyFunctions:
+        """How it turns a genome and a state into action values. All its episodes share them."""
         raise NotImplementedError
 
-    def new_head(self) -> Head:
-        """Make room for its mind to play one episode at a time."""
+    def new_state(self) -> PolicyState:
+        """Make room for its functions to play one episode at a time."""
         raise NotImplementedError
 
     # What a kind may change.
@@ -140,17 +135,12 @@ class Player:
     @property
     def caveats(self) -> list[str]:
         """What a reader of its score must know."""
-        against = [f"Against {one.name}{_MEETINGS[one.met]}." for one in self.opponents]
+        against = [f"Against {one.name}{one.history}." for one in self.opponents]
         return against + [
             f"{key}={part.name}: {caveat}"
             for key, part in self.parts().items()
             if key in ("observer", "agent") and (caveat := getattr(part, "caveat", ""))
         ]
-
-    @property
-    def cheats(self) -> bool:
-        """Whether it reads the game's generator."""
-        return False
 
     @property
     def agent_settings(self) -> dict[str, Any]:
@@ -166,12 +156,13 @@ class Player:
         """Return its net and observer. Raise InputError if it has none."""
         raise InputError("A hand-made agent has no net.")
 
-    def net_inputs(self, state: Record, head: Head) -> Array:
+    def net_inputs(self, state: Record, policy_state: PolicyState) -> Array:
         """Return what its net sees of `state`: float32 (rows, inputs and memory)."""
         raise InputError("This agent has no observer that feeds a net directly.")
 
-    def new_move_finder(self) -> MoveFinder:
-        """Build the function that marks the moves which it picks from."""
+    @functools.cached_property
+    def find_moves(self) -> MoveFinder:
+        """The function that marks the moves which it picks from."""
         return move_finder(self.game)
 
     def params(self, genomes: Array) -> Array:
@@ -191,32 +182,21 @@ class Player:
         """How many numbers an episode gives: the game's, and then its own."""
         return self.game.measures
 
-    def counted_steps(self, measures: Array) -> int:
-        """Return the steps of some episodes (..., measures), as the game counts them."""
-        return int(measures[..., self.game.stats.index("steps")].sum())
-
     def skipped_steps(self, measures: Array) -> int:
-        """Return how many of those were counted without being played."""
+        """Return how many steps of some episodes (..., measures) were counted, but not played."""
         return 0
 
-    def played_steps(self, measures: Array) -> int:
-        """Return how many were played. A rate of steps counts only these."""
-        return self.counted_steps(measures) - self.skipped_steps(measures)
-
-    def hand_in(self, head: Head, out: Array) -> None:
-        """Write what it has gathered in the episode that has just ended, and forget that."""
-
-    def first_scale(self) -> Array:
-        """Return the genes at the end of a genome that are gathered in play, and not evolved."""
+    @property
+    def statistics(self) -> Array:
+        """What it has gathered in training beside its genome: float32, and for most kinds empty."""
         return np.zeros(0, np.float32)
 
-    def scale_after(self, scale: Array, measures: Array) -> Array:
-        """Return those genes after a generation that has measured (genomes, episodes, measures)."""
-        return scale
+    def with_statistics(self, statistics: Array) -> Self:
+        """Return it with other `statistics`."""
+        return self
 
-    def feedback(self, measures: Array) -> dict[str, Array]:
-        """Return what its algorithm needs beside the stats, from (genomes, episodes, measures)."""
-        return {}
+    def report_statistics(self, policy_state: PolicyState, out: Array) -> None:
+        """Write its own measures of the episode that has just ended, and forget them."""
 
     def tuned(self, genome: Array) -> dict[str, float]:
         """Return the settings of its agent that a genome changes, with their values."""
@@ -225,10 +205,6 @@ class Player:
     def pictures(self, genome: Array) -> dict[str, Frame]:
         """Return drawings of what a genome holds, each by the name of its file."""
         return {}
-
-    def takes_setting(self, name: str, value: object) -> bool:
-        """Return whether `agent.name=value` would be valid for it."""
-        return False
 
     def after_training(self) -> "Player":
         """Return it with a note of how it was trained, if it needs that under other settings."""
@@ -241,54 +217,40 @@ class Player:
     # What all kinds share.
 
     @functools.cached_property
-    def evolved_genes(self) -> int:
-        """The length of a genome as its algorithm sees it: without its scale."""
-        return self.genes - len(self.first_scale())
-
-    @functools.cached_property
     def tables(self) -> Record:
         """The game's tables."""
         return self.game.tables()
 
     @functools.cached_property
-    def mind(self) -> Mind:
-        """Its mind, which all its episodes share."""
-        return self.new_mind()
-
-    @functools.cached_property
-    def find_moves(self) -> MoveFinder:
-        """The function that marks the moves which it picks from."""
-        return self.new_move_finder()
-
-    @functools.cached_property
     def plain_parts(self) -> list[str]:
         """The functions that are no kernels. With any, episodes are played from Python."""
-        return [name for name, function in self.functions().items() if is_plain(function)]
+        return [name for name, function in self.part_functions().items() if is_plain(function)]
 
-    @property
+    @functools.cached_property
     def is_compiled(self) -> bool:
         """Whether it plays without the interpreter lock, so that threads can fill the cores."""
         return not self.plain_parts and all(one.player.is_compiled for one in self.opponents)
 
-    @property
+    @functools.cached_property
     def is_trusted(self) -> bool:
-        """Whether it is all our own compiled code, which neither raises nor hangs."""
+        """Whether all its functions are trusted kernels, which neither raise nor hang."""
+        functions = [function for function in self.part_functions().values() if function]
         trusts_opponents = all(one.player.is_trusted for one in self.opponents)
-        return self.is_compiled and self.has_only_our_parts and trusts_opponents
+        return all(map(is_trusted, functions)) and trusts_opponents
 
-    @property
-    def has_only_our_parts(self) -> bool:
-        """Whether none of its parts is a class of the user's."""
-        return all(is_own(type(part)) for part in self.parts().values())
+    def also_facing(self, opponents: Sequence[Individual]) -> Self:
+        """Return it with further opponents of its own kind. All that it has built is shared."""
+        added = (
+            Opponent("", "", self.with_statistics(one.statistics), one.genome) for one in opponents
+        )
+        player = dataclasses.replace(self, opponents=(*self.opponents, *added))
+        vars(player).update(vars(self) | vars(player))
+        return player
 
-    def linked(self, function: Function) -> Function:
-        """Return a function of its mind, compiled if the whole player is.
 
-        A player in Python may keep any object in its head, and Numba could not take that.
-        """
-        return function if self.plain_parts else link(function)
+def linker(player: Player) -> Callable[[Function], Function]:
+    """Return the decorator for a player's functions, which compiles them if it is all kernels.
 
-    def check_genomes(self, genomes: Array) -> None:
-        """Raise InputError unless the shape is (any, genes). Our kernels check no bounds."""
-        if genomes.ndim != 2 or genomes.shape[1] != self.genes:
-            raise InputError(f"Expected genomes of shape (any, {self.genes}), got {genomes.shape}.")
+    A player in Python may keep any object in its state, and Numba could not take that.
+    """
+    return (lambda function: function) if player.plain_parts else link

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evo.nets.base import Workspace
-from evo.policies.base import Head, Mind
+from evo.policies.base import PolicyFunctions, PolicyState, linker
 from evo.policies.feeding import feeder, row_copier
 from evo.policies.with_net import WithNet
-from games.contract import Array, Record
-from games.kernel import Function, link, with_fixed_types
-from games.moves import MoveFinder, move_finder
-from games.observing import check_rows
+from games.core.contract import Array, Record
+from games.core.moves import MoveFinder, move_finder
+from games.core.observing import check_rows
+from games.jit.kernel import Function, link, with_fixed_types
 
 
 class Wiring(NamedTuple):
@@ -45,10 +45,12 @@ class DirectPlayer(WithNet):
     def skips_laps(self) -> bool:
         """Whether its game may count steps without playing them, because they only repeat.
 
-        A user's subclass could bring in something else that changes, so all parts must be ours.
+        A subclass could bring in something else that changes, so each class must say so itself.
         """
-        decides_by_position = self.observer.sees_only_position and not self.remembers
-        return self.game.skip_laps is not None and decides_by_position and self.has_only_our_parts
+        is_declared = self.game.declares("skip_laps") and self.observer.declares(
+            "sees_only_position"
+        )
+        return is_declared and self.is_trusted and not self.remembers
 
     @property
     def measures(self) -> int:
@@ -57,15 +59,16 @@ class DirectPlayer(WithNet):
     def skipped_steps(self, measures: Array) -> int:
         return int(measures[..., self.game.measures].sum()) if self.skips_laps else 0
 
-    def functions(self) -> dict[str, Any]:
+    def part_functions(self) -> dict[str, Any]:
         seeing = {"observe": self.observer.observe, "allowed": self.observer.allowed}
-        return super().functions() | seeing
+        return super().part_functions() | seeing
 
-    def new_move_finder(self) -> MoveFinder:
+    @functools.cached_property
+    def find_moves(self) -> MoveFinder:
         return move_finder(self.game, self.observer)
 
-    def new_head(self) -> Head:
-        return Head(
+    def new_state(self) -> PolicyState:
+        return PolicyState(
             memory=self.observer.new_memory(),
             params=np.zeros(0),
             rows=self.new_rows(),
@@ -99,34 +102,39 @@ class DirectPlayer(WithNet):
         feed = feeder(self.observer.observe, row_count, features)
         return Wiring(feed, values_in, hand_on, forget)
 
-    def new_mind(self) -> Mind:
+    @functools.cached_property
+    def functions(self) -> PolicyFunctions:
         load_net, forward = self.net.load, self.net.forward
         feed, _, hand_on, forget = self.wiring
         read = self._reader()
         row_count = self.observer.rows
         has_memory = self.remembers
 
-        @self.linked
-        def load(head: Any, genome: Array, params: Array) -> None:
-            load_net(head.net, genome)
+        @linker(self)
+        def load(policy_state: Any, genome: Array, params: Array) -> None:
+            load_net(policy_state.net, genome)
 
-        @self.linked
-        def start(head: Any, seed: int) -> None:
-            forget(head.net.inputs)
-            head.rows[:] = np.nan  # An observer in Python that leaves one unset is found out.
+        @linker(self)
+        def start(policy_state: Any, seed: int) -> None:
+            forget(policy_state.net.inputs)
+            policy_state.rows[:] = (
+                np.nan
+            )  # An observer in Python that leaves one unset is found out.
 
-        @self.linked
-        def remember(head: Any, action: int) -> None:
+        @linker(self)
+        def remember(policy_state: Any, action: int) -> None:
             if has_memory:
-                hand_on(head.net.next_memory, action, head.net.inputs)
+                hand_on(policy_state.net.next_memory, action, policy_state.net.inputs)
 
-        @self.linked
-        def think(state: Record, tables: Record, head: Any, values: Array) -> None:
-            feed(state, tables, head.memory, head.rows, head.net.inputs)
-            forward(head.net, row_count)
-            read(head.net.outputs, values)
+        @linker(self)
+        def think(state: Record, tables: Record, policy_state: Any, values: Array) -> None:
+            feed(state, tables, policy_state.memory, policy_state.rows, policy_state.net.inputs)
+            forward(policy_state.net, row_count)
+            read(policy_state.net.outputs, values)
 
-        return Mind(load, start, self._think_in_python() if self.plain_parts else think, remember)
+        return PolicyFunctions(
+            load, start, self._think_in_python() if self.plain_parts else think, remember
+        )
 
     def _reader(self) -> Function:
         """Build `read(outputs, values)`, which copies out the value of each action."""
@@ -158,10 +166,10 @@ class DirectPlayer(WithNet):
             read(work.outputs, values)
             return True
 
-        def think(state: Record, tables: Record, head: Any, values: Array) -> None:
-            observe(state, tables, head.memory, head.rows)
-            if not weigh(head.rows, head.net, values):
-                check_rows(self.observer, state, tables, head.rows)
-                weigh(head.rows, head.net, values)
+        def think(state: Record, tables: Record, policy_state: Any, values: Array) -> None:
+            observe(state, tables, policy_state.memory, policy_state.rows)
+            if not weigh(policy_state.rows, policy_state.net, values):
+                check_rows(self.observer, state, tables, policy_state.rows)
+                weigh(policy_state.rows, policy_state.net, values)
 
         return think

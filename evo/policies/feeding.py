@@ -4,9 +4,9 @@ An observer is promised contiguous rows that are just as wide as its features. A
 wider, and those of one lane are not contiguous.
 """
 
-from games.contract import Array, Record
-from games.kernel import Function, link
-from games.kernel_hash import names_in
+from games.core.contract import Array, Record
+from games.jit.kernel import Function, link
+from games.jit.kernel_hash import names_in
 
 _DEPEND_ON_LAYOUT = {
     "as_strided",

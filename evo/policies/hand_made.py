@@ -1,15 +1,16 @@
 """A hand-made agent, whose genome tunes its constants."""
 
 import dataclasses
+import functools
 
 import numpy as np
 from numpy.random import Generator
 
-from evo.policies.base import Head, Mind
+from evo.policies.base import PolicyFunctions, PolicyState
 from evo.policies.with_agent import WithAgent
-from games.contract import Array, Record
-from games.drawing import Frame
-from games.kernel import link
+from games.core.contract import Array, Record
+from games.core.drawing import Frame
+from games.jit.kernel import link
 
 
 @dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
@@ -46,19 +47,20 @@ class HandMadePlayer(WithAgent):
     def pictures(self, genome: Array) -> dict[str, Frame]:
         return self.agent.pictures(genome)
 
-    def new_head(self) -> Head:
-        return Head(
+    def new_state(self) -> PolicyState:
+        return PolicyState(
             memory=self.agent.new_memory(),
             params=np.array(self.params(np.zeros(self.genes))),
             rows=np.zeros((0, 0), np.float32),
             net=None,
         )
 
-    def new_mind(self) -> Mind:
+    @functools.cached_property
+    def functions(self) -> PolicyFunctions:
         decide = self.agent.decide
 
         @link
-        def think(state: Record, tables: Record, head: Head, values: Array) -> None:
-            decide(state, tables, None, head.params, head.memory, values)
+        def think(state: Record, tables: Record, policy_state: PolicyState, values: Array) -> None:
+            decide(state, tables, None, policy_state.params, policy_state.memory, values)
 
-        return self.agent_mind(think)
+        return self.agent_functions(think)

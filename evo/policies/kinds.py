@@ -1,15 +1,14 @@
 """Picks the kind of player for a set of parts. A new kind gets its line here."""
 
 from evo.nets.base import Net
-from evo.nets.standardised import Standardised
 from evo.plugins.allowed import AllowedCode
 from evo.policies.base import Player
 from evo.policies.direct import DirectPlayer
 from evo.policies.hand_made import HandMadePlayer
 from evo.policies.map import MapPlayer
-from evo.policies.scaled import ScaledPlayer
+from evo.policies.scaled import ScaledPlayer, Standardised
 from evo.policies.search import SearchPlayer
-from games.contract import Agent, Observer
+from games.core.contract import Agent, Observer
 
 
 def agent_player(agent: Agent, code: AllowedCode | None = None) -> Player:
@@ -26,8 +25,7 @@ def net_player(
     game = observer.game
     needed = (code or AllowedCode()).needed_by({"game": game, "observer": observer, "net": net})
     if observer.has_running_scale():
-        around = Standardised(inputs=net.inputs, outputs=net.outputs, inner=net)
-        return ScaledPlayer(game=game, observer=observer, net=around, code=needed)
+        return ScaledPlayer(game=game, observer=observer, net=Standardised.around(net), code=needed)
     if search is None:
         return DirectPlayer(game=game, observer=observer, net=net, code=needed)
     return SearchPlayer(game=game, observer=observer, net=net, agent=search, code=needed)

@@ -7,11 +7,8 @@ up. The rest of the engine sees only further measures, and a genome.
 import dataclasses
 
 from evo.policies.hand_made import HandMadePlayer
-from games.contract import Array
-from games.errors import InputError
-
-MARKS = "marked places"
-"""The key under which an algorithm finds the marks: (genomes, episodes, marks)."""
+from games.core.contract import Array
+from games.core.errors import InputError
 
 
 @dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
@@ -19,10 +16,6 @@ class MapPlayer(HandMadePlayer):
     """Plays an agent that is given a map. The genome is the map: a count for each place."""
 
     needs_training = True
-    needs_search = False
-
-    def feedback(self, measures: Array) -> dict[str, Array]:
-        return {MARKS: measures[..., len(self.game.stats) :]}
 
     def tuned(self, genome: Array) -> dict[str, float]:
         return {}

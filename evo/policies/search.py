@@ -1,21 +1,22 @@
 """A net inside a search: the observer names an agent, which calls the net as it sees fit."""
 
 import dataclasses
+import functools
 from typing import Any
 
 import numpy as np
 
 from evo.plugins.allowed import Section
 from evo.plugins.saved import as_saved
-from evo.policies.base import Head, Mind, Player
+from evo.policies.base import Player, PolicyFunctions, PolicyState, linker
 from evo.policies.with_agent import WithAgent
 from evo.policies.with_net import WithNet
-from games.contract import Array, Record
-from games.errors import InputError
-from games.kernel import is_plain, link
-from games.look_ahead import LookAhead
+from games.core.contract import Array, Record
+from games.core.errors import InputError
+from games.core.look_ahead import LookAhead
+from games.jit.kernel import is_plain, link
 
-_AGENT_ROWS = 32  # `games.contract.Net` promises an agent so many.
+_AGENT_ROWS = 32  # `games.core.contract.Net` promises an agent so many.
 _TRAINED_DEPTH = "trained_depth"
 
 
@@ -57,15 +58,16 @@ class SearchPlayer(WithNet, WithAgent):
             sections["agent"].pop(_TRAINED_DEPTH, None)
         return {key: sections[key] for key in ("game", "observer", "agent", "net")}
 
-    def new_head(self) -> Head:
-        return Head(
+    def new_state(self) -> PolicyState:
+        return PolicyState(
             memory=self.agent.new_memory(),
             params=self.params(np.zeros(self.genes)),
             rows=self.new_rows(),
             net=self.net.new_workspace(max(self.observer.rows, _AGENT_ROWS)),
         )
 
-    def new_mind(self) -> Mind:
+    @functools.cached_property
+    def functions(self) -> PolicyFunctions:
         from evo.nets.handle import handle_class  # It imports Numba, which takes a second.
 
         decide = self.agent.decide
@@ -73,16 +75,16 @@ class SearchPlayer(WithNet, WithAgent):
         new_handle = handle_class(self.net.forward)
 
         @link
-        def think(state: Record, tables: Record, head: Any, values: Array) -> None:
-            net = new_handle(head.net.inputs, head.net.outputs, head.net)
-            decide(state, tables, net, head.params, head.memory, values)
+        def think(state: Record, tables: Record, policy_state: Any, values: Array) -> None:
+            net = new_handle(policy_state.net.inputs, policy_state.net.outputs, policy_state.net)
+            decide(state, tables, net, policy_state.params, policy_state.memory, values)
 
-        mind = self.agent_mind(think)
-        load_agent = mind.load
+        functions = self.agent_functions(think)
+        load_agent = functions.load
 
-        @self.linked
-        def load(head: Head, genome: Array, params: Array) -> None:
-            load_net(head.net, genome)
-            load_agent(head, genome, params)
+        @linker(self)
+        def load(policy_state: PolicyState, genome: Array, params: Array) -> None:
+            load_net(policy_state.net, genome)
+            load_agent(policy_state, genome, params)
 
-        return mind._replace(load=load)
+        return functions._replace(load=load)

@@ -9,11 +9,11 @@ from numpy.random import Generator
 from evo.nets.base import Net
 from evo.plugins.allowed import Section
 from evo.plugins.saved import as_saved
-from evo.policies.base import Head, Player, Sight
-from games.contract import Array, Observer, Record
-from games.errors import InputError
-from games.registry import agents_of
-from games.settings import Configurable
+from evo.policies.base import Player, PolicyState, Sight
+from games.core.contract import Array, Observer, Record
+from games.core.errors import InputError
+from games.core.registry import agents_of
+from games.core.settings import Configurable
 
 NET_AGENT = "net"
 """What `agent=` is for such a player."""
@@ -45,19 +45,19 @@ class WithNet(Player):
     def parts(self) -> dict[str, Configurable]:
         return super().parts() | {"observer": self.observer, "net": self.net}
 
-    def functions(self) -> dict[str, Any]:
-        return super().functions() | {"load": self.net.load, "forward": self.net.forward}
+    def part_functions(self) -> dict[str, Any]:
+        return super().part_functions() | {"load": self.net.load, "forward": self.net.forward}
 
     def sight(self) -> Sight:
         return Sight(self.observer, self.net)
 
-    def net_inputs(self, state: Record, head: Head) -> Array:
-        if not self.shows_net or head.net is None:
-            return super().net_inputs(state, head)
+    def net_inputs(self, state: Record, policy_state: PolicyState) -> Array:
+        if not self.shows_net or policy_state.net is None:
+            return super().net_inputs(state, policy_state)
         rows = self.new_rows()
         self.observer.observe(state, self.tables, self.observer.new_memory(), rows)
         rows[~np.isfinite(rows)] = 0  # The row of an illegal move may hold anything.
-        memory = head.net.inputs[0, self.net.inputs : self.net.inputs + self.net.carried]
+        memory = policy_state.net.inputs[0, self.net.inputs : self.net.inputs + self.net.carried]
         return np.hstack([rows, np.tile(memory, (len(rows), 1))])
 
     def new_rows(self) -> Array:

@@ -6,13 +6,15 @@ range of those numbers. It is either whole genomes, or some seeds of one.
 
 import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from games.contract import Array
+from evo.policies.base import Individual
+from games.core.contract import Array
 
-MOST_PIECES = 32
+MOST_BATCHES = 32
 """More batches than this for each core would not help the balance."""
 
 _CALL_SHARE = 0.04  # The share of the time that may go to sending batches.
@@ -20,6 +22,40 @@ _CALLS_IN_FLIGHT = 8  # About how many calls can be sent while one of them is on
 _MOST_ROUNDS = 6
 _SHARE_OF_ROUND = {1: 1.0, 2: 0.8}  # By the rounds that are left. Any earlier one deals half.
 _FEW_GENOMES = 8  # A batch of more is rounded up to whole genomes, and one of fewer down.
+
+
+class Episodes(NamedTuple):
+    """What all batches of a job share: every genome is to play every seed."""
+
+    genomes: Any
+    """An array (genomes, genes), or anything that gives rows of one when it is indexed."""
+    seeds: Array
+    core_seconds: float
+    """How long one core is expected to take for all of it."""
+    opponents: Sequence[Individual] = ()
+    """Opponents of the player's own kind, beside those that it has."""
+    statistics: Array | None = None
+    """In place of the player's own."""
+
+    @property
+    def numbers(self) -> range:
+        """The numbers of all its episodes."""
+        return range(len(self.genomes) * len(self.seeds))
+
+    def by_genome(self, dealt: Array) -> Array:
+        """Return the results (episodes, ...) of all its episodes as (genomes, seeds, ...)."""
+        result = np.empty((len(self.genomes), len(self.seeds), *dealt.shape[1:]))
+        result[dealing_order(len(self.genomes))] = dealt.reshape(result.shape)
+        return result
+
+
+class Played(NamedTuple):
+    """The results of a batch, as its episodes were dealt."""
+
+    measures: Array
+    """(episodes, measures)."""
+    values: Array | None
+    """The fitness of each episode, if the workers were asked for it."""
 
 
 @functools.lru_cache(maxsize=16)
@@ -45,8 +81,8 @@ def cut(episodes: range, seeds: int, cores: int, calls: float, largest: int) -> 
     longest episodes. No batch has much more than `largest` episodes.
     """
     rounds = int(max(min(calls, _MOST_ROUNDS), 1))
-    pieces = cores * max(min(calls / 2, MOST_PIECES), 1)
-    largest = min(largest, math.ceil(len(episodes) / pieces))
+    batches = cores * max(min(calls / 2, MOST_BATCHES), 1)
+    largest = min(largest, math.ceil(len(episodes) / batches))
     rest = episodes
     while rest:
         size = math.ceil(len(rest) * _SHARE_OF_ROUND.get(rounds, 0.5) / cores)

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from games.contract import Array
-from games.kernel import kernel
+from games.core.contract import Array
+from games.jit.kernel import trusted_kernel
 
 _HANDICAP = np.array([-np.inf, 0], np.float32)
 """What is added to the value of an illegal action, and to that of a legal one."""
 
 
-@kernel
+@trusted_kernel
 def best_action(values: Array, legal: Array, actions: int) -> int:
     """Return the legal action with the highest value, or −1 if none is legal.
 

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evo.policies.base import Head, Player
+from evo.policies.base import Player, PolicyState
 from evo.rollout.choice import best_action
-from games.contract import Array, Record, new_records
-from games.kernel import Function, link
+from games.core.contract import Array, Record, new_records
+from games.core.errors import InputError
+from games.jit.kernel import Function, link
 
 
 class Batch(NamedTuple):
@@ -31,7 +32,7 @@ class Batch(NamedTuple):
     @classmethod
     def of(cls, player: Player, genomes: Array, seeds: Array, measures: Array) -> "Batch":
         """Return a batch with the very array types that the loops are compiled for."""
-        player.check_genomes(genomes)
+        require_genomes(player, genomes)
         genomes = _read_only(genomes, np.float32)
         params = _read_only(player.params(genomes), np.float64)
         return cls(genomes, params, _read_only(seeds, np.uint32), measures, player.tables)
@@ -43,6 +44,12 @@ class Batch(NamedTuple):
         return cls.of(player, genome[None], seeds, measures)
 
 
+def require_genomes(player: Player, genomes: Array) -> None:
+    """Raise InputError unless the shape is (any, genes). Our kernels check no bounds."""
+    if genomes.ndim != 2 or genomes.shape[1] != player.genes:
+        raise InputError(f"Expected genomes of shape (any, {player.genes}), got {genomes.shape}.")
+
+
 def _read_only(values: Array, dtype: type) -> Array:
     """Return a read-only view. Ray's arrays are read-only, and one compilation must serve all."""
     view: Array = np.ascontiguousarray(values, dtype).view()
@@ -51,21 +58,21 @@ def _read_only(values: Array, dtype: type) -> Array:
 
 
 class Step(NamedTuple):
-    """The kernels of a step. A `seat` is one of `new_seats`, and goes with one `state`."""
+    """The kernels of a step. An episode's `slot` is one of `new_slots`."""
 
     begin: Callable[[Batch, Record, Record, int, int], None]
-    """`begin(batch, state, seat, genome, episode)` starts an episode of the batch."""
+    """`begin(batch, state, slot, genome, episode)` starts an episode of the batch."""
     choose: Callable[[Record, Array], None]
-    """`choose(seat, values)` sets `seat.action` to the best of `seat.legal`. In a continuous game
-    it sets `seat.values`."""
-    decide: Callable[[Batch, Record, Record, Head], None]
-    """`decide(batch, state, seat, head)` has the player's mind value the moves, and chooses one."""
+    """`choose(slot, values)` sets `slot.action` to the best of `slot.legal`. In a continuous game
+    it sets `slot.values`."""
+    decide: Callable[[Batch, Record, Record, PolicyState], None]
+    """`decide(batch, state, slot, policy_state)` has the policy value the moves, and chooses."""
     advance: Callable[[Batch, Record, Record], bool]
-    """`advance(batch, state, seat)` plays `seat.action`, and returns whether the episode goes on.
+    """`advance(batch, state, slot)` plays `slot.action`, and returns whether the episode goes on.
     If it does not, the episode is measured."""
 
 
-def new_seats(player: Player, count: int) -> Array:
+def new_slots(player: Player, count: int) -> Array:
     """Return `count` records, each for what a loop knows of one episode beside its state."""
     actions = len(player.game.actions)
     fields = [
@@ -105,7 +112,7 @@ def compiled_step(player: Player, skips_laps: bool = False) -> Step:
     game = player.game
     reset, step, measure = game.reset, checked_step(player), game.measure
     find_moves = player.find_moves
-    think = player.mind.think
+    think = player.functions.think
     may_have_no_move = not player.is_trusted
     actions = len(game.actions)
     max_steps = game.max_steps or 0
@@ -114,47 +121,47 @@ def compiled_step(player: Player, skips_laps: bool = False) -> Step:
     skipped_column = game.measures
 
     @link
-    def begin(batch: Batch, state: Record, seat: Record, genome: int, episode: int) -> None:
+    def begin(batch: Batch, state: Record, slot: Record, genome: int, episode: int) -> None:
         reset(state, batch.tables, int(np.int64(batch.seeds[episode])))
-        seat.is_playing = True
-        seat.genome = genome
-        seat.episode = episode
-        seat.age = seat.skipped = 0
+        slot.is_playing = True
+        slot.genome = genome
+        slot.episode = episode
+        slot.age = slot.skipped = 0
 
     @link
-    def choose(seat: Record, values: Array) -> None:
+    def choose(slot: Record, values: Array) -> None:
         if is_continuous:
             for action in range(actions):
-                seat.values[action] = values[action]
+                slot.values[action] = values[action]
         else:
-            seat.action = best_action(values, seat.legal, actions)
+            slot.action = best_action(values, slot.legal, actions)
 
     @link
-    def decide(batch: Batch, state: Record, seat: Record, head: Head) -> None:
-        think(state, batch.tables, head, seat.values[:])
+    def decide(batch: Batch, state: Record, slot: Record, policy_state: PolicyState) -> None:
+        think(state, batch.tables, policy_state, slot.values[:])
         if not is_continuous:
-            find_moves(state, batch.tables, head.memory, seat.legal[:])
-        choose(seat, seat.values)
+            find_moves(state, batch.tables, policy_state.memory, slot.legal[:])
+        choose(slot, slot.values)
 
     @link
-    def advance(batch: Batch, state: Record, seat: Record) -> bool:
+    def advance(batch: Batch, state: Record, slot: Record) -> bool:
         if is_continuous:
-            goes_on = step(state, batch.tables, seat.values[:])
-        elif may_have_no_move and seat.action < 0:
+            goes_on = step(state, batch.tables, slot.values[:])
+        elif may_have_no_move and slot.action < 0:
             raise ValueError("No action is legal, but `step` has not ended the game.")
         else:
-            goes_on = step(state, batch.tables, seat.action)
+            goes_on = step(state, batch.tables, slot.action)
         if max_steps:
-            seat.age += 1
-            goes_on = goes_on and seat.age < max_steps
+            slot.age += 1
+            goes_on = goes_on and slot.age < max_steps
         if not goes_on:
-            out = batch.measures[seat.genome, seat.episode]
+            out = batch.measures[slot.genome, slot.episode]
             measure(state, batch.tables, out)
             if skips_laps:
-                out[skipped_column] = seat.skipped
-            seat.is_playing = False
+                out[skipped_column] = slot.skipped
+            slot.is_playing = False
         elif skips_laps:
-            seat.skipped += skip_laps(state, batch.tables)
+            slot.skipped += skip_laps(state, batch.tables)
         return bool(goes_on)
 
     return Step(begin, choose, decide, advance)
@@ -163,7 +170,7 @@ def compiled_step(player: Player, skips_laps: bool = False) -> Step:
 def compiled_look(player: Player, feed: Function) -> Function:
     """Build the first half of `decide`, for a loop that runs the net for several episodes at once.
 
-    `look(batch, state, seat, head, inputs)` finds the moves, and has `feed` fill the inputs.
+    `look(batch, state, slot, policy_state, inputs)` finds the moves, and fills the inputs.
     """
     find_moves = player.find_moves
     actions = len(player.game.actions)
@@ -171,13 +178,15 @@ def compiled_look(player: Player, feed: Function) -> Function:
     always_looks = is_continuous or player.remembers
 
     @link
-    def look(batch: Batch, state: Record, seat: Record, head: Head, inputs: Array) -> None:
+    def look(
+        batch: Batch, state: Record, slot: Record, policy_state: PolicyState, inputs: Array
+    ) -> None:
         moves = 0
         if not is_continuous:
-            find_moves(state, batch.tables, head.memory, seat.legal[:])
+            find_moves(state, batch.tables, policy_state.memory, slot.legal[:])
             for action in range(actions):
-                moves += seat.legal[action]
+                moves += slot.legal[action]
         if always_looks or moves > 1:  # A forced move is played whatever the net says.
-            feed(state, batch.tables, head.memory, head.rows, inputs)
+            feed(state, batch.tables, policy_state.memory, policy_state.rows, inputs)
 
     return look

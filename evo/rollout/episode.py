@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from evo.policies.base import Head, Player
-from evo.rollout.compiled_step import Batch, compiled_step, new_seats
+from evo.policies.base import Player, PolicyState
+from evo.rollout.compiled_step import Batch, compiled_step, new_slots, require_genomes
 from evo.rollout.python_duel import Duellists
 from evo.rollout.python_step import Match, Thinker
-from games.contract import Array, Record, copy_record
-from games.errors import InputError
-from games.kernel import link
-from games.replay import replay
+from games.core.contract import Array, Record, copy_record
+from games.core.errors import InputError
+from games.core.replay import replay
+from games.jit.kernel import link
 
 
 class Episode:
@@ -22,9 +22,9 @@ class Episode:
     """
 
     def __init__(self, player: Player, genome: Array, seed: int) -> None:
-        player.check_genomes(genome[None])
+        require_genomes(player, genome[None])
         self.player = player
-        self._thinker = (Duellists if player.opponents else Thinker)(player, player.new_head())
+        self._thinker = (Duellists if player.opponents else Thinker)(player, player.new_state())
         self._thinker.load(genome)
         self.restart(seed)
 
@@ -64,7 +64,7 @@ class Episode:
 
     def inputs(self) -> Array:
         """Return what the net sees now: (rows, inputs and memory)."""
-        return self.player.net_inputs(self.state, self._thinker.head)
+        return self.player.net_inputs(self.state, self._thinker.policy_state)
 
     def values(self) -> Array:
         """Return the player's value for each action. One that it would never choose has NaN."""
@@ -109,7 +109,7 @@ class Episode:
                 self.step(move)
             return
         if self.player.remembers:
-            _think_along(self.player, self._thinker.head, match.state, rest)
+            _think_along(self.player, self._thinker.policy_state, match.state, rest)
         match.state = after
         match.steps += played
         match.is_over = not goes_on
@@ -125,18 +125,22 @@ class Episode:
             self._has_thought = True
 
 
-def _think_along(player: Player, head: Head, state: Record, moves: Sequence[int]) -> None:
+def _think_along(
+    player: Player, policy_state: PolicyState, state: Record, moves: Sequence[int]
+) -> None:
     """Have a compiled player think about each position, while `moves` are played on `state`."""
     _, _, decide, advance = compiled_step(player)
-    remember = player.mind.remember
+    remember = player.functions.remember
 
     @link
-    def follow(batch: Batch, head: Head, state: Record, seat: Record, moves: Array) -> None:
+    def follow(
+        batch: Batch, policy_state: PolicyState, state: Record, slot: Record, moves: Array
+    ) -> None:
         for move in moves:
-            decide(batch, state, seat, head)
-            seat.action = move
-            remember(head, move)
-            advance(batch, state, seat)
+            decide(batch, state, slot, policy_state)
+            slot.action = move
+            remember(policy_state, move)
+            advance(batch, state, slot)
 
     batch = Batch.for_one_genome(player, np.zeros(player.genes), seeds=np.zeros(1))
-    follow(batch, head, state, new_seats(player, 1)[0], np.array(moves, np.int64))
+    follow(batch, policy_state, state, new_slots(player, 1)[0], np.array(moves, np.int64))

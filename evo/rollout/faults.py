@@ -10,15 +10,19 @@ import numpy as np
 from evo.backends.guard import Abandoned, GuardedThread, HangError, run_guarded
 from evo.backends.task import CLOSE_SECONDS, TaskError
 from evo.plugins.files import is_own_file
+from evo.policies.base import Player
+from evo.policies.direct import DirectPlayer
+from evo.rollout.compiled_step import require_genomes
 from evo.rollout.rehearsal import Rehearsal
-from evo.rollout.rollout import Rollout
-from games.contract import Array
-from games.errors import InputError
+from games.core.contract import Array
+from games.core.errors import InputError
 
 _one_at_a_time = threading.Lock()
 
 Frame = tuple[str, int | None, str]
 """A file, a line and a function."""
+Fill = Callable[[Array, Array, Array], None]
+"""`fill(genomes, seeds, measures)` plays, and writes each episode's measures as it ends."""
 Runner = Callable[[Callable[[], None], Callable[[], int], float], None]
 """`run_guarded`, or a function like it."""
 
@@ -41,6 +45,8 @@ class PlayError(TaskError):
         self.frames = frames
         self.genome = genome
         self.seed = seed
+        self.statistics: Array | None = None
+        """Those that the genome was playing with."""
 
     def __str__(self) -> str:
         """Return the traceback. Its lines are looked up here, for a worker may not have them."""
@@ -54,43 +60,37 @@ class PlayError(TaskError):
         return text
 
 
-class GuardedRollout:
-    """A rollout that raises PlayError if an episode fails, or lasts `timeout` seconds.
+class Guard:
+    """Raises PlayError if an episode fails, or lasts `timeout` seconds.
 
     Plain Python plays one episode at a time in a process. Threads would only queue for the
     interpreter, and a game may well seed a generator that is global. It also plays in one and the
-    same thread, whichever worker asks, and that thread closes its state.
+    same thread, whichever worker asks, and that thread calls `close_states` last.
     """
 
-    def __init__(self, rollout: Rollout) -> None:
-        self.rollout = rollout
-        self._thread = GuardedThread(at_end=rollout.close_states)
+    def __init__(self, stopped: threading.Event, close_states: Callable[[], None]) -> None:
+        self._stopped = stopped
+        self._thread = GuardedThread(at_end=close_states)
         self._warning: str | None = None
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return GuardedRollout, (self.rollout,)
-
     def play(
-        self, genomes: Array, seeds: Array, timeout: float, twins: Array | None = None
+        self, fill: Fill, player: Player, genomes: Array, seeds: Array, timeout: float
     ) -> Array:
-        """As `Rollout.play`."""
-        player = self.rollout.player
-        if player.is_trusted:
-            return self.rollout.play(genomes, seeds, twins)
-        player.check_genomes(genomes)
-        attempt = _Attempt(self.rollout, genomes, seeds, twins)
+        """Have `fill` play each genome on each seed. Return (genomes, seeds, measures)."""
+        require_genomes(player, genomes)
+        attempt = _Attempt(fill, player, genomes, seeds)
         if not player.plain_parts:
             return attempt.finish(timeout, run_guarded)
         with _one_at_a_time:
             return attempt.finish(timeout, self._run_in_thread)
 
-    def rehearse(self, timeout: float) -> str:
+    def rehearse(self, player: Player, timeout: float) -> str:
         """Rehearse a player with plain Python in it, once. Return a warning, or ""."""
-        if not self.rollout.player.plain_parts:
+        if not player.plain_parts:
             return ""
         with _one_at_a_time:
             if self._warning is None:
-                rehearsal = Rehearsal(self.rollout.player, self.rollout.stopped)
+                rehearsal = Rehearsal(player, self._stopped)
                 try:
                     self._run_in_thread(rehearsal.play, lambda: rehearsal.episodes_left, timeout)
                 except HangError as hang:
@@ -100,14 +100,14 @@ class GuardedRollout:
                 self._warning = rehearsal.warning
             return self._warning
 
-    def rest(self) -> None:
-        """End the thread for plain Python. Wait for it, if the game has something to close."""
-        self._thread.end(CLOSE_SECONDS if self.rollout.player.game.close_state else 0)
+    def rest(self, waits: bool) -> None:
+        """End the thread for plain Python."""
+        self._thread.end(CLOSE_SECONDS if waits else 0)
 
     def _run_in_thread(
         self, work: Callable[[], None], remaining: Callable[[], int], timeout: float
     ) -> None:
-        if self.rollout.stopped.is_set():
+        if self._stopped.is_set():
             raise TaskError("The run has ended.")
         self._thread.run(work, remaining, timeout)
 
@@ -130,14 +130,18 @@ def _users_frames(stack: Iterable[traceback.FrameSummary]) -> list[Frame]:
 class _Attempt:
     """One batch. Its measures start as NaN, so those that are filled in show its progress."""
 
-    def __init__(
-        self, rollout: Rollout, genomes: Array, seeds: Array, twins: Array | None = None
-    ) -> None:
-        self.rollout = rollout
+    def __init__(self, fill: Fill, player: Player, genomes: Array, seeds: Array) -> None:
+        self.fill = fill
+        self.player = player
         self.genomes = genomes
         self.seeds = seeds
-        self.twins = twins
-        self.measures = np.full((len(genomes), len(seeds), rollout.player.measures), np.nan)
+        self.measures = np.full((len(genomes), len(seeds), player.measures), np.nan)
+
+    @property
+    def _plays_in_order(self) -> bool:
+        """Whether its episodes are played one after the other, by genome and seed."""
+        shares_passes = isinstance(self.player, DirectPlayer) or self.player.game.is_for_two
+        return not (self.player.is_compiled and shares_passes)
 
     def finish(self, timeout: float, run: Runner) -> Array:
         """Play the batch, and return its measures."""
@@ -152,7 +156,7 @@ class _Attempt:
 
     def _play(self) -> None:
         try:
-            self.rollout.fill(self.genomes, self.seeds, self.measures, self.twins)
+            self.fill(self.genomes, self.seeds, self.measures)
         except Abandoned:
             raise
         except BaseException as error:
@@ -170,26 +174,26 @@ class _Attempt:
     def _hanging(self) -> Sequence[int] | None:
         """Return the episode that hangs. Of several that run side by side, there is no telling."""
         suspects = self._unfinished().tolist()
-        if len(suspects) == 1 or (suspects and self.rollout.plays_one_at_a_time):
+        if len(suspects) == 1 or (suspects and self._plays_in_order):
             return list(suspects[0])
         return None
 
     def _failing(self, error: BaseException) -> tuple[Sequence[int] | None, BaseException]:
         """Return an episode that raises, with its error. Those side by side are replayed alone."""
         suspects = self._unfinished().tolist()
-        if len(suspects) == 1 or self.rollout.plays_one_at_a_time:
+        if len(suspects) == 1 or self._plays_in_order:
             return next(iter(suspects), None), error
         for genome, episode in suspects:
             genomes, seeds = slice(genome, genome + 1), slice(episode, episode + 1)
             measures = self.measures[genomes, seeds]
             try:
-                self.rollout.fill(self.genomes[genomes], self.seeds[seeds], measures, self.twins)
+                self.fill(self.genomes[genomes], self.seeds[seeds], measures)
             except Exception as own_error:
                 return (genome, episode), own_error
         return None, error
 
     def _not_finite(self, episode: Any) -> PlayError:
-        stats = zip(self.rollout.player.game.stats, self.measures[tuple(episode)], strict=False)
+        stats = zip(self.player.game.stats, self.measures[tuple(episode)], strict=False)
         wrong = ", ".join(f"{name}={value}" for name, value in stats if not np.isfinite(value))
         problem = f"An episode ended with {wrong}. Each stat must be a finite number."
         return self._blame(problem, [], episode)
@@ -201,4 +205,6 @@ class _Attempt:
         if episode is None:
             return PlayError(problem, frames, genome=None, seed=None)
         genome, seed = episode
-        return PlayError(problem, frames, np.array(self.genomes[genome]), int(self.seeds[seed]))
+        error = PlayError(problem, frames, np.array(self.genomes[genome]), int(self.seeds[seed]))
+        error.statistics = self.player.statistics
+        return error

@@ -2,26 +2,24 @@
 
 import threading
 
-from evo.policies.base import Head, Player
+from evo.policies.base import Player, PolicyState
 from evo.rollout.compiled_step import Batch
 from evo.rollout.python_duel import Duellists
 from evo.rollout.python_step import Match, Thinker
-from games.contract import Array, Record
-from games.two_players import TwoPlayerGame
+from games.core.contract import Record
 
 
 def play_in_python(
     player: Player,
     batch: Batch,
-    head: Head,
+    policy_state: PolicyState,
     state: Record,
     stopped: threading.Event,
-    twins: Array | None = None,
 ) -> None:
-    """Play a batch with the given head and state. Raise InterruptedError once `stopped` is set."""
+    """Play a batch on the given states. Raise InterruptedError once `stopped` is set."""
     match = Match(player.game, batch.tables, state)
-    is_duel = isinstance(player.game, TwoPlayerGame)
-    thinker = Duellists(player, head, twins) if is_duel else Thinker(player, head)
+    is_duel = player.game.is_for_two
+    thinker = Duellists(player, policy_state) if is_duel else Thinker(player, policy_state)
     remembers = is_duel or player.remembers
     for genome, measures in zip(batch.genomes, batch.measures, strict=True):
         thinker.load(genome)
@@ -38,5 +36,5 @@ def play_in_python(
                 if remembers:
                     thinker.remember(action)
                 goes_on = match.advance(action)
-            player.hand_in(head, out[player.game.measures :])
+            player.report_statistics(policy_state, out[player.game.measures :])
             match.measure(out[: player.game.measures])

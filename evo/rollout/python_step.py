@@ -9,13 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from evo.policies.base import Head, Player
+from evo.policies.base import Player, PolicyState
 from evo.rollout.choice import best_action
-from games.contract import Array, Game, Record
-from games.kernel import Kernel
-from games.kernel_errors import missing_return
-from games.moves import move_finder
-from games.two_players import TwoPlayerGame
+from games.core.contract import Array, Game, Record
+from games.core.moves import move_finder
+from games.jit.errors import missing_return
+from games.jit.kernel import Kernel
 
 
 class Match:
@@ -69,10 +68,7 @@ class Match:
 
     def measure(self, out: Array) -> None:
         """Write what the game measures of the episode so far into `out` (measures,)."""
-        if isinstance(self.game, TwoPlayerGame):
-            self.game.measure_side(self.state, self.tables, self.side, out)
-        else:
-            self.game.measure(self.state, self.tables, out)
+        self.game.measure_for(self.state, self.tables, self.side, out)
 
     def stats(self) -> dict[str, float]:
         """Return the episode's stats so far."""
@@ -82,11 +78,11 @@ class Match:
 
 
 class Thinker:
-    """The player's side of the step: one head, which takes up one genome after another."""
+    """The player's side of the step: one policy state, which takes up one genome after another."""
 
-    def __init__(self, player: Player, head: Head) -> None:
+    def __init__(self, player: Player, policy_state: PolicyState) -> None:
         self.player = player
-        self.head = head
+        self.policy_state = policy_state
         actions = len(player.game.actions)
         self.values = np.zeros(actions)
         """After `think`, the value of each action."""
@@ -94,25 +90,27 @@ class Thinker:
         """After `think`, the actions that the player picks from."""
         self.side = 0
         """After `start`, the side that it plays, if it has opponents."""
-        self._mind = player.mind
-        self._think = player.mind.think
+        self._functions = player.functions
+        self._think = player.functions.think
         self._remembers = player.remembers
         self._is_continuous = player.game.continuous
 
     def load(self, genome: Array) -> None:
         """Take up a genome (genes,)."""
         genome = np.array(genome, np.float32)
-        self._mind.load(self.head, genome, self.player.params(genome))
+        self._functions.load(self.policy_state, genome, self.player.params(genome))
 
     def start(self, seed: int) -> None:
         """Forget the episode before."""
-        self._mind.start(self.head, seed)
+        self._functions.start(self.policy_state, seed)
 
     def think(self, match: Match) -> None:
         """Value the actions at the match's position."""
-        self._think(match.state, match.tables, self.head, self.values)
+        self._think(match.state, match.tables, self.policy_state, self.values)
         if not self._is_continuous:
-            self.player.find_moves(match.state, match.tables, self.head.memory, self.allowed)
+            self.player.find_moves(
+                match.state, match.tables, self.policy_state.memory, self.allowed
+            )
 
     def choose(self) -> Any:
         """Return the action to play, after `think`. For a continuous game, that is the values."""
@@ -129,4 +127,4 @@ class Thinker:
     def remember(self, action: Any) -> None:
         """Take note of the action that is played, after `think`."""
         if self._remembers:
-            self._mind.remember(self.head, 0 if self._is_continuous else int(action))
+            self._functions.remember(self.policy_state, 0 if self._is_continuous else int(action))

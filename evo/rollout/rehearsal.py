@@ -49,7 +49,7 @@ class Rehearsal:
                 )
 
     def _repeats(self, match: Match) -> bool:
-        thinker = Thinker(self.player, self.player.new_head())
+        thinker = Thinker(self.player, self.player.new_state())
         thinker.load(self.genome)
         first = self._trace(match, thinker)
         deadline = time.monotonic() + _ENOUGH_SECONDS  # By now all is compiled.
@@ -71,7 +71,7 @@ class Rehearsal:
             if self._stopped.is_set():
                 raise InterruptedError("The run has ended.")
             thinker.think(match)
-            seen.append(hash(thinker.head.rows.tobytes() + thinker.allowed.tobytes()))
+            seen.append(hash(thinker.policy_state.rows.tobytes() + thinker.allowed.tobytes()))
             thinker.values[:] = rng.normal(size=len(game.actions))
             action = thinker.choose()
             thinker.remember(action)

@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from games.contract import Array
+from games.core.contract import Array
 
 MAX_EPISODES = 1_000_000
 _SET_STRIDES = {32: 663_608_943, 31: 331_804_471}

@@ -3,8 +3,9 @@
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 
-from games.contract import Array
-from games.errors import InputError, suggest
+from evo.policies.base import Player
+from games.core.contract import Array
+from games.core.errors import InputError, suggest
 
 
 class UnknownStatError(InputError, KeyError, AttributeError):
@@ -40,3 +41,9 @@ class StatTable(Mapping[str, Array]):
 
     def __len__(self) -> int:
         return len(self._columns)
+
+
+def played_steps(player: Player, measures: Array) -> int:
+    """Return the steps of some episodes (..., measures) that were not merely counted."""
+    counted = int(measures[..., player.game.stats.index("steps")].sum())
+    return counted - player.skipped_steps(measures)

@@ -13,12 +13,12 @@ from evo.plugins.code_hash import code_hash
 from evo.policies.base import Player
 from evo.rollout.episode import Episode
 from evo.rollout.faults import PlayError
-from games.errors import ConformanceError
-from games.hashing import is_own
-from games.kernel import Kernel, is_plain
-from games.kernel_errors import KernelIndexError
-from games.kernel_hash import kernel_hash
-from games.observing import check_rows
+from games.core.errors import ConformanceError
+from games.core.observing import check_rows
+from games.jit.errors import KernelIndexError
+from games.jit.hashing import is_own
+from games.jit.kernel import Kernel, is_plain, is_trusted
+from games.jit.kernel_hash import kernel_hash
 
 _MOST_STEPS = 5
 _PATIENCE_SECONDS = 120
@@ -34,18 +34,18 @@ def try_out(player: Player) -> None:
     _warn_without_fma()
     users_kernels = [
         function
-        for function in player.functions().values()
-        if isinstance(function, Kernel) and not is_own(function) and not is_plain(function)
+        for function in player.part_functions().values()
+        if isinstance(function, Kernel) and not is_trusted(function) and not is_plain(function)
     ]
     if not users_kernels:
         return
 
-    from games.kernel_cache import cache_folder  # It imports Numba, which takes a second.
+    from games.jit.cache import cache_folder  # It imports Numba, which takes a second.
 
     hashes = [kernel_hash(function) for function in users_kernels]
     parts = [(type(part), part.settings) for part in player.parts().values()]
-    receipt = cache_folder() / f"{code_hash((hashes, parts))}.tried"
-    if receipt.exists():
+    marker = cache_folder() / f"{code_hash((hashes, parts))}.tried"
+    if marker.exists():
         return
     # A hang, or any other error, is left for the run to meet. It reports those with the genome.
     try:
@@ -58,7 +58,7 @@ def try_out(player: Player) -> None:
         return
     if None not in hashes:
         with contextlib.suppress(OSError):
-            receipt.touch()
+            marker.touch()
 
 
 def _play_briefly(player: Player) -> None:
@@ -76,7 +76,7 @@ def _play_briefly(player: Player) -> None:
 
 def _name_python_parts(player: Player) -> None:
     """Say which of the user's functions keep a compiled game from its compiled loop."""
-    functions = player.functions()
+    functions = player.part_functions()
     names = [
         name for name in player.plain_parts if name in _OUR_STAND_INS or not is_own(functions[name])
     ]

@@ -2,21 +2,21 @@
 
 import dataclasses
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from evo.algorithms.samples import Genomes, Samples
 from evo.config.tree import Tree
-from evo.rollout.samples import Genomes, Samples, with_tail
+from evo.policies.base import Individual
 from evo.store import files
-from evo.store.hall import Hall
 from evo.store.history import History
-from games.contract import Array
+from games.core.contract import Array
 
 KIND = "checkpoint"
 _ALGORITHM = "algorithm."  # In the archive, the names of the algorithm's arrays begin with this.
-_SAMPLES, _HALL = "samples.", "hall."
+_SAMPLES, _EVALUATOR = "samples.", "evaluator."
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -25,10 +25,17 @@ class Champion:
 
     genome: Array
     """Shape (genes,)."""
+    statistics: Array
+    """The `Player.statistics` that it was validated with."""
     generation: int
     value: float
     """The value by which it was chosen, as the setting `select` defines it."""
     score: float
+
+    @property
+    def individual(self) -> Individual:
+        """What plays."""
+        return Individual(self.genome, self.statistics)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -41,16 +48,12 @@ class Population:
     """The last generation (pop, genes). Before the first, the genome to start from, if any."""
     fitness: Array
     """Its fitness (pop,)."""
+    statistics: Array
+    """The `Player.statistics` that it has played with."""
+    evaluator_state: dict[str, Array] = dataclasses.field(default_factory=dict)
+    """What the parts around the evaluator keep: the next running scale, and the hall."""
     measures: Array | None = None
     """What its episodes measured (pop, episodes, measures), if that is at hand. It is not saved."""
-    scale: Array = dataclasses.field(default_factory=lambda: np.zeros(0, np.float32))
-    """With `observer.scale=running`, the genes that follow the algorithm's in the next genomes."""
-    hall: Hall | None = None
-    """In self-play, the past champions."""
-
-    def completed(self, genomes: Array) -> Array:
-        """Return genomes (any, evolved genes) from its algorithm as they would play."""
-        return with_tail(genomes, self.scale)[:]
 
     def to_arrays(self, prefix: str) -> dict[str, Array]:
         """Return its arrays by their names in an archive."""
@@ -59,24 +62,21 @@ class Population:
             arrays |= {_SAMPLES + name: array for name, array in vars(self.genomes).items()}
         else:
             arrays["genomes"] = self.genomes
-        arrays["fitness"] = self.fitness
-        if len(self.scale):
-            arrays["scale"] = self.scale
-        if self.hall:
-            arrays |= {_HALL + name: array for name, array in self.hall._asdict().items()}
+        arrays |= {"fitness": self.fitness, "statistics": self.statistics}
+        arrays |= {_EVALUATOR + name: array for name, array in self.evaluator_state.items()}
         return {prefix + name: array for name, array in arrays.items()}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array], prefix: str) -> "Population":
         """Return the population that `to_arrays` described."""
-        parts = ("", _ALGORITHM, _SAMPLES, _HALL)
-        own, state, samples, hall = (_under(prefix + part, arrays) for part in parts)
+        parts = ("", _ALGORITHM, _SAMPLES, _EVALUATOR)
+        own, state, samples, evaluator_state = (_under(prefix + part, arrays) for part in parts)
         return cls(
             state=state,
             genomes=Samples.from_arrays(samples) if samples else own["genomes"],
             fitness=own["fitness"],
-            scale=own.get("scale", np.zeros(0, np.float32)),
-            hall=Hall(**hall) if hall else None,
+            statistics=own["statistics"],
+            evaluator_state=evaluator_state,
         )
 
 
@@ -96,7 +96,7 @@ class Checkpoint:
     rules_version: int
     populations: tuple[Population, ...]
     history: History = dataclasses.field(default_factory=History)
-    island_history: History = dataclasses.field(default_factory=History)
+    population_history: History = dataclasses.field(default_factory=History)
     """A row for each generation and island, if there are several."""
     champion: Champion | None = None
     crowned: tuple[Champion, ...] = ()
@@ -127,6 +127,13 @@ class Checkpoint:
         """Its fitness (islands × pop,)."""
         return np.concatenate([population.fitness for population in self.populations])
 
+    def amended(
+        self, rows: Sequence[Mapping[str, float]], each: Sequence[Mapping[str, float]]
+    ) -> "Checkpoint":
+        """Return it with cells changed in the last `rows` of the run, and of `each` island."""
+        history, islands = self.history.amended(rows), self.population_history.amended(each)
+        return dataclasses.replace(self, history=history, population_history=islands)
+
     def save(self, path: Path) -> None:
         """Write the checkpoint atomically, as an .npz file."""
         meta: Tree = {
@@ -145,13 +152,14 @@ class Checkpoint:
         arrays["history"] = _as_bytes(self.history)
         if islands > 1:
             meta["islands"] = islands
-            arrays["island_history"] = _as_bytes(self.island_history)
+            arrays["island_history"] = _as_bytes(self.population_history)
         if self.reference:
             meta["reference"] = list(self.reference)
         if len(self.front_volumes):
             arrays["front_volumes"] = self.front_volumes
         if self.champion:
             arrays["champion"] = self.champion.genome
+            arrays["champion_statistics"] = self.champion.statistics
             meta["champion"] = {
                 "generation": self.champion.generation,
                 "value": self.champion.value,
@@ -181,19 +189,24 @@ def load_checkpoint(path: Path) -> Checkpoint:
         islands = int(meta.get("islands", 1))
         if not 1 <= islands <= len(arrays):
             raise ValueError(f"it does not hold {islands} islands")
-        island_history = _from_bytes(arrays["island_history"]) if islands > 1 else History()
-        if islands > 1 and len(island_history.lines) != generations * islands:
+        population_history = _from_bytes(arrays["island_history"]) if islands > 1 else History()
+        if islands > 1 and len(population_history.lines) != generations * islands:
             raise ValueError("its history does not have a row for each generation and island")
         front_volumes = arrays.get("front_volumes", np.zeros(0))
         if len(front_volumes) not in (0, generations):
             raise ValueError("it does not have a front for each generation")
+        champion = None
+        if generations:
+            champion = Champion(
+                arrays["champion"], arrays["champion_statistics"], **meta["champion"]
+            )
         return Checkpoint(
             config=dict(meta["config"]),
             rules_version=meta["rules_version"],
             populations=tuple(Population.from_arrays(arrays, one) for one in _prefixes(islands)),
             history=history,
-            island_history=island_history,
-            champion=Champion(arrays["champion"], **meta["champion"]) if generations else None,
+            population_history=population_history,
+            champion=champion,
             generations=generations,
             steps=steps,
             skipped_steps=int(meta.get("skipped_steps", 0)),

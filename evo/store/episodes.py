@@ -5,7 +5,7 @@ from pathlib import Path
 
 from evo.store.files import write_text
 from evo.store.history import cell
-from games.contract import Array
+from games.core.contract import Array
 
 EPISODES = "episodes.csv"
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from evo.rollout.seeds import seed_ranges
 from evo.store import files, weights
-from games.errors import InputError
+from games.core.errors import InputError
 
 MODULE_MARK = "# Exported by evo-games."
 DIAGRAM_MARK = "Drawn by evo.export"

@@ -14,11 +14,11 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from evo.config.tree import Tree, read_text
+from evo.store.migrate import FORMAT, migrated_arrays
 from evo.version import __version__
-from games.contract import Array
-from games.errors import InputError
+from games.core.contract import Array
+from games.core.errors import InputError
 
-FORMAT = 1
 """The version of every saved file. Raise it, and add a migration, when a meaning changes."""
 
 PARTIAL_NAME = re.compile(r"\.[0-9a-f]+\.partial")
@@ -196,7 +196,8 @@ def read_archive(path: Path, kind: str, with_arrays: bool = True) -> tuple[Tree,
             meta = check_stamp(path, meta, kind)
             if not with_arrays:
                 return meta, {}
-            return meta, {name: archive[name] for name in archive if name != "meta"}
+            arrays = {name: archive[name] for name in archive if name != "meta"}
+            return meta, migrated_arrays(meta, arrays)
 
 
 @contextlib.contextmanager

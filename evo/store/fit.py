@@ -5,7 +5,7 @@ import dataclasses
 
 from evo.nets.base import Net
 from evo.policies.base import Player
-from games.errors import InputError
+from games.core.errors import InputError
 
 _LARGEST_CHANGE = 256  # How far from today's size the earlier one is looked for.
 

@@ -7,7 +7,7 @@ import numpy as np
 from evo.config.tree import Tree
 from evo.plugins.named import names_code
 from evo.store.history import as_text_cell, to_csv
-from games.contract import Array
+from games.core.contract import Array
 
 _ARRAYS = ("means", "low", "high", "val")
 

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Self
 
-from games.errors import InputError
+from games.core.errors import InputError
 
 _EXACT_INTEGERS = 2**53  # Below this, a float holds every whole number exactly.
 

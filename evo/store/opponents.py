@@ -11,15 +11,23 @@ from evo.config.tree import as_path
 from evo.plugins.allowed import AllowedCode
 from evo.policies.base import Opponent, Player
 from evo.store.policy import Policy, load_policy
-from games.contract import Game
-from games.errors import InputError, suggest
-from games.hashing import digest
-from games.registry import agents_of
-from games.two_players import TwoPlayerGame
+from games.core.contract import Game
+from games.core.errors import InputError, suggest
+from games.core.registry import agents_of
+from games.jit.hashing import digest
 
 _WITH_DEPTH = re.compile(r"(.+)@(\d+)", re.DOTALL)
 _DEPTH = re.compile(r"\bdepth=\w+")  # In an opponent's identity.
 _STAGES = ("training", "validation")
+_MEETINGS = {
+    "training": ", which training has met",
+    "validation": ", which validation has met, but not training",
+    "self-play": ", which comes from the same self-play",
+    "another depth": ", which training or validation has met at another depth",
+    "never": ", which neither training nor validation has met",
+    "unknown": ", which may have been met before this genome's run",
+    "untrained": "",
+}
 
 
 def contender(text: str, game: Game, code: AllowedCode) -> Policy:
@@ -67,7 +75,8 @@ def facing(
             error.args = (f"{key}: {error}",)
             raise
         opponent = opponent_of(text, policy)
-        opponents.append(opponent._replace(met=_where_met(opponent.identity, policy, met)))
+        where = _where_met(opponent.identity, policy, met)
+        opponents.append(opponent._replace(met=where, history=_MEETINGS[where]))
     return dataclasses.replace(player, opponents=tuple(opponents))
 
 
@@ -103,7 +112,7 @@ def against(policy: Policy, texts: Sequence[str], code: AllowedCode) -> Policy:
     One that has opponents already, or plays a game for one, is returned as it is.
     """
     player = policy.player
-    if not isinstance(player.game, TwoPlayerGame):
+    if not player.game.is_for_two:
         if texts:
             raise InputError(f"game={player.game.name} has one player, and so no opponent.")
         return policy

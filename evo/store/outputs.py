@@ -9,7 +9,7 @@ from pathlib import Path
 
 from evo.store.file_kinds import CHECKPOINT, HISTORY, LOSSES, Kind, is_of_kind, stamped
 from evo.store.files import require_writable
-from games.errors import InputError
+from games.core.errors import InputError
 
 RUN_FILES = (
     *("config.yaml", "history.csv", "islands.csv", "archive.csv", "front.csv", "best.npz"),

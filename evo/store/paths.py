@@ -7,7 +7,7 @@ import reprlib
 from pathlib import Path
 
 from evo.config.tree import as_path
-from games.errors import InputError
+from games.core.errors import InputError
 
 
 def checked_path(value: object, name: str, wanted: str = "a path") -> Path:

@@ -15,16 +15,16 @@ from evo.config.stored import as_stored
 from evo.config.tree import Tree, as_path
 from evo.nets.base import Layer, Workspace
 from evo.plugins.allowed import AllowedCode
-from evo.policies.base import Player
+from evo.policies.base import Individual, Player
 from evo.store import file_kinds, files, weights
 from evo.store.fit import require_fit
 from evo.store.outputs import require_replaceable
 from evo.store.paths import checked_path
-from games.contract import Array
-from games.drawing import Frame
-from games.errors import InputError
-from games.hashing import digest, is_own
-from games.preprocessing import Preprocessing, entries_of, preprocessing_of
+from games.core.contract import Array
+from games.core.drawing import Frame
+from games.core.errors import InputError
+from games.core.preprocessing import Preprocessing, entries_of, preprocessing_of
+from games.jit.hashing import digest, is_own
 
 KIND = "genome"
 BEST = "best.npz"
@@ -49,14 +49,19 @@ class Policy:
         player: How the genome plays.
         genome: float32 (genes,).
         notes: Where it came from, and how it did: `generation`, `val` and `test`.
+        statistics: With `observer.scale=running`, the scale. None takes the player's own.
     """
 
     player: Player
     genome: Array
     notes: Tree = dataclasses.field(default_factory=dict)
+    statistics: Array | None = None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "player", self.player.after_training())
+        player = self.player.after_training()
+        if self.statistics is not None:
+            player = player.with_statistics(self.statistics)
+        vars(self).update(player=player, statistics=player.statistics)
 
     def __repr__(self) -> str:
         return f"<Policy for {self.player.game.name} with {self.player.genes} genes>"
@@ -71,8 +76,8 @@ class Policy:
 
     @property
     def fingerprint(self) -> str:
-        """A hash of the genome."""
-        return digest(self.genome.tobytes())
+        """A hash of the genome, and of any statistics."""
+        return digest(_as_stored(self).tobytes())
 
     @property
     def test_rules(self) -> dict[str, Any]:
@@ -193,20 +198,25 @@ class Policy:
         write_policy(self, path)
 
 
+def _as_stored(policy: Policy) -> Array:
+    """Return what a file holds as the genome: the genes, and then the player's statistics."""
+    return np.concatenate([policy.genome, policy.player.statistics])
+
+
 def write_policy(policy: Policy, path: Path) -> None:
     """Write a genome file as `Policy.save` does, over whatever is there. It is for a run's own."""
     if path.suffix.lower() == ".json":
-        files.write_json(path, {**policy.meta, "genome": policy.genome.tolist()})
+        files.write_json(path, {**policy.meta, "genome": _as_stored(policy).tolist()})
     elif weights.holds_weights(path):
         scaling = policy.preprocessing.scaling
         layers = weights.layers_of(policy.player.sight().net.graph_of(policy.genome), scaling)
-        scale = policy.genome[policy.player.evolved_genes :].tolist()
+        scale = policy.player.statistics.tolist()
         # The key says that the first layer only scales. The observer's own scale is no part of a
         # genome, so with that the list is empty.
         meta = policy.meta | ({"scale": scale} if scale or scaling else {})
         files.write_bytes(path, weights.to_bytes(weights.Weights(layers, meta)))
     else:
-        files.write_archive(path, policy.meta, {"genome": policy.genome})
+        files.write_archive(path, policy.meta, {"genome": _as_stored(policy)})
 
 
 def load_policy(path: str | os.PathLike[str], code: AllowedCode) -> Policy:
@@ -235,11 +245,12 @@ def load_policy(path: str | os.PathLike[str], code: AllowedCode) -> Policy:
         if weights.holds_weights(path):
             scale = meta.pop("scale", None)  # It is exact, and the first layer is made from it.
             genome = player.sight().net.genome_of_layers(layers if scale is None else layers[1:])
-            genome[player.evolved_genes :] = scale or []
+            genome = np.concatenate([genome, scale or []])
         notes = {key: value for key, value in meta.items() if key not in _OWN_KEYS}
         if np.ndim(genome) == 1:
-            require_fit(len(genome), player)
-        policy = Policy(player, checked_genome(genome, player), notes)
+            require_fit(len(genome) - len(player.statistics), player)
+        genome, statistics = split_stored(genome, player)
+        policy = Policy(player, genome, notes, statistics)
         policy.under_test_rules()  # It raises if those are not valid.
         if meta["rules_version"] != player.game.version:
             logging.getLogger("evo").warning(
@@ -264,6 +275,16 @@ def genomes_in(path: Path) -> list[Path]:
     """Return `path`, or if it is a sweep's folder, its runs."""
     runs = [] if (path / BEST).exists() else sorted(path.glob(f"*/{BEST}"))
     return [best.parent for best in runs] or [path]
+
+
+def split_stored(values: ArrayLike, player: Player) -> Individual:
+    """Return the genome and the statistics that a file holds in one row, or raise ValueError."""
+    with np.errstate(over="ignore"):
+        row = np.atleast_1d(np.asarray(values, np.float32))
+    genome, statistics = np.split(row, [len(row) - len(player.statistics)])
+    if not np.isfinite(statistics).all():
+        raise ValueError("the genome holds NaN or infinity")
+    return Individual(checked_genome(genome, player), statistics)
 
 
 def checked_genome(values: ArrayLike, player: Player) -> Array:

@@ -10,11 +10,11 @@ import itertools
 from pathlib import Path
 from typing import NamedTuple
 
+from evo.policies.base import Individual, Player
 from evo.store import files
-from evo.store.policy import BEST, KIND
+from evo.store.policy import BEST, KIND, split_stored
 from evo.store.run_folder import RunFolder
-from games.contract import Array
-from games.errors import InputError
+from games.core.errors import InputError
 
 
 class Reported(NamedTuple):
@@ -22,7 +22,7 @@ class Reported(NamedTuple):
 
     path: Path
     generation: int
-    genome: Array
+    individual: Individual
 
 
 def draft_copies(folder: RunFolder, generations: int, drafts: files.Drafts) -> list[Path]:
@@ -45,13 +45,13 @@ def draft_copies(folder: RunFolder, generations: int, drafts: files.Drafts) -> l
     return [place / name for name in contents]
 
 
-def reported_champions(folder: RunFolder) -> list[Reported]:
+def reported_champions(folder: RunFolder, player: Player) -> list[Reported]:
     """Return the champions that a run reported before its resumes, oldest first."""
     found = []
     for path in sorted(folder.reported.glob(f"*/{BEST}")):
         with contextlib.suppress(InputError), files.damage_reported(path):  # It cannot play.
             meta, arrays = files.read_archive(path, KIND)
-            found.append(Reported(path, meta["generation"], arrays["genome"]))
+            found.append(Reported(path, meta["generation"], split_stored(arrays["genome"], player)))
     return found
 
 

@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from evo.store import files, outputs
-from evo.store.checkpoint import load_checkpoint
+from evo.store.checkpoint import Checkpoint, load_checkpoint
+from evo.store.history import History
 from evo.store.policy import BEST
-from games.errors import InputError
+from games.core.errors import InputError
 
 _LOCK = ".lock"
 _CHAMPIONS = "champions"
@@ -87,6 +88,11 @@ class RunFolder:
     def members(self) -> list[Path]:
         """Return the files of the members that are there."""
         return [path for path in (self.path / _MEMBERS).glob("*.npz") if path.stem.isdecimal()]
+
+    def tables_of(self, run: Checkpoint) -> dict[Path, History]:
+        """Return a run's tables by their files."""
+        islands = {self.islands: run.population_history} if len(run.populations) > 1 else {}
+        return {self.history: run.history} | islands
 
     def champion(self, generation: int) -> Path:
         """Return the file for the champion that was found in a generation."""

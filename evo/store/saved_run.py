@@ -11,7 +11,7 @@ from evo.store.front import Front
 from evo.store.policy import KIND
 from evo.store.run_folder import RunFolder
 from evo.store.tables import read_numbers
-from games.errors import InputError
+from games.core.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd

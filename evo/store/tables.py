@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from evo.config.tree import read_text
-from games.errors import InputError, loose_spelling
+from games.core.errors import InputError, loose_spelling
 
 if TYPE_CHECKING:
     import pandas as pd

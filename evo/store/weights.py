@@ -13,8 +13,8 @@ import numpy as np
 from evo.config.tree import Tree
 from evo.nets.base import Layer
 from evo.nets.graph import ACTIVATIONS, Graph, Node
-from games.contract import Array
-from games.errors import InputError, shortened
+from games.core.contract import Array
+from games.core.errors import InputError, shortened
 
 SUFFIX = ".safetensors"
 _FLOAT32_ERROR = 2.0**-22

@@ -10,7 +10,7 @@ from evo.analysis.intervals import Estimate, counted
 from evo.rollout.faults import PlayError
 from evo.sweeps.jobs import Job, Watcher, run_jobs
 from evo.terminal import say
-from games.errors import InputError
+from games.core.errors import InputError
 
 
 class _Display(Watcher):

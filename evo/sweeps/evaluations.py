@@ -8,7 +8,7 @@ from evo.analysis.intervals import Estimate
 from evo.config.compose import Composer
 from evo.config.grid import Grid, combinations, job_name
 from evo.config.tree import Tree, contrast, differences, headline, with_newer_settings
-from evo.rollout.arena import Arena
+from evo.evaluation.evaluator import Evaluator
 from evo.store import file_kinds, files
 from evo.store.episodes import EPISODES, write_episodes
 from evo.store.opponents import saved_genomes_among
@@ -18,8 +18,8 @@ from evo.store.run_folder import RunFolder, locked
 from evo.store.saved_run import EVALUATION_KIND
 from evo.sweeps.jobs import Job, Turn
 from evo.sweeps.runs import blamed_on, sweep_folder
-from evo.training.evaluation import Evaluation, EvaluationPlan, plan_evaluation
-from games.errors import InputError
+from evo.training.held_out import Evaluation, EvaluationPlan, plan_evaluation
+from games.core.errors import InputError
 
 
 def plan_evaluations(
@@ -127,8 +127,8 @@ def _evaluate(plan: EvaluationPlan, folder: Path, turn: Turn) -> Estimate:
         played += episodes
         turn.report(played / plan.settings.episodes)
 
-    arena = Arena(turn.backend, plan.policy.player)
-    arena.prepare()
-    result = plan.carry_out(arena, count)
+    evaluator = Evaluator(turn.backend)
+    evaluator.prepare(plan.policy.player)
+    result = plan.run(evaluator, count)
     keep(plan, result, folder)
     return result.estimate()

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from evo.analysis.intervals import Estimate
+from evo.backends.dispatcher import Backend
 from evo.backends.launch import BackendSettings, launch
-from evo.backends.scheduler import Backend
 from evo.policies.base import Player
 from evo.signals import uninterrupted
 from evo.store.run_folder import locked
@@ -61,9 +61,7 @@ def run_jobs(folder: Path, jobs: Sequence[Job], watcher: Watcher) -> dict[Job, E
             settings, workers = waiting[0].backend, waiting[0].workers
             now = [job for job in waiting if job.backend == settings and job.workers == workers]
             waiting = [job for job in waiting if job not in now]
-            threaded = all(job.player.is_compiled for job in now)
-            may_crash = not all(job.player.is_trusted for job in now)
-            with launch(settings, workers, threaded, may_crash) as backend:
+            with launch(settings, workers, [job.player for job in now]) as backend:
                 _share_out(now, backend, watcher, failures)
     return failures
 

@@ -29,7 +29,7 @@ from evo.config.tree import (
     spelled,
     with_newer_keys,
 )
-from evo.plugins.fingerprint import fingerprints_remembered, is_edited
+from evo.plugins.fingerprint import is_edited
 from evo.plugins.named import HASH, holds_hash, reference_of
 from evo.store.checkpoint import Checkpoint, load_checkpoint, saved_config
 from evo.store.files import require_writable
@@ -39,15 +39,14 @@ from evo.store.saved_run import SavedRun
 from evo.sweeps.jobs import Job, Turn
 from evo.training.listeners.base import Listener
 from evo.training.plan import MAY_CHANGE, Plan, as_resume, changes, plan_run
-from evo.training.session import carry_out, is_finished, require_free
-from games.errors import InputError
-from games.hashing import digest, is_own
-from games.settings import UnknownSettingError
+from evo.training.train import is_finished, require_free, train
+from games.core.errors import InputError
+from games.core.settings import UnknownSettingError
+from games.jit.hashing import digest
 
 _SCALE = ("mean", "std")
 
 
-@fingerprints_remembered()
 def plan_sweep(
     grid: Grid, config_file: Path | None = None, composer: Composer | None = None
 ) -> tuple[Path, list[Job]]:
@@ -261,10 +260,11 @@ def _job(plan: Plan, folder: RunFolder) -> Job:
 
 def _train(plan: Plan, path: Path, turn: Turn) -> Estimate | None:
     launcher = contextlib.nullcontext(turn.backend)
-    # A worker makes the algorithm anew from its state for each stretch. A user's may keep more than
+    # A worker makes the algorithm anew from its state for each epoch. A user's may keep more than
     # that, and would then give other genomes than it does in a run of its own.
-    on_one_worker = turn.is_crowded and is_own(plan.config.algorithm)
-    carry_out(plan, path, launcher, [_Share(plan.config, turn.report)], on_one_worker)
+    on_one_worker = turn.is_crowded and plan.config.algorithm.declares("is_functional")
+    listeners = [_Share(plan.config, turn.report)]
+    train(plan, path, listeners, launcher=launcher, on_one_worker=on_one_worker)
     summary: Mapping[str, Any] = SavedRun(path).summary or {}
     return Estimate.of_result(summary["test"]) if summary["test"] else None
 

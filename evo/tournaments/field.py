@@ -9,19 +9,20 @@ from pathlib import Path
 import numpy as np
 
 from evo.analysis.intervals import counted
-from evo.backends.scheduler import Backend
+from evo.backends.dispatcher import Backend
 from evo.config import parts
 from evo.config.tree import Tree, as_path, merge
+from evo.evaluation.evaluator import Evaluator
+from evo.evaluation.request import Request
 from evo.plugins.allowed import AllowedCode
 from evo.policies.base import Opponent
-from evo.rollout.arena import Arena
 from evo.store.opponents import contender, opponent_of
 from evo.store.policy import genomes_in, load_policy
 from evo.store.run_folder import RunFolder
 from evo.tournaments.ratings import GAMES_WITHOUT_CHANCE
-from games.contract import Array, Game
-from games.errors import InputError
-from games.two_players import DRAWN, TwoPlayerGame
+from games.core.contract import Array, Game
+from games.core.errors import InputError
+from games.core.two_players import DRAWN
 
 MOST_PLAYERS = 64
 
@@ -54,9 +55,12 @@ def play_all(
     outcomes = np.zeros((len(players), len(players), 3), np.int64)
     repeating = 0
     for (row, one), (column, other) in itertools.combinations(enumerate(players), 2):
-        arena = Arena(backend, dataclasses.replace(one.player, opponents=(other,)))
-        arena.prepare()
-        measures = arena.play(one.genome[None], seeds, progress)[0]
+        facing = dataclasses.replace(one.player, opponents=(other,))
+        evaluator = Evaluator(backend)
+        evaluator.prepare(facing)
+        measures = evaluator.evaluate(Request(facing, one.genome[None], seeds), progress).measures[
+            0
+        ]
         stats = dict(zip(one.player.game.stats, measures.T, strict=False))
         scores = stats["score"]
         if len(seeds) > GAMES_WITHOUT_CHANCE and _only_repeat(one.player.game, measures):
@@ -78,7 +82,7 @@ def play_all(
 
 def _only_repeat(game: Game, measures: Array) -> bool:
     """Return whether the episodes (episodes, measures) with each side were one and the same."""
-    is_noisy = isinstance(game, TwoPlayerGame) and game.noise > 0
+    is_noisy = game.random_move_share > 0
     same_side = measures[:-GAMES_WITHOUT_CHANCE], measures[GAMES_WITHOUT_CHANCE:]
     return not is_noisy and np.array_equal(*same_side)
 
@@ -96,9 +100,9 @@ def _game_of(names: Sequence[str], rules: Tree, code: AllowedCode) -> Game:
     elif "name" not in rules.get("game", {}):
         raise InputError("Name a run, or else the game of these agents, as in game=othello.")
     game = parts.build_game(rules, code)
-    if not isinstance(game, TwoPlayerGame):
+    if not game.is_for_two:
         raise InputError(f"game={game.name} has one player. Compare its runs with evo.plot.")
-    if game.cooperative:
+    if not game.scores_outcomes:
         raise InputError(
             f"game={game.name} is cooperative, so nobody wins. Compare its runs with evo.plot."
         )

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evo.analysis.intervals import CONFIDENCE
-from games.contract import Array
+from games.core.contract import Array
 
 GAMES_WITHOUT_CHANCE = 2
 """Two players who know no chance have only so many different games: one with each side."""

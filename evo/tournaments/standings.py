@@ -10,7 +10,7 @@ import numpy as np
 from evo.analysis.style import COLOURS, drawing, literal, new_figure
 from evo.store.history import as_text_cell, cell
 from evo.tournaments.ratings import Ratings, cycles_in, scores_of
-from games.contract import Array
+from games.core.contract import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,28 +5,23 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evo.config.columns import EPISODES_PLAYED, SOLVED
-from evo.rollout.samples import Genomes, Samples
-from games.contract import Array, Game, Stats
+from evo.algorithms.samples import Genomes, Samples
+from evo.config.columns import SOLVED
+from evo.evaluation.race import EPISODES_PLAYED
+from evo.evaluation.request import Result
+from games.core.contract import Array, Game, Stats
 
 _DIVERSITY_SAMPLE = 500
 _ROUNDING_ERROR = 1e-12
 
 
-def training_cells(
-    game: Game, genomes: Genomes | None, stats: Stats, values: Array, fitness: Array
-) -> dict[str, float]:
+def training_cells(genomes: Genomes | None, result: Result) -> dict[str, float]:
     """Return what training adds to a generation's row of the history, by column.
 
-    The validation columns are NaN here. They are filled in if the generation is validated.
-
-    Args:
-        game: The game that was played.
-        genomes: Shape (pop, genes), or None if their genes do not line up.
-        stats: Each stat by name, of shape (pop, episodes).
-        values: The fitness in each episode, of shape (pop, episodes).
-        fitness: The fitness of each genome, of shape (pop,).
+    `genomes` is None if their genes do not line up. The validation columns are NaN here.
     """
+    game, stats, fitness = result.request.player.game, result.stats, result.fitness
+    assert result.values is not None
     with np.errstate(over="ignore"):
         cells = {
             "fitness_best": fitness.max(),
@@ -36,7 +31,7 @@ def training_cells(
             "score_val": math.nan,
             "fitness_val": math.nan,
             "diversity": math.nan if genomes is None else diversity(genomes),
-            "noise_share": noise_share(values),
+            "noise_share": noise_share(result.values),
         }
         for name, column in per_genome(game, stats).items():
             cells[f"{name}_mean"] = column.mean()
@@ -70,15 +65,15 @@ def _sample(genomes: Array) -> Array:
     return genomes[:: math.ceil(len(genomes) / _DIVERSITY_SAMPLE)]
 
 
-def whole_run_cells(islands: Sequence[dict[str, float]], centres: Array | None) -> dict[str, float]:
-    """Return a generation's training cells for all islands together, from those of each.
+def whole_run_cells(rows: Sequence[dict[str, float]], centres: Array | None) -> dict[str, float]:
+    """Return a generation's training cells for all populations together, from those of each.
 
-    The best is the best of any island. Diversity counts the spread between the islands' `centres`
-    (islands, genes) as well as that within them. Episodes add up, and other cells are means.
+    The best is the best of any. Diversity counts the spread between their `centres`
+    (populations, genes) as well as that within them. Episodes add up, and other cells are means.
     """
     cells = {}
-    for name in dict.fromkeys(name for island in islands for name in island):
-        values = [island[name] for island in islands if not math.isnan(island.get(name, math.nan))]
+    for name in dict.fromkeys(name for row in rows for name in row):
+        values = [row[name] for row in rows if not math.isnan(row.get(name, math.nan))]
         if not values:
             cells[name] = math.nan
         elif name in ("fitness_best", "score_best", SOLVED):
@@ -88,7 +83,7 @@ def whole_run_cells(islands: Sequence[dict[str, float]], centres: Array | None) 
         else:
             cells[name] = math.fsum(value / len(values) for value in values)
     if centres is not None:
-        within = np.mean([island["diversity"] ** 2 for island in islands])
+        within = np.mean([row["diversity"] ** 2 for row in rows])
         cells["diversity"] = math.sqrt(within + centres.var(axis=0).mean())
     return cells
 

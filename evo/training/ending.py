@@ -1,57 +1,86 @@
 """What is played after a run's last generation: its closing validation, and its test."""
 
+import dataclasses
+
 import numpy as np
 
+from evo.backends.dispatcher import Backend
 from evo.config.schema import Config
-from evo.rollout.arena import Arena
-from evo.rollout.stats import StatTable
+from evo.evaluation.evaluator import Evaluator
+from evo.evaluation.request import Request
+from evo.policies.base import Individual
 from evo.store.checkpoint import Champion, Checkpoint
 from evo.store.reported import reported_champions
 from evo.store.run_folder import RunFolder
-from evo.training.evaluation import Evaluation, evaluate_policy
 from evo.training.front import choose_front
+from evo.training.held_out import Evaluation, evaluate_policy
 from evo.training.listeners.base import EarlierChampion, Outcome
 from evo.training.listeners.summary import champion_policy
-from evo.training.loop import conclude
-from evo.training.validation import Validating, validation_venue
-from games.drawing import Frame
+from evo.training.parts import Parts
+from evo.training.record import is_solved, with_verdicts
+from evo.training.validation import Validator, candidates_of
+from games.core.drawing import Frame
 
 
-def outcome_of(config: Config, now: Checkpoint, arena: Arena, stopped_by: str) -> Outcome:
+def outcome_of(
+    config: Config,
+    now: Checkpoint,
+    evaluator: Evaluator,
+    backend: Backend,
+    folder: RunFolder,
+    stopped_by: str,
+) -> Outcome:
     """Choose the champion of a run that has ended, or its whole front, and test that."""
+    parts = [
+        Parts(config, one, evaluator, number=number) for number, one in enumerate(now.populations)
+    ]
     if config.objectives:
-        final, members = choose_front(config, now, arena)
+        final, members = choose_front(config, now, parts[0].validator)
     else:
-        final, members = conclude(config, now, arena), []
+        final, members = _with_last_validation(config, now, parts), []
     champion = final.champion
     assert champion is not None  # Generation 0 is always validated.
     records = [member.record for member in members] or [champion]
-    tests = _tests(config, records, arena) if config.test.episodes else {}
+    tests = _tests(config, records, evaluator) if config.test.episodes else {}
     members = [member._replace(test=tests.get(member.record)) for member in members]
-    ends = _ends(config, now, arena)
-    return Outcome(final, champion, tests.get(champion), arena.backend, stopped_by, members, ends)
+    ends = _ends(config, now, evaluator)
+    better = better_champion(champion, parts[0].validator, folder)
+    return Outcome(final, champion, tests.get(champion), backend, stopped_by, members, ends, better)
+
+
+def _with_last_validation(config: Config, now: Checkpoint, parts: list[Parts]) -> Checkpoint:
+    """Give the last generation its chance of being champion, if it has not had it.
+
+    A longer run would not have validated here, so the result must not be saved as a checkpoint.
+    """
+    last = now.generations - 1
+    if last % config.val.every == 0 or is_solved(config, now):
+        return now
+    validations = []
+    for population, own in zip(now.populations, parts, strict=True):
+        genomes = candidates_of(own.algorithm)
+        candidates = [Individual(genome, population.statistics) for genome in genomes]
+        validations.append(own.validator.best_of(candidates, last))
+    return with_verdicts(now, [validation.result() for validation in validations])
 
 
 def better_champion(
-    config: Config, final: Checkpoint, arena: Arena, folder: RunFolder
+    champion: Champion, validator: Validator, folder: RunFolder
 ) -> EarlierChampion | None:
     """Return the best champion that the run has reported before, if it beats the present one.
 
-    They are validated again, side by side: in self-play the opponents have changed since.
+    They are validated again, side by side, for the opponents may have changed since.
     """
-    assert final.champion is not None
     earlier = [
         one
-        for one in reported_champions(folder)
-        if one.genome.shape == final.champion.genome.shape
-        and not np.array_equal(one.genome, final.champion.genome)
+        for one in reported_champions(folder, validator.config.player)
+        if not all(map(np.array_equal, one.individual, champion.individual))
     ]
     if not earlier:
         return None
-    genomes = np.array([final.champion.genome, *(one.genome for one in earlier)])
-    venue, hall = validation_venue(config, arena), final.populations[0].hall
-    _, verdicts = Validating(config, genomes, final.generations - 1, venue, hall).verdicts()
-    present, *rivals = (verdict.best for verdict in verdicts[-len(genomes) :])
+    individuals = [champion.individual, *(one.individual for one in earlier)]
+    _, verdicts = validator.compare(individuals, champion.generation).result()
+    present, *rivals = (verdict.best for verdict in verdicts)
     best, saved = max(zip(rivals, earlier, strict=True), key=lambda pair: pair[0].value)
     if best.value <= present.value:
         return None
@@ -59,20 +88,24 @@ def better_champion(
     return EarlierChampion(file, saved.generation, best.score, best.value, present.value)
 
 
-def _tests(config: Config, records: list[Champion], arena: Arena) -> dict[Champion, Evaluation]:
-    policies = {record: champion_policy(config, record).under_test_rules() for record in records}
-    player = policies[records[0]].player
-    if player is not config.player:
-        arena = Arena(arena.backend, player)
+def _tests(
+    config: Config, records: list[Champion], evaluator: Evaluator
+) -> dict[Champion, Evaluation]:
+    player = champion_policy(config, records[0]).under_test_rules().player  # One serves them all.
+    policies = {
+        record: dataclasses.replace(champion_policy(config, record), player=player)
+        for record in records
+    }
     episodes = config.test.episodes
-    return {record: evaluate_policy(one, arena, episodes) for record, one in policies.items()}
+    return {record: evaluate_policy(one, evaluator, episodes) for record, one in policies.items()}
 
 
-def _ends(config: Config, now: Checkpoint, arena: Arena) -> Frame | None:
+def _ends(config: Config, now: Checkpoint, evaluator: Evaluator) -> Frame | None:
     """Play the last generation again, since no checkpoint keeps its stats, and draw its ends."""
     game = config.player.game
-    if game.draw_ends is None or config.lineup.has_hall:
+    lacks_opponents = len(config.player.opponents) < len(config.lineup.train)
+    if game.draw_ends is None or lacks_opponents:
         return None
     seeds = config.training_seeds(now.generations - 1, config.run.episodes)
-    stats = StatTable(game.stats, arena.play(now.genomes, seeds))
-    return game.draw_ends(stats, config.player.tables)
+    request = Request(config.player, now.genomes, seeds, statistics=now.populations[0].statistics)
+    return game.draw_ends(evaluator.evaluate(request).stats, config.player.tables)

@@ -7,27 +7,13 @@ import numpy as np
 
 from evo.algorithms.rankers.fronts import first_front, pareto_merits, thinned
 from evo.config.schema import Config
-from evo.rollout.arena import Arena
+from evo.policies.base import Individual
 from evo.store.checkpoint import Champion, Checkpoint
-from evo.training.evaluation import Evaluation
-from evo.training.validation import Validating, validation_venue
-from games.contract import Array
+from evo.training.held_out import Evaluation
+from evo.training.validation import Validator
+from games.core.contract import Array
 
 _CANDIDATES_PER_MEMBER = 4
-
-
-class TradeOffs(NamedTuple):
-    """What the history needs of one population's objectives in one generation."""
-
-    front: Array
-    """The values (any, objectives) that no other genome dominates."""
-    worst: Array
-    """The lowest value of each objective."""
-
-    @classmethod
-    def of(cls, values: Array) -> "TradeOffs":
-        """Sum up a generation's values (pop, objectives)."""
-        return cls(values[first_front(values)], values.min(axis=0))
 
 
 class Member(NamedTuple):
@@ -40,16 +26,18 @@ class Member(NamedTuple):
     test: Evaluation | None = None
 
 
-def choose_front(config: Config, now: Checkpoint, arena: Arena) -> tuple[Checkpoint, list[Member]]:
+def choose_front(
+    config: Config, now: Checkpoint, validator: Validator
+) -> tuple[Checkpoint, list[Member]]:
     """Validate the champion and the best survivors, and keep those that no other dominates.
 
     Return the run with its best member by `select` as the champion, and the members, from the best
-    in the first objective to the worst. As with `loop.conclude`, this is no checkpoint to save.
+    in the first objective to the worst. A longer run would not do this, so it must not be saved.
     """
     assert now.champion is not None  # Generation 0 is always validated.
-    candidates = _candidates(config, now.champion, now)
-    venue = validation_venue(config, arena)
-    stats, verdicts = Validating(config, candidates, now.generations - 1, venue).verdicts()
+    individuals = [now.champion.individual, *_best_survivors(config, now)]
+    result, verdicts = validator.compare(individuals, now.generations - 1).result()
+    candidates, stats = np.array([one.genome for one in individuals]), result.stats
     records = [now.champion, *(verdict.best for verdict in verdicts[1:])]
     with np.errstate(all="ignore"):
         values = config.objectives(candidates, stats, checked=False).mean(axis=1)
@@ -65,17 +53,20 @@ def choose_front(config: Config, now: Checkpoint, arena: Arena) -> tuple[Checkpo
     front = front[thinned(values[front], config.front.size)]
     front = front[np.lexsort(-values[front].T[::-1])]
 
-    now = dataclasses.replace(now, val_steps=now.val_steps + int(stats["steps"].sum()))
+    now = dataclasses.replace(now, val_steps=now.val_steps + result.steps)
     if records[best] is not now.champion:
         history = now.history.amended([verdicts[best].cells])
         now = dataclasses.replace(now, champion=records[best], history=history)
     return now, [Member(records[index], values[index]) for index in front]
 
 
-def _candidates(config: Config, champion: Champion, now: Checkpoint) -> Array:
-    """Return the champion, and then the survivors of all islands that were best in training."""
-    genomes = np.concatenate([one.completed(one.state["survivors"]) for one in now.populations])
-    values = np.concatenate([island.state["values"] for island in now.populations])
+def _best_survivors(config: Config, now: Checkpoint) -> list[Individual]:
+    """Return the survivors of all populations that were best in training."""
+    survivors = [
+        Individual(genome, one.statistics)
+        for one in now.populations
+        for genome in one.state["survivors"]
+    ]
+    values = np.concatenate([one.state["values"] for one in now.populations])
     best_first = np.argsort(-pareto_merits(values), kind="stable")
-    best = genomes[best_first[: _CANDIDATES_PER_MEMBER * config.front.size]]
-    return np.vstack([champion.genome, best])
+    return [survivors[index] for index in best_first[: _CANDIDATES_PER_MEMBER * config.front.size]]

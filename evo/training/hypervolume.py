@@ -6,6 +6,7 @@ every front, and the earlier generations are then measured again. A given point 
 
 import dataclasses
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,22 +14,35 @@ from evo.algorithms.rankers.fronts import first_front, front_volumes, hypervolum
 from evo.config.columns import HYPERVOLUME
 from evo.config.schema import Config
 from evo.store.checkpoint import Checkpoint
-from evo.training.front import TradeOffs
-from games.contract import Array
+from games.core.contract import Array
 
 _FIRST_MARGIN = 0.1  # As a share of an objective's range in the first generation.
 _LATER_MARGIN = 0.5  # As a share of how far the front has come down, so that moves are few.
 
 
+class TradeOffs(NamedTuple):
+    """What the history needs of one population's objectives in one generation."""
+
+    front: Array
+    """The values (any, objectives) that no other genome dominates."""
+    worst: Array
+    """The lowest value of each objective."""
+
+    @classmethod
+    def of(cls, values: Array) -> "TradeOffs":
+        """Sum up a generation's values (pop, objectives)."""
+        return cls(values[first_front(values)], values.min(axis=0))
+
+
 def with_fronts(
-    config: Config, now: Checkpoint, generation: int, islands: Sequence[TradeOffs]
+    config: Config, now: Checkpoint, generation: int, trade_offs: Sequence[TradeOffs]
 ) -> tuple[Checkpoint, list[float]]:
-    """Enter a generation's fronts. Return the hypervolume of the whole run, and of any islands."""
-    fronts = [island.front for island in islands]
-    if len(islands) > 1:
+    """Enter a generation's fronts. Return the run's hypervolume, and then any population's own."""
+    fronts = [one.front for one in trade_offs]
+    if len(trade_offs) > 1:
         together = np.vstack(fronts)
         fronts.insert(0, together[first_front(together)])
-    reference = np.array(now.reference or config.front.reference or _first_reference(islands))
+    reference = np.array(now.reference or config.front.reference or _first_reference(trade_offs))
     # A run from a release that kept no volumes cannot be measured again, so its point stays too.
     if config.front.reference or len(now.front_volumes) < generation:
         fixed = dataclasses.replace(now, reference=tuple(reference.tolist()))
@@ -46,15 +60,13 @@ def measured_again(now: Checkpoint) -> Checkpoint:
     """Return the run with every hypervolume in its tables measured from its present point."""
     volumes = volumes_down_to(np.array(now.reference), now.front_volumes)
     whole = [{HYPERVOLUME: volume} for volume in volumes[:, 0]]
-    islands = [{HYPERVOLUME: volume} for volume in volumes[:, 1:].flat]
-    return dataclasses.replace(
-        now, history=now.history.amended(whole), island_history=now.island_history.amended(islands)
-    )
+    each = [{HYPERVOLUME: volume} for volume in volumes[:, 1:].flat]
+    return now.amended(whole, each)
 
 
-def _first_reference(islands: Sequence[TradeOffs]) -> Array:
+def _first_reference(trade_offs: Sequence[TradeOffs]) -> Array:
     """Return a point just below the whole first generation."""
-    worst = np.min([island.worst for island in islands], axis=0)
-    ranges = np.vstack([island.front for island in islands]).max(axis=0) - worst
+    worst = np.min([one.worst for one in trade_offs], axis=0)
+    ranges = np.vstack([one.front for one in trade_offs]).max(axis=0) - worst
     reference: Array = worst - np.where(ranges > 0, _FIRST_MARGIN * ranges, 1)
     return reference

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from evo.algorithms import algorithm_for_net
+from evo.algorithms.samples import Samples
+from evo.backends.dispatcher import Backend
 from evo.backends.launch import launch
-from evo.backends.scheduler import Backend
 from evo.config.compose import LIMITS, Composer, lay_over
 from evo.config.criteria import as_list, listed
 from evo.config.hydra_habits import refuse_hydra_keys
 from evo.config.operators import key_of_source, named_operators
 from evo.config.pairing import compose_run
-from evo.config.players import refuse_unused
 from evo.config.schema import Config, check_config
 from evo.config.stored import as_stored, kept_settings
 from evo.config.tree import (
@@ -34,21 +34,21 @@ from evo.config.tree import (
     read_yaml,
     with_newer_keys,
 )
+from evo.config.unused import refuse_unused_keys
 from evo.plugins.allowed import AllowedCode
-from evo.plugins.fingerprint import IN_PYTHON, is_edited, same_code
+from evo.plugins.fingerprint import IN_PYTHON, is_edited, planning, same_code
 from evo.plugins.named import HASH, NeedsCodeError, holds_hash, names_code, needs_code, reference_of
-from evo.rollout.samples import Samples, with_tail
 from evo.store.checkpoint import Checkpoint, Population, load_checkpoint
 from evo.store.files import damage_reported
 from evo.store.fit import require_fit
 from evo.store.policy import Policy, checked_genome
 from evo.store.run_folder import RunFolder
-from evo.training.duels import with_opponents
+from evo.training.opponents import with_opponents
+from evo.training.parts import restore
 from evo.training.schedule_correction import with_corrected_schedule
 from evo.training.start import fingerprint_of, fitted, last_populations, read_named, read_origin
-from games.contract import Array
-from games.errors import InputError
-from games.settings import UnknownSettingError
+from games.core.contract import Array
+from games.core.errors import InputError
 
 MAY_CHANGE = (*LIMITS, "stop", "backend", "workers", "log", "tensorboard")
 _OBJECTIVES = ("fitness", "select")
@@ -67,14 +67,14 @@ class Plan:
     start: Array | None = None
     """The genome that `init=` named, or else the player's own first genome, if it has one."""
     adopted: tuple[Population, ...] = ()
-    """With `init_population`, each island's first genomes, with the fitness that they had."""
+    """With `init_population`, each population's first genomes, with the fitness that they had."""
 
     def launcher(self) -> AbstractContextManager[Backend]:
         """Return what runs its backend for the length of a block."""
-        config, player = self.config, self.config.player
-        return launch(config.backend, config.run.workers, player.is_compiled, not player.is_trusted)
+        return launch(self.config.backend, self.config.run.workers, [self.config.player])
 
 
+@planning()
 def plan_run(
     overrides: Mapping[str, Any], config_file: Path | None = None, composer: Composer | None = None
 ) -> Plan:
@@ -108,35 +108,18 @@ def _plan_new(given: Tree, saved: Tree, composer: Composer) -> Plan:
         tree = compose_run(composer, given, saved or _inherited(origin, given))
 
     config = with_opponents(check_config(tree, composer.code), composer.code)
-    _refuse_unused(given, config)
+    refuse_unused_keys(given, config)
     if is_set(config.run.resume):
         raise InputError("resume belongs on the command line, and not in a config file.")
     start = fitted(origin.player, origin.genome, config) if origin else _first_genome(config)
     adopted = last_populations(config, origin) if config.run.init_population else ()
     if origin:
         config.sources["init"] = fingerprint_of(origin, adopted)
+        player = config.player.with_statistics(origin.player.statistics)
+        config = dataclasses.replace(config, player=player)
     _warn_of_changed_sources(saved, tree, config)
     folder = as_path(config.run.out) if config.run.out else None
     return Plan(config, folder, start=start, adopted=adopted)
-
-
-def _refuse_unused(given: Tree, config: Config) -> None:
-    """Refuse what the user has asked for, and the run would not use."""
-    refuse_unused(given, config.player)
-    if "front" in given and not config.objectives:
-        keys = [f"front.{key}" for key in given["front"]]
-        raise UnknownSettingError("front has no use without objectives. Add algo=nsga2.", keys)
-    if "hall" in given and not config.lineup.has_hall:
-        keys = [f"hall.{key}" for key in given["hall"]]
-        raise UnknownSettingError("hall has no use without opponent=self.", keys)
-    if brought := config.algorithm.brings_net:
-        asked = given.get("net", {}).items()
-        keys = [f"net.{key}" for key, value in asked if (key, value) != ("name", brought.name)]
-        if keys:
-            keys = [key.removesuffix(".name") for key in keys]
-            settings = ", ".join(f"algo.{name}" for name in brought.setting_fields())
-            problem = f"algo={config.algorithm.name} brings its own net, so it takes no {keys[0]}"
-            raise UnknownSettingError(f"{problem}. That net is set by {settings}.", keys)
 
 
 def _inherited(origin: Policy, given: Tree) -> Tree:
@@ -187,6 +170,8 @@ def as_resume(plan: Plan, folder: RunFolder, checkpoint: Checkpoint) -> Plan:
     if refused:
         perhaps = f", perhaps with init={folder.path}" if folder.best.exists() else ""
         is_about_test = all(change.startswith("test.") for change in refused)
+        if all(change.startswith("schedule.") for change in refused):
+            perhaps += f". If its schedule cannot go on, correct that with resume={folder.path}"
         test = f" To test its champion, run evo.eval on {folder.path}." if is_about_test else ""
         raise InputError(
             f"{folder.path} cannot go on with other settings: {'; '.join(refused)}. Only "
@@ -213,16 +198,17 @@ def as_resume(plan: Plan, folder: RunFolder, checkpoint: Checkpoint) -> Plan:
 
 def _try_out(config: Config, checkpoint: Checkpoint) -> None:
     """Raise ValueError unless the checkpoint's arrays fit the config."""
-    if len(checkpoint.populations) != config.run.islands:
-        raise ValueError(f"it does not hold islands={config.run.islands}")
+    if len(checkpoint.populations) != config.populations:
+        raise ValueError(f"it does not hold {config.populations} populations")
     for population in checkpoint.populations:
-        algorithm = config.new_algorithm()
-        if algorithm.state.keys() - population.state.keys():
+        if population.statistics.shape != config.player.statistics.shape:
+            raise ValueError("its statistics do not fit the observer")
+        algorithm = restore(config, population)
+        missing = algorithm.state.keys() - population.state.keys()
+        if "generation" in missing or 0 < len(missing) == len(algorithm.state) - 1:
             raise ValueError(f"it does not hold the state of algo={algorithm.name}")
-        algorithm.state = population.state
         rng = np.random.default_rng(0)
-        proposed = algorithm.sample(rng) if config.sends_seeds else algorithm.propose(rng)
-        genomes = with_tail(proposed, population.scale)
+        genomes = algorithm.sample(rng) if config.sends_seeds else algorithm.propose(rng)
         numbers = genomes[:1] if isinstance(genomes, Samples) else genomes
         if genomes.shape != (config.run.pop, config.player.genes) or not np.isfinite(numbers).all():
             raise ValueError("its genomes have the wrong shape, or are not finite")
@@ -259,12 +245,14 @@ def _plan_resume(given: Tree, composer: Composer) -> Plan:
             raise
     _require_code_named(saved, given, folder.path, composer.code)
     saved = as_stored(saved, composer.code)
+    tree = compose_run(composer, given, saved)
+    tree, checkpoint = with_corrected_schedule(tree, checkpoint, composer.code)
     if is_set(given.get("init")):
+        given = given | {"schedule": tree["schedule"]}
         return as_resume(_plan_new(given, saved | {"sources": {}}, composer), folder, checkpoint)
-    tree = with_corrected_schedule(compose_run(composer, given, saved), checkpoint, composer.code)
     config = check_config(tree, composer.code, first_generation=checkpoint.generations)
     config = with_opponents(config, composer.code)
-    _refuse_unused(given, config)
+    refuse_unused_keys(given, config)
     if "init" in saved.get("sources", {}):
         config.sources["init"] = saved["sources"]["init"]
     return as_resume(Plan(config, folder.path), folder, checkpoint)

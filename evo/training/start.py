@@ -16,13 +16,29 @@ from evo.nets.base import Layer
 from evo.policies.base import Player
 from evo.policies.with_net import WithNet
 from evo.store import weights
-from evo.store.checkpoint import Population, load_checkpoint
+from evo.store.checkpoint import Checkpoint, Population, load_checkpoint
 from evo.store.policy import Policy
 from evo.store.run_folder import RunFolder
-from games.contract import Array
-from games.errors import InputError
-from games.hashing import digest
-from games.preprocessing import preprocessing_of
+from games.core.contract import Array
+from games.core.errors import InputError
+from games.core.preprocessing import preprocessing_of
+from games.jit.hashing import digest
+
+
+def first_checkpoint(
+    config: Config, start: Array | None, adopted: Sequence[Population] = ()
+) -> Checkpoint:
+    """Return a run before its first generation, which will search around `start` (genes,).
+
+    `adopted` may hold the first genomes of each of its populations.
+    """
+    genomes = np.zeros((0, config.player.genes), np.float32) if start is None else start[None]
+    algorithms = [config.new_algorithm(start, number) for number in range(config.populations)]
+    for algorithm, population in zip(algorithms, adopted, strict=False):
+        algorithm.adopt(population.genomes[:].copy(), population.fitness.copy())
+    fitness, statistics = np.zeros(len(genomes)), config.player.statistics
+    populations = tuple(Population(one.state, genomes, fitness, statistics) for one in algorithms)
+    return Checkpoint(config.to_tree(), config.player.game.version, populations)
 
 
 def read_origin(init: object, given: Tree, saved: Tree, composer: Composer) -> Policy | None:
@@ -48,7 +64,7 @@ def _from_elsewhere(init: str, given: Tree, saved: Tree, composer: Composer) -> 
     found = weights.read_weights(as_path(init))
     player = build_player(composer.compose("config", given, saved), composer.code)
     try:
-        if len(player.first_scale()):
+        if player.statistics.size:
             raise InputError(
                 "observer.scale=running would change the inputs that it was made for. Give "
                 "observer.scale=true or false: a scaling layer in the file is kept either way."
@@ -90,18 +106,18 @@ def fitted(origin: Player, genomes: Array, config: Config) -> Array:
 
 
 def last_populations(config: Config, origin: Policy | None) -> tuple[Population, ...]:
-    """Return the last generation of the run that `init` names, shared out among the islands."""
+    """Return the last generation of the run that `init` names, shared out as this run needs."""
     init = config.run.init
     folder = RunFolder(as_path(init))
     if origin is None or not folder.checkpoint.is_file():
         raise InputError("init_population=true needs init=RUN: a run folder, with its checkpoint.")
     last = load_checkpoint(folder.checkpoint)
-    islands = config.run.islands
-    if len(last.populations) == islands:
+    count = config.populations
+    if len(last.populations) == count:
         shares = [(one.genomes, one.fitness) for one in last.populations]
     else:
         ranked = np.argsort(-last.fitness, kind="stable")
-        dealt = [np.sort(ranked[island % len(ranked) :: islands]) for island in range(islands)]
+        dealt = [np.sort(ranked[number % len(ranked) :: count]) for number in range(count)]
         shares = [(last.genomes[picked], last.fitness[picked]) for picked in dealt]
     if last.genomes.shape[1:] != (origin.player.genes,) or not len(last.genomes):
         raise InputError(f"The checkpoint of init={init} does not fit its champion.")
@@ -109,7 +125,12 @@ def last_populations(config: Config, origin: Policy | None) -> tuple[Population,
     for genomes, fitness in shares:
         kept = np.sort(np.argsort(-fitness, kind="stable")[: config.run.pop])
         populations.append(
-            Population({}, fitted(origin.player, genomes[kept], config), fitness[kept])
+            Population(
+                {},
+                fitted(origin.player, genomes[kept], config),
+                fitness[kept],
+                origin.player.statistics,
+            )
         )
     return tuple(populations)
 

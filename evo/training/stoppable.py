@@ -5,11 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from evo.rollout.arena import Arena
+from evo.evaluation.evaluator import Evaluator
+from evo.evaluation.request import Request
 from evo.rollout.seeds import held_out_seeds
 from evo.rollout.stats import StatTable
-from evo.training.evaluation import Evaluation, EvaluationPlan
-from games.contract import Array
+from evo.training.held_out import Evaluation, EvaluationPlan
+from games.core.contract import Array
 
 _FIRST_STAGE = 100
 _FIRST_STAGE_PER_WORKER = 10
@@ -17,7 +18,7 @@ _STAGE_GROWTH = 10
 
 
 class StoppableEvaluation:
-    """Carries out a plan, and can say at any moment how the finished episodes went."""
+    """Plays a plan, and can say at any moment how the finished episodes went."""
 
     def __init__(self, plan: EvaluationPlan) -> None:
         asked = plan.settings
@@ -32,18 +33,19 @@ class StoppableEvaluation:
         """How many episodes are finished."""
         return int(self._is_done.sum())
 
-    def play(self, arena: Arena, progress: Callable[[int], None]) -> None:
+    def play(self, evaluator: Evaluator, cores: int, progress: Callable[[int], None]) -> None:
         """Play all the episodes. `progress` is told the number of those that end.
 
         Episodes come back only when their batch ends, and a batch is about a hundredth of one
         call. So they are played in stages that grow, and the first ones come back one by one.
         """
-        genomes = self._plan.policy.genome[None]
+        policy = self._plan.policy
         start = 0
-        stop = max(_FIRST_STAGE, _FIRST_STAGE_PER_WORKER * arena.backend.cores())
+        stop = max(_FIRST_STAGE, _FIRST_STAGE_PER_WORKER * cores)
         while start < len(self._seeds):
             stage = slice(start, stop)
-            arena.play(genomes, self._seeds[stage], progress, functools.partial(self._keep, stage))
+            request = Request(policy.player, policy.genome[None], self._seeds[stage])
+            evaluator.submit(request, progress, functools.partial(self._keep, stage)).result()
             start = stop
             stop *= _STAGE_GROWTH
 

@@ -1,33 +1,114 @@
 """The choice of a run's champion, on validation episodes."""
 
+import itertools
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from evo.algorithms.base import Algorithm
-from evo.config.opponents import SELF, fixed
 from evo.config.schema import Config
-from evo.rollout.arena import Venue
-from evo.rollout.play_task import Played
+from evo.evaluation.fitness import Fitness, joined
+from evo.evaluation.request import Pending, Request, Result
+from evo.policies.base import Individual
 from evo.rollout.seeds import held_out_seeds
-from evo.rollout.stats import StatTable
 from evo.store.checkpoint import Champion
-from evo.store.hall import Hall
 from evo.training.diagnostics import per_genome
-from games.contract import Array
-from games.errors import InputError
+from games.core.contract import Array
+from games.core.errors import InputError
 
 
 class Verdict(NamedTuple):
-    """How one population's candidates did on the validation episodes."""
+    """How a candidate did on the validation episodes."""
 
     best: Champion
     """It becomes the run's champion if it beats the one so far."""
     cells: dict[str, float]
     """Its results, by their columns in the history."""
     steps: int
+    """Those of all the candidates that played with it."""
     beats_champion: bool | None = None
-    """Against a hall, which changes, whether it has beaten the champion on the same games."""
+    """If the champion has played beside it, whether it was better."""
+
+
+class Validator:
+    """Has candidates play the validation episodes.
+
+    Args:
+        config: The run's.
+        fitness: Plays and scores them.
+        start: The genome that the run starts from, if any. A search must not end below it.
+    """
+
+    def __init__(self, config: Config, fitness: Fitness, start: Iterable[Array] = ()) -> None:
+        self.config = config
+        self.fitness = fitness
+        self._start = start
+
+    def after(self, algorithm: Algorithm, result: Result) -> Pending[Verdict | None]:
+        """Start validating a generation that has just been told, if it is its turn."""
+        generation = result.request.generation
+        if generation % self.config.val.every:
+            return Pending(lambda: None)
+        if self.config.objectives:  # A whole front costs too much, and is validated at the end.
+            ranked = np.argsort(-self._merits(result), kind="stable")
+            genomes = list(result.request.genomes[ranked[: algorithm.shortlist]])
+        else:
+            genomes = list(candidates_of(algorithm))
+        if generation == 0 and algorithm.searches:
+            genomes = [*self._start, *genomes]
+        candidates = [Individual(genome, result.statistics) for genome in genomes]
+        return self.best_of(candidates, generation)
+
+    def best_of(self, candidates: Sequence[Individual], generation: int) -> Pending[Verdict]:
+        """Start validating some candidates, for the verdict on the best."""
+        return self.compare(candidates, generation).then(lambda found: best(found[1]))
+
+    def compare(
+        self, candidates: Sequence[Individual], generation: int
+    ) -> Pending[tuple[Result, list[Verdict]]]:
+        """Start validating some candidates, for their episodes and the verdict on each."""
+        player = self.config.validating or self.config.player
+        seeds = held_out_seeds("val", self.config.val.episodes, bits=player.game.seed_bits)
+        opponents = self.opponents_for(candidates)
+        playing = []
+        for _, alike in itertools.groupby(candidates, lambda one: one.statistics.tobytes()):
+            genomes, (statistics, *_) = zip(*alike, strict=True)
+            request = Request(player, np.array(genomes, np.float32), seeds, opponents, statistics)
+            playing.append(self.fitness.evaluator.submit(request))
+
+        def judge() -> tuple[Result, list[Verdict]]:
+            result = self.fitness.scored(joined([one.result() for one in playing], axis=0))
+            return result, self._verdicts(candidates, result, generation)
+
+        return Pending(judge)
+
+    def opponents_for(self, candidates: Sequence[Individual]) -> Sequence[Individual]:
+        """Return whom candidates meet, beside the fixed opponents."""
+        return ()
+
+    def _merits(self, result: Result) -> Array:
+        """Return each genome's value (genomes,) by the key `select`."""
+        select = self.config.select
+        return result.fitness if select.text == "fitness" else select(result.stats).mean(axis=1)
+
+    def _verdicts(
+        self, candidates: Sequence[Individual], result: Result, generation: int
+    ) -> list[Verdict]:
+        columns = per_genome(self.config.player.game, result.stats) | {"fitness": result.fitness}
+        merits = self._merits(result)
+        verdicts = []
+        for index, (genome, statistics) in enumerate(candidates):
+            value, score = float(merits[index]), float(columns["score"][index])
+            record = Champion(np.array(genome, np.float32), statistics, generation, value, score)
+            cells = {f"{name}_val": float(column[index]) for name, column in columns.items()}
+            verdicts.append(Verdict(record, cells, result.steps))
+        return verdicts
+
+
+def best(verdicts: Sequence[Verdict]) -> Verdict:
+    """Return the verdict with the best candidate. Of equals, that is the first."""
+    return max(verdicts, key=lambda verdict: verdict.best.value)
 
 
 def candidates_of(algorithm: Algorithm) -> Array:
@@ -39,82 +120,3 @@ def candidates_of(algorithm: Algorithm) -> Array:
             f"but gave {candidates.shape}."
         )
     return candidates
-
-
-def scored(config: Config, played: Played) -> tuple[StatTable, Array]:
-    """Return the stats, and the fitness of each episode (genomes, episodes)."""
-    stats = StatTable(config.player.game.stats, played.measures)
-    if played.values is None:
-        return stats, config.fitness(stats)
-    return stats, config.fitness.checked(played.values, stats)
-
-
-def selected_by(config: Config, stats: StatTable, fitness: Array) -> Array:
-    """Return each genome's value (genomes,) by the key `select`."""
-    return fitness if config.select.text == "fitness" else config.select(stats).mean(axis=1)
-
-
-def validation_venue(config: Config, venue: Venue) -> Venue:
-    """Return where a run's validations are played, given where its training is."""
-    return venue.for_player(config.validating) if config.validating else venue
-
-
-class Validating:
-    """The validation of a generation's candidates (any, genes). It begins as it is made.
-
-    If it is against the `hall`, the champion plays too, since the hall has changed.
-    """
-
-    def __init__(
-        self,
-        config: Config,
-        candidates: Array,
-        generation: int,
-        venue: Venue,
-        hall: Hall | None = None,
-    ) -> None:
-        self._config = config
-        self._generation = generation
-        self._meets_hall = hall is not None and SELF in config.lineup.val
-        self._defenders = 0
-        """How many of the first candidates are the champion: against a hall that is 0 or 1."""
-        twins = None
-        if hall and self._meets_hall:
-            pairs = config.val.episodes // 2 - len(fixed(config.lineup.val))
-            twins = hall.spread(pairs) if len(hall.genomes) else candidates[:pairs]
-            candidates = np.vstack([hall.champion, candidates])
-            self._defenders = len(hall.champion)
-        self._candidates = candidates
-        seeds = held_out_seeds("val", config.val.episodes, bits=config.player.game.seed_bits)
-        self.playing = venue.start(candidates, seeds, twins)
-
-    def verdict(self) -> Verdict:
-        """Wait for the episodes, and pick the best candidate."""
-        _, verdicts = self.verdicts()
-        best = max(verdicts[self._defenders :], key=lambda verdict: verdict.best.value)
-        if not self._meets_hall:
-            return best
-        defenders = verdicts[: self._defenders]
-        return best._replace(
-            beats_champion=all(best.best.value > one.best.value for one in defenders)
-        )
-
-    def verdicts(self) -> tuple[StatTable, list[Verdict]]:
-        """Wait for the episodes. Return the stats, and the verdict if each candidate were best."""
-        config = self._config
-        stats, values = scored(config, self.playing.result())
-        results = per_genome(config.player.game, stats)
-        results["fitness"] = config.aggregate(values)
-        merits = selected_by(config, stats, results["fitness"])
-        steps = int(stats["steps"].sum())
-        verdicts = []
-        for index, genome in enumerate(self._candidates):
-            record = Champion(
-                genome=np.array(genome, np.float32),
-                generation=self._generation,
-                value=float(merits[index]),
-                score=float(results["score"][index]),
-            )
-            cells = {f"{name}_val": float(column[index]) for name, column in results.items()}
-            verdicts.append(Verdict(record, cells, steps))
-        return stats, verdicts

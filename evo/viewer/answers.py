@@ -23,11 +23,10 @@ from evo.viewer.net_view import describe_net
 from evo.viewer.run_view import describe_run
 from evo.viewer.shelf import Shelf
 from evo.viewer.supply import NotForBrowserError, Supply, describe_edition
-from games.errors import InputError
-from games.moves import legal_moves
-from games.replay import click_areas, directions, pause_stat, picture, ways
-from games.settings import Configurable, setting
-from games.two_players import TwoPlayerGame
+from games.core.errors import InputError
+from games.core.moves import legal_moves
+from games.core.replay import click_areas, directions, pause_stat, picture, ways
+from games.core.settings import Configurable, setting
 
 _PLAY_SECONDS = 0.1
 _EPISODES_KEPT = 12
@@ -139,9 +138,7 @@ class Answers:
             "ways": ways(game, tables, state),
             "areas": click_areas(game, tables, state, legal),
             "pauseStat": pause_stat(game, tables, state),
-            "mover": int(game.mover(state, tables))
-            if alive and isinstance(game, TwoPlayerGame)
-            else None,
+            "mover": int(game.side_to_move(state, tables)) if alive and game.is_for_two else None,
         }
 
     def advice(self, asked: Question) -> Tree:

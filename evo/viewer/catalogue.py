@@ -1,5 +1,6 @@
 """The agents on offer: those that were named, the shipped champions, and the hand-made ones."""
 
+import contextlib
 import dataclasses
 import functools
 import os
@@ -17,12 +18,11 @@ from evo.policies.kinds import agent_player
 from evo.store.policy import BEST, Policy, load_policy
 from evo.store.run_folder import RunFolder
 from evo.viewer.lines import game_fields, shown_games
-from games.contract import Game
-from games.errors import InputError
-from games.hashing import digest, is_own
-from games.registry import agents_of, all_games
-from games.replay import is_watchable
-from games.two_players import TwoPlayerGame
+from games.core.contract import Game
+from games.core.errors import InputError
+from games.core.registry import agents_of, all_games
+from games.core.replay import is_watchable
+from games.jit.hashing import digest, is_own
 
 MAX_DEPTH = 10
 _PACKAGE = Path(__file__).parents[1]
@@ -58,7 +58,7 @@ class Entry:
     def depths(self) -> list[str]:
         """The search depths to choose from, if it has any."""
         depths = ["auto"] + [str(depth) for depth in range(1, MAX_DEPTH + 1)]
-        return [depth for depth in depths if self.policy.player.takes_setting("depth", depth)]
+        return [depth for depth in depths if _takes_depth(self.policy.player, depth)]
 
     @functools.cached_property
     def json(self) -> Tree:
@@ -168,7 +168,7 @@ def game_to_json(game: Game) -> dict[str, Any]:
         for name, field in game.setting_fields().items()
         if isinstance(getattr(game, name), int | float)
     }
-    if isinstance(game, TwoPlayerGame):
+    if game.is_for_two:
         numbers.pop("noise", None)  # The viewer has none.
     # A user's subclass of one of our games would otherwise have a second tab of the same name.
     titled = next(kind for kind in type(game).__mro__ if "title" in vars(kind))
@@ -181,7 +181,14 @@ def game_to_json(game: Game) -> dict[str, Any]:
         "pace": game.moves_per_second,
         "realTime": game.real_time,
         "app": game.link_app._asdict() if game.link_app else None,
-        "sides": game.side_names if isinstance(game, TwoPlayerGame) else None,
+        "sides": game.side_names or None,
         "hasCoach": game.coach is not None,
         "settings": numbers,
     }
+
+
+def _takes_depth(player: Player, depth: str) -> bool:
+    agent = player.parts().get("agent")
+    with contextlib.suppress(InputError):
+        return agent is not None and bool(agent.check({"depth": depth}))
+    return False

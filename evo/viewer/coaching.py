@@ -7,8 +7,8 @@ from typing import TypeAlias
 
 from evo.config.tree import Tree
 from evo.rollout.episode import Episode
-from games.coach import Coach, Verdict
-from games.contract import copy_record
+from games.core.coach import Coach, Verdict
+from games.core.contract import copy_record
 
 Verdicts: TypeAlias = dict[int, Verdict]
 """The verdict on each move, by its place in the line, from 0."""

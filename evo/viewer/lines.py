@@ -8,12 +8,12 @@ from urllib.parse import quote, urlencode
 from evo.config.parts import build
 from evo.plugins.allowed import AllowedCode
 from evo.plugins.named import FROM
-from games.contract import Game, Record
-from games.errors import InputError
-from games.hashing import is_own
-from games.links import Link, link_fields, read_link
-from games.registry import all_games
-from games.replay import opening, playable, replay
+from games.core.contract import Game, Record
+from games.core.errors import InputError
+from games.core.links import Link, link_fields, read_link
+from games.core.registry import all_games
+from games.core.replay import opening, playable, replay
+from games.jit.hashing import is_own
 
 MAX_MOVES = 250_000
 _SETTING = "game."

@@ -9,7 +9,7 @@ from evo.config.tree import Tree
 from evo.nets.graph import ACTIVATIONS, Graph, Node
 from evo.rollout.episode import Episode
 from evo.store.policy import Policy
-from games.contract import Array
+from games.core.contract import Array
 
 _MOST_UNITS = 48
 _MOST_MAPS = 32

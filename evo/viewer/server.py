@@ -21,8 +21,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from evo.config.tree import Tree
 from evo.exports.replay_page import STATIC
 from evo.viewer.answers import Answers, Question
-from evo.web.files import FOLDER, Files
-from games.errors import InputError
+from evo.viewer.web.files import FOLDER, Files
+from games.core.errors import InputError
 
 HOST = "127.0.0.1"
 QUESTIONS = (

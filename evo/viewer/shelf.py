@@ -11,8 +11,7 @@ from evo.plugins.allowed import AllowedCode
 from evo.store.policy import BEST, load_policy
 from evo.store.run_folder import RunFolder
 from evo.viewer.catalogue import Entry, require_watchable, stamp_of
-from games.errors import InputError
-from games.two_players import TwoPlayerGame
+from games.core.errors import InputError
 
 GRACE_SECONDS = 5.0
 """How long a command that was started just before this one may take to make its folder."""
@@ -76,11 +75,7 @@ class Shelf:
             policy = load_policy(path, self._code)
             require_watchable(policy.player.game)
             player = policy.player
-            if (
-                isinstance(player.game, TwoPlayerGame)
-                and player.shows_net
-                and player.sight().net.carried
-            ):
+            if player.game.is_for_two and player.shows_net and player.sight().net.carried:
                 raise InputError(
                     f"{path} has a memory of one side's moves, which the viewer cannot keep for a "
                     "player who may take either side. Export a GIF instead."

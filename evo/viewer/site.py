@@ -17,10 +17,10 @@ from evo.viewer.answers import Answers, Question
 from evo.viewer.catalogue import Entry
 from evo.viewer.run_view import describe_run
 from evo.viewer.supply import NotForBrowserError
-from evo.web.files import FOLDER
-from games.contract import Game
-from games.errors import InputError
-from games.hashing import digest
+from evo.viewer.web.files import FOLDER
+from games.core.contract import Game
+from games.core.errors import InputError
+from games.jit.hashing import digest
 
 _LIST = "files.json"
 """Names all the files of a site: for its visitors' caches, and for writing over it."""

@@ -12,14 +12,14 @@ from evo.policies.kinds import agent_player
 from evo.store.policy import Policy
 from evo.viewer.catalogue import game_to_json
 from evo.viewer.net_view import as_text, plan_of
-from evo.web.files import Files
-from evo.web.kits import Kit, game_kit, player_kit
-from games.coach import Coach
-from games.contract import Game
-from games.errors import InputError
-from games.hashing import is_own
-from games.replay import opening, picture
-from games.settings import expected_value
+from evo.viewer.web.files import Files
+from evo.viewer.web.kits import Kit, game_kit, player_kit
+from games.core.coach import Coach
+from games.core.contract import Game
+from games.core.errors import InputError
+from games.core.replay import opening, picture
+from games.core.settings import expected_value
+from games.jit.hashing import is_own
 
 
 class NotForBrowserError(InputError):

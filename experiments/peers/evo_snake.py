@@ -5,13 +5,14 @@ import tempfile
 from typing import Any
 
 from evo.backends.launch import launch
+from evo.rollout import stats as measured
 from evo.rollout.rollout import Rollout
 from evo.store.checkpoint import Champion, Checkpoint
+from evo.training import train as engine
 from evo.training.listeners.base import Listener
 from evo.training.plan import plan_run
-from evo.training.session import carry_out, folder_for
 from experiments.peers import task
-from games.contract import Array
+from games.core.contract import Array
 
 
 @functools.cache
@@ -27,7 +28,7 @@ def play(genomes: Array, seeds: Array) -> tuple[Array, Array]:
 
 def played_steps(genomes: Array, seeds: Array) -> float:
     """Play, and return the number of steps. Laps that were only counted are left out."""
-    return _rollout().player.played_steps(_rollout().play(genomes, seeds))
+    return measured.played_steps(_rollout().player, _rollout().play(genomes, seeds))
 
 
 def train(seed: int, announce: task.Announce, **settings: Any) -> None:
@@ -44,4 +45,6 @@ def train(seed: int, announce: task.Announce, **settings: Any) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         keys = {"game": "snake", "backend": "local", "generations": 10_000}
         plan = plan_run(keys | {"seed": seed, "out": scratch, "algo": settings})
-        carry_out(plan, folder_for(plan), launch(plan.config.backend, 1), [Announcer()])
+        engine.train(
+            plan, engine.folder_for(plan), [Announcer()], launcher=launch(plan.config.backend, 1)
+        )

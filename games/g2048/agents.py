@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from games.contract import Agent, Array, Net, Record
+from games.core.contract import Agent, Array, Net, Record
+from games.core.settings import setting
 from games.g2048.board import RANKS, ranks_in
 from games.g2048.rules import board_of, gain
 from games.g2048.search import Searcher, complete, missing_lines, search
-from games.kernel import kernel
-from games.settings import setting
+from games.jit.kernel import trusted_kernel
 
 _BASE = 200_000  # What every line is worth, before the weighted terms.
 _MAX_POWER = 12
 
 
-@kernel
+@trusted_kernel
 def decide_greedy(
     state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
 ) -> None:
@@ -29,7 +29,7 @@ class Greedy(Agent):
     decide = decide_greedy
 
 
-@kernel
+@trusted_kernel
 def decide_expectimax(
     state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
 ) -> None:
@@ -42,7 +42,7 @@ def decide_expectimax(
     search(board, tables, memory, values)
 
 
-@kernel
+@trusted_kernel
 def _value_lines(lines: Array, params: Array, memory: Record) -> None:
     """Write the value of each of `lines` into `memory.values`. `Expectimax` gives the formula."""
     empty_weight, merges_weight, order_weight, order_power, size_weight, size_power = params
@@ -63,7 +63,7 @@ def _value_lines(lines: Array, params: Array, memory: Record) -> None:
         memory.values[line, :] = value - order_weight * min(rise, fall)
 
 
-@kernel
+@trusted_kernel
 def _in_runs(line: int) -> int:
     """Return how many tiles have an equal neighbour, once the gaps are closed."""
     total = run = previous = 0
@@ -75,7 +75,7 @@ def _in_runs(line: int) -> int:
     return total
 
 
-@kernel
+@trusted_kernel
 def forget_values(memory: Record) -> None:
     """Mark every line's value as unknown, because the next genome has other weights."""
     memory.ranks = 0

@@ -11,8 +11,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from games.contract import Array
-from games.kernel import kernel
+from games.core.contract import Array
+from games.jit.kernel import trusted_kernel
 
 Board: TypeAlias = tuple[int, int]
 
@@ -65,14 +65,14 @@ def to_lines(ranks: Array) -> Array:
     return lines
 
 
-@kernel
+@trusted_kernel
 def rows(board: Board) -> tuple[int, int, int, int]:
     """Return the line of each row."""
     upper, lower = _to_base_18(board[0]), _to_base_18(board[1])
     return upper & _ROW, (upper >> _ROW_BITS) & _ROW, lower & _ROW, (lower >> _ROW_BITS) & _ROW
 
 
-@kernel
+@trusted_kernel
 def _to_base_18(half: int) -> int:
     """Return half a board with the bits of each row replaced by its line.
 
@@ -84,27 +84,27 @@ def _to_base_18(half: int) -> int:
     return pairs - ((1 << _PAIR_BITS) - RANKS**2) * ((pairs >> _PAIR_BITS) & _LEFT_COLUMNS)
 
 
-@kernel
+@trusted_kernel
 def ranks_in(line: int) -> tuple[int, int, int, int]:
     """Return the ranks of the four cells of a line."""
     last, first = divmod(line & _ROW, RANKS**2)
     return first % RANKS, first // RANKS, last % RANKS, last // RANKS
 
 
-@kernel
+@trusted_kernel
 def rank_at(board: Board, cell: int) -> int:
     """Return the rank in a cell. Cells are 0 to 15, row by row."""
     half = board[0] if cell < 8 else board[1]
     return (half >> (CELL_BITS * (cell & 7))) & _CELL
 
 
-@kernel
+@trusted_kernel
 def differ(board: Board, other: Board) -> bool:
     """Return whether two boards differ. It is branch-free on purpose."""
     return ((board[0] ^ other[0]) | (board[1] ^ other[1])) != 0
 
 
-@kernel
+@trusted_kernel
 def transpose(board: Board) -> Board:
     """Return the board with rows and columns swapped.
 
@@ -115,7 +115,7 @@ def transpose(board: Board) -> Board:
     return upper ^ (difference << _PAIR_BITS), lower ^ difference
 
 
-@kernel
+@trusted_kernel
 def _transpose_blocks(half: int) -> int:
     """Return half a board with the upper right and lower left cells of each 2×2 block swapped."""
     apart = 3 * CELL_BITS
@@ -123,7 +123,7 @@ def _transpose_blocks(half: int) -> int:
     return half ^ difference ^ (difference << apart)
 
 
-@kernel
+@trusted_kernel
 def replace_rows(board: Board, table: Array) -> Board:
     """Return the board with each row replaced by the 20 bits that `table` has for its line."""
     first, second, third, fourth = rows(board)
@@ -132,13 +132,13 @@ def replace_rows(board: Board, table: Array) -> Board:
     return upper, lower
 
 
-@kernel
+@trusted_kernel
 def empty_cells(half: int) -> int:
     """Return half a board with rank 1 in each cell that is empty in `half`, and 0 in the others."""
     return ~(half | half >> 1 | half >> 2 | half >> 3 | half >> 4) & _EACH_CELL
 
 
-@kernel
+@trusted_kernel
 def count_empty(board: Board) -> int:
     """Return the number of empty cells."""
     # Multiplying by _EACH_CELL leaves in each cell the sum of the cells up to it.
@@ -146,7 +146,7 @@ def count_empty(board: Board) -> int:
     return (counts >> _LAST_CELL_SHIFT) & _CELL
 
 
-@kernel
+@trusted_kernel
 def place(board: Board, number: int, rank: int) -> Board:
     """Return the board with a tile of `rank` in one of its empty cells.
 

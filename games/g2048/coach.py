@@ -2,8 +2,8 @@
 
 import math
 
-from games.coach import Coach, Verdict
-from games.contract import Array, Game, Record
+from games.core.coach import Coach, Verdict
+from games.core.contract import Array, Game, Record
 from games.g2048.agents import Expectimax
 from games.g2048.board import to_tiles
 from games.g2048.rules import ACTIONS

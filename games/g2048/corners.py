@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from games.contract import Agent, Record, new_record
+from games.core.contract import Agent, Record, new_record
 from games.g2048.board import LINES
 from games.g2048.lines import MET_FIELDS, forget_values
 from games.g2048.patterns import Patterns

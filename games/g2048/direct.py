@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from games.contract import Array, Observer, Record
+from games.core.contract import Array, Observer, Record
 from games.g2048.board import rank_at
 from games.g2048.rules import board_of
-from games.kernel import kernel
+from games.jit.kernel import trusted_kernel
 
 
-@kernel
+@trusted_kernel
 def observe_board(state: Record, tables: Record, memory: Record, rows: Array) -> None:
     """Write rank / 8 for each of the 16 cells into `rows[0]`."""
     board = board_of(state)

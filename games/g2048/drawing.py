@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from games.contract import Record
-from games.drawing import Box, Frame, Shape, Sprite, Text
+from games.core.contract import Record
+from games.core.drawing import Box, Frame, Shape, Sprite, Text
 from games.g2048.board import to_tiles
 from games.g2048.rules import WINNING_TILE
 

@@ -5,7 +5,7 @@ Each stat has the shape (genomes, episodes), and so has each result.
 
 import numpy as np
 
-from games.contract import Array, Stats
+from games.core.contract import Array, Stats
 
 _SCORE_LIMIT = 2**22  # No game scores this much.
 

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from games.contract import Agent, Array, Net, Record, new_record
+from games.core.contract import Agent, Array, Net, Record, new_record
+from games.core.settings import setting
 from games.g2048.board import LINES, Board, all_lines, differ, rows, transpose
 from games.g2048.rules import board_of, is_alive, next_hash, quick_slides, slide, spawn
-from games.kernel import kernel
-from games.settings import setting
+from games.jit.kernel import trusted_kernel
 
 _FORTH, _BACK = 0, 1
 _LARGEST_SPAWN = 4
 _DEAD_DIVISOR = 10  # The value of a board on which the game is over is divided by this.
 
 
-@kernel
+@trusted_kernel
 def decide_foresight(
     state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
 ) -> None:
@@ -28,7 +28,7 @@ def decide_foresight(
             values[action] = _best_end(spawned, seed, memory.depth, best_so_far, tables, memory)
 
 
-@kernel
+@trusted_kernel
 def _best_end(
     board: Board, seed: int, moves: int, best: float, tables: Record, memory: Record
 ) -> float:
@@ -55,13 +55,13 @@ def _best_end(
     return best
 
 
-@kernel
+@trusted_kernel
 def _value(board: Board, paths: Array) -> float:
     """Return the best total of the 8 paths that snake along the rows or the columns."""
     return max(_best_path(board, paths), _best_path(transpose(board), paths))
 
 
-@kernel
+@trusted_kernel
 def _best_path(board: Board, paths: Array) -> float:
     """Return the best total of the 4 paths that snake along the rows.
 

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from games.contract import Array, FiniteGame, FitnessFunction, Record, Stats
+from games.core.contract import Array, FiniteGame, FitnessFunction, Record, Stats
+from games.core.links import App
 from games.g2048 import drawing, rules
 from games.g2048.agents import Expectimax, Greedy
 from games.g2048.board import RANKS
@@ -16,7 +17,6 @@ from games.g2048.grid import Grid
 from games.g2048.lines import Lines
 from games.g2048.patterns import Patterns
 from games.g2048.tiles import Tiles
-from games.links import App
 
 APP = App(name="2048-Solver", url="https://rlorenzo.github.io/2048-Solver/", most_moves=50_000)
 

@@ -1,16 +1,16 @@
 """The `grid` observer: the board as a picture, with a channel for each tile."""
 
-from games.contract import Array, Observer, Record
+from games.core.contract import Array, Observer, Record
+from games.core.pictures import cell_names
 from games.g2048.board import RANKS, rank_at
 from games.g2048.rules import board_of
-from games.kernel import kernel
-from games.pictures import cell_names
+from games.jit.kernel import trusted_kernel
 
 _SIDE = 4
 _CELLS = _SIDE * _SIDE
 
 
-@kernel
+@trusted_kernel
 def observe_grid(state: Record, tables: Record, memory: Record, rows: Array) -> None:
     """Write the channels of `Grid` into `rows[0]`."""
     for feature in range(RANKS * _CELLS):

@@ -9,7 +9,8 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from games.contract import Agent, Array, Net, Observer, Record
+from games.core.contract import Agent, Array, Net, Observer, Record
+from games.core.settings import setting
 from games.g2048.board import LINES, RANKS, Board, ranks_in, rows, transpose
 from games.g2048.rules import board_of, quick_slides
 from games.g2048.search import (
@@ -22,8 +23,7 @@ from games.g2048.search import (
     missing_lines,
     search,
 )
-from games.kernel import Function, kernel
-from games.settings import setting
+from games.jit.kernel import Function, trusted_kernel
 
 _LINES_AT_ONCE = 16
 _CUBE_SCALE = 8**3  # rank³ divided by this is (rank / 8)³.
@@ -80,7 +80,7 @@ _OF_CELL = _cell_table()
 _OF_PAIR = _pair_table()
 
 
-@kernel
+@trusted_kernel
 def describe(line: int, row: Array) -> None:
     """Write the 27 features of a line into `row`, in the order of _FEATURES.
 
@@ -107,7 +107,7 @@ def describe(line: int, row: Array) -> None:
     row[26] = paired_ranks / 4
 
 
-@kernel
+@trusted_kernel
 def observe_lines(state: Record, tables: Record, memory: Record, out: Array) -> None:
     """Write the features of the 4 rows and the 4 columns into `out`, shape (8, at least 27)."""
     board = board_of(state)
@@ -115,7 +115,7 @@ def observe_lines(state: Record, tables: Record, memory: Record, out: Array) -> 
         describe(line, out[number])
 
 
-@kernel
+@trusted_kernel
 def describe_both_ways(line: int, row: Array, mirrored: Array) -> None:
     """Write the 27 features of a line into `row`, and those of its mirror image into `mirrored`."""
     describe(line, row)
@@ -131,7 +131,7 @@ def learner(describe_both: Function, keep: Function) -> Function:
     its mirror image, from the net's outputs for the two.
     """
 
-    @kernel
+    @trusted_kernel
     def learn(first: int, net: Net, memory: Record) -> None:
         """Value the lines of `memory.met` from `first` on."""
         while first < memory.count:
@@ -155,7 +155,7 @@ def slide_valuer(board_value: Function, learn: Function) -> Function:
     `board_value` must be NaN if a line is unknown. It must also be the same for a transposed board.
     """
 
-    @kernel
+    @trusted_kernel
     def value_slides(
         state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
     ) -> None:
@@ -181,7 +181,7 @@ def decider(describe_both: Function) -> Function:
     learn = learner(describe_both, _keep_sums)
     value_slides = slide_valuer(line_sum, learn)
 
-    @kernel
+    @trusted_kernel
     def decide(
         state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
     ) -> None:
@@ -201,7 +201,7 @@ def decider(describe_both: Function) -> Function:
     return decide
 
 
-@kernel
+@trusted_kernel
 def _keep_sums(met: Record, outputs: Array, mirrored: Array, memory: Record) -> None:
     """Give a line and its mirror image the same value: the sum of the net's outputs for both."""
     for kind in (EDGE, INNER):
@@ -210,7 +210,7 @@ def _keep_sums(met: Record, outputs: Array, mirrored: Array, memory: Record) -> 
         memory.values[met.line, kind] = memory.values[met.mirror, kind] = value
 
 
-@kernel
+@trusted_kernel
 def _list_unknown_in(board: Board, memory: Record) -> None:
     for line in rows(board):
         _list_if_unknown(line, memory)
@@ -218,7 +218,7 @@ def _list_unknown_in(board: Board, memory: Record) -> None:
         _list_if_unknown(line, memory)
 
 
-@kernel
+@trusted_kernel
 def _list_if_unknown(line: int, memory: Record) -> None:
     """Add a line and its mirror image to `memory.met` if it has no value yet, which NaN marks.
 
@@ -232,14 +232,14 @@ def _list_if_unknown(line: int, memory: Record) -> None:
         memory.count += 1
 
 
-@kernel
+@trusted_kernel
 def mirror(line: int) -> int:
     """Return the line with the same cells in reverse order."""
     first, second, third, fourth = ranks_in(line)
     return fourth + RANKS * (third + RANKS * (second + RANKS * first))
 
 
-@kernel
+@trusted_kernel
 def forget_values(memory: Record) -> None:
     """Mark the values of every line as unknown, because the next genome is another net."""
     for index in range(memory.count):
@@ -249,7 +249,7 @@ def forget_values(memory: Record) -> None:
     memory.count = 0
 
 
-@kernel
+@trusted_kernel
 def forget_lines(memory: Record) -> None:
     """Forget the lines' values. The table is then no longer complete for any rank."""
     forget_values(memory)

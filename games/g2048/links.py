@@ -4,11 +4,11 @@ import dataclasses
 import warnings
 from collections.abc import Sequence
 
-from games.contract import Array
+from games.core.contract import Array
+from games.core.links import read_link, write_link
+from games.core.replay import opening, playable, replay
 from games.g2048.board import to_tiles
 from games.g2048.game import APP, Game2048
-from games.links import read_link, write_link
-from games.replay import opening, playable, replay
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ learns from small tiles holds for large ones.
 
 from typing import ClassVar
 
-from games.contract import Agent, Array, Record
+from games.core.contract import Agent, Array, Record
 from games.g2048 import lines
 from games.g2048.board import ranks_in, rows, transpose
 from games.g2048.lines import (
@@ -18,7 +18,7 @@ from games.g2048.lines import (
     mirror,
 )
 from games.g2048.rules import board_of
-from games.kernel import kernel
+from games.jit.kernel import trusted_kernel
 
 Ranks = tuple[int, int, int, int]
 
@@ -54,7 +54,7 @@ _OF_CELLS, _OF_PAIRS, _OF_PACKED_PAIRS, _OF_LINE = 0, 8, 20, 29
 """Where each group of features begins."""
 
 
-@kernel
+@trusted_kernel
 def describe_patterns(line: int, out: Array) -> None:
     """Write the 37 _FEATURES of a line into `out`. It uses `&` and `|` to be branch-free."""
     ranks = ranks_in(line)
@@ -95,7 +95,7 @@ def describe_patterns(line: int, out: Array) -> None:
     )
 
 
-@kernel
+@trusted_kernel
 def _without_gaps(ranks: Ranks) -> Ranks:
     """Return the ranks with the empty cells moved to the end."""
     p = q = r = s = 0
@@ -105,12 +105,12 @@ def _without_gaps(ranks: Ranks) -> Ranks:
     return p, q, r, s
 
 
-@kernel
+@trusted_kernel
 def _gaps_come_last(a: int, b: int, c: int, d: int) -> bool:
     return ((a > 0) >= (b > 0)) & ((b > 0) >= (c > 0)) & ((c > 0) >= (d > 0))
 
 
-@kernel
+@trusted_kernel
 def describe_patterns_both_ways(line: int, row: Array, mirrored: Array) -> None:
     """Write the 64 features of a line into `row`, and those of its mirror image into `mirrored`."""
     describe_both_ways(line, row, mirrored)
@@ -118,7 +118,7 @@ def describe_patterns_both_ways(line: int, row: Array, mirrored: Array) -> None:
     describe_patterns(mirror(line), mirrored[lines.COUNT :])
 
 
-@kernel
+@trusted_kernel
 def observe_patterns(state: Record, tables: Record, memory: Record, out: Array) -> None:
     """Write the features of the 4 rows and the 4 columns into `out`, shape (8, at least 64)."""
     board = board_of(state)

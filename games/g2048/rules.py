@@ -13,7 +13,7 @@ import functools
 
 import numpy as np
 
-from games.contract import Array, Record, new_record
+from games.core.contract import Array, Record, new_record
 from games.g2048.board import (
     CELL_BITS,
     LINES,
@@ -28,7 +28,7 @@ from games.g2048.board import (
     to_lines,
     transpose,
 )
-from games.kernel import kernel
+from games.jit.kernel import trusted_kernel
 
 ACTIONS = ("up", "right", "down", "left")
 UP, RIGHT, DOWN, LEFT = range(4)
@@ -81,7 +81,7 @@ def _close_gaps(ranks: Array) -> Array:
     return np.take_along_axis(ranks, np.argsort(ranks == 0, axis=1, kind="stable"), axis=1)
 
 
-@kernel
+@trusted_kernel
 def reset(state: Record, tables: Record, seed: int) -> None:
     """Start the episode `seed`, with two tiles on an empty board."""
     board, generator = spawn((0, 0), seed)
@@ -91,7 +91,7 @@ def reset(state: Record, tables: Record, seed: int) -> None:
     state.steps = 0
 
 
-@kernel
+@trusted_kernel
 def step(state: Record, tables: Record, action: int) -> bool:
     """Play a legal move and its spawn, and return whether the game goes on."""
     board = board_of(state)
@@ -103,7 +103,7 @@ def step(state: Record, tables: Record, action: int) -> bool:
     return is_alive(board, tables)
 
 
-@kernel
+@trusted_kernel
 def legal(state: Record, tables: Record) -> int:
     """Return as bits the moves that change the board."""
     board = board_of(state)
@@ -113,7 +113,7 @@ def legal(state: Record, tables: Record) -> int:
     return vertical | (differ(right, board) << RIGHT) | (differ(left, board) << LEFT)
 
 
-@kernel
+@trusted_kernel
 def measure(state: Record, tables: Record, out: Array) -> None:
     """Write the episode's stats into `out`, in the order of STATS."""
     top = 0
@@ -125,13 +125,13 @@ def measure(state: Record, tables: Record, out: Array) -> None:
     out[3] = top >= WINNING_TILE
 
 
-@kernel
+@trusted_kernel
 def board_of(state: Record) -> Board:
     """Return the board of a state."""
     return state.upper, state.lower
 
 
-@kernel
+@trusted_kernel
 def slide(board: Board, tables: Record, action: int) -> Board:
     """Return the board after a move, before the spawn."""
     side = ((action + 1) >> 1) & 1  # _TO_END for right and down, and _TO_START for up and left.
@@ -139,7 +139,7 @@ def slide(board: Board, tables: Record, action: int) -> Board:
     return _along(slid, action)
 
 
-@kernel
+@trusted_kernel
 def quick_slides(board: Board, tables: Record) -> tuple[Board, Board, Board, Board]:
     """Return the board after up, right, down and left, before the spawn.
 
@@ -154,7 +154,7 @@ def quick_slides(board: Board, tables: Record) -> tuple[Board, Board, Board, Boa
     return up, right, down, left
 
 
-@kernel
+@trusted_kernel
 def _along(board: Board, action: int) -> Board:
     """Return the board transposed for up and down, and as it is for right and left.
 
@@ -167,7 +167,7 @@ def _along(board: Board, action: int) -> Board:
     return upper, lower
 
 
-@kernel
+@trusted_kernel
 def gain(board: Board, tables: Record, action: int) -> int:
     """Return what a move adds to the score."""
     total = 0
@@ -176,20 +176,20 @@ def gain(board: Board, tables: Record, action: int) -> int:
     return total
 
 
-@kernel
+@trusted_kernel
 def is_alive(board: Board, tables: Record) -> bool:
     """Return whether some move is legal: a cell is empty, or two tiles can merge."""
     return count_empty(board) > 0 or gain(board, tables, UP) + gain(board, tables, LEFT) > 0
 
 
-@kernel
+@trusted_kernel
 def next_hash(seed: int, action: int) -> int:
     """Return the seed of the spawn that follows `action`."""
     mixed = (seed * 0x9E3779B1 + action) & _WORD
     return mixed ^ (mixed >> 16)
 
 
-@kernel
+@trusted_kernel
 def spawn(board: Board, generator: int) -> tuple[Board, int]:
     """Return the board with a new tile, and the generator's next state."""
     where, generator = mulberry32(generator)
@@ -199,7 +199,7 @@ def spawn(board: Board, generator: int) -> tuple[Board, int]:
     return place(board, number, rank), generator
 
 
-@kernel
+@trusted_kernel
 def mulberry32(generator: int) -> tuple[int, int]:
     """Return a draw and the next state of Tommy Ettinger's generator."""
     generator = (generator + 0x6D2B79F5) & _WORD

@@ -8,7 +8,8 @@ from typing import Literal
 
 import numpy as np
 
-from games.contract import Agent, Array, Record, new_record
+from games.core.contract import Agent, Array, Record, new_record
+from games.core.settings import setting
 from games.g2048.board import (
     LINES,
     PLACE_VALUES,
@@ -23,8 +24,7 @@ from games.g2048.board import (
     transpose,
 )
 from games.g2048.rules import CHANCE_OF_TWO, is_alive, quick_slides, slide
-from games.kernel import kernel
-from games.settings import setting
+from games.jit.kernel import trusted_kernel
 
 EDGE, INNER = 0, 1
 MAX_DEPTH = 12
@@ -71,13 +71,13 @@ class Searcher(Agent):
         return memory
 
 
-@kernel
+@trusted_kernel
 def missing_lines(board: Board, memory: Record) -> slice:
     """Return the slice of `tables.lines` that a search could meet, and that is not complete."""
     return slice(memory.ranks**4, _reachable_ranks(board, memory) ** 4)
 
 
-@kernel
+@trusted_kernel
 def complete(lines: Array, memory: Record) -> None:
     """Work out the spawn effects of the `missing_lines`, and the bounds on their values.
 
@@ -104,7 +104,7 @@ def complete(lines: Array, memory: Record) -> None:
             memory.ranks += 1
 
 
-@kernel
+@trusted_kernel
 def search(board: Board, tables: Record, memory: Record, values: Array) -> None:
     """Write the expectimax value of each legal move into `values`, shape (4,)."""
     memory.dead = _dead_value(board, memory)
@@ -118,20 +118,20 @@ def search(board: Board, tables: Record, memory: Record, values: Array) -> None:
             values[action] = _expect(slid, plies, likelihood, tables, memory)
 
 
-@kernel
+@trusted_kernel
 def line_sum(board: Board, table: Array) -> float:
     """Return the sum of `table`, shape (LINES, 2), over the 4 rows and the 4 columns."""
     return _row_sum(board, table) + _row_sum(transpose(board), table)
 
 
-@kernel
+@trusted_kernel
 def _row_sum(board: Board, table: Array) -> float:
     first, second, third, fourth = rows(board)
     edges = table[first, EDGE] + table[fourth, EDGE]
     return float(edges + (table[second, INNER] + table[third, INNER]))
 
 
-@kernel
+@trusted_kernel
 def _expect(board: Board, plies: int, likelihood: float, tables: Record, memory: Record) -> float:
     """Return the mean value over the spawns on a board that has just slid, `plies` deep."""
     if plies == 0 or likelihood < memory.cutoff:
@@ -170,7 +170,7 @@ def _expect(board: Board, plies: int, likelihood: float, tables: Record, memory:
     return float(value)
 
 
-@kernel
+@trusted_kernel
 def _expect_spawn(board: Board, tables: Record, memory: Record) -> float:
     """Return the mean value over the spawns, where the spawn is the last ply.
 
@@ -186,7 +186,7 @@ def _expect_spawn(board: Board, tables: Record, memory: Record) -> float:
     return total
 
 
-@kernel
+@trusted_kernel
 def _best_slide(board: Board, tables: Record, memory: Record) -> float:
     """Return the value of the best move, where the move is the last ply.
 
@@ -200,7 +200,7 @@ def _best_slide(board: Board, tables: Record, memory: Record) -> float:
     return _better(best, left, board, memory)
 
 
-@kernel
+@trusted_kernel
 def _better(best: float, slid: Board, before: Board, memory: Record) -> float:
     """Return the value of `slid` if that move is legal and beats `best`, and otherwise `best`.
 
@@ -210,7 +210,7 @@ def _better(best: float, slid: Board, before: Board, memory: Record) -> float:
     return value if differ(slid, before) & (value > best) else best
 
 
-@kernel
+@trusted_kernel
 def _dead_value(board: Board, memory: Record) -> float:
     """Return a value below every live board's, even once the best boards are blended into it."""
     top = _reachable_ranks(board, memory) - 1
@@ -220,14 +220,14 @@ def _dead_value(board: Board, memory: Record) -> float:
     return float(ceiling - (ceiling - floor + 1 + 1e-6 * abs(floor)) / kept)
 
 
-@kernel
+@trusted_kernel
 def _slot(board: Board) -> int:
     """Return a board's index in the transposition table: the top bits of its hash."""
     mixed = ((board[0] * _HASH_FACTOR) ^ board[1]) * _HASH_FACTOR
     return (mixed >> (64 - _SLOT_BITS)) & ((1 << _SLOT_BITS) - 1)
 
 
-@kernel
+@trusted_kernel
 def _depth(board: Board, memory: Record) -> int:
     """Return how many plies to search from this board."""
     if memory.depth != _AUTO:
@@ -240,7 +240,7 @@ def _depth(board: Board, memory: Record) -> int:
     return 6
 
 
-@kernel
+@trusted_kernel
 def _reachable_ranks(board: Board, memory: Record) -> int:
     """Return how many ranks a search could meet: no tile can outgrow the sum of all."""
     total = 4 * (_depth(board, memory) // 2)  # Every second ply is a spawn, of at most 4.

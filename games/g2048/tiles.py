@@ -1,16 +1,16 @@
 """The `tiles` observer: the board after each slide, in whole numbers, for an n-tuple net."""
 
-from games.contract import Array, Observer, Record
+from games.core.contract import Array, Observer, Record
+from games.core.pictures import cell_names
 from games.g2048.board import rank_at
 from games.g2048.rules import ACTIONS, board_of, slide
-from games.kernel import kernel
-from games.pictures import cell_names
+from games.jit.kernel import trusted_kernel
 
 _SIDE = 4
 _LEVELS = 16
 
 
-@kernel
+@trusted_kernel
 def observe_tiles(state: Record, tables: Record, memory: Record, rows: Array) -> None:
     """Write each move's board, before the new tile, into its row."""
     board = board_of(state)

@@ -15,12 +15,12 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from games.contract import Array, Record
-from games.errors import InputError
+from games.core.contract import Array, Record
+from games.core.errors import InputError
 from games.g2048.board import LINES, Board, rows, transpose
 from games.g2048.lines import learner, slide_valuer
 from games.g2048.patterns import describe_patterns_both_ways
-from games.kernel import kernel
+from games.jit.kernel import trusted_kernel
 
 _PLACES = 8
 """The 4 rows from the top, and then the 4 columns from the left."""
@@ -50,7 +50,7 @@ def _entries_by_view() -> Array:
     return entries
 
 
-@kernel
+@trusted_kernel
 def _keep_places(met: Record, outputs: Array, mirrored: Array, memory: Record) -> None:
     """Store the net's outputs. To read a line backwards is to read its mirror image forwards."""
     of_line, of_mirror = memory.values[met.line], memory.values[met.mirror]
@@ -60,12 +60,12 @@ def _keep_places(met: Record, outputs: Array, mirrored: Array, memory: Record) -
         of_line[backwards] = of_mirror[forwards] = _finite(mirrored[place])
 
 
-@kernel
+@trusted_kernel
 def _finite(value: np.float32) -> np.float32:
     return value if math.isfinite(value) else np.float32(0)
 
 
-@kernel
+@trusted_kernel
 def _best_view(board: Board, table: Array) -> float:
     """Return the highest value of the board's 8 views. `table` is float32 (LINES, 16).
 

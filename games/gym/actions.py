@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from games.contract import Array
-from games.errors import InputError
+from games.core.contract import Array
+from games.core.errors import InputError
 from games.gym.masks import legal_choices, multi_discrete_mask
 
 _LOWEST = np.finfo(np.float64).min  # An allowed choice has at least this, so it beats any other.

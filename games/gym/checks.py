@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from games.contract import Array
-from games.errors import InputError
+from games.core.contract import Array
+from games.core.errors import InputError
 
 _NUMBER_KINDS = "biuf"  # numpy's letters for booleans, integers and floats
 _FLOATS = (float, np.float32)

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from games.errors import InputError
+from games.core.errors import InputError
 
 _LIBRARIES = {
     "gymnasium.envs.mujoco": ("mujoco", "imageio"),

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from games.contract import Array, Film
-from games.errors import InputError
+from games.core.contract import Array, Film
+from games.core.errors import InputError
 from games.gym.checks import checked_numbers, wrong
 
 _USUAL_RATE = 30

@@ -14,9 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from games.contract import Array, Film, Game, Record
-from games.environment_ids import game_for_id
-from games.errors import InputError, require_extra, shortened
+from games.core.contract import Array, Film, Game, Record
+from games.core.environment_ids import game_for_id
+from games.core.errors import InputError, require_extra, shortened
+from games.core.settings import setting
 from games.gym.actions import Actions
 from games.gym.checks import checked_reset, checked_space, checked_step
 from games.gym.closer import Closer
@@ -26,7 +27,6 @@ from games.gym.image import MOST_FRAMES, Image, is_image
 from games.gym.info import InfoTotals, stats_of
 from games.gym.masks import legal_choices
 from games.gym.observer import Flat
-from games.settings import setting
 
 _UNLIMITED_STEPS = 10_000
 

@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from games.contract import Array, Observer, Record
-from games.errors import InputError
+from games.core.contract import Array, Observer, Record
+from games.core.errors import InputError
+from games.core.pictures import cell_names
+from games.core.settings import setting
 from games.gym.checks import checked_inputs, checked_numbers
-from games.pictures import cell_names
-from games.settings import setting
 
 MOST_FRAMES = 8
 _MOST_COLOURS = 4

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from games.errors import InputError, suggest
+from games.core.errors import InputError, suggest
 from games.gym.checks import finite_number
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from games.contract import Array
+from games.core.contract import Array
 from games.gym.checks import checked_numbers, wrong
 
 _WHAT = "action_mask"

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from games.contract import Array
-from games.errors import InputError
+from games.core.contract import Array
+from games.core.errors import InputError
 from games.gym.checks import checked_numbers, observation_check
 
 

@@ -5,13 +5,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from games.contract import Array, Observer, Record
-from games.errors import InputError
+from games.core.contract import Array, Observer, Record
+from games.core.errors import InputError
+from games.core.moves import legal_moves
+from games.core.random_agent import RandomAgent
+from games.core.settings import setting
 from games.gym.checks import checked_inputs, is_finite_row
 from games.gym.observations import Flattener
-from games.moves import legal_moves
-from games.random_agent import RandomAgent
-from games.settings import setting
 
 _SAMPLE_STEPS = 5000
 _SAMPLE_EPISODES = 100

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from games.contract import Record, Stats
-from games.drawing import Disc, Frame, Line, Shape
+from games.core.contract import Record, Stats
+from games.core.drawing import Disc, Frame, Line, Shape
 from games.maze.rules import DIRECTIONS, GOAL, GOAL_RADIUS, RADIUS, SIZE, START, WALLS
 
 _FLOOR = "#16202A"

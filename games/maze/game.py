@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from games.contract import Array, Game, Stats, Trial
+from games.core.contract import Array, Game, Stats, Trial
+from games.core.settings import setting
 from games.maze import drawing, rules
 from games.maze.senses import Sensors
-from games.settings import setting
 
 
 class Maze(Game):

@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from games.contract import Array, Record
-from games.kernel import kernel
+from games.core.contract import Array, Record
+from games.jit.kernel import trusted_kernel
 
 ACTIONS = ("ahead", "right", "left")
 STATS = ("score", "steps", "x", "y", "distance", "solved")
@@ -52,14 +52,14 @@ _SPEEDS = (1.5, 0.75, 0.75)  # In a turn, one wheel stands still.
 _FIRST_HEADING = 0
 
 
-@kernel
+@trusted_kernel
 def reset(state: Record, tables: Record, seed: int) -> None:
     """Start an episode. All episodes are the same."""
     state.x, state.y = START
     state.heading, state.steps, state.solved = _FIRST_HEADING, 0, 0
 
 
-@kernel
+@trusted_kernel
 def step(state: Record, tables: Record, action: int) -> bool:
     """Turn, and roll on unless a wall is in the way. Return False at the goal."""
     state.heading = (state.heading + _TURNS[action] + HEADINGS) % HEADINGS
@@ -72,7 +72,7 @@ def step(state: Record, tables: Record, action: int) -> bool:
     return bool(state.solved == 0)
 
 
-@kernel
+@trusted_kernel
 def measure(state: Record, tables: Record, out: Array) -> None:
     """Write the stats. The score is 100 at the goal, and otherwise 100 less the distance to it."""
     distance = distance_to_goal(state)
@@ -83,20 +83,20 @@ def measure(state: Record, tables: Record, out: Array) -> None:
     out[5] = state.solved
 
 
-@kernel
+@trusted_kernel
 def compass(state: Record, tables: Record, action: int) -> int:
     """Return an action's arrow key. They steer as the robot sees it."""
     return _KEYS[action]
 
 
-@kernel
+@trusted_kernel
 def distance_to_goal(state: Record) -> float:
     """Return the distance in a straight line, through any wall."""
     across, down = GOAL[0] - state.x, GOAL[1] - state.y
     return math.sqrt(across * across + down * down)
 
 
-@kernel
+@trusted_kernel
 def _touches_wall(x: float, y: float) -> bool:
     for left, top, right, bottom in WALLS:
         across, down = right - left, bottom - top

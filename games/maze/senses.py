@@ -1,7 +1,7 @@
 """What the robot senses: six range finders, and which way the goal lies."""
 
-from games.contract import Array, Observer, Record
-from games.kernel import kernel
+from games.core.contract import Array, Observer, Record
+from games.jit.kernel import trusted_kernel
 from games.maze.rules import DIRECTIONS, GOAL, HEADINGS, WALLS
 
 REACH = 50.0
@@ -10,7 +10,7 @@ _FINDER_NAMES = ("left", "ahead left", "ahead", "ahead right", "right", "behind"
 _QUARTERS = ("ahead", "right", "behind", "left")
 
 
-@kernel
+@trusted_kernel
 def observe(state: Record, tables: Record, memory: Record, rows: Array) -> None:
     """Write the features of `Sensors` into `rows[0]`."""
     for finder in range(len(_FINDERS)):
@@ -26,7 +26,7 @@ def observe(state: Record, tables: Record, memory: Record, rows: Array) -> None:
         rows[0, len(_FINDERS) + quarter] = 1 if leads[quarter] == largest else 0
 
 
-@kernel
+@trusted_kernel
 def _range(x: float, y: float, across: float, down: float) -> float:
     """Return how far a ray goes before it meets a wall, up to REACH."""
     nearest = REACH

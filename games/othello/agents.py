@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from games.bits import count_bits
-from games.contract import Agent, Array, Net, Record, new_record
-from games.kernel import Function, kernel, link
-from games.look_ahead import MAX_DEPTH, search_fields, searcher
+from games.core.bits import count_bits
+from games.core.contract import Agent, Array, Net, Record, new_record
+from games.core.look_ahead import MAX_DEPTH, search_fields, searcher
+from games.core.rng import draw, seed_agent
+from games.core.settings import setting
+from games.jit.kernel import Function, link, trusted_kernel
 from games.othello.rules import CELLS, flips_of, holds
-from games.rng import draw, seed_agent
-from games.settings import setting
 
 _QUARTER = np.array([[100, -25, 10, 5], [-25, -25, 1, 1], [10, 1, 5, 2], [5, 1, 2, 1]])
 _HALF = np.hstack([_QUARTER, _QUARTER[:, ::-1]])
@@ -17,14 +17,14 @@ _WEIGHTS = np.vstack([_HALF, _HALF[::-1]]).ravel().astype(np.int32)
 _TIE_BREAK = 1e-4 / 2**32  # Times a draw, it is far less than any real difference.
 
 
-@kernel
+@trusted_kernel
 def _break_ties(state: Record, memory: Record, values: Array) -> None:
     for cell in range(CELLS):
         if holds(state.moves, cell):
             values[cell] += _TIE_BREAK * draw(memory)
 
 
-@kernel
+@trusted_kernel
 def count_flips(
     state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
 ) -> None:
@@ -36,7 +36,7 @@ def count_flips(
     _break_ties(state, memory, values)
 
 
-@kernel
+@trusted_kernel
 def weighted_discs(state: Record, tables: Record, net: Net, params: Array, memory: Record) -> float:
     """Return the sum of the weights under the mover's discs, less that under the other side's."""
     own, other = state.discs[state.mover], state.discs[1 - state.mover]

@@ -1,7 +1,7 @@
 """Draws the board. One unit is one cell."""
 
-from games.contract import Record
-from games.drawing import Box, Disc, Frame, Shape, Text
+from games.core.contract import Record
+from games.core.drawing import Box, Disc, Frame, Shape, Text
 from games.othello.rules import CELLS, SIDE
 
 SIDE_NAMES = ("black", "white")

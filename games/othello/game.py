@@ -2,10 +2,10 @@
 
 from typing import ClassVar
 
+from games.core.two_players import TwoPlayerGame
 from games.othello import drawing, rules
 from games.othello.agents import Greedy, Heuristic
 from games.othello.senses import Board
-from games.two_players import TwoPlayerGame
 
 
 class Othello(TwoPlayerGame):

@@ -10,10 +10,10 @@ A cell is a bit, from 0 for a1 to 63 for h8, row by row.
 
 import numpy as np
 
-from games.bits import count_bits
-from games.contract import Array, Record
-from games.kernel import kernel
-from games.two_players import DRAWN, LOST, WON
+from games.core.bits import count_bits
+from games.core.contract import Array, Record
+from games.core.two_players import DRAWN, LOST, WON
+from games.jit.kernel import trusted_kernel
 
 SIDE = 8
 CELLS = SIDE * SIDE
@@ -44,7 +44,7 @@ _LONGEST_RUN = SIDE - 2
 _FIRST_DISCS = (Bits(1 << 35 | 1 << 28), Bits(1 << 27 | 1 << 36))
 
 
-@kernel
+@trusted_kernel
 def reset(state: Record, tables: Record, seed: int) -> None:
     """Set up the board. The rules know no chance."""
     state.discs[0], state.discs[1] = _FIRST_DISCS
@@ -53,7 +53,7 @@ def reset(state: Record, tables: Record, seed: int) -> None:
     state.fewest[0] = state.fewest[1] = CELLS
 
 
-@kernel
+@trusted_kernel
 def step(state: Record, tables: Record, action: int) -> bool:
     """Play a legal move, and return whether the game goes on."""
     side = state.mover
@@ -74,19 +74,19 @@ def step(state: Record, tables: Record, action: int) -> bool:
     return bool(state.moves != _NONE)
 
 
-@kernel
+@trusted_kernel
 def legal(state: Record, tables: Record) -> int:
     """Return the mover's legal moves as bits."""
     return int(np.int64(state.moves))
 
 
-@kernel
+@trusted_kernel
 def mover(state: Record, tables: Record) -> int:
     """Return 0 if it is black's move, and 1 if it is white's."""
     return int(np.int64(state.mover))
 
 
-@kernel
+@trusted_kernel
 def measure_side(state: Record, tables: Record, side: int, out: Array) -> None:
     """Write one side's stats, in the order of STATS."""
     lead = count_bits(state.discs[side]) - count_bits(state.discs[1 - side])
@@ -97,7 +97,7 @@ def measure_side(state: Record, tables: Record, side: int, out: Array) -> None:
     out[5] = min(state.fewest[side], count_bits(state.discs[side]))  # It may be cut off early.
 
 
-@kernel
+@trusted_kernel
 def moves_of(own: Bits, other: Bits) -> Bits:
     """Return the empty cells on which a disc would enclose a run."""
     found = _NONE
@@ -107,7 +107,7 @@ def moves_of(own: Bits, other: Bits) -> Bits:
     return found & ~(own | other)
 
 
-@kernel
+@trusted_kernel
 def flips_of(own: Bits, other: Bits, disc: Bits) -> Bits:
     """Return the discs that a new one would flip."""
     flipped = _NONE
@@ -118,7 +118,7 @@ def flips_of(own: Bits, other: Bits, disc: Bits) -> Bits:
     return flipped
 
 
-@kernel
+@trusted_kernel
 def _runs(starts: Bits, discs: Bits, shift: Bits) -> tuple[Bits, Bits]:
     """Return the unbroken runs of `discs` next to `starts`: towards higher cells, and lower."""
     up, down = (starts << shift) & discs, (starts >> shift) & discs
@@ -128,7 +128,7 @@ def _runs(starts: Bits, discs: Bits, shift: Bits) -> tuple[Bits, Bits]:
     return up, down
 
 
-@kernel
+@trusted_kernel
 def holds(bits: Bits, cell: int) -> int:
     """Return 1 if a cell is among the bits, and otherwise 0."""
     return int(np.int64((bits >> Bits(cell)) & _ONE))

@@ -1,12 +1,12 @@
 """The `board` observer: a position, for a net to value."""
 
-from games.contract import Array, Record
-from games.kernel import kernel
-from games.look_ahead import PositionObserver
+from games.core.contract import Array, Record
+from games.core.look_ahead import PositionObserver
+from games.jit.kernel import trusted_kernel
 from games.othello.rules import ACTIONS, CELLS, SIDE, holds
 
 
-@kernel
+@trusted_kernel
 def observe_board(state: Record, tables: Record, memory: Record, rows: Array) -> None:
     """Write the features of `Board` into `rows[0]`."""
     own, other = state.discs[state.mover], state.discs[1 - state.mover]

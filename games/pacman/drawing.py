@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from games.contract import Array, Record
-from games.drawing import Box, Disc, Frame, Line, Point, Polygon, Shape, Sprite, Text
+from games.core.contract import Array, Record
+from games.core.drawing import Box, Disc, Frame, Line, Point, Polygon, Shape, Sprite, Text
 from games.pacman.levels import NEVER, SECOND
 from games.pacman.maze import STEPS, Cell, Maze
 from games.pacman.rules import lives

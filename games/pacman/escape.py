@@ -7,9 +7,9 @@ import math
 
 import numpy as np
 
-from games.bits import count_bits
-from games.contract import Array, Record
-from games.kernel import kernel
+from games.core.bits import count_bits
+from games.core.contract import Array, Record
+from games.jit.kernel import trusted_kernel
 from games.pacman.ghosts import TILE, boost
 from games.pacman.levels import NEVER
 from games.pacman.maze import MAX_TILES
@@ -48,7 +48,7 @@ _STEPS = 48  # how many he takes to get there
 _FIELD = 0xFFFF
 
 
-@kernel
+@trusted_kernel
 def map_threats(scene: Record, tables: Record, threat: Array) -> None:
     """Write into `threat`, shape (MAX_TILES,), when a dangerous ghost could first be on each tile.
 
@@ -76,13 +76,13 @@ def map_threats(scene: Record, tables: Record, threat: Array) -> None:
         threat[ghost.tile] = min(threat[ghost.tile], calm)
 
 
-@kernel
+@trusted_kernel
 def _pace_of(speed: int) -> int:
     """Return the ticks that a step takes. Division is quickest in 32 bits, without a sign."""
     return int(np.int64(np.uint32(_TICKS * TILE) // np.uint32(speed)))
 
 
-@kernel
+@trusted_kernel
 def _spread(
     threat: Array, tables: Record, distances: Array, start: int, pace: int, earliest: int
 ) -> None:
@@ -98,7 +98,7 @@ def _spread(
         threat[tile] = min(threat[tile], max(arrival, earliest_16))
 
 
-@kernel
+@trusted_kernel
 def explore(state: Record, tables: Record, memory: Record, action: int, out: Array) -> None:
     """Write the FEATURES of a legal move into `out`, shape (6,).
 
@@ -155,12 +155,12 @@ def explore(state: Record, tables: Record, memory: Record, action: int, out: Arr
     out[5] = _nearness_of_first(finds >> _ENERGIZER_BIT)
 
 
-@kernel
+@trusted_kernel
 def _visit(place: int, arrival: int, lead: int, steps: int) -> int:
     return place << _PLACE | arrival << _ARRIVAL | lead << _LEAD | steps << _STEPS
 
 
-@kernel
+@trusted_kernel
 def _nearness_of_first(finds: int) -> float:
     """Return `near` of the steps from the next tile to a find. Bit 1 stands for that tile."""
     return near_steps(count_bits((finds - 1) & ~finds) - 1 if finds else FAR)

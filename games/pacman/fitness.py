@@ -1,6 +1,6 @@
 """Pac-Man's built-in fitness functions, besides plain `score` and `dots`."""
 
-from games.contract import Array, Stats
+from games.core.contract import Array, Stats
 
 
 def survival(stats: Stats) -> Array:

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from games.contract import Array, FiniteGame, FitnessFunction, Record, Stats
-from games.drawing import Frame, Sprite
+from games.core.contract import Array, FiniteGame, FitnessFunction, Record, Stats
+from games.core.drawing import Frame, Sprite
+from games.core.settings import setting
 from games.pacman import drawing, rules, state
 from games.pacman.fitness import survival
 from games.pacman.grid import Grid
@@ -14,7 +15,6 @@ from games.pacman.rule_agent import Rule
 from games.pacman.senses import Senses
 from games.pacman.tables import build_tables
 from games.pacman.utility import Learning, Utility
-from games.settings import setting
 
 
 class PacMan(FiniteGame):

@@ -5,8 +5,9 @@
 
 import numpy as np
 
-from games.contract import Record
-from games.kernel import kernel
+from games.core.contract import Record
+from games.core.rng import draw, random_below
+from games.jit.kernel import trusted_kernel
 from games.pacman.levels import NEVER
 from games.pacman.maze import STEPS
 from games.pacman.state import (
@@ -22,7 +23,6 @@ from games.pacman.state import (
     level_of,
 )
 from games.pacman.tables import DOWN, FAR, LEFT, RIGHT, UP
-from games.rng import draw, random_below
 
 TILE = 8 * 16
 """A tile's length in sixteenths of a pixel, which is what a speed covers in a frame."""
@@ -35,14 +35,14 @@ _PREFERENCE = (UP, LEFT, DOWN, RIGHT)  # Of equally good directions, the first i
 _CLYDE_SHY_TILES = 8  # Nearer than this to Pac-Man, Clyde heads for his corner.
 
 
-@kernel
+@trusted_kernel
 def cross(carry: int, speed: int) -> tuple[int, int]:
     """Return the frames that a tile takes, and the remainder that is carried to the next."""
     frames = int(np.int64(np.uint32(TILE - carry + speed - 1) // np.uint32(speed)))
     return frames, carry + frames * speed - TILE
 
 
-@kernel
+@trusted_kernel
 def place_ghosts(scene: Record, tables: Record) -> None:
     """Put Blinky outside the house and the others in it."""
     for number in range(4):
@@ -60,7 +60,7 @@ def place_ghosts(scene: Record, tables: Record) -> None:
     release_by_dots(scene, tables)
 
 
-@kernel
+@trusted_kernel
 def release_by_dots(scene: Record, tables: Record) -> None:
     """Release each waiting ghost for which enough dots have been eaten."""
     while scene.waiting <= CLYDE:
@@ -71,7 +71,7 @@ def release_by_dots(scene: Record, tables: Record) -> None:
         release_next(scene)
 
 
-@kernel
+@trusted_kernel
 def release_next(scene: Record) -> None:
     """Let the next waiting ghost begin to leave the house. There must be one."""
     ghost = scene.ghosts[scene.waiting]
@@ -82,14 +82,14 @@ def release_next(scene: Record) -> None:
         scene.house_dots = 0
 
 
-@kernel
+@trusted_kernel
 def reverse_ghosts(scene: Record) -> None:
     """Make every roaming ghost turn back at its next move."""
     for number in range(4):
         scene.ghosts[number].reverses = scene.ghosts[number].mode == ROAMING
 
 
-@kernel
+@trusted_kernel
 def send_home(scene: Record, tables: Record, number: int) -> None:
     """Mark a ghost as eaten, and start it on its way to the house."""
     ghost = scene.ghosts[number]
@@ -99,11 +99,11 @@ def send_home(scene: Record, tables: Record, number: int) -> None:
     _set_off(scene, tables, number)
 
 
-@kernel
-def move_ghost(scene: Record, tables: Record, number: int, dice: Record, noise: int) -> None:
+@trusted_kernel
+def move_ghost(scene: Record, tables: Record, number: int, rng: Record, noise: int) -> None:
     """Move a ghost that is due by one tile, or out of the house.
 
-    `dice` is a record with a generator. A draw below `noise` makes the ghost turn at random.
+    `rng` is a record with a generator. A draw below `noise` makes the ghost turn at random.
     """
     ghost = scene.ghosts[number]
     if ghost.mode > EATEN:  # It is in the house.
@@ -115,14 +115,14 @@ def move_ghost(scene: Record, tables: Record, number: int, dice: Record, noise: 
         if ghost.mode == EATEN:
             direction = _way_home(ghost.tile, tables)
         else:
-            direction = _choose(scene, tables, number, dice, noise)
+            direction = _choose(scene, tables, number, rng, noise)
         ghost.tile = tables.next[ghost.tile, np.uint32(direction)]
         ghost.heading = direction
         ghost.reverses = False
     _set_off(scene, tables, number)
 
 
-@kernel
+@trusted_kernel
 def exits_of(ghost: Record, tables: Record) -> int:
     """Return the directions that a roaming ghost may take next, as bits."""
     back = tables.exits[ghost.tile] & (1 << (ghost.heading ^ 2))
@@ -130,7 +130,7 @@ def exits_of(ghost: Record, tables: Record) -> int:
     return int(np.int64(exits))
 
 
-@kernel
+@trusted_kernel
 def _set_off(scene: Record, tables: Record, number: int) -> None:
     """Work out when a ghost that has just entered its tile moves next."""
     ghost = scene.ghosts[number]
@@ -145,7 +145,7 @@ def _set_off(scene: Record, tables: Record, number: int) -> None:
     ghost.due = scene.now + frames
 
 
-@kernel
+@trusted_kernel
 def boost(scene: Record, tables: Record, number: int) -> int:
     """Return a ghost's extra speed: 1 or 2 for Blinky when few dots are left, and otherwise 0.
 
@@ -156,15 +156,15 @@ def boost(scene: Record, tables: Record, number: int) -> int:
     return int(applies * ((scene.left <= dots) + (2 * scene.left <= dots)))
 
 
-@kernel
-def _choose(scene: Record, tables: Record, number: int, dice: Record, noise: int) -> int:
+@trusted_kernel
+def _choose(scene: Record, tables: Record, number: int, rng: Record, noise: int) -> int:
     """Return the direction that a roaming ghost takes."""
     ghost = scene.ghosts[number]
     exits = exits_of(ghost, tables)
     if exits & (exits - 1):  # There are several.
-        if ghost.scared or draw(dice) < noise:
+        if ghost.scared or draw(rng) < noise:
             count = (exits & 1) + ((exits >> 1) & 1) + ((exits >> 2) & 1) + (exits >> 3)
-            for _ in range(random_below(dice, count)):
+            for _ in range(random_below(rng, count)):
                 exits &= exits - 1  # Drop the lowest exit.
             exits &= -exits  # Keep only the lowest that is left.
         else:
@@ -172,13 +172,13 @@ def _choose(scene: Record, tables: Record, number: int, dice: Record, noise: int
     return direction_of(exits)
 
 
-@kernel
+@trusted_kernel
 def direction_of(exit_bit: int) -> int:
     """Return the direction 0, 1, 2 or 3 for the bit 1, 2, 4 or 8."""
     return (exit_bit >> 1) - (exit_bit >> 3)
 
 
-@kernel
+@trusted_kernel
 def _nearest_exit(tile: int, exits: int, target: tuple[int, int], tables: Record) -> int:
     """Return the direction among `exits` that leads nearest to `target`, in a straight line.
 
@@ -195,7 +195,7 @@ def _nearest_exit(tile: int, exits: int, target: tuple[int, int], tables: Record
     return best
 
 
-@kernel
+@trusted_kernel
 def _target(scene: Record, tables: Record, number: int) -> tuple[int, int]:
     """Return the (column, row) that a ghost heads for. It may lie outside the maze."""
     x, y = tables.column[scene.tile] + 0, tables.row[scene.tile] + 0  # `+ 0` widens to 64 bits.
@@ -216,7 +216,7 @@ def _target(scene: Record, tables: Record, number: int) -> tuple[int, int]:
     return x, y
 
 
-@kernel
+@trusted_kernel
 def _way_home(tile: int, tables: Record) -> int:
     """Return the first direction of a shortest path to the door, which works in any maze."""
     best, least = 0, FAR

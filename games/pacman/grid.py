@@ -1,17 +1,17 @@
 """The `grid` observer: the maze as a picture."""
 
-from games.contract import Array, Observer, Record
-from games.kernel import kernel
+from games.core.contract import Array, Observer, Record
+from games.core.pictures import cell_names
+from games.jit.kernel import trusted_kernel
 from games.pacman.sight import is_dangerous, is_edible
 from games.pacman.tables import ENERGIZER
-from games.pictures import cell_names
 
 _CHANNELS = ("floor", "food", "Pac-Man", "dangerous ghost", "edible ghost", "fruit")
 _FLOOR, _FOOD, _PACMAN, _DANGEROUS, _EDIBLE, _FRUIT = range(len(_CHANNELS))
 _AHEAD = 0.5
 
 
-@kernel
+@trusted_kernel
 def observe_grid(state: Record, tables: Record, memory: Record, rows: Array) -> None:
     """Write the channels of `Grid` into `rows[0]`."""
     row, scene = rows[0], state.scene
@@ -31,14 +31,14 @@ def observe_grid(state: Record, tables: Record, memory: Record, rows: Array) -> 
         row[_FRUIT * area + _place(tables, tables.fruit)] = 1
 
 
-@kernel
+@trusted_kernel
 def _mark(channel: Array, tables: Record, tile: int, heading: int) -> None:
     ahead = _place(tables, tables.next[tile, heading])
     channel[ahead] = max(channel[ahead], _AHEAD)
     channel[_place(tables, tile)] = 1
 
 
-@kernel
+@trusted_kernel
 def _place(tables: Record, tile: int) -> int:
     return int(tables.row[tile] * tables.width + tables.column[tile])
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from games.contract import Array, new_records
+from games.core.contract import Array, new_records
 
 SECOND = 60
 """The number of frames in a second."""

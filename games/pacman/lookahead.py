@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from games.contract import Array, Record, new_record
-from games.kernel import kernel
+from games.core.contract import Array, Record, new_record
+from games.core.settings import setting
+from games.jit.kernel import trusted_kernel
 from games.pacman import escape
 from games.pacman.ghosts import direction_of
 from games.pacman.maze import MAX_TILES
 from games.pacman.rules import CLEARED, DIED, advance
 from games.pacman.senses import COUNT, FEATURES, Senses, observe_senses
 from games.pacman.state import SCENE
-from games.settings import setting
 
 HORIZON = 16
 MAX_HORIZON = 64
@@ -25,7 +25,7 @@ _FIELDS = [
 ]
 
 
-@kernel
+@trusted_kernel
 def observe_lookahead(state: Record, tables: Record, memory: Record, rows: Array) -> None:
     """Write the features of `Lookahead` for each move into `rows`, shape (4, at least 25)."""
     observe_senses(state, tables, memory, rows)
@@ -39,7 +39,7 @@ def observe_lookahead(state: Record, tables: Record, memory: Record, rows: Array
         rows[action, COUNT + 1] = steps == memory.horizon
 
 
-@kernel
+@trusted_kernel
 def _survival(tables: Record, memory: Record, first_moves: int) -> int:
     """Return the most steps that he can survive, up to the horizon, by a depth-first search.
 
@@ -68,7 +68,7 @@ def _survival(tables: Record, memory: Record, first_moves: int) -> int:
         scene = scenes[depth]
         memory.meals[depth] = memory.food[tables.next[scene.tile, action]]
         memory.rng = depth
-        outcome = advance(scene, memory.food, tables, action, dice=memory, noise=0)
+        outcome = advance(scene, memory.food, tables, action, rng=memory, noise=0)
         untried[depth] = 0 if outcome == DIED else tables.onward[scene.tile, action]
         survived = depth - (outcome == DIED)  # A fatal step does not count.
         most = horizon if outcome == CLEARED else max(most, survived)

@@ -13,7 +13,7 @@ import functools
 from collections.abc import Callable
 from pathlib import Path
 
-from games.errors import InputError
+from games.core.errors import InputError
 
 MAX_SIDE = 64
 MAX_TILES = 1024

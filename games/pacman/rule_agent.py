@@ -4,15 +4,15 @@ from typing import Literal
 
 import numpy as np
 
-from games.contract import Agent, Array, Net, Record, new_record
-from games.kernel import kernel
+from games.core.contract import Agent, Array, Net, Record, new_record
+from games.core.rng import random_below, seed_agent
+from games.core.settings import setting
+from games.jit.kernel import trusted_kernel
 from games.pacman.sight import is_dangerous
 from games.pacman.tables import FAR
-from games.rng import random_below, seed_agent
-from games.settings import setting
 
 
-@kernel
+@trusted_kernel
 def decide_rule(
     state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
 ) -> None:
@@ -32,14 +32,14 @@ def decide_rule(
         values[action] = -tables.distance[goal, tables.next[scene.tile, action]]
 
 
-@kernel
+@trusted_kernel
 def _manhattan(one: int, other: int, tables: Record) -> int:
     across = tables.column[one] - tables.column[other]
     down = tables.row[one] - tables.row[other]
     return int(abs(across) + abs(down))
 
 
-@kernel
+@trusted_kernel
 def _refuge(scene: Record, tables: Record, radius: int) -> int:
     """Return the tile within `radius` steps that is farthest from its nearest dangerous ghost."""
     best, highest = 0, -FAR
@@ -56,7 +56,7 @@ def _refuge(scene: Record, tables: Record, radius: int) -> int:
     return best
 
 
-@kernel
+@trusted_kernel
 def _pellet(state: Record, number: int) -> int:
     """Return the tile of one of the pellets that are left. `number` counts those from 0."""
     tile = -1
@@ -66,7 +66,7 @@ def _pellet(state: Record, number: int) -> int:
     return tile
 
 
-@kernel
+@trusted_kernel
 def _nearest_pellet(state: Record, tables: Record) -> int:
     """Return the tile of the pellet that is nearest to Pac-Man, by Manhattan distance."""
     best, least = 0, FAR

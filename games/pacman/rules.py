@@ -7,8 +7,8 @@ in their order. The frames are not counted one by one: the step jumps from each 
 
 import numpy as np
 
-from games.contract import Array, Record
-from games.kernel import kernel
+from games.core.contract import Array, Record
+from games.jit.kernel import trusted_kernel
 from games.pacman.ghosts import (
     cross,
     move_ghost,
@@ -39,7 +39,7 @@ _FRUIT_FRAMES = 9 * SECOND
 _STAT_COUNT = len(STATS)
 
 
-@kernel
+@trusted_kernel
 def reset(state: Record, tables: Record, seed: int) -> None:
     """Start the episode `seed`, whatever `state` held before."""
     scene = state.scene
@@ -51,7 +51,7 @@ def reset(state: Record, tables: Record, seed: int) -> None:
     begin_level(state, tables)
 
 
-@kernel
+@trusted_kernel
 def step(state: Record, tables: Record, action: int) -> bool:
     """Play a legal action, and return whether the game goes on."""
     scene = state.scene
@@ -71,13 +71,13 @@ def step(state: Record, tables: Record, action: int) -> bool:
     return not state.is_over
 
 
-@kernel
+@trusted_kernel
 def legal(state: Record, tables: Record) -> int:
     """Return as bits the directions in which there is no wall."""
     return int(np.int64(tables.exits[state.scene.tile]))
 
 
-@kernel
+@trusted_kernel
 def measure(state: Record, tables: Record, out: Array) -> None:
     """Write the STATS into `out`, and after them the place of each of MOST_DEATHS deaths.
 
@@ -96,19 +96,19 @@ def measure(state: Record, tables: Record, out: Array) -> None:
         out[_STAT_COUNT + death] = place
 
 
-@kernel
+@trusted_kernel
 def lives(state: Record) -> int:
     """Return how many lives are left, with the one in play."""
     return int(_LIVES + (state.scene.score >= _EXTRA_LIFE_POINTS) - state.deaths)
 
 
-@kernel
+@trusted_kernel
 def advance(
-    scene: Record, food: Array, tables: Record, action: int, dice: Record, noise: int
+    scene: Record, food: Array, tables: Record, action: int, rng: Record, noise: int
 ) -> int:
     """Play a step, and return SURVIVED, DIED or CLEARED. The last two cut the step short.
 
-    Of `food`, shape (MAX_TILES,), only the entered tile changes. `dice` is a record with the
+    Of `food`, shape (MAX_TILES,), only the entered tile changes. `rng` is a record with the
     generator for the ghosts, and a draw below `noise` makes a ghost turn at random.
     """
     scene.tile = tables.next[scene.tile, np.uint32(action)]
@@ -141,12 +141,12 @@ def advance(
         if scene.now == clock:
             _ring_clocks(scene, tables)
         else:
-            move_ghost(scene, tables, first_ghost, dice, noise)
+            move_ghost(scene, tables, first_ghost, rng, noise)
             if _is_fatal(scene, tables, first_ghost):
                 return DIED
 
 
-@kernel
+@trusted_kernel
 def begin_level(state: Record, tables: Record) -> None:
     """Go on to the next level: refill the maze, and put everyone at their start."""
     scene = state.scene
@@ -158,7 +158,7 @@ def begin_level(state: Record, tables: Record) -> None:
     _begin_life(scene, tables)
 
 
-@kernel
+@trusted_kernel
 def _begin_life(scene: Record, tables: Record) -> None:
     """Put everyone at their start, and restart the clocks."""
     level = level_of(scene, tables)
@@ -172,7 +172,7 @@ def _begin_life(scene: Record, tables: Record) -> None:
     place_ghosts(scene, tables)
 
 
-@kernel
+@trusted_kernel
 def _eat(scene: Record, tables: Record, meal: int) -> None:
     """Eat the fruit if it is on his tile, and then `meal`: NOTHING, a DOT or an ENERGIZER."""
     level = level_of(scene, tables)
@@ -192,14 +192,14 @@ def _eat(scene: Record, tables: Record, meal: int) -> None:
             _energize(scene, level.scared_frames)
 
 
-@kernel
+@trusted_kernel
 def _score(scene: Record, points: int) -> None:
     """Add points to the score, which also puts off starving."""
     scene.score += points
     scene.starves_at = scene.now + HUNGER_FRAMES
 
 
-@kernel
+@trusted_kernel
 def _energize(scene: Record, frames: int) -> None:
     """Turn the ghosts back, and scare them for `frames`. On some levels that is 0."""
     reverse_ghosts(scene)
@@ -212,7 +212,7 @@ def _energize(scene: Record, frames: int) -> None:
             scene.ghosts[number].scared = scene.ghosts[number].mode not in (EATEN, REVIVING)
 
 
-@kernel
+@trusted_kernel
 def _ring_clocks(scene: Record, tables: Record) -> None:
     """Carry out what is due now: the end of a scare, a change of phase, or a ghost's release."""
     level = level_of(scene, tables)
@@ -231,7 +231,7 @@ def _ring_clocks(scene: Record, tables: Record) -> None:
             release_by_dots(scene, tables)
 
 
-@kernel
+@trusted_kernel
 def _is_fatal(scene: Record, tables: Record, number: int) -> bool:
     """Settle a meeting with a ghost, if there is one. Return whether it kills Pac-Man."""
     ghost = scene.ghosts[number]

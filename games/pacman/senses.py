@@ -1,7 +1,7 @@
 """The `senses` observer: what lies in each direction, by distances through the maze."""
 
-from games.contract import Array, Observer, Record, new_record
-from games.kernel import kernel
+from games.core.contract import Array, Observer, Record, new_record
+from games.jit.kernel import trusted_kernel
 from games.pacman import escape
 from games.pacman.escape import explore, map_threats
 from games.pacman.levels import NEVER, SECOND
@@ -40,7 +40,7 @@ FEATURES = (
 COUNT = len(FEATURES)
 
 
-@kernel
+@trusted_kernel
 def observe_senses(state: Record, tables: Record, memory: Record, rows: Array) -> None:
     """Write the FEATURES of each move into `rows`, shape (4, at least COUNT).
 
@@ -83,7 +83,7 @@ def observe_senses(state: Record, tables: Record, memory: Record, rows: Array) -
             rows[tables.ways[scene.tile, way], feature] = 0
 
 
-@kernel
+@trusted_kernel
 def _nearest_energizer(distances: Array, state: Record, tables: Record) -> int:
     """Return the lowest of `distances` over the tiles that still have an energizer, or FAR."""
     nearest = FAR
@@ -93,7 +93,7 @@ def _nearest_energizer(distances: Array, state: Record, tables: Record) -> int:
     return nearest
 
 
-@kernel
+@trusted_kernel
 def _sense_danger(scene: Record, tables: Record, tile: int, out: Array) -> None:
     """Write the three features on dangerous ghosts into `out`, for the move to `tile`."""
     distance = first = second = FAR
@@ -109,7 +109,7 @@ def _sense_danger(scene: Record, tables: Record, tile: int, out: Array) -> None:
     out[2] = near_steps(second)
 
 
-@kernel
+@trusted_kernel
 def _sense_prey(scene: Record, tables: Record, tile: int, scared_frames: int, out: Array) -> None:
     """Write the three features on scared ghosts into `out`, for the move to `tile`."""
     before = distance = steps = FAR

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from games.contract import Array, Record
-from games.kernel import kernel
+from games.core.contract import Array, Record
+from games.jit.kernel import trusted_kernel
 from games.pacman.ghosts import exits_of
 from games.pacman.state import ROAMING
 from games.pacman.tables import FAR
@@ -15,37 +15,37 @@ _NEARNESS = np.append(4 / (4 + np.arange(FAR)), 0)
 _TRUTH = np.array([0, 1], np.float32)
 
 
-@kernel
+@trusted_kernel
 def near(steps: float) -> float:
     """Return a distance as a feature: 1 for no distance, falling to 0 for FAR."""
     return 4 / (4 + steps) if steps < FAR else 0.0
 
 
-@kernel
+@trusted_kernel
 def near_steps(steps: int) -> float:
     """Return `near` of a whole number of steps."""
     return float(_NEARNESS[np.uint64(min(steps, FAR))])
 
 
-@kernel
+@trusted_kernel
 def as_feature(truth: bool) -> float:
     """Return 0 or 1. A plain conversion would compile to a branch, which is often mispredicted."""
     return float(_TRUTH[np.uint8(truth)])
 
 
-@kernel
+@trusted_kernel
 def is_dangerous(ghost: Record) -> bool:
     """Return whether meeting this ghost would kill Pac-Man."""
     return bool((ghost.mode == ROAMING) & (not ghost.scared))
 
 
-@kernel
+@trusted_kernel
 def is_edible(ghost: Record) -> bool:
     """Return whether Pac-Man would eat this ghost on meeting it."""
     return bool((ghost.mode == ROAMING) & ghost.scared)
 
 
-@kernel
+@trusted_kernel
 def nearest_food(distances: Array, state: Record, tables: Record, least: int) -> int:
     """Return the lowest of `distances`, shape (MAX_TILES,), over the tiles with food, or FAR.
 
@@ -59,7 +59,7 @@ def nearest_food(distances: Array, state: Record, tables: Record, least: int) ->
     return int(np.int64(nearest))
 
 
-@kernel
+@trusted_kernel
 def course_of(ghost: Record, tables: Record) -> tuple[int, int, int]:
     """Return the tile and heading from which a ghost goes on forwards, and its steps to there.
 
@@ -73,7 +73,7 @@ def course_of(ghost: Record, tables: Record) -> tuple[int, int, int]:
     return int(np.int64(tile)), int(np.int64(heading)), int(np.int64(turns))
 
 
-@kernel
+@trusted_kernel
 def steps_for(ghost: Record, tables: Record, target: int) -> int:
     """Return a ghost's maze distance to a tile, without reversing."""
     tile, heading, steps = course_of(ghost, tables)

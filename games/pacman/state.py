@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from games.contract import Record
-from games.kernel import kernel
+from games.core.contract import Record
+from games.jit.kernel import trusted_kernel
 from games.pacman.levels import LAST_CHANGE
 from games.pacman.maze import MAX_TILES
 
@@ -61,7 +61,7 @@ FIELDS = [
 ]
 
 
-@kernel
+@trusted_kernel
 def level_of(scene: Record, tables: Record) -> Record:
     """Return the figures of the current level."""
     return tables.levels[np.uint32(min(scene.level, LAST_CHANGE) - 1)]

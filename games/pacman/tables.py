@@ -5,8 +5,8 @@ import math
 
 import numpy as np
 
-from games.contract import Array, Record, copy_record, new_record
-from games.kernel import kernel
+from games.core.contract import Array, Record, copy_record, new_record
+from games.jit.kernel import trusted_kernel
 from games.pacman import levels
 from games.pacman.maze import MAX_TILES, Maze
 
@@ -111,7 +111,7 @@ def _tables_of_maze(maze: Maze) -> Record:
     return tables
 
 
-@kernel
+@trusted_kernel
 def _measure_distances(tables: Record, queue: Array, steps: Array) -> None:
     """Fill `ahead` and `distance`, by a breadth-first search from each tile and heading.
 

@@ -5,16 +5,16 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from games.contract import Agent, Array, Net, Record, new_record
-from games.drawing import Frame
-from games.hashing import digest
-from games.kernel import kernel
+from games.core.contract import Agent, Array, Net, Record, new_record
+from games.core.drawing import Frame
+from games.core.rng import random_below, seed_agent
+from games.core.settings import setting
+from games.jit.hashing import digest
+from games.jit.kernel import trusted_kernel
 from games.pacman.drawing import draw_deaths
 from games.pacman.sight import is_dangerous, nearest_food, steps_for
 from games.pacman.state import ROAMING
 from games.pacman.tables import DOT, FAR
-from games.rng import random_below, seed_agent
-from games.settings import setting
 
 Curve = Literal["linear", "exponential", "logarithmic", "logistic"]
 _LINEAR, _EXPONENTIAL, _LOGARITHMIC, _LOGISTIC = range(4)
@@ -33,7 +33,7 @@ _FATAL = -1e18
 _REVERSAL_COST = 0.5
 
 
-@kernel
+@trusted_kernel
 def decide_utility(
     state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
 ) -> None:
@@ -65,7 +65,7 @@ def decide_utility(
         values[action] = _FATAL if is_fatal else value - total / max(kept, 1)
 
 
-@kernel
+@trusted_kernel
 def _break_ties(scene: Record, memory: Record, values: Array) -> None:
     """Write a tie-break for each move into `values`.
 
@@ -81,7 +81,7 @@ def _break_ties(scene: Record, memory: Record, values: Array) -> None:
             values[action] = -_REVERSAL_COST * turns_back  # Branch-free on purpose.
 
 
-@kernel
+@trusted_kernel
 def _ghost_term(steps: int, scared: bool, curve: int, params: Array) -> float:
     """Return what a ghost costs, or 0 if that is too little to count."""
     first = _HUNT_AT if scared else _FEAR_AT

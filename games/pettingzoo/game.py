@@ -9,8 +9,10 @@ import copy
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from games.contract import Array, Film, Record
-from games.errors import InputError, require_extra
+from games.core.contract import Array, Film, Record
+from games.core.errors import InputError, require_extra
+from games.core.settings import setting
+from games.core.two_players import DRAWN, LOST, WON, TwoPlayerGame
 from games.gym.checks import checked_info, checked_space, checked_truth, finite_number, wrong
 from games.gym.closer import Closer
 from games.gym.filming import film
@@ -19,8 +21,6 @@ from games.pettingzoo.copyable import Copyable
 from games.pettingzoo.observer import Seen
 from games.pettingzoo.registry import Registered, find_registered, turn_based
 from games.pettingzoo.rewards import is_tie, shares_reward
-from games.settings import setting
-from games.two_players import DRAWN, LOST, WON, TwoPlayerGame
 
 
 class PettingZoo(TwoPlayerGame):
@@ -104,7 +104,7 @@ class PettingZoo(TwoPlayerGame):
                 f"Both players have earned {own:g}, and random play has not shown whether they "
                 "compete. Give game.cooperative=true if they share their reward, or else false."
             )
-        score = WON if own > other else DRAWN if own == other else LOST
+        score = DRAWN if is_tie(own, other) else WON if own > other else LOST
         out[:] = score, state.steps, score == WON, score == DRAWN, own
 
     def close_state(self, state: Record) -> None:

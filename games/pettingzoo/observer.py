@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from games.contract import Array, Observer, Record
+from games.core.contract import Array, Observer, Record
 from games.gym.checks import checked_inputs
 from games.gym.observations import Flattener
 

@@ -7,8 +7,8 @@ import re
 import warnings
 from typing import Any, NamedTuple
 
-from games.environment_ids import game_for_id, stands_for
-from games.errors import InputError, suggest
+from games.core.environment_ids import game_for_id, stands_for
+from games.core.errors import InputError, suggest
 from games.gym.checks import wrong
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from games.contract import Record
-from games.moves import legal_moves
+from games.core.contract import Record
+from games.core.moves import legal_moves
 
 _EPISODES = 100
 _STEPS = 10_000

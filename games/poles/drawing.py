@@ -2,8 +2,8 @@
 
 import math
 
-from games.contract import Record
-from games.drawing import Box, Disc, Frame, Line, Shape
+from games.core.contract import Record
+from games.core.drawing import Box, Disc, Frame, Line, Shape
 from games.poles import rules
 
 _SKY = "#16202A"

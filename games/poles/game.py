@@ -6,10 +6,10 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from games.contract import Array, FitnessFunction, Game, Record, Stats, Trial, new_record
+from games.core.contract import Array, FitnessFunction, Game, Record, Stats, Trial, new_record
+from games.core.settings import setting
 from games.poles import drawing, rules
 from games.poles.senses import Full, Positions
-from games.settings import setting
 
 _SOLVED_STEPS = 100_000
 _BALANCE = Trial({"start": "fixed", "max_steps": _SOLVED_STEPS}, score=_SOLVED_STEPS)

@@ -13,8 +13,8 @@ import math
 
 import numpy as np
 
-from games.contract import Array, Record
-from games.kernel import kernel
+from games.core.contract import Array, Record
+from games.jit.kernel import trusted_kernel
 
 ACTIONS = ("force",)
 STATS = ("score", "steps", "swing", "fell")
@@ -53,7 +53,7 @@ _COSINE_TERMS = tuple((-1) ** n / math.factorial(2 * n) for n in range(6))
 Motion = tuple[float, float, float, float, float, float]
 
 
-@kernel
+@trusted_kernel
 def reset(state: Record, tables: Record, seed: int) -> None:
     """Start an episode. On the grid, any 625 seeds in a row have all the starts."""
     state.motion[:] = 0
@@ -68,7 +68,7 @@ def reset(state: Record, tables: Record, seed: int) -> None:
         digits //= 5
 
 
-@kernel
+@trusted_kernel
 def step(state: Record, tables: Record, action: Array) -> bool:
     """Push the cart for 0.02 s, with 10 tanh(action) newtons. Return whether all still stands."""
     force = _MOST_FORCE * math.tanh(np.float64(action[0]))
@@ -91,7 +91,7 @@ def step(state: Record, tables: Record, action: Array) -> bool:
     return bool(stands)
 
 
-@kernel
+@trusted_kernel
 def measure(state: Record, tables: Record, out: Array) -> None:
     """Write the stats. The step on which a pole falls is played, but not scored."""
     out[0] = state.steps - state.fell
@@ -100,7 +100,7 @@ def measure(state: Record, tables: Record, out: Array) -> None:
     out[3] = state.fell
 
 
-@kernel
+@trusted_kernel
 def _runge_kutta(motion: Motion, force: float, poles: int) -> Motion:
     """Return the motion _SECONDS later, by the classic method of the fourth order."""
     first = _rates(motion, force, poles)
@@ -111,7 +111,7 @@ def _runge_kutta(motion: Motion, force: float, poles: int) -> Motion:
     return _moved(motion, weighted, _SECONDS / 6)
 
 
-@kernel
+@trusted_kernel
 def _moved(motion: Motion, rates: Motion, seconds: float) -> Motion:
     return (
         motion[0] + seconds * rates[0],
@@ -123,7 +123,7 @@ def _moved(motion: Motion, rates: Motion, seconds: float) -> Motion:
     )
 
 
-@kernel
+@trusted_kernel
 def _rates(motion: Motion, force: float, poles: int) -> Motion:
     """Return how fast each part of the motion changes."""
     _, speed, long_angle, long_spin, short_angle, short_spin = motion
@@ -145,7 +145,7 @@ def _rates(motion: Motion, force: float, poles: int) -> Motion:
     return speed, acceleration, long_spin, long_turning, short_spin, short_turning
 
 
-@kernel
+@trusted_kernel
 def _pole(pole: int, angle: float, spin: float) -> tuple[float, float, float, float]:
     """Return a pole's f, w, cos θ, and μ θ' / (m l) + g sin θ."""
     mass, half_length = _MASSES[pole], HALF_LENGTHS[pole]
@@ -156,7 +156,7 @@ def _pole(pole: int, angle: float, spin: float) -> tuple[float, float, float, fl
     return push, mass * (1 - 0.75 * cosine * cosine), cosine, pull
 
 
-@kernel
+@trusted_kernel
 def _series(terms: tuple[float, ...], x: float) -> float:
     """Return the polynomial with these six coefficients, in Estrin's order, which is quickest."""
     square = x * x
@@ -164,7 +164,7 @@ def _series(terms: tuple[float, ...], x: float) -> float:
     return (terms[0] + x * terms[1]) + square * high
 
 
-@kernel
+@trusted_kernel
 def _turning(pole: int, acceleration: float, cosine: float, pull: float) -> float:
     """Return a pole's θ''."""
     return -0.75 / HALF_LENGTHS[pole] * (acceleration * cosine + pull)

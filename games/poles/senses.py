@@ -1,7 +1,7 @@
 """The two observers. Each input is scaled as in the NEAT paper's program."""
 
-from games.contract import Array, Observer, Record
-from games.kernel import kernel
+from games.core.contract import Array, Observer, Record
+from games.jit.kernel import trusted_kernel
 
 _SCALES = (4.8, 2.0, 0.52, 2.0, 0.52, 2.0)
 _NAMES = (
@@ -14,14 +14,14 @@ _NAMES = (
 )
 
 
-@kernel
+@trusted_kernel
 def observe_full(state: Record, tables: Record, memory: Record, rows: Array) -> None:
     """Write the features of `Full` into `rows[0]`."""
     for place in range(2 + 2 * tables.poles):
         rows[0, place] = state.motion[place] / _SCALES[place]
 
 
-@kernel
+@trusted_kernel
 def observe_positions(state: Record, tables: Record, memory: Record, rows: Array) -> None:
     """Write the features of `Positions` into `rows[0]`."""
     for feature in range(1 + tables.poles):

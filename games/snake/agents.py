@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from games.contract import Agent, Array, Net, Record, new_record
-from games.kernel import kernel
+from games.core.contract import Agent, Array, Net, Record, new_record
+from games.jit.kernel import trusted_kernel
 from games.snake.rules import AHEAD, BORDER, RING, STRIDE
 from games.snake.senses import is_open, manhattan, target
 
@@ -14,7 +14,7 @@ _FATAL = -3.0 * RING
 _FRUIT_BONUS = 0.5  # Less than a step, so it only decides between cells that share a place.
 
 
-@kernel
+@trusted_kernel
 def decide_greedy(
     state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
 ) -> None:
@@ -31,7 +31,7 @@ class Greedy(Agent):
     decide = decide_greedy
 
 
-@kernel
+@trusted_kernel
 def decide_astar(
     state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
 ) -> None:
@@ -41,7 +41,7 @@ def decide_astar(
         values[action] = _search(state, memory, cell) if is_open(state, cell) else _FATAL
 
 
-@kernel
+@trusted_kernel
 def _search(state: Record, memory: Record, start: int) -> float:
     """Return minus the length of the shortest path from `start` to the fruit.
 
@@ -99,7 +99,7 @@ class AStar(Agent):
         )
 
 
-@kernel
+@trusted_kernel
 def decide_hamilton(
     state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
 ) -> None:

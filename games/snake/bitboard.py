@@ -6,8 +6,8 @@ number row × side + column. Only the first `words` words are in use, and a zero
 
 import numpy as np
 
-from games.contract import Array, Record
-from games.kernel import kernel
+from games.core.contract import Array, Record
+from games.jit.kernel import trusted_kernel
 from games.snake.rules import BORDER, MAX_SIZE, STRIDE
 
 BOARD = np.dtype((np.uint64, MAX_SIZE * MAX_SIZE // 64 + 1))
@@ -35,26 +35,26 @@ def describe_shape(shape: Record, side: int) -> None:
             shape.has_east[word] |= bit
 
 
-@kernel
+@trusted_kernel
 def bit_of(cell: int, side: int) -> int:
     """Return the number of the bit that stands for a cell of the game's grid."""
     index = np.uint32(cell)
     return int((index // STRIDE - BORDER) * side + index % STRIDE - BORDER)
 
 
-@kernel
+@trusted_kernel
 def holds(board: Array, bit: int) -> bool:
     """Return whether a bit of `board` is set."""
     return bool(board[np.uint64(bit >> 6)] >> np.uint64(bit & 63) & ONE)
 
 
-@kernel
+@trusted_kernel
 def flip(board: Array, bit: int) -> None:
     """Set a bit of `board` if it is clear, and clear it if it is set."""
     board[np.uint64(bit >> 6)] ^= ONE << np.uint64(bit & 63)
 
 
-@kernel
+@trusted_kernel
 def beside(
     shape: Record, index: int, before: np.uint64, word: np.uint64, after: np.uint64
 ) -> tuple[np.uint64, np.uint64, np.uint64, np.uint64]:
@@ -73,7 +73,7 @@ def beside(
     return west, east, north, south
 
 
-@kernel
+@trusted_kernel
 def spread(shape: Record, words: int, board: Array, within: Array) -> bool:
     """Add to `board` its neighbours that are in `within`. Return whether it grew."""
     before = grown = ZERO

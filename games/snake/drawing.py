@@ -1,7 +1,7 @@
 """Draws Snake. One unit is one cell."""
 
-from games.contract import Record
-from games.drawing import Box, Disc, Frame, Line, Point, Shape
+from games.core.contract import Record
+from games.core.drawing import Box, Disc, Frame, Line, Point, Shape
 from games.snake import rules
 
 _BOARD = "#16202A"

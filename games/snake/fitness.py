@@ -5,7 +5,7 @@ Each stat has the shape (genomes, episodes), and so has the result of a fitness 
 
 import numpy as np
 
-from games.contract import Array, Stats
+from games.core.contract import Array, Stats
 
 
 def squared(stats: Stats) -> Array:

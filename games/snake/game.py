@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from games.contract import Array, FiniteGame, FitnessFunction, Record, Stats, new_record
-from games.settings import setting
+from games.core.contract import Array, FiniteGame, FitnessFunction, Record, Stats, new_record
+from games.core.settings import setting
 from games.snake import drawing, laps, rules
 from games.snake.agents import AStar, Greedy, Hamilton
 from games.snake.fitness import both_turns, efficient, enduring, quick_win, squared, turn_bias

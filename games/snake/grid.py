@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from games.contract import Array, Observer, Record, new_record
-from games.kernel import kernel
-from games.pictures import cell_names
-from games.settings import setting
+from games.core.contract import Array, Observer, Record, new_record
+from games.core.pictures import cell_names
+from games.core.settings import setting
+from games.jit.kernel import trusted_kernel
 from games.snake.rules import BORDER, EAST, NORTH, STRIDE, WEST, segment
 
 _HEAD_OR_WALL, _BODY, _FRUIT = range(3)
 _HALF = 0.5
 
 
-@kernel
+@trusted_kernel
 def observe_grid(state: Record, tables: Record, memory: Record, rows: Array) -> None:
     """Write the three channels of `Grid` into `rows[0]`."""
     side = 2 * tables.side + 1 if memory.centred else tables.side
@@ -41,7 +41,7 @@ def observe_grid(state: Record, tables: Record, memory: Record, rows: Array) -> 
         walls[y * side + left] = walls[y * side + right] = 1
 
 
-@kernel
+@trusted_kernel
 def _place(state: Record, cell: int, side: int, is_centred: bool) -> int:
     """Return where a cell of the board is within one channel."""
     down, across = divmod(np.int64(cell), STRIDE)

@@ -4,14 +4,14 @@ A player that decides by the position alone makes the same move whenever it meet
 So once a position has come back with no fruit eaten, the snake will run that lap until it starves.
 """
 
-from games.contract import Record
-from games.kernel import kernel
+from games.core.contract import Record
+from games.jit.kernel import trusted_kernel
 from games.snake.rules import AHEAD, LEFT, RIGHT, RING, STRAIGHT, segment, turned
 
 _CHECK_EVERY = 16  # Steps without a fruit. A check takes about as long as one step.
 
 
-@kernel
+@trusted_kernel
 def skip_laps(state: Record, tables: Record) -> int:
     """Count the whole laps that are left before the snake starves, and return their steps.
 
@@ -36,7 +36,7 @@ def skip_laps(state: Record, tables: Record) -> int:
     return int(laps * lap)
 
 
-@kernel
+@trusted_kernel
 def _lap_length(state: Record) -> int:
     """Return how many steps ago the snake last lay just as now, or 0 if not since its last fruit.
 

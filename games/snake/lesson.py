@@ -4,17 +4,17 @@ import math
 
 import numpy as np
 
-from games.contract import Lesson, Record, new_record
-from games.errors import InputError
-from games.kernel import kernel
-from games.rng import random_below
-from games.settings import setting
+from games.core.contract import Lesson, Record, new_record
+from games.core.errors import InputError
+from games.core.rng import random_below
+from games.core.settings import setting
+from games.jit.kernel import trusted_kernel
 from games.snake.rays import Probe
 from games.snake.rules import AHEAD, BODY, EMPTY, RING, START_LENGTH, STRIDE, segment
 from games.snake.senses import is_open, target
 
 
-@kernel
+@trusted_kernel
 def lengthen(state: Record, tables: Record, memory: Record) -> None:
     """Pick a random length, and grow the tail to it along a random walk.
 
@@ -37,7 +37,7 @@ def lengthen(state: Record, tables: Record, memory: Record) -> None:
         state.length += 1
 
 
-@kernel
+@trusted_kernel
 def label_move(state: Record, tables: Record, action: int) -> float:
     """Return the label of a move, from −1 to 1. `SnakeLesson` gives the formula."""
     cell = target(state, action)
@@ -50,7 +50,7 @@ def label_move(state: Record, tables: Record, action: int) -> float:
     return 0.0
 
 
-@kernel
+@trusted_kernel
 def _distance(cell: int, other: int) -> float:
     """Return the straight-line distance between two cells."""
     return math.hypot(cell % STRIDE - other % STRIDE, cell // STRIDE - other // STRIDE)

@@ -2,8 +2,8 @@
 
 import math
 
-from games.contract import Array, Observer, Record
-from games.kernel import kernel
+from games.core.contract import Array, Observer, Record
+from games.jit.kernel import trusted_kernel
 from games.snake.rules import ACTIONS, AHEAD, BODY, EMPTY, FRUIT, WALL, segment
 from games.snake.senses import BEARINGS, COMPASS, fruit_offset
 
@@ -18,7 +18,7 @@ _MOVE_AT = 8
 _DISTANCE_AT = 11
 
 
-@kernel
+@trusted_kernel
 def observe_rays(state: Record, tables: Record, memory: Record, rows: Array) -> None:
     """Write the 32 features of `Rays` into `rows[0]`."""
     for bearing in range(8):
@@ -59,7 +59,7 @@ class Rays(Observer):
         return tuple(names)
 
 
-@kernel
+@trusted_kernel
 def observe_probe(state: Record, tables: Record, memory: Record, rows: Array) -> None:
     """Write the 12 features of `Probe` for each move into `rows`, shape (3, at least 12)."""
     for index, bearing in enumerate(_PROBED):

@@ -12,9 +12,9 @@ cells thick, so one state type, and one compilation, serves every size.
 
 import numpy as np
 
-from games.contract import Array, Record
-from games.kernel import kernel
-from games.rng import random_below
+from games.core.contract import Array, Record
+from games.core.rng import random_below
+from games.jit.kernel import trusted_kernel
 
 MAX_SIZE = 64
 BORDER = 2  # The thickness of the wall.
@@ -60,31 +60,31 @@ STATE_FIELDS = [
 ]
 
 
-@kernel
+@trusted_kernel
 def cell_at(column: int, row: int) -> int:
     """Return the cell at a column and a row of the board, both counted from 0."""
     return (row + BORDER) * STRIDE + column + BORDER
 
 
-@kernel
+@trusted_kernel
 def segment(state: Record, index: int) -> int:
     """Return the cell of the snake that is `index` places behind the head."""
     return int(np.int64(state.trail[(state.travelled - index) & (RING - 1)]))
 
 
-@kernel
+@trusted_kernel
 def turned(heading: int, action: int) -> int:
     """Return the heading after an action."""
     return (heading + action - STRAIGHT) & 3
 
 
-@kernel
+@trusted_kernel
 def compass(state: Record, tables: Record, action: int) -> int:
     """Return where an action leads: 0 up, 1 right, 2 down or 3 left."""
     return turned(state.heading, action)
 
 
-@kernel
+@trusted_kernel
 def reset(state: Record, tables: Record, seed: int) -> None:
     """Start the episode `seed`, whatever `state` held before."""
     side = tables.side
@@ -104,7 +104,7 @@ def reset(state: Record, tables: Record, seed: int) -> None:
     place_fruit(state, tables)
 
 
-@kernel
+@trusted_kernel
 def place_fruit(state: Record, tables: Record) -> None:
     """Put the fruit on a random free cell, by trying cells until one is free."""
     while True:
@@ -115,7 +115,7 @@ def place_fruit(state: Record, tables: Record) -> None:
             return
 
 
-@kernel
+@trusted_kernel
 def step(state: Record, tables: Record, action: int) -> bool:
     """Play an action, and return whether the game goes on."""
     heading = turned(state.heading, action)
@@ -149,13 +149,13 @@ def step(state: Record, tables: Record, action: int) -> bool:
     return True
 
 
-@kernel
+@trusted_kernel
 def legal(state: Record, tables: Record) -> int:
     """Return the legal actions as bits. All three are always legal."""
     return 0b111
 
 
-@kernel
+@trusted_kernel
 def measure(state: Record, tables: Record, out: Array) -> None:
     """Write the episode's stats into `out`, in the order of STATS."""
     out[0] = out[2] = state.length - START_LENGTH

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from games.contract import Record
-from games.kernel import kernel
+from games.core.contract import Record
+from games.jit.kernel import trusted_kernel
 from games.snake.rules import AHEAD, EAST, EMPTY, NORTH, STRIDE, WEST, segment, turned
 
 COMPASS = np.array([-STRIDE, 1 - STRIDE, 1, STRIDE + 1, STRIDE, STRIDE - 1, -1, -STRIDE - 1])
@@ -29,26 +29,26 @@ WINDOW_SHADE = 0.5
 """Its input for a cell is the cell's content times this."""
 
 
-@kernel
+@trusted_kernel
 def target(state: Record, action: int) -> int:
     """Return the cell that an action leads to."""
     return int(state.head + AHEAD[turned(state.heading, action)])
 
 
-@kernel
+@trusted_kernel
 def is_open(state: Record, cell: int) -> bool:
     """Return whether the head could enter `cell` now, and live."""
     return bool(state.grid[cell] >= EMPTY or cell == segment(state, state.length - 1))
 
 
-@kernel
+@trusted_kernel
 def manhattan(cell: int, other: int) -> int:
     """Return the Manhattan distance between two cells."""
     first, second = np.int64(cell), np.int64(other)
     return int(abs(first % STRIDE - second % STRIDE) + abs(first // STRIDE - second // STRIDE))
 
 
-@kernel
+@trusted_kernel
 def fruit_offset(state: Record) -> tuple[int, int]:
     """Return how far the fruit is to the right of the head, and ahead of it."""
     east = state.fruit % STRIDE - state.head % STRIDE

@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from games.bits import count_bits
-from games.contract import Array, Observer, Record, new_record
-from games.kernel import kernel
+from games.core.bits import count_bits
+from games.core.contract import Array, Observer, Record, new_record
+from games.jit.kernel import trusted_kernel
 from games.snake import bitboard
 from games.snake.bitboard import ONE, ZERO, beside, bit_of, flip, holds, spread
 from games.snake.rules import (
@@ -64,7 +64,7 @@ MEMORY_FIELDS = [
 ]
 
 
-@kernel
+@trusted_kernel
 def observe_space(state: Record, tables: Record, memory: Record, rows: Array) -> None:
     """Write the 20 features of `Space` for each move into `rows`, shape (3, at least 20)."""
     words = (tables.side * tables.side + 63) // 64
@@ -74,7 +74,7 @@ def observe_space(state: Record, tables: Record, memory: Record, rows: Array) ->
         _observe(state, tables, memory, rows, words)
 
 
-@kernel
+@trusted_kernel
 def _observe(state: Record, tables: Record, memory: Record, rows: Array, words: int) -> None:
     """Do the work of `observe_space`, with boards that are `words` long."""
     side = tables.side
@@ -139,7 +139,7 @@ def _observe(state: Record, tables: Record, memory: Record, rows: Array, words: 
         out[19] = 8 * min(wait / (reached + 1), 1)
 
 
-@kernel
+@trusted_kernel
 def _steps_until_open(state: Record, memory: Record, words: int, last: int, side: int) -> int:
     """Return how many steps pass before the body opens a way out of `reached`.
 
@@ -155,7 +155,7 @@ def _steps_until_open(state: Record, memory: Record, words: int, last: int, side
     return wait
 
 
-@kernel
+@trusted_kernel
 def _cells_to_wall(cell: int, heading: int, side: int) -> int:
     """Return how many cells lie between `cell` and the wall in the direction `heading`."""
     row, column = divmod(np.uint32(cell), STRIDE)
@@ -163,7 +163,7 @@ def _cells_to_wall(cell: int, heading: int, side: int) -> int:
     return int(place if heading in (NORTH, WEST) else side - 1 - place)
 
 
-@kernel
+@trusted_kernel
 def _flood(
     memory: Record, words: int, head: int, fruit: int, tail: int, side: int
 ) -> tuple[int, int]:
@@ -197,7 +197,7 @@ def _flood(
     return to_fruit, to_tail
 
 
-@kernel
+@trusted_kernel
 def _outline(memory: Record, words: int) -> tuple[int, int]:
     """Return the number of dead ends in the free area, and the length of its perimeter."""
     dead_ends = perimeter = 0
@@ -214,7 +214,7 @@ def _outline(memory: Record, words: int) -> tuple[int, int]:
     return dead_ends, perimeter
 
 
-@kernel
+@trusted_kernel
 def _regions(memory: Record, words: int, neighbours: int) -> int:
     """Return the number of free regions. `neighbours` is the number of free cells beside the head.
 
@@ -236,7 +236,7 @@ def _regions(memory: Record, words: int, neighbours: int) -> int:
     return count
 
 
-@kernel
+@trusted_kernel
 def surviving_moves(state: Record, tables: Record, memory: Record) -> int:
     """Return as bits the moves that do not die at once.
 

@@ -2,8 +2,8 @@
 
 from typing import Any, ClassVar
 
-from games.contract import Array, Record
-from games.kernel import kernel
+from games.core.contract import Array, Record
+from games.jit.kernel import trusted_kernel
 from games.snake import way_out
 from games.snake.bitboard import bit_of, flip, holds, spread
 from games.snake.rules import AHEAD, segment
@@ -21,7 +21,7 @@ _FEATURES = (
 _STEPS, _IS_QUICKEST, _ROOM, _IS_DOOMED, _IS_IN_DOUBT = range(COUNT, COUNT + len(_FEATURES))
 
 
-@kernel
+@trusted_kernel
 def observe_timing(state: Record, tables: Record, memory: Record, rows: Array) -> None:
     """Write the 25 features of `Timing` for each move into `rows`, shape (3, at least 25)."""
     observe_space(state, tables, memory, rows)
@@ -56,7 +56,7 @@ def observe_timing(state: Record, tables: Record, memory: Record, rows: Array) -
         rows[action, _IS_QUICKEST] = is_safe and rows[action, _STEPS] == fewest
 
 
-@kernel
+@trusted_kernel
 def _steps_to_fruit(state: Record, memory: Record, words: int, head: int, side: int) -> int:
     """Return the steps from `head` to the fruit, by a flood that the retreating tail lets through.
 

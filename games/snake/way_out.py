@@ -6,8 +6,8 @@ follow its own trail. The search knows the fruit that is there, but not the next
 
 import numpy as np
 
-from games.contract import Record
-from games.kernel import kernel
+from games.core.contract import Record
+from games.jit.kernel import trusted_kernel
 from games.snake.rules import AHEAD, EMPTY, STRIDE, WALL, segment
 
 FOUND, UNKNOWN, NONE = range(3)
@@ -23,7 +23,7 @@ FIELDS = [
 ]
 
 
-@kernel
+@trusted_kernel
 def search_way_out(state: Record, memory: Record, head: int) -> int:
     """Search depth-first from the move to the open cell `head`. Return FOUND, UNKNOWN or NONE."""
     for index in range(state.length):

@@ -16,8 +16,8 @@ from typing import Any
 
 import numpy as np
 
-from games.contract import Array, Observer, Record
-from games.kernel import kernel
+from games.core.contract import Array, Observer, Record
+from games.jit.kernel import trusted_kernel
 from games.snake.rules import AHEAD, MAX_SIZE
 from games.snake.senses import WINDOW_PLACES, WINDOW_SHADE, fruit_offset
 
@@ -29,7 +29,7 @@ _SHADES = np.arange(256).astype(np.int8) * np.float32(WINDOW_SHADE)
 _NEARNESS = np.array([0.5 / n if n else 1 for n in range(-MAX_SIZE, MAX_SIZE)], np.float32)
 
 
-@kernel
+@trusted_kernel
 def observe_window(state: Record, tables: Record, memory: Record, rows: Array) -> None:
     """Write the 25 features of `Window` into `rows[0]`."""
     head = state.head

@@ -10,8 +10,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from games.contract import LANES, Array, Record
-from games.kernel import kernel
+from games.core.contract import LANES, Array, Record
+from games.jit.kernel import trusted_kernel
 from games.snake.rules import BORDER, STRIDE
 from games.snake.senses import WINDOW_PLACES, WINDOW_SHADE
 
@@ -21,7 +21,7 @@ _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _TO_CORNER = BORDER * STRIDE + BORDER  # From the head back to the window's first cell.
 
 
-@kernel
+@trusted_kernel
 def observe_windows(states: Array, tables: Record, inputs: Array) -> None:
     """Write the features of `states` (LANES,) into `inputs[0]`, shape (at least 25, LANES)."""
     _write_windows(states, inputs)

@@ -8,7 +8,7 @@ import pytest
 
 from evo.algorithms.ga import GeneticAlgorithm
 from evo.algorithms.operators import CROSSOVERS, MUTATIONS
-from games.errors import InputError
+from games.core.errors import InputError
 from tests.support.searches import SEARCHES
 
 every_algorithm = pytest.mark.parametrize("kind", SEARCHES.values(), ids=list(SEARCHES))

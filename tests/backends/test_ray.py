@@ -18,9 +18,9 @@ import json, os, signal
 import numpy as np, psutil
 from evo.backends.launch import Ray, launch
 from evo.policies.kinds import agent_player
-from evo.rollout.arena import Arena
-from evo.rollout.stats import StatTable
-from games.random_agent import RandomAgent
+from evo.evaluation.evaluator import Evaluator
+from evo.evaluation.request import Request
+from games.core.random_agent import RandomAgent
 from tests.support.toys import PlainStones
 
 class Tells(PlainStones):
@@ -38,13 +38,13 @@ is_set_back = ray._private.ray_constants.ENABLE_RAY_CLUSTER
 home, game = os.environ["HOME"], Tells()
 player, work = agent_player(RandomAgent(game=game)), (np.zeros((40, 0)), np.arange(3))
 with launch(Ray(fallback=False), 2) as backend:
-    arena = Arena(backend, player)
-    arena.prepare()
-    stats = StatTable(game.stats, arena.play(*work))
+    evaluator = Evaluator(backend)
+    evaluator.prepare(player)
+    stats = evaluator.evaluate(Request(player, *work)).stats
     family = [psutil.Process(), *psutil.Process().children(recursive=True)]
     sockets = [socket for process in family for socket in process.net_connections("inet")]
     os.kill(int(stats["process"][0, 0]), signal.SIGKILL)
-    again = StatTable(game.stats, arena.play(*work))
+    again = evaluator.evaluate(Request(player, *work)).stats
     handler = signal.getsignal(signal.SIGTERM)
     needs_token = is_token_auth_enabled()
 print(json.dumps({
@@ -79,7 +79,7 @@ from pathlib import Path
 from evo.backends.ray.cluster import EmbeddedCluster
 from evo.training.listeners.base import Listener
 from evo.training.plan import plan_run
-from evo.training.session import carry_out
+from evo.training.train import train
 from tests.support.runs import SMALL, wait_until
 
 connect, generations = EmbeddedCluster.connect, []
@@ -115,19 +115,20 @@ STOPPED_WORKER = """
 import psutil
 import numpy as np
 from evo.backends.launch import Ray, launch
-from evo.rollout.arena import Arena
+from evo.evaluation.evaluator import Evaluator
+from evo.evaluation.request import Request
 from evo.training.plan import plan_run
 from tests.support.runs import SMALL
 
 config = plan_run(SMALL).config
 work = config.new_algorithm().ask(), np.arange(3)
-with launch(Ray(fallback=False), 2, threaded=True) as backend:
-    arena = Arena(backend, config.player)
-    before = arena.play(*work)
+with launch(Ray(fallback=False), 2, [config.player]) as backend:
+    evaluator, request = Evaluator(backend), Request(config.player, *work)
+    before = evaluator.evaluate(request).measures
     family = psutil.Process().children(recursive=True)
     (actor,) = [one for one in family if "ray::Actor" in " ".join(one.cmdline())]
     actor.suspend()
-    print((arena.play(*work) == before).all(), actor.status())
+    print((evaluator.evaluate(request).measures == before).all(), actor.status())
 """
 
 

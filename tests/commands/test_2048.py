@@ -76,7 +76,7 @@ def test_foresight_is_called_a_cheat_wherever_it_appears(capsys):
 
 def test_a_long_episode_shows_its_steps(capsys, monkeypatch):
     monkeypatch.setattr(terminal, "_EPISODE_LINE_SECONDS", 0)
-    monkeypatch.setattr("evo.backends.order._POLL_SECONDS", 0.001)
+    monkeypatch.setattr("evo.backends.job._POLL_SECONDS", 0.001)
     assert eval_command.main(["game=2048", "agent=expectimax", "agent.depth=5", "episodes=1"]) == 0
     assert "steps into" in capsys.readouterr().out
 

@@ -5,7 +5,7 @@ import pytest
 
 import evo
 from evo.eval import main
-from games.registry import all_games
+from games.core.registry import all_games
 from games.snake import Snake
 
 

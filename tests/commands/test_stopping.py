@@ -12,7 +12,7 @@ import evo
 from evo import command, signals, terminal
 from evo import eval as eval_command
 from evo.analysis.intervals import mean_estimate
-from evo.rollout.arena import Arena
+from evo.evaluation.evaluator import Evaluator
 from tests.support.runs import start
 
 RANDOM_SNAKE = ["game=snake", "agent=random", "game.size=8"]
@@ -70,7 +70,7 @@ def test_the_time_left_follows_from_the_pace(monkeypatch, capsys):
 
 def stop_after(monkeypatch, episodes):
     """Press Ctrl-C once so many episodes have come back."""
-    play = Arena.play
+    submit = Evaluator.submit
     counts = []
 
     def count(ended):
@@ -79,9 +79,9 @@ def stop_after(monkeypatch, episodes):
             signal.raise_signal(signal.SIGINT)
 
     monkeypatch.setattr(
-        Arena,
-        "play",
-        lambda arena, genomes, seeds, _, keep: play(arena, genomes, seeds, count, keep),
+        Evaluator,
+        "submit",
+        lambda self, request, _, keep: submit(self, request, count, keep),
     )
 
 
@@ -99,7 +99,7 @@ def test_a_stopped_evaluation_reports_the_episodes_that_are_done(monkeypatch, ca
 
 
 def test_a_stop_before_any_episode_reports_no_score(monkeypatch, capsys):
-    monkeypatch.setattr(Arena, "prepare", lambda arena: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(Evaluator, "prepare", lambda *_: signal.raise_signal(signal.SIGINT))
     assert eval_command.main(RANDOM_SNAKE) == 130
     assert capsys.readouterr() == ("", "Stopped.\nNo episode was done yet.\n")
 

@@ -19,8 +19,8 @@ from evo.imitation.data_file import load_recording, save_recording
 from evo.imitation.recording import Recording
 from evo.rollout.stats import StatTable
 from evo.store.history import History
-from games.declarations import check_declarations
-from games.drawing import Frame, Text
+from games.core.declarations import check_declarations
+from games.core.drawing import Frame, Text
 
 MICROSECONDS = "\N{MICRO SIGN}s"
 TEXT = 'größe \\xi """ \'\'\' {0} $x^$ </script><b>\0\nC:\\new "\\'

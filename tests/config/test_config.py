@@ -14,9 +14,9 @@ from evo.config.tree import CONF, flatten
 from evo.nets import NETS
 from evo.plugins.saved import as_saved
 from evo.training.plan import plan_run
-from games.errors import InputError
-from games.registry import all_games
-from games.settings import split_commas
+from games.core.errors import InputError
+from games.core.registry import all_games
+from games.core.settings import split_commas
 
 
 def resolved(*words):

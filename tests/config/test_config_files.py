@@ -11,8 +11,8 @@ from evo.config.arguments import parse
 from evo.config.compose import Composer
 from evo.config.tree import flatten, read_yaml
 from evo.training.plan import plan_run
-from games.errors import InputError, look_up
-from games.settings import Configurable, setting
+from games.core.errors import InputError, look_up
+from games.core.settings import Configurable, setting
 
 
 def write(path, text):

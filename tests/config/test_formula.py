@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from evo.config.formula import MAX_LENGTH, parse_formula
-from games.errors import InputError
+from games.core.errors import InputError
 
 VALUES = {"score": 2, "Hits": 3, "hits": 5, "maxHeight": 7, "\N{MICRO SIGN}s": 11, "return": 13}
 STATS = {name: np.full((1, 1), float(value)) for name, value in VALUES.items()}

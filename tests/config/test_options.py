@@ -15,7 +15,7 @@ from evo.config.arguments import parse
 from evo.config.tree import flatten, nest, read_config, to_yaml
 from evo.plugins.saved import as_saved
 from evo.training.plan import plan_run
-from games.free_values import read_free_values
+from games.core.free_values import read_free_values
 
 OPTIONS = {
     "pair": (1, 2),

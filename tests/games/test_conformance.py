@@ -3,8 +3,8 @@ import random
 import pytest
 
 from games import Agent, ConformanceError, check_game, kernel
-from games.conformance import check_agent, check_observer
-from games.registry import all_games
+from games.core.conformance import check_agent, check_observer
+from games.core.registry import all_games
 from tests.support.toys import Next, PlainNext, PlainStones, Stones
 
 
@@ -74,7 +74,7 @@ class NoScore(PlainStones):
     ],
 )
 def test_broken_games_are_told_why(kind, words, monkeypatch):
-    monkeypatch.setattr("games.conformance._MOST_STEPS", 50)
+    monkeypatch.setattr("games.core.conformance._MOST_STEPS", 50)
     with pytest.raises(ConformanceError, match=words):
         check_game(kind)
 

@@ -8,7 +8,7 @@ import pytest
 import games
 from evo.exports.picture import to_png
 from evo.exports.reel import Reel
-from games.drawing import Sprite
+from games.core.drawing import Sprite
 from games.snake import Snake
 
 POINTS = [(0, 0), (2, 0), (1, 2)]

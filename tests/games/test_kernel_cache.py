@@ -10,8 +10,9 @@ import numba
 import numpy as np
 import pytest
 
-from games import kernel, kernel_cache
-from games.kernel_hash import kernel_hash
+from games import kernel
+from games.jit import cache as kernel_cache
+from games.jit.kernel_hash import kernel_hash
 from tests.support import tutorial
 from tests.support.runs import ROOT, python
 

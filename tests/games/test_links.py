@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from games.links import read_link, write_link
+from games.core.links import read_link, write_link
 
 
 @given(st.integers(1, 70_000), st.data())

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from games.errors import InputError
-from games.settings import Configurable, setting
+from games.core.errors import InputError
+from games.core.settings import Configurable, setting
 
 
 class Sample(Configurable):

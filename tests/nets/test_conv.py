@@ -135,7 +135,7 @@ def pictures_in_play(game, **observer):
     player = plan_run(
         {"game": game, "net": "conv", "observer": {"name": "grid", **observer}}
     ).config.player
-    games.conformance.check_observer(player.observer)
+    games.core.conformance.check_observer(player.observer)
     rng = np.random.default_rng(0)
     for seed in range(6):
         episode = Episode(player, np.zeros(player.genes, np.float32), seed)

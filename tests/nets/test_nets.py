@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from evo.nets.dense.net import FeedForward, Recurrent
 from evo.nets.graph import ACTIVATIONS
-from games.errors import InputError
+from games.core.errors import InputError
 from tests.support.players import numpy_pass, run_net
 
 SIZES = st.integers(1, 50) | st.sampled_from([64, 81, 112])

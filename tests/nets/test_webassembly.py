@@ -3,8 +3,8 @@
 import pytest
 
 from evo.training.plan import plan_run
-from evo.web.orders import routine_of
-from evo.web.wasm import module_of
+from evo.viewer.web.orders import routine_of
+from evo.viewer.web.wasm import module_of
 
 
 @pytest.mark.slow

@@ -145,6 +145,8 @@ USE = "\ndef f(stats): return VALUE"
         "VALUE = {'calls': 0, 'bonus': @@}\ndef f(stats):\n    VALUE['calls'] += 1",
         "import numpy\nVALUE = [@@]\ndef f(stats): return numpy.add(VALUE, 1)",
         "VALUE = [@@]\ndef g(VALUE): VALUE.append(1)\ndef f(stats): return g([]), VALUE",
+        "N, VALUE = 0, @@\ndef f(stats):\n    global N, VALUE\n    N += 1\n    return VALUE",
+        "VALUE = {'w': @@}\ndef f(stats): return VALUE.setdefault('w', 0)",
         "class F:\n    def __init__(self, w): self.w = w\nf = F(@@)",
         "f = [lambda s: s + 1, lambda s: s + 2][@@ - 1]",
         "from scipy import stats as st\nVALUE = st.norm(@@)" + USE,
@@ -165,15 +167,6 @@ def test_an_edit_to_an_object_is_noticed(source):
         "import argparse\nargs = argparse.Namespace(bonus=1, seed=@@)\nf = lambda _: args.bonus",
         "import logging\nVALUE = logging.getLogger('module@@')" + USE,
         "import itertools\nVALUE = itertools.count(@@)" + USE,
-        "CALLS = @@\ndef f(stats):\n    global CALLS\n    CALLS += 1",
-        "LOG = [0] * @@\ndef f(stats): LOG.append(1)",
-        "SEEN = {'calls': @@}\ndef f(stats): SEEN['calls'] += 1",
-        "SEEN = {@@: 0}\ndef f(stats): SEEN[len(stats)] = 1",
-        "import numpy\nBINS = numpy.ones(2) * @@\ndef f(stats): BINS[0] += 1",
-        "class Log: calls = @@\ndef f(stats): Log.calls += 1",
-        "def f(stats): f.calls += 1\nf.calls = @@",
-        "class F:\n    def __call__(self, stats): self.log.append(1)\nf = F()\nf.log = [@@]",
-        "def new(n):\n def f(stats):\n  nonlocal n\n  n += 1\n return f\nf = new(@@)",
     ],
 )
 def test_an_edit_that_keeps_an_objects_meaning_does_not_count(source):
@@ -250,13 +243,13 @@ def test_a_users_class_does_not_pass_for_our_game_of_its_name(small_run):
 
 
 COUNTING = """
-CALLS, LOG = 0, []
+CALLS, LOG, SEEN, COST = 0, [], {}, 0.01
 def note(log): log.append(1)
 def thrifty(stats):
     global CALLS
     CALLS += 1
     HIDDEN
-    return stats.fruits - stats.steps / 100
+    return stats.fruits - stats.steps * COST
 """
 
 
@@ -268,12 +261,19 @@ def test_a_fitness_that_keeps_a_count_or_a_log_is_one_group_in_a_sweep(hidden):
     assert (history.group.nunique(), history.seed.nunique()) == (1, 3)
 
 
-def test_such_a_fitness_is_one_group_over_several_calls_too_and_resumes():
-    keys = SMALL | {"fitness": run_cell(COUNTING.replace("HIDDEN", "LOG.append(1)"))["thrifty"]}
-    for seed in range(2):
-        evo.train(**keys, generations=1, seed=seed, out=f"study/{seed}")
+@pytest.mark.parametrize("hidden", ["note(LOG)", "SEEN.setdefault('best', []).append(1)"])
+def test_such_a_fitness_is_one_group_over_several_calls_and_resumes_until_it_is_edited(hidden):
+    space = run_cell(COUNTING.replace("HIDDEN", hidden))
+    keys = SMALL | {"fitness": space["thrifty"]}
+    evo.train(**keys, generations=1, seed=0, out="study/0")
+    list(evo.iterate(**keys, generations=1, seed=1, out="study/1"))
+    evo.train(**keys, generations=1, seed=2, out="study/2")
     assert evo.load_history("study").group.nunique() == 1
     assert len(evo.train(resume="study/0", fitness=keys["fitness"], generations=2).history) == 2
+    space["COST"] = 0.02
+    evo.train(**SMALL, generations=1)  # An edit is still seen after a run that did not use it.
+    with pytest.raises(evo.InputError, match="has been edited"):
+        evo.train(resume="study/0", fitness=keys["fitness"], generations=3)
 
 
 @pytest.mark.parametrize("how", ["file", "object"])

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numba.extending import register_jitable
 from scipy import stats
 
 import evo
@@ -136,6 +137,38 @@ def test_each_form_of_index_is_out_of_bounds_just_where_it_is_in_python(form, in
     else:
         with pytest.raises(IndexError, match=rf"(?s)\bindex\b.*index {index} .* size {size}\."):
             pick(grid, form, index)
+
+
+@register_jitable
+def jitable(array, index):
+    return array[index]
+
+
+HELPERS, LETTERS = (jitted, declared), b"abc"
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda row, index: jitable(row, index),
+        lambda row, index, helper=jitted: helper(row, index),
+        lambda row, index: LETTERS[index] - 98,
+    ],
+)
+def test_an_index_is_checked_whichever_way_the_kernel_reaches_it(function):
+    get = games.kernel(function)
+    assert get(np.ones(3), 2) == 1
+    with pytest.raises(IndexError, match="index 3 is out of bounds"):
+        get(np.ones(3), 3)
+
+
+def test_compiled_code_that_cannot_be_checked_must_be_asked_for():
+    doubled = numba.vectorize(lambda number: 2 * number)
+    with pytest.raises(evo.InputError, match=r"cannot be checked.*boundscheck=False"):
+        games.kernel(lambda number: doubled(number))(2)
+    with pytest.raises(evo.InputError, match="`jitted` cannot be checked"):
+        games.kernel(lambda row: HELPERS[0](row, 0))(np.ones(1))
+    assert games.kernel(boundscheck=False)(lambda number: doubled(number))(2) == 4
 
 
 def test_a_flat_index_is_checked():

@@ -13,7 +13,7 @@ from evo import check, export, plot, run
 from evo import eval as evaluate
 from evo.plugins.fingerprint import describe_object
 from evo.plugins.parcel import pack
-from evo.training.evaluation import plan_evaluation
+from evo.training.held_out import plan_evaluation
 from evo.training.plan import plan_run
 from games.snake import Snake
 from tests.support import tutorial

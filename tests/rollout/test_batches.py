@@ -7,13 +7,15 @@ from hypothesis import strategies as st
 
 import evo
 from evo.backends.launch import Local, launch
-from evo.backends.task import Workplace
-from evo.rollout.arena import Arena
-from evo.rollout.batches import cut, dealing_order, genomes_and_seeds
-from evo.rollout.play_task import Episodes, PlayTask
+from evo.backends.task import WorkerContext
+from evo.evaluation.evaluator import Evaluator
+from evo.evaluation.request import Request
+from evo.rollout.batches import Episodes, cut, dealing_order, genomes_and_seeds
+from evo.rollout.rollout import Rollout
 from evo.rollout.seeds import held_out_seeds, seed_ranges, training_seeds
 from evo.rollout.stats import StatTable
 from evo.training.plan import plan_run
+from tests.support.players import play_on
 from tests.support.runs import SMALL
 
 
@@ -44,15 +46,11 @@ def test_workers_finish_together_when_episodes_differ_a_hundredfold(pop, workers
 
 
 def test_a_huge_population_is_copied_in_batches_of_bounded_size(small_run, monkeypatch):
-    task, sizes = PlayTask(small_run.best.player), []
+    task, sizes = Rollout(small_run.best.player), []
 
-    def note_size(genomes, seeds, timeout, twins):
-        sizes.append(genomes.nbytes)
-        return np.zeros((len(genomes), len(seeds), small_run.best.player.measures))
-
-    monkeypatch.setattr(task._guarded, "play", note_size)
-    work = Episodes.of(np.broadcast_to(np.float32(0), (30_000, 623)), np.arange(5), core_seconds=0)
-    task.run(work.numbers, Workplace(timeout=100, shared=work))
+    monkeypatch.setattr(task, "_fill", lambda player, genomes, *_: sizes.append(genomes.nbytes))
+    work = Episodes(np.broadcast_to(np.float32(0), (30_000, 623)), np.arange(5), core_seconds=0)
+    task.run(work.numbers, WorkerContext(timeout=100, shared=work))
     assert sum(sizes) == work.genomes.nbytes
     assert max(sizes) <= 8 * 2**20
 
@@ -63,8 +61,8 @@ def test_a_huge_population_is_copied_in_batches_of_bounded_size(small_run, monke
 def test_workers_score_as_the_driver_would(formula, genomes, seeds, cores):
     config = plan_run(SMALL | {"fitness": formula}).config
     with launch(Local(), cores) as backend:
-        arena = Arena(backend, config.player, config.scorer)
-        played = arena.start(config.new_algorithm().ask()[:genomes], np.arange(seeds)).result()
+        request = Request(config.player, config.new_algorithm().ask()[:genomes], np.arange(seeds))
+        played = Evaluator(backend, config.scorer).evaluate(request)
     on_driver = config.fitness(StatTable(config.player.game.stats, played.measures))
     assert played.values.tobytes() == on_driver.tobytes()
 
@@ -82,7 +80,7 @@ def test_a_users_fitness_function_sees_the_whole_generation():
 
 def test_a_failure_in_a_worker_reaches_the_caller(small_run):
     with launch(Local(), 2) as backend, pytest.raises(ValueError, match="Expected genomes"):
-        Arena(backend, small_run.best.player).play(np.zeros((9, 1)), np.arange(2))
+        play_on(backend, small_run.best.player, np.zeros((9, 1)), np.arange(2))
 
 
 def test_the_three_ranges_are_disjoint_and_32_bit():

@@ -10,13 +10,13 @@ import pytest
 import evo
 import games
 from evo import run
-from evo.backends.scheduler import backend_on
-from evo.rollout.arena import Arena
+from evo.backends.dispatcher import backend_on
 from evo.rollout.episode import Episode
 from evo.rollout.rollout import Rollout
 from evo.rollout.seeds import first_test_seed, training_seeds
 from evo.training.listeners import recorder
 from tests.support import toys
+from tests.support.players import play_on
 from tests.support.runs import SMALL, outcome
 from tests.support.tutorial import TINY, write_flappy
 from tests.support.workers import FakePool, FakeWorker
@@ -123,7 +123,7 @@ def test_a_lost_worker_costs_only_its_batch(small_run):
     player, genomes = small_run.best.player, np.load(small_run.path / "checkpoint.npz")["genomes"]
     workers, seeds = [FakeWorker(lives=lives) for lives in (0, 1, 3, 999)], np.arange(7)
     with backend_on(FakePool(workers)) as backend:
-        measures = Arena(backend, player).play(genomes, seeds)
+        measures = play_on(backend, player, genomes, seeds)
     np.testing.assert_array_equal(measures, Rollout(player).play(genomes, seeds))
     assert sum(len(batch) for worker in workers for batch in worker.done) == 7 * len(genomes)
 
@@ -131,7 +131,7 @@ def test_a_lost_worker_costs_only_its_batch(small_run):
 def test_a_batch_that_kills_every_worker_ends_the_run(small_run):
     pool, best = FakePool([FakeWorker(lives=0) for _ in range(9)], at_once=1), small_run.best
     with backend_on(pool) as backend, pytest.raises(evo.PlayError, match="4 workers died on one"):
-        Arena(backend, best.player).play(best.genome[None], np.arange(2))
+        play_on(backend, best.player, best.genome[None], np.arange(2))
 
 
 @pytest.mark.parametrize("files", [9, 10, 14, 17])

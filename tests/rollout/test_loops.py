@@ -8,11 +8,10 @@ from evo.policies import kinds
 from evo.rollout import lane_loop, rollout, row_loop
 from evo.rollout.episode import Episode
 from evo.rollout.faults import _Attempt
-from evo.rollout.rollout import Rollout
-from games.contract import copy_record
-from games.errors import InputError
-from games.kernel import kernel
-from games.random_agent import RandomAgent
+from games.core.contract import copy_record
+from games.core.errors import InputError
+from games.core.random_agent import RandomAgent
+from games.jit.kernel import kernel
 from games.snake import Snake
 from games.snake.window import Window
 from tests.support import toys
@@ -138,7 +137,7 @@ def test_a_users_observer_plays_in_lanes_on_rows_that_hold_just_its_features(wip
 
 def test_a_hang_is_blamed_only_on_an_episode_that_ran_alone():
     players = net_player(toys.Stones(), toys.Next), net_player(toys.PlainStones(), toys.PlainNext)
-    compiled, plain = (_Attempt(Rollout(one), np.zeros((2, one.genes)), SEEDS) for one in players)
+    compiled, plain = (_Attempt(None, one, np.zeros((2, one.genes)), SEEDS) for one in players)
     assert (compiled._hanging(), plain._hanging()) == (None, [0, 0])
 
 

@@ -12,7 +12,7 @@ import games.gym
 from evo.envs import GameEnv
 from evo.rollout.choice import best_action
 from evo.rollout.episode import Episode
-from games.moves import legal_moves
+from games.core.moves import legal_moves
 from tests.support.runs import outcome
 from tests.support.tutorial import TINY
 

@@ -1,10 +1,11 @@
 import numpy as np
 
 import games
-from evo.backends.task import Workplace
+from evo.backends.task import WorkerContext
 from evo.nets import FeedForward
 from evo.policies.kinds import net_player
-from evo.rollout.play_task import Episodes, PlayTask
+from evo.rollout.batches import Episodes
+from evo.rollout.rollout import Rollout
 from tests.support import toys
 
 
@@ -20,11 +21,11 @@ def test_preparing_compiles_the_kernels_of_a_partly_compiled_game():
     observer = toys.Next(game=Partly())
     net = FeedForward(inputs=len(observer.features), outputs=len(observer.outputs), hidden=(3,))
     player = net_player(observer, net)
-    task = PlayTask(player)
+    task = Rollout(player)
     assert task.prepare(100) == ""
     prepared = list(Partly.step.dispatcher(for_python=True).signatures)
-    work = Episodes.of(np.ones((1, player.genes)), np.arange(2), core_seconds=1)
-    task.run(work.numbers, Workplace(timeout=100, shared=work))
+    work = Episodes(np.ones((1, player.genes)), np.arange(2), core_seconds=1)
+    task.run(work.numbers, WorkerContext(timeout=100, shared=work))
     task.close()
     assert len(prepared) == 1
     assert Partly.step.dispatcher(for_python=True).signatures == prepared

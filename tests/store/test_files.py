@@ -26,7 +26,7 @@ def test_a_genome_survives_saving(small_run, name):
         ({"format": 99}, None, "Upgrade"),
         ({"kind": "checkpoint"}, None, "is a checkpoint file"),
         ({"kind": None}, None, "not a file of this project"),
-        ({"game": {"name": "chess"}}, None, "game=chess is not known"),
+        ({"game": {"name": "chequers"}}, None, "game=chequers is not known"),
         ({"game": {"name": "snake", "size": 999}}, None, "game.size=999"),
         ({"test": 5}, None, "damaged"),
         ({}, np.zeros(5), r"shape \(623,\), got \(5,\)"),

@@ -3,10 +3,10 @@
 import numpy as np
 
 from evo.rollout.episode import Episode
+from games.core.replay import opening, replay
 from games.pacman import PacMan
 from games.pacman.levels import NEVER
 from games.pacman.state import ROAMING, WAITING
-from games.replay import opening, replay
 from tests.support.players import build_player
 
 UP, RIGHT, DOWN, LEFT = range(4)

@@ -2,6 +2,9 @@
 
 from evo import api
 from evo.config import players
+from evo.evaluation.evaluator import Evaluator
+from evo.evaluation.request import Request
+from evo.plugins import fingerprint
 from evo.plugins.allowed import AllowedCode
 from evo.rollout.rollout import Rollout
 
@@ -29,4 +32,10 @@ def numpy_pass(net, genome, inputs):
 
 def forget():
     """Have the Python API forget all code that it was given, as in a new process."""
+    fingerprint._followed.clear()
     vars(api.program_code).update(vars(AllowedCode()))
+
+
+def play_on(backend, player, genomes, seeds, progress=None):
+    """Return the measures (genomes, seeds, measures) of episodes that a backend plays."""
+    return Evaluator(backend).evaluate(Request(player, genomes, seeds), progress).measures

@@ -9,7 +9,7 @@ import random
 import numpy as np
 
 from games import Agent, Game, Observer, kernel, new_record, setting
-from games.rng import random_below
+from games.core.rng import random_below
 
 STONES = 12
 FIELDS = [

@@ -4,11 +4,12 @@ import threading
 import time
 from concurrent.futures import Future
 
-from evo.backends.task import Desk, WorkerLostError
+from evo.backends.task import WorkerLostError
+from evo.backends.worker import TaskCache
 
 
 class Squares:
-    """Each piece is a number, and takes `seconds`."""
+    """Each batch is a number, and takes `seconds`."""
 
     def __init__(self, seconds=0):
         self.seconds = seconds
@@ -17,9 +18,9 @@ class Squares:
         self.power = 2
         return ""
 
-    def run(self, piece, place):
+    def run(self, batch, context):
         time.sleep(self.seconds)
-        return piece**self.power
+        return batch**self.power
 
     def rest(self):
         pass
@@ -28,7 +29,7 @@ class Squares:
 
 
 class FakeWorker:
-    """Acts as another process would. It is lost after `lives` pieces, or on a `deadly` one."""
+    """Acts as another process would. It is lost after `lives` batches, or on a `deadly` one."""
 
     kind, call_seconds, is_remote = "fake", 0.001, True
 
@@ -39,31 +40,31 @@ class FakeWorker:
         self.calls, self.done = [], []
         self.awake = threading.Event()
         self.awake.set()
-        self._desk = Desk(timeout=100)
+        self._tasks = TaskCache(timeout=100)
 
-    def submit(self, task, piece, cores, shared):
+    def submit(self, task, batch, cores, shared):
         future = Future()
-        if piece is not None:
-            self.calls.append((piece, cores))
+        if batch is not None:
+            self.calls.append((batch, cores))
             self.lives -= 1
-        self.is_lost |= self.lives < 0 or piece in self.deadly
+        self.is_lost |= self.lives < 0 or batch in self.deadly
         if self.is_lost:
             future.set_exception(WorkerLostError("gone"))
         else:
-            call = (future, task, piece, cores, shared.value)
+            call = (future, task, batch, cores, shared.value)
             threading.Thread(target=self._answer, args=call, daemon=True).start()
         return future
 
-    def _answer(self, future, task, piece, cores, shared):
-        if piece is not None:
+    def _answer(self, future, task, batch, cores, shared):
+        if batch is not None:
             self.awake.wait()
         try:
-            result = self._desk.perform(task, piece, cores, shared)
+            result = self._tasks.perform(task, batch, cores, shared)
         except Exception as error:
             future.set_exception(error)
             return
-        if piece is not None:
-            self.done.append(piece)
+        if batch is not None:
+            self.done.append(batch)
         future.set_result(result)
 
 

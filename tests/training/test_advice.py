@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import evo
-from games.compiling import NOTICE, compile_notice
-from games.kernel import kernel
+from games.jit.compiling import NOTICE, compile_notice
+from games.jit.kernel import kernel
 
 FLAT = {"game": "snake", "pop": 4, "fitness": "0 * score", "val.episodes": 2, "test.episodes": 0}
 

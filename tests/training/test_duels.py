@@ -14,20 +14,41 @@ import evo
 import games
 from evo import eval as evaluate
 from evo import export, plot, tournament
-from evo.rollout.arena import Arena
+from evo.evaluation.evaluator import Evaluator
+from evo.evaluation.self_play import Hall
+from evo.policies.base import Individual
 from evo.rollout.episode import Episode
 from evo.rollout.rollout import Rollout
 from evo.store.checkpoint import load_checkpoint
-from evo.store.hall import Hall
 from evo.tournaments import ratings
 from evo.tournaments.standings import Standings
+from evo.training.parts import Parts
 from evo.training.plan import plan_run
-from evo.training.validation import Validating
+from evo.training.start import first_checkpoint
 from tests.support.runs import ROOT, outcome, python
 
 pytestmark = pytest.mark.xdist_group("duels")
 TINY = {"pop": 8, "episodes": 4, "val.episodes": 10, "val.every": 1, "test.episodes": 10}
 OTHELLO = TINY | {"game": "othello", "net": "tuples"}
+
+
+def individual(genome):
+    return Individual(np.float32(genome), np.zeros(0, np.float32))
+
+
+def hall_of(run):
+    return load_checkpoint(run.path / "checkpoint.npz").populations[0].evaluator_state
+
+
+def validator_with(config, evaluator, members, champion=None):
+    """Return the validator of a run whose hall holds these genomes."""
+    (population,) = first_checkpoint(config, None).populations
+    hall = Hall(population.evaluator_state, size=100)
+    for generation, genome in enumerate(members):
+        hall.add(individual(genome), generation)
+    if champion is not None:
+        hall.crown(individual(champion))
+    return Parts(config, population, evaluator).validator
 
 
 @pytest.fixture(scope="module")
@@ -67,10 +88,10 @@ def test_the_compiled_loop_plays_as_single_steps_do_against_each_opponent_on_bot
     keys = OTHELLO | {"opponent": "[heuristic@2,random]", "game.noise": 0.3}
     player = plan_run(keys).config.player
     genomes = np.random.default_rng(0).normal(size=(4, player.genes)).astype("f4")
-    seeds, twins = np.arange(16, 32), genomes[2:]
-    measures = Rollout(player).play(genomes[:2], seeds, twins)
+    seeds, kin = np.arange(16, 32), genomes[2:]
+    measures = Rollout(player.also_facing(list(map(individual, kin)))).play(genomes[:2], seeds)
     bare = dataclasses.replace(player, opponents=())
-    others = [player.opponents[0]._replace(player=bare, genome=twin) for twin in twins]
+    others = [player.opponents[0]._replace(player=bare, genome=one) for one in kin]
     for (genome, row), place in itertools.product(zip(genomes, measures, strict=False), range(16)):
         opponent = [*player.opponents, *others][place // 2 % 4]
         episode = Episode(
@@ -125,7 +146,7 @@ def test_self_play_resumes_to_the_byte(keys):
     whole = evo.train(**keys, generations=10, workers=1)
     evo.train(**keys, generations=4, out="run")
     assert outcome(evo.train(resume="run", generations=10)) == outcome(whole)
-    assert len(load_checkpoint(whole.path / "checkpoint.npz").populations[0].hall.genomes) == 3
+    assert len(hall_of(whole)["hall.genomes"]) == 3
 
 
 @pytest.mark.slow
@@ -143,30 +164,30 @@ print(first.path)
 
 
 def test_the_hall_holds_the_champion_and_spans_the_run(selfplay):
-    hall = load_checkpoint(selfplay.path / "checkpoint.npz").populations[0].hall
-    assert (hall.champion[0] == selfplay.best.genome).all()
-    assert hall.generations[[0, -1]].tolist() == [0, 7]
+    hall = hall_of(selfplay)
+    assert (hall["hall.champion"][0] == selfplay.best.genome).all()
+    assert hall["hall.generations"][[0, -1]].tolist() == [0, 7]
 
 
 def test_against_a_hall_the_champion_is_judged_again_and_not_by_its_old_value():
     config = plan_run(OTHELLO | {"val.episodes": 200}).config
-    strong = evo.load(next(ROOT.glob("experiments/champions/othello_*.npz"))).genome[None]
+    strong = evo.load(next(ROOT.glob("experiments/champions/othello_*.npz"))).genome
     weak = np.zeros_like(strong)
     with plan_run(OTHELLO | {"backend": "local"}).launcher() as backend:
-        arena = Arena(backend, config.player)
         for champion, candidate in ((weak, strong), (strong, weak)):
-            hall = Hall(weak, np.zeros(1), champion)
-            verdict = Validating(config, candidate, 9, arena, hall).verdict()
+            validator = validator_with(config, Evaluator(backend), [weak], champion)
+            verdict = validator.best_of([individual(candidate)], 9).result()
             assert verdict.beats_champion == (candidate is strong)
-            assert (verdict.best.genome == candidate[0]).all()
+            assert (verdict.best.genome == candidate).all()
 
 
 def test_a_full_hall_stays_spread_over_the_run():
-    hall = Hall.empty(1)
+    hall = Hall({}, size=11)
     for generation in range(1000):
-        hall = hall.with_member(np.float32([generation]), generation, size=11)
-    assert hall.genomes.ravel().tolist() == hall.generations.tolist()
-    assert hall.generations[[0, -1]].tolist() == [0, 999] and np.diff(hall.generations).max() < 200
+        hall.add(individual([generation]), generation)
+    kept = [one.genome[0] for one in hall.members]
+    assert kept == hall.state["hall.generations"].tolist()
+    assert (kept[0], kept[-1]) == (0, 999) and np.diff(kept).max() < 200
 
 
 def test_a_result_says_whom_it_was_against_and_who_has_met_them(selfplay, capsys):
@@ -337,17 +358,10 @@ def test_a_relative_and_another_depth_do_not_count_as_strangers(selfplay):
 
 
 def test_validation_meets_the_whole_span_of_a_large_hall():
-    hall = Hall(np.arange(50, dtype="f4")[:, None], np.arange(50), np.zeros((0, 1), "f4"))
-    asked = []
-
-    class Venue:
-        def start(self, genomes, seeds, twins):
-            asked.append(twins.ravel().tolist())
-
-    config = plan_run(OTHELLO | {"opponent": "[self,greedy]", "val.episodes": 8}).config
-    Validating(config, np.zeros((1, 1), "f4"), 9, Venue(), hall)
-    assert asked == [[0, 24, 49]]
-    assert hall.spread(1).tolist() == [[49]]
+    for episodes, expected in ((8, [0, 24, 49]), (4, [49])):
+        config = plan_run(OTHELLO | {"opponent": "[self,greedy]", "val.episodes": episodes}).config
+        validator = validator_with(config, None, np.arange(50)[:, None])
+        assert [one.genome[0] for one in validator.opponents_for([])] == expected
 
 
 def test_a_kept_evaluation_notices_that_its_opponent_has_changed(selfplay, capsys):

@@ -10,13 +10,13 @@ import pytest
 
 import evo
 from evo.analysis.picks import fittest
-from evo.backends.scheduler import backend_on
+from evo.backends.dispatcher import backend_on
 from evo.plugins.allowed import AllowedCode
 from evo.store.checkpoint import load_checkpoint
-from evo.training import stretches
+from evo.training.islands import epochs
 from evo.training.listeners.base import Listener
 from evo.training.plan import plan_run
-from evo.training.session import carry_out
+from evo.training.train import train
 from tests.support.runs import SMALL, outcome, start, wait_until
 from tests.support.workers import FakePool, FakeWorker
 
@@ -37,8 +37,8 @@ def test_the_number_of_workers_changes_nothing(island_run, workers):
     assert outcome(evo.train(**ISLANDS, generations=8, workers=workers)) == outcome(island_run)
 
 
-def test_where_stretches_end_changes_nothing(island_run, monkeypatch):
-    monkeypatch.setattr(stretches, "STRETCH_SECONDS", 0)
+def test_where_epochs_end_changes_nothing(island_run, monkeypatch):
+    monkeypatch.setattr(epochs, "EPOCH_SECONDS", 0)
     assert outcome(evo.train(**ISLANDS, generations=8)) == outcome(island_run)
 
 
@@ -53,15 +53,17 @@ def test_islands_that_take_turns_on_a_worker_report_sooner(monkeypatch):
         def update(self, now):
             reported.append(now.generations)
 
-    monkeypatch.setattr(stretches, "_ALL_ISLANDS_SECONDS", 0.1)  # Each generation takes 0.06.
+    monkeypatch.setattr(epochs, "_ALL_ISLANDS_SECONDS", 0.1)  # Each generation takes 0.06.
     plan = plan_run(ISLANDS | {"generations": 3, "fitness": slow})
-    carry_out(plan, Path("run"), backend_on(FakePool([FakeWorker()])), [Noting()])
+    train(plan, Path("run"), [Noting()], launcher=backend_on(FakePool([FakeWorker()])))
     assert reported == [1, 2, 3]
 
 
 def test_lost_workers_change_nothing(island_run):
     workers = [FakeWorker(lives=1), FakeWorker(cores=2, lives=4), FakeWorker()]
-    carry_out(plan_run(ISLANDS | {"generations": 8}), Path("run"), backend_on(FakePool(workers)))
+    train(
+        plan_run(ISLANDS | {"generations": 8}), Path("run"), launcher=backend_on(FakePool(workers))
+    )
     assert workers[0].is_lost
     assert outcome("run") == outcome(island_run)
 
@@ -119,7 +121,7 @@ def test_every_algorithm_with_a_population_resumes_before_at_and_after_a_migrati
 
 
 def test_a_limit_of_steps_ends_the_run_at_the_first_generation_beyond_it(island_run, monkeypatch):
-    monkeypatch.setattr(stretches.Stretches, "_length", lambda *_: 3)  # It overshoots.
+    monkeypatch.setattr(epochs._Epochs, "_length", lambda *_: 3)  # It overshoots.
     run = evo.train(**ISLANDS, steps=int(island_run.history.steps[3]) + 1)
     assert outcome(run) == outcome(evo.train(resume=run, generations=5, steps=None))
     assert run.history.steps.tolist() == island_run.history.steps[:5].tolist()
@@ -245,10 +247,10 @@ class Drifter(evo.Algorithm):
         self.state["mean"] = migrants["mean"]
 
 
-def test_stretches_that_end_elsewhere_or_are_repeated_change_no_users_algorithm(monkeypatch):
-    monkeypatch.setattr(stretches.Stretches, "_length", lambda *_: 1)
+def test_epochs_that_end_elsewhere_or_are_repeated_change_no_users_algorithm(monkeypatch):
+    monkeypatch.setattr(epochs._Epochs, "_length", lambda *_: 1)
     short = evo.train(**ISLANDS, algo=Drifter, generations=5)
-    monkeypatch.setattr(stretches.Stretches, "_length", lambda *_: 3)  # The second overshoots.
+    monkeypatch.setattr(epochs._Epochs, "_length", lambda *_: 3)  # The second overshoots.
     long = evo.train(**ISLANDS, algo=Drifter, steps=int(short.history.steps[4]))
     assert long.islands.equals(short.islands)
 

@@ -1,12 +1,16 @@
 """`race=true`: who drops out, what it costs, and that it works with everything else."""
 
+import functools
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 import evo
-from evo.rollout.play_task import Played
+from evo.evaluation.fitness import Fitness
+from evo.evaluation.race import Race, contenders
+from evo.evaluation.request import Pending, Request, Result
 from evo.training.plan import plan_run
-from evo.training.race import Race, contenders, episodes_in
 from tests.support.runs import outcome
 
 pytestmark = pytest.mark.xdist_group("race")
@@ -14,30 +18,42 @@ RACE = {"game": "snake", "pop": 60, "race": True, "algo.survivors": 0.1, "test.e
 
 
 class Lottery:
-    """A venue where a genome scores its first gene, plus the episode's difficulty and luck."""
+    """An evaluator where a genome scores its first gene, plus the episode's difficulty and luck."""
 
     def __init__(self, luck):
-        self.luck = luck
+        self.luck, self.rounds = luck, []
 
-    def start(self, genomes, seeds, twins):
-        self.measures = np.zeros((len(genomes), len(seeds), 11))
+    def submit(self, request):
+        genomes, seeds = request.genomes, request.seeds
+        measures = np.zeros((len(genomes), len(seeds), 11))
         for column, seed in enumerate(seeds):
             rng = np.random.default_rng(seed)
             by_genome = rng.normal(size=1000)[genomes[:, 1].astype(int)]
-            self.measures[:, column, 0] = genomes[:, 0] + 5 * rng.normal() + self.luck * by_genome
-        return self
+            measures[:, column, 0] = genomes[:, 0] + 5 * rng.normal() + self.luck * by_genome
+        self.rounds.append(measures)
+        return Pending(lambda: Result(request, measures, steps=0, skipped_steps=0))
 
-    def result(self):
-        return Played(self.measures, None)
+
+def episodes_in(rounds):
+    return sum(measures[..., 0].size for measures in rounds)
+
+
+@functools.cache
+def snake_config():
+    return plan_run({"game": "snake", "fitness": "score"}).config
 
 
 def race_of(generation, luck, places, pop=200, episodes=6):
-    config = plan_run({"game": "snake", "fitness": "score"}).config
+    config, lottery = snake_config(), Lottery(luck)
     skills = np.random.default_rng(generation).normal(size=pop)
     genomes = np.column_stack([skills, np.arange(pop)])
-    race = Race(config, Lottery(luck), genomes, generation, episodes, None)
-    plain = Lottery(luck).start(genomes, config.training_seeds(generation, episodes), None)
-    return skills, race.finish(race.playing.result(), places), plain.measures[..., 0].mean(axis=1)
+    seeds = config.training_seeds(generation, episodes)
+    request = Request(config.player, genomes, seeds, generation=generation)
+    fitness = Fitness(lottery, config.fitness, config.aggregate)
+    raced = Race(fitness, lambda: places, config.training_seeds, 0).submit(request).result()
+    assert raced.cells["episodes_played"] == episodes_in(lottery.rounds)
+    finish = SimpleNamespace(fitness=raced.fitness, rounds=list(lottery.rounds))
+    return skills, finish, fitness.submit(request).result().fitness
 
 
 def test_without_luck_the_first_round_decides():

@@ -8,11 +8,12 @@ import pytest
 import evo
 from evo import run
 from evo.api.keys import plan_from_python
-from evo.rollout.arena import Arena
+from evo.evaluation.evaluator import Evaluator
 from evo.store.checkpoint import load_checkpoint
 from evo.store.policy import write_policy
 from evo.store.run_folder import RunFolder
 from evo.training.ending import better_champion
+from evo.training.parts import Parts
 from tests.support.runs import SMALL, outcome
 
 KEYS = SMALL | {"val.every": 10}
@@ -94,9 +95,9 @@ def test_in_self_play_the_champions_meet_the_same_hall(sign, stored_value):
     earlier.notes["val"]["select"] = stored_value
     write_policy(earlier, folder.reported / "000005/best.npz")
     final = load_checkpoint(folder.checkpoint)
-    final = replace(final, champion=replace(final.champion, genome=-earlier.genome))
+    champion = replace(final.champion, genome=-earlier.genome)
     plan = plan_from_python({"resume": done.path})
     with plan.launcher() as backend:
-        arena = Arena(backend, plan.config.player, plan.config.scorer)
-        better = better_champion(plan.config, final, arena, folder)
+        parts = Parts(plan.config, final.populations[0], Evaluator(backend))
+        better = better_champion(champion, parts.validator, folder)
     assert (better and better.file) == ("reported/000005/best.npz" if sign == 1 else None)

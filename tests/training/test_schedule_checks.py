@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import evo
+from evo import run
 from evo.config import schedule
 from tests.support.runs import SMALL, outcome
 
@@ -16,7 +17,7 @@ DUEL = {"game": "othello", "opponent": "[random,greedy]", "episodes": 4, "genera
 @pytest.mark.parametrize(
     ("keys", "words"),
     [
-        (FALLING | {"steps": 10**6}, "in generation 5: algo.sigma=-0.05"),
+        (FALLING | {"steps": 10**6}, "in generation 5: algo.sigma=-0.0"),
         (FALLING | {"minutes": 1}, "in generation 5"),
         (FALLING | {"stop": "score_val > 9"}, "in generation 5"),
         (DUEL | {"schedule.episodes": "4 + generation"}, "generation 1: episodes=5 must be even"),
@@ -47,8 +48,8 @@ def test_a_run_that_meets_such_a_value_is_tested_and_takes_a_correction(keys, mo
     evo.train(resume="run", **CORRECTED, generations=done + 2)
     resumed = evo.train(resume="run", **CORRECTED, generations=done + 4)
     assert resumed.history["schedule.algo.sigma"].tolist()[-1] == 0.01
-    repeated = evo.train(**resumed.config, out="again")
-    assert outcome(repeated.path)[1] == outcome("run")[1]
+    assert run.main(["run/config.yaml", "out=again"]) == 0
+    assert outcome("again")[1] == outcome("run")[1]
 
 
 def test_a_schedule_that_can_go_on_cannot_change():

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import evo
-from evo.training.trackers import courier
+from evo.training.trackers import sender
 from evo.training.trackers.tensorboard import TensorBoard
 from tests.support.runs import SMALL, outcome, python
 
@@ -117,7 +117,7 @@ def test_a_tracker_that_fails_or_hangs_ends_no_training(monkeypatch, caplog):
         assert len(sent) == 4
 
     released = threading.Event()
-    monkeypatch.setattr(courier, "PATIENCE_SECONDS", 0.01)
+    monkeypatch.setattr(sender, "PATIENCE_SECONDS", 0.01)
     monkeypatch.setattr(TensorBoard, "open", lambda *_: released.wait() and 1 / 0)
     assert outcome(evo.train(**SMALL, generations=3, log="tensorboard")) == expected
     assert "it does not answer" in caplog.text
@@ -139,6 +139,6 @@ def test_tensorboard_replaces_its_own_events_and_no_others():
 
 
 def test_a_missing_tracker_is_named_with_its_install_command(monkeypatch):
-    monkeypatch.setattr("games.errors.find_spec", lambda name: None)
+    monkeypatch.setattr("games.core.errors.find_spec", lambda name: None)
     with pytest.raises(evo.InputError, match=r"log=wandb needs wandb. Run: pip install wandb"):
         evo.train(**SMALL, log=["wandb"])

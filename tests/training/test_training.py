@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import evo
-from evo.rollout.rollout import Rollout
+from evo.evaluation.evaluator import Evaluator
 from evo.rollout.seeds import seed_ranges
 from evo.run import main
 from evo.store.checkpoint import load_checkpoint
@@ -43,17 +43,17 @@ def test_evolution_learns_and_beats_random_search():
 
 
 def test_each_phase_plays_its_own_episodes(monkeypatch):
-    play, calls = Rollout.play, []
+    play, calls = Evaluator.submit, []
 
-    def record(rollout, genomes, seeds, twins):
-        if len(seeds):
+    def record(evaluator, request, *more):
+        if len(seeds := request.seeds):
             (split,) = {
                 name for name, span in seed_ranges().items() for seed in seeds if int(seed) in span
             }
             calls.append((split, tuple(sorted(seeds))))
-        return play(rollout, genomes, seeds, twins)
+        return play(evaluator, request, *more)
 
-    monkeypatch.setattr(Rollout, "play", record)
+    monkeypatch.setattr(Evaluator, "submit", record)
     for seed in (1, 2):
         evo.train(**SMALL, generations=3, workers=1, seed=seed)
     assert [split for split, _ in calls] == ["train", "val", "train", "train", "val", "test"] * 2

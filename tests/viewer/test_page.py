@@ -10,8 +10,8 @@ import evo
 from evo.rollout.episode import Episode
 from evo.viewer.catalogue import CHAMPIONS, Entry
 from experiments.browser import serving
+from games.core.links import read_link
 from games.g2048 import from_link, to_link
-from games.links import read_link
 from tests.support.pages import PHONE
 from tests.support.runs import SMALL
 

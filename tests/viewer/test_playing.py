@@ -10,7 +10,7 @@ import evo
 from evo.rollout.episode import Episode
 from evo.viewer.lines import read_line
 from experiments.browser import serving
-from games.links import write_link
+from games.core.links import write_link
 from tests.support.pages import PHONE
 from tests.support.tutorial import TINY
 

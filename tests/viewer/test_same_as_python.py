@@ -15,8 +15,8 @@ from evo.viewer.catalogue import built_in_entries
 from evo.viewer.lines import game_fields, read_game
 from evo.viewer.shelf import Shelf
 from experiments.browser import hosting
-from games.errors import InputError
-from games.links import write_link
+from games.core.errors import InputError
+from games.core.links import write_link
 from tests.support.in_page import ASK, PLAY_OUT, moves_in_python, roughly, unreeled
 from tests.support.runs import SMALL
 

@@ -14,9 +14,9 @@ from evo.viewer import lines, shelf
 from evo.viewer.catalogue import CHAMPIONS
 from evo.viewer.lines import shown_games
 from evo.viewer.server import listen
-from games.links import write_link
+from games.core.links import write_link
+from games.core.registry import agents_of
 from games.pacman import PacMan
-from games.registry import agents_of
 from tests.support.pacman_positions import SMALL_MAZE
 from tests.support.runs import start
 
@@ -76,7 +76,7 @@ def test_only_its_own_files_are_served(server, path):
     ("question", "fields", "message"),
     [
         ("line", {}, "has no seed"),
-        ("line", {"link": "#game=chess&s=1"}, "game=chess is not known"),
+        ("line", {"link": "#game=chequers&s=1"}, "game=chequers is not known"),
         ("line", {"link": "#game=snake&game.size=99&s=1"}, "at most 64"),
         ("line", {"link": "#game=snake&game.name=pacman&game.maze=x&s=1"}, "not a setting"),
         ("line", {"link": "#game=PacMan&game.maze=maze.txt&s=1"}, "cannot name a file"),
@@ -146,7 +146,7 @@ def test_a_taken_port_gets_a_clear_message(capsys):
         ("#s=1 seed=2", "holds its game and its seed"),
         ("nowhere", "does not exist"),
         ("RUN #s=1", "plays snake, not 2048"),
-        ("game=chess", "game=chess is not known"),
+        ("game=chequers", "game=chequers is not known"),
         ("game=pacman agent=learning", "needs training"),
         ("game=2048 agent=expectimax agent.depth=12", "past the viewer's limit"),
         ("agent=astar", "Name the agent's game too"),

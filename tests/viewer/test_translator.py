@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from evo.web.compiler import compile_code
-from evo.web.files import Files
-from evo.web.translator import Program
-from evo.web.translator.library import FUNCTIONS, METHODS
-from games.contract import copy_record, new_record
-from games.errors import InputError
+from evo.viewer.web.compiler import compile_code
+from evo.viewer.web.files import Files
+from evo.viewer.web.translator import Program
+from evo.viewer.web.translator.library import FUNCTIONS, METHODS
+from games.core.contract import copy_record, new_record
+from games.core.errors import InputError
 from tests.support import python_samples
 from tests.support.in_page import roughly
 from tests.support.python_samples import FIELDS, SAMPLES

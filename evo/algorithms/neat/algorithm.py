@@ -8,8 +8,8 @@ from numpy.random import Generator
 from evo.algorithms import ranking, restarts
 from evo.algorithms.neat import breeding, species
 from evo.algorithms.neat.operators import NeatOperators, read_only
-from games.contract import Array, Stats
-from games.settings import setting
+from games.core.contract import Array, Stats
+from games.core.settings import setting
 
 _CHAMPION_KEPT_ABOVE = 5  # A species of more members than this keeps its champion unchanged.
 _THRESHOLD_STEP = 1.1
@@ -79,6 +79,7 @@ class NEAT(NeatOperators):
     restart: int | None = setting(None, low=1)
 
     name = "neat"
+    is_functional = True
     read_only_at_start = (*NeatOperators.read_only_at_start, "restart")
 
     def initial_state(self) -> dict[str, Array]:

@@ -4,23 +4,23 @@ import numpy as np
 
 from evo.nets.topology import layout
 from evo.nets.topology.layout import LINK_WIDTH, NODE_WIDTH, Shape, innovation, link_at, node_at
-from games.contract import Array
-from games.kernel import kernel
+from games.core.contract import Array
+from games.jit.kernel import trusted_kernel
 
 
-@kernel
+@trusted_kernel
 def count_nodes(genome: Array, shape: Shape) -> int:
     """Return the number of hidden nodes."""
     return layout.whole(genome[layout.NODE_COUNT], shape.max_nodes)
 
 
-@kernel
+@trusted_kernel
 def count_links(genome: Array, shape: Shape) -> int:
     """Return the number of links, disabled ones included."""
     return layout.whole(genome[layout.LINK_COUNT], shape.max_links)
 
 
-@kernel
+@trusted_kernel
 def insert_link(
     genome: Array, shape: Shape, source: int, target: int, weight: float, delay: int
 ) -> bool:
@@ -40,7 +40,7 @@ def insert_link(
     return True
 
 
-@kernel
+@trusted_kernel
 def remove_link(genome: Array, shape: Shape, index: int) -> None:
     """Remove the link with this index."""
     count = count_links(genome, shape)
@@ -48,7 +48,7 @@ def remove_link(genome: Array, shape: Shape, index: int) -> None:
     genome[layout.LINK_COUNT] = count - 1
 
 
-@kernel
+@trusted_kernel
 def insert_node(genome: Array, shape: Shape, number: int, activation: int) -> int:
     """Add a hidden node on the link with this innovation number, and return its id.
 
@@ -69,7 +69,7 @@ def insert_node(genome: Array, shape: Shape, number: int, activation: int) -> in
     return node
 
 
-@kernel
+@trusted_kernel
 def remove_node(genome: Array, shape: Shape, index: int) -> None:
     """Remove the hidden node with this index, and its links."""
     count, node = count_nodes(genome, shape), genome[node_at(index) + layout.ID]
@@ -81,7 +81,7 @@ def remove_node(genome: Array, shape: Shape, index: int) -> None:
             remove_link(genome, shape, other)
 
 
-@kernel
+@trusted_kernel
 def leads_to(genome: Array, shape: Shape, start: int, end: int, is_reached: Array) -> bool:
     """Return whether links without a delay lead from one slot to another.
 
@@ -102,13 +102,13 @@ def leads_to(genome: Array, shape: Shape, start: int, end: int, is_reached: Arra
     return bool(is_reached[end])
 
 
-@kernel
+@trusted_kernel
 def _open_gap(genome: Array, start: int, end: int, width: int) -> None:
     for place in range(end - 1, start - 1, -1):
         genome[place + width] = genome[place]
 
 
-@kernel
+@trusted_kernel
 def _close_gap(genome: Array, start: int, end: int, width: int) -> None:
     for place in range(start, end):
         genome[place] = genome[place + width] if place + width < end else 0

@@ -12,12 +12,12 @@ from evo.algorithms.base import Algorithm, PopulationAlgorithm, gaussian
 from evo.algorithms.neat import breeding
 from evo.nets.topology import layout, program
 from evo.nets.topology.net import Activation, Topology
-from games.contract import Array, new_record
-from games.errors import InputError
-from games.settings import Configurable, context, setting
+from games.core.contract import Array, new_record
+from games.core.errors import InputError
+from games.core.settings import Configurable, context, setting
 
 _LINKS_OF_NEW_NODE = 2
-_DICE_FIELDS = [("neat", np.uint64), ("rng", np.uint64)]
+_GENERATOR_FIELDS = [("neat", np.uint64), ("rng", np.uint64)]
 """The record that holds breeding's generator. Its first field is unused. Without it, this record
 would be the beginning of a game's state, and Numba warns when one record is that of another."""
 
@@ -126,11 +126,11 @@ class NeatOperators(Algorithm):
         rates = breeding.Rates(*(getattr(self, name) for name in breeding.Rates._fields))
         activations = np.array([layout.ACTIVATIONS.index(name) for name in self.activations])
         is_reached = np.zeros(self.outputs + self.max_nodes, bool)
-        dice = new_record(_DICE_FIELDS)
-        dice.rng = rng.integers(2**64, dtype=np.uint64)
+        generator = new_record(_GENERATOR_FIELDS)
+        generator.rng = rng.integers(2**64, dtype=np.uint64)
         children = np.zeros((self.pop, self.genes), np.float32)
-        nursery = breeding.Nursery(self._shape, rates, activations, is_reached)
-        breeding.breed(nursery, dice, read_only(genomes), parents, children)
+        context = breeding.BreedingContext(self._shape, rates, activations, is_reached)
+        breeding.breed(context, generator, read_only(genomes), parents, children)
         return children
 
     def _sizes(self, genomes: Array) -> dict[str, float]:

@@ -6,8 +6,8 @@ import numpy as np
 
 from evo.algorithms.neat.editing import count_links
 from evo.nets.topology.layout import WEIGHT, Shape, innovation, link_at
-from games.contract import Array
-from games.kernel import kernel
+from games.core.contract import Array
+from games.jit.kernel import trusted_kernel
 
 
 class Measure(NamedTuple):
@@ -29,7 +29,7 @@ def assign(shape: Shape, measure: Measure, models: Array, genomes: Array) -> tup
     return species, founders[:count]
 
 
-@kernel
+@trusted_kernel
 def _assign(
     shape: Shape, measure: Measure, models: Array, genomes: Array, species: Array, founders: Array
 ) -> int:
@@ -49,7 +49,7 @@ def _assign(
     return founded
 
 
-@kernel
+@trusted_kernel
 def _is_near(shape: Shape, measure: Measure, one: Array, other: Array) -> bool:
     """Compare the distance of the paper's equation 1, with N = 1, to the threshold."""
     count, other_count = count_links(one, shape), count_links(other, shape)

@@ -7,8 +7,8 @@ from numpy.random import Generator
 
 from evo.algorithms.base import Algorithm
 from evo.algorithms.ranking import best_first
-from games.contract import Array
-from games.settings import setting
+from games.core.contract import Array
+from games.core.settings import setting
 
 
 class Ranker(Algorithm):

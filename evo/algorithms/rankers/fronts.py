@@ -8,7 +8,7 @@ import itertools
 
 import numpy as np
 
-from games.contract import Array
+from games.core.contract import Array
 
 
 def front_numbers(values: Array) -> Array:

@@ -9,9 +9,9 @@ from numpy.random import Generator
 from evo.algorithms.base import survivor_count
 from evo.algorithms.rankers.base import Ranker
 from evo.algorithms.ranking import best_first
-from games.contract import Array, Stats
-from games.errors import InputError, suggest
-from games.settings import setting
+from games.core.contract import Array, Stats
+from games.core.errors import InputError, suggest
+from games.core.settings import setting
 
 MOST_BEHAVIOURS = 32
 

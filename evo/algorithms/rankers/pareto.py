@@ -8,9 +8,9 @@ from numpy.random import Generator
 from evo.algorithms.base import survivor_count
 from evo.algorithms.rankers.base import Ranker
 from evo.algorithms.rankers.fronts import first_front, pareto_merits
-from games.contract import Array, Stats
-from games.errors import InputError
-from games.settings import context
+from games.core.contract import Array, Stats
+from games.core.errors import InputError
+from games.core.settings import context
 
 FEWEST_OBJECTIVES, MOST_OBJECTIVES = 2, 5
 

@@ -9,11 +9,12 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from evo.backends.task import Desk, TaskError
+from evo.backends.task import TaskError
+from evo.backends.worker import TaskCache
 from evo.plugins.parcel import unpack
 from evo.version import __version__
-from games.errors import InputError
-from games.hashing import own_sources
+from games.core.errors import InputError
+from games.jit.hashing import own_sources
 
 _LIBRARIES = ("numpy", "numba")
 _SPARE_TASKS = 6
@@ -34,7 +35,7 @@ def actor_class() -> type:
             self.timeout = timeout
             self.cores = cores
 
-        def greet(self) -> dict[str, str]:
+        def start_up(self) -> dict[str, str]:
             import socket
 
             import ray
@@ -48,14 +49,14 @@ def actor_class() -> type:
             except Exception as error:
                 return place | {"evo": f"none that works ({type(error).__name__}: {error})"}
 
-        def perform(self, parcel: bytes, piece: Any, cores: int, shared: Any) -> Any:
-            return self.server.serve(parcel, piece, cores, shared)
+        def perform(self, parcel: bytes, batch: Any, cores: int, shared: Any) -> Any:
+            return self.server.serve(parcel, batch, cores, shared)
 
         def ping(self) -> None:
             pass
 
         def close(self) -> None:
-            self.server.desk.close()
+            self.server.tasks.close()
 
     return Actor
 
@@ -66,19 +67,19 @@ def versions() -> dict[str, str]:
     return {"evo": f"{__version__} (sources {own_sources()[:8]})", **libraries}
 
 
-def check_greeting(greeting: dict[str, str]) -> str:
+def check_versions(reply: dict[str, str]) -> str:
     """Refuse a worker with other code. Return its node."""
     ours = versions()
-    worker = f"A worker on {greeting['host']}"
-    if greeting["evo"] != ours["evo"]:
+    worker = f"A worker on {reply['host']}"
+    if reply["evo"] != ours["evo"]:
         raise InputError(
-            f"{worker} has another version of evo-games: {greeting['evo']}, and here it is "
+            f"{worker} has another version of evo-games: {reply['evo']}, and here it is "
             f"{ours['evo']}. Install the same one on every node."
         )
     for name in _LIBRARIES:
-        if greeting[name] != ours[name]:
-            _warn_once(f"{worker} has {name} {greeting[name]}, and here it is {ours[name]}.")
-    return greeting["node"]
+        if reply[name] != ours[name]:
+            _warn_once(f"{worker} has {name} {reply[name]}, and here it is {ours[name]}.")
+    return reply["node"]
 
 
 @functools.cache
@@ -87,17 +88,17 @@ def _warn_once(difference: str) -> None:
 
 
 class Server:
-    """Does the pieces of packed tasks."""
+    """Does the batches of packed tasks."""
 
     def __init__(self, timeout: float, cores: int) -> None:
         threadpool_limits(1)
-        self.desk = Desk(timeout)
+        self.tasks = TaskCache(timeout)
         # A task keeps what it has prepared. In a sweep, each core may have a job of its own.
         self._load = functools.lru_cache(_SPARE_TASKS + _TASKS_PER_JOB * cores)(unpack)
         self._loading = threading.Lock()
 
-    def serve(self, parcel: bytes, piece: Any, cores: int, shared: Any) -> Any:
-        """Return a piece's result, or an error that is meant for the user.
+    def serve(self, parcel: bytes, batch: Any, cores: int, shared: Any) -> Any:
+        """Return a batch's result, or an error that is meant for the user.
 
         Ray would wrap an error that is raised.
         """
@@ -110,6 +111,6 @@ class Server:
                 f"{type(error).__name__}: {error}. Its libraries and data must be on every node."
             )
         try:
-            return self.desk.perform(task, piece, cores, shared)
+            return self.tasks.perform(task, batch, cores, shared)
         except (TaskError, InputError) as error:
             return error

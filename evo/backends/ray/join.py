@@ -12,7 +12,7 @@ from concurrent.futures import Future
 from evo.backends.ray.environment import variables_set
 from evo.backends.ray.installed import require_ray
 from evo.signals import uninterrupted
-from games.errors import InputError
+from games.core.errors import InputError
 
 _CONNECT_SECONDS = 5
 _JOIN_SECONDS = 15

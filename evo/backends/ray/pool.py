@@ -7,11 +7,11 @@ import threading
 import time
 from typing import Any, NamedTuple
 
-from evo.backends.ray.actor import actor_class, check_greeting
+from evo.backends.ray.actor import actor_class, check_versions
 from evo.backends.ray.placement import Demand, Place, choose_places, free_cpus
 from evo.backends.ray.workers import CONTROL, RayWorker, parcel_of
 from evo.backends.task import CLOSE_SECONDS, Task
-from games.errors import InputError
+from games.core.errors import InputError
 
 _TICK_SECONDS = 0.25
 _LOOK_SECONDS = 1  # How often the cluster is asked for its free CPUs.
@@ -38,7 +38,7 @@ class RayPool:
     Args:
         cores: How many CPUs to keep. An autoscaler is shown those that are missing. None keeps
             all that are free, and asks for one only if there is none.
-        timeout: How long a piece may go without progress.
+        timeout: How long a batch may go without progress.
         cores_each: The most CPUs for one actor. None allows a whole node.
         home: The home folder for the actors, if it is not that of their node.
     """
@@ -53,7 +53,7 @@ class RayPool:
         self._regulars: list[RayWorker] = []
         self._spares: list[RayWorker] = []
         self._starting: dict[Any, _Starting] = {}
-        """By the reference to its greeting, each actor that has not answered that yet."""
+        """By the reference to its first call, each actor that has not answered that yet."""
         self._demand = Demand()
         self._failure: Exception | None = None
         self._manned_at = self._answered_at = time.monotonic()
@@ -154,26 +154,26 @@ class RayPool:
             scheduling_strategy=there,
             enable_task_events=False,
         ).remote(self._timeout, place.cores, self._home)
-        self._starting[actor.greet.remote()] = _Starting(actor, place, is_spare)
+        self._starting[actor.start_up.remote()] = _Starting(actor, place, is_spare)
 
     def _take_on_started(self) -> None:
-        """Wait a moment, and make workers of the actors that answer their greeting meanwhile."""
+        """Wait a moment, and make workers of the actors that start meanwhile."""
         import ray
 
         if not self._starting:
             self._closed.wait(_TICK_SECONDS)
             return
-        greetings = list(self._starting)
-        for greeting in ray.wait(greetings, num_returns=len(greetings), timeout=_TICK_SECONDS)[0]:
-            actor, place, is_spare = self._starting[greeting]
+        replies = list(self._starting)
+        for reply in ray.wait(replies, num_returns=len(replies), timeout=_TICK_SECONDS)[0]:
+            actor, place, is_spare = self._starting[reply]
             no_longer_there = (ray.exceptions.RayActorError, ray.exceptions.ActorUnschedulableError)
             with contextlib.suppress(*no_longer_there):
-                worker = RayWorker(actor, check_greeting(ray.get(greeting)), place.cores)
+                worker = RayWorker(actor, check_versions(ray.get(reply)), place.cores)
                 if is_spare:
                     self._spares = [*self._spares, worker]
                 else:
                     self._regulars = [*self._regulars, worker]
-            del self._starting[greeting]
+            del self._starting[reply]
 
     def _ping(self) -> None:
         workers = [*self._regulars, *self._spares]

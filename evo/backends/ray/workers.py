@@ -10,7 +10,7 @@ from evo.backends.task import Shared, Task, WorkerLostError
 from evo.plugins.parcel import pack
 
 CONTROL = "control"
-"""An actor's extra thread, which can answer in the middle of a piece."""
+"""An actor's extra thread, which can answer in the middle of a batch."""
 
 _SILENT_SECONDS = 1.5
 _parcels: weakref.WeakKeyDictionary[Task, bytes] = weakref.WeakKeyDictionary()
@@ -48,11 +48,11 @@ class RayWorker:
 
     @property
     def is_busy(self) -> bool:
-        """Whether it has a piece."""
+        """Whether it has a batch."""
         return bool(self._calls)
 
-    def submit(self, task: Task, piece: Any, cores: int, shared: Shared) -> Future[Any]:
-        """Send a piece of a task to the actor. What is shared goes by the object store."""
+    def submit(self, task: Task, batch: Any, cores: int, shared: Shared) -> Future[Any]:
+        """Send a batch of a task to the actor. What is shared goes by the object store."""
         import ray
 
         if shared.value is not None and shared.reference is None:
@@ -61,12 +61,12 @@ class RayWorker:
         if not self._calls:
             self._heard_at = time.monotonic()
         self._calls.add(future)
-        result = self.actor.perform.remote(parcel_of(task), piece, cores, shared.reference)
+        result = self.actor.perform.remote(parcel_of(task), batch, cores, shared.reference)
         result.future().add_done_callback(lambda call: self._pass_on(call, future))
         return future
 
     def ping_after(self, quiet_seconds: float) -> None:
-        """Ask for a sign of life, if it has a piece and has not been heard from for so long."""
+        """Ask for a sign of life, if it has a batch and has not been heard from for so long."""
         is_quiet = self.is_busy and time.monotonic() - self._heard_at > quiet_seconds
         if is_quiet and self._pinged_at is None:
             self._pinged_at = time.monotonic()

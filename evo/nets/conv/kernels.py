@@ -18,8 +18,8 @@ from evo.nets.dense.panels import COLUMNS, MOST_ROWS, multiply_windows
 from evo.nets.dense.rows import pack_layer
 from evo.nets.dense.vector import aligned_zeros
 from evo.nets.graph import Window
-from games.contract import Array
-from games.kernel import kernel
+from games.core.contract import Array
+from games.jit.kernel import trusted_kernel
 
 INPUTS, OUTPUTS, PLACES, FIRST_TAP, FIRST_START, TARGET = range(6)
 """The columns of `Route.layers`. TARGET is the line of the buffer at which the layer writes."""
@@ -88,7 +88,7 @@ def _panels(count: int) -> int:
     return math.ceil(count / COLUMNS)
 
 
-@kernel
+@trusted_kernel
 def load(work: Workspace, genome: Array) -> None:
     """Pack a genome into the workspace's weights."""
     first_gene = packed_row = 0
@@ -100,7 +100,7 @@ def load(work: Workspace, genome: Array) -> None:
         first_gene += (inputs + 1) * outputs
 
 
-@kernel
+@trusted_kernel
 def forward(work: Workspace, count: int) -> None:
     """Compute the first `count` rows of every layer from those of the inputs."""
     layers, all_taps, all_starts, activation = work.settings

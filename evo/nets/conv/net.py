@@ -8,9 +8,9 @@ import numpy as np
 
 from evo.nets.base import Layer, Net, Workspace
 from evo.nets.graph import Node, Window
-from games.contract import Array
-from games.errors import InputError
-from games.settings import context, setting
+from games.core.contract import Array
+from games.core.errors import InputError
+from games.core.settings import context, setting
 
 
 class Convolutional(Net):

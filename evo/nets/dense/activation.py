@@ -1,7 +1,7 @@
 """The activations in compiled code. ReLU is a floor under a layer's sums, and needs no pass."""
 
-from games.contract import Array
-from games.kernel import kernel
+from games.core.contract import Array
+from games.jit.kernel import trusted_kernel
 
 RELU, TANH, SIGMOID = range(3)
 
@@ -11,7 +11,7 @@ def number_of(activation: str) -> int:
     return {"relu": RELU, "tanh": TANH, "sigmoid": SIGMOID}[activation]
 
 
-@kernel
+@trusted_kernel
 def squash(values: Array, rows: int, columns: int, activation: int) -> None:
     """Apply tanh or the sigmoid to the top left of `values`."""
     scale, shift = (0.5, 0.5) if activation == SIGMOID else (1.0, 0.0)
@@ -20,7 +20,7 @@ def squash(values: Array, rows: int, columns: int, activation: int) -> None:
             values[row, column] = shift + scale * tanh(scale * values[row, column])
 
 
-@kernel
+@trusted_kernel
 def tanh(x: float) -> float:
     """Return tanh to float32 precision in arithmetic that vectorises, which `math.tanh` does not.
 

@@ -15,8 +15,8 @@ from numba.extending import intrinsic
 from evo.nets.base import LanePass, Workspace
 from evo.nets.dense.activation import RELU, number_of, squash
 from evo.nets.dense.vector import Vectors, aligned_zeros
-from games.contract import LANES, Array
-from games.kernel import kernel, link
+from games.core.contract import LANES, Array
+from games.jit.kernel import link, trusted_kernel
 
 _SUMS_AT_ONCE = 12  # They stay in the 16 registers of AVX2.
 _EVERY_LAYER = -1
@@ -67,7 +67,7 @@ def lane_pass(sizes: tuple[int, ...], activation_name: str, has_bias: bool, rows
     return LanePass(_load, forward, new_workspace)
 
 
-@kernel
+@trusted_kernel
 def _load(work: Workspace, genome: Array, lane: int) -> None:
     for gene in range(len(genome)):
         work.weights[gene, lane] = genome[gene]

@@ -11,9 +11,9 @@ import numpy as np
 
 from evo.nets.base import LanePass, Layer, Net, Workspace
 from evo.nets.graph import Node
-from games.contract import Array
-from games.errors import InputError
-from games.settings import setting
+from games.core.contract import Array
+from games.core.errors import InputError
+from games.core.settings import setting
 
 MOST_LANE_GENES = 1024
 """The largest genome for the lane pass. Eight of them fill the processor's nearest cache, 32 KB."""

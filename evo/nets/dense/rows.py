@@ -10,8 +10,8 @@ from evo.nets.base import Workspace
 from evo.nets.dense.activation import RELU, number_of, squash
 from evo.nets.dense.panels import COLUMNS, MOST_ROWS, multiply_rows
 from evo.nets.dense.vector import aligned_zeros
-from games.contract import Array
-from games.kernel import kernel
+from games.core.contract import Array
+from games.jit.kernel import trusted_kernel
 
 
 class Shape(NamedTuple):
@@ -45,7 +45,7 @@ def new_workspace(sizes: tuple[int, ...], activation: str, has_bias: bool, rows:
     )
 
 
-@kernel
+@trusted_kernel
 def load(work: Workspace, genome: Array) -> None:
     """Pack a genome into the workspace's weights."""
     sizes, _, bias_rows = work.settings
@@ -58,7 +58,7 @@ def load(work: Workspace, genome: Array) -> None:
         layer_start += (inputs + bias_rows) * outputs
 
 
-@kernel
+@trusted_kernel
 def pack_layer(packed: Array, genes: Array, inputs: int, outputs: int, bias_rows: int) -> int:
     """Pack the layer that `genes` begins with. Return how many rows of `packed` it takes."""
     packed_row = 0
@@ -71,7 +71,7 @@ def pack_layer(packed: Array, genes: Array, inputs: int, outputs: int, bias_rows
     return packed_row
 
 
-@kernel
+@trusted_kernel
 def forward(work: Workspace, count: int) -> None:
     """Compute the first `count` rows of every layer from those of the inputs."""
     sizes, activation, _ = work.settings

@@ -12,7 +12,7 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 
-from games.contract import Array
+from games.core.contract import Array
 
 _LINE = 16  # The numbers in a cache line.
 

@@ -20,8 +20,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from games.contract import Array
-from games.kernel import kernel
+from games.core.contract import Array
+from games.jit.kernel import trusted_kernel
 
 NODE_COUNT, LINK_COUNT = range(2)
 HEADER = 2
@@ -59,32 +59,32 @@ def tables_of(genomes: Array, shape: Shape) -> tuple[Array, Array]:
     return nodes, genomes[..., split:].reshape(*rows, shape.max_links, LINK_WIDTH)
 
 
-@kernel
+@trusted_kernel
 def node_at(index: int) -> int:
     """Return where a hidden node begins in a genome."""
     return HEADER + NODE_WIDTH * index
 
 
-@kernel
+@trusted_kernel
 def link_at(shape: Shape, index: int) -> int:
     """Return where a link begins in a genome."""
     return HEADER + NODE_WIDTH * shape.max_nodes + LINK_WIDTH * index
 
 
-@kernel
+@trusted_kernel
 def whole(value: float, most: int) -> int:
     """Return a gene as a number from 0 to `most`. So no genome can lead out of an array."""
     return int(min(value, most)) if value > 0 else 0
 
 
-@kernel
+@trusted_kernel
 def innovation(genome: Array, link: int) -> int:
     """Return the innovation number of the link that begins at a place."""
     source, target = int(genome[link + SOURCE]), int(genome[link + TARGET])
     return innovation_of(source, target, int(genome[link + FLAGS]))
 
 
-@kernel
+@trusted_kernel
 def innovation_of(source: int, target: int, flags: int) -> int:
     """Return a link's innovation number.
 
@@ -94,7 +94,7 @@ def innovation_of(source: int, target: int, flags: int) -> int:
     return int(2 * (np.int64(source) * IDS + target) + (flags & DELAYED) // DELAYED)
 
 
-@kernel
+@trusted_kernel
 def slot_of(genome: Array, shape: Shape, node: int) -> int:
     """Return a node's place among the outputs and then the hidden nodes, or else −1."""
     first_output = shape.inputs + 1

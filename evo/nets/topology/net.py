@@ -8,9 +8,9 @@ import numpy as np
 from evo.nets.base import Diagram, Net, Workspace
 from evo.nets.graph import Node
 from evo.nets.topology import layout, program
-from games.contract import Array
-from games.errors import InputError
-from games.settings import setting
+from games.core.contract import Array
+from games.core.errors import InputError
+from games.core.settings import setting
 
 Activation = Literal["sigmoid", "tanh", "relu", "identity"]
 SPARE_LINKS = 128

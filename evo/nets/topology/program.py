@@ -9,8 +9,8 @@ from evo.nets.dense.activation import tanh
 from evo.nets.graph import LIMIT
 from evo.nets.topology import layout
 from evo.nets.topology.layout import Shape, link_at, node_at, slot_of, whole
-from games.contract import Array
-from games.kernel import kernel
+from games.core.contract import Array
+from games.jit.kernel import trusted_kernel
 
 BIAS = -1
 """The source of a term that is a constant."""
@@ -62,7 +62,7 @@ def new_workspace(shape: Shape, rows: int) -> Workspace:
     )
 
 
-@kernel
+@trusted_kernel
 def load(work: Workspace, genome: Array) -> None:
     """Write the program of a genome. A link that makes no sense is left out, as is a cycle."""
     program = work.settings
@@ -96,7 +96,7 @@ def load(work: Workspace, genome: Array) -> None:
         _add_sum(work, genome, slot, count)
 
 
-@kernel
+@trusted_kernel
 def _mark_used(program: Program, count: int) -> None:
     """Mark the outputs as waiting for their sums, and each node that leads to one."""
     program.depths[:] = _UNUSED
@@ -112,7 +112,7 @@ def _mark_used(program: Program, count: int) -> None:
                 is_growing = True
 
 
-@kernel
+@trusted_kernel
 def _add_sum(work: Workspace, genome: Array, slot: int, count: int) -> None:
     """Add a node's sum, unless it is a hidden one that needs a value which has no sum yet."""
     program = work.settings
@@ -146,7 +146,7 @@ def _add_sum(work: Workspace, genome: Array, slot: int, count: int) -> None:
     program.length[0] = number + 1
 
 
-@kernel
+@trusted_kernel
 def forward(work: Workspace, count: int) -> None:
     """Compute the first `count` rows of the outputs, and of the next memory."""
     program = work.settings
@@ -173,7 +173,7 @@ def forward(work: Workspace, count: int) -> None:
             work.outputs[row, output] = work.scratch[output]
 
 
-@kernel
+@trusted_kernel
 def forward_all(work: Workspace, genomes: Array, rows: Array, outputs: Array) -> None:
     """Fill `outputs` (genomes, rows, outputs). A recurrent net takes the rows as its steps."""
     shape = work.settings.shape
@@ -189,7 +189,7 @@ def forward_all(work: Workspace, genomes: Array, rows: Array, outputs: Array) ->
                 outputs[number, row, output] = work.outputs[0, output]
 
 
-@kernel
+@trusted_kernel
 def _activated(total: np.float32, activation: int) -> float:
     if activation == layout.SIGMOID:
         return 0.5 + 0.5 * tanh(0.5 * layout.STEEPNESS * np.float64(total))

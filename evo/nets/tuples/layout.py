@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from games.contract import Array
+from games.core.contract import Array
 
 Cells = tuple[int, ...]
 

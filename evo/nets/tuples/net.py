@@ -9,10 +9,10 @@ import numpy as np
 from evo.nets.base import Net, Workspace
 from evo.nets.graph import Node
 from evo.nets.tuples import layout
-from games.contract import Array
-from games.errors import InputError, shortened
-from games.kernel import kernel
-from games.settings import context, setting
+from games.core.contract import Array
+from games.core.errors import InputError, shortened
+from games.core.settings import context, setting
+from games.jit.kernel import trusted_kernel
 
 MOST_GENES = 2**24  # The exports work out a weight's place in float32, which is exact up to this.
 
@@ -31,7 +31,7 @@ class Lookups(NamedTuple):
     highest: int
 
 
-@kernel
+@trusted_kernel
 def forward(work: Workspace, count: int) -> None:
     """Add up the weights that each of the first `count` rows picks."""
     lookups = work.settings
@@ -48,7 +48,7 @@ def forward(work: Workspace, count: int) -> None:
             work.outputs[row, output] = _sum(lookups, work.weights[output:], outputs, taps)
 
 
-@kernel
+@trusted_kernel
 def _sum(lookups: Lookups, weights: Array, outputs: int, taps: int) -> np.float32:
     """Add up the picked weights in four sums that take turns, so that none waits for another."""
     first = second = third = fourth = np.float32(0)
@@ -65,7 +65,7 @@ def _sum(lookups: Lookups, weights: Array, outputs: int, taps: int) -> np.float3
     return total
 
 
-@kernel
+@trusted_kernel
 def _picked(lookups: Lookups, weights: Array, outputs: int, taps: int, lookup: int) -> Any:
     """Return the weight that one lookup picks. Unsigned indices need no check for a sign."""
     number = np.uint64(lookup)

@@ -9,7 +9,7 @@ from evo.analysis.intervals import number
 from evo.config.schema import Config
 from evo.store.checkpoint import Checkpoint
 from evo.training.listeners.base import Listener
-from games.contract import Array
+from games.core.contract import Array
 
 _CONSTANT_GENERATIONS = 3  # So long a criterion must be the same for all, before that is said.
 _STALL_GENERATIONS = 40
@@ -36,7 +36,7 @@ class Adviser(Listener):
             self._warn_of_stall(now)
         if not names or "values" not in now.populations[0].state:
             return
-        values = np.vstack([island.state["values"] for island in now.populations])[:, -len(names) :]
+        values = np.vstack([one.state["values"] for one in now.populations])[:, -len(names) :]
         constant = {name for name, one in zip(names, values.T, strict=True) if not np.ptp(one)}
         self._unvaried = constant if self._unvaried is None else self._unvaried & constant
         if now.generations >= _CONSTANT_GENERATIONS:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from evo.backends.scheduler import Backend
+from evo.backends.dispatcher import Backend
 from evo.store.checkpoint import Champion, Checkpoint
-from evo.training.evaluation import Evaluation
 from evo.training.front import Member
-from games.drawing import Frame
+from evo.training.held_out import Evaluation
+from games.core.drawing import Frame
 
 
 class EarlierChampion(NamedTuple):
@@ -48,7 +48,7 @@ class Listener:
         """Something other than a generation is under way."""
 
     def update(self, now: Checkpoint) -> None:
-        """A generation has ended, or several where the workers breed: see `loop.evolve`."""
+        """A generation has ended, or several where the workers breed."""
 
     def end_training(self) -> None:
         """The last generation has ended, and the test comes next."""

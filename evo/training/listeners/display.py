@@ -11,10 +11,10 @@ from evo.analysis.intervals import number
 from evo.config.schema import Config
 from evo.store.checkpoint import Checkpoint
 from evo.terminal import say
-from evo.training.ledger import stopped_by
 from evo.training.listeners.base import Listener
 from evo.training.listeners.notebook import NotebookBar, is_in_notebook
-from games.compiling import compile_notice
+from evo.training.record import stopped_by
+from games.jit.compiling import compile_notice
 
 _LINE_SECONDS = 2
 _ROWS_SHOWN = 8

@@ -23,7 +23,7 @@ from evo.store.run_folder import RunFolder
 from evo.training.listeners.base import Listener, Outcome
 from evo.training.listeners.results import front_of, write_archive, write_front, write_pictures
 from evo.training.listeners.summary import better_champion_note, champion_policy, summary_of
-from games.errors import InputError
+from games.core.errors import InputError
 
 CHECKPOINT_SECONDS = 10
 HISTORY_SECONDS = 1
@@ -67,7 +67,7 @@ class Recorder(Listener):
                 drafts.write(folder.best, save)
             copies = draft_copies(folder, now.generations, drafts)
             # The tables go first: a spreadsheet may hold one, and then nothing has changed yet.
-            tables = self._tables(now)
+            tables = self._folder.tables_of(now)
             if now.generations:
                 for table, history in tables.items():
                     drafts.write(table, functools.partial(files.write_text, text=history.to_csv()))
@@ -114,7 +114,7 @@ class Recorder(Listener):
         policy = champion_policy(self._config, outcome.champion, outcome.test)
         self._write_champion(outcome.champion)
         write_policy(policy, folder.best)
-        for table, history in self._tables(final).items():
+        for table, history in self._folder.tables_of(final).items():
             files.write_text(table, history.to_csv())
         # With the generation that a time limit reached, the file repeats the run on any machine.
         reached = {"generations": final.generations, "minutes": None, "steps": None}
@@ -126,7 +126,7 @@ class Recorder(Listener):
 
         summary = summary_of(self._config, outcome)
         caveats = policy.player.caveats
-        run = RunInMemory(self._config.to_tree(), final.history, final.island_history, caveats)
+        run = RunInMemory(self._config.to_tree(), final.history, final.population_history, caveats)
         draw = functools.partial(_curves_png, run, summary)
         curves = outcome.backend.call(draw) if self._draws_on_worker else draw()
         with files.replacing(folder.curves) as file:
@@ -146,7 +146,8 @@ class Recorder(Listener):
         with contextlib.suppress(InputError):  # The disk may be full.
             self._save()
             if isinstance(error, PlayError) and error.genome is not None:
-                write_policy(Policy(self._config.player, error.genome), self._folder.failed)
+                failed = Policy(self._config.player, error.genome, statistics=error.statistics)
+                write_policy(failed, self._folder.failed)
                 error.add_note(f"The genome is in {self._folder.failed}.")
         done = counted(self._saved.generations if self._saved else 0, "generation")
         error.add_note(f"{self._folder.path} keeps its checkpoint, with {done} done.")
@@ -158,19 +159,12 @@ class Recorder(Listener):
                 self._now.save(self._folder.checkpoint)
                 self._saved = self._now
                 self._saved_at = time.monotonic()
-                self._update_tables(self._tables(self._now))
+                self._update_tables(self._folder.tables_of(self._now))
 
     def _write_champion(self, champion: Champion) -> None:
         policy = champion_policy(self._config, champion)
         write_policy(policy, self._folder.champion(champion.generation))
         write_policy(policy, self._folder.best)
-
-    def _tables(self, now: Checkpoint) -> dict[Path, History]:
-        """Return a run's tables by their files. That of the islands is only saved with the rest."""
-        tables = {self._folder.history: now.history}
-        if len(now.populations) > 1:
-            tables[self._folder.islands] = now.island_history
-        return tables
 
     def _update_tables(self, tables: dict[Path, History]) -> None:
         """Write each table, unless another program holds it. The checkpoint has them as well."""

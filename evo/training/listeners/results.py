@@ -17,12 +17,12 @@ from evo.store.checkpoint import Checkpoint
 from evo.store.front import Front
 from evo.store.policy import write_policy
 from evo.store.run_folder import RunFolder
-from evo.training.evaluation import REPEATS
 from evo.training.front import Member
+from evo.training.held_out import REPEATS
 from evo.training.listeners.base import Outcome
 from evo.training.listeners.summary import champion_policy
-from games.contract import Array
-from games.drawing import Frame
+from games.core.contract import Array
+from games.core.drawing import Frame
 
 
 def front_of(config: Config, final: Checkpoint, members: Sequence[Member]) -> Front:

@@ -5,17 +5,17 @@ from importlib import metadata
 from pathlib import Path
 
 from evo.analysis.intervals import number
-from evo.config.columns import EPISODES_PLAYED
 from evo.config.compose import LIMITS
 from evo.config.schema import Config
 from evo.config.tree import Tree
+from evo.evaluation.race import EPISODES_PLAYED
 from evo.plugins.saved import as_saved
 from evo.store import files
 from evo.store.checkpoint import Champion
 from evo.store.history import History
 from evo.store.policy import Policy
 from evo.store.saved_run import SUMMARY_KIND
-from evo.training.evaluation import Evaluation
+from evo.training.held_out import Evaluation
 from evo.training.listeners.base import Outcome
 
 _LIBRARIES = ("numpy", "numba", "ray", "hydra-core")
@@ -33,7 +33,7 @@ def champion_policy(config: Config, champion: Champion, test: Evaluation | None 
         notes["val"]["opponents"] = list(config.lineup.val)
         notes["test"]["opponents"] = list(config.lineup.test)
         notes["met"] = config.met
-    return Policy(config.testing or config.player, champion.genome, notes)
+    return Policy(config.testing or config.player, champion.genome, notes, champion.statistics)
 
 
 def summary_of(config: Config, outcome: Outcome) -> Tree:
@@ -91,7 +91,7 @@ def _evaluations(config: Config, history: History) -> int:
     if "episodes" in config.schedule.formulas:
         rows = map(history.row, range(len(history.lines)))
         episodes = sum(int(row["schedule.episodes"]) for row in rows)
-    return episodes * config.run.pop * config.run.islands
+    return episodes * config.run.pop * config.populations
 
 
 def _library_versions() -> dict[str, str]:

@@ -3,8 +3,8 @@
 from evo.config.schema import Config
 from evo.store.run_folder import RunFolder
 from evo.training.trackers.base import Tracker
-from evo.training.trackers.courier import Courier
 from evo.training.trackers.mlflow import MLflow
+from evo.training.trackers.sender import Sender
 from evo.training.trackers.tensorboard import TensorBoard
 from evo.training.trackers.wandb import WeightsAndBiases
 
@@ -13,6 +13,6 @@ _TRACKERS: dict[str, type[Tracker]] = {
 }
 
 
-def trackers_of(config: Config, folder: RunFolder, resumed: bool) -> list[Courier]:
+def trackers_of(config: Config, folder: RunFolder, resumed: bool) -> list[Sender]:
     """Return a listener for each tracker that a config asks for."""
-    return [Courier(_TRACKERS[name](config, folder), resumed) for name in config.trackers]
+    return [Sender(_TRACKERS[name](config, folder), resumed) for name in config.trackers]

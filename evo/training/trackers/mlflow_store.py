@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import unquote, urlparse
 from urllib.request import url2pathname
 
-from games.errors import InputError
+from games.core.errors import InputError
 
 _SQLITE = "sqlite:///"
 

@@ -1,4 +1,4 @@
-// Draws a game's frames. It knows the shapes of games/drawing.py, and no game.
+// Draws a game's frames. It knows the shapes of games/core/drawing.py, and no game.
 import { make, makeSvg, sharpen, WAYS } from "./dom.js";
 
 const CLICK_PIXELS = 20;

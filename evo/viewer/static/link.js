@@ -1,4 +1,4 @@
-// Reads and writes links in the format of games/links.py, and keeps the address up to date.
+// Reads and writes links in the format of games/core/links.py, and keeps the address up to date.
 
 const SEEDS = 2 ** 32;
 const SHOWN = 40; // An error shows this many characters of a bad seed.

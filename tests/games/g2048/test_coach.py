@@ -4,7 +4,7 @@ import pytest
 from evo.policies.kinds import agent_player
 from evo.rollout.episode import Episode
 from evo.viewer.coaching import debrief
-from games.coach import Verdict
+from games.core.coach import Verdict
 from games.g2048 import Game2048
 from games.g2048.coach import Coach2048, grade, note
 from tests.support import plain_2048 as plain

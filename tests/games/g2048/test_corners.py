@@ -6,10 +6,10 @@ import pytest
 import evo
 from evo.rollout.episode import Episode
 from experiments.tables import CHAMPIONS
-from games.contract import new_record
+from games.core.contract import new_record
 from games.g2048 import views
 from games.g2048.board import LINES
-from games.kernel import kernel
+from games.jit.kernel import kernel
 from tests.games.g2048.test_patterns import features_of
 from tests.support import plain_2048 as plain
 from tests.support.boards import random_boards

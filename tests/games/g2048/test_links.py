@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from games.core.links import read_link, write_link
 from games.g2048 import from_link, to_link
-from games.links import read_link, write_link
 from tests.support import plain_2048 as plain
 from tests.support.boards import recorded
 

@@ -8,7 +8,7 @@ import pytest
 from evo.nets.handle import handle_class
 from evo.rollout.episode import Episode
 from games import ConformanceError
-from games.conformance import check_agent
+from games.core.conformance import check_agent
 from games.g2048 import Game2048
 from games.g2048.board import from_tiles
 from games.g2048.foresight import Foresight
@@ -86,7 +86,7 @@ def test_the_search_gives_the_values_of_a_plain_one(agent, depth, boards):
     for board in [*live_boards(boards, 16 if depth < 4 else 1), TRAP]:
         ours = at(episode, board)
         expected = plain.expectimax(
-            board, depth, episode._thinker.head.memory.dead, value, player.agent.blend
+            board, depth, episode._thinker.policy_state.memory.dead, value, player.agent.blend
         )
         assert ours == pytest.approx(
             expected, rel=1e-5 if "net" in player.parts() else 1e-11, abs=1e-3
@@ -103,7 +103,7 @@ def test_the_recorded_values_are_met_wherever_the_search_meets_no_dead_board():
             if at(episode, board) != pytest.approx(expected, rel=1e-12):
                 differing.add(board)
                 assert -math.inf in plain.expectimax(board, depth, -math.inf).values()
-            value = line_sum(from_tiles(board), episode._thinker.head.memory.values)
+            value = line_sum(from_tiles(board), episode._thinker.policy_state.memory.values)
             assert value == pytest.approx(entry["heuristic"], rel=1e-12)
     assert len(differing) == 1
 
@@ -115,8 +115,8 @@ def test_a_dead_board_ranks_below_every_live_one(agent, depth):
     for board in live_boards(60):
         at(episode, board)
         dead, live = (
-            episode._thinker.head.memory.dead,
-            line_sum(from_tiles(board), episode._thinker.head.memory.values),
+            episode._thinker.policy_state.memory.dead,
+            line_sum(from_tiles(board), episode._thinker.policy_state.memory.values),
         )
         assert dead < live
     trap = (*TRAP[:4], 4, *TRAP[5:])  # Left now joins a 4, and lives. Right may die.
@@ -129,7 +129,9 @@ def test_a_dead_board_ranks_below_every_live_one(agent, depth):
 def test_a_move_that_surely_dies_ranks_below_every_live_board_whatever_is_blended_in(blend):
     episode = episode_of("expectimax", depth=5, blend=blend)
     doomed = at(episode, (256, 256, 2048, *TRAP[3:]))[3]
-    lowest = episode._thinker.head.memory.lowest[episode._thinker.head.memory.ranks - 1]
+    lowest = episode._thinker.policy_state.memory.lowest[
+        episode._thinker.policy_state.memory.ranks - 1
+    ]
     assert doomed < 8 * lowest
 
 
@@ -144,7 +146,7 @@ def test_a_cutoff_saves_work_and_at_1_stops_after_a_spawn_and_a_move():
     for cutoff in (0, 0.001, 1):
         episode = episode_of("expectimax", depth=7, cutoff=cutoff)
         values.append(at(episode, board))
-        slides.append(episode._thinker.head.memory.slides)
+        slides.append(episode._thinker.policy_state.memory.slides)
     assert slides[0] > slides[1] > slides[2]
     assert values[2] == pytest.approx(at(episode_of("expectimax", depth=3), board))
 

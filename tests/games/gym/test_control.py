@@ -17,7 +17,7 @@ from evo import check, export, plot, run
 from evo.rollout.episode import Episode
 from evo.rollout.seeds import training_seeds
 from evo.training.plan import plan_run
-from games import conformance
+from games.core import conformance
 from games.gym import Gym, extras
 from games.gym.actions import Actions
 from tests.support.runs import outcome, python
@@ -95,15 +95,18 @@ def scores_by_act(policy, name, seeds):
 def test_the_running_scale_is_that_of_all_training_steps_so_far():
     trained = []
     for generation in evo.iterate(**RUNNING, algo="ars", generations=5, workers=1):
-        mean, deviation, steps = np.split(generation.genomes[0, -7:], [3, 6])
+        mean, deviation, steps = np.split(generation.statistics, [3, 6])
         assert steps == len(trained) == 120 * generation.index
         if trained:
             assert mean == pytest.approx(np.mean(trained, axis=0, dtype=float), rel=1e-5, abs=1e-8)
             assert deviation == pytest.approx(np.std(trained, 0, float), rel=1e-4, abs=1e-7)
-        policies = [evo.Policy(generation.best.player, genome) for genome in generation.genomes]
+        policies = [
+            evo.Policy(generation.best.player, one, {}, generation.statistics)
+            for one in generation.genomes
+        ]
         trained += replayed(policies, training_seeds(0, generation.index, 2, bits=31))
     best = generation.run.best
-    assert best.genome[-1] == 120 * (best.meta["generation"] + 1)
+    assert best.statistics[-1] == 120 * best.meta["generation"]  # The scale that it played with
     assert evo.evaluate(best, split="val", episodes=2).score == best.meta["val"]["score"]
 
 
@@ -139,6 +142,7 @@ def test_a_running_scale_resumes_and_goes_with_the_genome(keys):
     assert scores_by_act(policy, "Drift-v0", result.seeds) == pytest.approx(result.stats["score"])
     again = next(evo.iterate(**TINY, init=policy))
     assert (again.genomes[0] == policy.genome).all()
+    assert (again.statistics == policy.statistics).all()
 
 
 def test_exports_apply_the_scale(monkeypatch):
@@ -146,10 +150,10 @@ def test_exports_apply_the_scale(monkeypatch):
     for suffix in ("onnx", "py", "safetensors", "json"):
         assert export.main(["run", f"out=scaled.{suffix}"]) == 0
     raw = np.float32([[1010, 0.02, 5], [950, -0.01, 5]])
-    mean, deviation = policy.genome[-7:-1].reshape(2, 3)
+    mean, deviation = policy.statistics[:-1].reshape(2, 3)
     standardised = (raw - mean) / np.where(deviation > 0, deviation, 1)
     with evo.Problem(game="gym", **{"game.id": "Drift-v0"}) as plain:
-        expected = plain.policy(policy.genome[:-7]).forward(standardised)
+        expected = plain.policy(policy.genome).forward(standardised)
     monkeypatch.syspath_prepend(Path.cwd())
     found = [
         policy.forward(raw),

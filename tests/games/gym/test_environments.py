@@ -11,14 +11,15 @@ from gymnasium.envs.classic_control import CartPoleEnv
 
 import evo
 from evo.backends.launch import Local, launch
+from evo.evaluation.evaluator import Evaluator
+from evo.evaluation.request import Request
 from evo.policies.kinds import agent_player
-from evo.rollout.arena import Arena
 from evo.training.listeners.display import speed_text
 from games import check_game
+from games.core.random_agent import RandomAgent
 from games.gym import Gym
 from games.gym.actions import Actions
 from games.gym.checks import checked_reset, checked_step, observation_check
-from games.random_agent import RandomAgent
 from tests.support.environments import (
     FOUR,
     TWO,
@@ -191,9 +192,9 @@ def test_an_environment_is_closed_in_the_middle_of_an_episode(tmp_path):
 
     player = agent_player(RandomAgent(game=game_of(lambda: Logged(tmp_path, "endless"))()))
     with pytest.raises(KeyboardInterrupt), launch(Local(), 2) as backend:
-        arena = Arena(backend, player)
-        arena.prepare()
-        arena.play(np.zeros((1, 0)), np.arange(200, 204), interrupt)
+        evaluator = Evaluator(backend)
+        evaluator.prepare(player)
+        evaluator.evaluate(Request(player, np.zeros((1, 0)), np.arange(200, 204)), interrupt)
     assert assert_each_closed_in_its_thread(tmp_path) == 3
 
 
@@ -201,21 +202,22 @@ ON_RAY = """
 import sys, numpy as np
 from evo.backends.launch import Ray, launch
 from evo.policies.kinds import agent_player
-from evo.rollout.arena import Arena
-from games.random_agent import RandomAgent
+from evo.evaluation.evaluator import Evaluator
+from evo.evaluation.request import Request
+from games.core.random_agent import RandomAgent
 from tests.support.environments import Logged, game_of
 
-def arena(backend, trouble):
-    game = game_of(lambda: Logged(folder, trouble))()
-    return Arena(backend, agent_player(RandomAgent(game=game)))
+def request(trouble):
+    player = agent_player(RandomAgent(game=game_of(lambda: Logged(folder, trouble))()))
+    return Request(player, np.zeros((1, 0)), np.arange(200, 204))
 
 folder = sys.argv[1]
 with launch(Ray(fallback=False), 1) as backend:
-    arena(backend, None).play(np.zeros((1, 0)), np.arange(200, 204))
-    endless = arena(backend, "endless")
-    endless.prepare()
+    evaluator, endless = Evaluator(backend), request("endless")
+    evaluator.evaluate(request(None))
+    evaluator.prepare(endless.player)
     try:
-        endless.play(np.zeros((1, 0)), np.arange(200, 204), lambda _: sys.exit())
+        evaluator.evaluate(endless, lambda _: sys.exit())
     except SystemExit:
         pass
 """

@@ -55,8 +55,8 @@ def policy_for(space, observer, net="feedforward"):
 
     player = plan_from_python({"game": Game, "observer": observer, "net": net}).config.player
     genome = np.random.default_rng(0).normal(0, 0.3, player.genes)
-    genome[player.evolved_genes :] = np.abs(genome[player.evolved_genes :]) + 0.5
-    return evo.Policy(player, np.float32(genome))
+    scale = np.abs(np.random.default_rng(1).normal(0, 0.3, player.statistics.size)) + 0.5
+    return evo.Policy(player, np.float32(genome), statistics=np.float32(scale))
 
 
 def played(policy, count=6):

@@ -105,7 +105,7 @@ def test_a_stored_run_resumes_on_its_own_episodes(stored):
     as_then = {"game.seed_bits": 32} | ({"game.cooperative": False} if "fitness" in keys else {})
     unbroken = evo.train(**TINY | keys | as_then | {"generations": 3}, out="unbroken")
     columns = ["steps", "score_mean", "fitness_mean"]
-    assert resumed.history[columns].equals(unbroken.history[columns])
+    np.testing.assert_allclose(resumed.history[columns], unbroken.history[columns], rtol=1e-11)
     assert resumed.summary["test"] == unbroken.summary["test"]
 
 

@@ -9,8 +9,8 @@ from scipy import ndimage
 import evo
 import games
 from evo.training.plan import plan_run
+from games.core.replay import opening
 from games.maze import Maze, rules, senses
-from games.replay import opening
 
 GAME = Maze()
 TABLES = GAME.tables()

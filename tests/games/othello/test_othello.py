@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 
 import evo
 from evo.rollout.episode import Episode
-from evo.training.evaluation import plan_evaluation
+from evo.training.held_out import plan_evaluation
 from evo.training.plan import plan_run
 from games import kernel
-from games.look_ahead import END_VALUE
-from games.moves import legal_moves
+from games.core.look_ahead import END_VALUE
+from games.core.moves import legal_moves
+from games.core.replay import opening
 from games.othello import Othello, rules
-from games.replay import opening
 from tests.support import plain_othello as plain
 from tests.support.runs import ROOT
 

@@ -4,9 +4,9 @@ import math
 import numpy as np
 import pytest
 
-from games.conformance import check_agent
-from games.contract import copy_record
-from games.errors import InputError
+from games.core.conformance import check_agent
+from games.core.contract import copy_record
+from games.core.errors import InputError
 from games.pacman import PacMan
 from games.pacman.levels import NEVER
 from games.pacman.rule_agent import Rule

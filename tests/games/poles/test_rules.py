@@ -8,9 +8,9 @@ import pytest
 from scipy.integrate import solve_ivp
 
 import evo
+from games.core.replay import opening
 from games.poles import Poles
 from games.poles.game import damping
-from games.replay import opening
 from tests.support.runs import outcome
 
 POLES = [(0.1, 0.5), (0.01, 0.05)]

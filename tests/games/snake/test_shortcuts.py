@@ -5,10 +5,11 @@ import pytest
 
 import evo
 from evo.rollout.rollout import Rollout
+from evo.rollout.stats import played_steps
 from evo.training.listeners.display import PlainLines
 from evo.training.plan import plan_run
-from evo.training.session import Session, folder_for
-from games.contract import LANES
+from evo.training.train import folder_for, training
+from games.core.contract import LANES
 from games.snake import Snake, rules
 from games.snake.window import Window
 
@@ -48,8 +49,8 @@ def test_a_player_that_knows_more_than_the_position_skips_nothing(keys):
 
 def test_the_rate_on_show_counts_only_the_steps_that_were_played():
     plan = plan_run({"game": "snake", "pop": 50, "generations": 1, "backend": "local"})
-    (now,) = Session(plan, folder_for(plan)).generations(plan.launcher())
-    played = plan.config.player.played_steps(now.populations[0].measures)
+    (now,) = training(plan, folder_for(plan))
+    played = played_steps(plan.config.player, now.populations[0].measures)
     assert 0 < played == now.steps - now.skipped_steps < now.steps
     shown = PlainLines(plan.config).row(now)[4]
     rate = float(shown.replace(",", "").replace(" M", "e6"))

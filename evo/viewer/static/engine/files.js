@@ -1,4 +1,4 @@
-// Fetches the files of evo/web/files.py. Their names follow their content, so none is ever stale.
+// Fetches the files of evo/viewer/web/files.py. Their names follow their content, so none is ever stale.
 import * as py from "./python/index.js";
 
 const KEPT = 200;

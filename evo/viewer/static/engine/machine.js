@@ -1,4 +1,4 @@
-// One compiled routine of evo/web/orders.py, with its arguments laid out in its own memory.
+// One compiled routine of evo/viewer/web/orders.py, with its arguments laid out in its own memory.
 import { readBytes, readNumbers } from "./files.js";
 import { importsOf } from "./imports.js";
 

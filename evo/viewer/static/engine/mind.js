@@ -4,7 +4,7 @@ import { Machine } from "./machine.js";
 import { Rules } from "./rules.js";
 
 const [LOAD, START, THINK, REMEMBER, LOOK] = [0, 1, 2, 3, 4];
-const MEMORIES = ["head.memory", "sightMemory"];
+const MEMORIES = ["policy_state.memory", "sightMemory"];
 
 export function fromBase64(text) {
   return Uint8Array.from(atob(text), (sign) => sign.charCodeAt(0));

@@ -79,7 +79,7 @@ export class Rules {
     return this.alive ? Array.from(this.#marks(), Boolean) : Array(this.kit.actions).fill(false);
   }
 
-  /** Return where an action leads, as `ways` of games/replay.py does. */
+  /** Return where an action leads, as `ways` of games/core/replay.py does. */
   way(action) {
     if (this.kit.hasCompass) return this.machine.obey(COMPASS, action);
     if (this.program.compass) return Number(this.program.compass(this.state, this.tables, BigInt(action)));

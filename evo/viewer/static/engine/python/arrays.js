@@ -1,4 +1,4 @@
-// Numpy's records and arrays, as views of bytes. Types are as evo/web/layout.py describes them.
+// Numpy's records and arrays, as views of bytes. Types are as evo/viewer/web/layout.py describes them.
 import { fail, placeOf, Slice, Tuple, tuple } from "./collections.js";
 
 const whole = (name) => ({

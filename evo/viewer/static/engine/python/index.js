@@ -1,4 +1,4 @@
-// What translated Python calls `py`. evo/web/translator writes the code that uses it.
+// What translated Python calls `py`. evo/viewer/web/translator writes the code that uses it.
 export { array, bytes, record } from "./arrays.js";
 export { dict, each, fail, iterator, named, set, slice, tuple, unpack } from "./collections.js";
 export { builtins, callMethod, math, numpy } from "./library.js";

@@ -1,4 +1,4 @@
-// The functions and methods of evo/web/translator/library.py. Each takes its arguments as an array, and then its keywords.
+// The functions and methods of evo/viewer/web/translator/library.py. Each takes its arguments as an array, and then its keywords.
 import { itemwise, listed, NdArray, toInt } from "./arrays.js";
 import { dict, each, fail, iterator, placeOf, set, Table, tuple } from "./collections.js";
 import { equal, less, operators, truth } from "./operators.js";

@@ -1,0 +1,1 @@
+"""The `Evaluator`, which plays a request's episodes, and the parts that a run wraps around it."""

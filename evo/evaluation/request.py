@@ -1,0 +1,83 @@
+"""What an evaluator is asked for, and what it gives."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from evo.algorithms.samples import Genomes
+from evo.policies.base import Individual, Player
+from evo.rollout.stats import StatTable
+from games.core.contract import Array
+
+T = TypeVar("T", covariant=True)
+U = TypeVar("U")
+
+
+class Request(NamedTuple):
+    """Every genome is to play every seed."""
+
+    player: Player
+    genomes: Genomes
+    """(genomes, genes)."""
+    seeds: Array
+    opponents: Sequence[Individual] = ()
+    """Opponents of the player's own kind, beside those that it has."""
+    statistics: Array | None = None
+    """In place of the player's own."""
+    generation: int = 0
+    """It decides the draws of the parts around the evaluator."""
+    cells: Mapping[str, float] = {}
+    """What is to be added to a generation's row of the history. The result hands it on."""
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Result:
+    """The episodes of a request."""
+
+    request: Request
+    measures: Array
+    """(genomes, seeds, measures): the game's stats, and then whatever else was measured."""
+    steps: int
+    skipped_steps: int
+    """How many of the steps were counted without being played."""
+    values: Array | None = None
+    """The fitness of each episode (genomes, seeds), once that is known."""
+    fitness: Array = dataclasses.field(default_factory=lambda: np.zeros(0))
+    """The fitness of each genome (genomes,), once that is known."""
+    cells: Mapping[str, float] = dataclasses.field(default_factory=dict)
+    """Those of the request, and any that the parts around the evaluator have added."""
+
+    @functools.cached_property
+    def stats(self) -> StatTable:
+        """Each stat by its name: (genomes, seeds)."""
+        return StatTable(self.request.player.game.stats, self.measures)
+
+    @property
+    def statistics(self) -> Array:
+        """Those that its genomes have played with."""
+        given = self.request.statistics
+        return self.request.player.statistics if given is None else given
+
+
+@dataclasses.dataclass(frozen=True)
+class Pending(Generic[T]):
+    """Work that the workers are doing, while the caller goes on."""
+
+    result: Callable[[], T]
+    """Waits for it. Call it once."""
+    cancel: Callable[[], None] = lambda: None
+    """Has no more of it begun."""
+
+    def then(self, function: Callable[[T], U]) -> "Pending[U]":
+        """Return the same work, whose result goes through `function`."""
+        return Pending(lambda: function(self.result()), self.cancel)
+
+
+class Evaluates(Protocol):
+    """The evaluator, or a part around it."""
+
+    def submit(self, request: Request) -> Pending[Result]:
+        """Start the episodes of a request."""

@@ -1,0 +1,93 @@
+"""Puts together what the loop needs for one population, as its config asks."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from evo.algorithms.base import Algorithm
+from evo.config.opponents import SELF
+from evo.config.schema import Config
+from evo.evaluation.evaluator import Evaluator
+from evo.evaluation.fitness import Fitness
+from evo.evaluation.race import Race
+from evo.evaluation.request import Evaluates, Result
+from evo.evaluation.running_scale import RunningScale
+from evo.evaluation.self_play import Hall, SelfPlay
+from evo.store.checkpoint import Population
+from evo.training.hall_validator import HallValidator
+from evo.training.scheduler import Scheduler
+from evo.training.validation import Validator
+from games.core.contract import Array
+
+
+class Parts:
+    """One population's algorithm, evaluator, schedule and validator.
+
+    Args:
+        config: The run's.
+        population: As it is after the generations that are done. It is not changed.
+        evaluator: Plays the episodes.
+        latest_row: Returns the values of the history's columns that the schedule reads.
+        number: Which of the run's populations it is.
+    """
+
+    def __init__(
+        self,
+        config: Config,
+        population: Population,
+        evaluator: Evaluator,
+        latest_row: Callable[[], Mapping[str, float]] = dict,
+        number: int = 0,
+    ) -> None:
+        self.config = config
+        self.algorithm = restore(config, population, number)
+        self._state = dict(population.evaluator_state)
+        fitness = Fitness(evaluator, config.fitness, config.aggregate)
+        hall = Hall(self._state, config.hall.size)
+
+        wrapped: Evaluates = fitness
+        if config.run.race:
+            wrapped = Race(
+                fitness, self.algorithm.places, config.training_seeds, len(config.lineup.train)
+            )
+        if SELF in config.lineup.train:
+            wrapped = SelfPlay(wrapped, hall, config.hall.share, config.run.seed)
+        if config.player.statistics.size:
+            wrapped = RunningScale(wrapped, self._state, population.statistics)
+        self.evaluator = wrapped
+        self.schedule = Scheduler(config, latest_row)
+
+        start = population.genomes[:] if self.algorithm.generation == 0 else ()
+        self.validator = Validator(config, fitness, start)
+        if config.lineup.has_hall:
+            self.validator = HallValidator(config, fitness, start, hall)
+
+    def snapshot(self, result: Result) -> Population:
+        """Return the population after a generation. Later generations will not change it."""
+        # A Python number rounds otherwise than the array that a checkpoint makes of it.
+        self.algorithm.state = {name: np.asarray(one) for name, one in self.algorithm.state.items()}
+        state = _copied(self.algorithm, self.algorithm.state)
+        return Population(
+            state,
+            result.request.genomes,
+            result.fitness,
+            result.statistics,
+            dict(self._state),
+            result.measures,
+        )
+
+
+def restore(config: Config, population: Population, number: int = 0) -> Algorithm:
+    """Return a population's algorithm. Nothing that it does will change `population`.
+
+    A key of its state that the population lacks has the value that a new run would start with.
+    """
+    algorithm = config.new_algorithm(number=number)
+    algorithm.state = algorithm.state | _copied(algorithm, population.state)
+    return algorithm
+
+
+def _copied(algorithm: Algorithm, state: dict[str, Array]) -> dict[str, Array]:
+    """Return a state that the algorithm will not change, and that will not change it."""
+    copy = np.asarray if algorithm.declares("is_functional") else np.array
+    return {name: copy(array) for name, array in state.items()}

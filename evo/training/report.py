@@ -1,0 +1,78 @@
+"""All that is kept of one generation of one population."""
+
+from typing import NamedTuple
+
+from evo.algorithms.samples import Genomes
+from evo.config.columns import POPULATION, POSITIONS, SOLVED
+from evo.evaluation.request import Result
+from evo.training.diagnostics import centre, training_cells
+from evo.training.hypervolume import TradeOffs
+from evo.training.parts import Parts
+from evo.training.solving import Attempt, attempt_to_solve
+from evo.training.validation import Verdict
+from games.core.contract import Array
+from games.core.errors import InputError
+
+
+class Progress(NamedTuple):
+    """How far a run, or a part of one, has come."""
+
+    generations: int
+    seconds: float
+    steps: int
+
+    def after(self, result: Result, seconds: float) -> "Progress":
+        """Return it after one more generation, which has ended at `seconds`."""
+        return Progress(self.generations + 1, seconds, self.steps + result.steps)
+
+
+class Report(NamedTuple):
+    """One generation of one population."""
+
+    reached: Progress
+    cells: dict[str, float]
+    """What training adds to its row of the history."""
+    verdict: Verdict | None
+    """None if it was not validated."""
+    centre: Array | None
+    """Among several populations, its mean genome, from which the diversity of them all follows."""
+    attempt: Attempt | None
+    """With `solve`, how its fittest genome did in the trials."""
+    trade_offs: TradeOffs | None
+    """With objectives, what its hypervolume follows from."""
+    skipped_steps: int
+    """How many of its steps were counted, but not played."""
+
+
+def report_of(
+    parts: Parts,
+    reached: Progress,
+    result: Result,
+    fitness: Array,
+    diagnostics: dict[str, float],
+    verdict: Verdict | None,
+) -> Report:
+    """Sum up a generation. `fitness` is as the algorithm was told it, and `diagnostics` its own."""
+    config, algorithm = parts.config, parts.algorithm
+    # Genes that hold wiring do not line up, and so have no diversity.
+    genomes: Genomes | None = None if algorithm.brings_net else result.request.genomes
+    cells = training_cells(genomes, result)
+    attempt = attempt_to_solve(config, parts.validator, result) if config.trials else None
+    if attempt:
+        cells[SOLVED] = attempt.solver is not None
+    cells |= result.cells
+    ours = [*POSITIONS, *cells, *([POPULATION] if config.populations > 1 else [])]
+    if taken := [name for name in diagnostics if name in ours]:
+        raise InputError(
+            f"algo={algorithm.name} has diagnostics named {', '.join(taken)}, as the history's own "
+            "columns are. Rename them."
+        )
+    return Report(
+        reached=reached,
+        cells={name: float(value) for name, value in (cells | diagnostics).items()},
+        verdict=verdict,
+        centre=centre(genomes[:]) if config.populations > 1 and genomes is not None else None,
+        attempt=attempt,
+        trade_offs=TradeOffs.of(fitness) if config.objectives else None,
+        skipped_steps=result.skipped_steps,
+    )

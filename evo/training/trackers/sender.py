@@ -1,0 +1,139 @@
+"""Takes a run's news to a tracker, in a thread of its own. So no tracker can hold up a run."""
+
+import contextlib
+import logging
+import math
+import threading
+from typing import Any
+
+from evo.config.tree import Tree
+from evo.store import files
+from evo.store.checkpoint import Checkpoint
+from evo.store.history import History
+from evo.store.saved_run import SavedRun
+from evo.training.listeners.base import Listener, Outcome
+from evo.training.trackers.base import Cells, Tracker
+from games.core.errors import InputError, shortened
+
+KIND = "tracked run"
+SEND_SECONDS = 2.0
+PATIENCE_SECONDS = 120.0
+"""How long the end of a run waits for a tracker."""
+_PATIENCE_WHEN_STOPPED = 20.0
+
+
+class Sender(Listener):
+    """Sends what is new every few seconds.
+
+    A note in the run's folder has the tracked run's id, and how much that has been sent. So a
+    resume goes on there, sends nothing twice, and makes up for what a failure has left out.
+    """
+
+    def __init__(self, tracker: Tracker, resumed: bool) -> None:
+        self._tracker = tracker
+        self._resumed = resumed
+        self._note = tracker.folder.path / f"{tracker.name}.json"
+        self._history = History()
+        self._figures: dict[str, float] | None = None
+        self._ending = "stopped"
+        self._is_over = threading.Event()
+        self._thread = threading.Thread(target=self._work, name="evo-tracker", daemon=True)
+
+    def update(self, now: Checkpoint) -> None:
+        self._history = now.history
+        self._start()
+
+    def finish(self, outcome: Outcome) -> None:
+        self._send_result(outcome.final.history, outcome.test.to_tree() if outcome.test else {})
+
+    def catch_up(self, run: SavedRun) -> None:
+        """Send a finished run, unless the tracker has it whole."""
+        with contextlib.suppress(InputError):
+            note = files.read_json(self._note, KIND)
+            if note.get("is_whole") and note.get("generation") == len(run.history) - 1:
+                return
+        rows: Any = run.history.to_dict("records")
+        self._send_result(History().extended(rows), (run.summary or {}).get("test") or {})
+
+    def fail(self, error: BaseException) -> None:
+        self._ending = "failed" if isinstance(error, Exception) else "stopped"
+
+    def close(self) -> None:
+        self._is_over.set()
+        if self._thread.is_alive():
+            self._thread.join(
+                PATIENCE_SECONDS if self._figures is not None else _PATIENCE_WHEN_STOPPED
+            )
+        if self._thread.is_alive():
+            self._warn("it does not answer")
+
+    def _send_result(self, history: History, test: Tree) -> None:
+        self._history = history
+        names = {"score": "test_score", "low": "test_score_low", "high": "test_score_high"}
+        figures = {name: test.get(key) for key, name in names.items()}
+        self._figures = {name: value for name, value in figures.items() if value is not None}
+        self._ending = "finished"
+        self._start()
+
+    def _start(self) -> None:
+        if self._thread.ident is None:
+            self._thread.start()
+
+    def _work(self) -> None:
+        try:
+            self._deliver()
+        except Exception as error:
+            self._warn(shortened(f"{type(error).__name__}: {error}".splitlines()[0], 300))
+
+    def _deliver(self) -> None:
+        tracker = self._tracker
+        goes_on = self._resumed and self._note.exists() and not tracker.starts_afresh
+        earlier = files.read_json(self._note, KIND) if goes_on else {}
+        place = tracker.open(earlier)
+        note: Tree = {"generation": 0, "columns": []}
+        if place["id"] == earlier.get("id"):
+            note |= earlier
+        note |= place | {"is_whole": False}
+        try:
+            self._save(note)
+            self._send_rows(note)
+            while not self._is_over.wait(SEND_SECONDS):
+                self._send_rows(note)
+            self._send_rows(note)
+            if self._figures is not None:
+                tracker.log_result(Cells(len(self._history.lines) - 1, self._figures))
+                self._save(note | {"is_whole": True})
+        finally:
+            tracker.close(self._ending)
+
+    def _send_rows(self, note: Tree) -> None:
+        """Send all that the note does not have, and bring it up to date."""
+        if rows := _rows_after(self._history, note["generation"], note["columns"]):
+            self._tracker.log(rows)
+            last = rows[-1]
+            earlier = note["columns"] if last.generation == note["generation"] else []
+            note |= {"generation": last.generation, "columns": [*earlier, *last.values]}
+            self._save(note)
+
+    def _save(self, note: Tree) -> None:
+        files.write_json(self._note, files.stamp(KIND, note))
+
+    def _warn(self, reason: str) -> None:
+        logging.getLogger("evo").warning(
+            f"log={self._tracker.name} has failed ({reason}). The run does without it. "
+            "A resume sends what it has missed."
+        )
+
+
+def _rows_after(history: History, first: int, sent: list[str]) -> list[Cells]:
+    """Return the cells from the generation `first` on, without those of it that were `sent`."""
+    rows = []
+    for generation in range(first, len(history.lines)):
+        left_out = {"generation", *(sent if generation == first else ())}
+        row = history.row(generation).items()
+        values = {
+            name: value for name, value in row if name not in left_out and math.isfinite(value)
+        }
+        if values:
+            rows.append(Cells(generation, values))
+    return rows

@@ -1,0 +1,68 @@
+"""Gets the WebAssembly module of a game's rules or a player's mind, from the disk or afresh."""
+
+import contextlib
+import os
+import secrets
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from evo.plugins.parcel import pack
+from evo.policies.base import Player
+from evo.viewer.web.orders import Routine
+from games.core.contract import Game
+from games.core.errors import InputError
+from games.jit.hashing import ROOT, digest
+from games.jit.kernel_hash import kernel_hash
+
+_RECIPE = ("compiler.py", "fused.py")
+
+
+def module_of(owner: Game | Player, routine: Routine) -> bytes:
+    """Return the module for the routine of `owner`. Raise InputError if there can be none."""
+    path = _cache_file(routine)
+    if path is None:
+        return _compile(owner)
+    with contextlib.suppress(OSError):
+        os.utime(path)
+        return path.read_bytes()
+    module = _compile(owner)
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_suffix(f".{secrets.token_hex(4)}")
+        partial.write_bytes(module)
+        partial.replace(path)
+    return module
+
+
+def _cache_file(routine: Routine) -> Path | None:
+    """Return where the module is kept, beside the machine code. None if it must not be kept."""
+    import numba
+
+    from games.jit.cache import cache_folder, describe_type, users_overloads_exist
+
+    code = kernel_hash(routine.obey)
+    if code is None or users_overloads_exist():
+        return None
+    kinds = [describe_type(numba.typeof(value)) for value in routine.arguments.values()]
+    recipe = [Path(__file__).with_name(name).read_text("utf-8") for name in _RECIPE]
+    return cache_folder() / f"{digest(f'{code} {kinds} {recipe} {numba.__version__}', 32)}.wasm"
+
+
+def _compile(owner: Game | Player) -> bytes:
+    search_path = os.pathsep.join([str(ROOT), *sys.path])
+    settings = {"NUMBA_OPT": "0", "NUMBA_BOUNDSCHECK": "0", "PYTHONPATH": search_path}
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "module.wasm")
+        ended = subprocess.run(
+            [sys.executable, "-m", "evo.viewer.web.compiler", file],
+            input=pack(owner),
+            capture_output=True,
+            env=os.environ | settings,
+            check=False,
+        )
+        if ended.returncode:
+            last_lines = ended.stderr.decode(errors="replace").strip().splitlines()[-1:]
+            raise InputError("".join(last_lines) or "its compiler was stopped")
+        return file.read_bytes()

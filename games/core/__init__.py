@@ -1,0 +1,1 @@
+"""The contract that every game follows, and what all games share."""

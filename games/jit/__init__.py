@@ -1,0 +1,1 @@
+"""`@kernel`: how functions are compiled, checked and cached."""
