@@ -1,4 +1,4 @@
-"""A released config keeps giving the same genomes. `pinned.json` was recorded on commit 5ad7ad0."""
+"""No result changes by accident. If a change is meant: python -m tests.support.pinned_runs"""
 
 import json
 
@@ -11,7 +11,7 @@ RECORDED = json.loads(PINNED.read_text())
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_a_run_gives_what_it_gave_in_the_release(name, tmp_path):
+def test_a_run_gives_what_is_recorded(name, tmp_path):
     assert result_of(name, tmp_path / "run") == RECORDED[name]
 
 

@@ -6,6 +6,7 @@ import pytest
 
 import evo
 import games
+from evo.training.loop import evolve
 from games.core.registry import all_games
 from tests.support.keys_page import PAGE, keys_page
 from tests.support.runs import ROOT, python
@@ -63,9 +64,17 @@ RECIPES = re.findall(
 
 @pytest.mark.slow
 @pytest.mark.parametrize("title", dict(RECIPES))
-def test_each_recipe_runs_by_itself_and_prints_its_result(title, capsys):
+def test_each_recipe_runs_by_itself_and_learns_to_eat(title, capsys):
     exec(dict(RECIPES)[title], {"__name__": "__main__"})
-    assert re.search(r"\d", capsys.readouterr().out)
+    last_line = capsys.readouterr().out.splitlines()[-1]
+    score = re.search(r"(?<=score )[\d.]+|[\d.]+$", last_line)[0]
+    assert float(score) > 2  # A random snake eats under one fruit.
+
+
+def test_the_docs_show_the_real_loop():
+    (shown,) = re.findall(r"```py\n(.*?)```", (ROOT / "docs/architecture.md").read_text(), re.S)
+    assert shown == inspect.getsource(evolve)
+    assert len(shown.splitlines()) <= 30
 
 
 def test_the_page_of_keys_is_that_of_the_config_files():

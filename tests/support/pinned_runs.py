@@ -115,9 +115,8 @@ def short_hash(data):
 
 
 if __name__ == "__main__":
-    pinned = json.loads(PINNED.read_text()) if PINNED.exists() else {}
+    pinned = {}
     for name in NAMES:
-        if name not in pinned:
-            with tempfile.TemporaryDirectory() as scratch:
-                pinned[name] = result_of(name, Path(scratch, "run"))
-            PINNED.write_text(json.dumps(pinned, indent=1) + "\n")
+        with tempfile.TemporaryDirectory() as scratch:
+            pinned[name] = result_of(name, Path(scratch, "run"))
+    PINNED.write_text(json.dumps(pinned, indent=1) + "\n")
