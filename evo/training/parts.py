@@ -64,11 +64,13 @@ class Parts:
 
     def snapshot(self, result: Result) -> Population:
         """Return the population after a generation. Later generations will not change it."""
-        # A Python number rounds otherwise than the array that a checkpoint makes of it.
-        self.algorithm.state = {name: np.asarray(one) for name, one in self.algorithm.state.items()}
-        state = _copied(self.algorithm, self.algorithm.state)
+        algorithm = self.algorithm
+        if self.config.populations > 1:
+            # An epoch may end here, which turns any Python number in the state into an array.
+            # The two round differently, so that must happen in every generation.
+            algorithm.state = {name: np.asarray(one) for name, one in algorithm.state.items()}
         return Population(
-            state,
+            _copied(algorithm, algorithm.state),
             result.request.genomes,
             result.fitness,
             result.statistics,

@@ -14,6 +14,8 @@ from evo.training.hypervolume import measured_again, with_fronts
 from evo.training.report import Progress, Report
 from evo.training.validation import Verdict, best
 
+Row = dict[str, float]
+
 
 def progress_of(now: Checkpoint) -> Progress:
     """Return how far a run has come."""
@@ -54,32 +56,12 @@ def with_generations(
     """
     now = dataclasses.replace(now, crowned=())
     earlier_reference = now.reference
-    rows, own_rows = [], []
+    rows: list[Row] = []
+    own_rows: list[Row] = []
     for reached, reports in generations:
-        generation = reached.generations - 1
-        row = {"generation": generation, "steps": reached.steps}
-        rows.append(row | {"seconds": reached.seconds} | _training_cells(reports))
-        if trade_offs := [report.trade_offs for report in reports if report.trade_offs]:
-            now, volumes = with_fronts(config, now, generation, trade_offs)
-            rows[-1][HYPERVOLUME] = volumes[0]
-        if verdicts := [report.verdict for report in reports if report.verdict]:
-            rows[-1] |= best(verdicts).cells
-            now = _with_champion(now, verdicts)
-        attempts = [report.attempt for report in reports if report.attempt]
-        now = dataclasses.replace(now, val_steps=now.val_steps + sum(one.steps for one in attempts))
-        if solvers := [attempt.solver for attempt in attempts if attempt.solver]:
-            solver = best(solvers)  # It is the champion, even if another has validated better.
-            rows[-1] |= solver.cells
-            now = dataclasses.replace(
-                now, champion=solver.best, crowned=(*now.crowned, solver.best)
-            )
-        if len(reports) > 1:
-            for number, report in enumerate(reports):
-                validated = report.verdict.cells if report.verdict else {}
-                place = {"generation": generation, POPULATION: number}
-                own_rows.append(place | report.cells | validated)
-                if report.trade_offs:
-                    own_rows[-1][HYPERVOLUME] = volumes[1 + number]
+        now, row, each = _with_generation(config, now, reached, reports)
+        rows.append(row)
+        own_rows += each if len(each) > 1 else []
     last, _ = generations[-1]
     skipped = sum(report.skipped_steps for _, reports in generations for report in reports)
     now = dataclasses.replace(
@@ -94,6 +76,35 @@ def with_generations(
     )
     has_moved = len(now.front_volumes) and now.reference != earlier_reference
     return measured_again(now) if has_moved else now
+
+
+def _with_generation(
+    config: Config, now: Checkpoint, reached: Progress, reports: Sequence[Report]
+) -> tuple[Checkpoint, Row, list[Row]]:
+    """Enter a generation's champions and fronts. Also return its row, and each population's."""
+    generation = reached.generations - 1
+    row = {"generation": generation, "steps": reached.steps, "seconds": reached.seconds}
+    row |= _training_cells(reports)
+    each = [
+        {"generation": generation, POPULATION: number}
+        | report.cells
+        | (report.verdict.cells if report.verdict else {})
+        for number, report in enumerate(reports)
+    ]
+    if trade_offs := [report.trade_offs for report in reports if report.trade_offs]:
+        now, volumes = with_fronts(config, now, generation, trade_offs)
+        for cells, volume in zip([row, *each], volumes, strict=False):
+            cells[HYPERVOLUME] = volume
+    if verdicts := [report.verdict for report in reports if report.verdict]:
+        row |= best(verdicts).cells
+        now = _with_champion(now, verdicts)
+    attempts = [report.attempt for report in reports if report.attempt]
+    now = dataclasses.replace(now, val_steps=now.val_steps + sum(one.steps for one in attempts))
+    if solvers := [attempt.solver for attempt in attempts if attempt.solver]:
+        solver = best(solvers)  # It is the champion, even if another has validated better.
+        row |= solver.cells
+        now = dataclasses.replace(now, champion=solver.best, crowned=(*now.crowned, solver.best))
+    return now, row, each
 
 
 def with_verdicts(now: Checkpoint, verdicts: Sequence[Verdict]) -> Checkpoint:

@@ -1,11 +1,4 @@
-"""Short runs whose results were recorded on a release, and must never change.
-
-They use only the public API and the commands, so this file also runs on the release itself:
-
-    python -m tests.support.pinned_runs
-
-That records the runs which `pinned.json` lacks. It never changes one that is there.
-"""
+"""Short runs whose results are recorded. `python -m tests.support.pinned_runs` does that again."""
 
 import hashlib
 import json

@@ -56,7 +56,7 @@ class _Epochs:
         self._backend = backend
         self._task = EpochTask(config)
         self._job: Job | None = None
-        self._refusal: Exception | None = None
+        self._worker_error: Exception | None = None
         """What has gone wrong on a worker, if the driver has not tried that epoch yet."""
         self._stays_on_driver = False
         self._pace: Progress | None = None
@@ -183,13 +183,13 @@ class _Epochs:
             except Exception as error:
                 self._take_back(error)
         results = [run_epoch(self._config, epoch, self._evaluator) for epoch in epochs]
-        if self._refusal:
-            lines = str(self._refusal).strip().splitlines()
-            reason = lines[-1] if lines else type(self._refusal).__name__
+        if self._worker_error:
+            lines = str(self._worker_error).strip().splitlines()
+            reason = lines[-1] if lines else type(self._worker_error).__name__
             logging.getLogger("evo").warning(
                 f"The driver breeds and scores this run, because a worker could not: {reason}"
             )
-            self._refusal = None
+            self._worker_error = None
         return results
 
     def _take_back(self, error: Exception) -> None:
@@ -203,7 +203,7 @@ class _Epochs:
         if isinstance(error, PlayError):
             raise error
         self._stays_on_driver = True
-        self._refusal = error
+        self._worker_error = error
 
 
 def _packed(population: Population, generation: int) -> Population:
