@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
-from numba.np.arrayobj import populate_array
 
 from games.core.contract import LANES
+from games.jit.numba_internals import array_fields, cgutils, new_view
 
 _NUMBER_BYTES = np.dtype(np.float32).itemsize
 _SHAPE = types.UniTuple(types.intp, 2)
@@ -34,17 +33,16 @@ def _view(values: Any, column_bytes: int) -> Any:
     result = values.copy(ndim=2, layout="A")
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        whole = context.make_array(values)(context, builder, arguments[0])
+        whole = array_fields(context, builder, values, arguments[0])
         row_bytes = cgutils.unpack_tuple(builder, whole.strides)[0]
-        view = context.make_array(result)(context, builder)
-        populate_array(
-            view,
+        return new_view(
+            context,
+            builder,
+            result,
             data=builder.gep(whole.data, [arguments[1]]),
             shape=cgutils.unpack_tuple(builder, arguments[2]),
             strides=[row_bytes, row_bytes.type(column_bytes)],
             itemsize=whole.itemsize,
-            meminfo=None,
         )
-        return view._getvalue()
 
     return result(values, types.intp, _SHAPE), generate

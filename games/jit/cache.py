@@ -6,7 +6,6 @@ and leaves all others in use. A place that cannot be read or written only means 
 
 import contextlib
 import os
-import pickle
 import secrets
 import sys
 from pathlib import Path
@@ -14,58 +13,48 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core import compiler, serialize
-from numba.core.caching import NullCache
-from numba.core.runtime import rtsys
-from numba.core.types.containers import BaseTuple
-from numba.core.typing.templates import builtin_registry
 
 from games.jit.hashing import digest, is_own
 from games.jit.kernel_hash import is_unchanged, kernel_hash
+from games.jit.numba_internals import overloads
 
 MOST_BYTES = 512 * 2**20
 """Past this size, the files that have gone unused for longest are removed."""
 
 
-class KernelCache(NullCache):  # type: ignore[misc]
-    """The cache of one kernel, with the two methods by which a Numba dispatcher uses it."""
+class KernelCache:
+    """The files of one kernel. `processor` names the CPU and its features."""
 
     def __init__(self, kernel: Any) -> None:
         self._kernel = kernel
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        """Return the compiled code for these argument types, or None if there is none."""
+    def load(self, signature: Any, processor: Any) -> bytes:
+        """Return the machine code for these argument types. Raise OSError if there is none."""
         if users_overloads_exist():
-            return None
-        try:
-            path = self._path(signature, context)
-            saved = pickle.loads(path.read_bytes())
-            rtsys.initialize(context)
-            result = compiler.CompileResult._rebuild(context, *saved)
-        except Exception:  # The file is missing or damaged, or names a class that is gone.
-            return None
+            raise FileNotFoundError
+        path = self._path(signature, processor)
         with contextlib.suppress(OSError):
             os.utime(path)
-        return result if result.signature.args == tuple(signature) else None
+        return path.read_bytes()
 
-    def save_overload(self, signature: Any, result: Any) -> None:
+    def save(self, signature: Any, processor: Any, machine_code: bytes) -> None:
         """Save code that has just been compiled, if it would mean the same in another process."""
-        if _holds_addresses(result) or users_overloads_exist() or not is_unchanged(self._kernel):
+        if users_overloads_exist() or not is_unchanged(self._kernel):
             return
-        with contextlib.suppress(OSError, RuntimeError, TypeError, pickle.PickleError):
-            path = self._path(signature, result.target_context)
+        with contextlib.suppress(OSError, RuntimeError):
+            path = self._path(signature, processor)
             path.parent.mkdir(parents=True, exist_ok=True)
             partial = path.with_suffix(f".{secrets.token_hex(4)}")
-            partial.write_bytes(serialize.dumps(result._reduce()))
+            partial.write_bytes(machine_code)
             partial.replace(path)
             _remove_least_used(path.parent)
 
-    def _path(self, signature: Any, context: Any) -> Path:
+    def _path(self, signature: Any, processor: Any) -> Path:
         build = (
             sys.version,
             numba.__version__,
             np.__version__,
-            context.codegen().magic_tuple(),  # The processor and its features.
+            processor,
             int(numba.config.OPT),
             bool(numba.config.BOUNDSCHECK),
         )
@@ -82,8 +71,7 @@ def cache_folder() -> Path:
 
 def users_overloads_exist() -> bool:
     """Return whether a user has taught Numba a function or a method. No hash could follow that."""
-    for template in (*builtin_registry.functions, *builtin_registry.attributes):
-        overload = getattr(template, "_overload_func", None)
+    for overload in overloads():
         module = getattr(overload, "__globals__", {}).get("__name__", "numba")
         file = getattr(sys.modules.get(module), "__file__", None) or ""
         is_library = module.partition(".")[0] == "numba" or "-packages" in file
@@ -92,19 +80,9 @@ def users_overloads_exist() -> bool:
     return False
 
 
-def _holds_addresses(result: Any) -> bool:
-    """Return whether compiled code points to something that only this process has.
-
-    That may be a global array of over 1 MB, or a function that it calls by recursion.
-    """
-    variables = result.library._final_module.global_variables
-    is_recursive = any(variable.name.startswith(".numba.unresolved") for variable in variables)
-    return bool(is_recursive or result.library.has_dynamic_globals or result.lifted)
-
-
 def describe_type(kind: Any) -> str:
     """Return Numba's name of a type, with the fields of named tuples, which that leaves out."""
-    if isinstance(kind, BaseTuple):
+    if isinstance(kind, numba.types.BaseTuple):
         return f"{kind} {getattr(kind, 'fields', ())} {[describe_type(item) for item in kind]}"
     return str(kind)
 

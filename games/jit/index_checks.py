@@ -9,52 +9,22 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core import cgutils, ir, lowering, typed_passes
-from numba.core.compiler_machinery import register_pass
-from numba.cpython import slicing
 
 from games.jit.bytecode import renamed
 from games.jit.errors import KernelIndexError
-from games.jit.lines import line_ids
+from games.jit.lines import line_id
+from games.jit.numba_internals import IndexLower, array_fields, cgutils
 
 types: Any = numba.types
 
 
-class _CheckingLower(lowering.Lower):  # type: ignore[misc]
+class CheckingLower(IndexLower):
     """Writes a check before each instruction that reads or writes an item."""
 
-    _line = 0
-    """The id of the line that is being compiled. What Numba has pasted in belongs to that line."""
-
-    @functools.cached_property
-    def _line_ids(self) -> dict[int, int]:
-        return line_ids(self.func_ir.func_id.code)
-
-    def lower_inst(self, inst: Any) -> None:
-        if inst.loc.filename == self.func_ir.func_id.code.co_filename:
-            self._line = self._line_ids.get(inst.loc.line, self._line)
-        container, index = _container_and_index(inst)
-        if index is not None:
-            self._check(container, index)
-        super().lower_inst(inst)
-
-    def post_lower(self) -> None:
-        """Mark each way out with a callee's error as a `raise`.
-
-        Otherwise Numba would count references to an array at each access, which halves the speed.
-        """
-        mark = self.module.add_metadata([cgutils.true_bit])
-        error_slot = self.function.args[1]
-        for block in self.function.blocks:
-            for instruction in block.instructions:
-                if instruction.opname == "store" and instruction.operands[1] is error_slot:
-                    instruction.set_metadata("numba_exception_output", mark)
-        super().post_lower()
-
-    def _check(self, container: Any, index: Any) -> None:
+    def check(self, container: Any, index: Any) -> None:
         kind, index_kind = (_without_none(self.typeof(one.name)) for one in (container, index))
         if isinstance(kind, types.Array):
-            array = self.context.make_array(kind)(self.context, self.builder, self._load(container))
+            array = array_fields(self.context, self.builder, kind, self._load(container))
             shape = cgutils.unpack_tuple(self.builder, array.shape)
             for axis, item, item_kind in self._by_axis(self._load(index), index_kind, kind.ndim):
                 self._check_item(item, item_kind, axis, shape[axis])
@@ -84,19 +54,21 @@ class _CheckingLower(lowering.Lower):  # type: ignore[misc]
         elif isinstance(kind, types.Array):
             find = _last_of_mask if kind.dtype == types.boolean else _first_outside
             worst = self._call(find, (kind, types.intp), item, size)
-            count = self.context.make_array(kind)(self.context, self.builder, item).nitems
+            count = array_fields(self.context, self.builder, kind, item).nitems
             with self.builder.if_then(cgutils.is_true(self.builder, count)):
                 self._check_range(worst, axis, size, wraps=True)
 
     def _check_range(self, index: Any, axis: int, size: Any, wraps: bool) -> None:
         """Raise unless 0 ≤ index < size. One that `wraps` may count from the end, as in Python."""
         builder = self.builder
-        place = slicing.fix_index(builder, index, size) if wraps else index
+        is_negative = builder.icmp_signed("<", index, index.type(0))
+        place = builder.select(is_negative, builder.add(index, size), index) if wraps else index
         with builder.if_then(builder.icmp_unsigned(">=", place, size), likely=False):
-            if getattr(builder, "_in_try_block", None):
+            if self.is_in_try_block:
                 self.call_conv.return_user_exc(builder, IndexError)
             else:
-                arguments = (size.type(self._line), index, size.type(axis), size)
+                line = line_id(self.code, self.line)
+                arguments = (size.type(line), index, size.type(axis), size)
                 self._call(_raise_index_error, (types.intp,) * 4, *arguments)
                 builder.unreachable()
 
@@ -114,15 +86,6 @@ class _CheckingLower(lowering.Lower):  # type: ignore[misc]
         return self.context.get_function(kind, signature)(self.builder, arguments)
 
 
-@register_pass(mutates_CFG=True, analysis_only=False)
-class CheckedLowering(typed_passes.NativeLowering):  # type: ignore[misc]
-    _name = "evo_checked_lowering"
-
-    @property
-    def lowering_class(self) -> Any:
-        return _CheckingLower
-
-
 _WHOLE_NUMBERS = (types.Integer, types.IntEnumMember)
 _SEQUENCES = (
     types.Bytes,
@@ -132,20 +95,6 @@ _SEQUENCES = (
     types.ListType,
     types.NumpyFlatType,
 )
-
-
-def _container_and_index(inst: Any) -> tuple[Any, Any]:
-    """Return the variables of `container[index]`, if that is what an instruction reads or sets."""
-    if isinstance(inst, ir.SetItem):
-        return inst.target, inst.index
-    if isinstance(inst, ir.StaticSetItem):
-        return inst.target, inst.index_var
-    operation = getattr(inst.value, "op", None) if isinstance(inst, ir.Assign) else None
-    if operation == "getitem":
-        return inst.value.value, inst.value.index
-    if operation == "static_getitem":
-        return inst.value.value, inst.value.index_var
-    return None, None
 
 
 def _without_none(kind: Any) -> Any:

@@ -36,15 +36,15 @@ class Kernel(Generic[P, R]):
         self,
         function: Callable[P, R],
         is_trusted: bool = False,
-        is_pasted: bool = False,
+        is_inlined: bool = False,
         boundscheck: bool = True,
     ) -> None:
         functools.update_wrapper(self, function)
         self.function = function
         self.is_trusted = is_trusted
         """Whether it is compiled with no checks and no reference counts."""
-        self.is_pasted = is_pasted
-        """Whether Numba pastes its body into each caller, and does not compile it by itself."""
+        self.is_inlined = is_inlined
+        """Whether Numba copies its body into each caller, and does not compile it by itself."""
         self.boundscheck = boundscheck
         """Whether its indices are checked, unless it is trusted."""
         self._dispatchers: dict[bool, Any] = {}
@@ -66,7 +66,7 @@ class Kernel(Generic[P, R]):
         name = self.function.__qualname__
         if self.is_trusted and "<locals>" not in name:
             return name
-        return Kernel, (self.function, self.is_trusted, self.is_pasted, self.boundscheck)
+        return Kernel, (self.function, self.is_trusted, self.is_inlined, self.boundscheck)
 
     # Numba reads the next three, as it does those of its own dispatchers.
 
@@ -82,14 +82,15 @@ class Kernel(Generic[P, R]):
             "nogil": True,
             "error_model": "numpy",
             "no_cfunc_wrapper": True,
-            "inline": "always" if self.is_pasted else "never",
-            "_nrt": not self.is_trusted,
+            "inline": "always" if self.is_inlined else "never",
             "boundscheck": not self.is_trusted and self.boundscheck,
         }
 
     @property
     def _numba_type_(self) -> Any:
-        return self.dispatcher(for_python=False)._numba_type_
+        from numba import typeof
+
+        return typeof(self.dispatcher(for_python=False))
 
     def dispatcher(self, for_python: bool) -> Any:
         """Return one of Numba's dispatchers for it.
@@ -104,21 +105,21 @@ class Kernel(Generic[P, R]):
     def _new_dispatcher(self, for_python: bool) -> Any:
         import numba
 
+        from games.jit import cache, checks, numba_internals
+
         watch_compiler(__name__)
         numba.config.DISABLE_JIT = 0  # For that, see `_IS_DEBUGGING`.
         is_cached = kernel_hash(self) is not None  # This also notes the values to be compiled in.
         copy, options = renamed(self.function, __name__), self.targetoptions
-        if not self.is_trusted:
-            from games.jit.checks import with_checks
-
-            options = with_checks(copy, options)
+        if self.is_trusted:
+            options |= numba_internals.NO_REFERENCE_COUNTS
+        else:
+            options = checks.with_checks(copy, options)
         if not for_python:
             return numba.njit(copy, forceinline=True, no_cpython_wrapper=True, **options)
         dispatcher = numba.njit(copy, **options)
         if is_cached:
-            from games.jit.cache import KernelCache
-
-            dispatcher._cache = KernelCache(self)
+            numba_internals.set_cache(dispatcher, cache.KernelCache(self))
         return dispatcher
 
 
@@ -203,5 +204,5 @@ def link(function: Callable[P, R]) -> Callable[P, R]:
     key = (function.__code__, *variables)
     with _lock:
         if key not in _linked:
-            _linked[key] = Kernel(function, is_trusted=True, is_pasted=True)
+            _linked[key] = Kernel(function, is_trusted=True, is_inlined=True)
         return _linked[key]

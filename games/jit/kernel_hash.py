@@ -9,6 +9,7 @@ import dis
 import enum
 import functools
 import inspect
+import sys
 import types
 import weakref
 from collections.abc import Callable
@@ -26,7 +27,7 @@ _LIBRARIES = ("builtins", "cmath", "math", "numba", "numpy", "operator", "_opera
 _PLAIN_VALUES = (types.NoneType, types.EllipsisType, int, float, complex, str, bytes, slice)
 
 
-class _Reading(NamedTuple):
+class _Summary(NamedTuple):
     """One function, without the insides of those that it calls."""
 
     text: str
@@ -39,7 +40,7 @@ class _UnknownValueError(Exception):
     """A function uses something in which a change could go unseen."""
 
 
-_first_readings: weakref.WeakKeyDictionary[Any, _Reading | None] = weakref.WeakKeyDictionary()
+_first_summaries: weakref.WeakKeyDictionary[Any, _Summary | None] = weakref.WeakKeyDictionary()
 
 
 def kernel_hash(kernel: Any) -> str | None:
@@ -47,7 +48,7 @@ def kernel_hash(kernel: Any) -> str | None:
 
     Each function counts as it was when it was first seen, which is before it is first compiled.
     """
-    return _hash(kernel, _first_reading)
+    return _hash(kernel, _first_summary)
 
 
 def is_unchanged(kernel: Any) -> bool:
@@ -57,48 +58,48 @@ def is_unchanged(kernel: Any) -> bool:
 
 def names_in(kernel: Any) -> set[str] | None:
     """Return the global names and attributes in a kernel and all that it calls, if known."""
-    readings = _read_all(kernel, _first_reading)
-    if readings is None:
+    summaries = _read_all(kernel, _first_summary)
+    if summaries is None:
         return None
-    return {name for reading in readings.values() for name in reading.names}
+    return {name for summary in summaries.values() for name in summary.names}
 
 
-def _hash(kernel: Any, read: Callable[[Any], _Reading | None]) -> str | None:
-    readings = _read_all(kernel, read)
-    if readings is None:
+def _hash(kernel: Any, read: Callable[[Any], _Summary | None]) -> str | None:
+    summaries = _read_all(kernel, read)
+    if summaries is None:
         return None
-    numbers = {function: number for number, function in enumerate(readings)}
+    numbers = {function: number for number, function in enumerate(summaries)}
     lines = [
-        f"{reading.text} calls {[numbers[callee] for callee in reading.callees]}"
-        for reading in readings.values()
+        f"{summary.text} calls {[numbers[callee] for callee in summary.callees]}"
+        for summary in summaries.values()
     ]
     return digest("\n".join(lines), 32)
 
 
-def _read_all(kernel: Any, read: Callable[[Any], _Reading | None]) -> dict[Any, _Reading] | None:
+def _read_all(kernel: Any, read: Callable[[Any], _Summary | None]) -> dict[Any, _Summary] | None:
     """Read a kernel and all that it calls. Return None if one of them cannot be read."""
-    readings = {}
+    summaries = {}
     waiting = [kernel]
     while waiting:
         function = waiting.pop()
-        if function not in readings:
-            reading = read(function)
-            if reading is None:
+        if function not in summaries:
+            summary = read(function)
+            if summary is None:
                 return None
-            readings[function] = reading
-            waiting += reading.callees
-    return readings
+            summaries[function] = summary
+            waiting += summary.callees
+    return summaries
 
 
-def _first_reading(compiled: Any) -> _Reading | None:
-    if compiled not in _first_readings:
+def _first_summary(compiled: Any) -> _Summary | None:
+    if compiled not in _first_summaries:
         # A `numba.njit` function that has run already may hold values that have changed since.
         has_run = bool(getattr(compiled, "overloads", None))
-        _first_readings[compiled] = None if has_run else _read(compiled)
-    return _first_readings[compiled]
+        _first_summaries[compiled] = None if has_run else _read(compiled)
+    return _first_summaries[compiled]
 
 
-def _read(compiled: Any) -> _Reading | None:
+def _read(compiled: Any) -> _Summary | None:
     """Read a kernel or a `numba.njit` function. Both have `py_func` and `targetoptions`."""
     function = compiled.py_func
     callees: list[Any] = []
@@ -114,15 +115,15 @@ def _read(compiled: Any) -> _Reading | None:
         is_trusted = getattr(compiled, "is_trusted", False)
         checks = "" if is_trusted else f"{register(function.__code__)} {_checks_hash()}"
         text = digest(f"{options} {checks} {_describe(contents, callees)}", 32)
-        return _Reading(text, callees, _names_and_products(function.__code__))
+        return _Summary(text, callees, _names_and_products(function.__code__))
     except (_UnknownValueError, KeyError, AttributeError):  # Numba will name what is missing.
         return None
 
 
 @functools.cache
 def _checks_hash() -> str:
-    files = [Path(__file__).with_name(name) for name in ("checks.py", "index_checks.py")]
-    return digest(b"".join(file.read_bytes() for file in files))
+    names = ("checks.py", "index_checks.py", "lines.py", "numba_internals.py")
+    return digest(b"".join(Path(__file__).with_name(name).read_bytes() for name in names))
 
 
 def _names_and_products(code: types.CodeType) -> tuple[str, ...]:
@@ -159,7 +160,7 @@ def _describe(value: Any, callees: list[Any]) -> str:
         return f"code {value.co_argcount} {_describe(body, callees)}"
     if inspect.ismodule(value) and _is_library(value.__name__):
         return value.__name__
-    if hasattr(type(value), "_numba_type_") and hasattr(value, "py_func"):
+    if hasattr(value, "py_func") and hasattr(value, "targetoptions"):
         callees.append(value)
         return "callee"
     return _describe_definition(value, callees)
@@ -179,7 +180,7 @@ def _describe_definition(value: Any, callees: list[Any]) -> str:
         return f"{value.__name__} {sources_beside(module)}"
     if isinstance(value, np.ufunc) and vars(np).get(value.__name__) is value:
         return repr(value)
-    if module.startswith("numba.core.types"):
+    if "numba" in sys.modules and isinstance(value, sys.modules["numba"].types.Type):
         return repr(value)
     if (inspect.isroutine(value) or isinstance(value, type)) and _is_library(module):
         return f"{module}.{value.__qualname__}"

@@ -19,16 +19,16 @@ def register(code: types.CodeType) -> int:
     return first
 
 
-def line_ids(code: types.CodeType) -> dict[int, int]:
-    """Return the id of each line of a function, by its number in the file."""
-    first = register(code)
-    return {line: first + position for position, line in enumerate(_lines(code))}
+def line_id(code: types.CodeType, line: int) -> int:
+    """Return the id of a line of a function, or that of its first if it has no such line."""
+    lines = _lines(code)
+    return register(code) + (lines.index(line) if line in lines else 0)
 
 
-def find_line(line_id: int) -> tuple[str, int]:
+def find_line(number: int) -> tuple[str, int]:
     """Return the file and the line number that an id stands for today."""
-    position = line_id % _POSITIONS
-    code = _functions[line_id - position]
+    position = number % _POSITIONS
+    code = _functions[number - position]
     return code.co_filename, _lines(code)[position]
 
 

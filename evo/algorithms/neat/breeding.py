@@ -73,17 +73,17 @@ def _cross(context: BreedingContext, rng: Record, child: Array, other: Array) ->
         flags = int(child[link + FLAGS])
         is_enabled = flags & layout.ENABLED
         if index < count and innovation(other, link_at(shape, index)) == number:
-            twin = link_at(shape, index)
-            is_enabled &= int(other[twin + FLAGS])
+            match = link_at(shape, index)
+            is_enabled &= int(other[match + FLAGS])
             if _happens(rng, 0.5):
-                child[link + WEIGHT] = other[twin + WEIGHT]
+                child[link + WEIGHT] = other[match + WEIGHT]
         stays_disabled = not is_enabled and _happens(rng, context.rates.stay_disabled)
         child[link + FLAGS] = (flags & layout.DELAYED) | (0 if stays_disabled else layout.ENABLED)
     for own in range(count_nodes(child, shape) if len(context.activations) > 1 else 0):
         slot = layout.slot_of(other, shape, int(child[node_at(own) + layout.ID]))
         if slot >= shape.outputs and _happens(rng, 0.5):
-            twin = node_at(slot - shape.outputs)
-            child[node_at(own) + layout.ACTIVATION] = other[twin + layout.ACTIVATION]
+            match = node_at(slot - shape.outputs)
+            child[node_at(own) + layout.ACTIVATION] = other[match + layout.ACTIVATION]
 
 
 @trusted_kernel

@@ -10,7 +10,8 @@ import sys
 import threading
 from collections.abc import Iterator, Mapping
 from importlib import import_module
-from typing import Any
+
+from evo.backends.ray import internals
 
 LOOPBACK_SETTINGS = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Binds to loopback, on Linux too.
@@ -28,8 +29,6 @@ _TUNING = {
     "RAY_TQDM_PATCH_PRINT": "0",  # Or Ray would replace `print` by one that no kernel can call.
 }
 """Defaults: a value of the user's wins."""
-_CONSTANTS = "ray._private.ray_constants"
-_RAYLET = "ray._raylet"
 
 
 @contextlib.contextmanager
@@ -59,9 +58,9 @@ class _Confinement:
 
     def __enter__(self) -> None:
         with self._lock:
-            is_open = getattr(sys.modules.get(_CONSTANTS), "ENABLE_RAY_CLUSTER", True)
             if not self._clusters:
-                if "ray" in sys.modules and is_open and not self._has_imported_ray:
+                is_users_import = "ray" in sys.modules and not self._has_imported_ray
+                if is_users_import and not internals.is_on_loopback():
                     raise RuntimeError(
                         "it was imported without the settings that keep it on loopback"
                     )
@@ -76,29 +75,14 @@ class _Confinement:
                 self._variables.close()
                 if "ray" in sys.modules and not sys.modules["ray"].is_initialized():
                     self._has_imported_ray = True
-                    _reload_settings()
+                    internals.reload_settings()
 
     def load(self) -> None:
         """Have Ray read the settings. It keeps the token, so the user's own is back at once."""
-        raylet = import_module(_RAYLET)
+        import_module("ray")
         with variables_set({"RAY_AUTH_TOKEN": self.token}):
-            _reload_settings()
-            raylet.AuthenticationTokenLoader.instance().has_token()
+            internals.reload_settings()
+            internals.load_token()
 
 
 confinement = _Confinement()
-
-
-def _reload_settings() -> None:
-    """Have Ray read again the variables that it reads only once."""
-    constants: Any = import_module(_CONSTANTS)
-    raylet = import_module(_RAYLET)
-    constants.ENABLE_RAY_CLUSTER = constants.env_bool(
-        constants.ENABLE_RAY_CLUSTERS_ENV_VAR, not constants.IS_WINDOWS_OR_OSX
-    )
-    constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = constants.env_bool(
-        "RAY_ENABLE_UV_RUN_RUNTIME_ENV", True
-    )
-    # In this order, or a thread that is ending might need a token and find none.
-    raylet.Config.initialize("")
-    raylet.AuthenticationTokenLoader.instance().reset_cache()

@@ -7,7 +7,9 @@ on loopback, and nothing else may start it.
 
 import json
 import logging
+import runpy
 import sys
+from pathlib import Path
 
 
 def _run_head(folder: str, cpus: int) -> None:
@@ -16,16 +18,17 @@ def _run_head(folder: str, cpus: int) -> None:
     try:
         import ray
 
-        if ray._private.ray_constants.ENABLE_RAY_CLUSTER:
+        internals = runpy.run_path(str(Path(__file__).with_name("internals.py")))
+        if not internals["is_on_loopback"]():
             raise RuntimeError("it was started without the settings that keep it on loopback")
-        ray.init(
+        internals["init_in"](
+            folder,
             address="local",
             include_dashboard=False,
             num_cpus=cpus,
             num_gpus=0,
             logging_level=logging.ERROR,
             log_to_driver=False,
-            _temp_dir=folder,
         )
         outcome = {"address": ray.get_runtime_context().gcs_address}
     except Exception as error:

@@ -4,6 +4,8 @@ import collections
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from evo.backends.ray.internals import available_resources
+
 
 class Place(NamedTuple):
     """Room for one actor."""
@@ -16,7 +18,7 @@ def free_cpus(held: Mapping[str, int]) -> dict[str, int]:
     """Return the CPUs that nobody uses on each live node, given those that our actors hold."""
     import ray
 
-    available = ray._private.state.available_resources_per_node()
+    available = available_resources()
     free = {}
     for node in ray.nodes():
         if node["Alive"]:

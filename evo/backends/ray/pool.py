@@ -8,6 +8,7 @@ import time
 from typing import Any, NamedTuple
 
 from evo.backends.ray.actor import actor_class, check_versions
+from evo.backends.ray.internals import on_node
 from evo.backends.ray.placement import Demand, Place, choose_places, free_cpus
 from evo.backends.ray.workers import CONTROL, RayWorker, parcel_of
 from evo.backends.task import CLOSE_SECONDS, Task
@@ -144,14 +145,10 @@ class RayPool:
             self._demand.ask_for(max((self._cores or 1) - held.total(), 0))
 
     def _start_actor(self, remote_class: Any, place: Place, is_spare: bool) -> None:
-        from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
-
-        # If the CPUs have been taken meanwhile it must fail, and not wait for an autoscaler.
-        there = NodeAffinitySchedulingStrategy(place.node, soft=False, _fail_on_unavailable=True)
         actor = remote_class.options(
             num_cpus=0 if is_spare else place.cores,
             max_concurrency=place.cores,
-            scheduling_strategy=there,
+            scheduling_strategy=on_node(place.node),
             enable_task_events=False,
         ).remote(self._timeout, place.cores, self._home)
         self._starting[actor.start_up.remote()] = _Starting(actor, place, is_spare)

@@ -123,7 +123,7 @@ def _write_layer(code: Vectors, layer: _Layer, weights: Any, values: Any) -> Non
         return code.load(weights, LANES * (layer.first_gene + row * layer.outputs + output))
 
     def bias(output: int) -> Any:
-        return weight(layer.inputs, output) if layer.has_bias else code.zeros()
+        return weight(layer.inputs, output) if layer.has_bias else code.vector(None)
 
     blocks = math.ceil(layer.outputs / _SUMS_AT_ONCE)
     for block in range(blocks):

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 from evo.nets.dense.vector import Vectors
+from games.jit.numba_internals import cgutils
 
 COLUMNS = 16
 MOST_ROWS = 6  # So many sums of a panel fit in the 16 registers of AVX2.

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils
 
 from games.core.contract import Array
+from games.jit.numba_internals import array_fields, cgutils
 
 _LINE = 16  # The numbers in a cache line.
 
@@ -27,7 +27,7 @@ class Vectors:
 
     def data(self, kind: Any, array: Any) -> Any:
         """Return where a contiguous array starts."""
-        return self.context.make_array(kind)(self.context, self.builder, array).data
+        return array_fields(self.context, self.builder, kind, array).data
 
     def load(self, data: Any, offset: Any) -> Any:
         """Load the vector that starts `offset` numbers into `data`."""
@@ -38,10 +38,6 @@ class Vectors:
         first = self.builder.insert_element(self.vector(None), value, ir.IntType(32)(0))
         zeros = ir.VectorType(ir.IntType(32), self.vector.count)(None)
         return self.builder.shuffle_vector(first, first, zeros)
-
-    def zeros(self) -> Any:
-        """Return a vector of zeros."""
-        return self.vector(None)
 
     def floor(self, is_relu: bool) -> Any:
         """Return the least value that a layer keeps."""

@@ -89,7 +89,7 @@ def innovation_of(source: int, target: int, flags: int) -> int:
     """Return a link's innovation number.
 
     It follows from the link's ends, so the same innovation has the same number wherever and
-    whenever it arises, also on another island.
+    whenever it arises, also in another population.
     """
     return int(2 * (np.int64(source) * IDS + target) + (flags & DELAYED) // DELAYED)
 
