@@ -11,14 +11,14 @@ from pathlib import Path
 
 import numpy as np
 
-from evo.exports.reel import Reel, plain_values
+from evo.exports.recording import Recording, plain_values
 from evo.rollout.episode import Episode
 from evo.rollout.rollout import Rollout
 from evo.store.policy import Policy
 from games.core.replay import picture, ways
 
 STATIC = Path(__file__).parents[1] / "viewer" / "static"
-_MODULES = ("dom", "reel", "board", "timeline", "bars", "transport", "replay")
+_MODULES = ("dom", "recording", "board", "timeline", "bars", "transport", "replay")
 _PAGE = """<!doctype html>
 <html lang="en">
 <head>
@@ -69,28 +69,28 @@ def replay_element(
     measures = Rollout(player).play(policy.genome[None], np.array([seed]))
     stride = math.ceil(measures[0, 0, game.stats.index("steps")] / (most_frames - 1))
     episode = Episode(player, policy.genome, seed)
-    reel = Reel()
+    recording = Recording()
     positions = []
     directions: list[int] = []
     while True:
         compass = ways(game, player.tables, episode.state)
         if len(directions) % stride == 0 or not episode.alive:
             values = plain_values(episode.values())
-            frame = reel.frame(picture(game, player.tables, episode.state))
+            frame = recording.add(picture(game, player.tables, episode.state))
             positions.append({"frame": frame, "values": values, "ways": compass})
         if not episode.alive:
             break
         directions.append(compass[episode.choice()])
         episode.step(episode.choice())
-    recording = {
+    content = {
         "actions": game.actions,
         "pace": game.moves_per_second,
         "stride": stride,
         "directions": directions,
-        "shapes": reel.shapes,
+        "shapes": recording.shapes,
         "positions": positions,
     }
-    packed = gzip.compress(json.dumps(recording, separators=(",", ":")).encode(), 6, mtime=0)
+    packed = gzip.compress(json.dumps(content, separators=(",", ":")).encode(), 6, mtime=0)
     data = base64.b64encode(packed).decode()
     opening = "<evo-replay alone" if alone else "<evo-replay"
     return f'{opening} recording="{data}"></evo-replay>', episode.stats()

@@ -1,6 +1,6 @@
 """What the page asks, and the answers. Each request holds its whole line of play, as a link.
 
-The page asks for kits, and then plays by itself. It asks about positions only where it has no kit.
+The page asks for bundles, and then plays by itself. Without a bundle, it asks about each position.
 """
 
 import collections
@@ -11,34 +11,32 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from evo.config.tree import Tree
-from evo.exports.reel import Reel, plain_values
+from evo.exports.recording import Recording, plain_values
 from evo.plugins.allowed import AllowedCode
-from evo.policies.kinds import agent_player
 from evo.rollout.episode import Episode
 from evo.store.policy import Policy
 from evo.viewer import coaching
+from evo.viewer.builder import BundleBuilder, NotForBrowserError, describe_spec
 from evo.viewer.catalogue import Entry, game_to_json, stamp_of
 from evo.viewer.lines import MAX_MOVES, Line, read_game, read_line
 from evo.viewer.net_view import describe_net
 from evo.viewer.run_view import describe_run
 from evo.viewer.shelf import Shelf
-from evo.viewer.supply import NotForBrowserError, Supply, describe_edition
 from games.core.errors import InputError
 from games.core.moves import legal_moves
 from games.core.replay import click_areas, directions, pause_stat, picture, ways
 from games.core.settings import Configurable, setting
 
 _PLAY_SECONDS = 0.1
-_EPISODES_KEPT = 12
+_POOL_SIZE = 12
 
 
 class Question(Configurable):
     """The fields of a request. Each answer reads those that it needs."""
 
     link: str = "#"
-    agent: int = setting(0, low=0)
     key: str | None = None
-    """Names the agent in place of its number, which another viewer may give to another agent."""
+    """The agent's. With None, it is the first agent."""
     depth: str | None = None
     generation: int | None = setting(None, low=0)
     member: int | None = setting(None, low=0)
@@ -48,8 +46,8 @@ class Question(Configurable):
     only: tuple[int, ...] = setting((), low=0)
 
 
-class _Kept(NamedTuple):
-    """An episode that no request is using. It keeps what its agent has worked out."""
+class _Pooled(NamedTuple):
+    """An episode that no request is using. Its agent's caches are still filled."""
 
     key: object
     policy: Policy
@@ -67,12 +65,10 @@ class Answers:
         self.code = code
         self._shelf = shelf
         self._entries = {entry.key: entry for entry in entries}
-        self._keys = list(self._entries)
-        """By their numbers. An agent that goes keeps its number, and a new one gets the next."""
-        self._idle: collections.deque[_Kept] = collections.deque(maxlen=_EPISODES_KEPT)
+        self._idle: collections.deque[_Pooled] = collections.deque(maxlen=_POOL_SIZE)
         self._lock = threading.Lock()
         self._refreshing = threading.Lock()
-        self.supply = Supply()
+        self.builder = BundleBuilder()
 
     @property
     def entries(self) -> list[Entry]:
@@ -83,31 +79,29 @@ class Answers:
         """The games and the agents as they are now, and the link to open on."""
         self._refresh()
         entries = self.entries
-        numbers = {key: number for number, key in enumerate(self._keys)}
         firsts = {entry.policy.player.game.name: entry for entry in reversed(entries)}
         games = [game_to_json(firsts[name].policy.player.game) for name in sorted(firsts)]
-        agents = [{"id": numbers[entry.key], **entry.json} for entry in entries]
+        agents = [entry.json for entry in entries]
         return {"games": games, "agents": agents, "start": self.start, "maxMoves": MAX_MOVES}
 
     def edition(self, asked: Question) -> Tree:
-        """The link's game, with the name of its kit. That is None if the server must play it."""
+        """The link's game, with the name of its bundle. That is None if the server must play it."""
         game = read_game(asked.link, self.code)
-        return _unless_refused(lambda: self.supply.edition(game)) or describe_edition(game, None)
+        return _unless_refused(lambda: self.builder.spec(game)) or describe_spec(game, None)
 
     def player(self, asked: Question) -> Tree:
-        """The names of an agent's kit and genome, or nothing if the server must play it."""
+        """The names of an agent's bundle and genome, or nothing if the server must play it."""
         game = read_game(asked.link, self.code)
         policy = self._entry(asked).playing(
             game, self.code, asked.depth, asked.generation, asked.member
         )
-        return _unless_refused(lambda: self.supply.player(policy))
+        return _unless_refused(lambda: self.builder.player(policy))
 
     def coach(self, asked: Question) -> Tree:
         """The same for the coach of the link's game."""
         game = read_game(asked.link, self.code)
-        if game.coach is None:
-            raise InputError(f"game={game.name} has no coach.")
-        return _unless_refused(lambda: self.supply.coach(game, self.code))
+        coach, policy = coaching.coach_of(game, self.code)
+        return _unless_refused(lambda: self.builder.player(policy, coach))
 
     def line(self, asked: Question) -> Tree:
         """The link's game, and the moves of it that can be played."""
@@ -122,7 +116,7 @@ class Answers:
         tables = line.tables
         cursor = line.link.cursor
         state, alive = line.state_after(cursor)
-        reel = Reel()
+        recording = Recording()
         sprites = []
         if asked.motion and cursor and game.motion:
             before = line.state_after(cursor - 1)[0]
@@ -131,9 +125,9 @@ class Answers:
         if alive:
             legal = legal_moves(game, state, tables).tolist()
         return {
-            "frame": reel.frame(picture(game, tables, state)),
-            "motion": [reel.sprite(sprite) for sprite in sprites],
-            "shapes": reel.shapes,
+            "frame": recording.add(picture(game, tables, state)),
+            "motion": [recording.add(sprite) for sprite in sprites],
+            "shapes": recording.shapes,
             "legal": legal,
             "ways": ways(game, tables, state),
             "areas": click_areas(game, tables, state, legal),
@@ -184,12 +178,8 @@ class Answers:
         return describe_run(entry.run)
 
     def _judge(self, line: Line, numbers: Sequence[int]) -> coaching.Verdicts:
-        if line.game.coach is None:
-            raise InputError(f"game={line.game.name} has no coach.")
-        coach = line.game.coach(line.game)
-        player = agent_player(coach.agent, self.code)
-        policy = Policy(player, player.untrained_genome())
-        with self._lend(("coach", repr(line.game)), lambda: policy, line) as (_, episode):
+        coach, policy = coaching.coach_of(line.game, self.code)
+        with self._borrow(("coach", repr(line.game)), lambda: policy, line) as (_, episode):
             return coaching.judge(coach, episode, line.played, numbers)
 
     @contextlib.contextmanager
@@ -201,32 +191,30 @@ class Answers:
             return entry.playing(line.game, self.code, asked.depth, asked.generation, asked.member)
 
         key = (entry, repr(line.game), asked.depth, asked.generation, asked.member)
-        with self._lend(key, build, line) as (policy, episode):
+        with self._borrow(key, build, line) as (policy, episode):
             episode.follow(line.played)
             yield policy, episode
 
     @contextlib.contextmanager
-    def _lend(
+    def _borrow(
         self, key: object, build: Callable[[], Policy], line: Line
     ) -> Iterator[tuple[Policy, Episode]]:
-        """Lend an episode at its start. It is kept afterwards, with the agent's tables."""
+        """Borrow a pooled episode, restarted. After an error it is discarded."""
         with self._lock:
-            kept = next((item for item in self._idle if item.key == key), None)
-            if kept:
-                self._idle.remove(kept)
-        if kept is None:
+            pooled = next((item for item in self._idle if item.key == key), None)
+            if pooled:
+                self._idle.remove(pooled)
+        if pooled is None:
             policy = build()
-            kept = _Kept(key, policy, Episode(policy.player, policy.genome, line.link.seed))
-        kept.episode.restart(line.link.seed)
-        yield kept.policy, kept.episode
+            pooled = _Pooled(key, policy, Episode(policy.player, policy.genome, line.link.seed))
+        pooled.episode.restart(line.link.seed)
+        yield pooled.policy, pooled.episode
         with self._lock:
-            self._idle.append(kept)
+            self._idle.append(pooled)
 
     def _entry(self, asked: Question) -> Entry:
         """Return the agent that is asked for. If its file has changed, that is read again."""
-        if asked.key is None and asked.agent >= len(self._keys):
-            raise InputError(f"There is no agent {asked.agent}. Load the page again.")
-        key = asked.key or self._keys[asked.agent]
+        key = asked.key or next(iter(self._entries), "")
         entry = self._entries.get(key)
         if entry is None or (entry.path and stamp_of(entry.path) != entry.stamp):
             self._refresh()
@@ -238,9 +226,7 @@ class Answers:
     def _refresh(self) -> None:
         with self._refreshing:
             others = [entry for entry in self._entries.values() if entry.path is None]
-            entries = {entry.key: entry for entry in [*self._shelf.entries(), *others]}
-            self._keys = list(dict.fromkeys([*self._keys, *entries]))
-            self._entries = entries
+            self._entries = {entry.key: entry for entry in [*self._shelf.entries(), *others]}
 
     def _whole_line(self, asked: Question) -> Line:
         """Return the line of a link, and refuse one with a move that cannot be played."""

@@ -6,12 +6,25 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from evo.config.tree import Tree
+from evo.plugins.allowed import AllowedCode
+from evo.policies.kinds import agent_player
 from evo.rollout.episode import Episode
+from evo.store.policy import Policy
 from games.core.coach import Coach, Verdict
-from games.core.contract import copy_record
+from games.core.contract import Game, copy_record
+from games.core.errors import InputError
 
 Verdicts: TypeAlias = dict[int, Verdict]
 """The verdict on each move, by its place in the line, from 0."""
+
+
+def coach_of(game: Game, code: AllowedCode) -> tuple[Coach, Policy]:
+    """Return a game's coach, and the policy that it judges by. Raise InputError if it has none."""
+    if game.coach is None:
+        raise InputError(f"game={game.name} has no coach.")
+    coach = game.coach(game)
+    player = agent_player(coach.agent, code)
+    return coach, Policy(player, player.untrained_genome())
 
 
 def judge(coach: Coach, episode: Episode, moves: list[int], numbers: Sequence[int]) -> Verdicts:

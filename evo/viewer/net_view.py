@@ -58,7 +58,7 @@ def describe_net(policy: Policy, episode: Episode) -> Tree | None:
 
 
 def plan_of(policy: Policy) -> Tree | None:
-    """Return all that `static/engine/inside.js` needs to do what `describe_net` does."""
+    """Return all that `static/engine/net_view.js` needs to do what `describe_net` does."""
     if not policy.player.shows_net:
         return None
     observer, net = policy.player.sight()

@@ -74,7 +74,7 @@ def new_server(answers: Answers) -> uvicorn.Server:
         Route(f"/api/{name}", _endpoint(getattr(answers, name)), methods=["POST"])
         for name in QUESTIONS
     ]
-    data = Route(f"/{FOLDER}/{{name}}", _file_endpoint(answers.supply.files))
+    data = Route(f"/{FOLDER}/{{name}}", _file_endpoint(answers.builder.files))
     page = Mount("/", StaticFiles(directory=STATIC, html=True))
     app = Starlette(routes=[*routes, data, page], middleware=[Middleware(_OwnPageOnly)])
     return uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off", ws="none"))
@@ -129,7 +129,7 @@ def _endpoint(answer: Callable[[Question], Tree]) -> Callable[[Request], Awaitab
 
 
 def _file_endpoint(files: Files) -> Callable[[Request], Awaitable[Response]]:
-    """Return a handler that sends one of the files of the kits."""
+    """Return a handler that sends one of the files of the bundles."""
 
     async def endpoint(request: Request) -> Response:
         name = request.path_params["name"]

@@ -1,22 +1,22 @@
 """The genomes and runs that the viewer was given. They may come, change and go while it runs."""
 
 import logging
-import os
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from evo.plugins.allowed import AllowedCode
-from evo.store.policy import BEST, load_policy
+from evo.store.policy import load_policy
 from evo.store.run_folder import RunFolder
+from evo.store.search import folders_in, runs_in
 from evo.viewer.catalogue import Entry, require_watchable, stamp_of
 from games.core.errors import InputError
 
 GRACE_SECONDS = 5.0
 """How long a command that was started just before this one may take to make its folder."""
 _POLL_SECONDS = 0.1
-_DEEPEST_RUN = 3  # As in FOLDER/study/sweep/run. It also ends a circle of links.
+_DEEPEST_RUN = 3  # As in FOLDER/study/sweep/run.
 
 
 class Shelf:
@@ -64,7 +64,7 @@ class Shelf:
         return list(entries.values())
 
     def _outcomes(self, given: Path) -> Iterator[Entry | InputError]:
-        for path in runs_in(given):
+        for path in sorted(runs_in(given, _DEEPEST_RUN), key=_natural_order):
             stamp = stamp_of(path)
             if path not in self._read or self._read[path][0] != stamp:
                 self._read[path] = (stamp, self._load(path, given, stamp))
@@ -90,31 +90,16 @@ class Shelf:
         return Entry(name, group, policy, path, stamp)
 
 
-def runs_in(path: Path) -> list[Path]:
-    """Return `path`, or if it is a folder of runs and sweeps, all their runs with a champion.
-
-    Numbers in names count by their value, so seed 2 comes before seed 10.
-    """
-    runs = []
-    for folder, subfolders, names in os.walk(path, followlinks=True):
-        is_too_deep = len(Path(folder).relative_to(path).parts) >= _DEEPEST_RUN
-        if BEST in names:
-            runs.append(Path(folder))
-        if BEST in names or is_too_deep:
-            subfolders.clear()
-    return sorted(runs, key=_natural_order) or [path]
-
-
 def _natural_order(path: Path) -> list[str | float]:
+    """Sort numbers in names by their value, so that seed 2 comes before seed 10."""
     parts = re.split(r"([0-9]+(?:\.[0-9]+)?)", path.as_posix())
     return [float(part) if index % 2 else part for index, part in enumerate(parts)]
 
 
 def _has_champion(path: Path) -> bool:
-    return RunFolder(runs_in(path)[0]).best.exists()
+    return RunFolder(runs_in(path, _DEEPEST_RUN)[0]).best.exists()
 
 
 def _has_begun(path: Path) -> bool:
     """Return whether a folder is a run's or holds one, with or without a champion."""
-    name = RunFolder(path).checkpoint.name
-    return any(any(path.glob("*/" * depth + name)) for depth in range(_DEEPEST_RUN + 1))
+    return any(RunFolder(one).checkpoint.exists() for one in folders_in(path, _DEEPEST_RUN))

@@ -1,10 +1,9 @@
 """Writes the viewer as a folder that any static host can serve."""
 
-import contextlib
 import functools
 import json
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -14,9 +13,10 @@ from evo.exports.replay_page import STATIC
 from evo.store.files import remove, require_writable, write_bytes
 from evo.store.outputs import belongs_to_run, require_replaceable
 from evo.viewer.answers import Answers, Question
+from evo.viewer.builder import NotForBrowserError
 from evo.viewer.catalogue import Entry
+from evo.viewer.coaching import coach_of
 from evo.viewer.run_view import describe_run
-from evo.viewer.supply import NotForBrowserError
 from evo.viewer.web.files import FOLDER
 from games.core.contract import Game
 from games.core.errors import InputError
@@ -47,11 +47,11 @@ def write_site(folder: Path, answers: Answers, first: Game, say: Callable[[str],
     index = _Index(answers, first).build(say)
     paths = [path for path in sorted(STATIC.rglob("*")) if path.is_file()]
     files = {path.relative_to(STATIC).as_posix(): path.read_bytes() for path in paths}
-    files |= {f"{FOLDER}/{name}": data for name, data in answers.supply.files.contents.items()}
+    files |= {f"{FOLDER}/{name}": data for name, data in answers.builder.files.contents.items()}
     files["site.js"] = f"export default {json.dumps(index, allow_nan=False)};\n".encode()
     # A browser fetches the site anew when this one file has changed.
-    edition = digest(b"".join(files[name] for name in sorted(files)))
-    files["offline.js"] = f'const EDITION = "{edition}";\n'.encode() + files["offline.js"]
+    version = digest(b"".join(files[name] for name in sorted(files)))
+    files["offline.js"] = f'const VERSION = "{version}";\n'.encode() + files["offline.js"]
 
     earlier = _listed_in(folder)
     for name in sorted(files.keys() - earlier):
@@ -83,32 +83,35 @@ class _Index:
 
     def __init__(self, answers: Answers, first: Game) -> None:
         self._answers = answers
-        self._supply = answers.supply
+        self._builder = answers.builder
         self._catalogue = answers.catalogue(Question())
         self._entries = answers.entries
         games = [first, *(entry.policy.player.game for entry in self._entries)]
         self._games = list({(type(game), repr(game)): game for game in games}.values())
 
     def build(self, say: Callable[[str], None]) -> Tree:
-        editions = [self._edition(game) for game in self._games]
+        specs = [self._spec(game) for game in self._games]
         say(f"Compiling {len(self._entries)} agents for the browser. Each is compiled only once.")
-        with _threads() as pool:
+        with ThreadPoolExecutor(_COMPILERS) as pool:  # After an error, `map` cancels the rest.
             agents = list(pool.map(self._agent, self._entries))
         keys = [entry.key for entry in self._entries]
         kept = {key: agent for key, agent in zip(keys, agents, strict=True) if agent}
         listed = [one | {"stamp": ""} for one in self._catalogue["agents"] if one["key"] in kept]
         catalogue = self._catalogue | {"agents": listed}
-        return {"catalogue": catalogue, "editions": editions, "agents": kept}
+        return {"catalogue": catalogue, "specs": specs, "agents": kept}
 
-    def _edition(self, game: Game) -> Tree:
+    def _spec(self, game: Game) -> Tree:
         try:
-            coach = self._supply.coach(game, self._answers.code) if game.coach else None
-            return self._supply.edition(game) | {"coach": coach}
+            spec = self._builder.spec(game) | {"coach": None}
+            if game.coach:
+                coach, policy = coach_of(game, self._answers.code)
+                spec["coach"] = self._builder.player(policy, coach)
+            return spec
         except NotForBrowserError as reason:
             raise _refusal(f"game={game.name}", reason) from None
 
     def _agent(self, entry: Entry) -> Tree | None:
-        """Return an agent's kits and genomes. One that was not asked for may be left out."""
+        """Return an agent's bundles and genomes. One that was not asked for may be left out."""
         try:
             variants = self._variants(entry)
         except NotForBrowserError as reason:
@@ -123,13 +126,13 @@ class _Index:
         for champion in run["champions"] if run else ():
             generation = champion["generation"]
             policy = playing(generation=generation)
-            genomes[generation] = champion["stamp"] = self._supply.genome(policy)
+            genomes[generation] = champion["stamp"] = self._builder.genome(policy)
         count = len(run["choice"]["members"]) if run and run["choice"] else 0
-        members = [self._supply.genome(playing(member=member)) for member in range(count)]
+        members = [self._builder.genome(playing(member=member)) for member in range(count)]
         return {"variants": variants, "genomes": genomes, "members": members, "run": run}
 
     def _variants(self, entry: Entry) -> list[Tree]:
-        """Return an agent's kits by depth, for each game of the site that needs its own."""
+        """Return an agent's bundles by depth, for each game of the site that needs its own."""
         own = entry.policy.player.game
         depths: list[Any] = entry.depths or [None]
         variants: list[Tree] = []
@@ -141,21 +144,11 @@ class _Index:
                 policies = [entry.playing(game, self._answers.code, depth) for depth in depths]
             except InputError:  # Its genome does not fit these settings. The page will say so.
                 continue
-            players = [self._supply.player(policy) for policy in policies]
+            players = [self._builder.player(policy) for policy in policies]
             files = {depth or "": one["file"] for depth, one in zip(depths, players, strict=True)}
             fixed = {name: text for one in players for name, text in one["fixed"].items()}
             variants.append({"files": files, "genome": players[0]["genome"], "fixed": fixed})
         return variants
-
-
-@contextlib.contextmanager
-def _threads() -> Iterator[ThreadPoolExecutor]:
-    """Yield a pool that drops its waiting work after an error or Ctrl-C."""
-    pool = ThreadPoolExecutor(_COMPILERS)
-    try:
-        yield pool
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def _refusal(subject: str, reason: NotForBrowserError) -> InputError:

@@ -7,7 +7,7 @@ import pytest
 
 import games
 from evo.exports.picture import to_png
-from evo.exports.reel import Reel
+from evo.exports.recording import Recording
 from games.core.drawing import Sprite
 from games.snake import Snake
 
@@ -27,9 +27,9 @@ def frame_of(points=POINTS, number=int):
 
 
 def as_json(frame):
-    reel = Reel()
+    recording = Recording()
     sprite = Sprite(frame.shapes, offset=frame.shapes[0].points[1])
-    return json.loads(json.dumps([reel.frame(frame), reel.sprite(sprite), reel.shapes]))
+    return json.loads(json.dumps([recording.add(frame), recording.add(sprite), recording.shapes]))
 
 
 def check(frame):

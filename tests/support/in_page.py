@@ -39,7 +39,7 @@ def moves_in_python(policy, seeds, most):
     return episodes
 
 
-def unreeled(position):
+def with_shapes(position):
     """Return a position with each picture's shapes in place of their numbers."""
 
     def whole(picture):

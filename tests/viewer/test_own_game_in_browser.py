@@ -11,7 +11,7 @@ from evo import watch
 from evo.viewer.answers import Answers, Question
 from evo.viewer.shelf import Shelf
 from experiments.browser import hosting, serving
-from tests.support.in_page import ASK, PLAY_OUT, moves_in_python, roughly, unreeled
+from tests.support.in_page import ASK, PLAY_OUT, moves_in_python, roughly, with_shapes
 from tests.support.tutorial import TINY, write_flappy
 
 pytestmark = pytest.mark.xdist_group("site")
@@ -120,7 +120,7 @@ def test_its_site_plays_as_python_does(visit, keys):
         found = viewer.page.evaluate(PLAY_OUT, ["game=drops&", seeds, 99, {"key": key}])
         assert found == moves_in_python(policy, seeds, 99)
         asked = {"link": "#game=drops&game.prize=2.25&s=3&m=EDJUdg.8", "key": key, "net": True}
-        for question, view in (("position", unreeled), ("advice", values_and_layers)):
+        for question, view in (("position", with_shapes), ("advice", values_and_layers)):
             expected = json.loads(json.dumps(getattr(answers, question)(Question(**asked))))
             assert view(viewer.page.evaluate(ASK, [question, asked])) == roughly(
                 view(expected), 0.002
@@ -129,6 +129,20 @@ def test_its_site_plays_as_python_does(visit, keys):
         expect(viewer.page.get_by_label("depth", exact=True)).to_be_disabled()
         viewer.page.evaluate("location.hash = '#game=drops&game.depth=5&s=1'")
         expect(viewer.page.get_by_role("alert")).to_contain_text("with that game.depth")
+
+
+def test_a_wrong_index_is_caught_in_the_browser_too(visit):
+    write_drops("state.steps += 1", "state.steps += 1 + state.grid[5, action + 3]")
+    assert watch.main([f"game={GAME}", "out=site"]) == 0
+    with hosting(Path("site")) as address:
+        viewer = visit(address)
+        canvas = viewer.board.locator("canvas")
+        expect(viewer.board).to_have_attribute("data-move", "0")
+        width = canvas.bounding_box()["width"]
+        canvas.click(position={"x": width * 5.5 / 9, "y": 20})
+        expect(viewer.board).to_have_attribute("data-move", "1")
+        canvas.click(position={"x": width * 6.5 / 9, "y": 20})
+        expect(viewer.page.get_by_role("alert")).to_contain_text("a kernel has raised an error")
 
 
 def test_a_game_in_plain_python_is_refused_with_the_reason(capsys):

@@ -45,12 +45,12 @@ def test_play_scrub_branch_return_and_share(visit, server, game):
 
     viewer.click("at move 3, 2 long")
     assert viewer.at(3, 4).link.moves == actions
-    twin = visit(viewer.page.url)
-    twin.at(3, 4)
-    assert twin.pixels() == viewer.pixels()
-    twin.press("End")
-    twin.at(4)
-    assert twin.pixels() == end
+    second_tab = visit(viewer.page.url)
+    second_tab.at(3, 4)
+    assert second_tab.pixels() == viewer.pixels()
+    second_tab.press("End")
+    second_tab.at(4)
+    assert second_tab.pixels() == end
     viewer.press("n")
     viewer.at(0)
     viewer.page.go_back()

@@ -201,10 +201,10 @@ def test_a_board_game_with_many_actions_is_played_by_clicks_and_shared(visit):
         assert viewer.at(3).link.moves == [143, 2, 89]
         expect(viewer.page.get_by_role("img", name="Hint: this cell")).to_be_visible()
         expect(viewer.page.locator("#values .bar:visible")).to_have_count(141)
-        twin = visit(viewer.page.url)
-        twin.code = code
-        twin.at(3)
-        assert twin.pixels() == viewer.pixels()
-        twin.press("Space")
-        twin.at(5)
-        expect(twin.page).to_have_url(re.compile(r"m=.{7}\.5$"))
+        second_tab = visit(viewer.page.url)
+        second_tab.code = code
+        second_tab.at(3)
+        assert second_tab.pixels() == viewer.pixels()
+        second_tab.press("Space")
+        second_tab.at(5)
+        expect(second_tab.page).to_have_url(re.compile(r"m=.{7}\.5$"))

@@ -17,7 +17,7 @@ from evo.viewer.shelf import Shelf
 from experiments.browser import hosting
 from games.core.errors import InputError
 from games.core.links import write_link
-from tests.support.in_page import ASK, PLAY_OUT, moves_in_python, roughly, unreeled
+from tests.support.in_page import ASK, PLAY_OUT, moves_in_python, roughly, with_shapes
 from tests.support.runs import SMALL
 
 pytestmark = pytest.mark.xdist_group("site")
@@ -114,7 +114,7 @@ def test_lines_and_pictures_are_the_same(both, answers, fields, label):
         found, expected = both("line", link=link)
         assert found == expected
         found, expected = both("position", link=link, motion=True)
-        assert unreeled(found) == roughly(unreeled(expected))
+        assert with_shapes(found) == roughly(with_shapes(expected))
 
 
 @pytest.mark.parametrize(

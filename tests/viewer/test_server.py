@@ -37,7 +37,7 @@ def ask(server, question, **fields):
 
 def agent(server, game, label):
     agents = ask(server, "catalogue")["agents"]
-    return next(a["id"] for a in agents if (a["game"], a["label"]) == (game, label))
+    return next(a["key"] for a in agents if (a["game"], a["label"]) == (game, label))
 
 
 def test_every_game_agent_and_champion_is_offered(server):
@@ -84,17 +84,19 @@ def test_only_its_own_files_are_served(server, path):
         ("line", {"link": "x" * 5_000_000}, "up to 4,194,304 bytes"),
         ("line", {"lnk": "#s=1"}, "Did you mean link?"),
         ("position", {"link": "#s=7&m=BYKr.c"}, "is illegal"),
-        ("advice", {"link": "#s=1", "agent": 999}, "no agent 999"),
-        ("advice", {"link": "#s=1", "agent": 0}, "does not play 2048"),
-        ("advice", {"link": "#s=1", "agent": 1, "depth": "11"}, "past the viewer's limit"),
+        ("advice", {"link": "#s=1", "key": "999"}, "no longer has this agent"),
+        ("advice", {"link": "#s=1"}, "does not play 2048"),
+        ("advice", {"link": "#s=1", "key": "2048_lines", "depth": "11"}, "past the viewer's limit"),
         ("advice", {"link": "#game=snake&s=1", "generation": 99}, "no champion from"),
         ("play", {"link": "#s=1", "count": 10**6}, "at most 10000"),
         ("verdict", {"link": "#game=snake&s=1"}, "no coach"),
-        ("run", {"agent": 1}, "not a run"),
+        ("run", {"key": "2048_lines"}, "not a run"),
     ],
     ids=range(16),
 )
 def test_a_bad_request_gets_a_clear_message(server, question, fields, message):
+    if fields.get("key") == "2048_lines":
+        fields = fields | {"key": agent(server, "2048", "2048_lines")}
     assert message in ask(server, question, **fields)["error"]
 
 
@@ -115,8 +117,8 @@ def test_a_link_carries_its_maze_and_settings():
     assert "version 2" in lines.read_line("#game=snake&v=2&s=1", AllowedCode()).link.problems[0]
 
 
-def test_an_agent_with_its_own_dice_plays_the_same_in_any_pieces(server):
-    asked = {"agent": agent(server, "pacman", "random")}
+def test_an_agent_with_its_own_rng_plays_the_same_in_any_pieces(server):
+    asked = {"key": agent(server, "pacman", "random")}
 
     def play(moves, count):
         link = f"#game=pacman&{write_link(9, moves)[1:]}"

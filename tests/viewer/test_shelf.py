@@ -8,7 +8,7 @@ import pytest
 
 import evo
 from evo.plugins.allowed import AllowedCode
-from evo.viewer.shelf import Shelf, runs_in
+from evo.viewer.shelf import Shelf
 from experiments.browser import serving
 from tests.support.runs import SMALL
 from tests.viewer.test_server import ask
@@ -25,8 +25,8 @@ def test_runs_and_sweeps_in_one_folder_are_all_found_in_the_order_of_their_numbe
     paths = copies(small_run, *(f"runs/{name}" for name in names))
     Path("runs/loop").mkdir()
     Path("runs/loop/back").symlink_to(".")
-    assert runs_in(Path("runs")) == paths
     entries = Shelf([Path("runs")], AllowedCode()).first_entries()
+    assert [entry.path for entry in entries] == paths
     assert [(entry.group, entry.label) for entry in entries[::4]] == [
         ("Yours, in runs", "first"),
         ("Yours, in runs/two", "seed=10"),
@@ -72,16 +72,17 @@ def test_the_viewer_waits_for_a_sweep_inside_the_folder_that_it_was_given(small_
     assert [entry.label for entry in shelf.first_entries()] == ["seed=1"]
 
 
-def test_agents_keep_their_numbers_as_runs_come_and_go(small_run):
+def test_agents_keep_their_keys_as_runs_come_and_go(small_run):
     copies(small_run, "runs/b")
     with serving([Path("runs")]) as server:
-        before = {agent["key"]: agent["id"] for agent in ask(server, "catalogue")["agents"]}
+        before = [agent["key"] for agent in ask(server, "catalogue")["agents"]]
         copies(small_run, "runs/a")
-        after = {agent["key"]: agent["id"] for agent in ask(server, "catalogue")["agents"]}
-        assert before.items() < after.items()
+        added, *after = [agent["key"] for agent in ask(server, "catalogue")["agents"]]
+        assert after == before
         shutil.rmtree("runs/b")
-        assert "no longer has this agent" in ask(server, "advice", link=LINK, agent=0)["error"]
-        assert ask(server, "advice", link=LINK, agent=len(before))["values"]
+        gone = ask(server, "advice", link=LINK, key=before[0])
+        assert "no longer has this agent" in gone["error"]
+        assert ask(server, "advice", link=LINK, key=added)["values"]
 
 
 @pytest.mark.parametrize("generation", [None, 0])

@@ -19,7 +19,7 @@ from tests.support.in_page import roughly
 from tests.support.python_samples import FIELDS, SAMPLES
 
 RUN = """async (name) => {
-  const { program } = await (await import("./engine/files.js")).readKit(name, {});
+  const { program } = await (await import("./engine/files.js")).readBundle(name, {});
   const tagged = (value) => {
     if (typeof value === "bigint") return `int ${value}`;
     if (typeof value === "boolean") return `bool ${value}`;
@@ -134,7 +134,7 @@ define float @once(float %a, float %b, float %c) {
 CALL = """async ([code, cases]) => {
   const env = { __linear_memory: new WebAssembly.Memory({ initial: 1 }) };
   const { instance } = await WebAssembly.instantiate(Uint8Array.from(code), { env });
-  return cases.map((given) => instance.exports.obey(...given));
+  return cases.map((given) => instance.exports.dispatch(...given));
 }"""
 
 

@@ -1,8 +1,8 @@
-// Answers the page's questions: in a worker wherever there is a kit, and otherwise by the server.
+// Answers the page's questions: in a worker wherever there is a bundle, and otherwise by the server.
 import { counted, linkFields, readLink } from "./link.js";
 import { askServer } from "./server.js";
 import site from "./site.js";
-import { findCoach, findGame, findPlayer, forgetAll } from "./supply.js";
+import { findCoach, findGame, findPlayer, forgetAll } from "./bundles.js";
 import { Thread } from "./thread.js";
 
 const SLOW_MS = 900;
@@ -10,7 +10,7 @@ const slow = new Set();
 // Boards have a thread of their own, so that no search holds them up.
 const [boards, agents, coaches] = [new Thread(), new Thread(), new Thread()];
 const THREADS = { line: boards, position: boards, advice: agents, play: agents, verdict: coaches, debrief: coaches };
-const failed = new Set(); // Kits that have gone wrong here, whose work the server has taken over.
+const failed = new Set(); // Bundles that have gone wrong here, whose work the server has taken over.
 let maxMoves = Infinity;
 
 function showSlow() {
@@ -58,7 +58,7 @@ async function askAboutLine(question, { link, ...asked }, signal, mayRetry = tru
     if (site && isUnreachable) throw new Error("A part of this site cannot be loaded. Go online, and load the page again.");
     if (site) throw new Error(`The code of ${game.json.title} has failed in this browser: ${error.message}.`);
     if (isUnreachable && mayRetry) {
-      forgetAll(); // A server that was started again has yet to build the kits.
+      forgetAll(); // A server that was started again has yet to build the bundles.
       return askAboutLine(question, { link, ...asked }, signal, false);
     }
     if (!isUnreachable) failed.add(file);

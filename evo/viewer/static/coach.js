@@ -8,7 +8,7 @@ const SIGNS = { best: "★", good: "✓", ok: "~", mistake: "?", blunder: "??" }
 
 export class CoachPanel {
   #debriefed = null; // The position that the debrief on show goes up to.
-  #edition = null; // That of its line.
+  #revision = null; // That of its line.
 
   constructor(session, autoplay, retry) {
     Object.assign(this, { session, autoplay, retry });
@@ -25,7 +25,7 @@ export class CoachPanel {
     session.on("game", () => (this.coach.hidden = this.grade.hidden = !session.game.hasCoach));
     session.on("change", () => {
       // A debrief is about one line, and goes when that changes or grows.
-      if (this.#debriefed && session.tree.edition !== this.#edition) this.#forget();
+      if (this.#debriefed && session.tree.revision !== this.#revision) this.#forget();
       if (session.game.hasCoach) judge();
     });
   }
@@ -57,7 +57,7 @@ export class CoachPanel {
     const { tree } = this.session;
     const only = tree.nodes.slice(1, tree.cursor + 1).flatMap((move, number) => (move.by === PERSON ? [number] : []));
     const { node, cursor } = tree;
-    [this.#debriefed, this.#edition] = [node, tree.edition];
+    [this.#debriefed, this.#revision] = [node, tree.revision];
     this.debrief.replaceChildren(make("p", { class: "quiet" }, "Going through the moves…"));
     const { moves, accuracy, counts, streak, worst } = await ask("debrief", { link: this.session.linkTo(), only });
     if (node !== this.#debriefed) return;

@@ -18,7 +18,7 @@ import { Setup } from "./setup.js";
 import { Sides } from "./sides.js";
 import site from "./site.js";
 import { Stage } from "./stage.js";
-import { forgetPlayers } from "./supply.js";
+import { forgetPlayers } from "./bundles.js";
 import { Timeline } from "./timeline.js";
 import { Transport } from "./transport.js";
 import { Tree } from "./tree.js";

@@ -1,7 +1,7 @@
-// The service worker of a static site, which keeps it for use offline. evo/viewer/site.py puts EDITION above.
+// The service worker of a static site, which keeps it for use offline. evo/viewer/site.py puts VERSION above.
 
 const HOME = registration.scope;
-const CACHE = `evo ${HOME} ${EDITION}`;
+const CACHE = `evo ${HOME} ${VERSION}`;
 
 async function keepAll() {
   const list = await (await fetch("files.json", { cache: "no-cache" })).json();
@@ -16,7 +16,7 @@ async function dropEarlier() {
   await clients.claim();
 }
 
-/** The host comes first, so that a new edition shows at once. A file of data never changes. */
+/** The host comes first, so that a new version shows at once. A file of data never changes. */
 async function answer(request) {
   const address = request.url.replace(/[?#].*/s, "").replace(/\/$/, "/index.html");
   const kept = () => caches.match(address, { cacheName: CACHE, ignoreVary: true });

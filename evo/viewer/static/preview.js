@@ -3,7 +3,7 @@ import { ask, oneAtATime } from "./api.js";
 import { Bars } from "./bars.js";
 import { Board } from "./board.js";
 import { clamp, figure } from "./dom.js";
-import { unreel } from "./reel.js";
+import { withShapes } from "./recording.js";
 
 export class Preview {
   #position = null;
@@ -34,7 +34,7 @@ export class Preview {
     const at = await ask("position", { link: this.session.linkTo(position) });
     this.element.hidden = this.#position === null;
     this.element.firstElementChild.textContent = position ? `After move ${figure(position)}` : "The start";
-    this.board.show(unreel(at.frame, at.shapes));
+    this.board.show(withShapes(at.frame, at.shapes));
     this.bars.show(this.session.game.actions, (this.#ways = at.ways), null);
     this.advise();
   }

@@ -2,7 +2,7 @@
 import { Bars } from "./bars.js";
 import { Board } from "./board.js";
 import { clamp, make } from "./dom.js";
-import { unreel } from "./reel.js";
+import { withShapes } from "./recording.js";
 import { Timeline } from "./timeline.js";
 import { Transport } from "./transport.js";
 
@@ -33,7 +33,7 @@ class Replay {
     const { positions, shapes, stride, actions, directions } = this.recording;
     const cursor = this.cursor === this.total ? this.total : this.cursor - (this.cursor % stride);
     const at = positions[Math.ceil(cursor / stride)];
-    this.board.show(unreel(at.frame, shapes));
+    this.board.show(withShapes(at.frame, shapes));
     this.bars.show(actions, at.ways, at.values);
     this.board.ending.hidden = cursor < this.total;
     this.timeline.show({ directions, cursor }, actions);

@@ -163,7 +163,6 @@ function noLonger(entry) {
   return `The viewer no longer has ${entry.label}.`;
 }
 
-/** Return whether two entries differ at most in their numbers, which a new server gives out anew. */
 function areAlike(one, other) {
-  return JSON.stringify({ ...one, id: 0 }) === JSON.stringify({ ...other, id: 0 });
+  return JSON.stringify(one) === JSON.stringify(other);
 }

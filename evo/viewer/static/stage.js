@@ -4,7 +4,7 @@ import { Bars, bestAction } from "./bars.js";
 import { Board } from "./board.js";
 import { make } from "./dom.js";
 import { report } from "./notice.js";
-import { unreel } from "./reel.js";
+import { withShapes } from "./recording.js";
 
 const MOVE_MS = 160;
 const FASTEST_ANIMATED = 15;
@@ -43,8 +43,8 @@ export class Stage {
     const isPaced = this.autoplay.running || this.hands.running;
     const glides = nodes[cursor - 1] === this.#shown.node && !STILL.matches && !(isPaced && speed > FASTEST_ANIMATED);
     const at = await this.session.position(glides);
-    const sprites = glides ? at.motion.map((sprite) => unreel(sprite, at.shapes)) : [];
-    this.board.show(unreel(at.frame, at.shapes), sprites, isPaced ? Math.min(1000 / speed, 1.5 * MOVE_MS) : MOVE_MS);
+    const sprites = glides ? at.motion.map((sprite) => withShapes(sprite, at.shapes)) : [];
+    this.board.show(withShapes(at.frame, at.shapes), sprites, isPaced ? Math.min(1000 / speed, 1.5 * MOVE_MS) : MOVE_MS);
     this.board.element.dataset.move = cursor;
     this.#shown = { ...at, node };
     this.board.ending.hidden = at.legal.includes(true);

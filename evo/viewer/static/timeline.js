@@ -33,9 +33,9 @@ export class Timeline {
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.#paint());
   }
 
-  /** `forks` lists the positions from which several moves were played. `edition` changes with the moves. */
-  show({ directions, forks = [], cursor, edition = 0 }, actions) {
-    this.#line = { directions, forks, cursor, edition, actions };
+  /** `forks` lists the positions from which several moves were played. `revision` changes with the moves. */
+  show({ directions, forks = [], cursor, revision = 0 }, actions) {
+    this.#line = { directions, forks, cursor, revision, actions };
     this.element.setAttribute("aria-valuemax", directions.length);
     this.element.setAttribute("aria-valuenow", cursor);
     this.element.setAttribute("aria-valuetext", `move ${figure(cursor)} of ${figure(directions.length)}`);
@@ -80,7 +80,7 @@ export class Timeline {
 
   #paintWhole(colours) {
     const { pen, width, height } = sharpen(this.whole);
-    const key = [this.#line.edition, this.whole.width, colours.lane].join();
+    const key = [this.#line.revision, this.whole.width, colours.lane].join();
     const slot = this.#slot();
     if (key === this.#lanes.key) pen.putImageData(this.#lanes.picture, 0, 0);
     else {

@@ -2,7 +2,7 @@
 
 export const PERSON = "you";
 
-let editions = 0;
+let revisions = 0;
 
 /** `by` names who played the move, if that is known. */
 function newNode(move, direction, by) {
@@ -15,7 +15,7 @@ export class Tree {
   directions = [];
   forks = [];
   cursor = 0;
-  edition = ++editions; // Another for each line on show.
+  revision = ++revisions; // Another for each line on show.
 
   get node() {
     return this.nodes[this.cursor];
@@ -33,7 +33,7 @@ export class Tree {
 
   /** Make the line go on from the position `fork` with `child`, as it last went from there. */
   enter(fork, child) {
-    this.edition = ++editions;
+    this.revision = ++revisions;
     this.nodes[fork].next = child;
     this.nodes.length = fork + 1;
     this.moves.length = this.directions.length = fork;

@@ -1,4 +1,4 @@
-"""A program that compiles one routine to WebAssembly. `evo.viewer.web.wasm` runs it.
+"""A program that compiles one entry point to WebAssembly. `evo.viewer.web.wasm` runs it.
 
 It reads a packed game or player from its input, and writes the module to the file that it is given.
 It is a process of its own because Numba must not optimise here: code that has been optimised for
@@ -13,13 +13,13 @@ import llvmlite.binding as llvm
 import numba
 
 from evo.plugins.parcel import unpack
+from evo.viewer.web.entry_points import EntryPoint, entry_point_of
 from evo.viewer.web.fused import with_exact_fused_adds
-from evo.viewer.web.orders import Routine, routine_of
 from games.core.errors import InputError, shortened
 
 _TRIPLE = "wasm32-unknown-unknown"
 _FEATURES = "+simd128,+nontrapping-fptoint,+bulk-memory,+sign-ext,-reference-types"
-_ENTRY = "obey"
+_ENTRY = "dispatch"
 _ERROR_TO_PYTHON = re.compile(r'^(define [^\n]*@"?__excinfo_unwrap_args[^\n]*{)$.*?^}', re.M | re.S)
 """A function that makes a kernel's error into a Python object. Only Python would call it."""
 _PROVIDED = {
@@ -38,14 +38,14 @@ _FOR_ARRAYS = {
 }
 
 
-def compile_routine(routine: Routine) -> bytes:
-    """Return a module that exports `obey`. Raise InputError if a browser could not run it."""
-    code, name = _llvm_code(routine)
+def compile_entry_point(entry_point: EntryPoint) -> bytes:
+    """Return a module that exports `dispatch`. Raise InputError if a browser could not run it."""
+    code, name = _llvm_code(entry_point)
     return compile_code(code, name)
 
 
 def compile_code(code: str, name: str) -> bytes:
-    """Return a module that exports the function `name` of some LLVM code, as `obey`."""
+    """Return a module that exports the function `name` of some LLVM code, as `dispatch`."""
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     machine = llvm.Target.from_triple(_TRIPLE).create_target_machine(features=_FEATURES, opt=2)
@@ -61,10 +61,10 @@ def compile_code(code: str, name: str) -> bytes:
     return bytes(machine.emit_object(module))
 
 
-def _llvm_code(routine: Routine) -> tuple[str, str]:
-    """Return the routine's code with all that it calls, and its name in there."""
-    dispatcher = routine.obey.dispatcher(for_python=False)  # type: ignore[attr-defined]
-    signature = tuple(map(numba.typeof, (0, 0, *routine.arguments.values())))
+def _llvm_code(entry_point: EntryPoint) -> tuple[str, str]:
+    """Return the entry point's code with all that it calls, and its name in there."""
+    dispatcher = entry_point.dispatch.dispatcher(for_python=False)  # type: ignore[attr-defined]
+    signature = tuple(map(numba.typeof, (0, 0, *entry_point.arguments.values())))
     dispatcher.compile(signature)
     compiled = dispatcher.overloads[signature]
     return compiled.library.get_llvm_str(), compiled.fndesc.llvm_func_name
@@ -97,7 +97,9 @@ def _require_complete(module: llvm.ModuleRef) -> None:
 
 if __name__ == "__main__":
     try:
-        Path(sys.argv[1]).write_bytes(compile_routine(routine_of(unpack(sys.stdin.buffer.read()))))
+        Path(sys.argv[1]).write_bytes(
+            compile_entry_point(entry_point_of(unpack(sys.stdin.buffer.read())))
+        )
     except InputError as error:
         sys.exit(str(error))
     except Exception as error:  # Only the last line is shown, and LLVM's is a bare "^".

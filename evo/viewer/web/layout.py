@@ -1,4 +1,4 @@
-"""Describes records, and a routine's arguments, so that a page can lay them out in its memory."""
+"""Describes records and an entry point's arguments, for a page to lay out in its memory."""
 
 import json
 from collections.abc import Iterator

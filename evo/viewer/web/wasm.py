@@ -1,8 +1,7 @@
-"""Gets the WebAssembly module of a game's rules or a player's mind, from the disk or afresh."""
+"""Gets the WebAssembly module of a game's rules or a policy: from the cache, or by compiling."""
 
 import contextlib
 import os
-import secrets
 import subprocess
 import sys
 import tempfile
@@ -10,7 +9,8 @@ from pathlib import Path
 
 from evo.plugins.parcel import pack
 from evo.policies.base import Player
-from evo.viewer.web.orders import Routine
+from evo.store.files import write_bytes
+from evo.viewer.web.entry_points import EntryPoint
 from games.core.contract import Game
 from games.core.errors import InputError
 from games.jit.hashing import ROOT, digest
@@ -19,33 +19,30 @@ from games.jit.kernel_hash import kernel_hash
 _RECIPE = ("compiler.py", "fused.py")
 
 
-def module_of(owner: Game | Player, routine: Routine) -> bytes:
-    """Return the module for the routine of `owner`. Raise InputError if there can be none."""
-    path = _cache_file(routine)
+def module_of(owner: Game | Player, entry_point: EntryPoint) -> bytes:
+    """Return the module for the entry point of `owner`. Raise InputError if there can be none."""
+    path = _cache_file(entry_point)
     if path is None:
         return _compile(owner)
     with contextlib.suppress(OSError):
         os.utime(path)
         return path.read_bytes()
     module = _compile(owner)
-    with contextlib.suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(f".{secrets.token_hex(4)}")
-        partial.write_bytes(module)
-        partial.replace(path)
+    with contextlib.suppress(InputError):  # The cache may be read-only or full.
+        write_bytes(path, module)
     return module
 
 
-def _cache_file(routine: Routine) -> Path | None:
+def _cache_file(entry_point: EntryPoint) -> Path | None:
     """Return where the module is kept, beside the machine code. None if it must not be kept."""
     import numba
 
     from games.jit.cache import cache_folder, describe_type, users_overloads_exist
 
-    code = kernel_hash(routine.obey)
+    code = kernel_hash(entry_point.dispatch)
     if code is None or users_overloads_exist():
         return None
-    kinds = [describe_type(numba.typeof(value)) for value in routine.arguments.values()]
+    kinds = [describe_type(numba.typeof(value)) for value in entry_point.arguments.values()]
     recipe = [Path(__file__).with_name(name).read_text("utf-8") for name in _RECIPE]
     return cache_folder() / f"{digest(f'{code} {kinds} {recipe} {numba.__version__}', 32)}.wasm"
 

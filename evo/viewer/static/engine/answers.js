@@ -1,7 +1,7 @@
 // The answers of evo/viewer/answers.py, worked out in a worker. Each question has its link already read.
 import { debrief, judge } from "./coaching.js";
-import { describeNet } from "./inside.js";
-import { Mind } from "./mind.js";
+import { describeNet } from "./net_view.js";
+import { Policy } from "./policy.js";
 import { Rules } from "./rules.js";
 
 const PLAY_MS = 100;
@@ -9,10 +9,10 @@ const KEPT = 4;
 const LARGEST_VALUE = 1e300;
 const started = new Map();
 
-/** Return the rules of a game, or with a player a mind in it. The last few are kept as they are. */
+/** Return a game's rules, or with `player` that policy in the game. The last few are cached. */
 async function start(game, player = null) {
   const key = JSON.stringify([game.file, Object.values(game.settings).map(String), player]);
-  const one = started.get(key) ?? (await (player ? Mind.start(game, player) : Rules.start(game)));
+  const one = started.get(key) ?? (await (player ? Policy.start(game, player) : Rules.start(game)));
   started.delete(key);
   started.set(key, one);
   if (started.size > KEPT) started.delete(started.keys().next().value);
@@ -33,8 +33,8 @@ function plain(value) {
   return items;
 }
 
-/** Turns frames and sprites into data as evo/exports/reel.py does, with each distinct shape once. */
-class Reel {
+/** Turns frames and sprites into data as evo/exports/recording.py does, with each distinct shape once. */
+class Recording {
   #numbers = new Map();
 
   /** The shapes, as JSON: text crosses to the page far faster than many small arrays do. */
@@ -60,14 +60,14 @@ class Reel {
   }
 }
 
-function plainValues(mind) {
-  return mind.values().map((value) => (Number.isNaN(value) ? null : Math.min(Math.max(value, -LARGEST_VALUE), LARGEST_VALUE)));
+function plainValues(policy) {
+  return policy.values().map((value) => (Number.isNaN(value) ? null : Math.min(Math.max(value, -LARGEST_VALUE), LARGEST_VALUE)));
 }
 
-async function mindAt({ game, player, seed, moves }) {
-  const mind = await start(game, player);
-  mind.goTo(seed, moves);
-  return mind;
+async function policyAt({ game, player, seed, moves }) {
+  const policy = await start(game, player);
+  policy.goTo(seed, moves);
+  return policy;
 }
 
 export const answers = {
@@ -91,12 +91,12 @@ export const answers = {
     if (isMoving) rules.goTo(seed, moves.subarray(0, -1));
     const before = rules.state;
     rules.goTo(seed, moves);
-    const [{ state }, legal, reel] = [rules, rules.legal(), new Reel()];
+    const [{ state }, legal, recording] = [rules, rules.legal(), new Recording()];
     const sprites = isMoving ? program.motion(before, BigInt(moves.at(-1)), state, tables) : [];
     return {
-      frame: reel.add(program.draw(state, tables)),
-      motion: Array.from(sprites, (sprite) => reel.add(sprite)),
-      shapes: reel.shapes,
+      frame: recording.add(program.draw(state, tables)),
+      motion: Array.from(sprites, (sprite) => recording.add(sprite)),
+      shapes: recording.shapes,
       legal,
       ways: legal.map((_, action) => rules.way(action)),
       areas: legal.map((isLegal, action) => (isLegal && program.clickArea ? plain(program.clickArea(state, tables, BigInt(action))) : null)),
@@ -106,22 +106,22 @@ export const answers = {
   },
 
   async advice(asked) {
-    const mind = await mindAt(asked);
-    const net = asked.net && mind.net && mind.rules.alive ? describeNet(mind) : null;
-    return { values: plainValues(mind), caveats: mind.caveats, net };
+    const policy = await policyAt(asked);
+    const net = asked.net && policy.net && policy.rules.alive ? describeNet(policy) : null;
+    return { values: plainValues(policy), caveats: policy.caveats, net };
   },
 
   async play(asked) {
-    const mind = await mindAt(asked);
+    const policy = await policyAt(asked);
     const deadline = performance.now() + PLAY_MS;
     const steps = [];
-    while (mind.rules.alive && steps.length < asked.count) {
-      const move = mind.choice();
-      steps.push({ move, direction: mind.rules.way(move), values: plainValues(mind) });
-      mind.step(move);
+    while (policy.rules.alive && steps.length < asked.count) {
+      const move = policy.choice();
+      steps.push({ move, direction: policy.rules.way(move), values: plainValues(policy) });
+      policy.step(move);
       if (performance.now() > deadline) break;
     }
-    return { steps, alive: mind.rules.alive };
+    return { steps, alive: policy.rules.alive };
   },
 
   async verdict({ game, player, seed, moves }) {
@@ -130,9 +130,9 @@ export const answers = {
   },
 
   async debrief({ game, player, seed, moves, only = [] }) {
-    const mind = await start(game, player);
+    const policy = await start(game, player);
     const chosen = [...new Set(only)].filter((number) => number < moves.length).sort((one, other) => one - other);
     const numbers = chosen.length ? chosen : [...moves.keys()];
-    return debrief(judge(mind, seed, moves, numbers), numbers, mind.kit.grades);
+    return debrief(judge(policy, seed, moves, numbers), numbers, policy.bundle.grades);
   },
 };

@@ -4,14 +4,14 @@ import { array } from "./python/index.js";
 const ACCURATE_GRADES = 2;
 
 /** Return a verdict for each of the moves at `numbers`, which count from 0 and rise. */
-export function judge(mind, seed, moves, numbers) {
+export function judge(policy, seed, moves, numbers) {
   return numbers.map((number) => {
-    mind.goTo(seed, moves.subarray(0, number));
-    const before = mind.rules.state;
-    const values = Float64Array.from(mind.values());
-    mind.step(moves[number]);
+    policy.goTo(seed, moves.subarray(0, number));
+    const before = policy.rules.state;
+    const values = Float64Array.from(policy.values());
+    policy.step(moves[number]);
     const asArray = array("f8", [values.length], new Uint8Array(values.buffer));
-    const [grade, gap, note] = mind.program.judge(before, BigInt(moves[number]), mind.rules.state, asArray);
+    const [grade, gap, note] = policy.program.judge(before, BigInt(moves[number]), policy.rules.state, asArray);
     return { grade, gap: Number(gap), note };
   });
 }

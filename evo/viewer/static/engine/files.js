@@ -43,10 +43,10 @@ export async function readNumbers(name) {
   return bytes;
 }
 
-/** Return a kit's facts, and its translated functions for a game with these live settings. */
-export async function readKit(name, settings) {
-  const { kit, fileNames, build } = await import(addressOf(name)).catch(() => Promise.reject(new Unreachable()));
-  if (kit.module) readBytes(kit.module).catch(() => {}); // It is needed next.
+/** Return a bundle's facts, and its translated functions for a game with these live settings. */
+export async function readBundle(name, settings) {
+  const { bundle, fileNames, build } = await import(addressOf(name)).catch(() => Promise.reject(new Unreachable()));
+  if (bundle.module) readBytes(bundle.module).catch(() => {}); // It is needed next.
   const files = await Promise.all(fileNames.map(async (file) => [file, await readNumbers(file)]));
-  return { kit, program: build(py, Object.fromEntries(files), settings) };
+  return { bundle, program: build(py, Object.fromEntries(files), settings) };
 }

@@ -1,4 +1,4 @@
-// What a compiled routine takes from outside. evo/viewer/web/compiler.py refuses one that needs more.
+// What a compiled entry point takes from outside. evo/viewer/web/compiler.py refuses one that needs more.
 
 const MATHS = {
   ...Object.fromEntries(Object.getOwnPropertyNames(Math).map((name) => [name, Math[name]])),

@@ -1,4 +1,4 @@
-// One compiled routine of evo/viewer/web/orders.py, with its arguments laid out in its own memory.
+// One compiled entry point of evo/viewer/web/entry_points.py, with its arguments laid out in its own memory.
 import { readBytes, readNumbers } from "./files.js";
 import { importsOf } from "./imports.js";
 
@@ -12,12 +12,12 @@ export class Machine {
   #top = 0;
   #addresses = {};
   #words = [];
-  #obey = null;
+  #dispatch = null;
   #result = 0;
 
-  static async start(kit) {
-    const { blocks, words, places } = kit.arguments;
-    const [code, ...contents] = await Promise.all([readBytes(kit.module), ...blocks.map(({ file }) => file && readNumbers(file))]);
+  static async start(bundle) {
+    const { blocks, words, places } = bundle.arguments;
+    const [code, ...contents] = await Promise.all([readBytes(bundle.module), ...blocks.map(({ file }) => file && readNumbers(file))]);
     const module = await WebAssembly.compile(code);
     const machine = new Machine();
     // The module's constants lie at the start, and are no longer than it is. The stack grows down to them.
@@ -30,18 +30,18 @@ export class Machine {
     for (const [name, place] of Object.entries(places)) machine.#addresses[name] = addressOf(place);
     machine.#words = words.map((word) => ("block" in word ? addressOf(word) : "long" in word ? BigInt(word.long) : Number(word.number)));
     const imports = importsOf(module, machine.#memory, stackTop, (size) => machine.#reserve(size));
-    machine.#obey = (await WebAssembly.instantiate(module, imports)).exports.obey;
+    machine.#dispatch = (await WebAssembly.instantiate(module, imports)).exports.dispatch;
     return machine;
   }
 
-  /** Give an order, and return the number that it answers with. */
-  obey(order, number = 0) {
-    const status = this.#obey(this.#result, this.#result + 8, BigInt(order), BigInt(number), ...this.#words);
+  /** Call the kernel, and return its result. */
+  dispatch(opcode, argument = 0) {
+    const status = this.#dispatch(this.#result, this.#result + 8, BigInt(opcode), BigInt(argument), ...this.#words);
     if (status !== SUCCESS) throw new Error("a kernel has raised an error. python -m evo.check shows which");
     return new Int32Array(this.#memory.buffer, this.#result, 1)[0];
   }
 
-  /** Return a view of an argument. It holds until the next order, which may move the memory. */
+  /** Return a view of an argument. It holds until the next call, which may move the memory. */
   view(name, Kind, length) {
     return new Kind(this.#memory.buffer, this.#addresses[name], length);
   }

@@ -1,4 +1,4 @@
-// A worker's whole life: it answers one question after another.
+// A worker's main loop: it answers one question after another.
 import { answers, forget } from "./answers.js";
 
 addEventListener("message", async ({ data: { question, fields } }) => {

@@ -6,6 +6,7 @@ import inspect
 import json
 from typing import Any, Protocol
 
+from evo.viewer.web.live_settings import LiveSetting
 from evo.viewer.web.translator.scope import UNKNOWN, Scope, variable
 from evo.viewer.web.translator.source import (
     Comprehension,
@@ -14,7 +15,6 @@ from evo.viewer.web.translator.source import (
     parameters_of,
 )
 from evo.viewer.web.translator.values import OpaqueError, Values
-from evo.viewer.web.watched import LiveSetting
 
 
 class Calls(Protocol):

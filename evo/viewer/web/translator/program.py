@@ -41,15 +41,15 @@ class Program:
         """Translate a function and all that it calls. Raise UntranslatableError if that fails."""
         self._exports[name] = self._function(function, {})
 
-    def write(self, kit: Tree) -> str:
-        """Add the module to the files, with `kit` as its data, and return its name."""
+    def write(self, bundle: Tree) -> str:
+        """Add the module to the files, with `bundle` as its data, and return its name."""
         for name, refusal in self._expressions.attributes.items():
             if name not in self.values.field_names | ARRAY_ATTRIBUTES:
                 raise refusal
         constants = [f"const {name} = {code};" for code, name in self.values.constants.items()]
         exports = ", ".join(f'"{name}": {function}' for name, function in self._exports.items())
         lines = [
-            f"export const kit = {json.dumps(kit)};",
+            f"export const bundle = {json.dumps(bundle)};",
             f"export const fileNames = {json.dumps(sorted(self.values.file_names))};",
             "export function build(py, files, settings) {",
             *indented([*constants, *self._lines, f"return {{ {exports} }};"]),

@@ -11,7 +11,7 @@ from games.core.drawing import Frame, Line, Polygon, Shape, Sprite
 _LARGEST_VALUE = 1e300  # Stands in for infinity, which JSON lacks.
 
 
-class Reel:
+class Recording:
     """Turns frames and sprites into JSON data, and lists each distinct shape once in `shapes`.
 
     A frame names its shapes by runs of their numbers in that list. Most of a picture stays from
@@ -22,15 +22,8 @@ class Reel:
         self.shapes: list[list[Any]] = []
         self._numbers: dict[tuple[Any, ...], int] = {}
 
-    def frame(self, frame: Frame) -> dict[str, Any]:
-        """Return the fields of a frame, with its shapes as runs of numbers."""
-        return self._fields(frame)
-
-    def sprite(self, sprite: Sprite) -> dict[str, Any]:
-        """Return the fields of a sprite, with its shapes as runs of numbers."""
-        return self._fields(sprite)
-
-    def _fields(self, picture: Frame | Sprite) -> dict[str, Any]:
+    def add(self, picture: Frame | Sprite) -> dict[str, Any]:
+        """Return the fields of a frame or a sprite, with its shapes as runs of numbers."""
         return {
             name: self._runs(value) if name == "shapes" else np.asarray(value).tolist()
             for name, value in picture._asdict().items()

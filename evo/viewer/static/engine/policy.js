@@ -1,5 +1,5 @@
-// A player in an episode, on its compiled mind. It does what evo/rollout/episode.py does.
-import { readJson, readKit } from "./files.js";
+// A compiled policy in an episode. It does what evo/rollout/episode.py does.
+import { readJson, readBundle } from "./files.js";
 import { Machine } from "./machine.js";
 import { Rules } from "./rules.js";
 
@@ -10,19 +10,19 @@ export function fromBase64(text) {
   return Uint8Array.from(atob(text), (sign) => sign.charCodeAt(0));
 }
 
-export class Mind {
+export class Policy {
   #choice = null; // Its move at the position, once it has thought about that.
 
-  /** `player` is { file, genome }: the names of a kit, and of a genome's file. */
+  /** `player` is { file, genome }: the names of a bundle, and of a genome's file. */
   static async start(game, player) {
-    const [rules, { kit, program }, genome] = await Promise.all([Rules.start(game), readKit(player.file, game.settings), readJson(player.genome)]);
-    const machine = await Machine.start(kit);
+    const [rules, { bundle, program }, genome] = await Promise.all([Rules.start(game), readBundle(player.file, game.settings), readJson(player.genome)]);
+    const machine = await Machine.start(bundle);
     rules.shareTables(machine);
     for (const name of MEMORIES) if (program[name]) machine.put(name, program[name]().bytes);
     machine.put("genome", fromBase64(genome.genes));
     machine.put("params", fromBase64(genome.params));
-    machine.obey(LOAD);
-    return Object.assign(new Mind(), { rules, kit, program, machine, net: genome.net });
+    machine.dispatch(LOAD);
+    return Object.assign(new Policy(), { rules, bundle, program, machine, net: genome.net });
   }
 
   get caveats() {
@@ -34,12 +34,12 @@ export class Mind {
     const { rules } = this;
     const shared = rules.shared(seed, moves);
     if (shared === rules.moves.length && shared === moves.length) return;
-    if (shared < 0 || (this.kit.remembers && shared < rules.moves.length)) {
+    if (shared < 0 || (this.bundle.remembers && shared < rules.moves.length)) {
       rules.restart(seed);
-      this.machine.obey(START, seed);
+      this.machine.dispatch(START, seed);
       this.#choice = null;
     }
-    if (this.kit.remembers) {
+    if (this.bundle.remembers) {
       while (rules.moves.length < moves.length && rules.allows(moves[rules.moves.length])) this.step(moves[rules.moves.length]);
     } else {
       rules.goTo(seed, moves);
@@ -50,14 +50,14 @@ export class Mind {
   choice() {
     if (this.#choice === null) {
       this.machine.put("state", this.rules.bytes);
-      this.#choice = this.machine.obey(THINK);
+      this.#choice = this.machine.dispatch(THINK);
     }
     return this.#choice;
   }
 
   /** Return its value for each action. One that it would never choose has NaN. */
   values() {
-    const { actions } = this.rules.kit;
+    const { actions } = this.rules.bundle;
     if (!this.rules.alive) return Array(actions).fill(NaN);
     this.choice();
     const allowed = this.machine.view("allowed", Uint8Array, actions);
@@ -66,9 +66,9 @@ export class Mind {
   }
 
   step(move) {
-    if (this.kit.remembers) {
+    if (this.bundle.remembers) {
       this.choice();
-      this.machine.obey(REMEMBER, move);
+      this.machine.dispatch(REMEMBER, move);
     }
     this.#choice = null;
     this.rules.step(move);
@@ -76,9 +76,9 @@ export class Mind {
 
   /** Return the rows that its net sees now. */
   inputs() {
-    const [rows, columns] = this.kit.seen;
+    const [rows, columns] = this.bundle.seen;
     this.machine.put("state", this.rules.bytes);
-    this.machine.obey(LOOK);
+    this.machine.dispatch(LOOK);
     const seen = this.machine.view("seen", Float32Array, rows * columns);
     return Array.from({ length: rows }, (_, row) => seen.slice(row * columns, (row + 1) * columns));
   }

@@ -1,5 +1,5 @@
 // The inside of a net at one position, worked out from `plan_of` in evo/viewer/net_view.py.
-import { fromBase64 } from "./mind.js";
+import { fromBase64 } from "./policy.js";
 
 const LARGEST_FLOAT32 = 3.4028234663852886e38;
 const LIMIT = 1e6; // As in evo/nets/graph.py.
@@ -20,11 +20,11 @@ const floats = (text) => new Float32Array(fromBase64(text).buffer);
 const finite = (value) => Math.min(Math.max(value || 0, -LARGEST_FLOAT32), LARGEST_FLOAT32);
 const rounded = (value, decimals) => Number(value.toFixed(decimals));
 
-/** Return what `describe_net` returns, for a mind at a live position. */
-export function describeNet(mind) {
-  const { labels, rowNames, features, nodes, columns, maps, mostUnits, mostLinks } = mind.net;
+/** Return what `describe_net` returns, for a policy at a live position. */
+export function describeNet(policy) {
+  const { labels, rowNames, features, nodes, columns, maps, mostUnits, mostLinks } = policy.net;
   const parameters = nodes.map((node) => node.parameters.map(floats));
-  const rows = mind.inputs().map((inputs, row) => {
+  const rows = policy.inputs().map((inputs, row) => {
     const values = [inputs.subarray(0, features), inputs.subarray(features)];
     nodes.forEach(({ operation, sources, window, width }, place) => values.push(OPERATIONS[operation](sources.map((source) => values[source]), parameters[place], window, width)));
     const shown = (layer, count) => Array.from(layer.subarray(0, count), (value) => rounded(finite(value), 3));
@@ -35,7 +35,7 @@ export function describeNet(mind) {
       maps: maps.map(({ node, size }) => shown(values[node], size)),
     };
   });
-  return { ...labels, rows, row: labels.perMove ? mind.choice() : 0 };
+  return { ...labels, rows, row: labels.perMove ? policy.choice() : 0 };
 }
 
 function strongestLinks({ feeds, units }, columnBefore, values, most) {

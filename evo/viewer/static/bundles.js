@@ -1,10 +1,10 @@
-// Finds the kits for a game, an agent and a coach: in the site's index, or else by asking the server.
-import { fit, gameFields, isOf } from "./edition.js";
+// Finds the bundles for a game, an agent and a coach: in the site's index, or else by asking the server.
+import { fit, gameFields, isOf } from "./spec.js";
 import { linkFields } from "./link.js";
 import { askServer, server } from "./server.js";
 import site from "./site.js";
 
-let editions = site?.editions ?? [];
+let specs = site?.specs ?? [];
 const [games, players, coaches] = [new Map(), new Map(), new Map()];
 
 export function forgetPlayers() {
@@ -13,7 +13,7 @@ export function forgetPlayers() {
 
 /** Forget what the server has said. */
 export function forgetAll() {
-  if (!site) editions = [];
+  if (!site) specs = [];
   for (const known of [games, players, coaches]) known.clear();
 }
 server.addEventListener("back", forgetAll);
@@ -31,18 +31,18 @@ function remembered(known, subject, find) {
 export function findGame(fields) {
   return remembered(games, gameFields(fields), async () => {
     let refusal = null;
-    for (const edition of editions.filter((one) => isOf(one, fields))) {
+    for (const spec of specs.filter((one) => isOf(one, fields))) {
       try {
-        return fit(edition, fields);
+        return fit(spec, fields);
       } catch (error) {
         refusal ??= error;
       }
     }
     const names = () => site.catalogue.games.map(({ name }) => name).join(", ");
     if (site) throw refusal ?? new Error(`This site does not have the link's game. It has: ${names()}.`);
-    const edition = await askServer("edition", { link: `#${new URLSearchParams(gameFields(fields))}` });
-    editions.push(edition);
-    return fit(edition, linkFields(edition.json.fields));
+    const spec = await askServer("edition", { link: `#${new URLSearchParams(gameFields(fields))}` });
+    specs.push(spec);
+    return fit(spec, linkFields(spec.json.fields));
   });
 }
 

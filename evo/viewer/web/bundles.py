@@ -1,6 +1,6 @@
-"""Kits: all that a page needs to run a game, a player or a coach.
+"""Bundles: all that a page needs to run a game, a player or a coach.
 
-A kit is a JavaScript module. It names a WebAssembly module, says how to call that, and holds the
+A bundle is a JavaScript module. It names a WebAssembly module, says how to call that, and holds the
 plain Python around it in translation.
 """
 
@@ -12,12 +12,12 @@ import numpy as np
 
 from evo.config.tree import Tree
 from evo.policies.base import Player
+from evo.viewer.web.entry_points import EntryPoint, entry_point_of
 from evo.viewer.web.files import Files
 from evo.viewer.web.layout import describe_arguments, describe_type
-from evo.viewer.web.orders import Routine, routine_of
+from evo.viewer.web.live_settings import number_settings, with_most_live
 from evo.viewer.web.translator import Program
 from evo.viewer.web.wasm import module_of
-from evo.viewer.web.watched import number_settings, with_most_live
 from games.core.coach import Coach
 from games.core.contract import Game
 from games.core.errors import InputError
@@ -33,27 +33,28 @@ _FACTS = (
     "real_time",
     "state_fields",
 )
-"""What goes into a game's kit as it is."""
+"""What goes into a game's bundle as it is."""
 
 
-class Kit(NamedTuple):
-    """The name of a kit's file, and the game's settings that the page may change."""
+class Bundle(NamedTuple):
+    """The name of a bundle's file, and the game's settings that the page may change."""
 
     file: str
     live: list[str]
 
 
-def game_kit(game: Game, files: Files) -> Kit:
-    """Build the kit of a game. Raise InputError, with the reason alone, if it can have none."""
+def game_bundle(game: Game, files: Files) -> Bundle:
+    """Build the bundle of a game. Raise InputError, with the reason alone, if it can have none."""
     names = (*_RULES, "mover") if game.is_for_two else _RULES
     _require_kernels([name for name in names if is_plain(getattr(game, name))])
-    routine = routine_of(game)
-    state, tables = routine.arguments["state"], routine.arguments["tables"]
+    entry_point = entry_point_of(game)
+    state, tables = entry_point.arguments["state"], entry_point.arguments["tables"]
     facts = {
         "state": describe_type(state.dtype),
         "actions": len(game.actions),
         "measures": game.measures,
         "pauseStat": game.stats.index(game.pause_stat) if game.pause_stat else None,
+        "isForTwo": game.is_for_two,
         "hasCompass": isinstance(game.compass, Kernel),
     }
 
@@ -68,26 +69,28 @@ def game_kit(game: Game, files: Files) -> Kit:
         return program
 
     program, live = with_most_live(game, number_settings(game), translate)
-    return Kit(program.write(facts | _machine(game, routine, ["state", "tables"], files)), live)
+    return Bundle(
+        program.write(facts | _machine(game, entry_point, ["state", "tables"], files)), live
+    )
 
 
-def player_kit(
+def player_bundle(
     player: Player, live: Collection[str], files: Files, coach: Coach | None = None
-) -> Kit:
-    """Build the kit of a player, in a game whose kit has these `live` settings.
+) -> Bundle:
+    """Build the bundle of a player, in a game whose bundle has these `live` settings.
 
-    With a `coach` that judges by this player, the kit has that too. Raise InputError, with the
+    With a `coach` that judges by this player, the bundle has that too. Raise InputError, with the
     reason alone, if there can be none.
     """
     _require_kernels(player.plain_parts)
-    routine = routine_of(player)
+    entry_point = entry_point_of(player)
     memories = {
         "policy_state.memory": ("agent" if "agent" in player.parts() else "observer"),
         "sightMemory": "observer",
     }
     values = {
-        "policy_state.memory": routine.arguments["policy_state"].memory,
-        "sightMemory": routine.arguments["sightMemory"],
+        "policy_state.memory": entry_point.arguments["policy_state"].memory,
+        "sightMemory": entry_point.arguments["sightMemory"],
     }
     made = [name for name in memories if isinstance(values[name], np.void)]
 
@@ -95,7 +98,7 @@ def player_kit(
         watched = _in_game(player, game)
         parts: dict[str, Any] = watched.parts()
         program = Program(files)
-        program.values.meet(routine.arguments["state"].dtype)
+        program.values.meet(entry_point.arguments["state"].dtype)
         for name, key in memories.items():
             if name in made:
                 _export_memory(program, name, parts[key])
@@ -111,11 +114,11 @@ def player_kit(
     program, live = with_most_live(player.game, live, translate)
     facts = {
         "remembers": player.remembers,
-        "seen": routine.arguments["seen"].shape,
+        "seen": entry_point.arguments["seen"].shape,
         "grades": coach.grades if coach else None,
     }
-    machine = _machine(player, routine, ["state", "tables", *made], files)
-    return Kit(program.write(facts | machine), live)
+    machine = _machine(player, entry_point, ["state", "tables", *made], files)
+    return Bundle(program.write(facts | machine), live)
 
 
 def _require_kernels(plain: list[str]) -> None:
@@ -124,15 +127,17 @@ def _require_kernels(plain: list[str]) -> None:
         raise InputError(f"only kernels can run there, and these are plain Python: {names}")
 
 
-def _machine(owner: Game | Player, routine: Routine, unfilled: list[str], files: Files) -> Tree:
+def _machine(
+    owner: Game | Player, entry_point: EntryPoint, unfilled: list[str], files: Files
+) -> Tree:
     return {
-        "arguments": describe_arguments(routine.arguments, unfilled, files),
-        "module": files.add_bytes(module_of(owner, routine)),
+        "arguments": describe_arguments(entry_point.arguments, unfilled, files),
+        "module": files.add_bytes(module_of(owner, entry_point)),
     }
 
 
 def _in_game(player: Player, game: Game) -> Player:
-    """Return a player in a watched game, and read all that goes into its kit as it is."""
+    """Return a player in a watched game, and read all that goes into its bundle as it is."""
     parts: dict[str, Any] = {
         key: dataclasses.replace(part, game=game)
         for key, part in player.parts().items()

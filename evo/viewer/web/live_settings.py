@@ -1,7 +1,7 @@
 """Finds which settings of a game a page can change by itself.
 
 Such a setting is called live. The page builds the tables and the memories anew for each value. A
-setting that is read anywhere else is fixed, and another value needs another kit.
+setting that is read anywhere else is fixed, and another value needs another bundle.
 """
 
 from collections.abc import Callable, Collection

@@ -1,7 +1,7 @@
 """The kernels that run in a browser: one for a game's rules, and one for a policy's functions.
 
-Each takes an order, which says what to do, and a number that goes with it. So one compilation
-serves all its uses. `static/engine/rules.js` and `static/engine/functions.js` give the orders.
+Each is `dispatch(opcode, argument, ...)`, so one compilation serves all its uses. The callers are
+`static/engine/rules.js` and `static/engine/policy.js`.
 """
 
 from typing import Any, NamedTuple
@@ -15,44 +15,44 @@ from games.core.moves import move_finder
 from games.jit.kernel import Function, Kernel, link, trusted_kernel
 
 RESET, STEP, FIND_LEGAL, MEASURE, COMPASS, MOVER = range(6)
-"""The orders for the rules."""
+"""The opcodes for the rules."""
 LOAD, START, THINK, REMEMBER, LOOK = range(5)
-"""The orders for a policy."""
+"""The opcodes for a policy."""
 
 
-class Routine(NamedTuple):
-    """A kernel `obey(order, number, *arguments)`, with those arguments by their names."""
+class EntryPoint(NamedTuple):
+    """A kernel `dispatch`, and by name all that it takes after the opcode and the argument."""
 
-    obey: Function
+    dispatch: Function
     arguments: dict[str, Any]
 
 
-def routine_of(owner: Game | Player) -> Routine:
-    """Return the routine for a game's rules, or for a policy. Either must be all kernels."""
-    return _rules(owner) if isinstance(owner, Game) else _mind(owner)
+def entry_point_of(owner: Game | Player) -> EntryPoint:
+    """Return the entry point for a game's rules, or for a policy. Either must be all kernels."""
+    return _rules(owner) if isinstance(owner, Game) else _policy(owner)
 
 
-def _rules(game: Game) -> Routine:
+def _rules(game: Game) -> EntryPoint:
     reset, step, measure = game.reset, game.step, game.measure
     find_legal = move_finder(game)
     compass = game.compass if isinstance(game.compass, Kernel) else _no_compass
-    mover = game.side_to_move if game.is_for_two else _no_mover
+    mover = game.side_to_move
 
     @link
-    def obey(
-        order: int, number: int, state: Record, tables: Record, legal: Array, measures: Array
+    def dispatch(
+        opcode: int, argument: int, state: Record, tables: Record, legal: Array, measures: Array
     ) -> int:
-        if order == RESET:
-            reset(state, tables, number)
-        elif order == STEP:
-            return 1 if step(state, tables, number) else 0
-        elif order == FIND_LEGAL:
+        if opcode == RESET:
+            reset(state, tables, argument)
+        elif opcode == STEP:
+            return 1 if step(state, tables, argument) else 0
+        elif opcode == FIND_LEGAL:
             find_legal(state, tables, None, legal)
-        elif order == MEASURE:
+        elif opcode == MEASURE:
             measure(state, tables, measures)
-        elif order == COMPASS:
-            return int(np.int64(compass(state, tables, number)))
-        elif order == MOVER:
+        elif opcode == COMPASS:
+            return int(np.int64(compass(state, tables, argument)))
+        elif opcode == MOVER:
             return int(np.int64(mover(state, tables)))
         return 0
 
@@ -62,19 +62,19 @@ def _rules(game: Game) -> Routine:
         "legal": np.zeros(len(game.actions), bool),
         "measures": np.zeros(game.measures),
     }
-    return Routine(obey, arguments)
+    return EntryPoint(dispatch, arguments)
 
 
-def _mind(player: Player) -> Routine:
+def _policy(player: Player) -> EntryPoint:
     load, start, think, remember = player.functions
     find_moves = player.find_moves
     actions = len(player.game.actions)
     look, sight_memory, seen = _sight(player)
 
     @link
-    def obey(
-        order: int,
-        number: int,
+    def dispatch(
+        opcode: int,
+        argument: int,
         state: Record,
         tables: Record,
         policy_state: PolicyState,
@@ -85,17 +85,17 @@ def _mind(player: Player) -> Routine:
         sight_memory: Record,
         seen: Array,
     ) -> int:
-        if order == LOAD:
+        if opcode == LOAD:
             load(policy_state, genome, params)
-        elif order == START:
-            start(policy_state, number)
-        elif order == THINK:
+        elif opcode == START:
+            start(policy_state, argument)
+        elif opcode == THINK:
             think(state, tables, policy_state, values)
             find_moves(state, tables, policy_state.memory, allowed)
             return best_action(values, allowed, actions)
-        elif order == REMEMBER:
-            remember(policy_state, number)
-        elif order == LOOK:
+        elif opcode == REMEMBER:
+            remember(policy_state, argument)
+        elif opcode == LOOK:
             look(state, tables, policy_state, sight_memory, seen)
         return 0
 
@@ -111,7 +111,7 @@ def _mind(player: Player) -> Routine:
         "sightMemory": sight_memory,
         "seen": seen,
     }
-    return Routine(obey, arguments)
+    return EntryPoint(dispatch, arguments)
 
 
 def _sight(player: Player) -> tuple[Function, Record, Array]:
@@ -140,11 +140,6 @@ def _sight(player: Player) -> tuple[Function, Record, Array]:
 @trusted_kernel
 def _no_compass(state: Record, tables: Record, action: int) -> int:
     return action
-
-
-@trusted_kernel
-def _no_mover(state: Record, tables: Record) -> int:
-    return -1
 
 
 @trusted_kernel

@@ -1,7 +1,7 @@
-// The other end of evo/exports/reel.py.
+// Reads the frames that evo/exports/recording.py writes.
 
 /** Return a frame or a sprite with its shapes, in place of the runs of their numbers. */
-export function unreel(item, shapes) {
+export function withShapes(item, shapes) {
   const own = [];
   for (let run = 0; run < item.shapes.length; run += 2) {
     const first = item.shapes[run];

@@ -1,4 +1,4 @@
-// Tells whether a link's settings fit an edition of a game, as `describe_edition` of evo/viewer/supply.py gives it.
+// Tells whether a link's settings fit the spec of a game, as `describe_spec` of evo/viewer/builder.py gives it.
 import { text } from "./engine/python/text.js";
 import site from "./site.js";
 
@@ -11,18 +11,18 @@ export function gameFields(fields) {
   return fields.has("game") ? [...fields].filter(([key]) => key === "game" || key.startsWith(PREFIX)) : [];
 }
 
-export function isOf(edition, fields) {
-  return fields.has("game") ? edition.json.name.toLowerCase() === fields.get("game").toLowerCase() : edition.json.fields === "";
+export function isOf(spec, fields) {
+  return fields.has("game") ? spec.json.name.toLowerCase() === fields.get("game").toLowerCase() : spec.json.fields === "";
 }
 
 /**
- * Return the edition with a link's settings, or throw an error that says why they do not fit.
- * `texts` then has every setting as a link writes it, and `live` those that the kit takes.
+ * Return the spec with a link's settings, or throw an error that says why they do not fit.
+ * `texts` then has every setting as a link writes it, and `live` those that the bundle takes.
  */
-export function fit(edition, fields) {
-  const given = givenSettings(edition, fields);
-  const [texts, live, json] = [{}, {}, structuredClone(edition.json)];
-  for (const [name, setting] of Object.entries(edition.settings)) {
+export function fit(spec, fields) {
+  const given = givenSettings(spec, fields);
+  const [texts, live, json] = [{}, {}, structuredClone(spec.json)];
+  for (const [name, setting] of Object.entries(spec.settings)) {
     const wanted = given.get(name) ?? setting.default;
     if (!setting.expected) {
       const isSame = wanted === setting.text || (NUMBER.test(wanted) && Number(wanted) === Number(setting.text));
@@ -38,15 +38,15 @@ export function fit(edition, fields) {
     const start = `${PREFIX}${encodeURIComponent(name)}=`;
     json.fields = json.fields.split("&").map((pair) => (pair.startsWith(start) ? start + encodeURIComponent(texts[name]) : pair)).join("&");
   }
-  return { ...edition, json, texts, live };
+  return { ...spec, json, texts, live };
 }
 
-function givenSettings(edition, fields) {
-  const [given, names] = [new Map(), Object.keys(edition.settings)];
+function givenSettings(spec, fields) {
+  const [given, names] = [new Map(), Object.keys(spec.settings)];
   for (const [key, value] of gameFields(fields).filter(([key]) => key !== "game")) {
     const typed = key.slice(PREFIX.length);
     const name = names.includes(typed) ? typed : names.find((one) => one.toLowerCase() === typed.toLowerCase());
-    if (name === undefined) throw new Error(`${key.slice(0, SHOWN)} is not a setting of ${edition.json.name}.`);
+    if (name === undefined) throw new Error(`${key.slice(0, SHOWN)} is not a setting of ${spec.json.name}.`);
     if (given.has(name)) throw new Error(`${PREFIX}${name} is given in two letter cases. Write it as here.`);
     given.set(name, value);
   }
