@@ -1,6 +1,5 @@
 """The heat map of a MAP-Elites archive."""
 
-import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -9,8 +8,8 @@ import numpy as np
 from evo.algorithms.map_elites import Archive, MapElites
 from evo.analysis.elites import saved_map_elites
 from evo.analysis.groups import Results
-from evo.analysis.picks import best_run
-from evo.analysis.style import INK, drawing, literal, new_figure
+from evo.analysis.picks import best_runs
+from evo.analysis.style import INK, drawing, literal, new_grid
 from evo.store.run_folder import RunFolder
 
 if TYPE_CHECKING:
@@ -23,28 +22,21 @@ _FITNESS_LABEL = "the elite's mean fitness"
 
 def draw_archives(results: Results) -> "Figure | None":
     """Return a figure with the archive of each group's best run, or None if no group has one."""
-    archives = {}
-    for group in results.groups:
-        if group.runs[0].config["algo"]["name"] != MapElites.name:
-            continue
-        run = best_run(group)
-        if run is None:
-            continue
-        if algorithm := saved_map_elites(RunFolder(run.path)):
-            archives[f"{group.label}, seed={run.config['seed']}"] = algorithm.archive()
+    groups = [one for one in results.groups if one.runs[0].config["algo"]["name"] == MapElites.name]
+    archives = {
+        title: algorithm.archive()
+        for title, run in best_runs(groups).items()
+        if (algorithm := saved_map_elites(RunFolder(run.path)))
+    }
     return draw_archive(archives) if archives else None
 
 
 def draw_archive(archives: Mapping[str, Archive]) -> "Figure":
     """Return a figure with a panel for each archive, under its key as the title."""
-    columns = min(len(archives), _MOST_COLUMNS)
-    rows = math.ceil(len(archives) / columns)
     with drawing:
-        figure, panels = new_figure(rows, columns, width=5.2, height=4.2)
-        for axes, (title, archive) in zip(panels, archives.items(), strict=False):
+        figure, panels = new_grid(len(archives), min(len(archives), _MOST_COLUMNS), 5.2, 4.2)
+        for axes, (title, archive) in zip(panels, archives.items(), strict=True):
             _draw_panel(figure, axes, title, archive)
-        for axes in panels[len(archives) :]:
-            axes.remove()
     return figure
 
 

@@ -174,7 +174,7 @@ def _find_baseline(rows: list[Row], name: str | None) -> Row:
     wanted = {part.strip() for part in split_commas(name)}
     found = [row for row in rows if row.of.label == name]
     if not found:
-        found = [row for row in rows if name in _names_of(row) or wanted <= _names_of(row)]
+        found = [row for row in rows if name in names_of(row.of) or wanted <= names_of(row.of)]
     if not found:
         choices = suggest(name, [row.of.label for row in rows])
         raise InputError(f"baseline={name} names no group. {choices}")
@@ -184,13 +184,10 @@ def _find_baseline(rows: list[Row], name: str | None) -> Row:
     return found[0]
 
 
-def _names_of(row: Row) -> set[str]:
-    """Return the words that a user may call a row by: each `value` and each `key=value`."""
-    names = set()
-    for key, value in row.of.keys.items():
-        names.add(as_typed(value))
-        names.add(f"{key}={as_typed(value)}")
-    return names
+def names_of(row: Group | Reference) -> set[str]:
+    """Return the words that a user may call a row by: its label, each `value` and `key=value`."""
+    values = {key: as_typed(value) for key, value in row.keys.items()}
+    return {row.label, *values.values(), *(f"{key}={value}" for key, value in values.items())}
 
 
 def _judge(row: Row, base: Row) -> None:

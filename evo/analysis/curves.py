@@ -15,7 +15,7 @@ from evo.analysis.hypervolumes import align_hypervolumes
 from evo.analysis.legend import add_legend, group_style, reference_style, short_names
 from evo.analysis.panels import lines_of, panels_of
 from evo.analysis.species import SPECIES, draw_species
-from evo.analysis.style import INK, drawing, fit_to_width, literal, new_figure
+from evo.analysis.style import INK, drawing, fit_to_width, literal, new_figure, new_grid
 from evo.config.columns import HYPERVOLUME
 from games.core.errors import InputError, find_name, suggest
 
@@ -206,16 +206,12 @@ def draw_diagnostics(results: Results, x: str, width: float | None = None) -> "F
     columns = _diagnostic_columns(results)
     if HYPERVOLUME in columns and not align_hypervolumes(results):
         del columns[HYPERVOLUME]
-    across = _most_across(width)
-    rows = max(math.ceil(len(columns) / across), 1)
     with drawing:
-        figure, panels = new_figure(rows, across, width=2.95, height=2.3)
-        for axes, (column, title) in zip(panels, columns.items(), strict=False):
-            _draw_curves(axes, results, x, column)
+        figure, panels = new_grid(len(columns), _most_across(width), width=2.95, height=2.3)
+        for axes, (column, title) in zip(panels, columns.items(), strict=True):
+            _draw_bands(axes, dict(enumerate(results.groups)), x, column)
             _crop_intervals([axes])
             axes.set_title(literal(title.replace("_", " ")), fontsize=10)
-        for axes in panels[len(columns) :]:
-            axes.remove()
         add_legend(figure, results, with_references=False, font_scale=fit_to_width(figure, width))
     return figure
 
@@ -275,7 +271,7 @@ def _diagnostic_columns(results: Results) -> dict[str, str]:
 def _draw_row(panels: list["Axes"], results: Results, row: _MetricRow, x: str) -> None:
     """Draw one metric on panels that share their y axis, and remove the panels left over."""
     for axes, (title, column) in zip(panels, row.curves.items(), strict=False):
-        _draw_curves(axes, results, x, column)
+        _draw_bands(axes, dict(enumerate(results.groups)), x, column)
         _draw_references(axes, results, row.metric)
         axes.set_title(title, fontsize=10)
     if row.is_tested:
@@ -307,10 +303,6 @@ def _crop_intervals(panels: list["Axes"]) -> None:
     room = _ROOM_FOR_INTERVALS * (highest - lowest)
     bottom, top = panels[0].get_ylim()
     panels[0].set_ylim(max(bottom, lowest - room), min(top, highest + room))
-
-
-def _draw_curves(axes: "Axes", results: Results, x: str, column: str) -> None:
-    _draw_bands(axes, dict(enumerate(results.groups)), x, column)
 
 
 def _draw_bands(axes: "Axes", groups: dict[int, Group], x: str, column: str) -> None:

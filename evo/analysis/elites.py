@@ -14,7 +14,7 @@ from evo.store.run_folder import RunFolder
 def map_elites_of(checkpoint: Checkpoint) -> MapElites | None:
     """Return a run's algorithm, or None if that is not MAP-Elites or has not finished a generation.
 
-    That of a run with islands has the best of them all in each cell.
+    If the run has several populations, each cell has the best of them all.
     """
     settings = dict(checkpoint.config["algo"])
     if settings.pop("name") != MapElites.name or checkpoint.generations == 0:

@@ -2,7 +2,6 @@
 
 import itertools
 import logging
-import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from evo.analysis.groups import Results
-from evo.analysis.style import COLOURS, INK, drawing, literal, new_figure
+from evo.analysis.style import COLOURS, INK, drawing, literal, new_grid
 from evo.config.tree import Tree
 from evo.store.front import Front
 from games.core.contract import Array
@@ -75,14 +74,11 @@ def draw_fronts(series: Sequence[Series]) -> "Figure":
     for front in fronts:
         for pair in itertools.combinations(front.objectives, 2):
             pairs.setdefault(frozenset(pair), pair)
-    columns = min(len(pairs), _MOST_COLUMNS)
     with drawing:
         size = (6.4, 4.4) if len(pairs) == 1 else (4.2, 3.5)
-        figure, panels = new_figure(math.ceil(len(pairs) / columns), columns, *size)
-        for axes, pair in zip(panels, pairs.values(), strict=False):
+        figure, panels = new_grid(len(pairs), min(len(pairs), _MOST_COLUMNS), *size)
+        for axes, pair in zip(panels, pairs.values(), strict=True):
             _draw_panel(axes, pair, series)
-        for axes in panels[len(pairs) :]:
-            axes.remove()
         episodes = " and ".join(sorted({_EPISODES[front.split] for front in fronts}))
         title = (
             f"Means and 95% intervals on {episodes}. Higher is better.\nA ring marks a champion."

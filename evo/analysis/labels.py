@@ -3,6 +3,7 @@
 import dataclasses
 from typing import Any, TypeVar
 
+from evo.analysis.comparison import names_of
 from evo.analysis.groups import Group, Reference, Results, as_typed
 from evo.analysis.panels import lines_of
 from games.core.errors import InputError, shortened
@@ -26,7 +27,7 @@ def relabelled(results: Results, text: str, panel_key: str | None = None) -> Res
     typed = [" ".join(item.split()) for item in split_commas(_without_brackets(text))]
     items = [_unquoted(item) for item in typed]
     rows: list[Group | Reference] = [*results.groups, *results.references]
-    known = {name for row in rows for name in _names_of(row)}
+    known = {name for row in rows for name in names_of(row)}
     pairs = [_pair(item, known) for item in items]
     if all(pairs):
         names = dict(pair for pair in pairs if pair)
@@ -54,11 +55,6 @@ def _without_brackets(text: str) -> str:
 def _unquoted(text: str) -> str:
     text = " ".join(text.split())
     return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text
-
-
-def _names_of(row: Group | Reference) -> set[str]:
-    values = {key: as_typed(value) for key, value in row.keys.items()}
-    return {row.label, *values.values(), *(f"{key}={value}" for key, value in values.items())}
 
 
 def _pair(item: str, known: set[str]) -> tuple[str, str] | None:

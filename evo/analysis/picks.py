@@ -1,7 +1,7 @@
 """Which genomes to take from a run or a sweep. Test scores never decide."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +9,8 @@ import numpy as np
 
 from evo.analysis.elites import saved_map_elites
 from evo.analysis.groups import Group
-from evo.analysis.playoff import playoff_scores
-from evo.config.opponents import SELF
+from evo.analysis.playoff import needs_playoff, playoff_winner
 from evo.plugins.allowed import AllowedCode
-from evo.plugins.named import NeedsCodeError
 from evo.store.checkpoint import load_checkpoint
 from evo.store.policy import Policy, load_policy
 from evo.store.run_folder import RunFolder
@@ -82,19 +80,18 @@ def _require_member(member: int, count: int, table: Path) -> None:
 def best_run(group: Group, code: AllowedCode | None = None) -> SavedRun | None:
     """Return the run whose champion is best on validation episodes, if any has a champion.
 
-    In self-play each run was validated against its own hall, so their champions play each other.
-    That may need a user's `code`. A caller without any gets the first run then, as an example.
+    Where their validation scores do not compare, `playoff_winner` decides, and gets `code`.
     """
     runs = [run for run in group.runs if RunFolder(run.path).best.exists()]
-    if len(runs) < 2 or SELF not in runs[0].champion_meta["val"].get("opponents", ()):
-        return max(runs, key=lambda run: run.champion_meta["val"]["select"], default=None)
-    try:
-        champions = [load_policy(run.path, code or AllowedCode()) for run in runs]
-    except NeedsCodeError:
-        if code is not None:
-            raise
-        return runs[0]
-    return runs[playoff_scores(champions).argmax()]
+    if needs_playoff(runs):
+        return playoff_winner(runs, code)
+    return max(runs, key=lambda run: run.champion_meta["val"]["select"], default=None)
+
+
+def best_runs(groups: Iterable[Group]) -> dict[str, SavedRun]:
+    """Return the best run of each group that has one, by a title for its panel."""
+    best = {group.label: best_run(group) for group in groups}
+    return {f"{label}, seed={run.config['seed']}": run for label, run in best.items() if run}
 
 
 def champion_at(run: Path, generation: int, code: AllowedCode) -> Policy:
@@ -110,7 +107,7 @@ def champion_at(run: Path, generation: int, code: AllowedCode) -> Policy:
 def fittest(run: Path, count: int, code: AllowedCode) -> list[Policy]:
     """Return the last saved generation's fittest genomes in training, best first.
 
-    Migration copies the best genomes, so in a run with islands each counts only once.
+    A run with several populations may hold copies of one genome. Each counts only once.
     """
     champion = load_policy(run, code)
     last = load_checkpoint(RunFolder(run).checkpoint)

@@ -1,21 +1,61 @@
-"""Has the champions of self-play runs play each other, to find the best of them."""
+"""Round robins, and the one that finds the best of some self-play runs."""
 
 import dataclasses
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from evo.backends.dispatcher import Backend
 from evo.backends.launch import Local, launch
+from evo.config.opponents import SELF
 from evo.evaluation.evaluator import Evaluator
 from evo.evaluation.request import Request
+from evo.plugins.allowed import AllowedCode
+from evo.plugins.named import NeedsCodeError
+from evo.policies.base import Opponent
 from evo.rollout.seeds import held_out_seeds
 from evo.store.opponents import opponent_of
-from evo.store.policy import Policy
+from evo.store.policy import Policy, load_policy
+from evo.store.saved_run import SavedRun
 from games.core.contract import Array
 from games.core.two_players import WON
 
 _LEAST_COMPILED_GAMES = 400  # A pair's score then has a standard error of at most 0.025.
+
+
+def round_robin(
+    players: Sequence[Opponent],
+    seeds: Array,
+    backend: Backend,
+    progress: Callable[[int], None] | None = None,
+) -> Iterator[tuple[int, int, Array]]:
+    """Yield the indices of each pair, and the first one's measures: (episodes, measures)."""
+    for (first, one), (second, other) in itertools.combinations(enumerate(players), 2):
+        facing = dataclasses.replace(one.player, opponents=(other,))
+        evaluator = Evaluator(backend)
+        evaluator.prepare(facing)
+        result = evaluator.evaluate(Request(facing, one.genome[None], seeds), progress)
+        yield first, second, result.measures[0]
+
+
+def needs_playoff(runs: Sequence[SavedRun]) -> bool:
+    """Return whether each run was validated against its own hall, so that no scores compare."""
+    return len(runs) > 1 and SELF in runs[0].champion_meta["val"].get("opponents", ())
+
+
+def playoff_winner(runs: Sequence[SavedRun], code: AllowedCode | None) -> SavedRun:
+    """Return the run whose champion does best against the others.
+
+    Playing may need a user's `code`. A caller without any then gets the first run, as an example.
+    """
+    try:
+        champions = [load_policy(run.path, code or AllowedCode()) for run in runs]
+    except NeedsCodeError:
+        if code is not None:
+            raise
+        return runs[0]
+    return runs[int(playoff_scores(champions).argmax())]
 
 
 def playoff_scores(champions: Sequence[Policy]) -> Array:
@@ -29,13 +69,9 @@ def playoff_scores(champions: Sequence[Policy]) -> Array:
     seeds = held_out_seeds("val", games, bits=player.game.seed_bits)
     are_partners = not player.game.scores_outcomes
     totals = np.zeros(len(champions))
+    players = [opponent_of(f"champion {index}", one) for index, one in enumerate(champions)]
     with launch(Local(), "auto", [player]) as backend:
-        for (first, one), (second, other) in itertools.combinations(enumerate(champions), 2):
-            rival = opponent_of(f"champion {second}", other)
-            facing = dataclasses.replace(one.player, opponents=(rival,))
-            evaluator = Evaluator(backend)
-            evaluator.prepare(facing)
-            measures = evaluator.evaluate(Request(facing, one.genome[None], seeds)).measures[0]
+        for first, second, measures in round_robin(players, seeds, backend):
             score = measures[:, player.game.stats.index("score")].mean()
             totals[[first, second]] += score, score if are_partners else WON - score
     return totals / (len(champions) - 1)

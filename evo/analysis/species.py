@@ -1,13 +1,12 @@
 """A run's species, as stacked bands."""
 
-import math
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from evo.analysis.groups import Results
-from evo.analysis.picks import best_run
-from evo.analysis.style import COLOURS, drawing, literal, new_figure
+from evo.analysis.picks import best_runs
+from evo.analysis.style import COLOURS, drawing, literal, new_grid
 from evo.store.checkpoint import load_checkpoint
 from evo.store.run_folder import RunFolder
 from games.core.contract import Array
@@ -23,27 +22,24 @@ _MOST_COLUMNS = 2
 def draw_species(results: Results) -> "Figure | None":
     """Return a figure with the species of each group's best run, or None if no group has any."""
     censuses = {}
-    for group in results.groups:
-        if (run := best_run(group)) and SPECIES in run.history:
-            islands = load_checkpoint(RunFolder(run.path).checkpoint).populations
-            found = [island.state["census"] for island in islands if "census" in island.state]
+    for title, run in best_runs(results.groups).items():
+        if SPECIES in run.history:
+            populations = load_checkpoint(RunFolder(run.path).checkpoint).populations
+            found = [one.state["census"] for one in populations if "census" in one.state]
             if found and len(found[0]):
-                censuses[f"{group.label}, seed={run.config['seed']}"] = found
+                censuses[title] = found
     if not censuses:
         return None
-    columns = min(len(censuses), _MOST_COLUMNS)
     with drawing:
-        figure, panels = new_figure(math.ceil(len(censuses) / columns), columns, 6.4, 3.6)
-        for axes, (title, found) in zip(panels, censuses.items(), strict=False):
+        figure, panels = new_grid(len(censuses), min(len(censuses), _MOST_COLUMNS), 6.4, 3.6)
+        for axes, (title, found) in zip(panels, censuses.items(), strict=True):
             _draw_bands(axes, found)
             axes.set_title(literal(title), fontsize=10)
-        for axes in panels[len(censuses) :]:
-            axes.remove()
     return figure
 
 
 def _draw_bands(axes: "Axes", censuses: list[Array]) -> None:
-    """Draw a band for each species, the oldest lowest. Islands lie above one another.
+    """Draw a band for each species, the oldest lowest. Populations lie above one another.
 
     A census has a row of generation, species and size for each species that has lived in one.
     """

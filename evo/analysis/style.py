@@ -46,6 +46,16 @@ def new_figure(
     return figure, panels
 
 
+def new_grid(
+    count: int, columns: int, width: float, height: float
+) -> tuple["Figure", list["Axes"]]:
+    """Return a figure with `count` panels, in rows of `columns`. The last row may have a gap."""
+    figure, panels = new_figure(max(math.ceil(count / columns), 1), columns, width, height)
+    for axes in panels[count:]:
+        axes.remove()
+    return figure, panels[:count]
+
+
 def fit_to_width(figure: "Figure", width: float | None) -> float:
     """Make a figure so many inches wide, with text that suits a page. Return the text's scale.
 

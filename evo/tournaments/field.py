@@ -1,7 +1,5 @@
 """Who takes part in a tournament, and the playing of its games."""
 
-import dataclasses
-import itertools
 import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -9,16 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from evo.analysis.intervals import counted
+from evo.analysis.playoff import round_robin
 from evo.backends.dispatcher import Backend
 from evo.config import parts
 from evo.config.tree import Tree, as_path, merge
-from evo.evaluation.evaluator import Evaluator
-from evo.evaluation.request import Request
 from evo.plugins.allowed import AllowedCode
 from evo.policies.base import Opponent
 from evo.store.opponents import contender, opponent_of
-from evo.store.policy import genomes_in, load_policy
+from evo.store.policy import load_policy
 from evo.store.run_folder import RunFolder
+from evo.store.search import runs_in
 from evo.tournaments.ratings import GAMES_WITHOUT_CHANCE
 from games.core.contract import Array, Game
 from games.core.errors import InputError
@@ -31,7 +29,7 @@ def field_of(
     names: Sequence[str], rules: Tree, champions: int, code: AllowedCode
 ) -> list[Opponent]:
     """Return the players that some words name. One run alone stands for its champions."""
-    names = [str(run) for name in names for run in _runs_in(name)]
+    names = [str(run) for name in names for run in _expanded(name)]
     if len(names) > MOST_PLAYERS:
         raise InputError(f"A tournament takes {MOST_PLAYERS} players, and has {len(names)}.")
     game = _game_of(names, rules, code)
@@ -54,16 +52,10 @@ def play_all(
     """
     outcomes = np.zeros((len(players), len(players), 3), np.int64)
     repeating = 0
-    for (row, one), (column, other) in itertools.combinations(enumerate(players), 2):
-        facing = dataclasses.replace(one.player, opponents=(other,))
-        evaluator = Evaluator(backend)
-        evaluator.prepare(facing)
-        measures = evaluator.evaluate(Request(facing, one.genome[None], seeds), progress).measures[
-            0
-        ]
-        stats = dict(zip(one.player.game.stats, measures.T, strict=False))
-        scores = stats["score"]
-        if len(seeds) > GAMES_WITHOUT_CHANCE and _only_repeat(one.player.game, measures):
+    game = players[0].player.game
+    for row, column, measures in round_robin(players, seeds, backend, progress):
+        scores = measures[:, game.stats.index("score")]
+        if len(seeds) > GAMES_WITHOUT_CHANCE and _only_repeat(game, measures):
             repeating += 1
             scores = scores[:GAMES_WITHOUT_CHANCE]
         outcomes[row, column] = [
@@ -87,8 +79,8 @@ def _only_repeat(game: Game, measures: Array) -> bool:
     return not is_noisy and np.array_equal(*same_side)
 
 
-def _runs_in(name: str) -> Sequence[Path | str]:
-    return genomes_in(as_path(name)) if as_path(name).is_dir() else [name]
+def _expanded(name: str) -> Sequence[Path | str]:
+    return runs_in(as_path(name)) if as_path(name).is_dir() else [name]
 
 
 def _game_of(names: Sequence[str], rules: Tree, code: AllowedCode) -> Game:

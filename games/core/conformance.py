@@ -136,17 +136,19 @@ def _check_episode(game: Game, tables: Record, used: Record, seed: int) -> None:
         endless = f"seed {seed} did not end within {_MOST_STEPS:,} steps: give it a `max_steps`"
         require(game.max_steps or steps < _MOST_STEPS, game, endless)
         action = _random_action(game, state, tables, chooser)
-        twins = [(used, "one seed gave two games: `reset` must set the whole state from the seed")]
+        replicas = [
+            (used, "one seed gave two games: `reset` must set the whole state from the seed")
+        ]
         if game.copies_states:
             problem = "a copy of the state played differently: keep all chance in the state"
-            twins.insert(0, (_branch(game, state), problem))
+            replicas.insert(0, (_branch(game, state), problem))
         alive = game.step(state, tables, action)
         steps += 1
         require(isinstance(alive, bool | np.bool_), game, "`step` must return True or False")
         outcome = _outcome(game, tables, state, alive)
-        for twin, problem in twins:
-            twin_alive = game.step(twin, tables, action)
-            require(_outcome(game, tables, twin, twin_alive) == outcome, game, problem)
+        for replica, problem in replicas:
+            replica_alive = game.step(replica, tables, action)
+            require(_outcome(game, tables, replica, replica_alive) == outcome, game, problem)
     if isinstance(game, TwoPlayerGame):
         _check_sides(game, tables, state, steps)
     counted = outcome.measures[game.stats.index("steps")]
@@ -236,14 +238,14 @@ def _positions(game: Game, tables: Record) -> Iterator[Record]:
 
 def _scrambled(game: Game, state: Record) -> Record:
     """Return a copy of `state` that has another episode's generator."""
-    twin = copy_record(state)
+    replica = copy_record(state)
     if game.generator is not None:
         other = game.new_states(1)[0]
         game.reset(other, game.tables(), 0xC0FFEE)
         problem = f"its state has no `{game.generator}`: set `generator` to the field, or to None"
         require(hasattr(other, game.generator), game, problem)
-        setattr(twin, game.generator, getattr(other, game.generator))
-    return twin
+        setattr(replica, game.generator, getattr(other, game.generator))
+    return replica
 
 
 def _snapshot(record: Record) -> bytes:

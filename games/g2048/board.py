@@ -9,7 +9,6 @@ import functools
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from games.core.contract import Array
 from games.jit.kernel import trusted_kernel
@@ -32,14 +31,6 @@ _EVEN_CELLS = sum(_CELL << (_PAIR_BITS * pair) for pair in range(4))
 _EACH_CELL = sum(1 << (CELL_BITS * cell) for cell in range(8))  # the lowest bit of every cell
 _ODD_COLUMNS = (_CELL << CELL_BITS) | (_CELL << (3 * CELL_BITS))  # in the first row only
 _LEFT_COLUMNS = _PAIR | (_PAIR << _ROW_BITS)  # the first two cells of both rows
-
-
-def from_tiles(tiles: ArrayLike) -> Board:
-    """Return the board with these 16 tile values, row by row."""
-    ranks = np.log2(np.maximum(np.ravel(tiles), 1)).astype(np.int64).reshape(2, 8)
-    shifts = CELL_BITS * np.arange(8)
-    upper, lower = (ranks << shifts).sum(axis=1).tolist()
-    return upper, lower
 
 
 def to_tiles(board: Board) -> Array:

@@ -26,7 +26,7 @@ _WHITE = "#FFFFFF"
 _GHOSTS = ("#FF4747", "#FF9EDB", "#3FE0F0", "#FFA63D")
 _SCARED = "#3445F0"
 _FADING = "#DDE4FF"
-_SEATS = (0, 0, -1.8, 1.8)  # Each ghost's place in the house, from its middle.
+_OFFSETS = (0, 0, -1.8, 1.8)  # Each ghost's place in the house, from its middle.
 _RADIUS = 0.72  # Of Pac-Man and of a ghost.
 _ARC_PIECES = 16
 _LONGEST_GLIDE = 3  # A longer move is shown as a jump.
@@ -128,8 +128,8 @@ def _actors(maze: Maze, state: Record) -> list[_Actor]:
         if not is_in_house:
             shapes = _ghost(place, number, scene)
         elif house:
-            seat = min(max(_SEATS[number], -house.reach), house.reach)
-            place = (house.x + seat, house.y)
+            offset = min(max(_OFFSETS[number], -house.reach), house.reach)
+            place = (house.x + offset, house.y)
             shapes = _ghost(place, number, scene)
         else:  # The maze shows no house, so the ghost is out of sight.
             shapes = []
@@ -168,7 +168,7 @@ def _walls(maze: Maze) -> tuple[Shape, ...]:
 
 
 def _runs(cells: set[Cell]) -> list[list[Cell]]:
-    """Return the unbroken stretches of cells along each row."""
+    """Return the unbroken runs of cells along each row."""
     runs: list[list[Cell]] = []
     for x, y in sorted(cells, key=lambda cell: (cell[1], cell[0])):
         if (x - 1, y) in cells:

@@ -3,12 +3,20 @@
 import itertools
 import math
 
+import numpy as np
+
 from games.g2048 import Game2048
-from games.g2048.board import from_tiles, to_tiles
+from games.g2048.board import CELL_BITS, to_tiles
 
 ROWS = [range(4 * row, 4 * row + 4) for row in range(4)]
 COLUMNS = [range(column, 16, 4) for column in range(4)]
 FROM_THE_WALL = [COLUMNS, [r[::-1] for r in ROWS], [c[::-1] for c in COLUMNS], ROWS]
+
+
+def from_tiles(tiles):
+    """Return the packed board with these 16 tile values, row by row."""
+    ranks = np.log2(np.maximum(np.ravel(tiles), 1)).astype(np.int64).reshape(2, 8)
+    return tuple((ranks << CELL_BITS * np.arange(8)).sum(axis=1).tolist())
 
 
 def slide(board, move):

@@ -10,11 +10,11 @@ from evo.rollout.episode import Episode
 from games import ConformanceError
 from games.core.conformance import check_agent
 from games.g2048 import Game2048
-from games.g2048.board import from_tiles
 from games.g2048.foresight import Foresight
 from games.g2048.search import line_sum
 from tests.support import plain_2048 as plain
 from tests.support.boards import random_boards, recorded
+from tests.support.plain_2048 import from_tiles
 from tests.support.players import build_player, numpy_pass, play
 
 # Only left and right are legal, death is near, and the heuristic is negative.

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from games.g2048 import Game2048, rules
-from games.g2048.board import from_tiles, to_tiles
+from games.g2048.board import to_tiles
 from tests.support import plain_2048 as plain
 from tests.support.boards import random_boards
+from tests.support.plain_2048 import from_tiles
 
 GAME = Game2048()
 TABLES = GAME.tables()
