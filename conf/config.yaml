@@ -58,6 +58,5 @@ solve: null  # one of the game's rules for being solved; the genome that meets i
 
 workers: auto  # parallel workers; auto is one for each core
 log: []  # trackers to log to: any of tensorboard, mlflow and wandb
-tensorboard: false  # true is the same as log=[tensorboard]
 out: null  # the run folder; null makes a new one in runs/
 resume: null  # a run folder to go on with

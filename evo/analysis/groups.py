@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evo.algorithms import ALGORITHMS
 from evo.config.operators import key_of_source
-from evo.config.tree import SECTIONS, Tree, flatten, headline, with_newer_keys, with_newer_settings
+from evo.config.tree import SECTIONS, Tree, flatten, headline
 from evo.plugins.fingerprint import same_code, short_form
 from evo.plugins.named import FROM, HASH, holds_hash
-from evo.store.episodes import EPISODES
 from evo.store.files import damage_reported, read_json
 from evo.store.run_folder import RunFolder
 from evo.store.saved_run import EVALUATION_KIND, SavedRun
@@ -23,7 +22,7 @@ from games.jit.hashing import digest
 if TYPE_CHECKING:
     import pandas as pd
 
-_NO_EFFECT = ("seed", "backend", "workers", "log", "tensorboard")
+_NO_EFFECT = ("seed", "backend", "workers", "log")
 """Runs that differ only in these keys belong to one group."""
 _HASH_DIGITS = 6
 
@@ -140,7 +139,7 @@ def settings_of(run: SavedRun) -> dict[str, Any]:
     """Return the settings that decide a run, as dotted keys, with its limits as they were asked."""
     with damage_reported(run.path):
         limits = run.summary["limits"] if run.summary else {}
-        flat = flatten(with_newer_keys(run.config) | limits)
+        flat = flatten(run.config | limits)
     return {key: value for key, value in flat.items() if key.partition(".")[0] not in _NO_EFFECT}
 
 
@@ -246,7 +245,7 @@ def _result_folders(top: Path) -> Iterator[Path]:
 
 
 def _is_evaluation(path: Path) -> bool:
-    return RunFolder(path).summary.exists() and (path / EPISODES).exists()
+    return RunFolder(path).summary.exists() and RunFolder(path).episodes.exists()
 
 
 def _is_run(path: Path) -> bool:
@@ -318,7 +317,7 @@ def _references(folders: list[Path]) -> list[Reference]:
         summary_path = RunFolder(folder).summary
         summary = read_json(summary_path, EVALUATION_KIND)
         with damage_reported(summary_path):
-            config = with_newer_settings(summary["config"])
+            config = summary["config"]
             evaluation = _Evaluation(folder, summary["test"], flatten(config))
             evaluations.setdefault(repr(config), evaluation)
     references = []
@@ -330,7 +329,7 @@ def _references(folders: list[Path]) -> list[Reference]:
         label = folder.resolve().name if has_genome else spelled(keys)
         if test.get("cheats"):
             label += " (cheats)"
-        episodes = read_numbers(folder / EPISODES, ["seed", "score"])
+        episodes = read_numbers(RunFolder(folder).episodes, ["seed", "score"])
         references.append(Reference(keys, label, test, episodes))
     return references
 

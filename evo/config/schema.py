@@ -42,6 +42,7 @@ from games.jit.hashing import digest
 MAX_ISLANDS = 1024
 
 _LIBRARIES = {"tensorboard": "tensorboardX", "mlflow": "mlflow", "wandb": "wandb"}
+_MISTAKEN_KEYS = {"population": "pop", "tensorboard": "log=[tensorboard]"}
 _MOST_BUILT = 20  # A game is built for about so many of a schedule's values, before the run starts.
 _ISLAND_STREAM = 6  # Each use of the run's seed has a number of its own.
 
@@ -63,7 +64,6 @@ class Settings(Configurable):
     steps: int | None = setting(low=1)
     solve: str | None
     workers: int | Literal["auto"] = setting(low=1, high=MAX_WORKERS)
-    tensorboard: bool
     log: tuple[Literal["tensorboard", "mlflow", "wandb"], ...]
     out: str | None
     resume: str | None
@@ -142,12 +142,6 @@ class Config:
     """What its genomes' files say of the opponents in training and validation."""
     stop: RowFormula | None = None
     schedule: Schedule = dataclasses.field(default_factory=Schedule)
-
-    @property
-    def trackers(self) -> list[str]:
-        """The names of those that the run is logged to."""
-        by_older_key = ["tensorboard"] if self.run.tensorboard else []
-        return list(dict.fromkeys([*self.run.log, *by_older_key]))
 
     @property
     def trials(self) -> tuple[Trial, ...]:
@@ -273,8 +267,6 @@ def check_config(tree: Tree, code: AllowedCode, first_generation: int = 0) -> Co
     run = Settings(**{key: tree[key] for key in Settings.setting_fields()})
     if run.generations is run.minutes is run.steps is None and not is_set(tree["stop"]):
         raise InputError("The run would never end. Give generations, minutes or steps.")
-    if run.tensorboard:
-        require_extra(_LIBRARIES["tensorboard"], "tensorboard=true")
     for tracker in run.log:
         require_extra(_LIBRARIES[tracker], f"log={tracker}")
     algorithm, algorithm_settings = parts.choose("algo", tree, ALGORITHMS, code)
@@ -496,8 +488,8 @@ def refuse_unknown(tree: Tree, known: Iterable[str]) -> None:
                 raise InputError("Only evo.run takes --config-name.")
             nested = [name for name in flatten(tree) if name.endswith(f".{key}")]
             shown = [name for name in known if name != "sources"]
-            if key == "population" and "pop" in known:  # The nearest name is init_population.
-                nested = ["pop"]
+            if key in _MISTAKEN_KEYS and "pop" in known:
+                nested = [_MISTAKEN_KEYS[key]]
             advice = f"Did you mean {nested[0]}?" if nested else suggest(key, shown)
             raise InputError(f"{shortened(key)} is not a setting. {advice}")
 

@@ -40,23 +40,6 @@ PRIMARY = "/"
 MISSING = "???"
 """Hydra's mark for a value that has yet to be given."""
 
-_NEWER_KEYS: Tree = {
-    **{"islands": 1, "migrate": {"every": 10, "count": 5}},
-    **{"init_population": False, "member": None, "stop": None, "solve": None, "log": []},
-    **{"objectives": [], "front": {"size": 30, "reference": []}, "race": False},
-}
-"""The keys that runs have gained since the first release, as they were in effect."""
-
-_NEWER_SETTINGS: dict[tuple[str, str], Tree] = {
-    ("net", "feedforward"): {"bias": True},
-    ("net", "recurrent"): {"bias": True},
-    ("algo", "cma"): {"restart": None},
-    ("algo", "es"): {"noise": "fresh"},
-    ("game", "gym"): {"info": [], "seed_bits": 32},
-    ("game", "pettingzoo"): {"cooperative": False, "seed_bits": 32},
-}
-"""The settings that our parts have gained since the first release, as they were in effect."""
-
 _SETTING_OF_PART = re.compile(rf"({'|'.join(PLUGGABLE)}|test\.game)\.([^.]+)(\..*)?", re.I | re.S)
 
 _PACKAGE = Path(__file__).parents[1]
@@ -182,24 +165,6 @@ def name_other_parts(one: Tree, other: Tree) -> bool:
     return one["name"] != other["name"] or (FROM in one) != (FROM in other)
 
 
-def with_newer_keys(saved: Tree) -> Tree:
-    """Return a run's saved config with the keys that are newer than it, as they were in effect."""
-    return _NEWER_KEYS | with_newer_settings(saved)
-
-
-def with_newer_settings(saved: Tree, base_game: str | None = None) -> Tree:
-    """Return a saved config with the settings that our parts in it have gained since.
-
-    If its game is a user's subclass of one of ours, `base_game` names that one.
-    """
-    tree = dict(saved)
-    for (key, name), settings in _NEWER_SETTINGS.items():
-        is_ours = saved.get(key, {}).get("name") == name and FROM not in saved[key]
-        if is_ours or (key, name) == ("game", base_game):
-            tree[key] = settings | saved[key]
-    return tree
-
-
 def differences(first: Tree, second: Tree) -> dict[str, tuple[Any, Any]]:
     """Return each dotted key whose values differ, with both. A changed part is listed alone."""
     one, two = flatten(first), flatten(second)
@@ -216,8 +181,8 @@ def _differs(key: str, one: dict[str, Any], two: dict[str, Any]) -> bool:
     if not holds_hash(key):
         return bool(one.get(key) != two.get(key))
     origin = f"{key.partition('.')[0]}.{FROM}"
-    if key.endswith(HASH) and key not in one and origin not in two:
-        return False  # Older runs have no hash of a registered environment.
+    if key.endswith(HASH) and origin not in one | two and not (key in one and key in two):
+        return False  # A registered environment has a hash only while it is not installed.
     return not same_code(one.get(key), two.get(key))
 
 

@@ -5,20 +5,15 @@ from pathlib import Path
 from evo.analysis.style import COLOURS, drawing, new_figure, save_figure
 from evo.imitation.fitting import Epoch
 from evo.store import files
-from evo.store.history import cell
+from evo.store.history import to_csv
 
 
 def save_losses(folder: Path, epochs: list[Epoch], best: Epoch) -> None:
     """Write every epoch's losses to `folder`, as a table and as a figure that marks `best`."""
     from matplotlib.ticker import MaxNLocator
 
-    lines = [",".join(Epoch._fields)]
-    for epoch in epochs:
-        lines.append(",".join(cell(value) for value in epoch))
-    files.write_text(folder / "losses.csv", "\n".join(lines) + "\n")
-    numbers = [epoch.epoch for epoch in epochs]
-    training = [epoch.train_loss for epoch in epochs]
-    held_out = [epoch.held_out_loss for epoch in epochs]
+    files.write_text(folder / "losses.csv", to_csv(Epoch._fields, epochs))
+    numbers, training, held_out = zip(*epochs, strict=True)
     with drawing:
         figure, (axes,) = new_figure(rows=1, columns=1, width=6.0, height=3.8)
         axes.plot(numbers, training, color=COLOURS[0], label="training, with dropout")

@@ -26,7 +26,7 @@ class Recording(NamedTuple):
 
 
 class _Buffers(NamedTuple):
-    """All that the recorder works with, beside the teacher's own policy_state and state."""
+    """All that the recorder works with, beside the game's state and the teacher's."""
 
     table: Array
     """float32 (most moves, features + 1): each played move's features, and then its label."""
@@ -38,9 +38,7 @@ class _Buffers(NamedTuple):
     explore: float
 
 
-_EXPLORE_STREAM = (
-    1 << 62
-)  # Added to a seed, it sets the generator apart from the game's and an agent's.
+_EXPLORE_STREAM = 1 << 62  # Added to a seed, it keeps these draws apart from all others.
 
 
 def record(

@@ -20,7 +20,6 @@ from evo.plugins.saved import as_saved
 from evo.policies.base import Player
 from evo.rollout.seeds import MAX_EPISODES, training_seeds
 from evo.store import file_kinds, files
-from evo.store.episodes import EPISODES
 from evo.store.outputs import require_replaceable
 from evo.store.policy import Policy, write_policy
 from evo.store.run_folder import RunFolder, locked, new_folder
@@ -108,20 +107,12 @@ def plan_course(
     if (asked.teacher is None) == (asked.data is None):
         names = ", ".join(agents_of(game))
         raise InputError(f"Give either teacher= ({names}, or a saved agent) or data=FILE.csv.")
-    origin = (
+    source = (
         _teacher(asked.teacher, pupil, composer)
         if asked.teacher
         else load_recording(as_path(asked.data), _names(lesson))
     )
-    return Course(
-        settings=asked,
-        lesson=lesson,
-        student=student,
-        test=test,
-        pupil=pupil,
-        source=origin,
-        folder=folder,
-    )
+    return Course(asked, lesson, student, test, pupil, source, folder)
 
 
 def teach(course: Course) -> Evaluation:
@@ -191,7 +182,7 @@ def _require_free(folder: Path, asked: Settings) -> None:
         "config.yaml": file_kinds.Kind("config of evo.imitate", _is_saved_config),
         "losses.csv": file_kinds.LOSSES,
         "losses.png": file_kinds.LOSS_CURVES,
-        EPISODES: file_kinds.EPISODES,
+        "episodes.csv": file_kinds.EPISODES,
         "summary.json": None,
     }
     for name, kind in kinds.items():

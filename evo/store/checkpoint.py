@@ -9,6 +9,7 @@ import numpy as np
 
 from evo.algorithms.samples import Genomes, Samples
 from evo.config.tree import Tree
+from evo.plugins.allowed import AllowedCode
 from evo.policies.base import Individual
 from evo.store import files
 from evo.store.history import History
@@ -17,6 +18,7 @@ from games.core.contract import Array
 KIND = "checkpoint"
 _ALGORITHM = "algorithm."  # In the archive, the names of the algorithm's arrays begin with this.
 _SAMPLES, _EVALUATOR = "samples.", "evaluator."
+_COUNTS = ("generations", "steps", "skipped_steps", "val_steps")
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -136,27 +138,16 @@ class Checkpoint:
 
     def save(self, path: Path) -> None:
         """Write the checkpoint atomically, as an .npz file."""
-        meta: Tree = {
-            "config": self.config,
-            "rules_version": self.rules_version,
-            "generations": self.generations,
-            "steps": self.steps,
-            "skipped_steps": self.skipped_steps,
-            "val_steps": self.val_steps,
-            "seconds": self.seconds,
-        }
-        arrays: dict[str, Array] = {}
         islands = len(self.populations)
+        meta: Tree = {name: getattr(self, name) for name in (*_COUNTS, "seconds", "rules_version")}
+        meta |= {"config": self.config, "islands": islands, "reference": list(self.reference)}
+        arrays = {
+            "history": _as_bytes(self.history),
+            "island_history": _as_bytes(self.population_history),
+            "front_volumes": self.front_volumes,
+        }
         for population, prefix in zip(self.populations, _prefixes(islands), strict=True):
             arrays |= population.to_arrays(prefix)
-        arrays["history"] = _as_bytes(self.history)
-        if islands > 1:
-            meta["islands"] = islands
-            arrays["island_history"] = _as_bytes(self.population_history)
-        if self.reference:
-            meta["reference"] = list(self.reference)
-        if len(self.front_volumes):
-            arrays["front_volumes"] = self.front_volumes
         if self.champion:
             arrays["champion"] = self.champion.genome
             arrays["champion_statistics"] = self.champion.statistics
@@ -168,53 +159,45 @@ class Checkpoint:
         files.write_archive(path, files.stamp(KIND, meta), arrays)
 
 
-def saved_config(path: Path) -> Tree:
+def saved_config(path: Path, code: AllowedCode | None = None) -> Tree:
     """Return a checkpoint's config, without reading its genomes."""
     with files.damage_reported(path):
-        meta, _ = files.read_archive(path, KIND, with_arrays=False)
+        meta, _ = files.read_archive(path, KIND, code, with_arrays=False)
         return dict(meta["config"])
 
 
-def load_checkpoint(path: Path) -> Checkpoint:
+def load_checkpoint(path: Path, code: AllowedCode | None = None) -> Checkpoint:
     """Return the checkpoint in a file. Raise InputError if that is missing or damaged."""
-    meta, arrays = files.read_archive(path, KIND)
+    meta, arrays = files.read_archive(path, KIND, code)
     with files.damage_reported(path):
-        generations = int(meta["generations"])
-        steps = int(meta["steps"])
-        val_steps = int(meta["val_steps"])
-        seconds = float(meta["seconds"])
-        history = _from_bytes(arrays["history"])
-        if len(history.lines) != generations:
-            raise ValueError("its history does not have a row for each generation")
-        islands = int(meta.get("islands", 1))
+        islands = int(meta["islands"])
         if not 1 <= islands <= len(arrays):
             raise ValueError(f"it does not hold {islands} islands")
-        population_history = _from_bytes(arrays["island_history"]) if islands > 1 else History()
-        if islands > 1 and len(population_history.lines) != generations * islands:
-            raise ValueError("its history does not have a row for each generation and island")
-        front_volumes = arrays.get("front_volumes", np.zeros(0))
-        if len(front_volumes) not in (0, generations):
-            raise ValueError("it does not have a front for each generation")
         champion = None
-        if generations:
+        if meta["generations"]:
             champion = Champion(
                 arrays["champion"], arrays["champion_statistics"], **meta["champion"]
             )
-        return Checkpoint(
+        counts: Tree = {name: int(meta[name]) for name in _COUNTS}
+        run = Checkpoint(
             config=dict(meta["config"]),
-            rules_version=meta["rules_version"],
             populations=tuple(Population.from_arrays(arrays, one) for one in _prefixes(islands)),
-            history=history,
-            population_history=population_history,
+            history=_from_bytes(arrays["history"]),
+            population_history=_from_bytes(arrays["island_history"]),
             champion=champion,
-            generations=generations,
-            steps=steps,
-            skipped_steps=int(meta.get("skipped_steps", 0)),
-            val_steps=val_steps,
-            seconds=seconds,
-            reference=tuple(map(float, meta.get("reference", ()))),
-            front_volumes=front_volumes,
+            reference=tuple(map(float, meta["reference"])),
+            front_volumes=arrays["front_volumes"],
+            seconds=float(meta["seconds"]),
+            rules_version=meta["rules_version"],
+            **counts,
         )
+        if len(run.history.lines) != run.generations:
+            raise ValueError("its history does not have a row for each generation")
+        if islands > 1 and len(run.population_history.lines) != run.generations * islands:
+            raise ValueError("its history does not have a row for each generation and island")
+        if len(run.front_volumes) not in (0, run.generations):
+            raise ValueError("it does not have a front for each generation")
+        return run
 
 
 def _prefixes(islands: int) -> list[str]:

@@ -1,15 +1,14 @@
 """The kinds of file that commands write, and how to tell each from a user's own file."""
 
 import csv
-import io
 import re
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from evo.rollout.seeds import seed_ranges
 from evo.store import files, weights
+from evo.store.migrate import is_unmarked_figure, is_unmarked_film
 from games.core.errors import InputError
 
 MODULE_MARK = "# Exported by evo-games."
@@ -40,10 +39,6 @@ def mark(command: str) -> str:
 def _head(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(_HEAD_BYTES)
-
-
-def _rows(path: Path) -> list[list[str]]:
-    return list(csv.reader(io.StringIO(path.read_text("utf-8-sig"))))
 
 
 def _starts(text: str) -> Callable[[Path], bool]:
@@ -79,7 +74,7 @@ def _is_episodes(path: Path) -> bool:
 
 
 def _is_scores(path: Path) -> bool:
-    header, *rows = _rows(path)
+    header, *rows = csv.reader(path.read_text("utf-8-sig").splitlines(keepends=True))
     return len(rows) > 1 and header == ["player", *(row[0] for row in rows)]
 
 
@@ -91,48 +86,18 @@ def _is_figure_of(command: str) -> Callable[[Path], bool]:
             return False
         if _MARK_START.encode() in data:
             return mark(command).encode() in data
-        return _has_our_style(data)
+        return is_unmarked_figure(data)
 
     return matches
 
 
-def _has_our_style(data: bytes) -> bool:
-    """Recognise a figure of release 0.1, which has no mark, by its grid, colours and size."""
-    if data.startswith(b"%PDF"):
-        streams = re.findall(rb"FlateDecode[^>]*>>\s*stream\n(.*?)\nendstream", data, re.DOTALL)
-        text = b" ".join(b" ".join(map(zlib.decompress, streams)).split())
-        signs = (b"0.6 w", b"0.9019607843 G", b"0.2 G", b"0 0.4470588235 0.6980392157")
-        return all(sign in text for sign in signs)
-    if data.startswith(b"<?xml"):
-        signs = (b"stroke: #e6e6e6; stroke-width: 0.6", b"#333333", b"#0072b2", b"</svg>")
-        return all(sign in data for sign in signs)
-    from PIL import Image
-
-    with Image.open(io.BytesIO(data)) as image:
-        colours = image.convert("RGB").getcolors(image.width * image.height) or []
-        counts = {colour: count for count, colour in colours}
-        has_grid = counts.get((234, 234, 234), 0) > image.height
-        is_curves = (0, 114, 178) in counts and (has_grid or _has_panels(image.size, (1280, 720)))
-        is_archive = _has_panels(image.size, (1040, 840))
-        return (is_curves or is_archive) and round(image.info["dpi"][0]) == 200
-
-
-def _has_panels(size: tuple[int, int], panel: tuple[int, int]) -> bool:
-    """Return whether a picture is made of panels of this size in pixels."""
-    return all(side % unit == 0 for side, unit in zip(size, panel, strict=True))
-
-
 def _is_gif(path: Path) -> bool:
-    from PIL import Image, ImageSequence
+    from PIL import Image
 
     with Image.open(path, formats=["GIF"]) as film:
         if "comment" in film.info:
             return bool(film.info["comment"] == mark("export").encode())
-        if film.width > 400 or film.info.get("loop") != 0:
-            return False
-        # A film of release 0.1 has no mark. It rests for 2.5 seconds on its last frame alone.
-        durations = [frame.info["duration"] for frame in ImageSequence.Iterator(film)]
-        return bool(durations[-1] == 2500 > durations[0])
+        return is_unmarked_film(film)
 
 
 def _has_export_mark(path: Path) -> bool:

@@ -14,12 +14,11 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from evo.config.tree import Tree, read_text
-from evo.store.migrate import FORMAT, migrated_arrays
+from evo.plugins.allowed import AllowedCode
+from evo.store.migrate import FORMAT, migrated, migrated_arrays
 from evo.version import __version__
 from games.core.contract import Array
 from games.core.errors import InputError
-
-"""The version of every saved file. Raise it, and add a migration, when a meaning changes."""
 
 PARTIAL_NAME = re.compile(r"\.[0-9a-f]+\.partial")
 """Matches the name of a file that is still being written."""
@@ -147,21 +146,18 @@ def stamp(kind: str, content: Tree) -> Tree:
     return {"kind": kind, "format": FORMAT, "evo": __version__, **content}
 
 
-def check_stamp(path: Path, content: Any, *kinds: str) -> Tree:
-    """Return `content` if it is stamped as one of `kinds`, in a format that this version reads.
-
-    Otherwise raise an InputError that names `path`.
-    """
+def check_stamp(path: Path, content: Any, kind: str, code: AllowedCode | None = None) -> Tree:
+    """Return `content` in today's format, or raise InputError if it is not stamped as `kind`."""
     found = content.get("kind") if isinstance(content, dict) else None
-    if found not in kinds:
+    if found != kind:
         what = f"a {found} file" if isinstance(found, str) else "not a file of this project"
-        raise InputError(f"{path} is {what}. A {kinds[0]} file is needed.")
+        raise InputError(f"{path} is {what}. A {kind} file is needed.")
     if content.get("format") not in range(1, FORMAT + 1):
         raise InputError(
             f"{path} has format {content.get('format')}, and this version reads up to {FORMAT}. "
             "Upgrade evo-games."
         )
-    return dict(content)
+    return migrated(content, code)
 
 
 def write_json(path: Path, content: Tree) -> None:
@@ -169,10 +165,10 @@ def write_json(path: Path, content: Tree) -> None:
     write_text(path, json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
 
 
-def read_json(path: Path, *kinds: str) -> Tree:
-    """Return the content of a JSON file stamped as one of `kinds`, or raise InputError."""
+def read_json(path: Path, kind: str, code: AllowedCode | None = None) -> Tree:
+    """Return the content of a JSON file stamped as `kind`, or raise InputError."""
     with damage_reported(path):
-        return check_stamp(path, json.loads(read_text(path)), *kinds)
+        return check_stamp(path, json.loads(read_text(path)), kind, code)
 
 
 def write_archive(path: Path, meta: Tree, arrays: Mapping[str, Array]) -> None:
@@ -182,7 +178,9 @@ def write_archive(path: Path, meta: Tree, arrays: Mapping[str, Array]) -> None:
         np.savez(file, **content)
 
 
-def read_archive(path: Path, kind: str, with_arrays: bool = True) -> tuple[Tree, dict[str, Array]]:
+def read_archive(
+    path: Path, kind: str, code: AllowedCode | None = None, with_arrays: bool = True
+) -> tuple[Tree, dict[str, Array]]:
     """Return the meta and the arrays of an .npz file stamped as `kind`, or raise InputError.
 
     With `with_arrays` off, no arrays are read or returned.
@@ -192,12 +190,12 @@ def read_archive(path: Path, kind: str, with_arrays: bool = True) -> tuple[Tree,
             raise InputError(f"{path} is not a {kind} file: it is empty, or no .npz archive.")
         file.seek(0)
         with np.load(file, allow_pickle=False) as archive:
-            meta = json.loads(str(archive["meta"])) if "meta" in archive else None
-            meta = check_stamp(path, meta, kind)
+            stored: Any = json.loads(str(archive["meta"])) if "meta" in archive else None
+            meta = check_stamp(path, stored, kind, code)
             if not with_arrays:
                 return meta, {}
             arrays = {name: archive[name] for name in archive if name != "meta"}
-            return meta, migrated_arrays(meta, arrays)
+            return meta, migrated_arrays(stored, arrays)
 
 
 @contextlib.contextmanager

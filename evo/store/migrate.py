@@ -1,25 +1,171 @@
 """Brings what earlier releases stored up to today's format, as it is read. No file is changed.
 
-Nothing else knows of an older format.
+Nothing else knows of an older format. Where a function takes `code`, a user's subclass of one of
+our parts is migrated as that part is. Without its code such a part cannot play, and stays as it is.
 """
 
+import io
+import re
+import zlib
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
+from evo.config.criteria import listed
+from evo.config.tree import PLUGGABLE, Tree, flatten, is_set, merge, nest
+from evo.plugins.allowed import AllowedCode
+from evo.plugins.named import FROM, HASH
 from games.core.contract import Array
+from games.core.registry import all_games
 
 FORMAT = 2
+"""The version of every saved file. Raise it, and add a migration, when a meaning changes."""
+EXACT = "-exact"
+"""After an opponent's depth, it ends each line of the search at that depth."""
+
+# What format 1 may lack, with the values that were in effect.
+_RUN_KEYS: Tree = {
+    **{"islands": 1, "migrate": {"every": 10, "count": 5}},
+    **{"init_population": False, "member": None, "stop": None, "solve": None, "log": []},
+    **{"objectives": [], "front": {"size": 30, "reference": []}, "race": False},
+}
+_SETTINGS: dict[tuple[str, str | None], Tree] = {
+    ("net", "feedforward"): {"bias": True},
+    ("net", "recurrent"): {"bias": True},
+    ("algo", "cma"): {"restart": None},
+    ("algo", "es"): {"noise": "fresh"},
+    ("game", "gym"): {"info": [], "seed_bits": 32},
+    ("game", "pettingzoo"): {"cooperative": False, "seed_bits": 32},
+}
+_CHECKPOINT_KEYS: Tree = {"islands": 1, "skipped_steps": 0, "reference": []}
+_CHECKPOINT_ARRAYS = {"front_volumes": np.zeros(0), "island_history": np.frombuffer(b"\n", "u1")}
+_SUMMARY_KEYS: Tree = {"stopped_by": None, "stop": None, "solved": None, "played": {}, "nodes": 1}
+
+_CHANGED_DEFAULTS = ("seed_bits", "cooperative")
+_OPPONENT_KEYS = ("opponent", "val.opponent", "test.opponent")
 
 
-def migrated_arrays(meta: dict[str, Any], arrays: dict[str, Array]) -> dict[str, Array]:
-    """Return the arrays of an .npz file as today's format has them."""
-    if meta["kind"] == "checkpoint" and meta["format"] == 1:
-        return _checkpoint_arrays(meta, dict(arrays))
-    return arrays
+def migrated(content: Tree, code: AllowedCode | None = None) -> Tree:
+    """Return the content of a JSON file, or the meta of an archive, in today's format."""
+    if content["format"] == FORMAT:
+        return content
+    content = content | {"format": FORMAT}
+    match content["kind"]:
+        case "genome":
+            content = _with_settings(content, code)
+        case "checkpoint":
+            config = migrated_config(content["config"], code)
+            content = _CHECKPOINT_KEYS | content | {"config": config}
+        case "run summary":
+            content = merge(_SUMMARY_KEYS | {"totals": {"skipped_steps": 0}}, content)
+        case "evaluation summary":
+            content["config"] = _evaluation_config(content["config"], code)
+    if test := content.get("test"):
+        content["test"] = _test_result(test, content.get("game") or test["rules"], code)
+    return content
 
 
-def _checkpoint_arrays(meta: dict[str, Any], arrays: dict[str, Array]) -> dict[str, Array]:
+def migrated_arrays(stored_meta: Tree, arrays: dict[str, Array]) -> dict[str, Array]:
+    """Return the arrays of an archive in today's format."""
+    if (stored_meta["kind"], stored_meta["format"]) != ("checkpoint", 1):
+        return arrays
+    return _with_scales_apart(_CHECKPOINT_ARRAYS | arrays)
+
+
+def migrated_config(config: Tree, code: AllowedCode | None = None) -> Tree:
+    """Return a run's config in today's format. Only format 1 has the key `tensorboard`."""
+    if "tensorboard" not in config:
+        return config
+    config = dict(config)
+    if str(config.pop("tensorboard")).lower() in ("true", "yes", "on"):
+        config["log"] = list(dict.fromkeys([*listed(config.get("log")), "tensorboard"]))
+    if not config.keys() >= {"game", "algo", "backend", "select"}:  # No run has written it.
+        return config
+    for key in flatten(config).keys() & _OPPONENT_KEYS:
+        names = _exact_opponents(listed(flatten(config)[key]), config["game"], code)
+        config = merge(config, nest({key: names}))
+    missing = {key: value for key, value in _RUN_KEYS.items() if key not in config}
+    return _with_settings(config, code) | missing
+
+
+def migrated_command(keys: Tree, wanted: Tree, stored: Iterable[Tree], code: AllowedCode) -> Tree:
+    """Return the dotted keys of a repeated command, so that it goes on with its stored runs.
+
+    The same words meant other episodes, scores or searches in format 1.
+
+    Args:
+        keys: As they were given.
+        wanted: The config that they come to today.
+        stored: The configs of runs. The first that is for the same game counts.
+        code: The user's.
+    """
+    game = wanted["game"]
+    rules = game.keys() - {*_CHANGED_DEFAULTS, FROM, HASH}
+    same_game = (one for one in stored if all(one["game"].get(key) == game[key] for key in rules))
+    then, now = flatten(next(same_game, wanted)), flatten(wanted)
+    defaults = [f"game.{name}" for name in _CHANGED_DEFAULTS if f"game.{name}" in then]
+    if is_set(then["init"]) and "agent.trained_depth" not in then:
+        defaults.append("agent.trained_depth")
+    keys = {key: then.get(key) for key in defaults if then.get(key) != now.get(key)} | keys
+    for key in now.keys() & _OPPONENT_KEYS:
+        if now[key] != then.get(key) == _exact_opponents(now[key], game, code):
+            keys[key] = then[key]
+    return keys
+
+
+def _with_settings(sections: Tree, code: AllowedCode | None) -> Tree:
+    """Return sections with the settings that their parts have gained."""
+    sections = dict(sections)
+    for key in sections.keys() & PLUGGABLE:
+        section = sections[key]
+        name = section.get("name")
+        if FROM in section:
+            name = code.base_name(key, section) if code else None
+        gained = _SETTINGS.get((key, name), {})
+        sections[key] = section | {one: gained[one] for one in gained if one not in section}
+    return sections
+
+
+def _exact_opponents(names: list[str], game: Tree, code: AllowedCode | None) -> list[str]:
+    """In format 1, a saved net at another depth searched just so many moves."""
+    with_depth = [name for name in names if re.fullmatch(r".+@\d+", str(name), re.DOTALL)]
+    if not with_depth:
+        return names
+    kind = all_games().get(game["name"])
+    if FROM in game:
+        kind = code.find("game", game) if code and not code.missing_from({"game": game}) else None
+    declared = kind.agents if kind and isinstance(kind.agents, tuple | list) else ()
+    agents = [agent.name for agent in declared]
+    nets = [name for name in with_depth if name.rpartition("@")[0].lower() not in agents]
+    return [name + EXACT if name in nets else name for name in names]
+
+
+def _test_result(test: Tree, game: Tree, code: AllowedCode | None) -> Tree:
+    """Return a result with its rules and its opponents as they are named today."""
+    names = _exact_opponents(test.get("opponents", []), game, code)
+    test = test | ({"opponents": names} if names else {})
+    if "rules" in test:
+        test["rules"] = _with_settings({"game": test["rules"]}, code)["game"]
+    if "by_opponent" in test:
+        scores = test["by_opponent"]
+        renamed = _exact_opponents(list(scores), game, code)
+        test["by_opponent"] = dict(zip(renamed, scores.values(), strict=True))
+        test["rules"]["opponent"] = ",".join(names)
+    return test
+
+
+def _evaluation_config(config: Tree, code: AllowedCode | None) -> Tree:
+    config = _with_settings(config, code)
+    if "opponent" in config:
+        names = _exact_opponents(config["opponent"].split(","), config["game"], code)
+        config["opponent"] = ",".join(names)
+        if "net" in config and "depth" in config["agent"]:
+            config["agent"]["trained_depth"] = config["agent"]["depth"]
+    return config
+
+
+def _with_scales_apart(arrays: dict[str, Array]) -> dict[str, Array]:
     """In format 1, a running scale followed the genes of each genome."""
     scale = arrays.pop("scale", np.zeros(0, np.float32))
 
@@ -44,3 +190,39 @@ def _checkpoint_arrays(meta: dict[str, Any], arrays: dict[str, Array]) -> dict[s
         f"evaluator.{name}" if name.startswith("hall.") else name: array
         for name, array in arrays.items()
     }
+
+
+def is_unmarked_figure(data: bytes) -> bool:
+    """Recognise one of our figures from format 1 by its grid, colours and size."""
+    if data.startswith(b"%PDF"):
+        streams = re.findall(rb"FlateDecode[^>]*>>\s*stream\n(.*?)\nendstream", data, re.DOTALL)
+        text = b" ".join(b" ".join(map(zlib.decompress, streams)).split())
+        signs = (b"0.6 w", b"0.9019607843 G", b"0.2 G", b"0 0.4470588235 0.6980392157")
+        return all(sign in text for sign in signs)
+    if data.startswith(b"<?xml"):
+        signs = (b"stroke: #e6e6e6; stroke-width: 0.6", b"#333333", b"#0072b2", b"</svg>")
+        return all(sign in data for sign in signs)
+    from PIL import Image
+
+    with Image.open(io.BytesIO(data)) as image:
+        colours = image.convert("RGB").getcolors(image.width * image.height) or []
+        counts = {colour: count for count, colour in colours}
+        has_grid = counts.get((234, 234, 234), 0) > image.height
+        is_curves = (0, 114, 178) in counts and (has_grid or _has_panels(image.size, (1280, 720)))
+        is_archive = _has_panels(image.size, (1040, 840))
+        return (is_curves or is_archive) and round(image.info["dpi"][0]) == 200
+
+
+def _has_panels(size: tuple[int, int], panel: tuple[int, int]) -> bool:
+    """Return whether a picture is made of panels of this size in pixels."""
+    return all(side % unit == 0 for side, unit in zip(size, panel, strict=True))
+
+
+def is_unmarked_film(film: Any) -> bool:
+    """Recognise one of our GIFs from format 1: it rests for 2.5 seconds on its last frame alone."""
+    from PIL import ImageSequence
+
+    if film.width > 400 or film.info.get("loop") != 0:
+        return False
+    durations = [frame.info["duration"] for frame in ImageSequence.Iterator(film)]
+    return bool(durations[-1] == 2500 > durations[0])

@@ -10,14 +10,15 @@ from evo.config.players import build_player, require_same_genome
 from evo.config.tree import as_path
 from evo.plugins.allowed import AllowedCode
 from evo.policies.base import Opponent, Player
+from evo.store.migrate import EXACT
 from evo.store.policy import Policy, load_policy
 from games.core.contract import Game
 from games.core.errors import InputError, suggest
 from games.core.registry import agents_of
 from games.jit.hashing import digest
 
-_WITH_DEPTH = re.compile(r"(.+)@(\d+)", re.DOTALL)
-_DEPTH = re.compile(r"\bdepth=\w+")  # In an opponent's identity.
+_WITH_DEPTH = re.compile(rf"(.+)@(\d+)({EXACT})?", re.DOTALL)
+_DEPTH = re.compile(r"\bdepth=\w+|,trained_depth=\d+")  # In an opponent's identity.
 _STAGES = ("training", "validation")
 _MEETINGS = {
     "training": ", which training has met",
@@ -50,6 +51,8 @@ def contender(text: str, game: Game, code: AllowedCode) -> Policy:
     if saved.player.game.name != game.name:
         raise InputError(f"{name} plays {saved.player.game.name}, and not {game.name}.")
     sections = saved.player.sections()
+    if found and found[3] and "trained_depth" in sections["agent"]:
+        settings["trained_depth"] = settings["depth"]
     player = build_player(sections | rules | {"agent": sections["agent"] | settings}, code)
     require_same_genome(saved.player, player, name)
     return dataclasses.replace(saved, player=player)
@@ -59,6 +62,9 @@ def opponent_of(text: str, policy: Policy) -> Opponent:
     """Return a contender as an opponent. Its identity is what plays, whatever that is called."""
     player = policy.player
     settings = ",".join(f"{key}={value}" for key, value in player.agent_settings.items())
+    agent = player.sections()["agent"]
+    if agent.get("trained_depth") not in (None, agent.get("depth")):
+        settings += f",trained_depth={agent['trained_depth']}"
     identity = f"{policy.fingerprint} {settings}" if policy.genome.any() else settings
     return Opponent(text, identity, player, policy.genome)
 

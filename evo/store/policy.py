@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evo.config.players import PLAYER_SECTIONS, build_player, with_rules
-from evo.config.stored import as_stored
 from evo.config.tree import Tree, as_path
 from evo.nets.base import Layer, Workspace
 from evo.plugins.allowed import AllowedCode
@@ -24,7 +23,7 @@ from games.core.contract import Array
 from games.core.drawing import Frame
 from games.core.errors import InputError
 from games.core.preprocessing import Preprocessing, entries_of, preprocessing_of
-from games.jit.hashing import digest, is_own
+from games.jit.hashing import digest
 
 KIND = "genome"
 BEST = "best.npz"
@@ -163,8 +162,6 @@ class Policy:
             outputs: Array = work.outputs[0, : net.outputs].astype(np.float64)
             return outputs
 
-        if not is_own(observer.act):  # A user's observer takes neither a mask nor frames.
-            return observer.act(forward, observation)
         return observer.act(forward, observation, mask, carried.frames)
 
     def reset(self) -> None:
@@ -233,15 +230,15 @@ def load_policy(path: str | os.PathLike[str], code: AllowedCode) -> Policy:
         path /= BEST
     with files.damage_reported(path):
         if path.suffix.lower() == ".json":
-            meta = files.read_json(path, KIND)
+            meta = files.read_json(path, KIND, code)
             genome = meta.pop("genome")
         elif weights.holds_weights(path):
-            layers, meta = _read_export(path)
+            layers, meta = _read_export(path, code)
         else:
-            meta, arrays = files.read_archive(path, KIND)
+            meta, arrays = files.read_archive(path, KIND, code)
             genome = arrays["genome"]
         sections = {key: meta[key] for key in PLAYER_SECTIONS if key in meta or key == "game"}
-        player = build_player(as_stored(sections, code), code)
+        player = build_player(sections, code)
         if weights.holds_weights(path):
             scale = meta.pop("scale", None)  # It is exact, and the first layer is made from it.
             genome = player.sight().net.genome_of_layers(layers if scale is None else layers[1:])
@@ -260,7 +257,7 @@ def load_policy(path: str | os.PathLike[str], code: AllowedCode) -> Policy:
     return policy
 
 
-def _read_export(path: Path) -> tuple[list[Layer], Tree]:
+def _read_export(path: Path, code: AllowedCode) -> tuple[list[Layer], Tree]:
     """Return the layers in a .safetensors file of ours, and what is saved beside them."""
     layers, meta = weights.read_weights(path)
     if meta is None:
@@ -268,7 +265,7 @@ def _read_export(path: Path) -> tuple[list[Layer], Tree]:
             f"{path} does not say which game it plays. Start a run from it: "
             f"python -m evo.run game=NAME init={path}"
         )
-    return list(layers.values()), files.check_stamp(path, meta, KIND)
+    return list(layers.values()), files.check_stamp(path, meta, KIND, code)
 
 
 def genomes_in(path: Path) -> list[Path]:

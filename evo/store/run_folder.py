@@ -1,7 +1,6 @@
 """The files of a run, and the lock that gives them one writer."""
 
 import contextlib
-import dataclasses
 import os
 import secrets
 import time
@@ -19,67 +18,25 @@ _CHAMPIONS = "champions"
 _MEMBERS = "members"
 
 
-@dataclasses.dataclass(frozen=True)
 class RunFolder:
-    """Where each file of a run lies."""
+    """Where each file of a run or an evaluation lies. `docs/files.md` says what they hold."""
 
-    path: Path
-
-    @property
-    def config(self) -> Path:
-        return self.path / "config.yaml"
-
-    @property
-    def history(self) -> Path:
-        return self.path / "history.csv"
-
-    @property
-    def islands(self) -> Path:
-        """The history of each island, if there are several."""
-        return self.path / "islands.csv"
-
-    @property
-    def best(self) -> Path:
-        return self.path / BEST
-
-    @property
-    def checkpoint(self) -> Path:
-        return self.path / "checkpoint.npz"
-
-    @property
-    def summary(self) -> Path:
-        """The file that is written last, so a run that has it is finished."""
-        return self.path / "summary.json"
-
-    @property
-    def curves(self) -> Path:
-        return self.path / "curves.png"
-
-    @property
-    def archive(self) -> Path:
-        return self.path / "archive.png"
-
-    @property
-    def archive_table(self) -> Path:
-        return self.path / "archive.csv"
-
-    @property
-    def front(self) -> Path:
-        return self.path / "front.png"
-
-    @property
-    def front_table(self) -> Path:
-        return self.path / "front.csv"
-
-    @property
-    def failed(self) -> Path:
-        """The genome that a user's code failed on."""
-        return self.path / "failed.npz"
-
-    @property
-    def reported(self) -> Path:
-        """The folder that keeps what the run reported before each resume."""
-        return self.path / "reported"
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.config = path / "config.yaml"
+        self.history = path / "history.csv"
+        self.islands = path / "islands.csv"
+        self.episodes = path / "episodes.csv"
+        self.best = path / BEST
+        self.checkpoint = path / "checkpoint.npz"
+        self.summary = path / "summary.json"  # It is written last, so it marks a finished run.
+        self.curves = path / "curves.png"
+        self.archive = path / "archive.png"
+        self.archive_table = path / "archive.csv"
+        self.front = path / "front.png"
+        self.front_table = path / "front.csv"
+        self.failed = path / "failed.npz"
+        self.reported = path / "reported"
 
     def member(self, number: int) -> Path:
         """Return the file for a member of the front."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from evo.config.tree import Tree, read_yaml
 from evo.store.files import damage_reported, read_archive, read_json
 from evo.store.front import Front
+from evo.store.migrate import migrated_config
 from evo.store.policy import KIND
 from evo.store.run_folder import RunFolder
 from evo.store.tables import read_numbers
@@ -30,7 +31,9 @@ class SavedRun:
     @functools.cached_property
     def config(self) -> Tree:
         """The resolved config."""
-        return read_yaml(RunFolder(self.path).config)
+        path = RunFolder(self.path).config
+        with damage_reported(path):
+            return migrated_config(read_yaml(path))
 
     @functools.cached_property
     def history(self) -> "pd.DataFrame":

@@ -30,21 +30,6 @@ class _Heading(NamedTuple):
     """The required columns that it does not name."""
 
 
-class _Layout(NamedTuple):
-    """How a CSV file is written."""
-
-    names: list[str]
-    """The name of each column."""
-    separator: str
-    has_decimal_comma: bool
-    body: str
-    """The text below the heading."""
-    first_line: int
-    """The number that the body's first line has in the file."""
-    width: int
-    """The most cells that any line has."""
-
-
 def read_numbers(path: Path, required: Sequence[str], others: bool = True) -> "pd.DataFrame":
     """Return the columns of numbers in a CSV file, as floats.
 
@@ -57,16 +42,17 @@ def read_numbers(path: Path, required: Sequence[str], others: bool = True) -> "p
     """
     import pandas as pd
 
-    layout = _find_layout(path, required)
-    for name in layout.names:
-        if name and layout.names.count(name) > 1:
+    lines = read_text(path).split("\n")
+    heading = _find_heading(path, lines, required)
+    for name in heading.names:
+        if name and heading.names.count(name) > 1:
             raise InputError(f"{path} has two columns named {name}. Remove one.")
 
-    table = _read_cells(path, layout)
+    table, decimal = _read_cells(path, lines, heading)
     columns = {}
-    for index, name in enumerate(layout.names):
+    for index, name in enumerate(heading.names):
         cells = table[index]
-        numbers = _to_numbers(cells, layout.has_decimal_comma)
+        numbers = _to_numbers(cells, decimal)
         is_number = np.isfinite(numbers)
         if name in required:
             is_wrong = ~is_number
@@ -84,24 +70,6 @@ def read_numbers(path: Path, required: Sequence[str], others: bool = True) -> "p
             )
         columns[name] = numbers.to_numpy(float)
     return pd.DataFrame(columns)
-
-
-def _find_layout(path: Path, required: Sequence[str]) -> _Layout:
-    """Find a file's heading, and tell from it and the body how cells are written."""
-    lines = read_text(path).split("\n")
-    heading = _find_heading(path, lines, required)
-    separator = heading.separator
-    rows = lines[heading.lines_above + 1 :]
-    body = "\n".join(rows).replace("\N{MINUS SIGN}", "-")  # Some languages' spreadsheets write it.
-    comma_in_number = rf'(^|{separator})[ "-]*\d+,\d'
-    return _Layout(
-        names=heading.names,
-        separator=separator,
-        has_decimal_comma=separator != "," and bool(re.search(comma_in_number, body, re.MULTILINE)),
-        body=body,
-        first_line=heading.lines_above + 2,
-        width=max(line.count(separator) for line in lines[heading.lines_above :]) + 1,
-    )
 
 
 def _find_heading(path: Path, lines: list[str], required: Sequence[str]) -> _Heading:
@@ -158,16 +126,20 @@ def _column_names(cells: list[str], required: Sequence[str]) -> list[str]:
     return names
 
 
-def _read_cells(path: Path, layout: _Layout) -> "pd.DataFrame":
-    """Return the rows that are not blank, indexed by their line. Columns are numbered from 0."""
+def _read_cells(path: Path, lines: list[str], heading: _Heading) -> tuple["pd.DataFrame", str]:
+    """Return the rows that are not blank, indexed by their line, and the decimal mark."""
     import pandas as pd
 
+    separator, rows = heading.separator, lines[heading.lines_above + 1 :]
+    body = "\n".join(rows).replace("\N{MINUS SIGN}", "-")  # Some languages' spreadsheets write it.
+    comma_in_number = rf'(?m)(^|{separator})[ "-]*\d+,\d'
+    decimal = "," if separator != "," and re.search(comma_in_number, body) else "."
     try:
         table = pd.read_csv(
-            io.StringIO(layout.body),
-            sep=layout.separator,
-            decimal="," if layout.has_decimal_comma else ".",
-            names=range(layout.width),
+            io.StringIO(body),
+            sep=separator,
+            decimal=decimal,
+            names=range(max(line.count(separator) for line in lines[heading.lines_above :]) + 1),
             keep_default_na=False,
             na_values=[""],
             skip_blank_lines=False,
@@ -176,21 +148,21 @@ def _read_cells(path: Path, layout: _Layout) -> "pd.DataFrame":
         ).dropna(how="all")
     except ValueError as error:
         raise InputError(f"{path} is not a table: {str(error).strip()}.") from None
-    table.index += layout.first_line
-    long_lines = table.iloc[:, len(layout.names) :].dropna(how="all").index
+    table.index += heading.lines_above + 2
+    long_lines = table.iloc[:, len(heading.names) :].dropna(how="all").index
     if len(long_lines) > 0:
         raise InputError(f"{path}, line {long_lines[0]}: it has more cells than there are columns.")
-    return table
+    return table, decimal
 
 
-def _to_numbers(cells: "pd.Series[Any]", has_decimal_comma: bool) -> "pd.Series[Any]":
+def _to_numbers(cells: "pd.Series[Any]", decimal: str) -> "pd.Series[Any]":
     """Return a column as numbers, with NaN for each cell that is not a plain number."""
     import pandas as pd
 
     if cells.dtype.kind in "iuf":  # Integers or floats already.
         return cells
     texts = cells.astype(str)
-    if has_decimal_comma:  # A point may then be a thousands separator, so make it unreadable.
+    if decimal == ",":  # A point may then be a thousands separator, so make it unreadable.
         texts = texts.str.replace(".", "?").str.replace(",", ".")
     return pd.to_numeric(texts, errors="coerce")
 

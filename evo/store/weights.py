@@ -4,7 +4,7 @@ import itertools
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +19,6 @@ from games.core.errors import InputError, shortened
 SUFFIX = ".safetensors"
 _FLOAT32_ERROR = 2.0**-22
 _META = "evo"
-_MOST_KINDS_OF_NAME = 8  # The orders of so many can still be tried one by one.
 
 
 class Weights(NamedTuple):
@@ -120,25 +119,21 @@ def read_weights(path: Path) -> Weights:
     return Weights(layers, meta)
 
 
-def in_order(layers: Mapping[str, Layer], inputs: int, outputs: int) -> dict[str, Layer]:
-    """Return layers as a chain from so many inputs to so many outputs.
-
-    A file keeps no order. So names that differ only in their numbers count by those, and otherwise
-    the shapes must allow just one order.
-    """
-    if len({re.sub(r"\d+", "", name) for name in layers}) > _MOST_KINDS_OF_NAME:
-        raise InputError("its layers have too many names to find their order. Number them.")
-    orders = list(itertools.islice(_chains(dict(layers), inputs, outputs), 2))
-    sizes = {name: " to ".join(map(str, one.weights.shape)) for name, one in layers.items()}
-    shapes = shortened(", ".join(f"{name} ({size})" for name, size in sizes.items()), 300)
-    if not orders:
+def require_chain(layers: Mapping[str, Layer], inputs: int, outputs: int) -> None:
+    """Raise InputError unless numbered layers lead from so many inputs to so many outputs."""
+    shapes = {name: layer.weights.shape for name, layer in layers.items()}
+    listed = shortened(", ".join(f"{name} ({a} to {b})" for name, (a, b) in shapes.items()), 300)
+    if len({re.sub(r"\d+", "", name) for name in layers}) > 1:
+        raise InputError(
+            f"a file keeps no order of its layers, which are {listed}. Give them names that "
+            "differ only in a number, as fc1 and fc2 do, or save a torch.nn.Sequential."
+        )
+    taken, given = zip(*shapes.values(), strict=True)
+    if (*taken, outputs) != (inputs, *given):
         raise InputError(
             f"the net must lead from {inputs} inputs to {outputs} outputs, and has the layers "
-            f"{shapes}."
+            f"{listed}."
         )
-    if len(orders) > 1:
-        raise InputError(f"its layers fit in several orders ({shapes}). Number their names.")
-    return {name: layers[name] for name in orders[0]}
 
 
 def with_activations_between(chain: Mapping[str, Layer], hidden: object = None) -> list[Layer]:
@@ -182,18 +177,6 @@ def _gap(name: str, following: str) -> int:
     """Return by how much the number at the end of a name rises, or 0 if more differs."""
     one, other = (re.fullmatch(r"(.*?)(\d+)", text) for text in (name, following))
     return int(other[2]) - int(one[2]) if one and other and one[1] == other[1] else 0
-
-
-def _chains(layers: dict[str, Layer], inputs: int, outputs: int) -> Iterator[list[str]]:
-    """Yield each order in which the layers lead from the inputs to the outputs."""
-    if not layers and inputs == outputs:
-        yield []
-    firsts = {re.sub(r"\d+", "", name): name for name in reversed(layers)}
-    for name in firsts.values():
-        if layers[name].weights.shape[0] == inputs:
-            rest = {other: layer for other, layer in layers.items() if other != name}
-            for chain in _chains(rest, len(layers[name].bias), outputs):
-                yield [name, *chain]
 
 
 def _by_number(name: str) -> list[str | int]:

@@ -7,16 +7,16 @@ from pathlib import Path
 from evo.analysis.intervals import Estimate
 from evo.config.compose import Composer
 from evo.config.grid import Grid, combinations, job_name
-from evo.config.tree import Tree, contrast, differences, headline, with_newer_settings
+from evo.config.tree import Tree, contrast, differences, headline
 from evo.evaluation.evaluator import Evaluator
 from evo.store import file_kinds, files
-from evo.store.episodes import EPISODES, write_episodes
+from evo.store.history import to_csv
 from evo.store.opponents import saved_genomes_among
 from evo.store.outputs import require_replaceable, require_same_kind
 from evo.store.policy import genomes_in
 from evo.store.run_folder import RunFolder, locked
 from evo.store.saved_run import EVALUATION_KIND
-from evo.sweeps.jobs import Job, Turn
+from evo.sweeps.jobs import Job, JobContext
 from evo.sweeps.runs import blamed_on, sweep_folder
 from evo.training.held_out import Evaluation, EvaluationPlan, plan_evaluation
 from games.core.errors import InputError
@@ -64,7 +64,7 @@ def save_out(plan: EvaluationPlan, result: Evaluation) -> None:
     """Write a table or a folder, if `out` asks for one."""
     if out := plan.out:
         if _is_table(out):
-            write_episodes(out, result.seeds, result.stats)
+            _write_episodes(out, result)
         else:
             keep(plan, result, out)
 
@@ -79,19 +79,19 @@ def is_kept(plan: EvaluationPlan, folder: Path) -> bool:
         raise InputError(f"out={folder} holds a run. Choose another folder.")
     summary = RunFolder(folder).summary
     if not summary.exists():
-        require_replaceable(folder / EPISODES, file_kinds.EPISODES)
+        require_replaceable(RunFolder(folder).episodes, file_kinds.EPISODES)
         require_replaceable(summary, None)
         return False
-    saved = files.read_json(summary, EVALUATION_KIND).get("config", {})
+    saved = files.read_json(summary, EVALUATION_KIND, plan.policy.player.code).get("config", {})
     changes = [
         f"{key}={headline(old)}, not {contrast(new, old)}"
-        for key, (old, new) in differences(with_newer_settings(saved), _identity(plan)).items()
+        for key, (old, new) in differences(saved, _identity(plan)).items()
     ]
     if changes:
         raise InputError(
             f"{folder} holds an evaluation with {'; '.join(changes)}. Choose another out."
         )
-    require_same_kind(folder / EPISODES, file_kinds.EPISODES)
+    require_same_kind(RunFolder(folder).episodes, file_kinds.EPISODES)
     return True
 
 
@@ -99,8 +99,13 @@ def keep(plan: EvaluationPlan, result: Evaluation, folder: Path) -> None:
     """Write an evaluation's episodes and summary."""
     content = {"config": _identity(plan), "test": result.to_tree()}
     with locked(folder):
-        write_episodes(folder / EPISODES, result.seeds, result.stats)
+        _write_episodes(RunFolder(folder).episodes, result)
         files.write_json(RunFolder(folder).summary, files.stamp(EVALUATION_KIND, content))
+
+
+def _write_episodes(path: Path, result: Evaluation) -> None:
+    columns = [values.tolist() for values in (result.seeds, *result.stats.values())]
+    files.write_text(path, to_csv(["seed", *result.stats], zip(*columns, strict=True)))
 
 
 def _identity(plan: EvaluationPlan) -> Tree:
@@ -119,15 +124,15 @@ def _identity(plan: EvaluationPlan) -> Tree:
     }
 
 
-def _evaluate(plan: EvaluationPlan, folder: Path, turn: Turn) -> Estimate:
+def _evaluate(plan: EvaluationPlan, folder: Path, context: JobContext) -> Estimate:
     played = 0
 
     def count(episodes: int) -> None:
         nonlocal played
         played += episodes
-        turn.report(played / plan.settings.episodes)
+        context.report(played / plan.settings.episodes)
 
-    evaluator = Evaluator(turn.backend)
+    evaluator = Evaluator(context.backend)
     evaluator.prepare(plan.policy.player)
     result = plan.run(evaluator, count)
     keep(plan, result, folder)

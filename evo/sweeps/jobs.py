@@ -15,7 +15,7 @@ from evo.signals import uninterrupted
 from evo.store.run_folder import locked
 
 
-class Turn(NamedTuple):
+class JobContext(NamedTuple):
     """What a job is given when it starts."""
 
     backend: Backend
@@ -31,7 +31,7 @@ class Job:
     """A checked run or evaluation."""
 
     folder: Path
-    work: Callable[[Turn], Estimate | None]
+    work: Callable[[JobContext], Estimate | None]
     """Does the job, and returns the score, if there was a test."""
     backend: BackendSettings
     workers: int | Literal["auto"]
@@ -62,23 +62,23 @@ def run_jobs(folder: Path, jobs: Sequence[Job], watcher: Watcher) -> dict[Job, E
             now = [job for job in waiting if job.backend == settings and job.workers == workers]
             waiting = [job for job in waiting if job not in now]
             with launch(settings, workers, [job.player for job in now]) as backend:
-                _share_out(now, backend, watcher, failures)
+                failures |= _run_on(backend, now, watcher)
     return failures
 
 
-def _share_out(
-    jobs: list[Job], backend: Backend, watcher: Watcher, failures: dict[Job, Exception]
-) -> None:
+def _run_on(backend: Backend, jobs: list[Job], watcher: Watcher) -> dict[Job, Exception]:
     """Do the jobs. Each gets as many workers as the others, so that their seconds compare."""
+    failures: dict[Job, Exception] = {}
     cores = backend.cores()
     is_one_by_one = any(job.alone for job in jobs)
     at_once = 1 if is_one_by_one else min(len(jobs), cores)
     is_crowded = not is_one_by_one and len(jobs) > cores
 
     def attempt(job: Job) -> None:
-        turn = Turn(backend.part(of=at_once), functools.partial(watcher.advance, job), is_crowded)
+        report = functools.partial(watcher.advance, job)
+        context = JobContext(backend.part(of=at_once), report, is_crowded)
         try:
-            watcher.end(job, job.work(turn))
+            watcher.end(job, job.work(context))
         except Exception as error:
             if not backend.account.cancelled.is_set():
                 failures[job] = error
@@ -91,3 +91,4 @@ def _share_out(
         with uninterrupted():  # Any job that is still running saves its checkpoint and ends.
             backend.cancel()
             pool.shutdown(cancel_futures=True)
+    return failures

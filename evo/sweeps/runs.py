@@ -17,7 +17,6 @@ from evo.config.compose import Composer
 from evo.config.grid import Grid, combinations, job_name
 from evo.config.operators import key_of_source
 from evo.config.schema import Config
-from evo.config.stored import kept_settings
 from evo.config.tree import (
     PLUGGABLE,
     SECTIONS,
@@ -27,18 +26,20 @@ from evo.config.tree import (
     flatten,
     is_set,
     spelled,
-    with_newer_keys,
 )
+from evo.plugins.allowed import AllowedCode
 from evo.plugins.fingerprint import is_edited
 from evo.plugins.named import HASH, holds_hash, reference_of
 from evo.store.checkpoint import Checkpoint, load_checkpoint, saved_config
 from evo.store.files import require_writable
+from evo.store.migrate import migrated_command
 from evo.store.outputs import belongs_to_run
 from evo.store.run_folder import RunFolder
 from evo.store.saved_run import SavedRun
-from evo.sweeps.jobs import Job, Turn
+from evo.sweeps.jobs import Job, JobContext
 from evo.training.listeners.base import Listener
-from evo.training.plan import MAY_CHANGE, Plan, as_resume, changes, plan_run
+from evo.training.plan import Plan, plan_run
+from evo.training.resume import MAY_CHANGE, changes, require_resumable
 from evo.training.train import is_finished, require_free, train
 from games.core.errors import InputError
 from games.core.settings import UnknownSettingError
@@ -64,7 +65,7 @@ def plan_sweep(
         )
     folder = sweep_folder({**grid, "out": outs[:1], "files": [config_file, *composer.folders]})
     saved = {
-        checkpoint.parent: saved_config(checkpoint)
+        checkpoint.parent: saved_config(checkpoint, composer.code)
         for checkpoint in sorted(folder.glob("*/checkpoint.npz"))
         if RunFolder(checkpoint.parent).best.exists()
     }
@@ -74,16 +75,17 @@ def plan_sweep(
     for name, (plan, swept_keys, overrides) in plans.items():
         wanted = plan.config.to_tree()
         own_first = sorted(saved, key=lambda path: path.name != name)
-        kept = kept_settings(wanted, map(saved.__getitem__, own_first), composer.code)
-        if kept := kept | _measured_before(wanted, observers):
-            plan = plan_run(kept | overrides, config_file, composer)
+        keys = migrated_command(overrides, wanted, map(saved.__getitem__, own_first), composer.code)
+        keys = _measured_before(wanted, observers) | keys
+        if keys != overrides:
+            plan = plan_run(keys, config_file, composer)
         path = folder / name
         if not path.exists():
             strays = {other: tree for other, tree in saved.items() if other.name not in plans}
             path = _earlier_run(strays, plan.config.to_tree(), swept_keys) or path
             saved.pop(path, None)
         with blamed_on(name):
-            jobs.append(_job(plan, RunFolder(path)))
+            jobs.append(_job(plan, RunFolder(path), composer.code))
     return folder, jobs
 
 
@@ -96,8 +98,8 @@ class _Planned(NamedTuple):
 def _measured_before(wanted: Tree, observers: list[Tree]) -> dict[str, Any]:
     """Return the keys that give a job the observer's scale of the sweep's earlier runs, if need be.
 
-    Another machine measures other last digits, and release 0.1 kept only five. The sweep goes on
-    with the stored numbers, so that its runs still resume and form one group.
+    Another machine measures other last digits. The sweep goes on with the stored numbers, so that
+    its runs still resume and form one group.
     """
     measured = [wanted.get("observer", {}).get(key) for key in _SCALE]
     for observer in observers if all(measured) else ():
@@ -211,7 +213,7 @@ def _earlier_run(saved: dict[Path, Tree], wanted: Tree, swept: list[str]) -> Pat
     distances = {}
     for path, tree in saved.items():
         named = {*swept, *(word.partition("=")[0] for word in path.name.split(","))}
-        differing = differences(with_newer_keys(tree), wanted).keys()
+        differing = differences(tree, wanted).keys()
         has_other_code = any(map(holds_hash, differing))
         if not (changes(tree, wanted) or differing & named or has_other_code):
             distances[path] = len(differing)
@@ -238,12 +240,13 @@ def _sources(tree: Tree) -> dict[str, str]:
     }
 
 
-def _job(plan: Plan, folder: RunFolder) -> Job:
+def _job(plan: Plan, folder: RunFolder, code: AllowedCode) -> Job:
     config = plan.config
     finished = False
     if folder.has_begun():
-        now = load_checkpoint(folder.checkpoint)
-        plan = as_resume(plan, folder, now)
+        now = load_checkpoint(folder.checkpoint, code)
+        require_resumable(config, folder, now)
+        plan = Plan(config, folder.path, resumed=True)
         finished = is_finished(config, folder, now)
     else:
         require_free(config, folder)
@@ -258,19 +261,19 @@ def _job(plan: Plan, folder: RunFolder) -> Job:
     )
 
 
-def _train(plan: Plan, path: Path, turn: Turn) -> Estimate | None:
-    launcher = contextlib.nullcontext(turn.backend)
+def _train(plan: Plan, path: Path, context: JobContext) -> Estimate | None:
+    launcher = contextlib.nullcontext(context.backend)
     # A worker makes the algorithm anew from its state for each epoch. A user's may keep more than
     # that, and would then give other genomes than it does in a run of its own.
-    on_one_worker = turn.is_crowded and plan.config.algorithm.declares("is_functional")
-    listeners = [_Share(plan.config, turn.report)]
+    on_one_worker = context.is_crowded and plan.config.algorithm.declares("is_functional")
+    listeners = [_Progress(plan.config, context.report)]
     train(plan, path, listeners, launcher=launcher, on_one_worker=on_one_worker)
     summary: Mapping[str, Any] = SavedRun(path).summary or {}
     return Estimate.of_result(summary["test"]) if summary["test"] else None
 
 
 @dataclasses.dataclass
-class _Share(Listener):
+class _Progress(Listener):
     """Reports the share of its budget that a run has spent."""
 
     config: Config

@@ -61,17 +61,17 @@ def read_named(init: str, given: Tree, saved: Tree, composer: Composer) -> Polic
 
 def _from_elsewhere(init: str, given: Tree, saved: Tree, composer: Composer) -> Policy:
     """Return a net that says nothing of its game, as a player of the game that is asked for."""
-    found = weights.read_weights(as_path(init))
+    found = weights.read_weights(as_path(init)).layers
     player = build_player(composer.compose("config", given, saved), composer.code)
     try:
         if player.statistics.size:
             raise InputError(
-                "observer.scale=running would change the inputs that it was made for. Give "
-                "observer.scale=true or false: a scaling layer in the file is kept either way."
+                "a scale that changes during the run would change the inputs that it was made for. "
+                "Give observer.scale=true or false: a scaling layer in the file is kept either way."
             )
         observer, net = player.sight()
-        chain = weights.in_order(found.layers, net.inputs, net.outputs)
-        layers = weights.with_activations_between(chain, _hidden_asked(given, player))
+        weights.require_chain(found, net.inputs, net.outputs)
+        layers = weights.with_activations_between(found, _hidden_asked(given, player))
         if scaling := preprocessing_of(observer).scaling:
             mean, std = scaling  # The file's net takes observations that are not scaled.
             layers[0] = weights.composed(Layer(np.diag(std), mean), layers[0])
@@ -124,14 +124,8 @@ def last_populations(config: Config, origin: Policy | None) -> tuple[Population,
     populations = []
     for genomes, fitness in shares:
         kept = np.sort(np.argsort(-fitness, kind="stable")[: config.run.pop])
-        populations.append(
-            Population(
-                {},
-                fitted(origin.player, genomes[kept], config),
-                fitness[kept],
-                origin.player.statistics,
-            )
-        )
+        first = fitted(origin.player, genomes[kept], config)
+        populations.append(Population({}, first, fitness[kept], origin.player.statistics))
     return tuple(populations)
 
 

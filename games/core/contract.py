@@ -358,8 +358,8 @@ class Observer(Part):
     observe: ClassVar[Callable[..., None]]
     allowed: ClassVar[Callable[..., Any] | None] = None
     act: ClassVar[Callable[..., Any] | None] = None
-    """`act(forward, observation)` gives the action for an observation from outside this project.
-    Ours also take a mask, and a list to keep frames in, which is empty when an episode begins."""
+    """`act(forward, observation, mask, past)` gives the action for an observation from outside this
+    project. `past` is a list to keep frames in, which is empty when an episode begins."""
 
     @property
     def observe_lanes(self) -> Callable[..., None] | None:

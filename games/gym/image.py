@@ -100,13 +100,8 @@ class Image(Observer):
         rows[0] = self._stacked([frame for _, frame in memory])
 
     def act(
-        self,
-        forward: Callable[[Array], Array],
-        observation: Any,
-        mask: Any = None,
-        past: list[Array] | None = None,
+        self, forward: Callable[[Array], Array], observation: Any, mask: Any, past: list[Array]
     ) -> Any:
-        past = [] if past is None else past
         past[:] = [*past, self._frame(observation)][-self.frames :]
         return self.game.controls.pick(forward(self._stacked(past)), mask)
 

@@ -82,11 +82,7 @@ class Flat(Observer):
         return self.scale == "running"
 
     def act(
-        self,
-        forward: Callable[[Array], Array],
-        observation: Any,
-        mask: Any = None,
-        past: list[Array] | None = None,
+        self, forward: Callable[[Array], Array], observation: Any, mask: Any, past: list[Array]
     ) -> Any:
         return self.game.controls.pick(forward(self._inputs(observation)), mask)
 

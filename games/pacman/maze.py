@@ -173,5 +173,7 @@ def _read(path: Path) -> str:
         ) from None
     if len(content) > _MAX_BYTES:
         raise InputError(f"The maze {path} is too large: {MAX_SIDE}×{MAX_SIDE} is the most.")
-    is_utf16 = content[:2] in (b"\xff\xfe", b"\xfe\xff")
-    return content.decode("utf-16" if is_utf16 else "utf-8", errors="replace")
+    try:
+        return content.decode()
+    except UnicodeDecodeError:
+        raise InputError(f"The maze {path} is not UTF-8 text. Save it as UTF-8.") from None

@@ -48,8 +48,8 @@ def test_an_export_has_pytorchs_names_and_opens_again(small_run, capsys):
     ("sizes", "names", "kind"),
     [
         ([25, *[4] * 6, 3], ["0", "2", "4", "6", "8", "10", "12"], np.float32),
-        ([25, 8, 8, 3], ["model.input", "model.hidden", "model.final"], np.float16),
-        ([25, 6, 6, 6, 3], ["fc1", "fc2", "fc3", "action"], np.float64),
+        ([25, 8, 8, 3], ["model.9", "model.11", "model.13"], np.float16),
+        ([25, 6, 6, 6, 3], ["fc1", "fc2", "fc3", "fc4"], np.float64),
         ([25, 3], ["linear"], np.float32),
     ],
 )
@@ -71,7 +71,7 @@ def test_a_net_from_elsewhere_is_evolved_further(sizes, names, kind):
     ("tensors", "keys", "words"),
     [
         (linear_layers([24, 4, 3], "02"), {}, "must lead from 25 inputs to 3 outputs"),
-        (linear_layers([25, 4, 4, 4, 3], "abcd"), {}, "several orders"),
+        (linear_layers([25, 4, 4, 4, 3], "abcd"), {}, "differ only in a number"),
         (linear_layers([25, 4, 3], "02"), {"net.hidden": [5]}, r"net.hidden=\[4\]"),
         (linear_layers([25, 4, 3], "02"), {"net": "recurrent"}, "cannot be made from"),
         (linear_layers([25, 3], "0") | {"log_std": np.ones(3)}, {}, "and has log_std"),

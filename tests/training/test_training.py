@@ -141,7 +141,7 @@ def test_tensorboard_has_each_generation_once_after_a_resume():
     from tensorboardX.proto.event_pb2 import Event
 
     evo.train(**SMALL, generations=3, out="run")
-    evo.train(resume="run", generations=4, tensorboard=True)
+    evo.train(resume="run", generations=4, log="tensorboard")
     history = evo.train(resume="run", generations=8).history
     (file,) = Path("run/tensorboard").glob("events.*")
     data, logged = file.read_bytes(), {"score_mean": [], "score_val": []}

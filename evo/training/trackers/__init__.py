@@ -15,4 +15,5 @@ _TRACKERS: dict[str, type[Tracker]] = {
 
 def trackers_of(config: Config, folder: RunFolder, resumed: bool) -> list[Sender]:
     """Return a listener for each tracker that a config asks for."""
-    return [Sender(_TRACKERS[name](config, folder), resumed) for name in config.trackers]
+    names = dict.fromkeys(config.run.log)
+    return [Sender(_TRACKERS[name](config, folder), resumed) for name in names]

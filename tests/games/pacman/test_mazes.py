@@ -28,12 +28,16 @@ def from_file(content):
         "\r\n".join(ROWS) + "\r\n",
         "\r".join(ROWS),
         "\ufeff" + TEXT,
-        TEXT.encode("utf-16"),
         "\n \n" + "  \t\n".join(ROWS) + " \n\n\n",
     ],
 )
 def test_how_a_file_was_saved_changes_nothing(content):
     assert from_file(content) == PacMan(maze=SMALL_MAZE)
+
+
+def test_another_encoding_is_refused_with_the_remedy():
+    with pytest.raises(games.InputError, match="Save it as UTF-8"):
+        from_file(TEXT.encode("utf-16"))
 
 
 @pytest.mark.parametrize(
