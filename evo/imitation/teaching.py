@@ -76,8 +76,8 @@ def plan_course(
     composer = composer or Composer()
     given = composer.read(overrides)
     keys = Settings.setting_fields()
-    for source in (given, saved or {}):
-        refuse_unknown(source, ["game", *keys, "lesson", "student", "test"])
+    for asked_for in (given, saved or {}):
+        refuse_unknown(asked_for, ["game", *keys, "lesson", "student", "test"])
     if is_set(given.get("data")):
         if clashing := [key for key in _RECORDING_KEYS if key in given]:
             verb = "is" if len(clashing) == 1 else "are"
