@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import gc
 import logging
 import os
 import re
@@ -70,6 +71,8 @@ def execute(command: Command, help_text: Callable[[], str], words: Sequence[str]
 
 def leave(main: Callable[[Sequence[str]], int]) -> NoReturn:
     """Run `main` as the program. If its output cannot be written, it goes on, and fails last."""
+    gc.freeze()  # What is imported stays, so no collection needs to look at it again.
+    gc.enable()
     output = GuardedOutput()
     status = main(sys.argv[1:])
     if failure := output.failure():

@@ -1,6 +1,7 @@
 """Ctrl-C and SIGTERM: treated alike, and held back while something must not be cut short."""
 
 import contextlib
+import gc
 import os
 import re
 import signal
@@ -30,6 +31,7 @@ def guard_start_of_command() -> None:
     module = sys.orig_argv[-len(sys.argv)]
     if _OUR_MODULE.fullmatch(module):
         signal.signal(signal.SIGINT, _exit_at_once)
+        gc.disable()  # Imports leave little garbage. `command.leave` turns it on again.
 
 
 def _exit_at_once(number: int, frame: FrameType | None) -> None:

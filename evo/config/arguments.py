@@ -5,10 +5,12 @@ Values stay text until the setting that they are for reads them. Hydra's own gra
 """
 
 import dataclasses
+import fnmatch
 import itertools
 import math
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -221,45 +223,52 @@ def _depth(text: str) -> int:
     return max(itertools.accumulate(steps), default=0)
 
 
-def _without_noise(number: float, numbers: list[float]) -> float:
-    """Return a number of a range without the error of adding floats, as in 0.30000000000000004."""
-    largest = max(map(abs, numbers))
-    return round(number, max(12, 11 - math.floor(math.log10(largest or 1))))
+def _arguments_of(call: str, names: Sequence[str]) -> dict[str, str]:
+    """Return the arguments of a call such as `f(1,b=2)` by name. Raise ValueError if it is none."""
+    words = [word.strip() for word in split_commas(call[call.index("(") + 1 : -1])]
+    found = dict(zip(names, [word for word in words if "=" not in word], strict=False))
+    found |= dict(re.split(r"\s*=\s*", word) for word in words if "=" in word)
+    if not call.endswith(")") or len(found) < len(words) or not found.keys() <= set(names):
+        raise ValueError
+    return found
 
 
 def _range(key: str, call: str) -> list[Typed]:
-    from hydra.core.override_parser.overrides_parser import OverridesParser
-    from hydra.errors import HydraException
-
+    """Count in decimals, so that three steps of 0.1 give 0.3."""
     try:
-        numbers = OverridesParser.create().parse_override(f"key={call}").sweep_iterator()
+        given = _arguments_of(call, ("start", "stop", "step"))
+        if "stop" not in given:
+            given |= {"start": "0", "stop": given["start"]}
+        start, stop, step = (Decimal(given.get(name, "1")) for name in ("start", "stop", "step"))
+        if "start" not in given or not all(math.isfinite(one) for one in (start, stop, step)):
+            raise ValueError
         # One more than a sweep allows is enough to have a huge range refused.
-        first: list[Any] = list(itertools.islice(numbers, MAX_JOBS + 1))
-        return [Typed(_without_noise(number, first)) for number in first]
-    except (HydraException, ValueError, ArithmeticError):
+        count = min(math.ceil((stop - start) / step), MAX_JOBS + 1)
+    except (ValueError, KeyError, ArithmeticError):
         advice = "Write range(start,stop,step)."
         raise InputError(f"{key}={shortened(call)} is not valid. {advice}") from None
+    kind = float if re.search(r"\.|\d[eE]", call) else int
+    return [Typed(kind(start + number * step)) for number in range(count)]
 
 
 def _glob(key: str, call: str, folders: Sequence[Path]) -> list[Typed]:
-    from hydra.core.override_parser.overrides_parser import OverridesParser
-    from hydra.core.override_parser.types import Glob
-    from hydra.errors import HydraException
-
     problem = f"{key}={shortened(call)}"
     groups = (*NEEDED_GROUPS, "experiment")
     if key not in groups:
         raise InputError(f"{problem}: glob() only picks the files of {', '.join(groups)}.")
-    invalid = InputError(f"{problem} is not valid. Write glob(*), or glob([a*,b*],exclude=c*).")
-    try:
-        pattern = OverridesParser.create().parse_override(f"key={call}").value()
-    except (HydraException, ValueError):
-        raise invalid from None
-    if not isinstance(pattern, Glob):
-        raise invalid
     files = [path for folder in (CONF, *folders) for path in folder.glob(f"{key}/*.yaml")]
-    names = sorted({path.stem for path in files} - {OWN_FILE})
-    matching = pattern.filter(names)
-    if not matching:
-        raise InputError(f"{problem} matches none of {', '.join(names)}.")
-    return [Typed(name) for name in matching]
+    names = {path.stem for path in files} - {OWN_FILE}
+
+    def matching(patterns: str) -> set[str]:
+        each = map(_unquote, patterns.strip("[]").split(","))
+        return {name for pattern in each for name in fnmatch.filter(names, pattern)}
+
+    try:
+        given = _arguments_of(call, ("include", "exclude"))
+        chosen = matching(given["include"]) - matching(given.get("exclude", ""))
+    except (ValueError, KeyError):
+        advice = "Write glob(*), or glob([a*,b*],exclude=c*)."
+        raise InputError(f"{problem} is not valid. {advice}") from None
+    if not chosen:
+        raise InputError(f"{problem} matches none of {', '.join(sorted(names))}.")
+    return [Typed(name) for name in sorted(chosen)]

@@ -1,24 +1,24 @@
 """The YAML files of `conf/`, and of the user's own folders. Hydra says which of them apply.
 
-Importing this module imports Hydra. It never touches Hydra's global instance, so a program that
-uses Hydra itself is left alone.
+We read the values ourselves, as on a command line. Hydra gets each file through a config source
+plug-in, as its defaults list and one key that names it. So what Hydra composes is a list of names.
 """
 
 import contextlib
-import dataclasses
 import json
 import re
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
-from hydra._internal.config_repository import CachingConfigRepository, ConfigRepository
-from hydra._internal.core_plugins.file_config_source import FileConfigSource
-from hydra._internal.defaults_list import create_defaults_list
-from hydra.core.override_parser.types import Override, OverrideType, ValueType
+import hydra
+from hydra.core.config_store import ConfigStore
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.plugins import Plugins
+from hydra.core.utils import JobRuntime
 from hydra.errors import HydraException
-from hydra.plugins.config_source import ConfigResult
+from hydra.plugins.config_source import ConfigResult, ConfigSource
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
@@ -38,11 +38,13 @@ from evo.config.tree import (
 from evo.config.yaml_text import parse_yaml
 from games.core.errors import InputError, shortened
 
-_TOP_LEVEL_GROUPS = ("tuned", "agent", "experiment")
+_TOP_LEVEL_GROUPS = ("", "tuned", "agent", "experiment")
 _GROUPS_OF_ROOT = (*NEEDED_GROUPS, "tuned", "agent")
-_PRIMARY_OPTION = "_primary_"
-_PRIMARY_PATH = f"experiment/{_PRIMARY_OPTION}"
-"""Hydra sees the file NAME.yaml that --config-name chose as an experiment, at this path + NAME."""
+_PACKAGE_HEADER = re.compile(r"(?:---)?(?:\s*#.*\n)*?\s*#\s*@package\s+(\S+)")
+_OURS = "evo_games_"
+"""Hydra knows our `config.yaml` by this prefix, so that a user's folder may have one too."""
+
+_lock = threading.Lock()
 
 
 class GroupFile(NamedTuple):
@@ -51,9 +53,9 @@ class GroupFile(NamedTuple):
     values: Tree
     """What it holds, at its place in the config."""
     is_built_in: bool
-    is_experiment: bool
-    """Whether it is the experiment's file, or one that the experiment includes."""
     group: str
+    is_experiment: bool = False
+    """Whether it is the experiment's file, or one that the experiment includes."""
 
 
 class Selection(NamedTuple):
@@ -71,9 +73,8 @@ class GroupFiles:
             if not folder.is_dir():
                 raise InputError(f"--config-dir {folder} is not a folder.")
         self._folders = [CONF, *folders]
-        self._repository = CachingConfigRepository(_Repository(self._folders))
-        self._selections: dict[tuple[Any, ...], Selection] = {}
-        self._lock = threading.Lock()
+        self._loaded: dict[str, tuple[GroupFile, list[Any]]] = {}
+        self._selections: list[tuple[str, dict[str, str], Selection]] = []
 
     def options(self, group: str) -> dict[str, str]:
         """Return the names of a group's files, by their lower-case form."""
@@ -84,177 +85,100 @@ class GroupFiles:
 
     def select(self, root: str, choices: Mapping[str, str]) -> Selection:
         """Return the files for the config `root`, with the given file of each group."""
-        key = (root, *sorted(choices.items()))
-        with self._lock:
-            if key not in self._selections:
-                with _errors_explained():
-                    self._selections[key] = self._select(root, choices)
-            return self._selections[key]
+        wanted = {group: self._option(group, name) for group, name in choices.items()}
+        with _lock:
+            for known_root, asked, found in self._selections:  # Hydra takes 50 ms to compose.
+                if known_root == root and asked.items() <= wanted.items() <= found.choices.items():
+                    return found
+            found = self._compose(root, wanted)
+            self._selections.append((root, wanted, found))
+            return found
 
     def values_of(self, group: str, name: str) -> Tree:
         """Return what one file of a group says by itself, at its place in the config."""
-        path = f"{group}/{look_up_part(group, name, self.options(group))}"
-        with self._lock, _errors_explained():
-            loaded = self._repository.load_config(path)
-        assert loaded is not None
-        return _placed(loaded, "" if loaded.header["package"] == "_global_" else group)
+        return self.load(f"{group}/{self._option(group, name)}")[0].values
 
-    def _select(self, root: str, choices: Mapping[str, str]) -> Selection:
-        overrides = [self._override(group, name) for group, name in choices.items()]
-        defaults = create_defaults_list(
-            self._repository, root, overrides, prepend_hydra=False, skip_missing=False
-        )
-        files = []
-        is_experiment = False
-        for default in defaults.defaults:
-            # The experiment is the root's last entry, so all that follows is part of it.
-            paths = (default.config_path or "", default.parent or "")
-            is_experiment |= any(path.startswith("experiment/") for path in paths)
-            loaded = self._repository.load_config(paths[0])
-            assert loaded is not None
-            values = _placed(loaded, default.package or "")
-            group = paths[0].partition("/")[0]
-            files.append(GroupFile(values, loaded.path == str(CONF), is_experiment, group))
-        known = defaults.overrides.known_choices
-        return Selection(files, {group: name for group, name in known.items() if name})
+    def find(self, name: str) -> Path | None:
+        """Return the file that Hydra knows by a name, such as "algo/ga"."""
+        is_users = "/" not in name and not name.startswith(_OURS)
+        file = f"{name.removeprefix(_OURS).removesuffix('.yaml')}.yaml"
+        paths = [folder / file for folder in (self._folders[1:] if is_users else self._folders)]
+        return next(filter(Path.is_file, paths), None)
 
-    def _override(self, group: str, name: str) -> Override:
-        if name == OWN_FILE:
-            option = name
-        elif group == "experiment" and name.startswith(PRIMARY):
-            option = _PRIMARY_OPTION + name.removeprefix(PRIMARY)
-        else:
-            option = look_up_part(group, name, self.options(group))
-        return Override(
-            OverrideType.CHANGE, group, ValueType.ELEMENT, option, input_line=f"{group}={option}"
-        )
+    def load(self, name: str) -> tuple[GroupFile, list[Any]]:
+        """Return a file that `find` finds, and its defaults list."""
+        if name not in self._loaded:
+            path = self.find(name)
+            assert path is not None
+            self._loaded[name] = _read(path, name)
+        return self._loaded[name]
 
+    def _option(self, group: str, name: str) -> str:
+        if name == OWN_FILE or (group == "experiment" and name.startswith(PRIMARY)):
+            return name
+        return look_up_part(group, name, self.options(group))
 
-@dataclasses.dataclass
-class _Loaded(ConfigResult):
-    """A file as Hydra gets it. Its `config` holds only the defaults list."""
-
-    file: Path = Path()
-    values: Tree = dataclasses.field(default_factory=dict)
+    def _compose(self, root: str, wanted: dict[str, str]) -> Selection:
+        defaults: list[Any] = [_OURS + root, "_self_"]
+        if name := wanted.get("experiment"):
+            defaults.append(name if name.startswith(PRIMARY) else f"experiment/{name}")
+        defaults += [{f"override {key}": wanted[key]} for key in wanted if key != "experiment"]
+        primary = {"defaults": defaults, "hydra": {"searchpath": ["evo://"]}, _OURS: None}
+        with _own_hydra():
+            _Source.files = self
+            ConfigStore.instance().store(_OURS, primary)
+            composed = hydra.compose(_OURS, return_hydra_config=True)
+        tree: Any = OmegaConf.to_container(composed)
+        choices = tree.pop("hydra")["runtime"]["choices"]
+        files, is_experiment = [], False
+        for key, name in flatten(tree).items():
+            is_experiment |= key == _OURS  # All that follows the primary's own key
+            if name:
+                files.append(self.load(name)[0]._replace(is_experiment=is_experiment))
+        return Selection(files, choices | wanted)
 
 
-def _placed(loaded: ConfigResult, package: str) -> Tree:
-    """Return a file's values under the dotted key `package`."""
-    assert isinstance(loaded, _Loaded)
-    values = loaded.values
-    for key in reversed(package.split(".") if package else []):
-        values = {key: values}
-    refuse_repeated_keys(loaded.file, values)
-    flat = flatten(values)
-    settings = {key: flat[key] for key in flat if not key.startswith(SWEEP_PARAMS)}
-    if len(settings) < len(flat) and str(flat.get("hydra.mode")).upper() == "MULTIRUN":
-        del settings["hydra.mode"]  # A file with a sweep needs no -m.
-    refuse_hydra_keys(settings, f"{loaded.file}: ")
-    lowered = {key if "." in str(key) else str(key).lower(): item for key, item in values.items()}
-    return _without_null_choices(lowered)
+class _Source(ConfigSource):
+    """Hydra's view of the files that are being composed."""
 
+    files: ClassVar[GroupFiles]
 
-def _without_null_choices(values: Tree) -> Tree:
-    """Drop an empty `game:`, or its empty `name:`. As on a command line, that chooses nothing."""
-    kept = dict(values)
-    for group in NEEDED_GROUPS:
-        section = kept.get(group)
-        if section is None:
-            kept.pop(group, None)
-        elif isinstance(section, dict) and section.get("name") is None:
-            kept[group] = {key: value for key, value in section.items() if key != "name"}
-    return kept
+    @staticmethod
+    def scheme() -> str:
+        return "evo"
 
-
-class _Repository(ConfigRepository):
-    """Hydra's view of the folders. Its own settings and plug-ins are slow, and are left out."""
-
-    def __init__(self, folders: Sequence[Path]) -> None:
-        self.sources = [_Folder(folder) for folder in folders]
-
-
-class _Folder(FileConfigSource):
-    """Reads a file as people save it, and its values as they are read on a command line."""
-
-    def __init__(self, folder: Path) -> None:
-        super().__init__(provider="evo", path=f"file://{folder}")
-        self._folder = folder
+    def available(self) -> bool:
+        return True
 
     def is_config(self, config_path: str) -> bool:
-        if config_path.startswith(_PRIMARY_PATH) and self._folder == CONF:
-            return False
-        return super().is_config(config_path.removeprefix(_PRIMARY_PATH))
+        return self.files.find(config_path) is not None
+
+    def is_group(self, config_path: str) -> bool:
+        return bool(self.files.options(config_path))
+
+    def list(self, config_path: str, results_filter: Any) -> list[str]:
+        return list(self.files.options(config_path).values())
 
     def load_config(self, config_path: str) -> ConfigResult:
-        path = self._folder / self._normalize_file_name(config_path.removeprefix(_PRIMARY_PATH))
-        text = read_text(path)
-        values = parse_yaml(text, path, as_typed=True) or {}
-        if not isinstance(values, dict):
-            raise InputError(f"{path} is not a config: it should hold lines such as `pop: 100`.")
-        header = self._get_header_dict(text.removeprefix("---"))
-        group = config_path.partition("/")[0]
-        sets_top_level = group in _TOP_LEVEL_GROUPS or re.search(
-            f"^{re.escape(group)}:", text, re.MULTILINE | re.IGNORECASE
-        )
-        if sets_top_level and header["package"] is None:
-            header["package"] = "_global_"
-        defaults = _defaults_list(values.pop("defaults", None), path)
-        if config_path.startswith(_PRIMARY_PATH):
-            defaults = _as_experiment(defaults)
-        config = OmegaConf.create({"defaults": defaults})
-        return _Loaded(self.provider, str(self._folder), config, header, file=path, values=values)
+        _, defaults = self.files.load(config_path)
+        config = OmegaConf.create({"defaults": defaults, f"file {config_path}": config_path})
+        return ConfigResult(self.provider, self.path, config, {"package": "_global_"})
 
 
-def _defaults_list(written: object, path: Path) -> list[Any]:
-    """Return a file's defaults list as plain data, without the entries for Hydra's own groups."""
-    if not isinstance(written, list | None):
-        raise InputError(f"{path}: defaults must be a list, as in `- override /algo: es`.")
-    entries = []
-    for entry in json.loads(json.dumps(written or [])):
-        group, option = _group_and_option(entry)
-        if group.startswith("hydra/"):
-            refuse_hydra_keys({group: option}, f"{path}: ")
-        else:
-            entries.append(entry)
-    return entries
-
-
-def _group_and_option(entry: object) -> tuple[str, Any]:
-    """Return what an entry such as `override /algo: es` chooses. Any other has the group ""."""
-    if not isinstance(entry, dict) or len(entry) != 1:
-        return "", entry
-    [(words, option)] = entry.items()
-    return words.rpartition(" ")[2].lstrip("/"), option
-
-
-def _as_experiment(defaults: list[Any]) -> list[Any]:
-    """Rewrite the defaults list of a primary config for its place on top of our `config.yaml`."""
-    included: list[Any] = []
-    overrides = []
-    for entry in defaults:
-        group, option = _group_and_option(entry)
-        if group in _GROUPS_OF_ROOT:
-            overrides.append({f"override /{group}": option})
-        elif group == "experiment":
-            if option is not None:
-                included.append(f"/experiment/{option}")
-        elif group:
-            keyword = "optional " if next(iter(entry)).startswith("optional ") else ""
-            included.append({f"{keyword}/{group}": option})
-        elif entry == "_self_" or not isinstance(entry, str):
-            included.append(entry)
-        elif "/" in entry.lstrip("/"):
-            included.append(f"/{entry.lstrip('/')}")
-        elif (name := entry.lstrip("/").removesuffix(".yaml")) != "config":
-            included.append(f"/{_PRIMARY_PATH}{name}")
-    return included + overrides
+Plugins.instance().register(_Source)
 
 
 @contextlib.contextmanager
-def _errors_explained() -> Iterator[None]:
+def _own_hydra() -> Iterator[None]:
+    """Start Hydra for the block, and explain its errors. The caller's own Hydra is put back."""
     problem = "The config files cannot be composed"
+    theirs = GlobalHydra.instance().hydra
+    version = str(hydra.version.getbase()) if theirs else "1.3"
+    GlobalHydra.instance().clear()
     try:
-        yield
+        no_files = str(Path(__file__).parent)
+        with hydra.initialize_config_dir(no_files, JobRuntime().get("name"), version):
+            yield
     except InputError:
         raise
     except RecursionError:
@@ -262,5 +186,73 @@ def _errors_explained() -> Iterator[None]:
     # Hydra raises ValueError for a defaults list of the wrong form.
     except (HydraException, OmegaConfBaseException, ValueError) as error:
         reason = str(error.__cause__ or error).partition("Config search path")[0]
-        words = [shortened(word) for word in reason.replace(_PRIMARY_PATH, "").split()]
+        words = [shortened(word) for word in reason.replace(_OURS, "").split()]
         raise InputError(f"{problem}: {' '.join(words)}") from None
+    finally:
+        if theirs:
+            GlobalHydra.instance().initialize(theirs)
+
+
+def _read(path: Path, name: str) -> tuple[GroupFile, list[Any]]:
+    """Return the file that Hydra knows by `name`, and its defaults list."""
+    text = read_text(path)
+    values = parse_yaml(text, path, as_typed=True) or {}
+    if not isinstance(values, dict):
+        raise InputError(f"{path} is not a config: it should hold lines such as `pop: 100`.")
+    folder = name.rpartition("/")[0]
+    group = folder.partition("/")[0]
+    is_primary = not group and not name.startswith(_OURS)
+    defaults = _defaults_list(values.pop("defaults", None), path, is_primary)
+
+    names_its_group = re.search(f"^{re.escape(group)}:", text, re.MULTILINE | re.IGNORECASE)
+    package = "" if group in _TOP_LEVEL_GROUPS or names_its_group else folder
+    if header := _PACKAGE_HEADER.match(text):
+        package = header[1].replace("_global_", "").replace("_group_", folder)
+    for key in reversed(re.findall(r"[^./]+", package)):
+        values = {key: values}
+    return GroupFile(_checked(values, path), path.is_relative_to(CONF), group), defaults
+
+
+def _checked(values: Tree, path: Path) -> Tree:
+    """Return a file's values with its sections in lower case, and without empty choices."""
+    refuse_repeated_keys(path, values)
+    flat = flatten(values)
+    settings = {key: flat[key] for key in flat if not key.startswith(SWEEP_PARAMS)}
+    if len(settings) < len(flat) and str(flat.get("hydra.mode")).upper() == "MULTIRUN":
+        del settings["hydra.mode"]  # A file with a sweep needs no -m.
+    refuse_hydra_keys(settings, f"{path}: ")
+    values = {key if "." in str(key) else str(key).lower(): item for key, item in values.items()}
+    for group in NEEDED_GROUPS:  # As on a command line, an empty `game:` or `name:` is no choice.
+        section = values.get(group)
+        if section is None:
+            values.pop(group, None)
+        elif isinstance(section, dict) and section.get("name") is None:
+            values[group] = {key: value for key, value in section.items() if key != "name"}
+    return values
+
+
+def _defaults_list(written: object, path: Path, is_primary: bool) -> list[Any]:
+    """Return a defaults list as plain data, without the entries for Hydra's own groups.
+
+    The primary config of --config-name lies on top of our `config.yaml`, so its choices override.
+    """
+    if not isinstance(written, list | None):
+        raise InputError(f"{path}: defaults must be a list, as in `- override /algo: es`.")
+    entries: list[Any] = []
+    overrides = []
+    for entry in json.loads(json.dumps(written or [])):
+        is_choice = isinstance(entry, dict) and len(entry) == 1
+        [(words, option)] = entry.items() if is_choice else [("", None)]
+        group = words.rpartition(" ")[2].lstrip("/")
+        if "@" in (words or str(entry)):
+            advice = "Start the file that it names with `# @package KEY`."
+            raise InputError(f"{path}: @ is not supported in a defaults list. {advice}")
+        if group.startswith("hydra/"):
+            refuse_hydra_keys({group: option}, f"{path}: ")
+        elif is_primary and group in _GROUPS_OF_ROOT:
+            overrides.append({f"override {group}": option})
+        elif is_primary and group == "experiment":
+            entries += [] if option is None else [f"experiment/{option}"]
+        elif not (is_primary and str(entry).lstrip("/") in ("config", "config.yaml")):
+            entries.append(entry)
+    return entries + overrides

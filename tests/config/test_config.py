@@ -130,9 +130,10 @@ def test_the_callers_own_hydra_is_left_as_it_was(tmp_path):
     import hydra
 
     write("theirs/app.yaml", "colour: green\n")
-    with hydra.initialize_config_dir(str(tmp_path / "theirs"), version_base="1.3"):
-        assert resolved()["pop"] == 1000
-        assert hydra.compose("app").colour == "green"
+    with hydra.initialize_config_dir(str(tmp_path / "theirs"), "paint", version_base="1.3"):
+        assert plan_run({}, composer=Composer([tmp_path])).config.run.pop == 1000
+        theirs = hydra.compose("app", return_hydra_config=True)
+        assert (theirs.colour, theirs.hydra.job.name) == ("green", "paint")
 
 
 @given(

@@ -64,6 +64,9 @@ def test_these_work(words, key, value, printed):
         ("-cp conf", "--config-dir FOLDER --config-name NAME"),
         ("-cn other", "--config-name other is not found"),
         ("out=${clock:%Y}", "Unsupported interpolation type clock"),
+        ("out=${now:%Y}", "Hydra's ${now:...} is not supported"),
+        ("-m seed=range(1,5,0)", "Write range(start,stop,step)"),
+        ("-m algo=glob(a*,b*,c*)", "Write glob(*)"),
         ("-m seed=1,2 out=runs/${seed}", "is runs/1 for one job and runs/2 for another"),
         ("-m algo=ga,random algo.sigmma=1", "algo.sigmma is not a setting of ga"),
     ],
@@ -78,6 +81,8 @@ def test_these_are_refused(words, message, capsys):
     ("words", "jobs"),
     [
         ("algo=glob([c*,e*,g*],exclude=es)", ["algo=cma", "algo=ga"]),
+        ("algo.sigma=range(0.2,0.4,step=0.1)", ["algo.sigma=0.2", "algo.sigma=0.3"]),
+        ("seed=range(2)", ["seed=0", "seed=1"]),
         ("algo=ga,random algo.sigma=0.1", ["algo=ga", "algo=random"]),
         (
             "algo=ga,random algo.sigma=1,2",
@@ -122,6 +127,7 @@ def test_only_a_run_takes_a_primary_config(capsys):
         ("defaults:\n- override /hydra/launcher: joblib", "hydra/launcher is not supported"),
         ("defaults:\n- mine", "cannot be composed"),
         ("defaults:\n- [1]", "cannot be composed"),
+        ("defaults:\n- /algo@other: es", "@ is not supported in a defaults list"),
         ("defaults: 3", "defaults must be a list"),
         ("hydra: {sweeper: {n_trials: 3}}", "hydra.sweeper.n_trials is not supported"),
     ],
