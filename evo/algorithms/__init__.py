@@ -9,7 +9,7 @@ from evo.algorithms.cma import CMAES
 from evo.algorithms.es import EvolutionStrategy
 from evo.algorithms.ga import GeneticAlgorithm
 from evo.algorithms.map_elites import MapElites
-from evo.algorithms.neat import NEAT
+from evo.algorithms.neat.algorithm import NEAT
 from evo.algorithms.novelty import NoveltyNEAT, NoveltySearch
 from evo.algorithms.nsga2 import NSGA2, ParetoNEAT
 from evo.algorithms.random_search import RandomSearch

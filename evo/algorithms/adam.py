@@ -10,15 +10,9 @@ _EPSILON = 1e-8
 
 
 def adam_step(gradient: Array, moments: Array, steps_before: int) -> tuple[Array, Array]:
-    """Take one step of Adam.
+    """Return the step (n,) along a gradient for a learning rate of 1, and the new moments.
 
-    Args:
-        gradient: Shape (n,).
-        moments: The running means of the gradient and of its square, (2, n). They start as zeros.
-        steps_before: How many steps have gone into `moments`.
-
-    Returns:
-        The step (n,) along the gradient for a learning rate of 1, and the new moments (2, n).
+    `moments` (2, n) are the running means of the gradient and of its square. They start as zeros.
     """
     first = _FIRST_DECAY * moments[0] + (1 - _FIRST_DECAY) * gradient
     second = _SECOND_DECAY * moments[1] + (1 - _SECOND_DECAY) * gradient**2

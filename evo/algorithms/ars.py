@@ -9,15 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from evo.algorithms.base import DistributionAlgorithm
-from evo.algorithms.mirrored import mirrored_samples, weighted_directions
+from evo.algorithms.distribution import MirroredAlgorithm
 from evo.algorithms.ranking import best_first
-from evo.algorithms.samples import Samples
 from games.core.contract import Array, Stats
 from games.core.settings import setting
 
 
-class ARS(DistributionAlgorithm):
+class ARS(MirroredAlgorithm):
     """Tries each random direction both ways, and steps along those that did best either way.
 
     The step is divided by the deviation of their fitness, so the scale of that has no effect.
@@ -50,9 +48,6 @@ class ARS(DistributionAlgorithm):
     def sends_seeds(cls, settings: Mapping[str, Any]) -> bool:
         return True
 
-    def sample(self, rng: Generator) -> Samples:
-        return mirrored_samples(self, self.sigma, rng)
-
     def propose(self, rng: Generator) -> Array:
         return self.sample(rng)[:]
 
@@ -66,5 +61,5 @@ class ARS(DistributionAlgorithm):
             return
         weights = np.zeros(pairs)
         weights[top] = (both_ways[0, top] - both_ways[1, top]) / (len(top) * deviation)
-        step = weighted_directions(self, genomes, self.sigma, weights)
+        step = self.weighted_directions(genomes, weights)
         self.state["mean"] = self.state["mean"] + self.learning_rate * step

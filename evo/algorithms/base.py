@@ -1,4 +1,4 @@
-"""What all algorithms share: the ask/tell cycle, their randomness and their saved state."""
+"""The base class of all algorithms: initial state, ask and tell."""
 
 from collections.abc import Mapping
 from typing import Any, ClassVar
@@ -7,7 +7,6 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from evo.algorithms.ranking import best_first
 from evo.algorithms.samples import Genomes, Samples
 from evo.nets.base import Net
 from games.core.contract import Array, Stats
@@ -17,9 +16,7 @@ from games.core.settings import Configurable, Part, context, setting
 # Each use of a run's seed has a number of its own, so that no two uses share their draws.
 _ASK_STREAM = 0
 _TELL_STREAM = 1
-_FIRST_MEAN_STREAM = 3
 
-_MOST_GENES_SENT = 2**20  # Up to this, a generation is quicker to send than to work out.
 _GENOMES_PER_CANDIDATE = 200
 _MOST_CANDIDATES = 5
 _NUMBER_KINDS = "biufc"  # numpy's codes for bool, signed, unsigned, float and complex.
@@ -63,7 +60,6 @@ class Algorithm(Part):
     pop: int = context()
     seed: int = context(0)
     start: Array | None = context(None)
-    """A genome (genes,) to search around. Without one, the search starts around zero."""
 
     fewest: ClassVar[int] = 2
     """The smallest population that it can work with."""
@@ -97,74 +93,7 @@ class Algorithm(Part):
         self._asked: Any = None
         self._check_state()
 
-    @classmethod
-    def check_methods(cls) -> None:
-        """Raise InputError if the class lacks one of the methods that a subclass must write."""
-        for name in ("initial_state", "propose", "update", "candidates"):
-            if getattr(cls, name) is getattr(Algorithm, name):
-                raise InputError(f"algo={cls.name} has no method `{name}`. Write it.")
-
-    def _check_state(self) -> None:
-        for name, value in self.state.items():
-            if np.asarray(value).dtype.kind not in _NUMBER_KINDS:
-                raise InputError(
-                    f"algo={self.name} keeps {type(value).__name__} in state[{name!r}]. Only "
-                    "numbers and arrays of them can be saved."
-                )
-
-    @classmethod
-    def check_pop(cls, pop: int) -> None:
-        """Raise InputError if a population of `pop` is too small for this algorithm."""
-        if pop < cls.fewest:
-            raise InputError(
-                f"pop={pop} is not valid. algo={cls.name} needs at least {cls.fewest}."
-            )
-
-    @classmethod
-    def check_fit(cls, settings: Mapping[str, Any], genes: int, stats: list[str] | None) -> None:
-        """Raise InputError if the settings do not suit the problem. By default all settings do.
-
-        Args:
-            settings: The algorithm's settings, by name.
-            genes: The length of a genome.
-            stats: The names of the stats that `tell` will get, or None if they are not known yet.
-        """
-
-    @classmethod
-    def archive_genomes(cls, settings: Mapping[str, Any]) -> int:
-        """Return how many genomes it keeps whatever its population, for the check of memory."""
-        return 0
-
-    @classmethod
-    def net_settings(cls, settings: Mapping[str, Any]) -> dict[str, Any]:
-        """Return those of its settings that are the settings of the net which it brings."""
-        names = cls.brings_net.setting_fields() if cls.brings_net else ()
-        return {name: settings[name] for name in names}
-
-    @classmethod
-    def behaviours_of(cls, settings: Mapping[str, Any]) -> tuple[str, ...]:
-        """Return the formulas whose values a run must add to the stats, each under its own text."""
-        return ()
-
-    @classmethod
-    def advice_on_row(cls, row: Mapping[str, float]) -> list[str]:
-        """Return what a user should be warned of, given a row of the run's history."""
-        return []
-
-    @classmethod
-    def advice_on_stall(cls, settings: Mapping[str, Any]) -> str:
-        """Return what to try when a run with these settings no longer improves."""
-        return "To find out, try another seed, or a larger pop."
-
-    @property
-    def shortlist(self) -> int:
-        """How many genomes to validate: few enough to cost a small share of the run."""
-        return min(max(self.pop // _GENOMES_PER_CANDIDATE, 1), _MOST_CANDIDATES)
-
-    @property
-    def generation(self) -> int:
-        """How many generations have been told."""
-        return int(self.state["generation"])
+    # The cycle.
 
     def ask(self) -> Array:
         """Return this generation's genomes. Until `tell` is called, they stay the same.
@@ -189,36 +118,6 @@ class Algorithm(Part):
             self._asked = np.asarray(genomes, np.float32).view()
             self._asked.flags.writeable = False
         asked: Array = self._asked
-        return asked
-
-    def asking_rng(self) -> Generator:
-        """Return a new copy of the generator that this generation is proposed with."""
-        return np.random.default_rng([self.seed, _ASK_STREAM, self.generation])
-
-    @classmethod
-    def sends_seeds(cls, settings: Mapping[str, Any]) -> bool:
-        """Return whether `sample` can stand in for `propose`."""
-        return False
-
-    def sample(self, rng: Generator) -> Samples:
-        """Return what `propose` would, as samples. Its `update` must then not read the genomes."""
-        raise NotImplementedError
-
-    @classmethod
-    def is_unaltered(cls) -> bool:
-        """Return whether no subclass has changed how genomes come about, or could look at them."""
-        owner = next(kind for kind in cls.__mro__ if "sample" in vars(kind))
-        names = ("ask", "propose", "tell", "update")
-        return all(getattr(cls, name) is getattr(owner, name) for name in names)
-
-    def ask_compactly(self) -> Genomes:
-        """As `ask`, but return samples if it has those, and the genomes would take much room."""
-        is_large = self.pop * self.genes > _MOST_GENES_SENT
-        if not (is_large and self.is_unaltered() and self.sends_seeds(self.settings)):
-            return self.ask()
-        if self._asked is None:
-            self._asked = self.sample(self.asking_rng())
-        asked: Genomes = self._asked
         return asked
 
     def tell(self, fitness: ArrayLike, stats: Stats | None = None) -> None:
@@ -247,14 +146,29 @@ class Algorithm(Part):
         self._asked = None
         self._check_state()
 
-    def _check_fitness(self, fitness: Array) -> None:
-        if fitness.shape != (self.pop,):
-            raise InputError(f"Expected fitness of shape ({self.pop},), got {fitness.shape}.")
-        if not np.isfinite(fitness).all():
-            raise InputError("Expected finite fitness, got NaN or infinity.")
+    @property
+    def generation(self) -> int:
+        """How many generations have been told."""
+        return int(self.state["generation"])
+
+    @property
+    def shortlist(self) -> int:
+        """How many genomes to validate: few enough to cost a small share of the run."""
+        return min(max(self.pop // _GENOMES_PER_CANDIDATE, 1), _MOST_CANDIDATES)
+
+    def asking_rng(self) -> Generator:
+        """Return a new copy of the generator that this generation is proposed with."""
+        return np.random.default_rng([self.seed, _ASK_STREAM, self.generation])
+
+    def start_genomes(self) -> Array:
+        """Return `start` as float32 (1, genes), or with no start as (0, genes)."""
+        genomes = [] if self.start is None else [self.start]
+        return np.array(genomes, np.float32).reshape(-1, self.genes)
+
+    # What every subclass writes.
 
     def initial_state(self) -> dict[str, Array]:
-        """Make the state before the first generation. A subclass must write this.
+        """Make the state before the first generation.
 
         Returns:
             Numeric arrays of any shape, by name. The name "generation" is taken.
@@ -262,7 +176,7 @@ class Algorithm(Part):
         raise NotImplementedError
 
     def propose(self, rng: Generator) -> Array:
-        """Make a generation's genomes, without changing `state`. A subclass must write this.
+        """Make a generation's genomes, without changing `state`.
 
         Args:
             rng: The only source of randomness. It depends on the seed and the generation alone.
@@ -273,7 +187,7 @@ class Algorithm(Part):
         raise NotImplementedError
 
     def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
-        """Learn from a generation, by changing `state`. A subclass must write this.
+        """Learn from a generation, by changing `state`.
 
         Args:
             genomes: What `ask` returned: read-only float32, of shape (pop, genes).
@@ -284,15 +198,17 @@ class Algorithm(Part):
         raise NotImplementedError
 
     def candidates(self) -> Array:
-        """Pick the few genomes that are worth validating now. A subclass must write this.
+        """Pick the few genomes that are worth validating now.
 
         Returns:
             Genomes of shape (candidates, genes). Before the first `tell` there may be none.
         """
         raise NotImplementedError
 
+    # What a subclass may write.
+
     def diagnostics(self) -> dict[str, float]:
-        """Describe the last `tell` in figures. A subclass may write this.
+        """Describe the last `tell` in figures.
 
         Returns:
             Numbers by name, each of which becomes a column of the run's history. By default
@@ -301,7 +217,7 @@ class Algorithm(Part):
         return {}
 
     def adopt(self, genomes: Array, fitness: Array) -> None:
-        """Start from another run's population, by changing `state`. A subclass may write this.
+        """Start from another run's population, by changing `state`.
 
         Args:
             genomes: Of shape (at most pop, genes). The first generation should hold them all.
@@ -309,26 +225,16 @@ class Algorithm(Part):
         """
         raise NotImplementedError
 
-    @classmethod
-    def can_race(cls) -> bool:
-        """Return whether it has the method that `race` needs."""
-        return cls.places is not Algorithm.places
-
     def places(self) -> int:
-        """Say how many genomes the next `update` selects. A subclass may write this.
+        """Say how many genomes the next `update` selects.
 
         Returns:
             A number from 1 to `pop`. The fitness of all other genomes must make no difference.
         """
         raise NotImplementedError
 
-    @classmethod
-    def can_migrate(cls) -> bool:
-        """Return whether it has the two methods that `islands` needs."""
-        return cls.emigrants is not Algorithm.emigrants and cls.take_in is not Algorithm.take_in
-
     def emigrants(self, count: int) -> dict[str, Array]:
-        """Copy its best members for another island. A subclass may write this, with `take_in`.
+        """Copy its best members for another island. It goes with `take_in`.
 
         Args:
             count: The most members to copy. They also stay here: `state` must not change.
@@ -347,65 +253,98 @@ class Algorithm(Part):
         """
         raise NotImplementedError
 
+    @classmethod
+    def check_fit(cls, settings: Mapping[str, Any], genes: int, stats: list[str] | None) -> None:
+        """Raise InputError if the settings do not suit the genes, or the stats if known."""
 
-class PopulationAlgorithm(Algorithm):
-    """An algorithm that keeps survivors: genomes that play again, stored the fittest first."""
+    @classmethod
+    def archive_genomes(cls, settings: Mapping[str, Any]) -> int:
+        """Return how many genomes it keeps whatever its population, for the check of memory."""
+        return 0
 
-    init_sigma: float = setting(0.4, above=0, high=1e6)
+    @classmethod
+    def net_settings(cls, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """Return those of its settings that are the settings of the net which it brings."""
+        names = cls.brings_net.setting_fields() if cls.brings_net else ()
+        return {name: settings[name] for name in names}
 
-    read_only_at_start: ClassVar[tuple[str, ...]] = ("init_sigma",)
+    @classmethod
+    def behaviours_of(cls, settings: Mapping[str, Any]) -> tuple[str, ...]:
+        """Return the formulas whose values a run must add to the stats, each under its own text."""
+        return ()
 
-    def initial_state(self) -> dict[str, Array]:
-        survivors = np.zeros((0, self.genes)) if self.start is None else np.array([self.start])
-        return {"survivors": survivors.astype(np.float32), "fitness": np.zeros(len(survivors))}
+    @classmethod
+    def advice_on_row(cls, row: Mapping[str, float]) -> list[str]:
+        """Return what a user should be warned of, given a row of the run's history."""
+        return []
 
-    def adopt(self, genomes: Array, fitness: Array) -> None:
-        self.state.update(survivors=genomes, fitness=fitness)
+    @classmethod
+    def advice_on_stall(cls, settings: Mapping[str, Any]) -> str:
+        """Return what to try when a run with these settings no longer improves."""
+        return "To find out, try another seed, or a larger pop."
 
-    def playing_again(self) -> Array:
-        """Return the survivors that the next generation begins with. Children fill the rest."""
-        return self.state["survivors"]
+    # Large generations as samples: see `MirroredAlgorithm`.
 
-    def keep(self, count: int, genomes: Array, fitness: Array, rng: Generator) -> None:
-        """Make the `count` fittest of `genomes` (pop, genes) the survivors."""
-        kept = best_first(fitness, rng)[:count]
-        self.state.update(survivors=genomes[kept], fitness=fitness[kept])
+    def ask_compactly(self) -> Genomes:
+        """As `ask`, but it may return samples in place of a large array."""
+        return self.ask()
 
-    def candidates(self) -> Array:
-        return self.state["survivors"][: self.shortlist]
+    @classmethod
+    def sends_seeds(cls, settings: Mapping[str, Any]) -> bool:
+        """Return whether `sample` can stand in for `propose`."""
+        return False
 
-    def emigrants(self, count: int) -> dict[str, Array]:
-        return {name: self.state[name][:count] for name in ("survivors", "fitness")}
+    def sample(self, rng: Generator) -> Samples:
+        """Return what `propose` would, as samples. Its `update` must then not read the genomes."""
+        raise NotImplementedError
 
-    def take_in(self, migrants: Mapping[str, Array]) -> None:
-        """Add the migrants to the survivors. They take the places of new genomes, but for one."""
-        genomes = np.concatenate([self.state["survivors"], migrants["survivors"]])
-        fitness = np.concatenate([self.state["fitness"], migrants["fitness"]])
-        kept = np.argsort(-fitness, kind="stable")[: self.pop - 1]
-        self.state.update(survivors=genomes[kept], fitness=fitness[kept])
+    @classmethod
+    def is_unaltered(cls) -> bool:
+        """Return whether no subclass has changed how genomes come about, or could look at them."""
+        owner = next(kind for kind in cls.__mro__ if {"sample", "sends_seeds"} & vars(kind).keys())
+        names = ("ask", "propose", "tell", "update")
+        return all(getattr(cls, name) is getattr(owner, name) for name in names)
 
+    # Checks.
 
-class DistributionAlgorithm(Algorithm):
-    """An algorithm that samples around a mean. The mean is its one candidate."""
+    @classmethod
+    def can_race(cls) -> bool:
+        """Return whether it has the method that `race` needs."""
+        return cls.places is not Algorithm.places
 
-    init_sigma: float = setting(0.3, low=0, high=1e6)
+    @classmethod
+    def can_migrate(cls) -> bool:
+        """Return whether it has the two methods that `islands` needs."""
+        return cls.emigrants is not Algorithm.emigrants and cls.take_in is not Algorithm.take_in
 
-    read_only_at_start: ClassVar[tuple[str, ...]] = ("init_sigma",)
+    @classmethod
+    def check_methods(cls) -> None:
+        """Raise InputError if the class lacks one of the methods that a subclass must write."""
+        for name in ("initial_state", "propose", "update", "candidates"):
+            if getattr(cls, name) is getattr(Algorithm, name):
+                raise InputError(f"algo={cls.name} has no method `{name}`. Write it.")
 
-    def initial_state(self) -> dict[str, Array]:
-        if self.start is not None:
-            return {"mean": np.array(self.start, np.float64)}
-        # The mean is random because, in a deep net of zeros, no weight has any effect by itself.
-        rng = np.random.default_rng([self.seed, _FIRST_MEAN_STREAM])
-        return {"mean": rng.normal(0, self.init_sigma, self.genes)}
+    @classmethod
+    def check_pop(cls, pop: int) -> None:
+        """Raise InputError if a population of `pop` is too small for this algorithm."""
+        if pop < cls.fewest:
+            raise InputError(
+                f"pop={pop} is not valid. algo={cls.name} needs at least {cls.fewest}."
+            )
 
-    def candidates(self) -> Array:
-        return self.state["mean"][None].astype(np.float32)
+    def _check_fitness(self, fitness: Array) -> None:
+        if fitness.shape != (self.pop,):
+            raise InputError(f"Expected fitness of shape ({self.pop},), got {fitness.shape}.")
+        if not np.isfinite(fitness).all():
+            raise InputError("Expected finite fitness, got NaN or infinity.")
 
-
-def survivor_count(pop: int, share: float) -> int:
-    """Return a share of a population, as at least one genome and never all."""
-    return min(max(int(pop * share + 0.5), 1), pop - 1)
+    def _check_state(self) -> None:
+        for name, value in self.state.items():
+            if np.asarray(value).dtype.kind not in _NUMBER_KINDS:
+                raise InputError(
+                    f"algo={self.name} keeps {type(value).__name__} in state[{name!r}]. Only "
+                    "numbers and arrays of them can be saved."
+                )
 
 
 def gaussian(rng: Generator, sigma: float, *shape: int) -> Array:

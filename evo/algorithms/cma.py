@@ -14,7 +14,7 @@ import numpy as np
 from numpy.random import Generator
 
 from evo.algorithms import restarts
-from evo.algorithms.base import DistributionAlgorithm
+from evo.algorithms.distribution import DistributionAlgorithm
 from evo.algorithms.ranking import best_first, effective_number
 from games.core.contract import Array, Stats
 from games.core.errors import InputError

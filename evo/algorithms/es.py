@@ -11,15 +11,14 @@ import numpy as np
 from numpy.random import Generator
 
 from evo.algorithms.adam import adam_step
-from evo.algorithms.base import DistributionAlgorithm, gaussian
-from evo.algorithms.mirrored import mirrored_samples, weighted_directions
+from evo.algorithms.base import gaussian
+from evo.algorithms.distribution import MirroredAlgorithm
 from evo.algorithms.ranking import ranks
-from evo.algorithms.samples import Samples
 from games.core.contract import Array, Stats
 from games.core.settings import setting
 
 
-class EvolutionStrategy(DistributionAlgorithm):
+class EvolutionStrategy(MirroredAlgorithm):
     """Tries each random step and its opposite, and moves the mean towards the better ones.
 
     Args:
@@ -51,13 +50,8 @@ class EvolutionStrategy(DistributionAlgorithm):
     def sends_seeds(cls, settings: Mapping[str, Any]) -> bool:
         return str(settings["noise"]) == "table"
 
-    def sample(self, rng: Generator) -> Samples:
-        return mirrored_samples(self, self.sigma, rng)
-
     def initial_state(self) -> dict[str, Array]:
-        state = super().initial_state()
-        state["moments"] = np.zeros((2, self.genes))
-        return state
+        return super().initial_state() | {"moments": np.zeros((2, self.genes))}
 
     def propose(self, rng: Generator) -> Array:
         """Return genomes (pop, genes): the mean plus each step, and then the mean minus each.
@@ -77,9 +71,7 @@ class EvolutionStrategy(DistributionAlgorithm):
         scaled_ranks = ranks(fitness[: 2 * pairs]) / (2 * pairs)
         plus_ranks, minus_ranks = np.split(scaled_ranks, 2)
         if self.sends_seeds(self.settings):
-            gradient = (
-                weighted_directions(self, genomes, self.sigma, plus_ranks - minus_ranks) / pairs
-            )
+            gradient = self.weighted_directions(genomes, plus_ranks - minus_ranks) / pairs
         else:
             steps = (genomes[:pairs] - genomes[pairs : 2 * pairs]) / (2 * self.sigma)
             gradient = (plus_ranks - minus_ranks) @ steps / pairs

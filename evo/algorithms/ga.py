@@ -11,8 +11,9 @@ import numpy as np
 from numpy.random import Generator
 
 from evo.algorithms import operators, ranking
-from evo.algorithms.base import PopulationAlgorithm, gaussian, survivor_count
+from evo.algorithms.base import gaussian
 from evo.algorithms.own_operators import OPERATORS, OwnOperator
+from evo.algorithms.population import PopulationAlgorithm, survivor_count
 from games.core.contract import Array, Stats
 from games.core.settings import setting
 

@@ -110,13 +110,12 @@ class MapElites(Algorithm):
         return int(settings["bins"] ** len(settings["axes"]))
 
     def initial_state(self) -> dict[str, Array]:
-        start = np.zeros((0, self.genes)) if self.start is None else np.array([self.start])
         if self.ranges:
             ranges = np.reshape(self.ranges, (-1, 2))
         else:
             ranges = np.tile([np.inf, -np.inf], (len(self.axes), 1))  # Nothing has been seen yet.
         return {
-            "start": start.astype(np.float32),
+            "start": self.start_genomes(),
             "genomes": np.zeros((0, self.genes), np.float32),
             "places": np.zeros((0, len(self.axes))),
             "fitness": np.zeros(0),
@@ -154,7 +153,7 @@ class MapElites(Algorithm):
         first_new = len(replayed)
         self._add_trials(replayed, fitness[:first_new], places[:first_new])
         self._add_members(genomes[first_new:], fitness[first_new:], places[first_new:])
-        self._settle(places)
+        self._prune(places)
 
     def candidates(self) -> Array:
         """Return the best few elites (candidates, genes): by level first, and then by fitness."""
@@ -169,7 +168,7 @@ class MapElites(Algorithm):
     def take_in(self, migrants: Mapping[str, Array]) -> None:
         """Have each migrant compete for the cell of its place."""
         self._extend(migrants)
-        self._settle(migrants["places"])
+        self._prune(migrants["places"])
 
     def diagnostics(self) -> dict[str, float]:
         count = len(self._elites())
@@ -233,7 +232,7 @@ class MapElites(Algorithm):
         for key in _MEMBER_KEYS:
             self.state[key] = np.concatenate([self.state[key], members[key]])
 
-    def _settle(self, new_places: Array) -> None:
+    def _prune(self, new_places: Array) -> None:
         """Make room for new places (any, axes), and drop the members that have lost their cell."""
         if not self.ranges:
             self._grow_ranges(new_places)

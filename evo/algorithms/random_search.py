@@ -7,7 +7,8 @@ between validations, but nothing is bred from them.
 import numpy as np
 from numpy.random import Generator
 
-from evo.algorithms.base import PopulationAlgorithm, gaussian
+from evo.algorithms.base import gaussian
+from evo.algorithms.population import PopulationAlgorithm
 from games.core.contract import Array, Stats
 
 
@@ -32,9 +33,7 @@ class RandomSearch(PopulationAlgorithm):
 
     def initial_state(self) -> dict[str, Array]:
         centre = np.zeros(self.genes) if self.start is None else np.array(self.start)
-        state = super().initial_state()
-        state["centre"] = centre.astype(np.float32)
-        return state
+        return super().initial_state() | {"centre": centre.astype(np.float32)}
 
     def propose(self, rng: Generator) -> Array:
         genomes = gaussian(rng, self.init_sigma, self.pop, self.genes)

@@ -7,7 +7,7 @@ import pytest
 
 import evo
 from evo import export
-from evo.algorithms import base
+from evo.algorithms import distribution
 from evo.training.plan import plan_run
 from tests.support.runs import SMALL, outcome
 
@@ -31,7 +31,7 @@ def test_ars_takes_the_papers_step(top):
 @pytest.mark.parametrize("keys", SEEDED, ids=str)
 def test_seeds_give_what_whole_genomes_do_and_resume(keys, monkeypatch):
     whole = evo.train(**SMALL, **keys, generations=6)
-    monkeypatch.setattr(base, "_MOST_GENES_SENT", 0)
+    monkeypatch.setattr(distribution, "_MOST_GENES_SENT", 0)
     evo.train(**SMALL, **keys, generations=3, out="run")
     *_, last = evo.iterate(resume="run", generations=6)
     assert "genomes" not in np.load("run/checkpoint.npz")

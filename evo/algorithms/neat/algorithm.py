@@ -83,9 +83,9 @@ class NEAT(NeatOperators):
     read_only_at_start = (*NeatOperators.read_only_at_start, "restart")
 
     def initial_state(self) -> dict[str, Array]:
-        genomes = np.zeros((0, self.genes)) if self.start is None else np.array([self.start])
+        genomes = self.start_genomes()
         return {
-            "genomes": genomes.astype(np.float32),
+            "genomes": genomes,
             "fitness": np.zeros(len(genomes)),
             "species": np.zeros(0, np.int64),
             "representatives": np.zeros((0, self.genes), np.float32),
@@ -122,7 +122,7 @@ class NEAT(NeatOperators):
         order = ranking.best_first(fitness, rng)
         members = self._join(genomes)
         state.update(genomes=genomes[order], fitness=fitness[order], species=members[order])
-        self._settle()
+        self._update_species()
         shuffled = rng.permutation(self.pop)
         _, picks, sizes = np.unique(
             state["species"][shuffled], return_index=True, return_counts=True
@@ -153,7 +153,7 @@ class NEAT(NeatOperators):
         }
         order = np.argsort(-joined["fitness"], kind="stable")
         state.update({name: array[order] for name, array in joined.items()})
-        self._settle()
+        self._update_species()
 
     def _is_stuck(self) -> bool:
         """Return whether this generation is a restart."""
@@ -177,7 +177,7 @@ class NEAT(NeatOperators):
         state["founded"] = np.array(state["founded"] + len(founders))
         return members
 
-    def _settle(self) -> None:
+    def _update_species(self) -> None:
         """Drop the species that have no member, and note the records of the others."""
         state = self.state
         living, fittest, members = np.unique(

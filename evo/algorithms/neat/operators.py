@@ -8,8 +8,9 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from evo.algorithms import ranking
-from evo.algorithms.base import Algorithm, PopulationAlgorithm, gaussian
+from evo.algorithms.base import Algorithm, gaussian
 from evo.algorithms.neat import breeding
+from evo.algorithms.population import PopulationAlgorithm
 from evo.nets.topology import layout, program
 from evo.nets.topology.net import Activation, Topology
 from games.core.contract import Array, new_record

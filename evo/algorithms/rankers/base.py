@@ -20,10 +20,7 @@ class Ranker(Algorithm):
 
     survivors: float = setting(0.5, above=0, high=1)
 
-    @classmethod
-    def can_race(cls) -> bool:
-        """A merit depends on all the other genomes, so none may drop out."""
-        return False
+    places = Algorithm.places  # It has none, because a merit depends on all the other genomes.
 
     def merits(self, values: Array) -> Array:
         """Return the merit (genomes,) of each row of `values`. Higher is better."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from evo.algorithms.base import survivor_count
+from evo.algorithms.population import survivor_count
 from evo.algorithms.rankers.base import Ranker
 from evo.algorithms.ranking import best_first
 from games.core.contract import Array, Stats

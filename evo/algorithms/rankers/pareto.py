@@ -5,7 +5,7 @@ import logging
 import numpy as np
 from numpy.random import Generator
 
-from evo.algorithms.base import survivor_count
+from evo.algorithms.population import survivor_count
 from evo.algorithms.rankers.base import Ranker
 from evo.algorithms.rankers.fronts import first_front, pareto_merits
 from games.core.contract import Array, Stats

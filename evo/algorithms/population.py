@@ -1,0 +1,54 @@
+"""The base of the algorithms that keep a population of survivors."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+import numpy as np
+from numpy.random import Generator
+
+from evo.algorithms.base import Algorithm
+from evo.algorithms.ranking import best_first
+from games.core.contract import Array
+from games.core.settings import setting
+
+
+class PopulationAlgorithm(Algorithm):
+    """An algorithm that keeps survivors: genomes that play again, stored the fittest first."""
+
+    init_sigma: float = setting(0.4, above=0, high=1e6)
+
+    read_only_at_start: ClassVar[tuple[str, ...]] = ("init_sigma",)
+
+    def initial_state(self) -> dict[str, Array]:
+        survivors = self.start_genomes()
+        return {"survivors": survivors, "fitness": np.zeros(len(survivors))}
+
+    def adopt(self, genomes: Array, fitness: Array) -> None:
+        self.state.update(survivors=genomes, fitness=fitness)
+
+    def playing_again(self) -> Array:
+        """Return the survivors that the next generation begins with. Children fill the rest."""
+        return self.state["survivors"]
+
+    def keep(self, count: int, genomes: Array, fitness: Array, rng: Generator) -> None:
+        """Make the `count` fittest of `genomes` (pop, genes) the survivors."""
+        kept = best_first(fitness, rng)[:count]
+        self.state.update(survivors=genomes[kept], fitness=fitness[kept])
+
+    def candidates(self) -> Array:
+        return self.state["survivors"][: self.shortlist]
+
+    def emigrants(self, count: int) -> dict[str, Array]:
+        return {name: self.state[name][:count] for name in ("survivors", "fitness")}
+
+    def take_in(self, migrants: Mapping[str, Array]) -> None:
+        """Add the migrants to the survivors. They take the places of new genomes, but for one."""
+        genomes = np.concatenate([self.state["survivors"], migrants["survivors"]])
+        fitness = np.concatenate([self.state["fitness"], migrants["fitness"]])
+        kept = np.argsort(-fitness, kind="stable")[: self.pop - 1]
+        self.state.update(survivors=genomes[kept], fitness=fitness[kept])
+
+
+def survivor_count(pop: int, share: float) -> int:
+    """Return a share of a population, as at least one genome and never all."""
+    return min(max(int(pop * share + 0.5), 1), pop - 1)
