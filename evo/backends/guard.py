@@ -1,4 +1,4 @@
-"""Runs code that is not ours, and gives it up if it hangs."""
+"""Runs a user's code in a watched thread, and abandons it if it hangs."""
 
 import contextlib
 import ctypes
@@ -10,8 +10,8 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from queue import SimpleQueue
 
-_LOOK_SECONDS = 0.1
-_LONGEST_LOOK_SECONDS = 1  # After a longer gap, the whole process may have been stopped or asleep.
+_POLL_SECONDS = 0.1
+_LONGEST_GAP_SECONDS = 1  # After a longer gap, the whole process may have been stopped or asleep.
 
 _Call = tuple[Callable[[], None], Future[None]]
 
@@ -43,7 +43,7 @@ def run_guarded(work: Callable[[], None], remaining: Callable[[], int], timeout:
 
 
 class GuardedThread:
-    """Does one guarded work after another in the same thread, which starts when it is needed.
+    """A thread that runs guarded calls one after another. It starts at the first.
 
     Args:
         at_end: The last thing that the thread does, also if it was given up.
@@ -60,12 +60,12 @@ class GuardedThread:
         """As `run_guarded`, for one caller at a time. After a hang, the next has a new thread."""
         least_left = remaining()
         stalled_seconds = 0.0
-        looked_at = time.monotonic()
+        polled_at = time.monotonic()
         outcome: Future[None] = Future()
         thread = self._submit((work, outcome))
-        while not wait([outcome], _LOOK_SECONDS).done:
-            stalled_seconds += min(time.monotonic() - looked_at, _LONGEST_LOOK_SECONDS)
-            looked_at = time.monotonic()
+        while not wait([outcome], _POLL_SECONDS).done:
+            stalled_seconds += min(time.monotonic() - polled_at, _LONGEST_GAP_SECONDS)
+            polled_at = time.monotonic()
             if (left := remaining()) < least_left:
                 least_left = left
                 stalled_seconds = 0

@@ -10,10 +10,10 @@ from evo.backends.worker import TaskCache
 
 
 class InlineBackend:
-    """The cores of the batch that is being done here, as a backend with one worker."""
+    """The cores of the current batch, as a backend with one worker."""
 
     call_seconds = math.inf
-    """Cutting a job up would gain nothing: the one call shares it out among the cores."""
+    """So a job is never split: its one call already uses all the cores."""
 
     def __init__(self, tasks: TaskCache, cores: int) -> None:
         self._tasks = tasks

@@ -1,4 +1,4 @@
-"""A job: batches of one task that are wanted now, and their results as they come back."""
+"""A job, its batches, and their results as they come back."""
 
 import collections
 import dataclasses
@@ -30,7 +30,7 @@ class DeadlyBatchError(Exception):
 
 @dataclasses.dataclass(eq=False)
 class Account:
-    """One user of a pool, such as a job of a sweep: its share of the cores, and who worked."""
+    """One user of a pool, such as a job of a sweep: its share of the cores, and its usage."""
 
     parts: int = 1
     """It may use one of so many equal parts of the pool."""
@@ -47,7 +47,7 @@ class Account:
 
 @dataclasses.dataclass(eq=False)
 class SentBatch:
-    """A batch that has been dealt. Several workers may have it at once."""
+    """A batch that has been sent. Several workers may have it at once."""
 
     batch: Any
     cores: int
@@ -61,7 +61,7 @@ class SentBatch:
 
 
 class Job:
-    """Its caller reads `results`, and may `cancel` it. All else is for the dispatcher's thread.
+    """Batches of one task. Its caller uses `results` and `cancel`, and the dispatcher the rest.
 
     Args:
         task: What runs each batch.
@@ -87,18 +87,18 @@ class Job:
         self.cores_each = cores_each
         self.join = join
         self.account = Account()
-        """That of the backend which has started it."""
+        """The account of the backend that started it."""
         self.is_over = False
         self.core_seconds = 0.0
         """The time of the answered batches, times their cores."""
         self.warm_up_losses = 0
         """How often in a row workers have died as they prepared the task."""
         self.overdue: list[SentBatch] = []
-        """The batches that no worker which answers has. They go out before fresh batches."""
+        """The batches whose workers are lost or silent. They are sent before fresh batches."""
         self.fresh = collections.deque(batches)
         self._unanswered = 0
         self._usual_seconds = seconds
-        self._news: SimpleQueue[tuple[Any, Any] | BaseException | None] = SimpleQueue()
+        self._results: SimpleQueue[tuple[Any, Any] | BaseException | None] = SimpleQueue()
 
     def results(self, on_wait: Callable[[], None] | None = None) -> Iterator[tuple[Any, Any]]:
         """Yield each batch with its result, as it ends. Raise whatever a batch raises.
@@ -108,22 +108,22 @@ class Job:
         try:
             while not self.account.cancelled.is_set():
                 try:
-                    news = self._news.get(timeout=_POLL_SECONDS)
+                    item = self._results.get(timeout=_POLL_SECONDS)
                 except Empty:
                     if on_wait:
                         on_wait()
                     continue
-                if news is None:
+                if item is None:
                     return
-                if isinstance(news, BaseException):
-                    raise news
-                yield news
+                if isinstance(item, BaseException):
+                    raise item
+                yield item
             raise KeyboardInterrupt
         finally:
             self.cancel()
 
     def cancel(self) -> None:
-        """Have no further batch dealt. Those under way run to their end, unheeded."""
+        """Send no further batch. The results of those in flight are dropped."""
         self.is_over = True
 
     def next_fresh(self, free_cores: int) -> SentBatch:
@@ -149,11 +149,11 @@ class Job:
         by_kind[worker.kind] = by_kind.get(worker.kind, 0) + core_seconds
         if worker.is_remote:
             self.account.remote_nodes.add(worker.node)
-        self._news.put((sent.batch, result))
+        self._results.put((sent.batch, result))
         if not self.fresh and not self._unanswered:
             self.end()
 
     def end(self, error: BaseException | None = None) -> None:
         """Tell the caller that all is done, or what has gone wrong."""
         self.is_over = True
-        self._news.put(error)
+        self._results.put(error)

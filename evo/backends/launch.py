@@ -20,8 +20,8 @@ from games.core.errors import InputError
 from games.core.settings import Configurable, setting
 
 
-class Runs(Protocol):
-    """What a backend must know of the code that it will run, as a player says it."""
+class PlayerLike(Protocol):
+    """What a backend must know of a player."""
 
     @property
     def is_compiled(self) -> bool:
@@ -39,6 +39,11 @@ class Requirements(NamedTuple):
     """None asks for all that there are."""
     threaded: bool
     may_crash: bool
+
+    @property
+    def cores_each(self) -> int | None:
+        """The most cores that one Ray actor may have. None allows a whole node."""
+        return None if self.threaded else 1
 
 
 class BackendSettings(Configurable):
@@ -79,7 +84,7 @@ class Ray(BackendSettings):
                 return self._embed_or_fall_back(stack, needs)
             setting_name = "backend.address" if self.address else "RAY_ADDRESS"
             stack.enter_context(joined(address, setting_name))
-        pool = RayPool(needs.cores, self.timeout, _cores_each(needs))
+        pool = RayPool(needs.cores, self.timeout, needs.cores_each)
         stack.enter_context(contextlib.closing(pool)).start()
         return pool
 
@@ -100,7 +105,7 @@ class Ray(BackendSettings):
     def _embed(self, stack: contextlib.ExitStack, needs: Requirements) -> Pool:
         cores = needs.cores or usable_cores()
         cluster = stack.enter_context(contextlib.closing(EmbeddedCluster(cores)))
-        pool = RayPool(cores, self.timeout, _cores_each(needs), os.environ.get(home_variable()))
+        pool = RayPool(cores, self.timeout, needs.cores_each, os.environ.get(home_variable()))
         stack.callback(pool.close)
 
         def start_pool() -> None:
@@ -123,7 +128,7 @@ BACKENDS = {backend.name: backend for backend in (Ray, Local)}
 def launch(
     settings: BackendSettings,
     workers: int | Literal["auto"],
-    players: Sequence[Runs] = (),
+    players: Sequence[PlayerLike] = (),
 ) -> Iterator[Backend]:
     """Run a backend for the length of the block. Its workers suit all the `players`.
 
@@ -136,11 +141,6 @@ def launch(
         may_crash = not all(player.is_trusted for player in players)
         pool = settings.start(stack, Requirements(cores, threaded, may_crash))
         yield stack.enter_context(backend_on(pool))
-
-
-def _cores_each(needs: Requirements) -> int | None:
-    """Return the most cores that one Ray actor may have. None allows a whole node."""
-    return None if needs.threaded else 1
 
 
 def _warn_of_fallback(error: Exception) -> None:

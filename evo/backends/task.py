@@ -1,4 +1,4 @@
-"""What a backend runs, and what it runs that on."""
+"""The interfaces of a backend: tasks, workers and pools."""
 
 import dataclasses
 from collections.abc import Callable, Sequence
@@ -14,7 +14,7 @@ THREAD_CALL_SECONDS = 0.0005
 
 
 class WorkerContext(NamedTuple):
-    """What a batch has to work with."""
+    """What a worker gives to each batch."""
 
     timeout: float
     """How many seconds it may go without progress: see `guard`."""
@@ -76,7 +76,7 @@ class Shared:
 
     value: Any = None
     reference: Any = None
-    """Where the first worker that needed to has stored it for the others."""
+    """The value's place in Ray's object store, once a batch has been sent there."""
 
 
 class Worker(Protocol):

@@ -1,6 +1,6 @@
-"""What does a worker's batches, and workers that are threads of this process.
+"""A worker's task cache, and workers that are threads of this process.
 
-Compiled code runs in parallel there, without the interpreter lock.
+Compiled code runs in parallel on threads, without the interpreter lock.
 """
 
 import collections
@@ -47,13 +47,13 @@ def in_threads(cores: int, work: Callable[[Any], None], items: Iterable[Any]) ->
 
 
 class TaskCache:
-    """Where a worker does its batches. Only the tasks of the latest batches are kept open."""
+    """Runs a worker's batches. Only the tasks of the latest batches are kept open."""
 
     def __init__(self, timeout: float) -> None:
         self._timeout = timeout
         self._lock = threading.Lock()
-        self._under_way: dict[Task, int] = {}
-        """For each open task, how many of its batches are being done."""
+        self._running: dict[Task, int] = {}
+        """For each open task, how many of its batches are running."""
         self._is_closed = False
 
     def perform(self, task: Task, batch: Any, cores: int, shared: Any) -> Any:
@@ -68,12 +68,12 @@ class TaskCache:
             return task.run(batch, WorkerContext(self._timeout, cores, shared))
         finally:
             with self._lock:
-                self._under_way[task] -= 1
+                self._running[task] -= 1
 
     def rest(self) -> None:
         """Have the open tasks close what they keep between batches."""
         with self._lock:
-            tasks = list(self._under_way)
+            tasks = list(self._running)
         for task in tasks:
             task.rest()
 
@@ -81,7 +81,7 @@ class TaskCache:
         """Close the open tasks, even in the middle of a batch. Any thread may call it."""
         with self._lock:
             self._is_closed = True
-            tasks = list(self._under_way)
+            tasks = list(self._running)
         for task in tasks:
             task.close()
 
@@ -89,10 +89,10 @@ class TaskCache:
         with self._lock:
             if self._is_closed:
                 raise TaskError("The worker has been stopped.")
-            self._under_way[task] = self._under_way.get(task, 0) + 1
-            idle = [other for other, batches in self._under_way.items() if batches == 0]
+            self._running[task] = self._running.get(task, 0) + 1
+            idle = [other for other, batches in self._running.items() if batches == 0]
             for other in idle:
-                del self._under_way[other]
+                del self._running[other]
         for other in idle:
             other.rest()
 

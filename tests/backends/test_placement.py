@@ -2,14 +2,12 @@
 
 import collections
 import os
-from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from evo.backends import cores
-from evo.backends.ray import pool
 from evo.backends.ray.placement import Place, choose_places
 
 
@@ -38,16 +36,6 @@ def test_actors_take_what_is_wanted_and_only_what_is_free(free, held, wanted, co
     assert all(taken[node] <= free[node] for node in taken)
     missing = 10**6 if wanted is None else max(wanted - sum(held.values()), 0)
     assert taken.total() == min(missing, sum(free.values()))
-
-
-@pytest.mark.parametrize(("silent", "awaited"), [(0, "a free CPU"), (2, "a Ray worker to answer")])
-def test_a_pool_says_once_what_it_is_waiting_for(silent, awaited, monkeypatch, caplog):
-    monkeypatch.setattr(pool, "_WARN_SECONDS", -1)
-    waiting = pool.RayPool(cores=2, timeout=1, cores_each=1)
-    waiting._regulars = [SimpleNamespace(is_lost=False, is_silent=True)] * silent
-    for _ in range(2):
-        waiting._watch_for_emptiness()
-    assert [awaited in message for message in caplog.messages] == [True]
 
 
 @pytest.mark.parametrize(

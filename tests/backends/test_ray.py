@@ -1,7 +1,6 @@
 """Ray runs in child processes here, and is only ever started by the product."""
 
 import json
-from unittest.mock import MagicMock
 
 import pytest
 
@@ -9,9 +8,7 @@ import evo
 from evo.backends import launch
 from evo.backends.ray.join import reason_of
 from evo.run import main
-from evo.training.plan import plan_run
 from tests.support.runs import SMALL_WORDS, outcome, python
-from tests.support.toys import Stones
 
 INSPECT = """
 import json, os, signal
@@ -96,7 +93,7 @@ class WaitsForRay(Listener):
 
 plan = plan_run(SMALL | {"generations": 8, "workers": 2})
 with plan.launcher() as backend:
-    carry_out(plan, Path("run"), nullcontext(backend), [WaitsForRay()])
+    train(plan, Path("run"), [WaitsForRay()], launcher=nullcontext(backend))
     print([worker.cores for worker in backend.workers()])
 """
 
@@ -109,6 +106,64 @@ def test_the_default_plays_on_threads_until_ray_is_up_and_then_on_one_actor(smal
     assert 0 < summary["played"]["local"] < 1
     assert sum(summary["played"].values()) == pytest.approx(1, abs=0.001)
     assert outcome("run") == outcome(small_run.path)
+
+
+OWN_KERNELS = """
+import evo
+from tests.support.toys import Stones
+as_by_default = {"name": "ray", "fallback": True}
+evo.train(game=Stones, pop=8, generations=2, workers=1, backend=as_by_default, out="run")
+"""
+
+
+@pytest.mark.slow
+def test_a_users_kernels_wait_for_ray_and_never_play_in_the_driver():
+    python("-c", OWN_KERNELS)  # On threads, this run would be over long before Ray is up.
+    assert evo.Run("run").summary["played"] == {"ray": 1}
+
+
+WAITING = """
+import logging, os, time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+import psutil
+from evo.backends.launch import Ray, launch
+from evo.backends.ray import pool
+from tests.support.runs import wait_until
+
+def process_of_another_pool():
+    with launch(Ray(), 1) as backend:
+        return backend.call(os.getpid)
+
+def after_warning(text):
+    wait_until(lambda: text in Path("log").read_text())
+    time.sleep(1)  # Long enough to repeat it.
+
+threads = ThreadPoolExecutor()
+with launch(Ray(fallback=False), 1) as backend:  # Its actor holds the cluster's only CPU.
+    logging.getLogger("evo").addHandler(logging.FileHandler("log"))
+    pool._WARN_SECONDS, pool._MOST_SPARES = 0.5, 0
+    actor = psutil.Process(backend.call(os.getpid))
+    actor.suspend()
+    answer = threads.submit(backend.call, os.getpid)
+    after_warning("to answer")
+    actor.resume()
+    assert answer.result() == actor.pid
+
+    answer = threads.submit(process_of_another_pool)
+    after_warning("free CPU")
+    backend.dispatcher.pool.close()
+    assert answer.result() != actor.pid
+"""
+
+
+@pytest.mark.slow
+def test_a_pool_says_once_what_it_is_waiting_for_and_then_goes_on(tmp_path):
+    python("-c", WAITING)
+    assert (tmp_path / "log").read_text().splitlines() == [
+        "Waiting for a Ray worker to answer.",
+        "Waiting for a free CPU in the Ray cluster.",
+    ]
 
 
 STOPPED_WORKER = """
@@ -190,12 +245,3 @@ def test_a_failed_start_leaves_a_users_folder_and_a_run_as_they_were(
     before = {path: path.read_bytes() for path in small_run.path.glob("[a-z]*.*")}
     assert main([f"resume={small_run.path}", "backend=ray", "generations=9"]) == 2
     assert before == {path: path.read_bytes() for path in small_run.path.glob("[a-z]*.*")}
-
-
-@pytest.mark.parametrize(("game", "waits"), [("snake", False), (Stones, True)])
-def test_a_users_kernels_wait_for_ray_and_never_play_in_the_driver(monkeypatch, game, waits):
-    for name in ("EmbeddedCluster", "RayPool", "Handover"):
-        monkeypatch.setattr(launch, name, MagicMock())
-    monkeypatch.delenv("RAY_ADDRESS", raising=False)
-    with plan_run({"game": game}).launcher() as backend:
-        assert (backend.dispatcher.pool is launch.RayPool.return_value) == waits

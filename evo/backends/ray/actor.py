@@ -49,8 +49,8 @@ def actor_class() -> type:
             except Exception as error:
                 return place | {"evo": f"none that works ({type(error).__name__}: {error})"}
 
-        def perform(self, parcel: bytes, batch: Any, cores: int, shared: Any) -> Any:
-            return self.server.serve(parcel, batch, cores, shared)
+        def perform(self, packed: bytes, batch: Any, cores: int, shared: Any) -> Any:
+            return self.server.serve(packed, batch, cores, shared)
 
         def ping(self) -> None:
             pass
@@ -88,7 +88,7 @@ def _warn_once(difference: str) -> None:
 
 
 class Server:
-    """Does the batches of packed tasks."""
+    """Unpacks tasks, and runs their batches."""
 
     def __init__(self, timeout: float, cores: int) -> None:
         threadpool_limits(1)
@@ -97,14 +97,14 @@ class Server:
         self._load = functools.lru_cache(_SPARE_TASKS + _TASKS_PER_JOB * cores)(unpack)
         self._loading = threading.Lock()
 
-    def serve(self, parcel: bytes, batch: Any, cores: int, shared: Any) -> Any:
+    def serve(self, packed: bytes, batch: Any, cores: int, shared: Any) -> Any:
         """Return a batch's result, or an error that is meant for the user.
 
         Ray would wrap an error that is raised.
         """
         try:
             with self._loading:
-                task = self._load(parcel)
+                task = self._load(packed)
         except Exception as error:
             return InputError(
                 f"A worker on {socket.gethostname()} cannot load your code: "

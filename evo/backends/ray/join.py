@@ -33,7 +33,7 @@ def joined(address: str, setting: str) -> Iterator[None]:
         raise InputError(f"{setting}={address} needs Ray, but {error}.") from None
     try:
         if address != "auto":
-            _knock(address)
+            _require_listener(address)
         connect(address)
     except Exception as error:
         advice = "Check the address and the token with `ray status`, on a node of the cluster."
@@ -57,7 +57,7 @@ def reason_of(error: Exception) -> str:
     return text.splitlines()[0].rstrip(".")
 
 
-def _knock(address: str) -> None:
+def _require_listener(address: str) -> None:
     """Raise at once if nothing listens at the address. Ray would try a closed port for minutes."""
     host, _, port = address.rpartition(":")
     if not host or "/" in host or not port.isdecimal() or int(port) > 65535:

@@ -1,4 +1,4 @@
-"""Where in a cluster actors go, and how a want of CPUs is shown to an autoscaler."""
+"""Places actors on a cluster's nodes, and asks an autoscaler for missing CPUs."""
 
 import collections
 from collections.abc import Mapping

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 from evo.backends.ray.actor import actor_class, check_versions
 from evo.backends.ray.internals import on_node
 from evo.backends.ray.placement import Demand, Place, choose_places, free_cpus
-from evo.backends.ray.workers import CONTROL, RayWorker, parcel_of
+from evo.backends.ray.workers import CONTROL, RayWorker, packed
 from evo.backends.task import CLOSE_SECONDS, Task
 from games.core.errors import InputError
 
 _TICK_SECONDS = 0.25
-_LOOK_SECONDS = 1  # How often the cluster is asked for its free CPUs.
-_QUIET_SECONDS = 0.75  # A busy actor is pinged after so long without a word,
+_POLL_SECONDS = 1  # How often the cluster is asked for its free CPUs.
+_QUIET_SECONDS = 0.75  # A busy actor is pinged after so long without an answer,
 _MOST_PINGS_A_SECOND = 100  # or later in a pool so large that this would be too many.
 _STRAGGLER_SECONDS = 10  # How long a start waits for further workers, once it has one.
 _WARN_SECONDS = 20  # How long a pool may have no worker before it says so,
@@ -31,7 +31,7 @@ class _Starting(NamedTuple):
 
 
 class RayPool:
-    """A thread keeps as many actors as are wanted, and listens whether they answer.
+    """A thread keeps as many actors as are wanted, and pings them.
 
     If none does, it starts a spare on the driver's node. That needs no free CPU, since the silent
     actors still hold theirs. It is ended when another actor answers again.
@@ -51,35 +51,35 @@ class RayPool:
         self._timeout = timeout
         self._cores_each = cores_each
         self._home = home
-        self._regulars: list[RayWorker] = []
+        self._workers: list[RayWorker] = []
         self._spares: list[RayWorker] = []
         self._starting: dict[Any, _Starting] = {}
         """By the reference to its first call, each actor that has not answered that yet."""
         self._demand = Demand()
         self._failure: Exception | None = None
-        self._manned_at = self._answered_at = time.monotonic()
+        self._had_worker_at = self._answered_at = time.monotonic()
         self._warned = False
         self._lock = threading.Lock()
         self._closed = threading.Event()
-        self._keeper: threading.Thread | None = None
+        self._thread: threading.Thread | None = None
 
     def workers(self) -> list[RayWorker]:
         """Return the workers that answer, as far as is known."""
         if self._failure:
             raise self._failure
-        return _answering(self._regulars) or _answering(self._spares)
+        return _answering(self._workers) or _answering(self._spares)
 
     def admit(self, task: Task) -> None:
         """Raise InputError if a task cannot be packed."""
-        parcel_of(task)
+        packed(task)
 
     def start(self) -> None:
         """Wait for the first worker, and then a little for the others. Ray must be connected."""
         with self._lock:
             if not self._closed.is_set():
-                self._manned_at = self._answered_at = time.monotonic()
-                self._keeper = threading.Thread(target=self._keep, name="evo-pool", daemon=True)
-                self._keeper.start()
+                self._had_worker_at = self._answered_at = time.monotonic()
+                self._thread = threading.Thread(target=self._maintain, name="evo-pool", daemon=True)
+                self._thread.start()
         while not self.workers():
             time.sleep(0.02)
         deadline = time.monotonic() + _STRAGGLER_SECONDS
@@ -91,12 +91,12 @@ class RayPool:
         with self._lock:
             self._closed.set()
             self._failure = InputError("The Ray workers have been stopped.")
-        if self._keeper is None:
+        if self._thread is None:
             return
         import ray
 
-        self._keeper.join(2 * _LOOK_SECONDS)
-        workers = [*self._regulars, *self._spares]
+        self._thread.join(2 * _POLL_SECONDS)
+        workers = [*self._workers, *self._spares]
         with contextlib.suppress(ray.exceptions.RayError):
             closers = [worker.actor.close for worker in _answering(workers)]
             calls = [close.options(concurrency_group=CONTROL).remote() for close in closers]
@@ -108,33 +108,33 @@ class RayPool:
         for worker in workers:
             worker.end()
 
-    def _keep(self) -> None:
+    def _maintain(self) -> None:
         import ray
 
         try:
             groups: Any = {"concurrency_groups": {CONTROL: 1}}  # Ray's annotations lack this key.
             remote_class: Any = ray.remote(**groups)(actor_class())
-            looked_at = -float("inf")
+            polled_at = -float("inf")
             while not self._closed.is_set():
-                self._regulars = _without_lost(self._regulars)
+                self._workers = _without_lost(self._workers)
                 self._spares = _without_lost(self._spares)
-                if time.monotonic() - looked_at > _LOOK_SECONDS:
+                if time.monotonic() - polled_at > _POLL_SECONDS:
                     self._add_actors(remote_class)
-                    looked_at = time.monotonic()
+                    polled_at = time.monotonic()
                 self._ping()
                 self._keep_spare(remote_class)
-                self._watch_for_emptiness()
-                self._take_on_started()
+                self._report_waiting()
+                self._add_started()
         except Exception as error:
             self._failure = error
 
     def _add_actors(self, remote_class: Any) -> None:
         if self._demand.has_been_granted_any():
-            self._demand.ask_for(0)  # The next look finds those CPUs free.
+            self._demand.ask_for(0)  # The next poll finds those CPUs free.
             return
         held: collections.Counter[str] = collections.Counter()
         coming = [one.place for one in self._starting.values() if not one.is_spare]
-        for node, cores in [*coming, *((one.node, one.cores) for one in self._regulars)]:
+        for node, cores in [*coming, *((one.node, one.cores) for one in self._workers)]:
             held[node] += cores
         is_full = self._cores is not None and held.total() >= self._cores
         free = {} if is_full else free_cpus(held)
@@ -153,7 +153,7 @@ class RayPool:
         ).remote(self._timeout, place.cores, self._home)
         self._starting[actor.start_up.remote()] = _Starting(actor, place, is_spare)
 
-    def _take_on_started(self) -> None:
+    def _add_started(self) -> None:
         """Wait a moment, and make workers of the actors that start meanwhile."""
         import ray
 
@@ -169,38 +169,38 @@ class RayPool:
                 if is_spare:
                     self._spares = [*self._spares, worker]
                 else:
-                    self._regulars = [*self._regulars, worker]
+                    self._workers = [*self._workers, worker]
             del self._starting[reply]
 
     def _ping(self) -> None:
-        workers = [*self._regulars, *self._spares]
+        workers = [*self._workers, *self._spares]
         for worker in workers:
             worker.ping_after(max(_QUIET_SECONDS, len(workers) / _MOST_PINGS_A_SECOND))
 
     def _keep_spare(self, remote_class: Any) -> None:
         import ray
 
-        if _answering(self._regulars):
+        if _answering(self._workers):
             for spare in self._spares:
                 if not spare.is_busy:
                     spare.end()
             return
         is_coming = any(one.is_spare for one in self._starting.values())
-        is_needed = self._regulars and not _answering(self._spares) and not is_coming
+        is_needed = self._workers and not _answering(self._spares) and not is_coming
         if is_needed and len(self._spares) < _MOST_SPARES:
             here = ray.get_runtime_context().get_node_id()
-            cores = max((one.cores for one in self._regulars if one.node == here), default=1)
+            cores = max((one.cores for one in self._workers if one.node == here), default=1)
             self._start_actor(remote_class, Place(here, cores), is_spare=True)
 
-    def _watch_for_emptiness(self) -> None:
+    def _report_waiting(self) -> None:
         """Warn when no worker has answered for a while. Give up only if there is none at all."""
-        now, workers = time.monotonic(), [*self._regulars, *self._spares]
+        now, workers = time.monotonic(), [*self._workers, *self._spares]
         if workers:
-            self._manned_at = now
+            self._had_worker_at = now
         if _answering(workers):
             self._answered_at = now
             self._warned = False
-        elif now - self._manned_at > _EMPTY_SECONDS:
+        elif now - self._had_worker_at > _EMPTY_SECONDS:
             raise InputError(f"The Ray cluster had no free CPU for {_EMPTY_SECONDS // 60} minutes.")
         elif now - self._answered_at > _WARN_SECONDS and not self._warned:
             awaited = "a Ray worker to answer" if workers else "a free CPU in the Ray cluster"

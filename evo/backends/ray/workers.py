@@ -13,14 +13,14 @@ CONTROL = "control"
 """An actor's extra thread, which can answer in the middle of a batch."""
 
 _SILENT_SECONDS = 1.5
-_parcels: weakref.WeakKeyDictionary[Task, bytes] = weakref.WeakKeyDictionary()
+_packed: weakref.WeakKeyDictionary[Task, bytes] = weakref.WeakKeyDictionary()
 
 
-def parcel_of(task: Task) -> bytes:
+def packed(task: Task) -> bytes:
     """Return a task, packed only once. Raise InputError if it cannot be packed."""
-    if task not in _parcels:
-        _parcels[task] = pack(task)
-    return _parcels[task]
+    if task not in _packed:
+        _packed[task] = pack(task)
+    return _packed[task]
 
 
 class RayWorker:
@@ -61,12 +61,12 @@ class RayWorker:
         if not self._calls:
             self._heard_at = time.monotonic()
         self._calls.add(future)
-        result = self.actor.perform.remote(parcel_of(task), batch, cores, shared.reference)
+        result = self.actor.perform.remote(packed(task), batch, cores, shared.reference)
         result.future().add_done_callback(lambda call: self._pass_on(call, future))
         return future
 
     def ping_after(self, quiet_seconds: float) -> None:
-        """Ask for a sign of life, if it has a batch and has not been heard from for so long."""
+        """Ping it, if it has a batch and has not been heard from for so long."""
         is_quiet = self.is_busy and time.monotonic() - self._heard_at > quiet_seconds
         if is_quiet and self._pinged_at is None:
             self._pinged_at = time.monotonic()
