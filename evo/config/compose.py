@@ -3,9 +3,10 @@
 import functools
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from evo.algorithms import algorithm_for_net
+from evo.config.group_files import GroupFile, GroupFiles
 from evo.config.hydra_habits import refuse_hydra_keys
 from evo.config.interpolation import interpolate
 from evo.config.tree import (
@@ -29,9 +30,6 @@ from games.core.free_values import Typed
 from games.core.registry import all_games
 from games.jit.hashing import is_own
 
-if TYPE_CHECKING:
-    from evo.config.group_files import GroupFile, GroupFiles
-
 LIMITS = ("generations", "minutes", "steps")
 _MAY_BE_NULL = (
     *LIMITS,
@@ -50,6 +48,7 @@ _GROUPS = {
     "eval": ("game", "backend"),
     "imitate": ("game",),
 }
+_BUILT_IN_FILES = GroupFiles([])
 
 
 class _Experiment(NamedTuple):
@@ -111,8 +110,8 @@ class Composer:
         return interpolate(tree, literal | _free_values_from_python(given))
 
     @functools.cached_property
-    def _files(self) -> "GroupFiles":
-        return _open_files(self.folders) if self.folders else _built_in_files()
+    def _files(self) -> GroupFiles:
+        return GroupFiles(self.folders) if self.folders else _BUILT_IN_FILES
 
     def _admit(self, tree: Tree) -> Tree:
         return tree | {key: self.code.admit(key, tree[key]) for key in PLUGGABLE if key in tree}
@@ -142,7 +141,7 @@ class Composer:
         unused_groups = set(_GROUPS["config"]) - set(_GROUPS[root])
         return {key: value for key, value in tree.items() if value or key not in unused_groups}
 
-    def _files_for(self, choices: dict[str, str], algorithm: Tree) -> list["GroupFile"]:
+    def _files_for(self, choices: dict[str, str], algorithm: Tree) -> list[GroupFile]:
         """Return the files of a run. A subclass of an algorithm gets the game's tuning for it."""
         files, taken = self._files.select("config", choices)
         base = self.code.base_name("algo", algorithm) if FROM in algorithm else None
@@ -175,18 +174,7 @@ def lay_over(below: Tree, above: Tree) -> Tree:
     return merge(below, above)
 
 
-def _open_files(folders: Sequence[Path]) -> "GroupFiles":
-    from evo.config.group_files import GroupFiles  # It imports Hydra, which `--help` does not need.
-
-    return GroupFiles(folders)
-
-
-@functools.cache
-def _built_in_files() -> "GroupFiles":
-    return _open_files([])
-
-
-def _from_files(files: list["GroupFile"], user: Tree, experiment: _Experiment | None) -> Tree:
+def _from_files(files: list[GroupFile], user: Tree, experiment: _Experiment | None) -> Tree:
     """Merge the files. What they say about one part does not reach another."""
     files_name_own_net = FROM in _merged(files)["net"]
     has_own_net = files_name_own_net or FROM in user.get("net", {})
@@ -249,18 +237,18 @@ def _inherited_settings(subclass: Any) -> set[str]:
     return {name for name, field in fields.items() if field is declared.get(name)}
 
 
-def _only_with(settings: set[str], file: "GroupFile") -> "GroupFile":
+def _only_with(settings: set[str], file: GroupFile) -> GroupFile:
     """Return a file without any setting of the algorithm but these."""
     values = nest(file.values)
     kept = {key: value for key, value in values.get("algo", {}).items() if key.lower() in settings}
     return file._replace(values=values | {"algo": kept})
 
 
-def _without_net(file: "GroupFile") -> "GroupFile":
+def _without_net(file: GroupFile) -> GroupFile:
     return file._replace(values={key: value for key, value in file.values.items() if key != "net"})
 
 
-def _merged(files: Iterable["GroupFile"]) -> Tree:
+def _merged(files: Iterable[GroupFile]) -> Tree:
     """Merge files as Hydra does, and give each group a section."""
     values: Tree = {}
     for file in files:

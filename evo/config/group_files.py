@@ -1,26 +1,10 @@
-"""The YAML files of `conf/`, and of the user's own folders. Hydra says which of them apply.
+"""The YAML files of `conf/`, and of the user's own folders. Hydra says which of them apply."""
 
-We read the values ourselves, as on a command line. Hydra gets each file through a config source
-plug-in, as its defaults list and one key that names it. So what Hydra composes is a list of names.
-"""
-
-import contextlib
 import json
 import re
-import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
-
-import hydra
-from hydra.core.config_store import ConfigStore
-from hydra.core.global_hydra import GlobalHydra
-from hydra.core.plugins import Plugins
-from hydra.core.utils import JobRuntime
-from hydra.errors import HydraException
-from hydra.plugins.config_source import ConfigResult, ConfigSource
-from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
+from typing import Any, NamedTuple
 
 from evo.config.hydra_habits import refuse_hydra_keys
 from evo.config.names import look_up_part
@@ -36,15 +20,13 @@ from evo.config.tree import (
     refuse_repeated_keys,
 )
 from evo.config.yaml_text import parse_yaml
-from games.core.errors import InputError, shortened
+from games.core.errors import InputError
 
 _TOP_LEVEL_GROUPS = ("", "tuned", "agent", "experiment")
 _GROUPS_OF_ROOT = (*NEEDED_GROUPS, "tuned", "agent")
 _PACKAGE_HEADER = re.compile(r"(?:---)?(?:\s*#.*\n)*?\s*#\s*@package\s+(\S+)")
-_OURS = "evo_games_"
+_OURS = "built-in "
 """Hydra knows our `config.yaml` by this prefix, so that a user's folder may have one too."""
-
-_lock = threading.Lock()
 
 
 class GroupFile(NamedTuple):
@@ -86,17 +68,16 @@ class GroupFiles:
     def select(self, root: str, choices: Mapping[str, str]) -> Selection:
         """Return the files for the config `root`, with the given file of each group."""
         wanted = {group: self._option(group, name) for group, name in choices.items()}
-        with _lock:
-            for known_root, asked, found in self._selections:  # Hydra takes 50 ms to compose.
-                if known_root == root and asked.items() <= wanted.items() <= found.choices.items():
-                    return found
-            found = self._compose(root, wanted)
-            self._selections.append((root, wanted, found))
-            return found
+        for known_root, asked, found in self._selections:  # Hydra takes 50 ms to compose.
+            if known_root == root and asked.items() <= wanted.items() <= found.choices.items():
+                return found
+        found = self._compose(root, wanted)
+        self._selections.append((root, wanted, found))
+        return found
 
     def values_of(self, group: str, name: str) -> Tree:
         """Return what one file of a group says by itself, at its place in the config."""
-        return self.load(f"{group}/{self._option(group, name)}")[0].values
+        return self._load(f"{group}/{self._option(group, name)}")[0].values
 
     def find(self, name: str) -> Path | None:
         """Return the file that Hydra knows by a name, such as "algo/ga"."""
@@ -105,8 +86,11 @@ class GroupFiles:
         paths = [folder / file for folder in (self._folders[1:] if is_users else self._folders)]
         return next(filter(Path.is_file, paths), None)
 
-    def load(self, name: str) -> tuple[GroupFile, list[Any]]:
-        """Return a file that `find` finds, and its defaults list."""
+    def defaults_of(self, name: str) -> list[Any]:
+        """Return the defaults list of a file that `find` finds."""
+        return self._load(name)[1]
+
+    def _load(self, name: str) -> tuple[GroupFile, list[Any]]:
         if name not in self._loaded:
             path = self.find(name)
             assert path is not None
@@ -119,78 +103,20 @@ class GroupFiles:
         return look_up_part(group, name, self.options(group))
 
     def _compose(self, root: str, wanted: dict[str, str]) -> Selection:
+        from evo.config.hydra_source import resolve  # It imports Hydra, which --help does not need.
+
         defaults: list[Any] = [_OURS + root, "_self_"]
         if name := wanted.get("experiment"):
             defaults.append(name if name.startswith(PRIMARY) else f"experiment/{name}")
         defaults += [{f"override {key}": wanted[key]} for key in wanted if key != "experiment"]
-        primary = {"defaults": defaults, "hydra": {"searchpath": ["evo://"]}, _OURS: None}
-        with _own_hydra():
-            _Source.files = self
-            ConfigStore.instance().store(_OURS, primary)
-            composed = hydra.compose(_OURS, return_hydra_config=True)
-        tree: Any = OmegaConf.to_container(composed)
-        choices = tree.pop("hydra")["runtime"]["choices"]
-        files, is_experiment = [], False
-        for key, name in flatten(tree).items():
-            is_experiment |= key == _OURS  # All that follows the primary's own key
-            if name:
-                files.append(self.load(name)[0]._replace(is_experiment=is_experiment))
+        names, choices = resolve(defaults, self)
+        experiment = names[names.index("_self_") :]
+        files = [
+            self._load(name)[0]._replace(is_experiment=name in experiment)
+            for name in names
+            if name != "_self_"
+        ]
         return Selection(files, choices | wanted)
-
-
-class _Source(ConfigSource):
-    """Hydra's view of the files that are being composed."""
-
-    files: ClassVar[GroupFiles]
-
-    @staticmethod
-    def scheme() -> str:
-        return "evo"
-
-    def available(self) -> bool:
-        return True
-
-    def is_config(self, config_path: str) -> bool:
-        return self.files.find(config_path) is not None
-
-    def is_group(self, config_path: str) -> bool:
-        return bool(self.files.options(config_path))
-
-    def list(self, config_path: str, results_filter: Any) -> list[str]:
-        return list(self.files.options(config_path).values())
-
-    def load_config(self, config_path: str) -> ConfigResult:
-        _, defaults = self.files.load(config_path)
-        config = OmegaConf.create({"defaults": defaults, f"file {config_path}": config_path})
-        return ConfigResult(self.provider, self.path, config, {"package": "_global_"})
-
-
-Plugins.instance().register(_Source)
-
-
-@contextlib.contextmanager
-def _own_hydra() -> Iterator[None]:
-    """Start Hydra for the block, and explain its errors. The caller's own Hydra is put back."""
-    problem = "The config files cannot be composed"
-    theirs = GlobalHydra.instance().hydra
-    version = str(hydra.version.getbase()) if theirs else "1.3"
-    GlobalHydra.instance().clear()
-    try:
-        no_files = str(Path(__file__).parent)
-        with hydra.initialize_config_dir(no_files, JobRuntime().get("name"), version):
-            yield
-    except InputError:
-        raise
-    except RecursionError:
-        raise InputError(f"{problem}: their defaults lists include each other.") from None
-    # Hydra raises ValueError for a defaults list of the wrong form.
-    except (HydraException, OmegaConfBaseException, ValueError) as error:
-        reason = str(error.__cause__ or error).partition("Config search path")[0]
-        words = [shortened(word) for word in reason.replace(_OURS, "").split()]
-        raise InputError(f"{problem}: {' '.join(words)}") from None
-    finally:
-        if theirs:
-            GlobalHydra.instance().initialize(theirs)
 
 
 def _read(path: Path, name: str) -> tuple[GroupFile, list[Any]]:

@@ -41,15 +41,7 @@ _FORMULA_KEYS = ("fitness", "select")
 
 
 def refuse_hydra_keys(values: Mapping[str, Any], place: str = "") -> None:
-    """Refuse any of Hydra's own settings that would have an effect there, and has none here.
-
-    Args:
-        values: Dotted keys and their values. Those that are not Hydra's are passed over.
-        place: What the message starts with, such as the name of a file.
-
-    Raises:
-        InputError: For the first such setting.
-    """
+    """Refuse any dotted key of Hydra's own that has no effect here. `place` starts the message."""
     for key, value in values.items():
         words = re.split(r"[./]", key.lower())
         if words[0] == "hydra" and str(value).lower() not in _ALREADY_SO.get(key.lower(), ()):

@@ -18,17 +18,9 @@ _PENDING = "not_resolved_yet"
 
 
 def interpolate(tree: Tree, literal: Collection[str]) -> Tree:
-    """Return a config with its references resolved.
+    """Return a config with its references resolved, or raise InputError.
 
-    Args:
-        tree: The composed config.
-        literal: The dotted keys whose `${...}` stays as it is, and cannot be referred to.
-
-    Returns:
-        The config with values in place of the references.
-
-    Raises:
-        InputError: If a reference leads nowhere or in a circle, or the result is past a limit.
+    In the dotted keys of `literal`, a `${...}` stays as it is, and cannot be referred to.
     """
     flat = flatten(tree)
     with_references = {key: value for key, value in flat.items() if "${" in str(value)}

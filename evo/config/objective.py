@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evo.config.formula import parse_words
+from evo.config.formula import parse_formula
 from evo.plugins.files import describe_failure
 from evo.plugins.fingerprint import describe_object, load_code
 from evo.plugins.named import names_code
@@ -91,7 +91,7 @@ def read_objective(
             if text not in names and text.lower() in names:
                 text = text.lower()
             is_ours = not extra and all(map(is_own, game.fitness.values()))
-            function, words = parse_words(text, names, "a stat or a fitness")
+            function, words = parse_formula(text, names)
             return Objective(key, text, function, is_per_episode=is_ours, is_constant=not words)
         _try_out(objective, stat_names)
     except ShapeError:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 
-from evo.config.formula import parse_words
+from evo.config.formula import parse_formula
 from games.core.contract import Array
 from games.core.errors import InputError, shortened
 
@@ -38,7 +38,7 @@ def read_row_formula(key: str, value: object, columns: Iterable[str]) -> RowForm
     text = " ".join(str(value).split())
     names = {name: operator.itemgetter(name) for name in columns}
     try:
-        function, used = parse_words(text, names, "a column of the history")
+        function, used = parse_formula(text, names, "a column of the history")
     except InputError as error:
         raise InputError(f"{key}={shortened(text)}: {error}") from None
     return RowFormula(key, text, used, function)

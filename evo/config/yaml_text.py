@@ -19,19 +19,10 @@ _ALLOWED_TAGS = [_TAG + name for name in ("str", "int", "float", "bool", "null",
 
 
 def parse_yaml(text: str, path: Path, *, as_typed: bool) -> Any:
-    """Return the data in a file's text.
+    """Return the data in the text of the file `path`, or raise InputError.
 
-    Args:
-        text: What the file holds.
-        path: The file, for messages.
-        as_typed: Whether a value without quotes stays text, as it does on a command line. YAML's
-            own rules make 8 of `010`, 90 of `1:30`, and False of `no`.
-
-    Returns:
-        Dicts, lists and values, or None for an empty file.
-
-    Raises:
-        InputError: If the text is not YAML, has a key twice, or is past a limit.
+    With `as_typed`, a value without quotes stays text, as it does on a command line. YAML's own
+    rules make 8 of `010`, 90 of `1:30`, and False of `no`.
     """
     if len(text) > MAX_FILE_CHARACTERS:
         raise InputError(f"{path} has more than {MAX_FILE_CHARACTERS:,} characters.")

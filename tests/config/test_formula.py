@@ -15,7 +15,8 @@ NAMES = {name: operator.itemgetter(name) for name in STATS}
 
 def value_of(text, names=NAMES):
     assert len(text) <= MAX_LENGTH
-    return parse_formula(text, names)(STATS).item()
+    function, _ = parse_formula(text, names)
+    return function(STATS).item()
 
 
 @pytest.mark.parametrize(
