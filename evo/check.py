@@ -6,8 +6,6 @@ python -m evo.check game=snake observer=mine.py:Eyes agent=mine.py:Bot
 python -m evo.check game=snake net=mine.py:Gated
 """
 
-from collections.abc import Sequence
-
 from evo import command
 from evo.config import parts
 from evo.config.arguments import Arguments
@@ -33,12 +31,8 @@ class Settings(Configurable):
     episodes: int = setting(low=1)
 
 
-def main(words: Sequence[str]) -> int:
-    """Run the command on its words, and return its exit status."""
-    return command.execute(_check, lambda: command.usage(__doc__, "check.yaml"), words)
-
-
-def _check(arguments: Arguments) -> int:
+@command.entry_point(__doc__, "check.yaml")
+def main(arguments: Arguments) -> int:
     composer = Composer()
     tree = composer.read(arguments.take(*PLAYER_SECTIONS))
     asked = command.plain_settings(Settings, "check.yaml", arguments)

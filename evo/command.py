@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import functools
 import gc
 import logging
 import os
@@ -15,7 +16,7 @@ from typing import NoReturn, TypeVar
 
 from evo.config.arguments import Arguments, parse
 from evo.config.tree import CONF, is_set, read_yaml
-from evo.output import GuardedOutput
+from evo.output import guard_output
 from evo.rollout.faults import PlayError
 from evo.signals import Terminated, stop_by_exception
 from evo.terminal import say
@@ -33,6 +34,7 @@ _PLAIN_ON_WINDOWS = re.compile(r"[\w.:=+/\\-]+")
 
 Keys = TypeVar("Keys", bound=Configurable)
 Command = Callable[[Arguments], int]
+Main = Callable[[Sequence[str]], int]
 
 
 def execute(command: Command, help_text: Callable[[], str], words: Sequence[str]) -> int:
@@ -69,13 +71,22 @@ def execute(command: Command, help_text: Callable[[], str], words: Sequence[str]
         logging.getLogger("evo").removeHandler(handler)
 
 
-def leave(main: Callable[[Sequence[str]], int]) -> NoReturn:
+def entry_point(description: str | None, defaults: str) -> Callable[[Command], Main]:
+    """Make a function of a command's words. Its help shows the keys in the file `defaults`."""
+
+    def usage() -> str:
+        return f"{description}\nKeys:\n{keys_of(defaults)}"
+
+    return lambda command: functools.partial(execute, command, usage)
+
+
+def leave(main: Main) -> NoReturn:
     """Run `main` as the program. If its output cannot be written, it goes on, and fails last."""
     gc.freeze()  # What is imported stays, so no collection needs to look at it again.
     gc.enable()
-    output = GuardedOutput()
+    failure_of_output = guard_output()
     status = main(sys.argv[1:])
-    if failure := output.failure():
+    if failure := failure_of_output():
         print(
             f"error: The output could not be printed: {failure.strerror}. "
             "That did not stop the command's work.",
@@ -88,13 +99,7 @@ def leave(main: Callable[[Sequence[str]], int]) -> NoReturn:
 def command_line(module: str, *words: str | PurePath) -> str:
     """Return a command that can be pasted into this system's shell.
 
-    Args:
-        module: The command, such as "eval".
-        *words: Its words. A Path is spelled so that the command reads it as that bare path. For a
-            path that is the value of a key, use `path_setting`.
-
-    Returns:
-        One line, with quotes where the shell needs them.
+    A Path is spelled so that it is read as that bare path. For a key's value, use `path_setting`.
     """
     texts = [_path_text(word) if isinstance(word, PurePath) else word for word in words]
     quote = _quote_for_windows if sys.platform == "win32" else shlex.quote
@@ -102,15 +107,7 @@ def command_line(module: str, *words: str | PurePath) -> str:
 
 
 def path_setting(key: str, path: PurePath) -> str:
-    """Return the word `key=path`, spelled so that a command reads that very path.
-
-    Args:
-        key: A key that takes a path, such as "resume".
-        path: Its value.
-
-    Returns:
-        A word for `command_line`.
-    """
+    """Return the word `key=path`, spelled so that a command reads that very path."""
     text = _path_text(path)
     if key == "init":  # It is part of the config, where ${...} stands for another key's value.
         text = re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
@@ -144,14 +141,9 @@ def plain_settings(kind: type[Keys], defaults: str, arguments: Arguments) -> Key
     return kind(**kind.check(read_yaml(CONF / defaults) | arguments.texts()))
 
 
-def usage(description: str | None, defaults: str) -> str:
-    """Return a command's help: its description, and its commented keys from `conf/`."""
-    return f"{description}\nKeys:\n{keys_of(defaults)}"
-
-
-def keys_of(*names: str) -> str:
-    """Return the commented keys of files in `conf/`, for a help text."""
-    lines = [line for name in names for line in (CONF / name).read_text("utf-8").splitlines()]
+def keys_of(name: str) -> str:
+    """Return the commented keys of a file in `conf/`, for a help text."""
+    lines = (CONF / name).read_text("utf-8").splitlines()
     return "\n".join(
         f"  {line}".rstrip() for line in lines if "@package" not in line and "_self_" not in line
     )

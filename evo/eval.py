@@ -6,8 +6,6 @@ python -m evo.eval game=2048 agent=expectimax agent.depth=6 episodes=20
 python -m evo.eval -m game=snake agent=random game.size=10,20 out=runs/baselines
 """
 
-from collections.abc import Sequence
-
 from evo import command
 from evo.analysis.intervals import counted, number
 from evo.config.arguments import Arguments
@@ -22,12 +20,8 @@ from evo.training.stoppable import StoppableEvaluation
 from games.core.errors import InputError
 
 
-def main(words: Sequence[str]) -> int:
-    """Run the command on its words, and return its exit status."""
-    return command.execute(_evaluate, lambda: command.usage(__doc__, "eval.yaml"), words)
-
-
-def _evaluate(arguments: Arguments) -> int:
+@command.entry_point(__doc__, "eval.yaml")
+def main(arguments: Arguments) -> int:
     composer = Composer(arguments.folders)
     if "--multirun" in arguments.flags:
         return _sweep(arguments, composer)

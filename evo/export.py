@@ -11,7 +11,6 @@ python -m evo.export game=pacman agent=rule out=rule.gif
 """
 
 import dataclasses
-from collections.abc import Sequence
 from pathlib import Path
 
 from evo import command
@@ -52,12 +51,8 @@ class Settings(Configurable):
     frames: int | None = setting(low=2, high=_MOST_FRAMES)
 
 
-def main(words: Sequence[str]) -> int:
-    """Run the command on its words, and return its exit status."""
-    return command.execute(_export, lambda: command.usage(__doc__, "export.yaml"), words)
-
-
-def _export(arguments: Arguments) -> int:
+@command.entry_point(__doc__, "export.yaml")
+def main(arguments: Arguments) -> int:
     composer = Composer()
     chosen = arguments.take(*PLAYER_SECTIONS)
     composer.read(chosen)  # The genomes may need the code that it names.

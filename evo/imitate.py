@@ -5,8 +5,6 @@ python -m evo.imitate game=snake teacher=runs/perfect games=500
 python -m evo.imitate game=snake data=runs/taught/data.csv student.dropout=0.2
 """
 
-from collections.abc import Sequence
-
 from evo import command
 from evo.analysis.groups import spelled
 from evo.config.arguments import Arguments
@@ -19,12 +17,8 @@ from games.core.errors import InputError
 _GENTLE_EVOLUTION = ("algo=es", "pop=100", "algo.sigma=0.01", "algo.learning_rate=0.002")
 
 
-def main(words: Sequence[str]) -> int:
-    """Run the command on its words, and return its exit status."""
-    return command.execute(_imitate, lambda: command.usage(__doc__, "imitate.yaml"), words)
-
-
-def _imitate(arguments: Arguments) -> int:
+@command.entry_point(__doc__, "imitate.yaml")
+def main(arguments: Arguments) -> int:
     if "--multirun" in arguments.flags:
         raise InputError("evo.imitate does not sweep. Run it once for each setting.")
     if [path.suffix for path in arguments.paths] not in ([], [".yaml"]):

@@ -3,11 +3,12 @@
 import io
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TextIO
 
 
-class _Outlet(io.FileIO):
+class _LossyFile(io.FileIO):
     """A file or a pipe that drops what it cannot write."""
 
     failure: OSError | None = None
@@ -23,21 +24,11 @@ class _Outlet(io.FileIO):
         return len(data)
 
 
-class GuardedOutput:
-    """Takes over `sys.stdout` and `sys.stderr` for the rest of the program."""
+def guard_output() -> Callable[[], OSError | None]:
+    """Take over `sys.stdout` and `sys.stderr`. The result says why any output was lost."""
+    files: list[_LossyFile] = []
 
-    def __init__(self) -> None:
-        self._outlets: list[_Outlet] = []
-        sys.stdout = self._guarded(sys.stdout, errors="replace")  # It may not be UTF-8.
-        sys.stderr = self._guarded(sys.stderr, errors="backslashreplace")
-
-    def failure(self) -> OSError | None:
-        """Write out what is waiting. Return the reason why any output was lost, if some was."""
-        sys.stdout.flush()
-        sys.stderr.flush()
-        return next((outlet.failure for outlet in self._outlets if outlet.failure), None)
-
-    def _guarded(self, stream: TextIO | None, errors: str) -> TextIO:
+    def guarded(stream: TextIO | None, errors: str) -> TextIO:
         if stream is None:  # The shell has closed it.
             return Path(os.devnull).open("w", errors=errors)
         if not isinstance(stream, io.TextIOWrapper):  # A notebook or a debugger has its own.
@@ -45,7 +36,15 @@ class GuardedOutput:
         if stream.isatty():
             stream.reconfigure(errors=errors)
             return stream
-        outlet = _Outlet(stream.fileno(), "w", closefd=False)
-        self._outlets.append(outlet)
-        buffer = io.BufferedWriter(outlet)
+        files.append(_LossyFile(stream.fileno(), "w", closefd=False))
+        buffer = io.BufferedWriter(files[-1])
         return io.TextIOWrapper(buffer, stream.encoding, errors, line_buffering=True)
+
+    def failure() -> OSError | None:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        return next((file.failure for file in files if file.failure), None)
+
+    sys.stdout = guarded(sys.stdout, errors="replace")  # It may not be UTF-8.
+    sys.stderr = guarded(sys.stderr, errors="backslashreplace")
+    return failure

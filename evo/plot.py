@@ -8,7 +8,6 @@ python -m evo.plot runs/study width=3.3 "labels=[squared:Squared]" out=figure.pd
 """
 
 import logging
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -51,12 +50,8 @@ class Settings(Configurable):
     table: str | None
 
 
-def main(words: Sequence[str]) -> int:
-    """Run the command on its words, and return its exit status."""
-    return command.execute(_plot, lambda: command.usage(__doc__, "plot.yaml"), words)
-
-
-def _plot(arguments: Arguments) -> int:
+@command.entry_point(__doc__, "plot.yaml")
+def main(arguments: Arguments) -> int:
     composer = Composer()
     composer.read(arguments.take(*PLAYER_SECTIONS))  # The report's replays may need that code.
     asked = command.plain_settings(Settings, "plot.yaml", arguments)

@@ -16,33 +16,6 @@ def say(text: str = "") -> None:
         print(text + "\n", end="", flush=True)
 
 
-class _EpisodeCount:
-    """How many episodes are played, and how long the others will take at that pace."""
-
-    def __init__(self, total: int, steps_under_way: Callable[[], int]) -> None:
-        self.played = 0
-        self._total = total
-        self._steps_under_way = steps_under_way
-        self._began = time.monotonic()
-        self._seconds_left: float | None = None
-
-    def add(self, count: int) -> None:
-        """Count episodes that have just ended."""
-        if count:
-            self.played += count
-            seconds_each = (time.monotonic() - self._began) / self.played
-            self._seconds_left = seconds_each * (self._total - self.played)
-
-    def notes(self) -> list[str]:
-        """Return the time left and the steps of unfinished episodes, as far as they are known."""
-        notes = []
-        if self._seconds_left is not None:
-            notes.append(f"about {_duration(self._seconds_left)} left")
-        if steps := self._steps_under_way():
-            notes.append(f"{steps:,} steps into the next")
-        return notes
-
-
 def _duration(seconds: float) -> str:
     if seconds >= 2 * _HOUR:
         return f"{seconds / _HOUR:,.1f} hours"
@@ -59,28 +32,32 @@ def episode_display(
 
     One episode of a deep search can take minutes, so the steps of unfinished ones are shown too.
     """
-    episodes = _EpisodeCount(total, steps_under_way)
-    if sys.stdout.isatty():
-        from rich.progress import BarColumn, MofNCompleteColumn, Progress
+    played = 0
+    time_left: list[str] = []
+    began = printed_at = time.monotonic()
 
-        with Progress(
-            "Playing", BarColumn(), MofNCompleteColumn(), "{task.description}", transient=True
-        ) as bar:
-            task = bar.add_task("", total=total)
+    def notes_after(count: int) -> list[str]:
+        nonlocal played, time_left
+        if count:
+            played += count
+            seconds = (time.monotonic() - began) / played * (total - played)
+            time_left = [f"about {_duration(seconds)} left"]
+        steps = steps_under_way()
+        return [*time_left, f"{steps:,} steps into the next"] if steps else time_left
 
-            def advance_bar(count: int) -> None:
-                episodes.add(count)
-                bar.update(task, advance=count, description="; ".join(episodes.notes()))
-
-            yield advance_bar
-        return
-    printed_at = time.monotonic()
-
-    def advance(count: int) -> None:
+    def print_line(count: int) -> None:
         nonlocal printed_at
-        episodes.add(count)
-        if episodes.played < total and time.monotonic() - printed_at >= _EPISODE_LINE_SECONDS:
-            say("; ".join([f"Played {episodes.played:,} of {total:,} episodes", *episodes.notes()]))
+        notes = notes_after(count)
+        if played < total and time.monotonic() - printed_at >= _EPISODE_LINE_SECONDS:
+            say("; ".join([f"Played {played:,} of {total:,} episodes", *notes]))
             printed_at = time.monotonic()
 
-    yield advance
+    if not sys.stdout.isatty():
+        yield print_line
+        return
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress
+
+    columns = ("Playing", BarColumn(), MofNCompleteColumn(), "{task.description}")
+    with Progress(*columns, transient=True) as bar:
+        task = bar.add_task("", total=total)
+        yield lambda n: bar.update(task, advance=n, description="; ".join(notes_after(n)))

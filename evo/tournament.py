@@ -8,7 +8,6 @@ NAME@3 looks three moves ahead. One run alone stands for the champions of its ge
 """
 
 import math
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -49,12 +48,8 @@ class Settings(Configurable):
     out: str | None
 
 
-def main(words: Sequence[str]) -> int:
-    """Run the command on its words, and return its exit status."""
-    return command.execute(_hold, lambda: command.usage(__doc__, "tournament.yaml"), words)
-
-
-def _hold(arguments: Arguments) -> int:
+@command.entry_point(__doc__, "tournament.yaml")
+def main(arguments: Arguments) -> int:
     composer = Composer()
     chosen = composer.read(arguments.take(*PLAYER_SECTIONS, "backend"))
     asked = command.plain_settings(Settings, "tournament.yaml", arguments)
@@ -77,7 +72,7 @@ def _hold(arguments: Arguments) -> int:
     total = asked.episodes * math.comb(len(players), 2)
     with (
         launch(backend, asked.workers, [one.player for one in players]) as workers,
-        episode_display(total, lambda: 0) as advance,
+        episode_display(total) as advance,
     ):
         outcomes = play_all(players, seeds, workers, advance)
 

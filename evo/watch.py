@@ -58,11 +58,8 @@ class Settings(Configurable):
 def main(words: Sequence[str]) -> int:
     """Run the command on its words, and return its exit status."""
     links = [word for word in words if _LINK.match(word.strip()) and not os.path.exists(word)]  # noqa: PTH110 (never raises)
-    return command.execute(
-        lambda arguments: _watch(arguments, links),
-        lambda: command.usage(__doc__, "watch.yaml"),
-        [word for word in words if word not in links],
-    )
+    watch = command.entry_point(__doc__, "watch.yaml")(lambda arguments: _watch(arguments, links))
+    return watch([word for word in words if word not in links])
 
 
 def _watch(arguments: Arguments, links: list[str]) -> int:
@@ -157,7 +154,7 @@ def _named_agent(section: Tree, game: Game, code: AllowedCode) -> Entry:
 
 
 def _warm_up(answers: Answers, links: list[str]) -> None:
-    """Build the kits of some games, so that a pasted link opens at once."""
+    """Build the bundles of some games, so that a pasted link opens at once."""
     for link in links:
         if answers.edition(Question(link=link))["file"] is None:
             answers.position(Question(link=link))  # A drawing that fails then stops the command.
