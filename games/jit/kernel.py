@@ -111,9 +111,8 @@ class Kernel(Generic[P, R]):
         numba.config.DISABLE_JIT = 0  # For that, see `_IS_DEBUGGING`.
         is_cached = kernel_hash(self) is not None  # This also notes the values to be compiled in.
         copy, options = renamed(self.function, __name__), self.targetoptions
-        if self.is_trusted:
-            options |= numba_internals.NO_REFERENCE_COUNTS
-        else:
+        options[numba_internals.REFERENCE_COUNTS] = not self.is_trusted
+        if not self.is_trusted:
             options = checks.with_checks(copy, options)
         if not for_python:
             return numba.njit(copy, forceinline=True, no_cpython_wrapper=True, **options)

@@ -18,8 +18,8 @@ from numba.np.arrayobj import populate_array
 
 __all__ = ["cgutils"]  # Its helpers write LLVM code, in intrinsics too.
 
-NO_REFERENCE_COUNTS = {"_nrt": False}
-"""An option of `numba.jit`."""
+REFERENCE_COUNTS = "_nrt"
+"""An option of `numba.jit`. If it is left out, a function takes that of its first caller."""
 
 
 def array_fields(context: Any, builder: Any, kind: Any, array: Any) -> Any:
