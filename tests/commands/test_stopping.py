@@ -57,10 +57,12 @@ def test_a_stop_that_a_library_turns_into_another_error_is_still_a_stop(capsys):
 
 
 def test_the_time_left_follows_from_the_pace(monkeypatch, capsys):
-    clock = iter([0, 0, 6, 6, 24, 24, 24])
-    monkeypatch.setattr(terminal, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(terminal, "time", clock)
     with terminal.episode_display(1010) as advance:
+        clock.now = 6
         advance(0)
+        clock.now = 24
         advance(10)
     assert capsys.readouterr().out.splitlines() == [
         "Played 0 of 1,010 episodes",
