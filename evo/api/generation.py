@@ -27,7 +27,7 @@ class Generation:
     Attributes:
         index: Its number, from 0.
         genomes: Read-only float32 of shape (genomes, genes). Populations follow one another.
-        statistics: With `observer.scale=running`, the scale that they played with.
+        statistics: The `Policy.statistics` that they played with.
         fitness: Each genome's, read-only, of shape (genomes,).
         stats: Each of the game's stats by name, read-only, of shape (genomes, episodes).
         row: Its line of the history, by column. A column with no value in it has NaN.

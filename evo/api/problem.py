@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evo.api.keys import plan_from_python
-from evo.config.opponents import SELF
 from evo.config.players import PLAYER_SECTIONS
-from evo.config.tree import flatten, nest
+from evo.config.schema import WITHOUT_SEARCH, require_fixed_fitness
+from evo.config.tree import nest
 from evo.evaluation.evaluator import Evaluator
 from evo.evaluation.fitness import Fitness
 from evo.evaluation.request import Request
@@ -20,21 +20,8 @@ from games.core.contract import Array
 from games.core.errors import InputError, suggest
 from games.core.settings import Configurable, setting
 
-_KEYS = (
-    *PLAYER_SECTIONS,
-    *(
-        "episodes",
-        "fitness",
-        "aggregate",
-        "seed",
-        "backend",
-        "workers",
-        "experiment",
-        "init",
-        "member",
-        "opponent",
-    ),
-)
+_PLAYER_KEYS = (*PLAYER_SECTIONS, "init", "member", "opponent", "experiment")
+_KEYS = (*_PLAYER_KEYS, "episodes", "fitness", "aggregate", "seed", "backend", "workers")
 
 
 class Scores(NamedTuple):
@@ -60,27 +47,19 @@ class Problem:
 
     Args:
         **keys: The keys of `train` that say what plays and how it is scored: `game`, `observer`,
-            `agent`, `net`, `init`, `member`, `opponent`,
-            `experiment`, `episodes`, `fitness`, `aggregate` and
-            `seed`. Also `backend`, which is "local" by default, and `workers`.
+            `agent`, `net`, `init`, `member`, `opponent`, `experiment`, `episodes`, `fitness`,
+            `aggregate` and `seed`. Also `backend`, which is "local" by default, and `workers`.
 
     Raises:
         InputError: For a mistake in a key, or a key that is about the search.
     """
 
     def __init__(self, **keys: Any) -> None:
-        for key in nest(flatten(keys)):
+        for key in nest(keys):
             if key not in _KEYS:
                 raise InputError(f"A Problem does not take {key}. {suggest(key, _KEYS)}")
-        # No algorithm will run, so whatever an experiment says of one must not be refused.
-        self._plan = plan_from_python(keys | {"pop": 2, "islands": 1})
-        if self._plan.config.player.statistics.size:
-            raise InputError(
-                "observer.scale=running changes between the generations of a run, and a Problem "
-                "has none. Use observer.scale=true."
-            )
-        if SELF in self._plan.config.lineup.train:
-            raise InputError("A Problem keeps no hall for self-play. Give it a fixed opponent.")
+        self._plan = plan_from_python(keys | WITHOUT_SEARCH)
+        require_fixed_fitness(self._plan.config)
         self._fitness: Fitness | None = None
         self._stack = ExitStack()
         weakref.finalize(self, self._stack.close)

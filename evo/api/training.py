@@ -3,7 +3,8 @@
 import atexit
 import contextlib
 import weakref
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -58,8 +59,8 @@ def train(
         answer = callback(Generation(plan.config, now, path)) if callback else None
         return isinstance(answer, bool | np.bool_) and bool(answer)
 
-    with _displays(plan, progress) as displays:
-        engine.train(plan, path, displays, callback=should_stop if callback else None)
+    with _display(plan, progress) as display:
+        engine.train(plan, path, [display], callback=should_stop if callback else None)
     return Run(path)
 
 
@@ -84,8 +85,8 @@ def iterate(*, progress: bool = False, **keys: Any) -> Generator[Generation, Non
     path = engine.folder_for(plan).absolute()  # The loop may change the working folder.
 
     def generations() -> Generator[Generation, None, None]:
-        with running_users_code(), _displays(plan, progress) as displays:
-            checkpoints = engine.training(plan, path, displays, is_watched=True)
+        with running_users_code(), _display(plan, progress) as display:
+            checkpoints = engine.training(plan, path, [display], is_watched=True)
             with contextlib.closing(checkpoints):
                 for now in checkpoints:
                     yield Generation(plan.config, now, path)
@@ -106,10 +107,8 @@ def _close_iterators() -> None:
             iterator.close()
 
 
-@contextlib.contextmanager
-def _displays(plan: Plan, progress: bool) -> Iterator[list[Listener]]:
-    with run_display(plan.config) if progress else contextlib.nullcontext() as display:
-        yield [display] if display else []
+def _display(plan: Plan, progress: bool) -> AbstractContextManager[Listener]:
+    return run_display(plan.config) if progress else contextlib.nullcontext(Listener())
 
 
 @running_users_code()

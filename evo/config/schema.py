@@ -97,17 +97,10 @@ class Test(Configurable):
 
 
 _UNSAVED = ("out", "resume")
-_OWN_SECTIONS = ("front", "hall", "migrate", "val", "test", "algo", "backend", "schedule")
-_OTHER_KEYS = (
-    "fitness",
-    "objectives",
-    "opponent",
-    "select",
-    "stop",
-    *_OWN_SECTIONS,
-    "experiment",
-    "sources",
-)
+_SECTIONS = ("front", "hall", "migrate", "val", "test", "algo", "backend", "schedule", "sources")
+_OTHER_KEYS = ("fitness", "objectives", "opponent", "select", "stop", "experiment", *_SECTIONS)
+WITHOUT_SEARCH = {"pop": 2, "islands": 1}
+"""The keys for a config whose algorithm will never run, so that nothing about it is refused."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -477,6 +470,17 @@ def _check_lineup(config: Config) -> None:
         )
     if SELF in lineup.val and config.objectives:
         raise InputError("A front is chosen against a fixed panel. Give val.opponent.")
+
+
+def require_fixed_fitness(config: Config) -> None:
+    """Refuse a config for `evo.Problem` in which fitness depends on the generations before."""
+    if config.player.statistics.size:
+        raise InputError(
+            "observer.scale=running changes between the generations of a run, and a Problem "
+            "has none. Use observer.scale=true."
+        )
+    if SELF in config.lineup.train:
+        raise InputError("A Problem keeps no hall for self-play. Give it a fixed opponent.")
 
 
 def refuse_unknown(tree: Tree, known: Iterable[str]) -> None:

@@ -4,7 +4,7 @@ import contextlib
 import io
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -27,7 +27,7 @@ _PALETTE_SAMPLES = 12
 _VIDEO_WIDTH = 720
 
 
-class _Take(NamedTuple):
+class _Played(NamedTuple):
     """An episode that has been played."""
 
     player: Player
@@ -61,9 +61,9 @@ def animate(
     """
     from PIL import Image
 
-    take = _play(policy, seed)
+    played = _play(policy, seed)
     # One palette for all frames keeps colours from flickering, and lets a frame hold only changes.
-    samples = list(_frames(take, _PALETTE_SAMPLES, width)[0])
+    samples = list(_frames(played, _PALETTE_SAMPLES, width)[0])
     sheet = Image.new("RGB", (len(samples) * samples[0].width, samples[0].height))
     for index, sample in enumerate(samples):
         sheet.paste(sample, (index * sample.width, 0))
@@ -71,7 +71,7 @@ def animate(
     method = Image.Quantize.MEDIANCUT if has_shading else Image.Quantize.MAXCOVERAGE
     palette = sheet.quantize(255, method)
 
-    frames, frame_ms = _frames(take, most_frames, width)
+    frames, frame_ms = _frames(played, most_frames, width)
     first, *rest = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in frames)
     # A GIF counts in hundredths of a second. Rounding each frame's end keeps the time true.
     ends = [
@@ -88,15 +88,15 @@ def animate(
         loop=0,
         comment=mark("export"),
     )
-    return file.getvalue(), take.stats
+    return file.getvalue(), played.stats
 
 
 def to_mp4(policy: Policy, seed: int, most_frames: int) -> tuple[bytes, dict[str, float]]:
     """As `animate`, but return an H.264 video."""
     import av
 
-    take = _play(policy, seed)
-    frames, frame_ms = _frames(take, most_frames, _VIDEO_WIDTH)
+    played = _play(policy, seed)
+    frames, frame_ms = _frames(played, most_frames, _VIDEO_WIDTH)
     file = io.BytesIO()
     with av.open(file, "w", format="mp4") as video:
         video.metadata["comment"] = mark("export")
@@ -108,43 +108,43 @@ def to_mp4(policy: Policy, seed: int, most_frames: int) -> tuple[bytes, dict[str
                 codec.pix_fmt = "yuv420p"
             video.mux(stream.encode(av.VideoFrame.from_image(image)))
         video.mux(stream.encode(None))
-    return file.getvalue(), take.stats
+    return file.getvalue(), played.stats
 
 
-def _play(policy: Policy, seed: int) -> _Take:
+def _play(policy: Policy, seed: int) -> _Played:
     moves = []
     with contextlib.closing(Episode(policy.player, policy.genome, seed)) as episode:
         while episode.alive:
             moves.append(episode.choice())
             episode.step(moves[-1])
-        return _Take(policy.player, seed, moves, episode.stats())
+        return _Played(policy.player, seed, moves, episode.stats())
 
 
-def _frames(take: _Take, most: int, width: int) -> tuple[Iterator["Image"], float]:
+def _frames(played: _Played, most: int, width: int) -> tuple[Iterator["Image"], float]:
     """Return up to `most` evenly spaced frames, and how many milliseconds each is shown.
 
     What renders itself is only ever shrunk to `width`.
     """
     from PIL import Image
 
-    game = take.player.game
-    film = None if game.draw else game.film_of(take.seed, take.moves, most)
+    game = played.player.game
+    film = None if game.draw else game.film_of(played.seed, played.moves, most)
     if film is None:
         frame_ms = max(1000 / game.moves_per_second, _SHORTEST_FRAME_MS)
-        return _drawings(take.player, take.seed, take.moves, most, width), frame_ms
+        return _drawings(played, most, width), frame_ms
 
-    def shrunk(image: "Image.Image") -> "Image.Image":
-        image.thumbnail((width, 2 * width))
-        return image
-
-    images = (shrunk(Image.fromarray(frame)) for frame in film.frames)
+    images = (_shrunk(Image.fromarray(frame), width) for frame in film.frames)
     return images, 1000 / film.frames_per_second
 
 
-def _drawings(
-    player: Player, seed: int, moves: Sequence[Any], most: int, width: int
-) -> Iterator["Image"]:
+def _shrunk(image: "Image", width: int) -> "Image":
+    image.thumbnail((width, 2 * width))
+    return image
+
+
+def _drawings(played: _Played, most: int, width: int) -> Iterator["Image"]:
     """Yield up to `most` evenly spaced positions, the first and the last among them."""
+    player, seed, moves, _ = played
     game, tables = player.game, player.tables
     state = opening(game, tables, seed)
     stride = math.ceil(len(moves) / (most - 1))

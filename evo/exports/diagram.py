@@ -15,16 +15,12 @@ _HALO = {"stroke": "white", "stroke-width": "3", "paint-order": "stroke"}
 _KEY = "Blue is positive, and orange negative. Dashes carry a value from the step before."
 
 
-def diagram_of(policy: Policy) -> Diagram:
-    """Return what to draw of a policy, or refuse one that has no such picture."""
-    meaning_of(policy)
-    return policy.player.sight().net.diagram_of(policy.genome)
-
-
 def to_svg(policy: Policy) -> bytes:
     """Return the picture. A thicker link has a larger weight."""
-    diagram, meaning = diagram_of(policy), meaning_of(policy)
-    inputs = [*policy.player.sight().observer.features, "bias"][: len(diagram.columns[0])]
+    meaning = meaning_of(policy)
+    observer, net = policy.player.sight()
+    diagram = net.diagram_of(policy.genome)
+    inputs = [*observer.features, "bias"][: len(diagram.columns[0])]
     left = _CHARACTER * max(map(len, inputs)) + 3 * _RADIUS
     tallest = _ROW * max(*map(len, diagram.columns), 2 * max(map(len, diagram.columns[1:])))
     right = left + max(_COLUMN * max(len(diagram.columns) - 1, 2), _LEAST_ASPECT * tallest)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from evo.exports.animation import animate, require_pictures, to_mp4
-from evo.exports.diagram import diagram_of, to_svg
+from evo.exports.diagram import to_svg
 from evo.exports.feature_maps import draw_feature_maps, has_feature_maps
 from evo.exports.meaning import meaning_of
 from evo.exports.onnx_model import to_onnx
@@ -31,7 +31,7 @@ def require_exportable(policy: Policy, path: Path) -> None:
     if suffix not in SUFFIXES:
         raise InputError(f"out={path} must end in one of {', '.join(SUFFIXES)}.")
     require_replaceable(path, EXPORTS[suffix])
-    if suffix in (".onnx", ".py"):
+    if suffix in (".onnx", ".py", ".svg"):
         meaning_of(policy)
     if suffix == weights.SUFFIX:
         weights.layers_of(meaning_of(policy).graph)
@@ -41,7 +41,7 @@ def require_exportable(policy: Policy, path: Path) -> None:
                 "one varies too little for its size. Export it as .onnx or .py."
             )
     if suffix == ".svg":
-        diagram_of(policy)
+        policy.player.sight().net.diagram_of(policy.genome)  # It refuses a net that has none.
     game = policy.player.game
     if suffix in _FRAMES:
         require_pictures(policy.player)
@@ -83,6 +83,5 @@ def export(policy: Policy, path: Path, seed: int, frames: int | None, source: st
         content = to_svg(policy)
     else:
         content = to_onnx(policy) if suffix == ".onnx" else to_python(policy).encode()
-    with files.replacing(path) as file:
-        file.write(content)
+    files.write_bytes(path, content)
     return remark

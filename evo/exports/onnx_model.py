@@ -6,17 +6,40 @@ from typing import Any
 import numpy as np
 
 from evo.exports.meaning import meaning_of
-from evo.exports.preprocessing import onnx_steps
-from evo.nets.graph import LIMIT, Graph, Node
+from evo.nets.graph import LIMIT, Node
 from evo.store.policy import Policy
 from evo.version import __version__
 from games.core.contract import Array
-from games.core.preprocessing import Preprocessing
+from games.core.preprocessing import LUMA, Preprocessing, one_hot, picture
 
 # Both are old enough for any runtime in use.
 _OPSET = 13
 _IR_VERSION = 7
 _OPERATORS = {"add": "Add", "multiply": "Mul", "relu": "Relu", "tanh": "Tanh", "sigmoid": "Sigmoid"}
+
+
+class _Builder:
+    """Collects the nodes and the constants of a model. Each value is known by its name."""
+
+    def __init__(self) -> None:
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+
+    def __call__(self, operator: str, *operands: Any, name: str = "", **attributes: Any) -> str:
+        """Apply an operator to named values or to arrays, and return the name of its result."""
+        from onnx.helper import make_node
+
+        name = name or f"{operator}_{len(self.nodes)}"
+        sources = [one if isinstance(one, str) else self._constant(one) for one in operands]
+        self.nodes.append(make_node(operator, sources, [name], **attributes))
+        return name
+
+    def _constant(self, array: Array) -> str:
+        from onnx.numpy_helper import from_array
+
+        name = f"constant_{len(self.constants)}"
+        self.constants.append(from_array(np.asarray(array), name))
+        return name
 
 
 def to_onnx(policy: Policy) -> bytes:
@@ -25,20 +48,24 @@ def to_onnx(policy: Policy) -> bytes:
     A recurrent net also takes `memory`, and gives `next_memory`.
     """
     import onnx
-    from onnx import helper, numpy_helper
+    from onnx import helper
 
     graph, preprocessing, results, usage = meaning_of(policy)
     features = list(preprocessing.labels)
     inputs = [_port("inputs", preprocessing.shape, features, preprocessing.needs_float64)]
     outputs = [_port("outputs", (graph.outputs.width,), results)]
+    add = _Builder()
+    names = {graph.inputs: _add_preprocessing(add, preprocessing), graph.memory: "memory"}
+    for node in graph.nodes():
+        names[node] = _add_node(add, node, [names[source] for source in node.sources])
+    add("Identity", names[graph.outputs], name="outputs")
     if graph.next_memory:
+        add("Identity", names[graph.next_memory], name="next_memory")
         inputs.append(_port("memory", (graph.memory.width,), []))
         outputs.append(_port("next_memory", (graph.next_memory.width,), []))
 
-    nodes, constants = _operations(graph, preprocessing)
-    tensors = [numpy_helper.from_array(array, name) for name, array in constants.items()]
     model = helper.make_model(
-        helper.make_graph(nodes, policy.player.game.name, inputs, outputs, tensors),
+        helper.make_graph(add.nodes, policy.player.game.name, inputs, outputs, add.constants),
         opset_imports=[helper.make_opsetid("", _OPSET)],
         ir_version=_IR_VERSION,
         producer_name="evo-games",
@@ -59,70 +86,80 @@ def _port(name: str, shape: tuple[int, ...], labels: list[str], is_float64: bool
     return helper.make_tensor_value_info(name, kind, ["batch", *shape], meaning)
 
 
-def _operations(graph: Graph, preprocessing: Preprocessing) -> tuple[list[Any], dict[str, Array]]:
-    """Return the ONNX nodes that compute a graph, and the constants that they name."""
-    from onnx.helper import make_node
+def _add_node(add: _Builder, node: Node, sources: list[str]) -> str:
+    from onnx import TensorProto
 
-    nodes, constants, features = onnx_steps(preprocessing)
-    names: dict[Node, str] = {graph.inputs: features, graph.memory: "memory"}
-    for number, node in enumerate(graph.nodes()):
-        name = names[node] = f"{node.operation}_{number}"
-        sources = [names[source] for source in node.sources]
-        if node.operation == "dense":
+    x = sources[0]
+    match node.operation:
+        case "dense":
             # The bias is the first row of the matrix, met by a column of ones. So a runtime adds
             # in the order that the agent does. With large weights, another order rounds far apart.
             weights, bias = node.parameters
-            constants["pads"] = np.array([0, 1, 0, 0], np.int64)
-            constants["one"] = np.array(1, np.float32)
-            constants[f"{name}_matrix"] = np.vstack([bias, weights]).astype(np.float32)
-            nodes.append(make_node("Pad", [sources[0], "pads", "one"], [f"{name}_padded"]))
-            nodes.append(make_node("MatMul", [f"{name}_padded", f"{name}_matrix"], [name]))
-        elif window := node.window:
-            weights, bias = node.parameters
+            padded = add("Pad", x, _integers(0, 1, 0, 0), np.float32(1))
+            return add("MatMul", padded, np.vstack([bias, weights]).astype(np.float32))
+        case "conv" if window := node.window:
+            weights, bias = (array.astype(np.float32) for array in node.parameters)
             kernels = weights.T.reshape(-1, window.channels, window.kernel, window.kernel)
-            constants[f"{name}_shape"] = np.array([0, *window[:3]], np.int64)
-            constants[f"{name}_kernels"] = kernels.astype(np.float32)
-            constants[f"{name}_bias"] = bias.astype(np.float32)
-            convolved = [f"{name}_picture", f"{name}_kernels", f"{name}_bias"]
-            nodes.append(make_node("Reshape", [sources[0], f"{name}_shape"], convolved[:1]))
-            nodes.append(
-                make_node("Conv", convolved, [f"{name}_maps"], strides=[window.stride] * 2)
-            )
-            nodes.append(make_node("Flatten", [f"{name}_maps"], [name]))
-        elif node.operation == "lookup":
-            constants.update(
-                zip(("table", "strides", "starts", "highest_level"), node.parameters, strict=True)
-            )
-            constants.update(zero=np.array(0, np.float32), lookup_axis=np.array([1], np.int64))
-            nodes += _lookup(sources[0], name)
-        elif node.operation == "standardise":
-            constants["mean"], constants["factor"] = node.parameters
-            nodes.append(make_node("Sub", [sources[0], "mean"], [f"{name}_shifted"]))
-            nodes.append(make_node("Mul", [f"{name}_shifted", "factor"], [name]))
-        elif node.operation == "join":
-            nodes.append(make_node("Concat", sources, [name], axis=1))
-        elif node.operation == "limit":
-            constants.update(lowest=np.array(-LIMIT, "f4"), highest=np.array(LIMIT, "f4"))
-            nodes.append(make_node("Clip", [sources[0], "lowest", "highest"], [name]))
-        else:
-            nodes.append(make_node(_OPERATORS[node.operation], sources, [name]))
-    nodes.append(make_node("Identity", [names[graph.outputs]], ["outputs"]))
-    if graph.next_memory:
-        nodes.append(make_node("Identity", [names[graph.next_memory]], ["next_memory"]))
-    return nodes, constants
+            x = add("Reshape", x, _integers(0, *window[:3]))
+            return add("Flatten", add("Conv", x, kernels, bias, strides=[window.stride] * 2))
+        case "lookup":
+            table, strides, starts, highest_level = node.parameters
+            digits = add("Floor", add("Clip", x, np.float32(0), highest_level))
+            places = add("Add", add("MatMul", digits, strides), starts)
+            picked = add("Gather", table, add("Cast", places, to=TensorProto.INT64))
+            return add("ReduceSum", picked, _integers(1), keepdims=0)
+        case "standardise":
+            mean, factor = node.parameters
+            return add("Mul", add("Sub", x, mean), factor)
+        case "join":
+            return add("Concat", *sources, axis=1)
+        case "limit":
+            return add("Clip", x, np.float32(-LIMIT), np.float32(LIMIT))
+    return add(_OPERATORS[node.operation], *sources)
 
 
-def _lookup(source: str, name: str) -> list[Any]:
-    """Return the ONNX nodes of an n-tuple net."""
+def _add_preprocessing(add: _Builder, preprocessing: Preprocessing) -> str:
+    """Add the steps that begin at "inputs", and return the name of their result."""
     from onnx import TensorProto
-    from onnx.helper import make_node
 
-    return [
-        make_node("Clip", [source, "zero", "highest_level"], ["clipped"]),
-        make_node("Floor", ["clipped"], ["digits"]),
-        make_node("MatMul", ["digits", "strides"], ["offsets"]),
-        make_node("Add", ["offsets", "starts"], ["places"]),
-        make_node("Cast", ["places"], ["entries"], to=TensorProto.INT64),
-        make_node("Gather", ["table", "entries"], ["picked"]),
-        make_node("ReduceSum", ["picked", "lookup_axis"], [name], keepdims=0),
-    ]
+    x = add("Flatten", "inputs") if len(preprocessing.shape) > 1 else "inputs"
+    for function, arguments in preprocessing.steps:
+        if function is picture:
+            x = _add_picture(add, x, **arguments)
+        elif function is one_hot:
+            columns, values, is_discrete = _expansion(**arguments)
+            is_wide = preprocessing.needs_float64
+            picked = add("Gather", x, columns, axis=1)
+            is_hot = add("Equal", picked, values.astype(np.float64 if is_wide else np.float32))
+            hot = add("Cast", is_hot, to=TensorProto.DOUBLE if is_wide else TensorProto.FLOAT)
+            x = add("Where", is_discrete, hot, picked)
+        else:  # In float64, as the observer does it.
+            mean, std = (np.array(arguments[name], np.float64) for name in ("mean", "std"))
+            x = add("Sub", add("Cast", x, to=TensorProto.DOUBLE), mean)
+            x = add("Cast", add("Div", x, std), to=TensorProto.FLOAT)
+    return x
+
+
+def _add_picture(
+    add: _Builder, x: str, shape: Any, channels_last: bool, grey: bool, shrink: int, unit: float
+) -> str:
+    x = add("Reshape", x, _integers(0, *shape))
+    if channels_last:
+        x = add("Transpose", x, perm=[0, 1, 4, 2, 3])
+    if grey:
+        x = add("ReduceSum", add("Mul", x, np.array(LUMA, np.float32)[:, None, None]), _integers(2))
+    if shrink > 1:
+        x = add("AveragePool", x, kernel_shape=[1, shrink, shrink], strides=[1, shrink, shrink])
+    return add("Flatten", add("Mul", x, np.float32(unit)))
+
+
+def _expansion(sizes: list[int], starts: list[int]) -> tuple[Array, Array, Array]:
+    """For each column after `one_hot`, return its source, its value, and whether it has one."""
+    widths = np.maximum(sizes, 1)
+    columns = np.repeat(np.arange(len(sizes), dtype=np.int64), widths)
+    values = np.concatenate([start + np.arange(n) for start, n in zip(starts, widths, strict=True)])
+    return columns, values, np.repeat(np.array(sizes) > 0, widths)
+
+
+def _integers(*values: int) -> Array:
+    return np.array(values, np.int64)

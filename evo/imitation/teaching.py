@@ -48,7 +48,7 @@ class Settings(Configurable):
 
 @dataclasses.dataclass(frozen=True)
 class Course:
-    """What is to be taught, checked and ready."""
+    """The checked config of an imitation. `pupil` is the player whose net is trained."""
 
     settings: Settings
     lesson: Lesson

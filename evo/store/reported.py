@@ -56,7 +56,7 @@ def reported_champions(folder: RunFolder, player: Player) -> list[Reported]:
 
 
 def _reported_file(folder: RunFolder) -> Path | None:
-    """Return the file of the reported champion: `best.npz`, or its twin if that is damaged."""
+    """Return the file of the reported champion: `best.npz`, or its copy if that is damaged."""
     for path in (folder.best, *reversed(folder.champions().values())):
         with contextlib.suppress(InputError):
             meta, _ = files.read_archive(path, KIND)

@@ -143,10 +143,19 @@ def observation_check(space: Any, what: str = "observation") -> Check:
     if isinstance(space, spaces.MultiDiscrete):
         return partial(_check_choices, space=space, what=what)
     if isinstance(space, spaces.Dict | spaces.Tuple):
-        parts = space.spaces.items() if isinstance(space, spaces.Dict) else enumerate(space.spaces)
+        parts = parts_of(space).items()
         checks = {key: observation_check(part, f"{what}[{key!r}]") for key, part in parts}
         return partial(_check_parts, checks=checks, space=space, what=what)
     return partial(_check_contained, space=space, what=what)
+
+
+def parts_of(space: Any) -> dict[Any, Any]:
+    """Return the spaces in a Dict or a Tuple by their keys. Any other has none."""
+    from gymnasium import spaces
+
+    if isinstance(space, spaces.Dict):
+        return dict(space.spaces)
+    return dict(enumerate(space.spaces)) if isinstance(space, spaces.Tuple) else {}
 
 
 def _check_whole_numbers(value: Any, space: Any, what: str) -> None:

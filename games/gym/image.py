@@ -8,12 +8,14 @@ import numpy as np
 from games.core.contract import Array, Observer, Record
 from games.core.errors import InputError
 from games.core.pictures import cell_names
+from games.core.preprocessing import LUMA, Preprocessing, Step, picture
 from games.core.settings import setting
 from games.gym.checks import checked_inputs, checked_numbers
+from games.gym.observations import as_given
 
 MOST_FRAMES = 8
 _MOST_COLOURS = 4
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # As in ITU-R BT.601.
+_LUMA = np.array(LUMA, np.float32)
 
 
 def is_image(space: Any) -> bool:
@@ -110,6 +112,7 @@ class Image(Observer):
         return np.concatenate([*missing, *frames], axis=None)
 
     def _frame(self, observation: Any) -> Array:
+        """Do what `picture` does, but more quickly, to one observation."""
         given = self.game.observation_space.shape
         numbers = checked_inputs(checked_numbers(observation, given, "observation")).reshape(given)
         frame = np.ascontiguousarray(self._channels_first(numbers), np.float32)
@@ -126,3 +129,23 @@ class Image(Observer):
         if image.ndim == 2:
             return image[None]
         return image.transpose(2, 0, 1) if self._has_channels_last else image
+
+    def _preprocessing(self) -> Preprocessing:
+        space = self.game.observation_space
+        frame = (1, *space.shape)[-3:]
+        channels_last = bool(self._has_channels_last) and len(space.shape) == 3
+        changes = {
+            "shape": (self.frames, *frame),
+            "channels_last": channels_last,
+            "grey": self.grey and frame[-1 if channels_last else 0] > 1,
+            "shrink": self.shrink,
+            "unit": 1 / 255 if space.dtype == np.uint8 else 1,
+        }
+        if self.frames == 1:
+            return as_given(space.shape, Step(picture, changes))
+        shape = (self.frames, *space.shape)
+        usage = (
+            f"It takes the last {self.frames} observations as the environment gives them, of shape "
+            f"{shape}, the oldest first. The first observation of an episode fills any gap."
+        )
+        return Preprocessing(shape, (), usage, (Step(picture, changes),))

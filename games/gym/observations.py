@@ -1,12 +1,15 @@
 """From an observation of a Gymnasium space to a checked row of numbers. PettingZoo uses it too."""
 
+import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from games.core.contract import Array
 from games.core.errors import InputError
-from games.gym.checks import checked_numbers, observation_check
+from games.core.preprocessing import Preprocessing, Step, one_hot
+from games.gym.checks import checked_numbers, observation_check, parts_of
 
 
 class Flattener:
@@ -39,6 +42,52 @@ class Flattener:
         return np.asarray(spaces.flatten(self._space, observation))
 
 
+def flattening(space: Any, features: int) -> Preprocessing:
+    """Return what a `Flattener` of this space does, as steps."""
+    from gymnasium import spaces
+
+    labels: list[str] = []
+    sizes: list[int] = []
+    starts: list[int] = []
+    leaves = list(leaves_of(space))
+    for path, leaf in leaves:
+        name = "observation" + "".join(f"[{key!r}]" for key in path)
+        if isinstance(leaf, spaces.Discrete | spaces.MultiDiscrete):
+            sizes += np.ravel(leaf.n if isinstance(leaf, spaces.Discrete) else leaf.nvec).tolist()
+            starts += np.ravel(leaf.start).tolist()
+        elif isinstance(leaf, spaces.Box | spaces.MultiBinary):
+            sizes += [0] * math.prod(leaf.shape)
+            starts += [0] * math.prod(leaf.shape)
+        else:  # Text, for one, has no numbers until Gymnasium encodes it.
+            encoded = tuple(f"observation[{index}]" for index in range(features))
+            usage = "It takes what gymnasium.spaces.flatten makes of the observation."
+            return Preprocessing((features,), encoded, usage)
+        labels += [f"{name}{list(place) or ''}" for place in np.ndindex(leaf.shape)]
+    steps = (Step(one_hot, {"sizes": sizes, "starts": starts}),) if any(sizes) else ()
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        usage = "It takes the numbers of the observation's entries as they are given, in one row."
+        paths = tuple(path for path, _ in leaves)
+        return Preprocessing((len(labels),), tuple(labels), usage, steps, paths)
+    shape = space.shape or (1,)
+    return as_given(shape, *steps)._replace(labels=tuple(labels))
+
+
+def as_given(shape: tuple[int, ...], *steps: Step) -> Preprocessing:
+    """Return the preprocessing of an observation that is one array."""
+    usage = f"It takes the observation as the environment gives it, of shape {shape}."
+    return Preprocessing(shape, (), usage, steps)
+
+
+def leaves_of(space: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Any]]:
+    """Yield each space that is no Dict or Tuple, with the keys that lead to it."""
+    from gymnasium import spaces
+
+    if not isinstance(space, spaces.Dict | spaces.Tuple):
+        yield path, space
+    for key, part in parts_of(space).items():
+        yield from leaves_of(part, (*path, key))
+
+
 def _size_of(space: Any) -> int | None:
     """Return how many numbers a space flattens to, or None if it cannot be flattened."""
     from gymnasium import spaces
@@ -53,24 +102,15 @@ def _not_flattenable(space: Any) -> InputError:
     from gymnasium import spaces
 
     path, part = "observation", space
-    while culprits := [pair for pair in _parts_of(part).items() if _size_of(pair[1]) is None]:
+    while culprits := [pair for pair in parts_of(part).items() if _size_of(pair[1]) is None]:
         key, part = culprits[0]
         path += f"[{key!r}]"
     problem = (
         f"A net cannot take {path}: its space, a {type(part).__name__}, has no fixed size in "
         "numbers. Subclass the game, and wrap the environment in its `make`"
     )
-    kept = [key for key, one in _parts_of(space).items() if _size_of(one)]
+    kept = [key for key, one in parts_of(space).items() if _size_of(one)]
     if kept and isinstance(space, spaces.Dict | spaces.Tuple):
         wrapper = f"gymnasium.wrappers.FilterObservation(super().make(), {kept})"
         return InputError(f"{problem}, to encode that part or drop it. In Gymnasium: {wrapper}")
     return InputError(f"{problem}, so that it gives a Box.")
-
-
-def _parts_of(space: Any) -> dict[Any, Any]:
-    """Return the spaces in a Dict or a Tuple by their keys. Any other has none."""
-    from gymnasium import spaces
-
-    if isinstance(space, spaces.Dict):
-        return dict(space.spaces)
-    return dict(enumerate(space.spaces)) if isinstance(space, spaces.Tuple) else {}

@@ -8,13 +8,15 @@ import numpy as np
 from games.core.contract import Array, Observer, Record
 from games.core.errors import InputError
 from games.core.moves import legal_moves
+from games.core.preprocessing import Preprocessing, Step, standardise
 from games.core.random_agent import RandomAgent
 from games.core.settings import setting
 from games.gym.checks import checked_inputs, is_finite_row
-from games.gym.observations import Flattener
+from games.gym.observations import Flattener, flattening, leaves_of
 
 _SAMPLE_STEPS = 5000
 _SAMPLE_EPISODES = 100
+_FLOAT32_DEVIATIONS = 1e4  # So far from 0, float32 resolves a thousandth of a deviation.
 
 
 class Flat(Observer):
@@ -43,7 +45,11 @@ class Flat(Observer):
         is_row = isinstance(space, spaces.Box) and len(space.shape) == 1
         self._is_plain_row = is_row and self.scale is not True
         if self.scale is True and not (self.mean or self.std):
-            self.mean, self.std = self._measure()
+            state = self.game.new_states(1)[0]
+            try:
+                self.mean, self.std = self._measure(state)
+            finally:
+                self.game.close_state(state)
         if self.scale is True and len(self.mean) == len(self.std) != self._size:
             raise InputError(
                 f"observer.mean and observer.std are for {len(self.mean)} inputs, but the "
@@ -86,19 +92,22 @@ class Flat(Observer):
     ) -> Any:
         return self.game.controls.pick(forward(self._inputs(observation)), mask)
 
+    def _preprocessing(self) -> Preprocessing:
+        space = self.game.observation_space
+        flat = flattening(space, self._size)
+        if self.scale is not True:
+            return flat
+        scaling = Step(standardise, {"mean": tuple(self.mean), "std": tuple(self.std)})
+        is_far_out = bool((np.abs(self._mean) / self._std).max() > _FLOAT32_DEVIATIONS)
+        is_wide = any(leaf.dtype != "f4" for _, leaf in leaves_of(space))
+        return flat._replace(steps=(*flat.steps, scaling), needs_float64=is_far_out and is_wide)
+
     def _inputs(self, observation: Any) -> Array:
         flat = self._flatten(observation)
         return checked_inputs((flat - self._mean) / self._std if self.scale is True else flat)
 
-    def _measure(self) -> tuple[tuple[float, ...], ...]:
+    def _measure(self, state: Record) -> tuple[tuple[float, ...], ...]:
         """Return the mean and the standard deviation of each input, in random play."""
-        state = self.game.new_states(1)[0]
-        try:
-            return self._measure_on(state)
-        finally:
-            self.game.close_state(state)
-
-    def _measure_on(self, state: Record) -> tuple[tuple[float, ...], ...]:
         game = self.game
         agent: Any = RandomAgent(game=game)
         memory = agent.new_memory()

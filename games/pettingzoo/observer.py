@@ -3,8 +3,9 @@
 import numpy as np
 
 from games.core.contract import Array, Observer, Record
+from games.core.preprocessing import Preprocessing, Step, picture
 from games.gym.checks import checked_inputs
-from games.gym.observations import Flattener
+from games.gym.observations import Flattener, as_given, flattening
 
 _MOST_LEVELS = 16
 
@@ -24,11 +25,8 @@ class Seen(Observer):
         if self._is_picture:
             height, width, channels = space.shape
             self.shape = (channels, height, width)
-            if (
-                space.dtype.kind in "biu"
-                and space.low.min() >= 0
-                and space.high.max() < _MOST_LEVELS
-            ):
+            is_whole = space.dtype.kind in "biu"
+            if is_whole and space.low.min() >= 0 and space.high.max() < _MOST_LEVELS:
                 self.levels = int(space.high.max()) + 1
 
     @property
@@ -42,3 +40,10 @@ class Seen(Observer):
     def observe(self, state: Record, tables: Record, memory: Record, rows: Array) -> None:
         flat = checked_inputs(self._flatten(state.observation))
         rows[0] = flat.reshape(-1, self.shape[0]).T.ravel() if self._is_picture else flat
+
+    def _preprocessing(self) -> Preprocessing:
+        space = self.game.observation_space
+        if not self._is_picture:
+            return flattening(space, self._flatten.size)
+        changes = {"channels_last": True, "grey": False, "shrink": 1, "unit": 1}
+        return as_given(space.shape, Step(picture, {"shape": (1, *space.shape), **changes}))

@@ -1,4 +1,4 @@
-"""What a run tells those who listen to it."""
+"""The events of a run, and the base class of what reacts to them."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -12,6 +12,7 @@ from evo.analysis.run_curves import RunInMemory, draw_run
 from evo.analysis.style import to_bytes
 from evo.config.schema import Config
 from evo.config.tree import Tree, to_yaml
+from evo.exports.picture import to_png
 from evo.rollout.faults import PlayError
 from evo.signals import uninterrupted
 from evo.store import files
@@ -21,7 +22,7 @@ from evo.store.policy import Policy, write_policy
 from evo.store.reported import draft_copies
 from evo.store.run_folder import RunFolder
 from evo.training.listeners.base import Listener, Outcome
-from evo.training.listeners.results import front_of, write_archive, write_front, write_pictures
+from evo.training.listeners.results import front_of, write_archive, write_front
 from evo.training.listeners.summary import better_champion_note, champion_policy, summary_of
 from games.core.errors import InputError
 
@@ -129,10 +130,11 @@ class Recorder(Listener):
         run = RunInMemory(self._config.to_tree(), final.history, final.population_history, caveats)
         draw = functools.partial(_curves_png, run, summary)
         curves = outcome.backend.call(draw) if self._draws_on_worker else draw()
-        with files.replacing(folder.curves) as file:
-            file.write(curves)
+        files.write_bytes(folder.curves, curves)
         write_archive(folder, final)
-        write_pictures(folder, policy.pictures() | ({"ends": outcome.ends} if outcome.ends else {}))
+        pictures = policy.pictures() | ({"ends": outcome.ends} if outcome.ends else {})
+        for name, frame in pictures.items():
+            files.write_bytes(folder.path / f"{name}.png", to_png(frame))
         if outcome.members:
             front = front_of(self._config, final, outcome.members)
             write_front(folder, self._config, outcome, front)

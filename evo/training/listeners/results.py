@@ -1,4 +1,4 @@
-"""The files that only some finished runs have: a front, an archive, and the game's own pictures."""
+"""The files that only some finished runs have: those of a front, or of an archive."""
 
 import logging
 from collections.abc import Sequence
@@ -11,7 +11,6 @@ from evo.analysis.front import Series, draw_fronts
 from evo.analysis.intervals import mean_estimate
 from evo.analysis.style import save_figure
 from evo.config.schema import Config
-from evo.exports.picture import to_png
 from evo.store import files
 from evo.store.checkpoint import Checkpoint
 from evo.store.front import Front
@@ -22,7 +21,6 @@ from evo.training.held_out import REPEATS
 from evo.training.listeners.base import Outcome
 from evo.training.listeners.summary import champion_policy
 from games.core.contract import Array
-from games.core.drawing import Frame
 
 
 def front_of(config: Config, final: Checkpoint, members: Sequence[Member]) -> Front:
@@ -89,9 +87,3 @@ def write_archive(folder: RunFolder, final: Checkpoint) -> None:
     if algorithm := map_elites_of(final):
         files.write_text(folder.archive_table, elites_csv(algorithm))
         save_figure(draw_archive({"": algorithm.archive()}), folder.archive)
-
-
-def write_pictures(folder: RunFolder, pictures: dict[str, Frame]) -> None:
-    """Write each drawing as a PNG file of its name."""
-    for name, frame in pictures.items():
-        files.write_bytes(folder.path / f"{name}.png", to_png(frame))

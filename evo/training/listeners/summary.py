@@ -8,7 +8,6 @@ from evo.analysis.intervals import number
 from evo.config.compose import LIMITS
 from evo.config.schema import Config
 from evo.config.tree import Tree
-from evo.evaluation.race import EPISODES_PLAYED
 from evo.plugins.saved import as_saved
 from evo.store import files
 from evo.store.checkpoint import Champion
@@ -85,12 +84,11 @@ def better_champion_note(run: Path, summary: Tree) -> str:
 
 def _evaluations(config: Config, history: History) -> int:
     """Return how many training episodes were played, by all genomes together."""
-    if config.run.race:
-        return sum(int(history.row(row)[EPISODES_PLAYED]) for row in range(len(history.lines)))
+    if "episodes_played" in history.columns:
+        return int(history.total("episodes_played"))
     episodes = config.run.episodes * len(history.lines)
     if "episodes" in config.schedule.formulas:
-        rows = map(history.row, range(len(history.lines)))
-        episodes = sum(int(row["schedule.episodes"]) for row in rows)
+        episodes = int(history.total("schedule.episodes"))
     return episodes * config.run.pop * config.populations
 
 

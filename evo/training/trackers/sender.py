@@ -1,4 +1,4 @@
-"""Takes a run's news to a tracker, in a thread of its own. So no tracker can hold up a run."""
+"""Sends a run's history to a tracker from a thread of its own, so that none can hold up a run."""
 
 import contextlib
 import logging
@@ -25,19 +25,19 @@ _PATIENCE_WHEN_STOPPED = 20.0
 class Sender(Listener):
     """Sends what is new every few seconds.
 
-    A note in the run's folder has the tracked run's id, and how much that has been sent. So a
+    A marker file in the run's folder has the tracked run's id, and how much has been sent. So a
     resume goes on there, sends nothing twice, and makes up for what a failure has left out.
     """
 
     def __init__(self, tracker: Tracker, resumed: bool) -> None:
         self._tracker = tracker
         self._resumed = resumed
-        self._note = tracker.folder.path / f"{tracker.name}.json"
+        self._marker_file = tracker.folder.path / f"{tracker.name}.json"
         self._history = History()
         self._figures: dict[str, float] | None = None
         self._ending = "stopped"
         self._is_over = threading.Event()
-        self._thread = threading.Thread(target=self._work, name="evo-tracker", daemon=True)
+        self._thread = threading.Thread(target=self._run, name="evo-tracker", daemon=True)
 
     def update(self, now: Checkpoint) -> None:
         self._history = now.history
@@ -49,8 +49,8 @@ class Sender(Listener):
     def catch_up(self, run: SavedRun) -> None:
         """Send a finished run, unless the tracker has it whole."""
         with contextlib.suppress(InputError):
-            note = files.read_json(self._note, KIND)
-            if note.get("is_whole") and note.get("generation") == len(run.history) - 1:
+            marker = files.read_json(self._marker_file, KIND)
+            if marker.get("is_whole") and marker.get("generation") == len(run.history) - 1:
                 return
         rows: Any = run.history.to_dict("records")
         self._send_result(History().extended(rows), (run.summary or {}).get("test") or {})
@@ -79,44 +79,44 @@ class Sender(Listener):
         if self._thread.ident is None:
             self._thread.start()
 
-    def _work(self) -> None:
+    def _run(self) -> None:
         try:
-            self._deliver()
+            self._send_all()
         except Exception as error:
             self._warn(shortened(f"{type(error).__name__}: {error}".splitlines()[0], 300))
 
-    def _deliver(self) -> None:
+    def _send_all(self) -> None:
         tracker = self._tracker
-        goes_on = self._resumed and self._note.exists() and not tracker.starts_afresh
-        earlier = files.read_json(self._note, KIND) if goes_on else {}
+        goes_on = self._resumed and self._marker_file.exists() and not tracker.starts_afresh
+        earlier = files.read_json(self._marker_file, KIND) if goes_on else {}
         place = tracker.open(earlier)
-        note: Tree = {"generation": 0, "columns": []}
+        marker: Tree = {"generation": 0, "columns": []}
         if place["id"] == earlier.get("id"):
-            note |= earlier
-        note |= place | {"is_whole": False}
+            marker |= earlier
+        marker |= place | {"is_whole": False}
         try:
-            self._save(note)
-            self._send_rows(note)
+            self._save(marker)
+            self._send_rows(marker)
             while not self._is_over.wait(SEND_SECONDS):
-                self._send_rows(note)
-            self._send_rows(note)
+                self._send_rows(marker)
+            self._send_rows(marker)
             if self._figures is not None:
                 tracker.log_result(Cells(len(self._history.lines) - 1, self._figures))
-                self._save(note | {"is_whole": True})
+                self._save(marker | {"is_whole": True})
         finally:
             tracker.close(self._ending)
 
-    def _send_rows(self, note: Tree) -> None:
-        """Send all that the note does not have, and bring it up to date."""
-        if rows := _rows_after(self._history, note["generation"], note["columns"]):
+    def _send_rows(self, marker: Tree) -> None:
+        """Send all that the marker does not have, and bring it up to date."""
+        if rows := _rows_after(self._history, marker["generation"], marker["columns"]):
             self._tracker.log(rows)
             last = rows[-1]
-            earlier = note["columns"] if last.generation == note["generation"] else []
-            note |= {"generation": last.generation, "columns": [*earlier, *last.values]}
-            self._save(note)
+            earlier = marker["columns"] if last.generation == marker["generation"] else []
+            marker |= {"generation": last.generation, "columns": [*earlier, *last.values]}
+            self._save(marker)
 
-    def _save(self, note: Tree) -> None:
-        files.write_json(self._note, files.stamp(KIND, note))
+    def _save(self, marker: Tree) -> None:
+        files.write_json(self._marker_file, files.stamp(KIND, marker))
 
     def _warn(self, reason: str) -> None:
         logging.getLogger("evo").warning(
