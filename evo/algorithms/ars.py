@@ -1,7 +1,4 @@
-"""Augmented Random Search: Algorithm 2 of Mania, Guy and Recht (2018).
-
-With `observer.scale=running` it is their V2-t, and without that their V1-t.
-"""
+"""Augmented Random Search: Algorithm 2 of Mania, Guy and Recht (2018)."""
 
 from collections.abc import Mapping
 from typing import Any

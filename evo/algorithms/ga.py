@@ -139,8 +139,8 @@ class GeneticAlgorithm(PopulationAlgorithm):
             return
         genes = pairs.reshape(-1)
         picked = np.flatnonzero(rng.random(len(genes), np.float32) < self.mutation_rate)
-        mutate = operators.MUTATIONS[self.mutation]
-        genes[picked] = mutate(genes[picked], self.sigma, rng)
+        noise = gaussian(rng, self.sigma, len(picked))
+        genes[picked] = noise if self.mutation == "reset" else genes[picked] + noise
 
 
 def _own_operator(role: str, settings: Mapping[str, Any], generation: int) -> OwnOperator:

@@ -1,13 +1,11 @@
-"""The genetic algorithm's operators for breeding. Its selections are in `ranking.py`.
+"""The genetic algorithm's crossovers. Its selections are in `ranking.py`.
 
-A crossover turns parents (pairs, 2, genes) into children, in place.
-A mutation maps the genes that were picked (n,) to their new values.
+Each turns parents (pairs, 2, genes) into children, in place.
 """
 
 import numpy as np
 from numpy.random import Generator
 
-from evo.algorithms.base import gaussian
 from games.core.contract import Array
 
 _SBX_INDEX = 15  # Higher keeps children nearer their parents.
@@ -56,16 +54,4 @@ def _swap(pairs: Array, swapped: Array) -> None:
     np.copyto(pairs, pairs[:, ::-1], where=swapped[:, None])
 
 
-def nudge(genes: Array, sigma: float, rng: Generator) -> Array:
-    """Gaussian mutation: add a draw from N(0, sigma²)."""
-    mutated: Array = genes + gaussian(rng, sigma, len(genes))
-    return mutated
-
-
-def redraw(genes: Array, sigma: float, rng: Generator) -> Array:
-    """Reset mutation: replace by a draw from N(0, sigma²)."""
-    return gaussian(rng, sigma, len(genes))
-
-
 CROSSOVERS = {"one_point": one_point, "two_point": two_point, "uniform": uniform, "sbx": sbx}
-MUTATIONS = {"gaussian": nudge, "reset": redraw}

@@ -1,6 +1,7 @@
 """Knows which columns a run will have, before it has any."""
 
 import contextlib
+import dataclasses
 import functools
 from collections.abc import Callable, Sequence
 
@@ -34,30 +35,24 @@ def stats_and_traits(game: Game) -> list[str]:
     return [*sample, *game.traits(sample)]
 
 
+@dataclasses.dataclass
 class RowReader:
     """Reads formulas over the history that a run of this game and algorithm will have."""
 
-    def __init__(
-        self,
-        game: Game,
-        new_algorithm: Callable[[], Algorithm],
-        objectives: int,
-        behaviours: Sequence[str],
-        races: bool,
-    ) -> None:
-        self._races = races
-        self._stats = stats_and_traits(game)
-        self._new_algorithm = new_algorithm
-        self._objectives = objectives
-        self._behaviours = behaviours
+    game: Game
+    new_algorithm: Callable[[], Algorithm]
+    objectives: int
+    behaviours: Sequence[str]
+    races: bool
 
     def __call__(self, key: str, value: object) -> RowFormula:
         """Return the formula that is given for a key, or raise InputError."""
-        of_stats = [f"{stat}_{kind}" for stat in self._stats for kind in ("mean", "val")]
-        columns = [*_COMMON_COLUMNS, *of_stats]
-        if self._objectives:
+        columns = list(_COMMON_COLUMNS)
+        for stat in stats_and_traits(self.game):
+            columns += [f"{stat}_mean", f"{stat}_val"]
+        if self.objectives:
             columns.append(HYPERVOLUME)
-        if self._races:
+        if self.races:
             columns.append(EPISODES_PLAYED)
         with contextlib.suppress(InputError):
             return read_row_formula(key, value, columns)
@@ -67,11 +62,13 @@ class RowReader:
     def _diagnostics(self) -> list[str]:
         """The algorithm's own columns. Only a generation on made-up results can show them."""
         try:
-            algorithm = self._new_algorithm()
+            algorithm = self.new_algorithm()
             fitness = np.arange(len(algorithm.ask_compactly()), dtype=float)
-            stats = dict.fromkeys([*self._stats, *self._behaviours], fitness[:, None])
-            objectives = np.tile(fitness[:, None], self._objectives)
-            algorithm.tell(objectives if self._objectives else fitness, stats)
+            stats = dict.fromkeys(
+                [*stats_and_traits(self.game), *self.behaviours], fitness[:, None]
+            )
+            objectives = np.tile(fitness[:, None], self.objectives)
+            algorithm.tell(objectives if self.objectives else fitness, stats)
             return list(algorithm.diagnostics())
         except Exception:  # The made-up results may be at fault.
             return []

@@ -1,6 +1,5 @@
 """Composes a command's config: the group files, then a saved config, then the user's own values."""
 
-import functools
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -70,6 +69,7 @@ class Composer:
     def __init__(self, folders: Sequence[Path] = (), code: AllowedCode | None = None) -> None:
         self.folders = tuple(folders)
         self.code = code or AllowedCode()
+        self._files = GroupFiles(folders) if folders else _BUILT_IN_FILES
 
     def read(self, values: Mapping[str, Any]) -> Tree:
         """Nest what the user typed or passed, and load its code. Never give it a saved file."""
@@ -108,10 +108,6 @@ class Composer:
         literal = flatten(saved).keys() - flatten(given).keys()
         _refuse_missing(tree)
         return interpolate(tree, literal | _free_values_from_python(given))
-
-    @functools.cached_property
-    def _files(self) -> GroupFiles:
-        return GroupFiles(self.folders) if self.folders else _BUILT_IN_FILES
 
     def _admit(self, tree: Tree) -> Tree:
         return tree | {key: self.code.admit(key, tree[key]) for key in PLUGGABLE if key in tree}

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from evo.algorithms.ga import GeneticAlgorithm
-from evo.algorithms.operators import CROSSOVERS, MUTATIONS
+from evo.algorithms.operators import CROSSOVERS
 from games.core.errors import InputError
 from tests.support.searches import SEARCHES
 
@@ -87,6 +87,7 @@ def test_each_beats_random_search(name):
 
 def test_every_choice_of_operators_beats_random_search():
     floor = best(SEARCHES["random"](genes=20, pop=60))
-    for choice in itertools.product(["roulette", "tournament", "rank"], CROSSOVERS, MUTATIONS):
+    selections, mutations = ["roulette", "tournament", "rank"], ["gaussian", "reset"]
+    for choice in itertools.product(selections, CROSSOVERS, mutations):
         named = dict(zip(["selection", "crossover", "mutation"], choice, strict=True))
         assert best(GeneticAlgorithm(genes=20, pop=60, sigma=0.6, **named)) > floor / 3, choice

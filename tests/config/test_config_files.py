@@ -54,7 +54,7 @@ in_each_file = pytest.mark.parametrize("read", [as_path, as_experiment, as_prima
         ("Pop", "50", 50),
         ("ALGO.Sigma", "1e-1", 0.1),
         ("Val.Every", "3", 3),
-        ("tensorboard", "no", False),
+        ("race", "no", False),
         *[("out", name, name) for name in ("1.10", "no", "true", "007", "2026-02-30", "1:30", "=")],
     ],
 )
