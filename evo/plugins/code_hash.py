@@ -129,7 +129,9 @@ def _has_own_attributes(value: Any) -> bool:
     """Return whether a value is an object whose attributes the user has chosen."""
     is_plain = type(value).__name__ in ("Namespace", "SimpleNamespace")
     is_users = not is_installed(type(value)) and not hasattr(value, "__slots__")
-    return (is_plain or is_users) and not isinstance(value, type | Mapping | list | tuple)
+    has_dict = hasattr(value, "__dict__")  # An object of a C extension may have none.
+    is_other_kind = isinstance(value, type | Mapping | list | tuple)
+    return (is_plain or is_users) and has_dict and not is_other_kind
 
 
 def _library_parts(value: Any) -> list[Any]:
