@@ -11,6 +11,7 @@ from evo import eval as evaluate
 from evo import run
 from evo.analysis.groups import find_results
 from evo.store.checkpoint import load_checkpoint
+from evo.store.migrate import migrated_config
 from evo.training.plan import plan_run
 from tests.support.runs import ROOT
 from tests.support.stored_runs import EVALUATIONS, OWN_CODE, OWN_FILE, RUNS, SWEEP, words_of
@@ -125,6 +126,14 @@ def test_a_net_as_opponent_keeps_its_search_at_another_depth():
     words = words_of(f"{RUNS['deeper_opponent']} seed=0,1 generations=4")
     assert run.main(["-m", *words, "out=sweep2"]) == 0
     assert evo.Run("sweep2/seed=1").config["opponent"] == ["opponent@2-exact"]
+
+
+def test_only_opponents_that_are_saved_nets_at_a_depth_are_renamed():
+    names = ["heuristic@2", "runs/a", "runs/a@2"]
+    config = plan_run({"game": "othello"}).config.to_tree() | {"opponent": names}
+    assert migrated_config(config) == config
+    renamed = migrated_config(config | {"tensorboard": False})["opponent"]
+    assert renamed == ["heuristic@2", "runs/a", "runs/a@2-exact"]
 
 
 def test_the_key_tensorboard_names_its_successor():
