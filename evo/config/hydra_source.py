@@ -23,6 +23,8 @@ from omegaconf.errors import OmegaConfBaseException
 from games.core.errors import InputError, shortened
 
 _PRIMARY = "evo_games"
+_UNUSED_GROUPS = "output launcher sweeper help hydra_help hydra_logging job_logging env"
+"""Hydra's own, which only take time to load."""
 _lock = threading.Lock()
 
 
@@ -38,6 +40,7 @@ class Files(Protocol):
 
 def resolve(defaults: list[Any], files: Files) -> tuple[list[str], dict[str, str]]:
     """Return the names in a defaults list, expanded and with `_self_`, and each group's choice."""
+    defaults = defaults + [{f"override hydra/{group}": None} for group in _UNUSED_GROUPS.split()]
     primary = {"defaults": defaults, "hydra": {"searchpath": ["evo://"]}, "file": "_self_"}
     with _lock, _own_hydra():
         _Source.files = files
