@@ -115,6 +115,7 @@ class MapElites(Algorithm):
         else:
             ranges = np.tile([np.inf, -np.inf], (len(self.axes), 1))  # Nothing has been seen yet.
         return {
+            "edge_slack": np.array(_EDGE_SLACK),
             "start": self.start_genomes(),
             "genomes": np.zeros((0, self.genes), np.float32),
             "places": np.zeros((0, len(self.axes))),
@@ -251,8 +252,7 @@ class MapElites(Algorithm):
         """Return each member's cell (members,), as an index into the flattened grid."""
         low, high = self.state["ranges"].T
         shares = (self.state["places"] - low) / np.where(high > low, high - low, 1)
-        # An archive that was saved without a slack keeps its cells, and so its members' numbers.
-        positions = shares * self.bins + self.state.get("edge_slack", 0)
+        positions = shares * self.bins + self.state["edge_slack"]
         indices = np.clip(positions, 0, self.bins - 1).astype(int)
         strides = self.bins ** np.arange(len(self.axes))[::-1]
         cells: Array = indices @ strides

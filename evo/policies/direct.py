@@ -14,7 +14,7 @@ from evo.policies.with_net import WithNet
 from games.core.contract import Array, Record
 from games.core.moves import MoveFinder, move_finder
 from games.core.observing import check_rows
-from games.jit.kernel import Function, link, with_fixed_types
+from games.jit.kernel import Function, is_trusted, link, with_fixed_types
 
 
 class Wiring(NamedTuple):
@@ -50,7 +50,8 @@ class DirectPlayer(WithNet):
         is_declared = self.game.declares("skip_laps") and self.observer.declares(
             "sees_only_position"
         )
-        return is_declared and self.is_trusted and not self.remembers
+        kernels = (self.game.step, self.observer.observe)
+        return is_declared and all(map(is_trusted, kernels)) and not self.remembers
 
     @property
     def measures(self) -> int:

@@ -70,6 +70,12 @@ def migrated_arrays(stored_meta: Tree, arrays: dict[str, Array]) -> dict[str, Ar
     """Return the arrays of an archive in today's format."""
     if (stored_meta["kind"], stored_meta["format"]) != ("checkpoint", 1):
         return arrays
+    if stored_meta["config"]["algo"]["name"] == "map_elites":
+        # Until it is resumed, an archive keeps its cells, and so its members' numbers.
+        prefixes = [
+            name.removesuffix("places") for name in arrays if name.endswith("algorithm.places")
+        ]
+        arrays = arrays | {f"{prefix}edge_slack": np.array(0.0) for prefix in prefixes}
     return _with_scales_apart(_CHECKPOINT_ARRAYS | arrays)
 
 
