@@ -11,6 +11,7 @@ import tempfile
 from typing import Any
 
 import evo
+from experiments.tables import print_header, print_row
 
 SEEDS = (1, 2, 3)
 EXPERIMENTS = ("swimmer", "hopper", "lunar_lander", "snake_grid")
@@ -26,8 +27,9 @@ def summary_of(experiment: str, seed: int, keys: dict[str, Any]) -> dict[str, An
 
 def main(*words: str) -> None:
     keys = {key: value for key, _, value in (word.partition("=") for word in words) if value}
-    print("| Experiment | Median score | Each seed | Training steps, in millions | Minutes |")
-    print("|---|--:|--:|--:|--:|")
+    print_header(
+        "Experiment", "Median score", "Each seed", "Training steps, in millions", "Minutes"
+    )
     for experiment in [word for word in words if "=" not in word] or EXPERIMENTS:
         summaries = [summary_of(experiment, seed, keys) for seed in SEEDS]
         scores = [summary["test"]["score"] for summary in summaries]
@@ -38,7 +40,7 @@ def main(*words: str) -> None:
             [summary["totals"]["seconds"] / 60 for summary in summaries],
         ]
         cells = (", ".join(f"{value:.1f}" for value in column) for column in columns)
-        print(f"| `{experiment}` | {' | '.join(cells)} |", flush=True)
+        print_row(f"`{experiment}`", *cells)
 
 
 if __name__ == "__main__":

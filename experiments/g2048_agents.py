@@ -17,7 +17,15 @@ from evo.policies.kinds import agent_player
 from evo.rollout.compiled_step import Batch
 from evo.rollout.seeds import held_out_seeds
 from evo.rollout.single_loop import play_singly
-from experiments.tables import CHAMPIONS, markdown_row, timed, trained, typed, with_interval
+from experiments.tables import (
+    CHAMPIONS,
+    print_header,
+    print_row,
+    timed,
+    trained,
+    typed,
+    with_interval,
+)
 from games.g2048 import Game2048
 from games.g2048.agents import Expectimax
 
@@ -44,13 +52,12 @@ RUNS: dict[str, dict[str, Any]] = {
 }
 
 
-def print_row(name: str, source: evo.Policy | None, episodes: int, keys: dict[str, Any]) -> None:
+def print_player(name: str, source: evo.Policy | None, episodes: int, keys: dict[str, Any]) -> None:
     """Evaluate a player, and print its score, its tiles, and its time for a move."""
     result, seconds = timed(source, episodes, keys)
     shares = [f"{(result.stats['max_tile'] >= tile).mean():.0%}" for tile in TILES]
     per_move = seconds / result.stats["steps"].sum() * 1e6
-    cells = [name, f"{episodes:,}", with_interval(result, 0), *shares, f"{per_move:.3g}"]
-    print(markdown_row(cells), flush=True)
+    print_row(name, f"{episodes:,}", with_interval(result, 0), *shares, f"{per_move:.3g}")
 
 
 def slides_per_second(depth: int, games: int) -> float:
@@ -60,9 +67,8 @@ def slides_per_second(depth: int, games: int) -> float:
     genome = player.untrained_genome()
     policy_state = player.new_state()
     state = game.new_states(1)[0]
-    play_singly(
-        player, Batch.for_one_genome(player, genome, np.zeros(0)), policy_state, state
-    )  # Compiles.
+    no_episodes = Batch.for_one_genome(player, genome, np.zeros(0))
+    play_singly(player, no_episodes, policy_state, state)  # Compiles.
     batch = Batch.for_one_genome(player, genome, held_out_seeds("test", games))
     began = time.process_time()
     play_singly(player, batch, policy_state, state)
@@ -71,18 +77,17 @@ def slides_per_second(depth: int, games: int) -> float:
 
 def main() -> None:
     folder = Path(sys.argv[1] if sys.argv[1:] else "runs/g2048_agents")
-    print(markdown_row(["Player", "Games", "Score", *map(str, TILES), "µs a move"]))
-    print("|---" * (4 + len(TILES)) + "|")
+    print_header("Player", "Games", "Score", *map(str, TILES), "µs a move")
     for keys, episodes in HAND_MADE:
         name = typed(keys)
         if keys["agent"] == "foresight":
             name += " (cheats)"
-        print_row(name, None, episodes, {"game": "2048", **keys})
+        print_player(name, None, episodes, {"game": "2048", **keys})
     for number, (name, keys) in enumerate(RUNS.items()):
-        print_row(name, trained(folder / str(number), {"game": "2048", **keys}), 1000, {})
+        print_player(name, trained(folder / str(number), {"game": "2048", **keys}), 1000, {})
     champion = evo.load(CHAMPIONS / "2048_lines.npz")
     for keys, episodes in LOOK_AHEAD:
-        print_row(f"The champion, {typed(keys)}", champion, episodes, keys)
+        print_player(f"The champion, {typed(keys)}", champion, episodes, keys)
     millions = slides_per_second(5, 20) / 1e6
     print(f"\nAt depth 5, expectimax tries {millions:.0f} M slides a CPU second.")
 

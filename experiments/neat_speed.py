@@ -48,7 +48,7 @@ def solve(problem: evo.Problem, seed: int) -> int | None:
     return None
 
 
-def race_to_solve() -> None:
+def time_solving() -> None:
     """Print how long each side takes to balance two poles."""
     config = peer.new_config(POP)
     compiled_step = numba.njit(peer.plain_step)
@@ -80,7 +80,7 @@ def race_to_solve() -> None:
     print(f"\nOurs took {1000 * np.mean(seconds['evo']):.0f} ms.")
 
 
-def race_to_breed() -> None:
+def time_breeding() -> None:
     """Print the speed of whole generations when the fitness is a random number."""
     rng = np.random.default_rng(0)
     config = peer.new_config(LARGE_POP)
@@ -106,8 +106,8 @@ def race_to_breed() -> None:
 
 def main() -> None:
     pin(0)
-    race_to_breed()
-    race_to_solve()
+    time_breeding()
+    time_solving()
 
 
 if __name__ == "__main__":

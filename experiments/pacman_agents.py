@@ -14,7 +14,7 @@ from scipy import stats
 
 import evo
 from evo.analysis.intervals import Estimate
-from experiments.tables import markdown_row, timed, typed, with_interval
+from experiments.tables import print_header, print_row, timed, typed, with_interval
 
 EPISODES = 1000
 RULE = {"agent": "rule"}
@@ -38,27 +38,24 @@ PUBLISHED: list[tuple[dict[str, Any], int | None]] = [
 PUBLISHED_LEARNING = 8114
 
 
-def print_row(name: str, result: evo.Evaluation, published: int | None) -> None:
+def print_agent(name: str, result: evo.Evaluation, published: int | None) -> None:
     """Print an agent's results beside its published mean, if it has one."""
-    cells = [
+    print_row(
         name,
         with_interval(result, 0),
         f"{result.stats['score'].max():,.0f}",
         f"{result.stats['level'].mean():.1f}",
         f"{published:,}" if published else "",
-    ]
-    print(markdown_row(cells), flush=True)
+    )
 
 
 def main() -> None:
     folder = Path(sys.argv[1] if sys.argv[1:] else "runs/pacman_agents")
-    headings = ["Agent", "Score", "Best game", "Level", "Published"]
-    print(markdown_row(headings))
-    print("|---" * len(headings) + "|")
+    print_header("Agent", "Score", "Best game", "Level", "Published")
     for keys, published in PUBLISHED:
-        print_row(typed(keys), evo.evaluate(game="pacman", episodes=EPISODES, **keys), published)
+        print_agent(typed(keys), evo.evaluate(game="pacman", episodes=EPISODES, **keys), published)
     runs = evo.sweep({"seed": range(1, 11)}, game="pacman", agent="learning", out=folder)
-    print_row("`agent=learning`", evo.evaluate(runs[0], episodes=EPISODES), PUBLISHED_LEARNING)
+    print_agent("`agent=learning`", evo.evaluate(runs[0], episodes=EPISODES), PUBLISHED_LEARNING)
 
     # With a map every game goes differently, so episodes cannot be compared in pairs. Many games
     # and several maps make up for that.

@@ -87,7 +87,7 @@ class SleepingTask:
 
 
 class SleepingPool:
-    """Gives the workers of a real pool a `SleepingTask` in context of each task.
+    """Gives the workers of a real pool a `SleepingTask` in place of each task.
 
     Args:
         pool: The real one.

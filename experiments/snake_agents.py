@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import evo
-from experiments.tables import CHAMPIONS, markdown_row, trained, with_interval
+from experiments.tables import CHAMPIONS, print_header, print_row, trained, with_interval
 
 SIZES = (10, 20)
 CHAMPION = CHAMPIONS / "snake_perfect.npz"
@@ -46,7 +46,7 @@ def train(folder: Path, keys: dict[str, Any], size: int) -> evo.Policy:
     return trained(folder, keys | rules(size))
 
 
-def print_row(name: str, players: list[evo.Policy | str]) -> None:
+def print_player(name: str, players: list[evo.Policy | str]) -> None:
     """Print the results on each of SIZES. Its player is a policy, or the name of an agent."""
     cells = [name]
     for size, player in zip(SIZES, players, strict=True):
@@ -56,7 +56,7 @@ def print_row(name: str, players: list[evo.Policy | str]) -> None:
             result = evo.evaluate(player, **rules(size))
         steps = result.stats["steps"].mean()
         cells += [with_interval(result), f"{result.stats['won'].mean():.1%}", f"{steps:,.0f}"]
-    print(markdown_row(cells), flush=True)
+    print_row(*cells)
 
 
 def main() -> None:
@@ -64,15 +64,14 @@ def main() -> None:
     headings = ["Player"]
     for size in SIZES:
         headings += [f"Fruits, {size}×{size}", "Wins", "Steps"]
-    print(markdown_row(headings))
-    print("|---" * len(headings) + "|")
+    print_header(*headings)
     for agent in ("random", "greedy", "astar", "hamilton"):
-        print_row(f"`agent={agent}`", [agent] * len(SIZES))
+        print_player(f"`agent={agent}`", [agent] * len(SIZES))
     for number, (name, keys) in enumerate(TRAINED_ON_EACH_BOARD.items()):
-        print_row(name, [train(folder / f"direct{number}_{size}", keys, size) for size in SIZES])
+        print_player(name, [train(folder / f"direct{number}_{size}", keys, size) for size in SIZES])
     for number, (name, keys) in enumerate(TRAINED_ON_THE_SMALL_BOARD.items()):
-        print_row(name, [train(folder / f"space{number}", keys, SIZES[0])] * len(SIZES))
-    print_row("`space`, the shipped champion", [evo.load(CHAMPION)] * len(SIZES))
+        print_player(name, [train(folder / f"space{number}", keys, SIZES[0])] * len(SIZES))
+    print_player("`space`, the shipped champion", [evo.load(CHAMPION)] * len(SIZES))
 
 
 if __name__ == "__main__":

@@ -10,9 +10,9 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from scipy.stats import mannwhitneyu
 
 import evo
+from evo.analysis.statistics import rank_test
 from experiments.tables import print_header, print_row, typed
 
 SEEDS = range(1, 11)
@@ -40,9 +40,9 @@ def main() -> None:
     first = None
     for name, keys in GROUPS.items():
         runs = evo.sweep({"seed": SEEDS}, game="snake", steps=STEPS, out=folder / name, **keys)
-        scores = [run.best.meta["test"]["score"] for run in runs]
-        p_value = "" if first is None else f"{mannwhitneyu(first, scores).pvalue:.2g}"
-        first = first or scores
+        scores = np.array([run.best.meta["test"]["score"] for run in runs])
+        p_value = "" if first is None else f"{rank_test(first, scores):.2g}"
+        first = scores if first is None else first
         waiting = np.median([waiting_share(run) for run in runs])
         spread = f"{min(scores):.1f} to {max(scores):.1f}"
         print_row(typed(keys), f"{np.median(scores):.1f}", spread, p_value, f"{waiting:.0%}")

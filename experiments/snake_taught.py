@@ -11,7 +11,7 @@ from pathlib import Path
 
 import evo
 from evo.imitation.teaching import plan_course, teach
-from experiments.tables import markdown_row, with_interval
+from experiments.tables import print_header, print_row, with_interval
 
 GAMES = (10, 100, 1000, 10_000)
 
@@ -27,12 +27,11 @@ def taught(folder: Path, teacher: str, games: int) -> str:
 
 def main() -> None:
     folder = Path(sys.argv[1] if sys.argv[1:] else "runs/snake_taught")
-    print(markdown_row(["Teacher", *(f"{games:,} games" for games in GAMES), "The teacher itself"]))
-    print("|---" * (2 + len(GAMES)) + "|")
+    print_header("Teacher", *(f"{games:,} games" for games in GAMES), "The teacher itself")
     for teacher in ("random", "astar"):
         scores = [taught(folder, teacher, games) for games in GAMES]
         teacher_score = with_interval(evo.evaluate(agent=teacher, game={"size": 31}))
-        print(markdown_row([f"`{teacher}`", *scores, teacher_score]), flush=True)
+        print_row(f"`{teacher}`", *scores, teacher_score)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """What the tables in the docs share: training, timing, cells and rows."""
 
 import time
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -45,14 +44,9 @@ def typed(keys: dict[str, Any]) -> str:
     return "`" + " ".join(f"{key}={value}" for key, value in keys.items()) + "`"
 
 
-def markdown_row(cells: Iterable[str]) -> str:
-    """Return the cells as one row of a Markdown table."""
-    return f"| {' | '.join(cells)} |"
-
-
 def print_row(*cells: object) -> None:
     """Print one row of a Markdown table, without waiting for the next."""
-    print(markdown_row(map(str, cells)), flush=True)
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
 def print_header(*names: str) -> None:
