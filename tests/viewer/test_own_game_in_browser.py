@@ -168,7 +168,8 @@ def test_a_drawing_that_always_fails_makes_no_site():
             "np.argwhere(np.flip(state.grid))",
             "has `np.flip(state.grid)`",
         ),
-        ("state.steps += 1", "state.steps += 1 + (np.random.rand() > 2)", "only Python has"),
+        ("state.steps += 1", "state.steps += 1 + (np.random.rand() > 2)", "cannot use `np.random"),
+        ("state.steps += 1", "state.steps += 1; print(action)", "only Python has"),
     ],
 )
 def test_other_refusals_name_their_cause(capsys, old, new, words):
