@@ -35,7 +35,7 @@ from evo.viewer.catalogue import (
     require_watchable,
 )
 from evo.viewer.lines import game_fields, read_line, shown_games
-from evo.viewer.shelf import Shelf
+from evo.viewer.saved_agents import SavedAgents
 from evo.viewer.site import require_free, write_site
 from games.core.contract import Game
 from games.core.errors import InputError, suggest
@@ -101,15 +101,15 @@ def _prepare(
 ) -> tuple[Answers, Game]:
     """Return all that the viewer offers, and the game that it opens on."""
     line = read_line(links[0], code) if links else None
-    shelf = Shelf(paths, code)
-    shelf.wait_for_champions(say)
-    entries, game = _choose(shelf.first_entries(), chosen, line.game if line else None, code)
+    saved_agents = SavedAgents(paths, code)
+    saved_agents.wait_for_champions(say)
+    entries, game = _choose(saved_agents.first_entries(), chosen, line.game if line else None, code)
     seed = first_test_seed(game.seed_bits) if seed is None else seed
     link = line.link if line else Link(seed, [], 0, [])
     for problem in link.problems:
         logging.getLogger("evo").warning(problem)
     rest = write_link(link.seed, link.moves, link.cursor, len(game.actions))[1:]
-    return Answers(entries, f"#{game_fields(game)}{rest}", code, shelf), game
+    return Answers(entries, f"#{game_fields(game)}{rest}", code, saved_agents), game
 
 
 def _choose(
@@ -156,7 +156,7 @@ def _named_agent(section: Tree, game: Game, code: AllowedCode) -> Entry:
 def _warm_up(answers: Answers, links: list[str]) -> None:
     """Build the bundles of some games, so that a pasted link opens at once."""
     for link in links:
-        if answers.edition(Question(link=link))["file"] is None:
+        if answers.spec(Question(link=link))["file"] is None:
             answers.position(Question(link=link))  # A drawing that fails then stops the command.
 
 

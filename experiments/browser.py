@@ -16,8 +16,8 @@ from evo.plugins.allowed import AllowedCode
 from evo.viewer.answers import Answers
 from evo.viewer.catalogue import built_in_entries
 from evo.viewer.lines import game_fields
+from evo.viewer.saved_agents import SavedAgents
 from evo.viewer.server import HOST, listen, new_server
-from evo.viewer.shelf import Shelf
 
 _OFFLINE = (
     "--disable-gpu",
@@ -35,11 +35,11 @@ def serving(
 ) -> Iterator[str]:
     """Serve the viewer for the length of the block, and yield its address."""
     code = code or AllowedCode()
-    shelf = Shelf(paths, code)
-    entries = shelf.first_entries() + built_in_entries(code)
+    saved_agents = SavedAgents(paths, code)
+    entries = saved_agents.first_entries() + built_in_entries(code)
     first_game = entries[0].policy.player.game
     first_link = f"#{game_fields(first_game)}s=1"
-    server = new_server(Answers(entries, first_link, code, shelf))
+    server = new_server(Answers(entries, first_link, code, saved_agents))
     with listen(port) as listener:
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()

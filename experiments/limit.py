@@ -7,10 +7,10 @@ from typing import Any
 import numba
 import numpy as np
 from llvmlite import binding
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 from evo.nets.dense.vector import Vectors
+from games.jit.numba_internals import cgutils
 
 _SUMS = 12
 _TURNS = 20_000_000

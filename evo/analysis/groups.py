@@ -2,8 +2,7 @@
 
 import dataclasses
 import logging
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -15,6 +14,7 @@ from evo.plugins.named import FROM, HASH, holds_hash
 from evo.store.files import damage_reported, read_json
 from evo.store.run_folder import RunFolder
 from evo.store.saved_run import EVALUATION_KIND, SavedRun
+from evo.store.search import folders_in
 from evo.store.tables import read_numbers
 from games.core.errors import InputError
 from games.jit.hashing import digest
@@ -126,7 +126,7 @@ def find_results(paths: Sequence[Path]) -> Results:
     for path in paths:
         if not path.is_dir():
             raise InputError(f"{path} is not a folder. Name a run, a sweep or an evaluation.")
-        found = list(_result_folders(path))
+        found = [one for one in folders_in(path) if _is_run(one) or _is_evaluation(one)]
         if not found:
             raise InputError(f"{path} holds no run and no evaluation.")
         folders |= {folder.resolve(): folder for folder in found}
@@ -229,19 +229,6 @@ def as_typed(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     return headline(value)
-
-
-def _result_folders(top: Path) -> Iterator[Path]:
-    """Yield each folder in or below `top` that holds a run or an evaluation."""
-    seen = set()
-    for folder, subfolders, _ in os.walk(top, followlinks=True):
-        path = Path(folder)
-        if path.resolve() in seen:
-            subfolders.clear()  # A link has led back here, so the walk goes no deeper.
-        subfolders.sort()
-        seen.add(path.resolve())
-        if _is_run(path) or _is_evaluation(path):
-            yield path
 
 
 def _is_evaluation(path: Path) -> bool:

@@ -268,12 +268,6 @@ def _read_export(path: Path, code: AllowedCode) -> tuple[list[Layer], Tree]:
     return list(layers.values()), files.check_stamp(path, meta, KIND, code)
 
 
-def genomes_in(path: Path) -> list[Path]:
-    """Return `path`, or if it is a sweep's folder, its runs."""
-    runs = [] if (path / BEST).exists() else sorted(path.glob(f"*/{BEST}"))
-    return [best.parent for best in runs] or [path]
-
-
 def split_stored(values: ArrayLike, player: Player) -> Individual:
     """Return the genome and the statistics that a file holds in one row, or raise ValueError."""
     with np.errstate(over="ignore"):

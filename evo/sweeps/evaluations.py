@@ -13,9 +13,9 @@ from evo.store import file_kinds, files
 from evo.store.history import to_csv
 from evo.store.opponents import saved_genomes_among
 from evo.store.outputs import require_replaceable, require_same_kind
-from evo.store.policy import genomes_in
 from evo.store.run_folder import RunFolder, locked
 from evo.store.saved_run import EVALUATION_KIND
+from evo.store.search import runs_in
 from evo.sweeps.jobs import Job, JobContext
 from evo.sweeps.runs import blamed_on, sweep_folder
 from evo.training.held_out import Evaluation, EvaluationPlan, plan_evaluation
@@ -26,7 +26,7 @@ def plan_evaluations(
     paths: Sequence[Path], grid: Grid, composer: Composer
 ) -> tuple[Path, list[Job]]:
     """Return the folder and the jobs that play each saved genome, if any, with each setting."""
-    paths = [found for path in paths for found in genomes_in(path)]
+    paths = [found for path in paths for found in runs_in(path)]
     grid = {"genome": paths, **grid} if paths else grid
     folder = sweep_folder(grid)
     if _is_table(folder):

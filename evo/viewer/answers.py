@@ -21,7 +21,7 @@ from evo.viewer.catalogue import Entry, game_to_json, stamp_of
 from evo.viewer.lines import MAX_MOVES, Line, read_game, read_line
 from evo.viewer.net_view import describe_net
 from evo.viewer.run_view import describe_run
-from evo.viewer.shelf import Shelf
+from evo.viewer.saved_agents import SavedAgents
 from games.core.errors import InputError
 from games.core.moves import legal_moves
 from games.core.replay import click_areas, directions, pause_stat, picture, ways
@@ -58,12 +58,12 @@ class Answers:
     """Its methods may be called from several threads at once."""
 
     def __init__(
-        self, entries: Sequence[Entry], start: str, code: AllowedCode, shelf: Shelf
+        self, entries: Sequence[Entry], start: str, code: AllowedCode, saved_agents: SavedAgents
     ) -> None:
-        """`entries` are all that there are now. Those from `shelf` are kept up to date."""
+        """`entries` are all that there are now. Those from `saved_agents` are kept up to date."""
         self.start = start
         self.code = code
-        self._shelf = shelf
+        self._saved_agents = saved_agents
         self._entries = {entry.key: entry for entry in entries}
         self._idle: collections.deque[_Pooled] = collections.deque(maxlen=_POOL_SIZE)
         self._lock = threading.Lock()
@@ -84,7 +84,7 @@ class Answers:
         agents = [entry.json for entry in entries]
         return {"games": games, "agents": agents, "start": self.start, "maxMoves": MAX_MOVES}
 
-    def edition(self, asked: Question) -> Tree:
+    def spec(self, asked: Question) -> Tree:
         """The link's game, with the name of its bundle. That is None if the server must play it."""
         game = read_game(asked.link, self.code)
         return _unless_refused(lambda: self.builder.spec(game)) or describe_spec(game, None)
@@ -226,7 +226,7 @@ class Answers:
     def _refresh(self) -> None:
         with self._refreshing:
             others = [entry for entry in self._entries.values() if entry.path is None]
-            self._entries = {entry.key: entry for entry in [*self._shelf.entries(), *others]}
+            self._entries = {entry.key: entry for entry in [*self._saved_agents.entries(), *others]}
 
     def _whole_line(self, asked: Question) -> Line:
         """Return the line of a link, and refuse one with a move that cannot be played."""

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 import evo
 from evo import watch
 from evo.viewer.answers import Answers, Question
-from evo.viewer.shelf import Shelf
+from evo.viewer.saved_agents import SavedAgents
 from experiments.browser import hosting, serving
 from tests.support.in_page import ASK, PLAY_OUT, moves_in_python, roughly, with_shapes
 from tests.support.tutorial import TINY, write_flappy
@@ -106,8 +106,8 @@ def test_its_site_plays_as_python_does(visit, keys):
     policy = evo.train(game=GAME, **keys, generations=6, out="run", **TINY).best
     assert watch.main(["run", f"game={GAME}", "out=site"]) == 0
     code = policy.player.code
-    shelf = Shelf([Path("run")], code)
-    answers = Answers(shelf.first_entries(), "", code, shelf)
+    saved_agents = SavedAgents([Path("run")], code)
+    answers = Answers(saved_agents.first_entries(), "", code, saved_agents)
     with hosting(Path("site")) as address:
         viewer = visit(address)
         viewer.code = code

@@ -13,7 +13,7 @@ from evo.plugins.allowed import AllowedCode
 from evo.viewer.answers import Answers, Question
 from evo.viewer.catalogue import built_in_entries
 from evo.viewer.lines import game_fields, read_game
-from evo.viewer.shelf import Shelf
+from evo.viewer.saved_agents import SavedAgents
 from experiments.browser import hosting
 from games.core.errors import InputError
 from games.core.links import write_link
@@ -50,8 +50,10 @@ EPISODES = {
 
 @pytest.fixture(scope="module")
 def answers(small_run):
-    shelf = Shelf([small_run.path], CODE)
-    return Answers(shelf.first_entries() + built_in_entries(CODE), "#s=1", CODE, shelf)
+    saved_agents = SavedAgents([small_run.path], CODE)
+    return Answers(
+        saved_agents.first_entries() + built_in_entries(CODE), "#s=1", CODE, saved_agents
+    )
 
 
 @pytest.fixture
@@ -188,8 +190,8 @@ def test_settings_are_read_alike(both, settings):
 def test_other_kinds_of_net_play_and_show_the_same_on_a_site(visit, keys):
     run = evo.train(**SMALL, **keys, generations=6, out="mine")
     assert watch.main(["mine", "out=site"]) == 0
-    shelf = Shelf([run.path], CODE)
-    answers = Answers(shelf.first_entries(), "#s=1", CODE, shelf)
+    saved_agents = SavedAgents([run.path], CODE)
+    answers = Answers(saved_agents.first_entries(), "#s=1", CODE, saved_agents)
     key, fields = answers.entries[0].key, "game=snake&game.size=8&"
     with hosting(Path("site")) as address:
         viewer = visit(address)
@@ -216,7 +218,7 @@ def test_observers_that_no_shipped_agent_has_play_the_same_on_a_site(visit, game
     few = {"val.episodes": 2, "test.episodes": 0}
     run = evo.train(game=game, observer=observer, pop=16, generations=3, out="mine", **few)
     assert watch.main(["mine", "out=site"]) == 0
-    entry = Shelf([run.path], CODE).first_entries()[0]
+    entry = SavedAgents([run.path], CODE).first_entries()[0]
     agent = {"key": entry.key, "depth": entry.json["depth"]}
     seeds, fields = list(range(5)), game_fields(run.best.player.game)
     with hosting(Path("site")) as address:

@@ -10,7 +10,7 @@ import pytest
 
 from evo import watch
 from evo.plugins.allowed import AllowedCode
-from evo.viewer import lines, shelf
+from evo.viewer import lines, saved_agents
 from evo.viewer.catalogue import CHAMPIONS
 from evo.viewer.lines import shown_games
 from evo.viewer.server import listen
@@ -156,7 +156,7 @@ def test_a_taken_port_gets_a_clear_message(capsys):
     ],
 )
 def test_mistakes(small_run, words, message, capsys, monkeypatch):
-    monkeypatch.setattr(shelf, "GRACE_SECONDS", 0)
+    monkeypatch.setattr(saved_agents, "GRACE_SECONDS", 0)
     assert watch.main(["port=0", *words.replace("RUN", str(small_run.path)).split()]) == 2
     assert message in capsys.readouterr().err
 

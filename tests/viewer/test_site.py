@@ -120,7 +120,7 @@ def test_the_served_page_asks_the_server_about_no_position(visit):
         viewer.click("Debrief")
         expect(viewer.page.locator("#debrief")).to_contain_text("accuracy")
     questions = set(re.findall(r"/api/(\w+)", " ".join(asked)))
-    assert questions == {"catalogue", "edition", "player", "coach"}
+    assert questions == {"catalogue", "spec", "player", "coach"}
 
 
 def test_a_maze_of_your_own_needs_no_house(visit):

@@ -40,7 +40,7 @@ export function findGame(fields) {
     }
     const names = () => site.catalogue.games.map(({ name }) => name).join(", ");
     if (site) throw refusal ?? new Error(`This site does not have the link's game. It has: ${names()}.`);
-    const spec = await askServer("edition", { link: `#${new URLSearchParams(gameFields(fields))}` });
+    const spec = await askServer("spec", { link: `#${new URLSearchParams(gameFields(fields))}` });
     specs.push(spec);
     return fit(spec, linkFields(spec.json.fields));
   });

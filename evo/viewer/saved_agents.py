@@ -19,7 +19,7 @@ _POLL_SECONDS = 0.1
 _DEEPEST_RUN = 3  # As in FOLDER/study/sweep/run.
 
 
-class Shelf:
+class SavedAgents:
     """Finds the entries for genome files, runs, and folders of runs and sweeps."""
 
     def __init__(self, paths: Sequence[Path], code: AllowedCode) -> None:

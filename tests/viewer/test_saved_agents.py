@@ -8,7 +8,7 @@ import pytest
 
 import evo
 from evo.plugins.allowed import AllowedCode
-from evo.viewer.shelf import Shelf
+from evo.viewer.saved_agents import SavedAgents
 from experiments.browser import serving
 from tests.support.runs import SMALL
 from tests.viewer.test_server import ask
@@ -25,7 +25,7 @@ def test_runs_and_sweeps_in_one_folder_are_all_found_in_the_order_of_their_numbe
     paths = copies(small_run, *(f"runs/{name}" for name in names))
     Path("runs/loop").mkdir()
     Path("runs/loop/back").symlink_to(".")
-    entries = Shelf([Path("runs")], AllowedCode()).first_entries()
+    entries = SavedAgents([Path("runs")], AllowedCode()).first_entries()
     assert [entry.path for entry in entries] == paths
     assert [(entry.group, entry.label) for entry in entries[::4]] == [
         ("Yours, in runs", "first"),
@@ -36,11 +36,14 @@ def test_runs_and_sweeps_in_one_folder_are_all_found_in_the_order_of_their_numbe
 def test_a_run_that_cannot_be_shown_hides_no_other(small_run, caplog):
     broken, _ = copies(small_run, "runs/a", "runs/b")
     (broken / "best.npz").write_text("half a file")
-    shelf = Shelf([Path("runs")], AllowedCode())
-    assert [entry.label for entry in shelf.first_entries() + shelf.entries()] == ["b", "b"]
+    saved_agents = SavedAgents([Path("runs")], AllowedCode())
+    assert [entry.label for entry in saved_agents.first_entries() + saved_agents.entries()] == [
+        "b",
+        "b",
+    ]
     assert len(caplog.messages) == 1
     with pytest.raises(evo.InputError, match=r"best\.npz"):
-        Shelf([broken], AllowedCode()).first_entries()
+        SavedAgents([broken], AllowedCode()).first_entries()
 
 
 def test_the_viewer_waits_for_a_run_that_has_just_been_started():
@@ -54,10 +57,10 @@ def test_the_viewer_waits_for_a_run_that_has_just_been_started():
     keys = SMALL | {"fitness": slow, "generations": 1, "out": Path("run").resolve()}
     training = threading.Thread(target=evo.train, kwargs=keys)
     training.start()
-    shelf = Shelf([Path("run")], AllowedCode())
+    saved_agents = SavedAgents([Path("run")], AllowedCode())
     try:
-        shelf.wait_for_champions(lambda words: (said.append(words), may_go_on.set()))
-        assert [entry.label for entry in shelf.first_entries()] == ["run"]
+        saved_agents.wait_for_champions(lambda words: (said.append(words), may_go_on.set()))
+        assert [entry.label for entry in saved_agents.first_entries()] == ["run"]
     finally:
         may_go_on.set()
         training.join()
@@ -67,9 +70,9 @@ def test_the_viewer_waits_for_a_run_that_has_just_been_started():
 def test_the_viewer_waits_for_a_sweep_inside_the_folder_that_it_was_given(small_run):
     (run,) = copies(small_run, "runs/study/seed=1")
     held_back = (run / "best.npz").rename("held_back.npz")
-    shelf = Shelf([Path("runs")], AllowedCode())
-    shelf.wait_for_champions(lambda _: held_back.rename(run / "best.npz"))
-    assert [entry.label for entry in shelf.first_entries()] == ["seed=1"]
+    saved_agents = SavedAgents([Path("runs")], AllowedCode())
+    saved_agents.wait_for_champions(lambda _: held_back.rename(run / "best.npz"))
+    assert [entry.label for entry in saved_agents.first_entries()] == ["seed=1"]
 
 
 def test_agents_keep_their_keys_as_runs_come_and_go(small_run):
