@@ -53,6 +53,12 @@ def blank_curves(request, monkeypatch):
         monkeypatch.setattr(recorder, "draw_run", lambda *_: Figure(figsize=(0.1, 0.1)))
 
 
+@pytest.fixture(autouse=True)
+def without_waiting_for_the_disk(monkeypatch):
+    """`fsync` guards against a power cut, which no test has."""
+    monkeypatch.setattr(os, "fsync", lambda _: None)
+
+
 @pytest.fixture(scope="session")
 def small_run(tmp_path_factory):
     """A finished run that tests may read, but not change."""

@@ -15,6 +15,7 @@ def test_a_run_gives_what_is_recorded(name, tmp_path):
     assert result_of(name, tmp_path / "run") == RECORDED[name]
 
 
+@pytest.mark.slow
 def test_an_unbroken_run_on_ray_gives_the_same_bytes_as_local(tmp_path):
     words = [f"{key}={value}" for key, value in RUNS["ga"].items()]
     python("-m", "evo.run", *words, "backend=ray", "workers=2", "out=run")

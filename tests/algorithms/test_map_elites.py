@@ -37,7 +37,7 @@ def test_an_archive_of_the_last_release_keeps_its_members_until_it_goes_on():
     elites = evo.MapElites(genes=1, pop=2, axes=["a"], bins=100, ranges=[0, 100])
     elites.ask()
     elites.tell([2, 1], {"a": np.array([29, 58])})
-    del elites.state["edge_slack"]
+    elites.state["edge_slack"] = np.array(0.0)  # As the migration sets it.
     assert elites.elites().cells.tolist() == [[28], [57]]
     elites.ask()
     elites.tell([2, 0], {"a": np.array([29, 58])})

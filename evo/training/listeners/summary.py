@@ -1,5 +1,6 @@
 """What is recorded of a run's results: `summary.json`, and the notes beside a champion."""
 
+import functools
 import platform
 from importlib import metadata
 from pathlib import Path
@@ -92,6 +93,7 @@ def _evaluations(config: Config, history: History) -> int:
     return episodes * config.run.pop * config.populations
 
 
+@functools.cache
 def _library_versions() -> dict[str, str]:
     found = (next(iter(metadata.distributions(name=name)), None) for name in _LIBRARIES)
     return {library.name: library.version for library in found if library}

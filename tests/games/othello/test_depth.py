@@ -18,6 +18,7 @@ def opening_values(policy):
     return episode.values()
 
 
+@pytest.mark.slow
 def test_the_shipped_champion_is_no_weaker_at_any_greater_depth():
     depths = {1: 200, 2: 100, 3: 100, 4: 20}
     scores = [

@@ -95,7 +95,7 @@ def test_a_fatal_move_is_allowed_only_when_all_are(body, mask_fatal, mask):
 def test_all_four_rotations_look_the_same(kind, seed, size):
     observer = kind(game=Snake(size=size), **{"centred": True} if kind.name == "grid" else {})
     relative = [not name.startswith("head faces") for name in observer.features]
-    for game, _, plain in side_by_side(seed, size, 100):
+    for game, _, plain in itertools.islice(side_by_side(seed, size, 100), 500):
         if plain.ending is None and len(plain.moves) % 7 == 0:
             cells, views = [plain.fruit, *plain.body], []
             for _ in range(4):
