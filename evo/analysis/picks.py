@@ -57,7 +57,9 @@ def _elite(folder: RunFolder, member: int, code: AllowedCode) -> Policy:
     _require_member(member, len(elites.genomes), folder.archive_table)
     train = {"fitness": float(elites.fitness[member]), "trials": int(elites.trials[member])}
     notes = {"member": member, "train": train, **_of_its_run(champion)}
-    statistics = load_checkpoint(folder.checkpoint).populations[0].statistics
+    # Elites come from many generations, so they get the scale of the whole run.
+    last = load_checkpoint(folder.checkpoint).populations[0]
+    statistics = last.evaluator_state.get("scale", last.statistics)
     return Policy(champion.player, elites.genomes[member], notes, statistics)
 
 

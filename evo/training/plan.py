@@ -190,7 +190,7 @@ def _changed_run(given: Tree, folder: RunFolder, composer: Composer) -> tuple[Co
     tree = compose_run(composer, given, saved)
     tree, checkpoint = with_corrected_schedule(tree, checkpoint, code)
     if is_set(given.get("init")):
-        given = given | {"schedule": tree["schedule"]}
+        given = given | {"schedule": tree.get("schedule", {})}
         return _plan_new(given, saved | {"sources": {}}, composer).config, checkpoint
     config = with_opponents(check_config(tree, code, checkpoint.generations), code)
     refuse_unused_keys(given, config)

@@ -125,7 +125,7 @@ def last_populations(config: Config, origin: Policy | None) -> tuple[Population,
     for genomes, fitness in shares:
         kept = np.sort(np.argsort(-fitness, kind="stable")[: config.run.pop])
         first = fitted(origin.player, genomes[kept], config)
-        populations.append(Population({}, first, fitness[kept], origin.player.statistics))
+        populations.append(Population({}, first, fitness[kept], last.populations[0].statistics))
     return tuple(populations)
 
 
@@ -133,5 +133,8 @@ def fingerprint_of(origin: Policy, populations: Sequence[Population]) -> str:
     """Return a hash of all that a run starts from."""
     if not populations:
         return origin.fingerprint
-    arrays = [array for one in populations for array in (one.genomes[:], one.fitness)]
-    return digest(b"".join(array.tobytes() for array in (origin.genome, *arrays)))
+    arrays = [origin.genome, origin.statistics]
+    for one in populations:
+        statistics = np.tile(one.statistics, (len(one.genomes), 1))
+        arrays += [np.hstack([one.genomes[:], statistics], dtype=np.float32), one.fitness]
+    return digest(b"".join(array.tobytes() for array in arrays))

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.image import imread
 from PIL import Image
 
 import evo
@@ -74,7 +75,7 @@ def test_the_learning_agent_saves_and_draws_where_it_died(maze, capsys):
     assert {(x, y) for y, x in np.argwhere(deaths)} <= set(best.player.game.layout.tiles)
 
     assert export.main(["run", "out=map.png"]) == 0
-    assert Path("map.png").read_bytes() == Path("run/death_map.png").read_bytes()
+    np.testing.assert_array_equal(imread("map.png"), imread("run/death_map.png"))
     assert plot.main(["run"]) == 0 and "death_map" in Path("run/report.html").read_text()
     assert run.main(["resume=run", "generations=2"]) == 0
     assert np.load("run/checkpoint.npz")["algorithm.counts"].sum() > deaths.sum()

@@ -87,6 +87,6 @@ def test_the_net_values_moves_as_its_description_says(depth):
     for board in itertools.islice(filter(plain.legal, boards), 30 // depth**2):
         episode.state = plain.state_of(board, 0)
         ours = {move: episode.values()[move] for move in episode.legal()}
-        dead = episode._thinker.head.memory.dead
+        dead = episode._thinker.policy_state.memory.dead
         expected = plain.expectimax(board, depth, dead, value, player.agent.blend)
         assert ours == pytest.approx(expected, rel=1e-4, abs=1e-2)

@@ -145,6 +145,20 @@ def test_a_running_scale_resumes_and_goes_with_the_genome(keys):
     assert (again.statistics == policy.statistics).all()
 
 
+def test_an_elite_has_the_scale_of_all_training_steps():
+    run = evo.train(**RUNNING, algo="map_elites", generations=3)
+    assert evo.load(run.path, member=0).statistics[-1] == run.summary["totals"]["steps"]
+
+
+@pytest.mark.parametrize("init_population", [False, True])
+def test_a_resume_may_name_its_init_again(init_population):
+    first = evo.train(**RUNNING, generations=2)
+    keys = {"init": str(first.path), "init_population": init_population}
+    whole = evo.train(**RUNNING, **keys, generations=3)
+    evo.train(**RUNNING, **keys, generations=2, out="run")
+    assert outcome(evo.train(resume="run", **keys, generations=3)) == outcome(whole)
+
+
 def test_exports_apply_the_scale(monkeypatch):
     policy = evo.train(**RUNNING, generations=3, out="run").best
     for suffix in ("onnx", "py", "safetensors", "json"):
