@@ -12,8 +12,8 @@ TESTS = [
     *("test_pinned.py", "analysis", "config", "nets", "games/test_kernel_cache.py"),
     "training/test_trackers.py::test_wandb_has_one_run_with_the_config_the_history_and_the_champion",
 ]
-# Pendulum's own arithmetic rounds differently on numpy 2.1, and does so with the release too.
-PENDULUM = "tests/test_pinned.py::test_a_run_gives_what_it_gave_in_the_release[gym, continuous]"
+# Pendulum's own arithmetic rounds differently on numpy 2.1.
+PENDULUM = "tests/test_pinned.py::test_a_run_gives_what_is_recorded[gym, continuous]"
 
 
 @pytest.mark.slow
