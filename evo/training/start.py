@@ -133,7 +133,7 @@ def fingerprint_of(origin: Policy, populations: Sequence[Population]) -> str:
     """Return a hash of all that a run starts from."""
     if not populations:
         return origin.fingerprint
-    arrays = [origin.genome, origin.statistics]
+    arrays = [origin.genome, origin.player.statistics]
     for one in populations:
         statistics = np.tile(one.statistics, (len(one.genomes), 1))
         arrays += [np.hstack([one.genomes[:], statistics], dtype=np.float32), one.fitness]

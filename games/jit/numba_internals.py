@@ -20,6 +20,8 @@ __all__ = ["cgutils"]  # Its helpers write LLVM code, in intrinsics too.
 
 REFERENCE_COUNTS = "_nrt"
 """An option of `numba.jit`. If it is left out, a function takes that of its first caller."""
+RECURSIVE_CALL = ".numba.unresolved"
+"""How the name starts of the LLVM variable through which a function calls itself."""
 
 
 def array_fields(context: Any, builder: Any, kind: Any, array: Any) -> Any:
@@ -80,7 +82,7 @@ def _holds_addresses(result: Any) -> bool:
     That may be a global array of over 1 MB, or a function that it calls by recursion.
     """
     variables = result.library._final_module.global_variables
-    is_recursive = any(variable.name.startswith(".numba.unresolved") for variable in variables)
+    is_recursive = any(variable.name.startswith(RECURSIVE_CALL) for variable in variables)
     return bool(is_recursive or result.library.has_dynamic_globals or result.lifted)
 
 

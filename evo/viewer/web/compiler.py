@@ -16,6 +16,7 @@ from evo.plugins.parcel import unpack
 from evo.viewer.web.entry_points import EntryPoint, entry_point_of
 from evo.viewer.web.fused import with_exact_fused_adds
 from games.core.errors import InputError, shortened
+from games.jit.numba_internals import RECURSIVE_CALL
 
 _TRIPLE = "wasm32-unknown-unknown"
 _FEATURES = "+simd128,+nontrapping-fptoint,+bulk-memory,+sign-ext,-reference-types"
@@ -78,7 +79,7 @@ def _exported(code: str, name: str) -> str:
 def _require_complete(module: llvm.ModuleRef) -> None:
     """Refuse code that needs something which only this process has."""
     for variable in module.global_variables:
-        if variable.name.startswith(".numba.unresolved"):
+        if variable.name.startswith(RECURSIVE_CALL):
             raise InputError("a kernel calls itself. Write it as a loop")
     if "inttoptr (i64" in str(module):
         raise InputError("a kernel reads a global array of over 1 MB. Put that in the tables")
