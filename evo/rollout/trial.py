@@ -15,6 +15,7 @@ from evo.rollout.episode import Episode
 from evo.rollout.faults import PlayError
 from games.core.errors import ConformanceError
 from games.core.observing import check_rows
+from games.jit.cache_files import cache_folder
 from games.jit.errors import KernelIndexError
 from games.jit.hashing import is_own
 from games.jit.kernel import Kernel, is_plain, is_trusted
@@ -39,8 +40,6 @@ def try_out(player: Player) -> None:
     ]
     if not users_kernels:
         return
-
-    from games.jit.cache import cache_folder  # It imports Numba, which takes a second.
 
     hashes = [kernel_hash(function) for function in users_kernels]
     parts = [(type(part), part.settings) for part in player.parts().values()]

@@ -4,22 +4,16 @@ A file is named by what went into it. So an edit makes new files for the kernels
 and leaves all others in use. A place that cannot be read or written only means compiling again.
 """
 
-import contextlib
-import os
-import secrets
 import sys
-from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
 
+from games.jit.cache_files import read_cached, write_cached
 from games.jit.hashing import digest, is_own
 from games.jit.kernel_hash import is_unchanged, kernel_hash
 from games.jit.numba_internals import overloads
-
-MOST_BYTES = 512 * 2**20
-"""Past this size, the files that have gone unused for longest are removed."""
 
 
 class KernelCache:
@@ -32,24 +26,14 @@ class KernelCache:
         """Return the machine code for these argument types. Raise OSError if there is none."""
         if users_overloads_exist():
             raise FileNotFoundError
-        path = self._path(signature, processor)
-        with contextlib.suppress(OSError):
-            os.utime(path)
-        return path.read_bytes()
+        return read_cached(self._name(signature, processor))
 
     def save(self, signature: Any, processor: Any, machine_code: bytes) -> None:
         """Save code that has just been compiled, if it would mean the same in another process."""
-        if users_overloads_exist() or not is_unchanged(self._kernel):
-            return
-        with contextlib.suppress(OSError, RuntimeError):
-            path = self._path(signature, processor)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            partial = path.with_suffix(f".{secrets.token_hex(4)}")
-            partial.write_bytes(machine_code)
-            partial.replace(path)
-            _remove_least_used(path.parent)
+        if not users_overloads_exist() and is_unchanged(self._kernel):
+            write_cached(self._name(signature, processor), machine_code)
 
-    def _path(self, signature: Any, processor: Any) -> Path:
+    def _name(self, signature: Any, processor: Any) -> str:
         build = (
             sys.version,
             numba.__version__,
@@ -60,13 +44,7 @@ class KernelCache:
         )
         arguments = [describe_type(argument) for argument in signature]
         key = digest(f"{kernel_hash(self._kernel)} {arguments} {build}", 32)
-        return cache_folder() / f"{key}.bin"
-
-
-def cache_folder() -> Path:
-    """Return the folder that holds the files."""
-    home = numba.config.CACHE_DIR or os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    return Path(home, "evo-games", "compiled")
+        return f"{key}.bin"
 
 
 def users_overloads_exist() -> bool:
@@ -85,12 +63,3 @@ def describe_type(kind: Any) -> str:
     if isinstance(kind, numba.types.BaseTuple):
         return f"{kind} {getattr(kind, 'fields', ())} {[describe_type(item) for item in kind]}"
     return str(kind)
-
-
-def _remove_least_used(folder: Path) -> None:
-    statuses = {path: path.stat() for path in folder.iterdir()}
-    kept_bytes = 0
-    for path in sorted(statuses, key=lambda path: statuses[path].st_mtime, reverse=True):
-        kept_bytes += statuses[path].st_size
-        if kept_bytes > MOST_BYTES:
-            path.unlink(missing_ok=True)

@@ -14,7 +14,6 @@ from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.runtime import rtsys
 from numba.core.typing.templates import builtin_registry
 from numba.core.untyped_passes import InlineClosureLikes
-from numba.np.arrayobj import populate_array
 
 __all__ = ["cgutils"]  # Its helpers write LLVM code, in intrinsics too.
 
@@ -31,6 +30,8 @@ def array_fields(context: Any, builder: Any, kind: Any, array: Any) -> Any:
 
 def new_view(context: Any, builder: Any, kind: Any, **fields: Any) -> Any:
     """Return an array that owns nothing, from its `data`, `shape`, `strides` and `itemsize`."""
+    from numba.np.arrayobj import populate_array  # It is slow to load, and cached code needs none.
+
     view = context.make_array(kind)(context, builder)
     populate_array(view, meminfo=None, **fields)
     return view._getvalue()

@@ -6,12 +6,11 @@ import sys
 import types
 from pathlib import Path
 
-import numba
 import numpy as np
 import pytest
 
 from games import kernel
-from games.jit import cache as kernel_cache
+from games.jit import cache_files
 from games.jit.kernel_hash import kernel_hash
 from tests.support import tutorial
 from tests.support.runs import ROOT, python
@@ -99,7 +98,7 @@ main = build(2)
 @pytest.fixture
 def main_of(monkeypatch, tmp_path):
     """Run a file's text afresh, as a new process would, with a cache of its own."""
-    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
 
     def run(source, speed=7):
         monkeypatch.setitem(sys.modules, "cached_rules", types.ModuleType("cached_rules"))
@@ -190,7 +189,7 @@ print(evo.evaluate(game=toys.Stones, agent="search", episodes=3).score)
 def test_a_damaged_file_or_a_folder_that_cannot_be_written_only_costs_time(main_of):
     source = "import games\nmain = games.kernel(lambda x: x + 1)"
     main_of(source)(1)
-    (path,) = kernel_cache.cache_folder().iterdir()
+    (path,) = cache_files.cache_folder().iterdir()
     path.write_bytes(path.read_bytes()[:100])
     assert main_of(source)(1) == 2
     shutil.rmtree(path.parent)
@@ -200,9 +199,9 @@ def test_a_damaged_file_or_a_folder_that_cannot_be_written_only_costs_time(main_
 
 def test_the_least_used_files_go_first(main_of, monkeypatch):
     kernel(lambda x: x + 1)(1)
-    (old,) = kernel_cache.cache_folder().iterdir()
+    (old,) = cache_files.cache_folder().iterdir()
     os.utime(old, (0, 0))
-    monkeypatch.setattr(kernel_cache, "MOST_BYTES", 1.5 * old.stat().st_size)
+    monkeypatch.setattr(cache_files, "MOST_BYTES", 1.5 * old.stat().st_size)
     kernel(lambda x: x + 2)(1)
-    (kept,) = kernel_cache.cache_folder().iterdir()
+    (kept,) = cache_files.cache_folder().iterdir()
     assert kept != old

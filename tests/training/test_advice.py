@@ -24,9 +24,8 @@ def test_a_run_that_is_seldom_validated_is_given_longer(caplog):
 
 
 def test_compiling_is_announced_once_and_loading_is_not(tmp_path, monkeypatch):
-    import numba
 
-    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
 
     def double(values):
         return 2 * values[0]

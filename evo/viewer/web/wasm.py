@@ -9,10 +9,10 @@ from pathlib import Path
 
 from evo.plugins.parcel import pack
 from evo.policies.base import Player
-from evo.store.files import write_bytes
 from evo.viewer.web.entry_points import EntryPoint
 from games.core.contract import Game
 from games.core.errors import InputError
+from games.jit.cache_files import read_cached, write_cached
 from games.jit.hashing import ROOT, digest
 from games.jit.kernel_hash import kernel_hash
 
@@ -21,30 +21,28 @@ _RECIPE = ("compiler.py", "fused.py")
 
 def module_of(owner: Game | Player, entry_point: EntryPoint) -> bytes:
     """Return the module for the entry point of `owner`. Raise InputError if there can be none."""
-    path = _cache_file(entry_point)
-    if path is None:
+    name = _cached_name(entry_point)
+    if name is None:
         return _compile(owner)
     with contextlib.suppress(OSError):
-        os.utime(path)
-        return path.read_bytes()
+        return read_cached(name)
     module = _compile(owner)
-    with contextlib.suppress(InputError):  # The cache may be read-only or full.
-        write_bytes(path, module)
+    write_cached(name, module)
     return module
 
 
-def _cache_file(entry_point: EntryPoint) -> Path | None:
-    """Return where the module is kept, beside the machine code. None if it must not be kept."""
+def _cached_name(entry_point: EntryPoint) -> str | None:
+    """Return the name of its file, beside the machine code. None if it must not be kept."""
     import numba
 
-    from games.jit.cache import cache_folder, describe_type, users_overloads_exist
+    from games.jit.cache import describe_type, users_overloads_exist
 
     code = kernel_hash(entry_point.dispatch)
     if code is None or users_overloads_exist():
         return None
     kinds = [describe_type(numba.typeof(value)) for value in entry_point.arguments.values()]
     recipe = [Path(__file__).with_name(name).read_text("utf-8") for name in _RECIPE]
-    return cache_folder() / f"{digest(f'{code} {kinds} {recipe} {numba.__version__}', 32)}.wasm"
+    return f"{digest(f'{code} {kinds} {recipe} {numba.__version__}', 32)}.wasm"
 
 
 def _compile(owner: Game | Player) -> bytes:
