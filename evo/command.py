@@ -83,7 +83,7 @@ def entry_point(description: str | None, defaults: str) -> Callable[[Command], M
 def leave(main: Main) -> NoReturn:
     """Run `main` as the program. If its output cannot be written, it goes on, and fails last."""
     gc.freeze()  # What is imported stays, so no collection needs to look at it again.
-    gc.set_threshold(5000)  # Hydra and Numba make many small objects.
+    gc.set_threshold(5000)  # Numba and Matplotlib make many small objects.
     gc.enable()
     failure_of_output = guard_output()
     status = main(sys.argv[1:])
@@ -94,6 +94,7 @@ def leave(main: Main) -> NoReturn:
             file=sys.stderr,
         )
         status = status or FAILED
+    gc.freeze()  # Or Python would search all that is left for garbage as it exits.
     sys.exit(status)
 
 

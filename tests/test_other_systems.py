@@ -146,9 +146,7 @@ def test_every_library_has_a_lowest_version():
     [(metadata.PackageNotFoundError("ray"), "not installed"), ("2.49.2", "Ray 2.49.2")],
 )
 def test_without_a_ray_that_has_tokens_the_default_is_local(monkeypatch, capsys, version, cause):
-    found = mock.Mock(wraps=metadata, PackageNotFoundError=metadata.PackageNotFoundError)
-    found.version.side_effect = [version] * 3
-    monkeypatch.setattr(installed, "metadata", found)
+    monkeypatch.setattr(metadata, "version", mock.Mock(side_effect=[version] * 3))
     monkeypatch.setitem(sys.modules, "ray", SimpleNamespace(is_initialized=lambda: False))
     assert run.main([*SMALL_WORDS, "generations=1", "out=run"]) == 0
     assert evo.Run("run").summary["backend"] == "local"

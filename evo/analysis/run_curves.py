@@ -1,26 +1,33 @@
 """The picture of one run: `curves.png`."""
 
+import csv
 import dataclasses
 import functools
-import io
 import re
 import textwrap
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from evo.analysis.intervals import Estimate
 from evo.analysis.style import COLOURS, INK, drawing, literal, new_figure
 from evo.config.tree import Tree
 from evo.store.history import History
 from evo.store.saved_run import SavedRun
+from games.core.contract import Array
 
 if TYPE_CHECKING:
-    import pandas as pd
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _LONGEST_TITLE_LINE = 110
 _LONGEST_AXIS_LABEL = 38
 _MOST_ISLANDS_DRAWN = 64
+_DRAWN = (
+    "generation",
+    "island",
+    *(f"{measure}_{kind}" for measure in ("score", "fitness") for kind in ("best", "mean", "val")),
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,23 +40,24 @@ class RunInMemory:
     caveats: list[str]
 
     @functools.cached_property
-    def history(self) -> "pd.DataFrame":
-        """A row for each generation."""
-        return _as_table(self.rows)
+    def history(self) -> dict[str, Array]:
+        """The columns, with a value for each generation."""
+        return _columns(self.rows)
 
     @functools.cached_property
-    def islands(self) -> "pd.DataFrame | None":
-        """A row for each generation and island, or None if the run has no islands."""
-        return _as_table(self.island_rows) if self.island_rows.lines else None
+    def islands(self) -> dict[str, Array] | None:
+        """The columns for each generation and island, or None if the run has no islands."""
+        return _columns(self.island_rows) if self.island_rows.lines else None
 
 
 Drawable = SavedRun | RunInMemory
 
 
-def _as_table(rows: History) -> "pd.DataFrame":
-    import pandas as pd
-
-    return pd.read_csv(io.StringIO(rows.to_csv()))
+def _columns(rows: History) -> dict[str, Array]:
+    """Return the columns that are drawn. Pandas would take longer to load than this takes."""
+    table = csv.DictReader(rows.lines, rows.columns)
+    cells = [[float(row.get(name) or "nan") for name in _DRAWN] for row in table]
+    return dict(zip(_DRAWN, np.reshape(cells, (-1, len(_DRAWN))).T, strict=True))
 
 
 def draw_run(run: Drawable, summary: Tree | None) -> "Figure":
@@ -113,9 +121,12 @@ def _draw_islands(axes: "Axes", run: Drawable, measure: str) -> None:
     """Draw each island's mean as a thin line, to lie behind those of the whole run."""
     if run.islands is None:
         return
-    means = run.islands.pivot_table(f"{measure}_mean", index="generation", columns="island")
-    shown = means.iloc[:, :_MOST_ISLANDS_DRAWN]
-    lines = axes.plot(shown.index, shown.to_numpy(), color=COLOURS[2], linewidth=0.6, alpha=0.55)
+    generations, row = np.unique(run.islands["generation"], return_inverse=True)
+    islands, column = np.unique(run.islands["island"], return_inverse=True)
+    means = np.full((len(generations), len(islands)), np.nan)
+    means[row, column] = run.islands[f"{measure}_mean"]
+    shown = means[:, :_MOST_ISLANDS_DRAWN]
+    lines = axes.plot(generations, shown, color=COLOURS[2], linewidth=0.6, alpha=0.55)
     which = "each island" if shown.shape == means.shape else f"the first {shown.shape[1]} islands"
     for line in lines[:1]:
         line.set_label(f"mean of {which}")
@@ -130,14 +141,14 @@ def _draw_measure(axes: "Axes", run: Drawable, measure: str) -> None:
         ("mean", "population mean", COLOURS[0], 1.6),
         ("val", "validation", COLOURS[1], 1.6),
     )
+    generations = np.asarray(run.history["generation"])
     for suffix, label, colour, width in lines:
-        generations, values = (
-            run.history[["generation", f"{measure}_{suffix}"]].dropna().to_numpy().T
-        )
-        marker = "o" if suffix == "val" or len(run.history) == 1 else None
+        values = np.asarray(run.history[f"{measure}_{suffix}"], float)
+        is_known = ~np.isnan(values)
+        marker = "o" if suffix == "val" or len(generations) == 1 else None
         axes.plot(
-            generations,
-            values,
+            generations[is_known],
+            values[is_known],
             color=colour,
             linewidth=width,
             marker=marker,

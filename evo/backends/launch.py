@@ -1,12 +1,15 @@
 """Starts the backend that the config asks for."""
 
 import contextlib
+import functools
 import logging
 import os
+import sys
 from collections.abc import Iterator, Sequence
+from importlib import import_module
 from typing import Literal, NamedTuple, Protocol
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from evo.backends.cores import usable_cores
 from evo.backends.dispatcher import Backend, backend_on
@@ -16,6 +19,7 @@ from evo.backends.ray.join import is_connected, joined, reason_of
 from evo.backends.ray.pool import RayPool
 from evo.backends.task import Pool
 from evo.backends.worker import ThreadPool
+from evo.garbage import collector_paused
 from games.core.errors import InputError
 from games.core.settings import Configurable, setting
 
@@ -134,13 +138,22 @@ def launch(
 
     Meanwhile BLAS keeps to one thread here: its results can differ with the number of threads.
     """
+    if "numba" not in sys.modules:
+        with collector_paused():
+            import_module("numba")  # Every net and every compiled game is about to need it.
     with contextlib.ExitStack() as stack:
-        stack.enter_context(threadpool_limits(1))
+        stack.enter_context(_native_libraries(len(sys.modules)).limit(limits=1))
         cores = None if workers == "auto" else workers
         threaded = bool(players) and all(player.is_compiled for player in players)
         may_crash = not all(player.is_trusted for player in players)
         pool = settings.start(stack, Requirements(cores, threaded, may_crash))
         yield stack.enter_context(backend_on(pool))
+
+
+@functools.lru_cache(1)
+def _native_libraries(modules: int) -> ThreadpoolController:
+    """Find BLAS and its like. That is slow, so it is done again only after further imports."""
+    return ThreadpoolController()
 
 
 def _warn_of_fallback(error: Exception) -> None:

@@ -1,5 +1,7 @@
 """The YAML files of `conf/`, and of the user's own folders. Hydra says which of them apply."""
 
+import contextlib
+import functools
 import json
 import re
 from collections.abc import Mapping, Sequence
@@ -21,6 +23,8 @@ from evo.config.tree import (
 )
 from evo.config.yaml_text import parse_yaml
 from games.core.errors import InputError
+from games.jit.cache_files import read_cached, write_cached
+from games.jit.hashing import digest, sources_beside
 
 _TOP_LEVEL_GROUPS = ("", "tuned", "agent", "experiment")
 _GROUPS_OF_ROOT = (*NEEDED_GROUPS, "tuned", "agent")
@@ -68,7 +72,7 @@ class GroupFiles:
     def select(self, root: str, choices: Mapping[str, str]) -> Selection:
         """Return the files for the config `root`, with the given file of each group."""
         wanted = {group: self._option(group, name) for group, name in choices.items()}
-        for known_root, asked, found in self._selections:  # Hydra takes 50 ms to compose.
+        for known_root, asked, found in self._selections:
             if known_root == root and asked.items() <= wanted.items() <= found.choices.items():
                 return found
         found = self._compose(root, wanted)
@@ -103,13 +107,11 @@ class GroupFiles:
         return look_up_part(group, name, self.options(group))
 
     def _compose(self, root: str, wanted: dict[str, str]) -> Selection:
-        from evo.config.hydra_source import resolve  # It imports Hydra, which --help does not need.
-
         defaults: list[Any] = [_OURS + root, "_self_"]
         if name := wanted.get("experiment"):
             defaults.append(name if name.startswith(PRIMARY) else f"experiment/{name}")
         defaults += [{f"override {key}": wanted[key]} for key in wanted if key != "experiment"]
-        names, choices = resolve(defaults, self)
+        names, choices = self._resolve(defaults)
         experiment = names[names.index("_self_") :]
         files = [
             self._load(name)[0]._replace(is_experiment=name in experiment)
@@ -117,6 +119,29 @@ class GroupFiles:
             if name != "_self_"
         ]
         return Selection(files, choices | wanted)
+
+    def _resolve(self, defaults: list[Any]) -> tuple[list[str], dict[str, str]]:
+        """Ask Hydra. It takes 0.1 s to load, so its answers on our own files are kept on disk."""
+        is_kept = self._folders == [CONF]
+        file = f"{digest(f'{defaults} {_hash_of_our_files()}', 32)}.json"
+        with contextlib.suppress(OSError, ValueError, TypeError):
+            if is_kept:
+                names, choices = json.loads(read_cached(file))
+                return names, choices
+
+        from evo.config.hydra_source import resolve
+
+        answer = resolve(defaults, self)
+        if is_kept:
+            write_cached(file, json.dumps(answer).encode())
+        return answer
+
+
+@functools.cache
+def _hash_of_our_files() -> str:
+    """Return a hash of `conf/`, and of the code that reads it."""
+    files = {str(path.relative_to(CONF)): path.read_bytes() for path in CONF.rglob("*.yaml")}
+    return digest(f"{sorted(files.items())} {sources_beside(__name__)}")
 
 
 def _read(path: Path, name: str) -> tuple[GroupFile, list[Any]]:

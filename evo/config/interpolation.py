@@ -29,8 +29,8 @@ def interpolate(tree: Tree, literal: Collection[str]) -> Tree:
         return tree
     if sum(str(value).count("${") for value in pending.values()) > MAX_REFERENCES:
         raise InputError(f"The config has more than {MAX_REFERENCES} references with ${{...}}.")
-    for key, value in pending.items():  # Hydra teaches OmegaConf these two.
-        if resolver := re.search(r"(?<!\\)\$\{\s*(now|hydra)\s*:", str(value)):
+    for key, value in pending.items():  # Hydra teaches OmegaConf these.
+        if resolver := re.search(r"(?<!\\)\$\{\s*(now|hydra|python_version)\s*:", str(value)):
             advice = "Without out=, a run gets a new folder."
             raise InputError(f"{key}: Hydra's ${{{resolver[1]}:...}} is not supported. {advice}")
     known = {key: value for key, value in flat.items() if key not in with_references}

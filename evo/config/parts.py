@@ -16,7 +16,7 @@ from evo.plugins.named import FROM, NAMING_KEYS
 from games.core.contract import Agent, Game, Observer
 from games.core.declarations import check_declarations
 from games.core.errors import InputError
-from games.core.registry import all_games
+from games.core.registry import games_for
 from games.core.settings import Configurable
 
 Part = TypeVar("Part", bound=Configurable)
@@ -64,7 +64,8 @@ def build(
 
 def build_game(tree: Tree, code: AllowedCode) -> Game:
     """Build the game that the section `game` describes."""
-    return build("game", tree, all_games(), code)
+    name = (tree.get("game") or {}).get("name")
+    return build("game", tree, games_for(name), code)
 
 
 def code_words(tree: Tree, code: AllowedCode) -> list[str]:

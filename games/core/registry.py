@@ -13,10 +13,26 @@ from games.jit.hashing import is_own
 @functools.cache
 def all_games() -> dict[str, type[Game]]:
     """Return the built-in games by name."""
-    modules = pkgutil.iter_modules([str(Path(__file__).parents[1])])
-    names = [module.name for module in modules if module.name not in ("core", "jit")]
-    found = [importlib.import_module(f"games.{name}").GAME for name in names]
+    found = [_game_in(folder) for folder in _folders()]
     return {game.name: game for game in found}
+
+
+def games_for(name: object) -> dict[str, type[Game]]:
+    """Return the games to look a name up in. If a folder has that name, no other is imported."""
+    folders = [folder for folder in _folders() if folder in (name, f"g{name}")]  # As in g2048.
+    found = {game.name: game for game in map(_game_in, folders) if game.name == name}
+    return found or all_games()
+
+
+@functools.cache
+def _folders() -> list[str]:
+    modules = pkgutil.iter_modules([str(Path(__file__).parents[1])])
+    return [module.name for module in modules if module.name not in ("core", "jit")]
+
+
+def _game_in(folder: str) -> type[Game]:
+    game: type[Game] = importlib.import_module(f"games.{folder}").GAME
+    return game
 
 
 def agents_of(game: Game) -> dict[str, type[Agent]]:

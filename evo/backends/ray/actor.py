@@ -4,7 +4,6 @@ import functools
 import logging
 import socket
 import threading
-from importlib import metadata
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -63,6 +62,8 @@ def actor_class() -> type:
 
 def versions() -> dict[str, str]:
     """Return the versions of this project and of the libraries that decide a run's bytes."""
+    from importlib import metadata  # It is slow to load.
+
     libraries = {name: metadata.version(name) for name in _LIBRARIES}
     return {"evo": f"{__version__} (sources {own_sources()[:8]})", **libraries}
 

@@ -1,13 +1,13 @@
 """Whether a Ray that can be trusted is installed. None is made for Intel Macs."""
 
-from importlib import metadata
-
 OLDEST_RAY = (2, 61)
 """The oldest that is tested to stay on loopback and to ask for a token. 2.49 knows no tokens."""
 
 
 def require_ray() -> None:
     """Raise RuntimeError, with the reason, if Ray is missing or too old."""
+    from importlib import metadata  # It is slow to load.
+
     oldest = ".".join(map(str, OLDEST_RAY))
     needed = f"evo needs Ray {oldest} or later, which is not made for Intel Macs"
     try:

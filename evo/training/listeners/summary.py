@@ -2,7 +2,6 @@
 
 import functools
 import platform
-from importlib import metadata
 from pathlib import Path
 
 from evo.analysis.intervals import number
@@ -95,5 +94,7 @@ def _evaluations(config: Config, history: History) -> int:
 
 @functools.cache
 def _library_versions() -> dict[str, str]:
+    from importlib import metadata  # It is slow to load.
+
     found = (next(iter(metadata.distributions(name=name)), None) for name in _LIBRARIES)
     return {library.name: library.version for library in found if library}

@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlparse
-from urllib.request import url2pathname
 
 from evo.analysis.groups import as_typed
 from evo.config.tree import Tree, flatten
@@ -92,6 +91,8 @@ def _path_of(uri: str) -> Path | None:
         path = uri.removeprefix(_SQLITE).partition("?")[0]
         return Path(path if Path(path).exists() else unquote(path))
     if uri.startswith("file:"):
+        from urllib.request import url2pathname  # It is slow to load.
+
         return Path(url2pathname(urlparse(uri).path))
     return None if "://" in uri or uri.startswith("databricks") else Path(uri)
 
