@@ -40,6 +40,7 @@ with launch(Ray(fallback=False), 2) as backend:
     stats = evaluator.evaluate(Request(player, *work)).stats
     family = [psutil.Process(), *psutil.Process().children(recursive=True)]
     sockets = [socket for process in family for socket in process.net_connections("inet")]
+    programs = " ".join(word for process in family[1:] for word in process.cmdline()[:3])
     os.kill(int(stats["process"][0, 0]), signal.SIGKILL)
     again = evaluator.evaluate(Request(player, *work)).stats
     handler = signal.getsignal(signal.SIGTERM)
@@ -48,6 +49,7 @@ print(json.dumps({
     "workers": len(set(stats["process"].ravel()) - {os.getpid()}),
     "listening": [socket.laddr.ip for socket in sockets if socket.status == "LISTEN"],
     "addresses": [end.ip for socket in sockets for end in (socket.laddr, socket.raddr) if end],
+    "programs": programs,
     "home_restored": bool(stats["home"].all()) and os.environ["HOME"] == home,
     "same_after_kill": bool((again["score"] == stats["score"]).all()),
     "needs_token": [needs_token, is_token_auth_enabled()],
@@ -63,6 +65,9 @@ def test_embedded_ray_plays_in_several_processes_on_loopback_only():
     assert seen["workers"] == 2
     assert len(seen["listening"]) >= 4
     assert set(seen["addresses"]) <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+    assert "log_monitor.py" in seen["programs"]  # It brings what a user's code prints.
+    assert "dashboard.py" not in seen["programs"]
+    assert "/monitor.py" not in seen["programs"]
     assert seen["home_restored"]
     assert seen["same_after_kill"]
     assert seen["handler_restored"]

@@ -25,6 +25,9 @@ _TUNING = {
     "RAY_enable_metrics_collection": "0",
     "RAY_event_stats": "0",
     "RAY_task_events_report_interval_ms": "0",
+    # Or a process would start for each core, where a compiled game needs one for all of them.
+    "RAY_enable_worker_prestart": "0",
+    "RAY_prestart_worker_first_driver": "0",
     "RAY_worker_niceness": "0",  # Or any other busy program would starve a timed run.
     "RAY_TQDM_PATCH_PRINT": "0",  # Or Ray would replace `print` by one that no kernel can call.
 }

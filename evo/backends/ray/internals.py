@@ -17,7 +17,14 @@ def is_on_loopback() -> bool:
 
 
 def init_in(folder: str, **options: Any) -> None:
-    """Call `ray.init`, with all Ray's files in `folder`."""
+    """Call `ray.init`, with all Ray's files in `folder`.
+
+    Two of a head's programs are left out, for each takes half a second to start: the autoscaler's
+    monitor, and the server that reports usage if there is no dashboard. `ray.init` has no option
+    for either.
+    """
+    node = import_module("ray._private.node").Node
+    node.start_monitor = node.start_api_server = lambda *_, **__: None
     import_module("ray").init(_temp_dir=folder, **options)
 
 
