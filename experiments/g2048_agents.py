@@ -13,10 +13,12 @@ from typing import Any
 import numpy as np
 
 import evo
+from evo.algorithms.recipes.recipe import Recipe
 from evo.policies.kinds import agent_player
 from evo.rollout.compiled_step import Batch
+from evo.rollout.queue import Queue
 from evo.rollout.seeds import held_out_seeds
-from evo.rollout.single_loop import play_singly
+from evo.rollout.single_loop import single_loop
 from experiments.tables import (
     CHAMPIONS,
     print_header,
@@ -26,6 +28,7 @@ from experiments.tables import (
     typed,
     with_interval,
 )
+from games.core.contract import Array
 from games.g2048 import Game2048
 from games.g2048.agents import Expectimax
 
@@ -66,12 +69,15 @@ def slides_per_second(depth: int, games: int) -> float:
     player = agent_player(Expectimax(game=game, depth=depth))
     genome = player.untrained_genome()
     policy_state = player.new_state()
-    state = game.new_states(1)[0]
-    no_episodes = Batch.for_one_genome(player, genome, np.zeros(0))
-    play_singly(player, no_episodes, policy_state, state)  # Compiles.
-    batch = Batch.for_one_genome(player, genome, held_out_seeds("test", games))
+    loop = single_loop(player, policy_state, game.new_states(1)[0])
+
+    def play(seeds: Array) -> None:
+        queue = Queue.of(Recipe.of(genome[None]), len(seeds), threads=1)
+        loop(Batch.for_one_genome(player, genome, seeds), queue)
+
+    play(np.zeros(0))  # Compiles.
     began = time.process_time()
-    play_singly(player, batch, policy_state, state)
+    play(held_out_seeds("test", games))
     return float(policy_state.memory.slides / (time.process_time() - began))
 
 

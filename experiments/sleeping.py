@@ -5,22 +5,25 @@ not: a worker does a little real work once, and answers with copies of what that
 """
 
 import contextlib
+import math
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from evo.algorithms.recipes.nodes import HeldSurvivors
+from evo.algorithms.recipes.recipe import Recipe
 from evo.analysis import style
 from evo.backends.launch import BackendSettings, Requirements
 from evo.backends.task import Calls, Pool, Shared, Task, Worker, WorkerContext
 from evo.rollout.batches import Episodes, Played
+from evo.rollout.rollout import Rollout
+from evo.rollout.sums import BLOCK, Sums
 from evo.training.islands.task import Epoch, EpochResult
 from evo.training.report import Progress
 from games.core import settings
-
-_SAMPLE_GENOMES = 20
 
 
 class SleepingTask:
@@ -31,6 +34,7 @@ class SleepingTask:
         self._episode_seconds = episode_seconds
         self._episodes_each = episodes_each
         self._sample: Any = None
+        self._survivors = HeldSurvivors()
 
     def prepare(self, timeout: float) -> str:
         return self._task.prepare(timeout)
@@ -65,12 +69,22 @@ class SleepingTask:
         return bytes(self._sample[0])
 
     def _played(self, batch: range, context: WorkerContext) -> Played:
+        work: Episodes = context.shared
+        self._survivors.completed(work.genomes).parents.stored()
         if self._sample is None:
-            work = Episodes(context.shared.genomes[:_SAMPLE_GENOMES], context.shared.seeds[:5], 0)
-            self._sample = self._task.run(work.numbers, WorkerContext(context.timeout, 1, work))
-        rows = np.arange(batch.start, batch.stop) % len(self._sample.measures)
-        values = None if self._sample.values is None else self._sample.values[rows]
-        return Played(self._sample.measures[rows], values)
+            few = Episodes(Recipe.of(work.genomes).subset(slice(BLOCK)), work.seeds[:5])
+            played = self._task.run(few.numbers, WorkerContext(context.timeout, 1, few))
+            game = cast(Rollout, self._task).player.game
+            self._sample = played, Sums.of(game, played.measures[:, None])
+        played, sums = self._sample
+        count = len(batch)
+        if work.wants_sums:
+            blocks = math.ceil(count / len(work.seeds) / BLOCK)
+            measures = sums._replace(by_block=np.repeat(sums.by_block[:, :1], blocks, axis=1))
+        else:
+            measures = np.resize(played.measures, (count, played.measures.shape[1]))
+        values = None if played.values is None else np.resize(played.values, count)
+        return Played(measures, values, steps=count, skipped_steps=0)
 
     def _bred(self, batch: Epoch, context: WorkerContext) -> EpochResult:
         if self._sample is None:

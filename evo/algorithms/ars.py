@@ -1,8 +1,5 @@
 """Augmented Random Search: Algorithm 2 of Mania, Guy and Recht (2018)."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 from numpy.random import Generator
 
@@ -40,13 +37,6 @@ class ARS(MirroredAlgorithm):
 
     name = "ars"
     is_functional = True
-
-    @classmethod
-    def sends_seeds(cls, settings: Mapping[str, Any]) -> bool:
-        return True
-
-    def propose(self, rng: Generator) -> Array:
-        return self.sample(rng)[:]
 
     def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
         pairs = self.pop // 2

@@ -1,5 +1,6 @@
 """The base class of all algorithms: initial state, ask and tell."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -7,11 +8,13 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from evo.algorithms.samples import Genomes, Samples
+from evo.algorithms.recipes.noise import Spread, on_this_core
+from evo.algorithms.recipes.recipe import Genomes, Recipe, Rows
 from evo.nets.base import Net
 from games.core.contract import Array, Stats
 from games.core.errors import InputError
 from games.core.settings import Configurable, Part, context, setting
+from games.jit.hashing import is_own
 
 # Each use of a run's seed has a number of its own, so that no two uses share their draws.
 _ASK_STREAM = 0
@@ -20,6 +23,10 @@ _TELL_STREAM = 1
 _GENOMES_PER_CANDIDATE = 200
 _MOST_CANDIDATES = 5
 _NUMBER_KINDS = "biufc"  # numpy's codes for bool, signed, unsigned, float and complex.
+_METHODS_WITH_GENOMES = (
+    *("ask", "propose", "tell", "update"),
+    *("candidates", "diagnostics", "places", "emigrants", "take_in"),
+)
 
 
 class _Size(Configurable):
@@ -75,6 +82,8 @@ class Algorithm(Part):
     them. Its state is then never copied. Each class must declare that itself."""
     has_objectives: ClassVar[bool] = False
     """Whether `tell` takes a column for each of several objectives. It then also takes `in_run`."""
+    reads_stats: ClassVar[bool] = True
+    """Whether `update` looks at the stats. If not, they may stay on the workers."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -90,6 +99,7 @@ class Algorithm(Part):
                 f"Expected start of shape ({self.genes},), got {np.shape(self.start)}."
             )
         self.state: dict[str, Array] = {"generation": np.array(0), **self.initial_state()}
+        self.spread: Spread = on_this_core
         self._asked: Any = None
         self._check_state()
 
@@ -112,9 +122,7 @@ class Algorithm(Part):
                     f"{(self.pop, self.genes)}, but gave {np.shape(genomes)}."
                 )
             if not np.isfinite(genomes).all():
-                raise InputError(
-                    f"algo={self.name} has diverged to NaN or infinity. Lower its steps."
-                )
+                raise self.diverged()
             self._asked = np.asarray(genomes, np.float32).view()
             self._asked.flags.writeable = False
         asked: Array = self._asked
@@ -283,27 +291,41 @@ class Algorithm(Part):
         """Return what to try when a run with these settings no longer improves."""
         return "To find out, try another seed, or a larger pop."
 
-    # Large generations as samples: see `MirroredAlgorithm`.
+    # A run takes the generations of our own algorithms as recipes: see `recipes/`.
 
     def ask_compactly(self) -> Genomes:
-        """As `ask`, but it may return samples in place of a large array."""
-        return self.ask()
+        """As `ask`, but return a recipe if there is one. `state` may then hold `Parents`."""
+        if not self.is_compact(self.settings):
+            return self.ask()
+        if self._asked is None:
+            self._asked = self.recipe(self.asking_rng())
+        asked: Genomes = self._asked
+        return asked
 
-    @classmethod
-    def sends_seeds(cls, settings: Mapping[str, Any]) -> bool:
-        """Return whether `sample` can stand in for `propose`."""
-        return False
-
-    def sample(self, rng: Generator) -> Samples:
-        """Return what `propose` would, as samples. Its `update` must then not read the genomes."""
+    def recipe(self, rng: Generator) -> Recipe:
+        """Return what `propose` would, as a recipe."""
         raise NotImplementedError
 
     @classmethod
+    def has_recipe(cls, settings: Mapping[str, Any]) -> bool:
+        """Return whether `recipe` can stand in for `propose`."""
+        return cls.recipe is not Algorithm.recipe
+
+    @classmethod
+    def is_compact(cls, settings: Mapping[str, Any]) -> bool:
+        """Return whether a run never holds a whole generation."""
+        return cls.has_recipe(settings) and cls.is_unaltered()
+
+    @classmethod
+    @functools.cache
     def is_unaltered(cls) -> bool:
         """Return whether no subclass has changed how genomes come about, or could look at them."""
-        owner = next(kind for kind in cls.__mro__ if {"sample", "sends_seeds"} & vars(kind).keys())
-        names = ("ask", "propose", "tell", "update")
-        return all(getattr(cls, name) is getattr(owner, name) for name in names)
+        return all(is_own(getattr(cls, name)) for name in _METHODS_WITH_GENOMES)
+
+    @classmethod
+    def survivor_genomes(cls, settings: Mapping[str, Any], pop: int) -> int:
+        """Return how many genomes of a generation it keeps, for the check of memory."""
+        return 0
 
     # Checks.
 
@@ -332,6 +354,10 @@ class Algorithm(Part):
                 f"pop={pop} is not valid. algo={cls.name} needs at least {cls.fewest}."
             )
 
+    def diverged(self) -> InputError:
+        """Return the error for genomes that are not finite."""
+        return InputError(f"algo={self.name} has diverged to NaN or infinity. Lower its steps.")
+
     def _check_fitness(self, fitness: Array) -> None:
         if fitness.shape != (self.pop,):
             raise InputError(f"Expected fitness of shape ({self.pop},), got {fitness.shape}.")
@@ -340,7 +366,7 @@ class Algorithm(Part):
 
     def _check_state(self) -> None:
         for name, value in self.state.items():
-            if np.asarray(value).dtype.kind not in _NUMBER_KINDS:
+            if not isinstance(value, Rows) and np.asarray(value).dtype.kind not in _NUMBER_KINDS:
                 raise InputError(
                     f"algo={self.name} keeps {type(value).__name__} in state[{name!r}]. Only "
                     "numbers and arrays of them can be saved."

@@ -5,6 +5,7 @@ Achieving Linear Time and Space Complexity". It is written here, and tested agai
 library, because that library saves its state only as a pickle.
 """
 
+import dataclasses
 import functools
 import math
 from collections.abc import Mapping
@@ -16,6 +17,8 @@ from numpy.random import Generator
 from evo.algorithms import restarts
 from evo.algorithms.distribution import DistributionAlgorithm
 from evo.algorithms.ranking import best_first, effective_number
+from evo.algorithms.recipes.noise import noise_sums, squared_lengths
+from evo.algorithms.recipes.recipe import Recipe
 from games.core.contract import Array, Stats
 from games.core.errors import InputError
 from games.core.settings import setting
@@ -100,15 +103,28 @@ class CMAES(DistributionAlgorithm):
             "inverse_root": identity,
         }
 
+    @classmethod
+    def has_recipe(cls, settings: Mapping[str, Any]) -> bool:
+        return str(settings["covariance"]) == "diagonal"
+
+    def recipe(self, rng: Generator) -> Recipe:
+        state = self.state
+        scales = self.as_genes(state["sigma"] * state["root"])
+        recipe = Recipe.around(self.as_genes(state["mean"]), self.pop, 1, rng)
+        return dataclasses.replace(recipe, scales=scales)
+
     def propose(self, rng: Generator) -> Array:
-        steps = _times(rng.standard_normal((self.pop, self.genes)), self.state["root"])
+        if self.covariance == "diagonal":
+            return self.recipe(rng)[:]
+        steps = rng.standard_normal((self.pop, self.genes)) @ self.state["root"]
         genomes: Array = self.state["mean"] + self.state["sigma"] * steps
         return genomes
 
     def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
         state = self.state
-        steps = (genomes[best_first(fitness, rng)] - state["mean"]) / state["sigma"]
-        mean_step = np.maximum(self._rates.weights, 0) @ steps
+        weights = np.empty(self.pop)
+        weights[best_first(fitness, rng)] = self._rates.weights
+        mean_step, products = self._weighted_sums(genomes, weights)
         state["mean"] = state["mean"] + state["sigma"] * mean_step
         path_length = self._adapt_step_size(mean_step)
         stalled = self._is_stalled(path_length)
@@ -116,7 +132,7 @@ class CMAES(DistributionAlgorithm):
         state["shape_path"] = self._extend_path(
             state["shape_path"], followed_step, self._rates.shape_path
         )
-        self._adapt_covariance(steps, stalled)
+        self._adapt_covariance(products, stalled)
         if self.restart:
             restarts.note(state, genomes, fitness)
         following = self.generation + 1
@@ -129,6 +145,27 @@ class CMAES(DistributionAlgorithm):
 
     def diagnostics(self) -> dict[str, float]:
         return {"effective_parents": self._rates.parents, "step_size": float(self.state["sigma"])}
+
+    def _weighted_sums(self, genomes: Array, weights: Array) -> tuple[Array, Array]:
+        """Return the mean's step, and the weighted sum of each step's product with itself.
+
+        The second has the shape of the covariance. `weights` (pop,) is each genome's, by its rank.
+        """
+        state, positive = self.state, np.maximum(weights, 0)
+
+        def shrunk(lengths: Array) -> Array:
+            """A negative weight shrinks with its step's length, so no variance falls below 0."""
+            return weights * np.where(weights < 0, self.genes / (lengths + _EPSILON), 1)
+
+        if self.is_compact(self.settings):
+            recipe = self.recipe(self.asking_rng())
+            both = np.array([positive, shrunk(squared_lengths(recipe, self.spread))])
+            draws, squares = noise_sums(recipe, both, self.spread)
+            return state["root"] * draws, state["covariance"] * squares
+        steps = (genomes - state["mean"]) / state["sigma"]
+        each = shrunk((_times(steps, state["inverse_root"]) ** 2).sum(axis=1))
+        is_full = self.covariance == "full"
+        return positive @ steps, (steps.T * each) @ steps if is_full else each @ steps**2
 
     def _extend_path(self, path: Array, step: Array, rate: float) -> Array:
         """Return `path` (genes,), a fading sum of steps, with one more step added."""
@@ -160,28 +197,23 @@ class CMAES(DistributionAlgorithm):
         maturity = math.sqrt(1 - (1 - self._rates.step_path) ** (2 * age))
         return path_length / maturity >= 1.4 + 2 / (self.genes + 1)
 
-    def _adapt_covariance(self, steps: Array, stalled: bool) -> None:
-        """Learn the covariance from the shape path and from `steps` (pop, genes), best first."""
+    def _adapt_covariance(self, products: Array, stalled: bool) -> None:
+        """Learn the covariance from the shape path, and from the `products` of the steps."""
         state = self.state
         rates = self._rates
         lost_variance = rates.shape_path * (2 - rates.shape_path) if stalled else 0.0
         decay = 1 + rates.rank_one * (lost_variance - 1) - rates.rank_many * rates.weights.sum()
-
-        # A negative weight shrinks with its step's length, so that no variance falls below 0.
-        squared_lengths = (_times(steps, state["inverse_root"]) ** 2).sum(axis=1)
-        scales = np.where(rates.weights < 0, self.genes / (squared_lengths + _EPSILON), 1)
-        step_weights = rates.weights * scales
-        weights = np.append(rates.rank_many * step_weights, rates.rank_one)
-        vectors = np.vstack([steps, state["shape_path"]])
+        learned = decay * state["covariance"] + rates.rank_many * products
+        path = state["shape_path"]
         lowest, highest = (np.array(_SPREAD_BOUNDS) / state["sigma"]) ** 2
 
         if self.covariance == "diagonal":
-            variances = decay * state["covariance"] + weights @ vectors**2
+            variances = learned + rates.rank_one * path**2
             state["covariance"] = np.clip(variances, lowest, highest)
             state["root"] = np.sqrt(state["covariance"])
             state["inverse_root"] = 1 / state["root"]
             return
-        state["covariance"] = decay * state["covariance"] + (vectors.T * weights) @ vectors
+        state["covariance"] = learned + rates.rank_one * np.outer(path, path)
         # A large matrix changes slowly, so its costly roots need not be taken every time.
         period = max(int(0.25 / (self.genes * (rates.rank_one + rates.rank_many))), 1)
         if self.generation % period == 0:

@@ -4,14 +4,10 @@ After Salimans et al. (2017), "Evolution Strategies as a Scalable Alternative to
 Learning": mirrored samples, ranks in place of fitness, and Adam.
 """
 
-from collections.abc import Mapping
-from typing import Any, Literal
-
 import numpy as np
 from numpy.random import Generator
 
 from evo.algorithms.adam import adam_step
-from evo.algorithms.base import gaussian
 from evo.algorithms.distribution import MirroredAlgorithm
 from evo.algorithms.ranking import ranks
 from games.core.contract import Array, Stats
@@ -29,8 +25,6 @@ class EvolutionStrategy(MirroredAlgorithm):
         sigma: The size of the sampled steps.
         learning_rate: About how far a gene moves in a generation.
         weight_decay: The pull of each gene towards 0, as a share of the learning rate.
-        noise: "fresh" draws every step anew. "table" takes the steps from one table of noise, so
-            that a run sends its workers a place in that table in place of each genome.
         init_sigma: Without `start`, the first mean is drawn from N(0, init_sigma²).
 
     Raises:
@@ -41,40 +35,18 @@ class EvolutionStrategy(MirroredAlgorithm):
     sigma: float = setting(0.1, low=1e-6, high=1e6)
     learning_rate: float = setting(0.03, above=0, high=1)
     weight_decay: float = setting(0.0, low=0, high=1)
-    noise: Literal["fresh", "table"] = "fresh"
 
     name = "es"
     is_functional = True
 
-    @classmethod
-    def sends_seeds(cls, settings: Mapping[str, Any]) -> bool:
-        return str(settings["noise"]) == "table"
-
     def initial_state(self) -> dict[str, Array]:
         return super().initial_state() | {"moments": np.zeros((2, self.genes))}
-
-    def propose(self, rng: Generator) -> Array:
-        """Return genomes (pop, genes): the mean plus each step, and then the mean minus each.
-
-        In an odd population, the last genome is the mean itself.
-        """
-        if self.sends_seeds(self.settings):
-            return self.sample(rng)[:]
-        steps = gaussian(rng, self.sigma, self.pop // 2, self.genes)
-        no_step = np.zeros((self.pop % 2, self.genes), np.float32)
-        genomes = np.vstack([steps, -steps, no_step])
-        genomes += self.state["mean"].astype(np.float32)
-        return genomes
 
     def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
         pairs = self.pop // 2
         scaled_ranks = ranks(fitness[: 2 * pairs]) / (2 * pairs)
         plus_ranks, minus_ranks = np.split(scaled_ranks, 2)
-        if self.sends_seeds(self.settings):
-            gradient = self.weighted_directions(genomes, plus_ranks - minus_ranks) / pairs
-        else:
-            steps = (genomes[:pairs] - genomes[pairs : 2 * pairs]) / (2 * self.sigma)
-            gradient = (plus_ranks - minus_ranks) @ steps / pairs
+        gradient = self.weighted_directions(genomes, plus_ranks - minus_ranks) / pairs
         step, self.state["moments"] = adam_step(gradient, self.state["moments"], self.generation)
         pull = self.weight_decay * self.state["mean"]
         self.state["mean"] = self.state["mean"] + self.learning_rate * (step - pull)

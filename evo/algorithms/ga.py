@@ -10,17 +10,17 @@ from typing import Any, Literal
 import numpy as np
 from numpy.random import Generator
 
-from evo.algorithms import operators, ranking
-from evo.algorithms.base import gaussian
+from evo.algorithms import ranking
 from evo.algorithms.own_operators import OPERATORS, OwnOperator
 from evo.algorithms.population import PopulationAlgorithm, survivor_count
+from evo.algorithms.recipes.breeding import CROSSOVERS, Operators
+from evo.algorithms.recipes.recipe import Recipe, children, copies
 from games.core.contract import Array, Stats
 from games.core.settings import setting
 
 Operator = Callable[..., Any]
 
 _FEW_SURVIVORS = 0.05  # It gets a stalled Snake run going again: see `experiments.snake_stall`.
-_GENES_AT_ONCE = 2**18  # Children are bred in batches that stay in the processor's cache.
 
 
 class GeneticAlgorithm(PopulationAlgorithm):
@@ -67,23 +67,27 @@ class GeneticAlgorithm(PopulationAlgorithm):
             if callable(settings[role]):
                 _own_operator(role, settings, generation=0)  # It checks the arguments.
 
+    @classmethod
+    def has_recipe(cls, settings: Mapping[str, Any]) -> bool:
+        return not (callable(settings["crossover"]) or callable(settings["mutation"]))
+
+    @classmethod
+    def survivor_genomes(cls, settings: Mapping[str, Any], pop: int) -> int:
+        return survivor_count(pop, settings["survivors"])
+
+    def recipe(self, rng: Generator) -> Recipe:
+        if len(self.state["survivors"]) == 0:
+            return Recipe.around(np.zeros(self.genes), self.pop, self.init_sigma, rng)
+        operators = Operators(**self._crossing(), **self._mutating())
+        return Recipe.drawn(self.state["survivors"], self._members(rng)[: self.pop], operators, rng)
+
     def propose(self, rng: Generator) -> Array:
         survivors = self.state["survivors"]
-        if len(survivors) == 0:
-            return gaussian(rng, self.init_sigma, self.pop, self.genes)
-        kept = self.playing_again()
-        pair_count = (self.pop - len(kept) + 1) // 2
-        # The last pair's second child may be one too many. It is bred, and then left out.
-        genomes = np.empty((len(kept) + 2 * pair_count, self.genes), np.float32)
-        genomes[: len(kept)] = kept
-        children = genomes[len(kept) :].reshape(pair_count, 2, self.genes)
-        parents = self._pick_parents(pair_count, rng)
-        pairs_at_once = max(_GENES_AT_ONCE // self.genes, 1)
-        for first in range(0, pair_count, pairs_at_once):
-            batch = slice(first, first + pairs_at_once)
-            # No index needs clipping, but in its default mode `take` would copy everything twice.
-            survivors.take(parents[batch], axis=0, out=children[batch], mode="clip")
-            self._breed(children[batch], rng)
+        if self.has_recipe(self.settings) or len(survivors) == 0:
+            return self.recipe(rng)[:]
+        genomes: Array = survivors[self._members(rng)[:, 0]]
+        if len(pairs := genomes[self.playing_again() :].reshape(-1, 2, self.genes)):
+            self._breed(pairs, rng)
         return genomes[: self.pop]
 
     def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
@@ -109,6 +113,13 @@ class GeneticAlgorithm(PopulationAlgorithm):
     def _own(self, role: str) -> OwnOperator:
         return _own_operator(role, self.settings, self.generation)
 
+    def _members(self, rng: Generator) -> Array:
+        """Return the members of a recipe. The last pair's second child may be one too many."""
+        kept = self.playing_again()
+        pairs = self._pick_parents((self.pop - kept + 1) // 2, rng)
+        siblings = np.hstack([pairs, pairs[:, ::-1]]).reshape(-1, 2)
+        return np.concatenate([copies(np.arange(kept)), children(siblings)])
+
     def _pick_parents(self, pair_count: int, rng: Generator) -> Array:
         """Return the survivors' indices (pairs, 2)."""
         fitness = self.state["fitness"]
@@ -125,22 +136,28 @@ class GeneticAlgorithm(PopulationAlgorithm):
             return ranking.rank(fitness)
         return ranking.roulette(fitness)
 
+    def _crossing(self) -> dict[str, Any]:
+        return {"crossover": CROSSOVERS[str(self.crossover)], "crossover_rate": self.crossover_rate}
+
+    def _mutating(self) -> dict[str, Any]:
+        resets = self.mutation == "reset"
+        return {"mutation_rate": self.mutation_rate, "sigma": self.sigma, "resets": resets}
+
     def _breed(self, pairs: Array, rng: Generator) -> None:
-        """Turn copies of parents (pairs, 2, genes) into children, in place."""
-        crossed = rng.random(len(pairs)) < self.crossover_rate
-        mates = pairs[crossed]
+        """Turn copies of parents (pairs, 2, genes) into children, where no recipe can."""
+        genomes = pairs.reshape(-1, self.genes)
+        numbers = np.arange(len(genomes))
+        siblings = children(np.column_stack([numbers, numbers ^ 1]))
         if not callable(self.crossover):
-            operators.CROSSOVERS[self.crossover](mates, rng)
-        elif len(mates):
+            genomes[:] = Recipe.drawn(genomes, siblings, Operators(**self._crossing()), rng)[:]
+        elif (crossed := rng.random(len(pairs)) < self.crossover_rate).any():
+            mates = pairs[crossed]
             self._own("crossover").cross(mates, rng)
-        pairs[crossed] = mates
+            pairs[crossed] = mates
         if callable(self.mutation):
-            self._own("mutation").mutate(pairs.reshape(-1, self.genes), rng)
-            return
-        genes = pairs.reshape(-1)
-        picked = np.flatnonzero(rng.random(len(genes), np.float32) < self.mutation_rate)
-        noise = gaussian(rng, self.sigma, len(picked))
-        genes[picked] = noise if self.mutation == "reset" else genes[picked] + noise
+            self._own("mutation").mutate(genomes, rng)
+        else:
+            genomes[:] = Recipe.drawn(genomes, siblings, Operators(**self._mutating()), rng)[:]
 
 
 def _own_operator(role: str, settings: Mapping[str, Any], generation: int) -> OwnOperator:

@@ -17,7 +17,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from evo.algorithms.base import Algorithm, gaussian
+from evo.algorithms.base import Algorithm
+from evo.algorithms.recipes.breeding import LINE, Operators
+from evo.algorithms.recipes.recipe import Recipe, children, copies, survivors_of
 from games.core.contract import Array, Stats
 from games.core.errors import InputError, suggest
 from games.core.settings import setting
@@ -26,8 +28,8 @@ _PROVEN_TRIALS = 3
 _EDGE_SLACK = 1e-9
 """A place on an edge belongs to the higher cell, even if it is rounded down by this share of one.
 For example, 29 / 100 * 100 is 28.999999999999996."""
-_MEMBER_KEYS = ("genomes", "fitness", "places", "trials", "played")
-"""The arrays of the state with a row for each member. `played` is its last trial's generation."""
+_RECORDS = ("fitness", "places", "trials", "played")
+"""What the state has of each member beside its genome. `played` is its last trial's generation."""
 
 
 class Archive(NamedTuple):
@@ -128,21 +130,21 @@ class MapElites(Algorithm):
     def adopt(self, genomes: Array, fitness: Array) -> None:
         self.state["start"] = genomes
 
-    def propose(self, rng: Generator) -> Array:
-        """Return genomes (pop, genes): the members that play again, and then new children."""
-        state = self.state
+    def recipe(self, rng: Generator) -> Recipe:
+        """Return the members that play again, and then new children."""
         if self.generation > 0:
-            replays = state["genomes"][self._replayed()]
-            elites = state["genomes"][self._elites()]
-        elif len(state["start"]):
-            replays = elites = state["start"]
+            genomes, replayed, elites = self.state["genomes"], self._replayed(), self._elites()
+        elif len(genomes := self.state["start"]):
+            replayed = elites = np.arange(len(genomes))
         else:
-            return gaussian(rng, self.init_sigma, self.pop, self.genes)
-        count = self.pop - len(replays)
-        parents, mates = elites[rng.integers(len(elites), size=(2, count))]
-        line_steps = gaussian(rng, self.line_sigma, count, 1) * (mates - parents)
-        noise = gaussian(rng, self.sigma, count, self.genes)
-        return np.vstack([replays, parents + line_steps + noise])
+            return Recipe.around(np.zeros(self.genes), self.pop, self.init_sigma, rng)
+        parents = elites[rng.integers(len(elites), size=(self.pop - len(replayed), 2))]
+        members = np.concatenate([copies(replayed), children(parents, spacing=2)])
+        operators = Operators(LINE, 1, self.line_sigma, mutation_rate=1, sigma=self.sigma)
+        return Recipe.drawn(genomes, members, operators, rng)
+
+    def propose(self, rng: Generator) -> Array:
+        return self.recipe(rng)[:]
 
     def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
         self.check_fit(self.settings, self.genes, list(stats))
@@ -153,8 +155,16 @@ class MapElites(Algorithm):
         replayed = self._replayed()
         first_new = len(replayed)
         self._add_trials(replayed, fitness[:first_new], places[:first_new])
-        self._add_members(genomes[first_new:], fitness[first_new:], places[first_new:])
-        self._prune(places)
+        newcomers = {
+            "fitness": fitness[first_new:],
+            "places": places[first_new:],
+            "trials": np.ones(self.pop - first_new),
+            "played": np.full(self.pop - first_new, float(self.generation)),
+        }
+        earlier = self.state["genomes"]
+        kept = self._admit(newcomers, places)
+        kept[kept >= len(earlier)] += first_new  # Among the genomes, the replays come first.
+        self.state["genomes"] = survivors_of(genomes, kept, earlier)
 
     def candidates(self) -> Array:
         """Return the best few elites (candidates, genes): by level first, and then by fitness."""
@@ -164,12 +174,12 @@ class MapElites(Algorithm):
     def emigrants(self, count: int) -> dict[str, Array]:
         """Return the best elites, each with its place and its trials."""
         best = self._best_elites(count)
-        return {key: self.state[key][best] for key in _MEMBER_KEYS}
+        return {key: self.state[key][best] for key in ("genomes", *_RECORDS)}
 
     def take_in(self, migrants: Mapping[str, Array]) -> None:
         """Have each migrant compete for the cell of its place."""
-        self._extend(migrants)
-        self._prune(migrants["places"])
+        kept = self._admit(migrants, migrants["places"])
+        self.state["genomes"] = survivors_of(migrants["genomes"], kept, self.state["genomes"])
 
     def diagnostics(self) -> dict[str, float]:
         count = len(self._elites())
@@ -218,28 +228,19 @@ class MapElites(Algorithm):
         state["fitness"][members] += share * (fitness - state["fitness"][members])
         state["places"][members] += share[:, None] * (places - state["places"][members])
 
-    def _add_members(self, genomes: Array, fitness: Array, places: Array) -> None:
-        """Add genomes that have had their first trial."""
-        newcomers = {
-            "genomes": genomes,
-            "fitness": fitness,
-            "places": places,
-            "trials": np.ones(len(genomes)),
-            "played": np.full(len(genomes), float(self.generation)),
-        }
-        self._extend(newcomers)
+    def _admit(self, newcomers: Mapping[str, Array], new_places: Array) -> Array:
+        """Add the records of new members, and drop those of the members that lose their cell.
 
-    def _extend(self, members: Mapping[str, Array]) -> None:
-        for key in _MEMBER_KEYS:
-            self.state[key] = np.concatenate([self.state[key], members[key]])
-
-    def _prune(self, new_places: Array) -> None:
-        """Make room for new places (any, axes), and drop the members that have lost their cell."""
+        Return the indices of those that stay. The earlier members are counted first.
+        """
+        for key in _RECORDS:
+            self.state[key] = np.concatenate([self.state[key], newcomers[key]])
         if not self.ranges:
             self._grow_ranges(new_places)
-        kept = self._worth_keeping()
-        for key in _MEMBER_KEYS:
+        kept = np.array(self._worth_keeping(), np.int64)
+        for key in _RECORDS:
             self.state[key] = self.state[key][kept]
+        return kept
 
     def _grow_ranges(self, places: Array) -> None:
         """Widen the ranges to take in `places` (pop, axes)."""

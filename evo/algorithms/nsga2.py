@@ -86,6 +86,14 @@ class NSGA2(ParetoRanker, GeneticAlgorithm):
                 f"{unused[0]}. Set crossover_index or mutation_index instead."
             )
 
+    @classmethod
+    def has_recipe(cls, settings: Mapping[str, Any]) -> bool:
+        return super().has_recipe(settings) and not settings["bounds"]
+
+    @classmethod
+    def survivor_genomes(cls, settings: Mapping[str, Any], pop: int) -> int:
+        return pop if settings["replay"] is False else super().survivor_genomes(settings, pop)
+
     def propose(self, rng: Generator) -> Array:
         if not self.bounds:
             return super().propose(rng)

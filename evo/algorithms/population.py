@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from evo.algorithms.base import Algorithm
 from evo.algorithms.ranking import best_first
+from evo.algorithms.recipes.recipe import survivors_of
 from games.core.contract import Array
 from games.core.settings import setting
 
@@ -18,6 +19,7 @@ class PopulationAlgorithm(Algorithm):
     init_sigma: float = setting(0.4, above=0, high=1e6)
 
     read_only_at_start: ClassVar[tuple[str, ...]] = ("init_sigma",)
+    reads_stats = False
 
     def initial_state(self) -> dict[str, Array]:
         survivors = self.start_genomes()
@@ -26,14 +28,14 @@ class PopulationAlgorithm(Algorithm):
     def adopt(self, genomes: Array, fitness: Array) -> None:
         self.state.update(survivors=genomes, fitness=fitness)
 
-    def playing_again(self) -> Array:
-        """Return the survivors that the next generation begins with. Children fill the rest."""
-        return self.state["survivors"]
+    def playing_again(self) -> int:
+        """Return how many survivors the next generation begins with. Children fill the rest."""
+        return len(self.state["survivors"])
 
     def keep(self, count: int, genomes: Array, fitness: Array, rng: Generator) -> None:
         """Make the `count` fittest of `genomes` (pop, genes) the survivors."""
         kept = best_first(fitness, rng)[:count]
-        self.state.update(survivors=genomes[kept], fitness=fitness[kept])
+        self.state.update(survivors=survivors_of(genomes, kept), fitness=fitness[kept])
 
     def candidates(self) -> Array:
         return self.state["survivors"][: self.shortlist]

@@ -12,7 +12,6 @@ from evo.config.players import PLAYER_SECTIONS
 from evo.config.schema import WITHOUT_SEARCH, require_fixed_fitness
 from evo.config.tree import nest
 from evo.evaluation.evaluator import Evaluator
-from evo.evaluation.fitness import Fitness
 from evo.evaluation.request import Request
 from evo.plugins.saved import as_saved
 from evo.store.policy import Policy
@@ -60,7 +59,7 @@ class Problem:
                 raise InputError(f"A Problem does not take {key}. {suggest(key, _KEYS)}")
         self._plan = plan_from_python(keys | WITHOUT_SEARCH)
         require_fixed_fitness(self._plan.config)
-        self._fitness: Fitness | None = None
+        self._evaluator: Evaluator | None = None
         self._stack = ExitStack()
         weakref.finalize(self, self._stack.close)
 
@@ -99,7 +98,7 @@ class Problem:
         if not len(rows):
             no_stats = {name: np.zeros((0, len(seeds))) for name in config.player.game.stats}
             return Scores(np.zeros(0), no_stats)
-        result = self._started().submit(Request(config.player, rows, seeds)).result()
+        result = config.scored(self._started().evaluate(Request(config.player, rows, seeds)))
         return Scores(result.fitness, dict(result.stats))
 
     def policy(self, genome: ArrayLike) -> Policy:
@@ -120,21 +119,21 @@ class Problem:
 
     def close(self) -> None:
         """Stop the workers. A later evaluation would start them again."""
-        self._fitness = None
+        self._evaluator = None
         self._stack.close()
 
-    def _started(self) -> Fitness:
-        if self._fitness is None:
+    def _started(self) -> Evaluator:
+        if self._evaluator is None:
             config = self._plan.config
             try:
                 backend = self._stack.enter_context(self._plan.launcher())
                 evaluator = Evaluator(backend, config.scorer)
                 evaluator.prepare(config.player)
-                self._fitness = Fitness(evaluator, config.fitness, config.aggregate)
+                self._evaluator = evaluator
             except BaseException:
                 self.close()
                 raise
-        return self._fitness
+        return self._evaluator
 
     def _checked(self, values: ArrayLike, dimensions: int) -> Array:
         wanted = f"genomes of shape (any, {self.genes})"

@@ -18,11 +18,10 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from evo.backends.job import MOST_LOSSES, Account, DeadlyBatchError, Job, SentBatch
-from evo.backends.task import Calls, Pool, Shared, Task, Worker, WorkerLostError
+from evo.backends.task import CALLS, NotHeldError, Pool, Shared, Task, Worker, WorkerLostError
 
 _TICK_SECONDS = 0.25  # With no event, the pool and the clock are checked this often.
 _IDLE_SECONDS = 0.02
-_CALLS = Calls()
 
 
 @dataclasses.dataclass(eq=False)
@@ -47,6 +46,7 @@ class _Call:
     began: float = dataclasses.field(default_factory=time.monotonic)
     warm_up_losses: int = 0
     """Its job's count when it was sent."""
+    is_abridged: bool = False
 
     @property
     def is_wanted(self) -> bool:
@@ -227,13 +227,14 @@ class Dispatcher:
         if not room or (sent.goes_alone and self._state(worker).busy_cores):
             return False
         cores = worker.cores if sent.goes_alone else min(sent.cores, room)
-        self._submit(_Call(job, sent, worker, cores))
+        self._submit(_Call(job, sent, worker, cores, is_abridged=worker.is_remote))
         return True
 
     def _submit(self, call: _Call) -> None:
         task, state = call.job.task, self._state(call.worker)
         if call.sent:
-            future = call.worker.submit(task, call.sent.batch, call.cores, call.job.shared)
+            shared = call.job.abridged if call.is_abridged else call.job.shared
+            future = call.worker.submit(task, call.sent.batch, call.cores, shared)
         else:
             future = call.worker.submit(task, None, call.cores, Shared())
         state.busy_cores += call.cores
@@ -258,6 +259,8 @@ class Dispatcher:
 
         if isinstance(error, WorkerLostError):
             self._count_loss(call, error)
+        elif isinstance(error, NotHeldError) and call.is_wanted:
+            self._submit(_Call(job, call.sent, call.worker, call.cores))
         elif call.sent is None and error is None:
             state.prepared.add(job.task)
             job.warm_up_losses = 0
@@ -341,7 +344,7 @@ class Backend:
     def call(self, function: Callable[[], Any]) -> Any:
         """Return what a picklable function gives on a worker. That does not count as playing."""
         uncounted = self.part(of=self.account.parts)
-        ((_, result),) = uncounted.start(Job(_CALLS, [function])).results()
+        ((_, result),) = uncounted.start(Job(CALLS, [function])).results()
         return result
 
     def shares_played(self) -> dict[str, float]:

@@ -70,6 +70,8 @@ class Job:
         seconds: The longest that a batch is expected to take.
         cores_each: How many cores of one worker a batch can use.
         join: Makes one batch of several in a row. A worker then gets one call for all its cores.
+        abridged: What another process is sent in place of `shared`. The task completes it from
+            what it has kept of the job before, or else raises NotHeldError.
     """
 
     def __init__(
@@ -80,10 +82,12 @@ class Job:
         seconds: float = UNKNOWN_SECONDS,
         cores_each: int = 1,
         join: Callable[[list[Any]], Any] | None = None,
+        abridged: Any = None,
     ) -> None:
         self.task = task
         self.batches = batches
         self.shared = Shared(shared)
+        self.abridged = self.shared if abridged is None else Shared(abridged)
         self.cores_each = cores_each
         self.join = join
         self.account = Account()

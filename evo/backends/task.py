@@ -62,8 +62,15 @@ class Calls:
         """Do nothing."""
 
 
+CALLS = Calls()
+
+
 class TaskError(Exception):
     """A task has failed for a reason that it can explain. It reaches the driver as it is."""
+
+
+class NotHeldError(TaskError):
+    """A worker has been sent the abridged form of what a job shares, and needs the whole."""
 
 
 class WorkerLostError(Exception):
@@ -80,7 +87,7 @@ class Shared:
 
 
 class Worker(Protocol):
-    """A thread, or a process with a thread for each of its cores."""
+    """A process, with a thread for each of its cores."""
 
     kind: str
     """The name of its backend."""

@@ -8,8 +8,10 @@ import numpy as np
 
 from evo.algorithms.base import Algorithm
 from evo.algorithms.rankers.pareto import FEWEST_OBJECTIVES, MOST_OBJECTIVES
+from evo.algorithms.recipes.recipe import Genomes
 from evo.config.objective import Objective, read_objective
 from evo.config.tree import is_set
+from evo.nets.base import Net
 from evo.plugins.named import names_code
 from evo.policies.base import Player
 from evo.rollout.stats import StatTable
@@ -45,7 +47,7 @@ class Criteria:
         # A fingerprint is a hash of the meaning, a dot, and a hash of the source.
         return ".".join(digest(" ".join(parts[end] for parts in hashes)) for end in (0, -1))
 
-    def __call__(self, genomes: Array, stats: Stats, checked: bool = True) -> Array:
+    def __call__(self, genomes: Genomes, stats: Stats, checked: bool = True) -> Array:
         """Return their values (genomes, episodes, criteria). If `checked`, they must be finite."""
         of_genomes = _of_genomes(self.player, genomes, stats)
         shape = stats["score"].shape
@@ -114,7 +116,8 @@ def _read(key: str, values: Sequence[Any], player: Player) -> Criteria:
     return Criteria(player, tuple(items))
 
 
-def _of_genomes(player: Player, genomes: Array, stats: Stats) -> dict[str, Array]:
+def _of_genomes(player: Player, genomes: Genomes, stats: Stats) -> dict[str, Array]:
     """Return the measures (genomes,) that belong to no one episode: traits, and the net's sizes."""
-    sizes = player.sight().net.sizes_of(genomes) if "net" in player.parts() else {}
+    net = player.sight().net if "net" in player.parts() else None
+    sizes = net.sizes_of(genomes[:]) if net and type(net).sizes_of is not Net.sizes_of else {}
     return sizes | player.game.traits(stats)

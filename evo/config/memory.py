@@ -1,6 +1,7 @@
 """Refuses a run that cannot fit in memory."""
 
 import contextlib
+import math
 from pathlib import Path
 
 import psutil
@@ -9,25 +10,28 @@ from evo.policies.base import Player
 from games.core.errors import InputError
 
 # Bytes for each gene, at the peak of a run. tests/algorithms/test_memory.py measures them.
-_FOR_EACH_MEMBER = 40  # Two generations, their survivors, the last checkpoint, and working copies.
+_FOR_EACH_HELD = 40  # Two generations, their survivors, the last checkpoint, and working copies.
 _FOR_EACH_ARCHIVED = 20
-_FOR_THE_RUN = 250  # A mean, its moments or its covariance, and a table of noise, with copies.
+_FOR_THE_RUN = 250  # A mean, and its moments or its covariance, with copies.
 _STAT_COPIES = 3
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
-def bytes_per_genome(episodes: int, player: Player, sends_seeds: bool = False) -> int:
+def bytes_per_genome(episodes: int, player: Player, share_held: float = 1) -> int:
     """Return about how much memory a run needs for each member of its population."""
-    genome_bytes = 0 if sends_seeds else _FOR_EACH_MEMBER * player.genes
+    genome_bytes = math.ceil(share_held * _FOR_EACH_HELD * player.genes)
     stat_bytes = 8 * episodes * player.measures
     return genome_bytes + stat_bytes * _STAT_COPIES
 
 
 def require_memory(
-    pop: int, islands: int, episodes: int, player: Player, sends_seeds: bool, archived: int = 0
+    pop: int, islands: int, episodes: int, player: Player, held: int, archived: int = 0
 ) -> None:
-    """Raise InputError if so many populations would not fit, each with `archived` more genomes."""
-    each = bytes_per_genome(episodes, player, sends_seeds) * islands
+    """Raise InputError if so many populations would not fit.
+
+    Each holds the genes of so many of its members, and of `archived` more genomes.
+    """
+    each = bytes_per_genome(episodes, player, held / pop) * islands
     once = (_FOR_THE_RUN + _FOR_EACH_ARCHIVED * archived * islands) * player.genes
     limit = total_memory()
     if once + pop * each > limit:
@@ -36,7 +40,7 @@ def require_memory(
         fits = f"algo.bins, {fits or 'or '}" if archived else fits
         size = f"pop={pop}" if islands == 1 else f"pop={pop} on islands={islands}"
         other = (
-            "" if sends_seeds else " algo=ars, and algo=es with algo.noise=table, keep no genomes."
+            " algo=es and algo=ars keep no genomes, and a GA only its survivors." if held else ""
         )
         raise InputError(
             f"{size} with {player.genes:,} genes and episodes={episodes} needs about "

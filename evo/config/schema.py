@@ -28,16 +28,17 @@ from evo.config.schedule import (
     read_schedule,
 )
 from evo.config.tree import PRIMARY, Tree, flatten, is_set
+from evo.evaluation.request import Result
 from evo.plugins.allowed import AllowedCode
 from evo.plugins.named import NamedFunction
 from evo.plugins.saved import as_saved
 from evo.policies.base import Player
 from evo.policies.map import MapPlayer
 from evo.rollout.seeds import MAX_EPISODES, training_pairs, training_seeds
-from games.core.contract import Array, FitnessFunction, Trial
+from games.core.contract import Array, Trial
 from games.core.errors import InputError, look_up, require_extra, shortened, suggest
 from games.core.settings import Configurable, UnknownSettingError, setting
-from games.jit.hashing import digest
+from games.jit.hashing import digest, is_own
 
 MAX_ISLANDS = 1024
 
@@ -174,9 +175,17 @@ class Config:
         return draw(self.run.seed, generation, count, self.player.game.seed_bits)
 
     @property
-    def sends_seeds(self) -> bool:
-        """Whether a large generation is never held as genomes."""
-        return self.algorithm.is_unaltered() and self.algorithm.sends_seeds(self.algorithm_settings)
+    def is_compact(self) -> bool:
+        """Whether its generations are recipes, and never held as genomes."""
+        return self.algorithm.is_compact(self.algorithm_settings)
+
+    @functools.cached_property
+    def reads_stats(self) -> bool:
+        """Whether training needs more of its episodes' stats than their fitness and their sums."""
+        algorithm, player = self.algorithm, self.player
+        by_algorithm = algorithm.reads_stats or not algorithm.is_unaltered()
+        by_own_code = self.scorer is None or not is_own(type(player.game).traits)
+        return by_algorithm or by_own_code or self.run.race or bool(player.statistics.size)
 
     def new_algorithm(self, start: Array | None = None, number: int = 0) -> Algorithm:
         """Return the algorithm of a run's population, before its first generation.
@@ -201,9 +210,20 @@ class Config:
         )
 
     @property
-    def scorer(self) -> FitnessFunction | None:
+    def scorer(self) -> Objective | None:
         """The fitness function, if each worker may apply it to the episodes that it has played."""
-        return self.fitness.unchecked if self.fitness.is_per_episode else None
+        return self.fitness if self.fitness.is_per_episode else None
+
+    def scored(self, result: Result) -> Result:
+        """Return a result with the fitness of each episode and each genome, unless it has that."""
+        values = result.values
+        if len(result.fitness):
+            return result
+        if values is None:
+            values = self.fitness(result.stats)
+        elif not np.isfinite(values).all():
+            self.fitness.checked(values, result.stats)
+        return dataclasses.replace(result, values=values, fitness=self.aggregate(values))
 
     def aggregate(self, values: Array) -> Array:
         """Reduce fitness per episode (genomes, episodes) to fitness per genome."""
@@ -315,8 +335,10 @@ def check_config(tree: Tree, code: AllowedCode, first_generation: int = 0) -> Co
 
 
 def _require_memory(config: Config, episodes: int) -> None:
-    run, kept = config.run, config.algorithm.archive_genomes(config.algorithm_settings)
-    require_memory(run.pop, run.islands, episodes, config.player, config.sends_seeds, kept)
+    run, algorithm, settings = config.run, config.algorithm, config.algorithm_settings
+    held = algorithm.survivor_genomes(settings, run.pop) if config.is_compact else run.pop
+    archived = algorithm.archive_genomes(settings)
+    require_memory(run.pop, run.islands, episodes, config.player, held, archived)
 
 
 def _with_net_of(algorithm: type[Algorithm], settings: dict[str, Any], tree: Tree) -> Tree:

@@ -2,25 +2,31 @@
 
 import copy
 import functools
+import itertools
 import math
 from collections.abc import Callable, Iterator
 from typing import Any, Protocol, Self
 
 import numpy as np
 
+from evo.algorithms.recipes.nodes import abridged
 from evo.backends.job import MOST_LOSSES, UNKNOWN_SECONDS, DeadlyBatchError, Job
+from evo.backends.task import CALLS
 from evo.evaluation.request import Pending, Request, Result
 from evo.policies.base import Player
 from evo.rollout import batches
-from evo.rollout.batches import Episodes
+from evo.rollout.batches import Episodes, Played
 from evo.rollout.faults import PlayError
-from evo.rollout.rollout import Rollout
+from evo.rollout.rollout import EpisodeFitness, Rollout
+from evo.rollout.sums import BLOCK, Sums
 from evo.rollout.trial import try_out
-from games.core.contract import Array, FitnessFunction
+from games.core.contract import Array
 
 _SEEDS_SHOWN = 8
 _PROGRESS_BATCHES = 100
 _PLAYERS_KEPT = 8
+_FEWEST_BLOCKS = 4  # For each core. Fewer could not be dealt evenly.
+_LONGEST_CALL_SECONDS = 2  # A call to a worker cannot be cancelled.
 
 OnBatch = Callable[[range, Array], None]
 """Is given the numbers of the episodes that have ended, and their measures (episodes, measures)."""
@@ -61,7 +67,7 @@ class Evaluator:
     """
 
     def __init__(
-        self, backend: Workers, scorer: FitnessFunction | None = None, tries_out: bool = True
+        self, backend: Workers, scorer: EpisodeFitness | None = None, tries_out: bool = True
     ) -> None:
         @functools.lru_cache(_PLAYERS_KEPT)
         def rollout_of(player: Player) -> Rollout:
@@ -104,20 +110,14 @@ class Evaluator:
         """
         shape = (len(request.genomes), len(request.seeds))
         expected = self._core_seconds.get(shape, UNKNOWN_SECONDS * self._backend.cores())
-        work = Episodes(
-            request.genomes, request.seeds, expected, request.opponents, request.statistics
-        )
-        job = self._backend.start(self._job(request.player, work, is_watched=bool(progress)))
+        work, job = self._job(request, expected, is_watched=bool(progress))
+        started = self._backend.start(job)
 
         def gather() -> Result:
-            measures = np.empty((len(work.numbers), request.player.measures))
-            values = None
+            by_start: dict[int, Played] = {}
             try:
-                for batch, played in job.results((lambda: progress(0)) if progress else None):
-                    measures[batch.start : batch.stop] = played.measures
-                    if played.values is not None:
-                        values = np.empty(len(work.numbers)) if values is None else values
-                        values[batch.start : batch.stop] = played.values
+                for batch, played in started.results((lambda: progress(0)) if progress else None):
+                    by_start[batch.start] = played
                     if on_batch:
                         on_batch(batch, played.measures)
                     if progress:
@@ -125,37 +125,77 @@ class Evaluator:
             except DeadlyBatchError as error:
                 raise _deadly_batch(work, error) from None
             finally:
-                job.cancel()
-            self._core_seconds[shape] = job.core_seconds
-            return Result(
-                request,
-                measures=work.by_genome(measures),
-                steps=int(measures[:, request.player.game.stats.index("steps")].sum()),
-                skipped_steps=request.player.skipped_steps(measures),
-                values=None if values is None else work.by_genome(values),
-                cells=request.cells,
-            )
+                started.cancel()
+            self._core_seconds[shape] = started.core_seconds
+            return _result_of(request, work, [by_start[start] for start in sorted(by_start)])
 
-        return Pending(gather, job.cancel)
+        return Pending(gather, started.cancel)
 
-    def _job(self, player: Player, work: Episodes, is_watched: bool) -> Job:
-        """Cut the work into batches. If it `is_watched`, none is over a hundredth of the whole.
+    def spread(self, function: Callable[[range], Array], count: int, seconds: float) -> Array:
+        """Be the `Spread` of an algorithm. Work that would not pay for its calls is done here."""
+        backend = self._backend
+        parts = int(min(math.sqrt(seconds / backend.call_seconds), backend.cores(), count))
+        if parts < 2:
+            return function(range(count))
+        ends = [count * part // parts for part in range(parts + 1)]
+        calls = [functools.partial(function, range(*pair)) for pair in itertools.pairwise(ends)]
+        results = dict(backend.start(Job(CALLS, calls, seconds=seconds / parts)).results())
+        return np.concatenate([results[call] for call in calls], axis=-1)
 
-        A call for each core balances best, if the work is long enough to pay for so many. If not,
-        a worker gets one call for all its cores, and shares that out among them by itself.
+    def _job(self, request: Request, core_seconds: float, is_watched: bool) -> tuple[Episodes, Job]:
+        """Cut a request into batches. If it `is_watched`, none is over a hundredth of the whole.
+
+        A worker gets one call for all its cores, and its threads share that out by themselves. But
+        work that is long enough to pay for a call for each core balances best that way.
         """
-        backend, total = self._backend, len(work.numbers)
-        cores = backend.cores()
-        seconds = work.core_seconds / cores
+        backend, player = self._backend, request.player
+        genomes, seeds = len(request.genomes), len(request.seeds)
+        cores, total = backend.cores(), genomes * seeds
+        seconds, takers = core_seconds / cores, math.ceil(cores / backend.widest_worker())
         calls = batches.affordable_calls(seconds, cores, backend.call_seconds)
-        is_joined = not is_watched and calls < min(batches.MOST_BATCHES, total / cores)
+        is_short = takers == 1 and seconds < _LONGEST_CALL_SECONDS
+        is_joined = not is_watched and (
+            is_short or calls < min(batches.MOST_BATCHES, total / cores)
+        )
         if is_joined:
-            takers = math.ceil(cores / backend.widest_worker())
             calls = batches.affordable_calls(seconds, takers, backend.call_seconds)
-        largest = math.ceil(total / _PROGRESS_BATCHES) if is_watched else total
-        cut = list(batches.cut(work.numbers, len(work.seeds), cores, calls, largest))
-        join = batches.joined if is_joined else None
-        return Job(self.rollout_of(player), cut, work, seconds, join=join)
+
+        wants_sums = not request.needs_stats and genomes >= _FEWEST_BLOCKS * BLOCK * cores
+        block = max(genomes, 1) if is_joined and takers == 1 else BLOCK if wants_sums else 1
+        work = Episodes(
+            request.genomes, request.seeds, request.opponents, request.statistics, block, wants_sums
+        )
+        if wants_sums:
+            cut = batches.cut_between_blocks(work.numbers, BLOCK * seeds, cores, calls)
+        else:
+            largest = math.ceil(total / _PROGRESS_BATCHES) if is_watched else total
+            cut = batches.cut(work.numbers, seeds, cores, calls, largest)
+        # Plain Python has a process for each core, and those share whole genomes in one store.
+        recipe = abridged(request.genomes) if player.is_compiled else None
+        return work, Job(
+            self.rollout_of(player),
+            list(cut),
+            work,
+            seconds,
+            join=batches.joined if is_joined else None,
+            abridged=None if recipe is None else work._replace(genomes=recipe),
+        )
+
+
+def _result_of(request: Request, work: Episodes, played: list[Played]) -> Result:
+    """Put the batches together."""
+    measures: list[Any] = [one.measures for one in played] or [
+        np.zeros((0, request.player.measures))
+    ]
+    values = [one.values for one in played if one.values is not None]
+    return Result(
+        request,
+        measured=Sums.joined(measures) if work.wants_sums else work.by_genome(measures),
+        steps=sum(one.steps for one in played),
+        skipped_steps=sum(one.skipped_steps for one in played),
+        values=work.by_genome(values) if values else None,
+        cells=request.cells,
+    )
 
 
 def workers_died(when: str, cause: DeadlyBatchError, genome: Array | None = None) -> PlayError:
@@ -174,7 +214,7 @@ def _deadly_batch(work: Episodes, error: DeadlyBatchError) -> PlayError:
     seed_count = len(work.seeds)
     seeds = dict.fromkeys(str(work.seeds[number % seed_count]) for number in batch[:_SEEDS_SHOWN])
     first, last = batch[0] // seed_count, batch[-1] // seed_count
-    genome = work.genomes[batches.dealing_order(len(work.genomes))[first]]
+    genome = work.genomes[work.order[first]]
     when = f"on one batch, with seeds {', '.join(seeds)}"
     failure = workers_died(when, error, genome if first == last else None)
     failure.statistics = work.statistics

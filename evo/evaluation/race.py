@@ -12,8 +12,8 @@ from collections.abc import Callable
 import numpy as np
 
 from evo.algorithms.ranking import ranks
-from evo.evaluation.fitness import Fitness, joined
-from evo.evaluation.request import Pending, Request, Result
+from evo.algorithms.recipes.recipe import Recipe
+from evo.evaluation.request import Evaluates, Pending, Request, Result, joined
 from games.core.contract import Array
 
 EPISODES_PLAYED = "episodes_played"
@@ -31,7 +31,9 @@ class Race:
     The result's measures are those of the first round, which all have played.
     """
 
-    fitness: Fitness
+    evaluator: Evaluates
+    scored: Callable[[Result], Result]
+    """Returns a result with its fitness."""
     places: Callable[[], int]
     """Returns how many genomes will be selected."""
     draw_seeds: Callable[[int, int], Array]
@@ -45,13 +47,13 @@ class Race:
         seeds = self.draw_seeds(request.generation, _MOST_EPISODES * episodes)
         pairs = max(math.ceil(_FIRST_ROUND_SHARE * episodes / 2), self.opponents)
         first_round = request._replace(seeds=seeds[: min(2 * pairs, episodes)])
-        playing = self.fitness.evaluator.submit(first_round)
+        playing = self.evaluator.submit(first_round)
         return playing.then(lambda played: self._finish(played, seeds, episodes))
 
     def _finish(self, played: Result, seeds: Array, episodes: int) -> Result:
         """Play the rounds after the first."""
         request, places = played.request, self.places()
-        first = so_far = self.fitness.scored(played)
+        first = so_far = self.scored(played)
         fitness, running = first.fitness.copy(), np.arange(len(request.genomes))
         budget, spent = len(fitness) * episodes, len(fitness) * len(request.seeds)
         while True:
@@ -62,11 +64,10 @@ class Race:
             if len(stays) <= places or not more:
                 break
             running, spent = running[stays], spent + len(stays) * more
-            further = request._replace(genomes=request.genomes[running], seeds=seeds[done:][:more])
-            played = joined(
-                [_rows(played, stays), self.fitness.evaluator.submit(further).result()], axis=1
-            )
-            so_far = self.fitness.scored(played)
+            genomes = Recipe.of(request.genomes).subset(running)
+            further = request._replace(genomes=genomes, seeds=seeds[done:][:more])
+            played = joined([_rows(played, stays), self.evaluator.submit(further).result()], axis=1)
+            so_far = self.scored(played)
             fitness[running] = so_far.fitness
 
         # One that has dropped out must not be selected because the later episodes were harder.
@@ -85,7 +86,7 @@ class Race:
 
 def _rows(result: Result, rows: Array) -> Result:
     values = None if result.values is None else result.values[rows]
-    return dataclasses.replace(result, measures=result.measures[rows], values=values)
+    return dataclasses.replace(result, measured=result.measures[rows], values=values)
 
 
 def contenders(values: Array, places: int) -> Array:

@@ -7,9 +7,10 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from evo.algorithms.samples import Genomes
+from evo.algorithms.recipes.recipe import Genomes
 from evo.policies.base import Individual, Player
 from evo.rollout.stats import StatTable
+from evo.rollout.sums import Sums
 from games.core.contract import Array
 
 T = TypeVar("T", covariant=True)
@@ -31,6 +32,8 @@ class Request(NamedTuple):
     """It decides the draws of the parts around the evaluator."""
     cells: Mapping[str, float] = {}
     """What is to be added to a generation's row of the history. The result hands it on."""
+    needs_stats: bool = True
+    """Whether each episode's stats will be read. If not, the result may have only their sums."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -38,8 +41,8 @@ class Result:
     """The episodes of a request."""
 
     request: Request
-    measures: Array
-    """(genomes, seeds, measures): the game's stats, and then whatever else was measured."""
+    measured: Array | Sums
+    """The `measures`, or else their `sums`."""
     steps: int
     skipped_steps: int
     """How many of the steps were counted without being played."""
@@ -49,6 +52,20 @@ class Result:
     """The fitness of each genome (genomes,), once that is known."""
     cells: Mapping[str, float] = dataclasses.field(default_factory=dict)
     """Those of the request, and any that the parts around the evaluator have added."""
+
+    @property
+    def measures(self) -> Array:
+        """(genomes, seeds, measures): the game's stats, and then whatever else was measured."""
+        assert not isinstance(self.measured, Sums), "The request did not ask for the stats."
+        return self.measured
+
+    @property
+    def sums(self) -> Sums:
+        """What the history needs of the stats."""
+        measured = self.measured
+        return (
+            measured if isinstance(measured, Sums) else Sums.of(self.request.player.game, measured)
+        )
 
     @functools.cached_property
     def stats(self) -> StatTable:
@@ -60,6 +77,18 @@ class Result:
         """Those that its genomes have played with."""
         given = self.request.statistics
         return self.request.player.statistics if given is None else given
+
+
+def joined(results: Sequence[Result], axis: int) -> Result:
+    """Return the evaluator's results as one: of more genomes for axis 0, or of more seeds for 1."""
+    values = [result.values for result in results if result.values is not None]
+    return Result(
+        results[0].request,
+        measured=np.concatenate([result.measures for result in results], axis),
+        steps=sum(result.steps for result in results),
+        skipped_steps=sum(result.skipped_steps for result in results),
+        values=np.concatenate(values, axis) if values else None,
+    )
 
 
 @dataclasses.dataclass(frozen=True)

@@ -69,8 +69,9 @@ def record(
 
     tables = []
     for seed in seeds:
-        batch = Batch.for_one_genome(player, teacher.genome, np.array([seed]))
-        count = record_episode(batch, policy_state, state, slot, buffers)
+        genome = np.array(teacher.genome, np.float32)
+        batch = Batch.for_one_genome(player, genome, np.array([seed]))
+        count = record_episode(batch, genome, policy_state, state, slot, buffers)
         tables.append(buffers.table[:count].copy())
         progress(1)
     rows = np.concatenate(tables)
@@ -87,10 +88,15 @@ def _recorder(player: Player, lesson: Lesson, pupil_observe: Function) -> Functi
 
     @link
     def record_episode(
-        batch: Batch, policy_state: PolicyState, state: Record, slot: Record, buffers: _Buffers
+        batch: Batch,
+        genome: Array,
+        policy_state: PolicyState,
+        state: Record,
+        slot: Record,
+        buffers: _Buffers,
     ) -> int:
         seed = int(np.int64(batch.seeds[0]))
-        load(policy_state, batch.genomes[0], batch.params[0])
+        load(policy_state, genome, batch.params[0])
         begin(batch, state, slot, 0, 0)
         prepare(state, batch.tables, buffers.lesson_memory)
         start(policy_state, seed)

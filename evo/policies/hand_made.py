@@ -32,7 +32,7 @@ class HandMadePlayer(WithAgent):
         return f"agent={self.agent.label()}"
 
     def params(self, genomes: Array) -> Array:
-        return self.agent.params(genomes)
+        return self.agent.params(genomes[:])
 
     def first_genome(self, rng: Generator) -> Array:
         return np.zeros(self.genes, np.float32)

@@ -7,11 +7,13 @@ range of those numbers. It is either whole genomes, or some seeds of one.
 import functools
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from evo.algorithms.recipes.recipe import Genomes
 from evo.policies.base import Individual
+from evo.rollout.sums import Sums
 from games.core.contract import Array
 
 MOST_BATCHES = 32
@@ -27,41 +29,58 @@ _FEW_GENOMES = 8  # A batch of more is rounded up to whole genomes, and one of f
 class Episodes(NamedTuple):
     """What all batches of a job share: every genome is to play every seed."""
 
-    genomes: Any
-    """An array (genomes, genes), or anything that gives rows of one when it is indexed."""
+    genomes: Genomes
     seeds: Array
-    core_seconds: float
-    """How long one core is expected to take for all of it."""
     opponents: Sequence[Individual] = ()
     """Opponents of the player's own kind, beside those that it has."""
     statistics: Array | None = None
     """In place of the player's own."""
+    block: int = 1
+    """So many genomes in a row are dealt together."""
+    wants_sums: bool = False
+    """Whether a batch, which then has whole blocks, is to give sums in place of its measures."""
 
     @property
     def numbers(self) -> range:
         """The numbers of all its episodes."""
         return range(len(self.genomes) * len(self.seeds))
 
-    def by_genome(self, dealt: Array) -> Array:
-        """Return the results (episodes, ...) of all its episodes as (genomes, seeds, ...)."""
-        result = np.empty((len(self.genomes), len(self.seeds), *dealt.shape[1:]))
-        result[dealing_order(len(self.genomes))] = dealt.reshape(result.shape)
+    @property
+    def order(self) -> Array:
+        """The genomes' indices as they are dealt."""
+        return dealing_order(len(self.genomes), self.block)
+
+    def by_genome(self, dealt: list[Array]) -> Array:
+        """Return the results (episodes, ...) of all its batches as (genomes, seeds, ...)."""
+        rows = dealt[0] if len(dealt) == 1 else np.concatenate(dealt)
+        rows = rows.reshape(len(self.genomes), len(self.seeds), *rows.shape[1:])
+        if self.block >= len(self.genomes):
+            return rows
+        result = np.empty_like(rows)
+        result[self.order] = rows
         return result
 
 
 class Played(NamedTuple):
     """The results of a batch, as its episodes were dealt."""
 
-    measures: Array
-    """(episodes, measures)."""
+    measures: Array | Sums
+    """(episodes, measures), unless sums were wanted."""
     values: Array | None
     """The fitness of each episode, if the workers were asked for it."""
+    steps: int
+    skipped_steps: int
 
 
 @functools.lru_cache(maxsize=16)
-def dealing_order(genomes: int) -> Array:
-    """Return the genomes' indices as they are dealt: shuffled, for the fit ones play longest."""
-    order = np.random.default_rng(0).permutation(genomes)
+def dealing_order(genomes: int, block: int = 1) -> Array:
+    """Return the genomes' indices as they are dealt: shuffled, for the fit ones play longest.
+
+    A block of genomes stays together, and one that is not full comes last.
+    """
+    order = np.arange(genomes)
+    blocks = order[: genomes - genomes % block].reshape(-1, block)
+    blocks[:] = np.random.default_rng(0).permutation(blocks)
     order.flags.writeable = False
     return order
 
@@ -96,16 +115,29 @@ def cut(episodes: range, seeds: int, cores: int, calls: float, largest: int) -> 
             yield batch
 
 
+def cut_between_blocks(episodes: range, block: int, cores: int, calls: float) -> Iterator[range]:
+    """As `cut`, but never within a block of so many episodes."""
+    count = math.ceil(len(episodes) / block)
+    for blocks in cut(range(count), 1, cores, calls, count):
+        yield episodes[blocks.start * block : blocks.stop * block]
+
+
 def joined(batches: list[range]) -> range:
     """Return the episodes of batches that follow one another."""
     return range(batches[0].start, batches[-1].stop)
 
 
-def genomes_and_seeds(batch: range, seeds: int) -> tuple[slice, slice]:
-    """Return a batch's places in the dealing order of the genomes, and in the seeds."""
-    genome, seed = divmod(batch.start, seeds)
-    count = math.ceil(len(batch) / seeds)
-    return slice(genome, genome + count), slice(seed, seed + len(batch) // count)
+def rectangles(batch: range, seeds: int) -> Iterator[tuple[slice, slice]]:
+    """Yield a batch as places in the dealing order of the genomes, each with places in the seeds.
+
+    Joined batches may have a part of a genome at either end.
+    """
+    while batch:
+        genome, seed = divmod(batch.start, seeds)
+        size = len(_first_batch(batch, seeds, len(batch)))
+        count = math.ceil(size / seeds)
+        yield slice(genome, genome + count), slice(seed, seed + size // count)
+        batch = batch[size:]
 
 
 def _first_batch(episodes: range, seeds: int, wanted: int) -> range:

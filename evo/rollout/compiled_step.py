@@ -5,10 +5,11 @@ measuring. A loop only decides which episodes are played together.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from evo.algorithms.recipes.recipe import Genomes, read_only
 from evo.policies.base import Player, PolicyState
 from evo.rollout.choice import best_action
 from games.core.contract import Array, Record, new_records
@@ -17,10 +18,8 @@ from games.jit.kernel import Function, link
 
 
 class Batch(NamedTuple):
-    """Episodes to play: every genome on every seed."""
+    """What the episodes of some genomes on some seeds read and write."""
 
-    genomes: Array
-    """float32 (genomes, genes)."""
     params: Array
     """float64 (genomes, constants): what each genome makes of an agent's constants."""
     seeds: Array
@@ -30,12 +29,11 @@ class Batch(NamedTuple):
     tables: Record
 
     @classmethod
-    def of(cls, player: Player, genomes: Array, seeds: Array, measures: Array) -> "Batch":
+    def of(cls, player: Player, genomes: Genomes, seeds: Array, measures: Array) -> "Batch":
         """Return a batch with the very array types that the loops are compiled for."""
         require_genomes(player, genomes)
-        genomes = _read_only(genomes, np.float32)
-        params = _read_only(player.params(genomes), np.float64)
-        return cls(genomes, params, _read_only(seeds, np.uint32), measures, player.tables)
+        params = read_only(player.params(cast(Array, genomes)), np.float64)
+        return cls(params, read_only(seeds, np.uint32), measures, player.tables)
 
     @classmethod
     def for_one_genome(cls, player: Player, genome: Array, seeds: Array) -> "Batch":
@@ -44,17 +42,10 @@ class Batch(NamedTuple):
         return cls.of(player, genome[None], seeds, measures)
 
 
-def require_genomes(player: Player, genomes: Array) -> None:
+def require_genomes(player: Player, genomes: Genomes) -> None:
     """Raise InputError unless the shape is (any, genes). Our kernels check no bounds."""
     if genomes.ndim != 2 or genomes.shape[1] != player.genes:
         raise InputError(f"Expected genomes of shape (any, {player.genes}), got {genomes.shape}.")
-
-
-def _read_only(values: Array, dtype: type) -> Array:
-    """Return a read-only view. Ray's arrays are read-only, and one compilation must serve all."""
-    view: Array = np.ascontiguousarray(values, dtype).view()
-    view.flags.writeable = False
-    return view
 
 
 class Step(NamedTuple):

@@ -1,7 +1,10 @@
 """The compiled loop for a game of two players. It plays one episode at a time."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from evo.algorithms.recipes.breeding import build
 from evo.policies.base import Player, PolicyState
 from evo.rollout.compiled_step import Batch, checked_step, compiled_step, new_slots
 from evo.rollout.duel import (
@@ -10,19 +13,43 @@ from evo.rollout.duel import (
     new_noise,
     random_move,
     rival_seed,
+    rivals_of,
     seed_noise,
     side_of,
 )
+from evo.rollout.queue import Queue, claim, claim_size
 from games.core.contract import Array, Record
 from games.core.moves import move_finder
 from games.core.two_players import TwoPlayerGame
 from games.jit.kernel import link
 
 
+class _Others(NamedTuple):
+    """`Rivals`, as the kernel takes them."""
+
+    genomes: Array
+    params: Array
+    pairing: Array
+    policy_state: PolicyState
+
+
 def play_duels(
-    player: Player, batch: Batch, policy_state: PolicyState, state: Record, rivals: Rivals
+    player: Player, batch: Batch, queue: Queue, policy_state: PolicyState, state: Record
 ) -> None:
-    """Play those episodes of a batch that are against these rivals."""
+    """Play episodes until none waits, in a pass through the queue for each kind of opponent."""
+    for number, rivals in enumerate(rivals_of(player, batch.seeds)):
+        own_pass = queue._replace(counters=queue.counters[number:])
+        _play_against(rivals, player, batch, own_pass, policy_state, state)
+
+
+def _play_against(
+    rivals: Rivals,
+    player: Player,
+    batch: Batch,
+    queue: Queue,
+    policy_state: PolicyState,
+    state: Record,
+) -> None:
     game = player.game
     assert isinstance(game, TwoPlayerGame)
     begin, _, decide, _ = compiled_step(player)
@@ -65,23 +92,31 @@ def play_duels(
     @link
     def play(
         batch: Batch,
+        queue: Queue,
         policy_state: PolicyState,
         state: Record,
         slot: Record,
         rng: Record,
-        of_rivals: Batch,
-        other: PolicyState,
-        pairing: Array,
+        genes: Array,
+        others: _Others,
     ) -> None:
-        loaded = -1
-        for genome in range(len(batch.genomes)):
-            load(policy_state, batch.genomes[genome], batch.params[genome])
-            for episode in range(len(batch.seeds)):
+        other, pairing = others.policy_state, others.pairing
+        size = claim_size(queue, 1, 1)
+        loaded = rival = -1
+        while True:
+            genome, first, stop = claim(queue, size)
+            if first == stop:
+                return
+            for episode in range(first, stop):
                 if pairing[episode] < 0:
                     continue
-                if pairing[episode] != loaded:
-                    loaded = pairing[episode]
-                    load_rival(other, of_rivals.genomes[loaded], of_rivals.params[loaded])
+                if genome != loaded:
+                    build(queue.genomes, genome, genes)
+                    load(policy_state, genes, batch.params[genome])
+                    loaded = genome
+                if pairing[episode] != rival:
+                    rival = pairing[episode]
+                    load_rival(other, others.genomes[rival], others.params[rival])
                 seed = int(np.int64(batch.seeds[episode]))
                 begin(batch, state, slot, genome, episode)
                 start(policy_state, seed)
@@ -89,8 +124,8 @@ def play_duels(
                 seed_noise(rng, seed)
                 play_on(batch, policy_state, other, state, slot, rng)
 
-    of_rivals = Batch.of(rivals.player, rivals.genomes, batch.seeds, batch.measures)
-    slot, rng = new_slots(player, 1)[0], new_noise(game)
-    play(
-        batch, policy_state, state, slot, rng, of_rivals, rivals.player.new_state(), rivals.pairing
-    )
+    params = Batch.of(rivals.player, rivals.genomes, batch.seeds, batch.measures).params
+    genomes = np.array(rivals.genomes, np.float32)
+    others = _Others(genomes, params, rivals.pairing, rivals.player.new_state())
+    slot, genes = new_slots(player, 1)[0], np.zeros(player.genes, np.float32)
+    play(batch, queue, policy_state, state, slot, new_noise(game), genes, others)

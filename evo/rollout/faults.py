@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from evo.algorithms.recipes.recipe import Genomes
 from evo.backends.guard import Abandoned, GuardedThread, HangError, run_guarded
 from evo.backends.task import CLOSE_SECONDS, TaskError
 from evo.plugins.files import is_own_file
@@ -21,7 +22,7 @@ _one_at_a_time = threading.Lock()
 
 Frame = tuple[str, int | None, str]
 """A file, a line and a function."""
-Fill = Callable[[Array, Array, Array], None]
+Fill = Callable[[Genomes, Array, Array], None]
 """`fill(genomes, seeds, measures)` plays, and writes each episode's measures as it ends."""
 Runner = Callable[[Callable[[], None], Callable[[], int], float], None]
 """`run_guarded`, or a function like it."""
@@ -74,7 +75,7 @@ class Guard:
         self._warning: str | None = None
 
     def play(
-        self, fill: Fill, player: Player, genomes: Array, seeds: Array, timeout: float
+        self, fill: Fill, player: Player, genomes: Genomes, seeds: Array, timeout: float
     ) -> Array:
         """Have `fill` play each genome on each seed. Return (genomes, seeds, measures)."""
         require_genomes(player, genomes)
@@ -130,7 +131,7 @@ def _users_frames(stack: Iterable[traceback.FrameSummary]) -> list[Frame]:
 class _Attempt:
     """One batch. Its measures start as NaN, so those that are filled in show its progress."""
 
-    def __init__(self, fill: Fill, player: Player, genomes: Array, seeds: Array) -> None:
+    def __init__(self, fill: Fill, player: Player, genomes: Genomes, seeds: Array) -> None:
         self.fill = fill
         self.player = player
         self.genomes = genomes
@@ -139,7 +140,7 @@ class _Attempt:
 
     @property
     def _plays_in_order(self) -> bool:
-        """Whether its episodes are played one after the other, by genome and seed."""
+        """Whether a thread plays its episodes one after the other, by genome and seed."""
         shares_passes = isinstance(self.player, DirectPlayer) or self.player.game.is_for_two
         return not (self.player.is_compiled and shares_passes)
 
@@ -181,7 +182,7 @@ class _Attempt:
     def _failing(self, error: BaseException) -> tuple[Sequence[int] | None, BaseException]:
         """Return an episode that raises, with its error. Those side by side are replayed alone."""
         suspects = self._unfinished().tolist()
-        if len(suspects) == 1 or self._plays_in_order:
+        if len(suspects) == 1 or not self.player.is_compiled:
             return next(iter(suspects), None), error
         for genome, episode in suspects:
             genomes, seeds = slice(genome, genome + 1), slice(episode, episode + 1)

@@ -1,38 +1,42 @@
 """The compiled loop for a net with a lane pass: eight genomes play side by side.
 
-Each lane plays the episodes of one genome, so that it loads the weights once, and then takes the
-next genome that waits. When none is left, it helps another lane with the rest of its episodes.
+Each lane claims episodes of one genome, so that it loads the weights once, and then claims more.
+When the queue is empty, it helps another lane with the rest of its claim.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from evo.algorithms.recipes.breeding import build
 from evo.nets.base import LanePass, Workspace
 from evo.nets.views import lane_of
 from evo.policies.base import PolicyState
 from evo.policies.direct import DirectPlayer
 from evo.policies.feeding import view_feeder
 from evo.rollout.compiled_step import Batch, compiled_look, compiled_step, new_slots
-from games.core.contract import LANES, Array
-from games.jit.kernel import link, trusted_kernel
+from evo.rollout.queue import Loop, Queue, claim, claim_size
+from games.core.contract import LANES, Array, new_records
+from games.jit.kernel import link, trusted_kernel, with_fixed_types
+
+_CLAIM = [("genome", np.int64), ("next", np.int64), ("stop", np.int64)]
 
 
 class _Lanes(NamedTuple):
-    """What the loop keeps. The first three have an item for each lane."""
+    """What the loop keeps. All but the last have an item for each lane."""
 
     states: Array
     slots: Array
+    claims: Array
+    """The episodes that a lane has claimed, and that have not begun."""
     loaded: Array
     """The genome whose weights a lane holds, or −1."""
-    begun: Array
-    """For each genome, how many of its episodes have begun."""
+    genes: Array
+    """Room to build a genome."""
 
 
-def play_in_lanes(
-    player: DirectPlayer, batch: Batch, policy_state: PolicyState, lane_pass: LanePass
-) -> None:
-    """Play a batch. The policy state lends the observer its memory and its rows."""
+def lane_loop(player: DirectPlayer, policy_state: PolicyState, lane_pass: LanePass) -> Loop:
+    """Build the loop. The policy state lends the observer its memory and its rows."""
     begin, choose, _, advance = compiled_step(player, player.skips_laps)
     net = player.net
     rows = player.observer.rows
@@ -52,22 +56,28 @@ def play_in_lanes(
     looks_at_all_lanes = observe_lanes is not None
 
     @link
-    def play(batch: Batch, policy_state: PolicyState, work: Workspace, lanes: _Lanes) -> None:
-        states, slots, loaded, begun = lanes
-        waiting = len(batch.genomes) * len(batch.seeds)
+    def play(
+        batch: Batch, queue: Queue, policy_state: PolicyState, work: Workspace, lanes: _Lanes
+    ) -> None:
+        states, slots, claims, loaded, genes = lanes
+        size = claim_size(queue, LANES, 1)
+        loaded[:] = -1
+        may_wait = True
         playing = 0
-        while playing or waiting:
+        while playing or may_wait:
             for lane in range(LANES):
-                if waiting and not slots[lane].is_playing:
-                    genome = _next_genome(loaded, begun, lane, len(batch.seeds))
-                    if genome != loaded[lane]:
-                        load(work, batch.genomes[genome], lane)
-                        loaded[lane] = genome
-                    begin(batch, states[lane], slots[lane], genome, begun[genome])
-                    forget(lane_of(work.inputs, lane, inputs_shape))
-                    begun[genome] += 1
-                    waiting -= 1
-                    playing += 1
+                # A few episodes are shared among the threads, and do not all go to the first.
+                if may_wait and not slots[lane].is_playing and playing < max(queue.share, 1):
+                    genome, episode = _next_episode(queue, size, claims, lane)
+                    may_wait = genome >= 0
+                    if may_wait:
+                        if genome != loaded[lane]:
+                            build(queue.genomes, genome, genes)
+                            load(work, genes, lane)
+                            loaded[lane] = genome
+                        begin(batch, states[lane], slots[lane], genome, episode)
+                        forget(lane_of(work.inputs, lane, inputs_shape))
+                        playing += 1
                 if looks_at_all_lanes:
                     continue
                 if slots[lane].is_playing:
@@ -97,24 +107,23 @@ def play_in_lanes(
     lanes = _Lanes(
         states=player.game.new_states(LANES),
         slots=new_slots(player, LANES),
+        claims=new_records(_CLAIM, LANES),
         loaded=np.full(LANES, -1),
-        begun=np.zeros(len(batch.genomes), np.int64),
+        genes=np.zeros(player.genes, np.float32),
     )
-    play(batch, policy_state, new_workspace(), lanes)
+    work, call = new_workspace(), with_fixed_types(play)
+    return lambda batch, queue: call(batch, queue, policy_state, work, lanes)
 
 
 @trusted_kernel
-def _next_genome(loaded: Array, begun: Array, lane: int, episodes: int) -> int:
-    """Return the genome that a free lane plays next. Some episode must be waiting."""
-    own = loaded[lane]
-    if own >= 0 and begun[own] < episodes:
-        return int(own)
-    if begun[-1] == 0:  # Genomes are taken in order, and the last has not been.
-        latest = -1
-        for other in range(LANES):
-            latest = max(latest, loaded[other])
-        return latest + 1
-    helped = 0
-    while begun[loaded[helped]] == episodes:
-        helped += 1
-    return int(loaded[helped])
+def _next_episode(queue: Queue, size: int, claims: Array, lane: int) -> tuple[int, int]:
+    """Return the genome and the seed that a free lane plays next, or −1 twice if none waits."""
+    own = claims[lane]
+    if own.next == own.stop:
+        own.genome, own.next, own.stop = claim(queue, size)
+    for step in range(LANES):
+        other = claims[(lane + step) % LANES]
+        if other.next < other.stop:
+            other.next += 1
+            return other.genome, other.next - 1
+    return -1, -1

@@ -2,6 +2,7 @@
 
 import threading
 
+from evo.algorithms.recipes.recipe import Genomes
 from evo.policies.base import Player, PolicyState
 from evo.rollout.compiled_step import Batch
 from evo.rollout.python_duel import Duellists
@@ -11,6 +12,7 @@ from games.core.contract import Record
 
 def play_in_python(
     player: Player,
+    genomes: Genomes,
     batch: Batch,
     policy_state: PolicyState,
     state: Record,
@@ -21,8 +23,8 @@ def play_in_python(
     is_duel = player.game.is_for_two
     thinker = Duellists(player, policy_state) if is_duel else Thinker(player, policy_state)
     remembers = is_duel or player.remembers
-    for genome, measures in zip(batch.genomes, batch.measures, strict=True):
-        thinker.load(genome)
+    for index, measures in enumerate(batch.measures):
+        thinker.load(genomes[index])
         for seed, out in zip(batch.seeds.tolist(), measures, strict=True):
             match.begin(seed)
             thinker.start(seed)

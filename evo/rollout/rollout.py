@@ -4,35 +4,48 @@ import contextlib
 import functools
 import threading
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
-from evo.backends.task import THREAD_CALL_SECONDS, WorkerContext
-from evo.backends.worker import in_threads
+from evo.algorithms.recipes.nodes import HeldSurvivors
+from evo.algorithms.recipes.recipe import Genomes, Recipe
+from evo.backends.task import TaskError, WorkerContext
+from evo.backends.threads import in_threads
 from evo.policies.base import Player, PolicyState
 from evo.policies.direct import DirectPlayer
 from evo.rollout import batches
 from evo.rollout.batches import Episodes, Played
 from evo.rollout.compiled_step import Batch
-from evo.rollout.duel import rivals_of
-from evo.rollout.duel_loop import play_duels
 from evo.rollout.faults import Guard
 from evo.rollout.python_loop import play_in_python
-from evo.rollout.single_loop import play_singly
 from evo.rollout.stats import StatTable
-from games.core.contract import Array, FitnessFunction, Record, copy_record
+from evo.rollout.sums import Sums
+from games.core.contract import Array, Record, Stats, copy_record
+
+if TYPE_CHECKING:  # The loops import Numba, which takes a second.
+    from evo.rollout.queue import Loop, Queue
 
 _COMPILE_SECONDS = 120
-_GENE_BYTES = 4
-_BATCH_BYTES = 8 * 2**20  # A batch's genomes are copied, and this keeps the copy small.
+
+
+class EpisodeFitness(Protocol):
+    """From stats to a number for each episode: (genomes, episodes)."""
+
+    def unchecked(self, stats: Stats) -> Array:
+        """Return the numbers, NaN and infinity included."""
+
+    def checked(self, values: Array, stats: Stats) -> Array:
+        """Return what `unchecked` gave for these stats. Raise InputError unless it is finite."""
 
 
 class _Buffers(NamedTuple):
-    """What one call plays on. Both can be costly to build, so later calls use them again."""
+    """What one thread plays on. They can be costly to build, so later calls use them again."""
 
     policy_state: PolicyState
     state: Record
+    loop: "Loop | None"
+    """For a compiled game of one player."""
 
 
 class Rollout:
@@ -43,13 +56,15 @@ class Rollout:
         scorer: A fitness function that looks at each episode alone, to be worked out here.
     """
 
-    def __init__(self, player: Player, scorer: FitnessFunction | None = None) -> None:
+    def __init__(self, player: Player, scorer: EpisodeFitness | None = None) -> None:
         self.player = player
         self._scorer = scorer
         self._stopped = threading.Event()
         self._guard = Guard(self._stopped, self._close_states)
+        self._survivors = HeldSurvivors()
         self._shared_buffers: list[_Buffers] = []
         self._per_thread = threading.local()
+        self._queues: dict[int, Queue] = {}
         self._watched_states: dict[int, Record] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -60,8 +75,11 @@ class Rollout:
 
         Playing no episodes compiles a loop, or loads it. The loop in Python needs a rehearsal.
         """
-        no_genomes = np.zeros((0, self.player.genes))
-        self._play_safely(self.player, no_genomes, np.zeros(0), timeout + _COMPILE_SECONDS)
+        no_genomes, context = (
+            np.zeros((0, self.player.genes)),
+            WorkerContext(timeout + _COMPILE_SECONDS),
+        )
+        self._play_safely(self.player, no_genomes, np.zeros(0), context)
         return self._guard.rehearse(self.player, timeout)
 
     def run(self, batch: range, context: WorkerContext) -> Played:
@@ -72,37 +90,46 @@ class Rollout:
             player = player.with_statistics(work.statistics)
         if work.opponents:
             player = player.also_facing(work.opponents)
-        order = batches.dealing_order(len(work.genomes))
-        measures = np.empty((len(batch), player.measures))
+        genomes = self._survivors.completed(work.genomes)
+        genomes.parents.stored(context.cores)
+        parts = [
+            self._play_safely(player, genomes.subset(work.order[rows]), work.seeds[seeds], context)
+            for rows, seeds in batches.rectangles(batch, len(work.seeds))
+        ]
+        flat = [part.reshape(-1, player.measures) for part in parts]
+        measures = flat[0] if len(flat) == 1 else np.concatenate(flat)
+        return Played(
+            measures=Sums.of(player.game, parts[0]) if work.wants_sums else measures,
+            values=self._values(measures, checks=work.wants_sums),
+            steps=int(measures[:, player.game.stats.index("steps")].sum()),
+            skipped_steps=player.skipped_steps(measures),
+        )
 
-        def play(part: range) -> None:
-            rows, columns = batches.genomes_and_seeds(part, len(work.seeds))
-            genomes, seeds = work.genomes[order[rows]], work.seeds[columns]
-            result = self._play_safely(player, genomes, seeds, context.timeout)
-            first = part.start - batch.start
-            measures[first : first + len(part)] = result.reshape(len(part), -1)
-
-        in_threads(context.cores, play, _parts_of(batch, work, context.cores))
+    def _values(self, measures: Array, checks: bool) -> Array | None:
+        """Score some episodes. It `checks` them if the driver will lack the stats for that."""
         if self._scorer is None:
-            return Played(measures, None)
+            return None
         # numpy takes short cuts for a single number, which can round differently. So it gets two.
-        rows = measures if len(batch) > 1 else np.repeat(measures, 2, axis=0)
-        values = self._scorer(StatTable(player.game.stats, rows[None]))
-        return Played(measures, values[0, : len(batch)])
+        rows = measures if len(measures) > 1 else np.repeat(measures, 2, axis=0)
+        stats = StatTable(self.player.game.stats, rows[None])
+        values = self._scorer.unchecked(stats)
+        return (self._scorer.checked(values, stats) if checks else values)[0, : len(measures)]
 
     def rest(self) -> None:
         """Close the game's state. A later batch makes another."""
         self._guard.rest(waits=self.player.game.close_state is not None)
 
     def close(self) -> None:
-        """Stop the episodes that are played from Python, and close the game's state."""
+        """Begin no more episodes, stop those in Python, and close the game's state."""
         self._stopped.set()
+        for queue in list(self._queues.values()):
+            queue.clear()
         self.rest()
 
     def play(self, genomes: Array, seeds: Array) -> Array:
         """Play each genome on each seed, in this thread. Return (genomes, seeds, measures)."""
         measures = np.zeros((len(genomes), len(seeds), self.player.measures))
-        self._fill(self.player, genomes, seeds, measures)
+        self._fill(self.player, 1, genomes, seeds, measures)
         return measures
 
     def steps_under_way(self) -> int:
@@ -115,31 +142,57 @@ class Rollout:
             total += int(out[game.stats.index("steps")])
         return total
 
-    def _play_safely(self, player: Player, genomes: Array, seeds: Array, timeout: float) -> Array:
-        """As `play`, under the guard unless the player is trusted."""
-        fill = functools.partial(self._fill, player)
+    def _play_safely(
+        self, player: Player, genomes: Genomes, seeds: Array, context: WorkerContext
+    ) -> Array:
+        """As `play`, on the given cores, and under the guard unless the player is trusted."""
+        fill = functools.partial(self._fill, player, context.cores)
         if not player.is_trusted:
-            return self._guard.play(fill, player, genomes, seeds, timeout)
+            return self._guard.play(fill, player, genomes, seeds, context.timeout)
         measures = np.zeros((len(genomes), len(seeds), player.measures))
         fill(genomes, seeds, measures)
         return measures
 
-    def _fill(self, player: Player, genomes: Array, seeds: Array, measures: Array) -> None:
-        """Pick the loop, which writes into `measures` as each episode ends."""
+    def _fill(
+        self, player: Player, cores: int, genomes: Genomes, seeds: Array, measures: Array
+    ) -> None:
+        """Play, and write into `measures` as each episode ends."""
         batch = Batch.of(player, genomes, seeds, measures)
-        with self._borrowed_buffers() as (policy_state, state):
+        if player.is_compiled:
+            self._play_in_threads(player, cores, Recipe.of(genomes), batch)
+            return
+        with self._borrowed_buffers() as (policy_state, state, _):
             if player.statistics.size:  # Its state holds those, and they change.
                 policy_state = player.new_state()
-            if not player.is_compiled:
-                play_in_python(player, batch, policy_state, state, self._stopped)
-            elif player.game.is_for_two:
-                for rivals in rivals_of(player, seeds):
-                    play_duels(player, batch, policy_state, state, rivals)
-            elif isinstance(player, DirectPlayer):
-                _play_side_by_side(player, batch, policy_state)
-            else:
-                with self._watching(state):
-                    play_singly(player, batch, policy_state, state)
+            play_in_python(player, genomes, batch, policy_state, state, self._stopped)
+
+    def _play_in_threads(self, player: Player, cores: int, genomes: Recipe, batch: Batch) -> None:
+        """Have each thread call a compiled loop once. They share out the episodes in there."""
+        from evo.rollout.duel_loop import play_duels
+        from evo.rollout.queue import Queue
+
+        threads = max(min(cores, len(genomes) * len(batch.seeds)), 1)
+        queue = Queue.of(genomes, len(batch.seeds), threads, passes=len(player.opponents) + 1)
+
+        def play(_: int) -> None:
+            with self._borrowed_buffers() as (policy_state, state, loop):
+                try:
+                    if loop is None:
+                        play_duels(player, batch, queue, policy_state, state)
+                    else:
+                        with self._watching(state):
+                            loop(batch, queue)
+                except BaseException:
+                    queue.clear()
+                    raise
+
+        self._queues[id(queue)] = queue
+        try:
+            in_threads(threads, play)
+        finally:
+            del self._queues[id(queue)]
+        if self._stopped.is_set():
+            raise TaskError("The run has ended.")
 
     def _free_buffers(self) -> list[_Buffers]:
         """Return the buffers that this thread may use.
@@ -158,7 +211,7 @@ class Rollout:
         try:
             buffers = free.pop()
         except IndexError:
-            buffers = _Buffers(self.player.new_state(), self.player.game.new_states(1)[0])
+            buffers = _new_buffers(self.player)
         try:
             yield buffers
         except BaseException:
@@ -179,7 +232,7 @@ class Rollout:
     @contextlib.contextmanager
     def _watching(self, state: Record) -> Iterator[None]:
         """Let `steps_under_way` see a state. Only our own games are safe to measure mid-step."""
-        if self.player.is_trusted:
+        if self.player.is_trusted and not isinstance(self.player, DirectPlayer):
             self.player.game.reset(state, self.player.tables, 0)
             self._watched_states[id(state)] = state
         try:
@@ -188,20 +241,19 @@ class Rollout:
             self._watched_states.pop(id(state), None)
 
 
-def _play_side_by_side(player: DirectPlayer, batch: Batch, policy_state: PolicyState) -> None:
-    from evo.rollout import lane_loop, row_loop  # They import Numba, which takes a second.
+def _new_buffers(player: Player) -> _Buffers:
+    """Make a thread's buffers, and pick its loop."""
+    policy_state, state = player.new_state(), player.game.new_states(1)[0]
+    if not player.is_compiled or player.game.is_for_two:
+        return _Buffers(policy_state, state, None)
+    from evo.rollout.lane_loop import lane_loop
+    from evo.rollout.row_loop import row_loop
+    from evo.rollout.single_loop import single_loop
 
-    if lane_pass := player.net.lane_pass(player.observer.rows):
-        lane_loop.play_in_lanes(player, batch, policy_state, lane_pass)
+    if not isinstance(player, DirectPlayer):
+        loop = single_loop(player, policy_state, state)
+    elif lane_pass := player.net.lane_pass(player.observer.rows):
+        loop = lane_loop(player, policy_state, lane_pass)
     else:
-        row_loop.play_in_rows(player, batch, policy_state)
-
-
-def _parts_of(batch: range, work: Episodes, cores: int) -> list[range]:
-    """Cut a batch for the threads of one worker."""
-    if not batch:
-        return []
-    seconds = work.core_seconds * len(batch) / len(work.numbers) / cores
-    calls = batches.affordable_calls(seconds, cores, THREAD_CALL_SECONDS)
-    most_genomes = max(_BATCH_BYTES // max(_GENE_BYTES * work.genomes.shape[1], 1), 1)
-    return list(batches.cut(batch, len(work.seeds), cores, calls, most_genomes * len(work.seeds)))
+        loop = row_loop(player, policy_state)
+    return _Buffers(policy_state, state, loop)

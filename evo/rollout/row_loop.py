@@ -7,14 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evo.algorithms.recipes.breeding import build
 from evo.nets.base import Workspace
 from evo.nets.views import columns_of
 from evo.policies.base import PolicyState
 from evo.policies.direct import DirectPlayer
 from evo.policies.feeding import view_feeder
 from evo.rollout.compiled_step import Batch, compiled_look, compiled_step, new_slots
+from evo.rollout.queue import Loop, Queue, claim, claim_size
 from games.core.contract import Array
-from games.jit.kernel import link
+from games.jit.kernel import link, with_fixed_types
 
 _EPISODES_AT_ONCE = 6
 
@@ -26,10 +28,12 @@ class _Episodes(NamedTuple):
     slots: Array
     order: Array
     """The episodes that are in use come first. Their rows are in this order in the workspace."""
+    genes: Array
+    """Room to build a genome."""
 
 
-def play_in_rows(player: DirectPlayer, batch: Batch, policy_state: PolicyState) -> None:
-    """Play a batch. The policy state lends the observer its memory and its rows."""
+def row_loop(player: DirectPlayer, policy_state: PolicyState) -> Loop:
+    """Build the loop. The policy state lends the observer its memory and its rows."""
     begin, choose, _, advance = compiled_step(player, player.skips_laps)
     _, values_in, hand_on, forget = player.wiring
     load, forward = player.net.load, player.net.forward
@@ -38,14 +42,23 @@ def play_in_rows(player: DirectPlayer, batch: Batch, policy_state: PolicyState) 
     look = compiled_look(player, view_feeder(player.observer.observe, rows, features))
 
     @link
-    def play(batch: Batch, policy_state: PolicyState, work: Workspace, episodes: _Episodes) -> None:
-        states, slots, order = episodes
-        for genome in range(len(batch.genomes)):
-            load(work, batch.genomes[genome])
-            started = 0
+    def play(
+        batch: Batch, queue: Queue, policy_state: PolicyState, work: Workspace, episodes: _Episodes
+    ) -> None:
+        states, slots, order, genes = episodes
+        size = claim_size(queue, 1, _EPISODES_AT_ONCE)
+        loaded = -1
+        while True:
+            genome, started, stop = claim(queue, size)
+            if started == stop:
+                return
+            if genome != loaded:
+                build(queue.genomes, genome, genes)
+                load(work, genes)
+                loaded = genome
             playing = 0
-            while playing > 0 or started < len(batch.seeds):
-                while playing < len(order) and started < len(batch.seeds):
+            while playing > 0 or started < stop:
+                while playing < len(order) and started < stop:
                     index = order[playing]
                     begin(batch, states[index], slots[index], genome, started)
                     forget(work.inputs[playing * rows :])
@@ -75,5 +88,7 @@ def play_in_rows(player: DirectPlayer, batch: Batch, policy_state: PolicyState) 
         states=player.game.new_states(_EPISODES_AT_ONCE),
         slots=new_slots(player, _EPISODES_AT_ONCE),
         order=np.arange(_EPISODES_AT_ONCE, dtype=np.uint32),
+        genes=np.zeros(player.genes, np.float32),
     )
-    play(batch, policy_state, player.net.new_workspace(_EPISODES_AT_ONCE * rows), episodes)
+    work, call = player.net.new_workspace(_EPISODES_AT_ONCE * rows), with_fixed_types(play)
+    return lambda batch, queue: call(batch, queue, policy_state, work, episodes)

@@ -2,22 +2,39 @@
 
 import numpy as np
 
+from evo.algorithms.recipes.breeding import build
 from evo.policies.base import Player, PolicyState
 from evo.rollout.compiled_step import Batch, compiled_step, new_slots
-from games.core.contract import Record
-from games.jit.kernel import link
+from evo.rollout.queue import Loop, Queue, claim, claim_size
+from games.core.contract import Array, Record
+from games.jit.kernel import link, with_fixed_types
 
 
-def play_singly(player: Player, batch: Batch, policy_state: PolicyState, state: Record) -> None:
-    """Play a batch with the given policy state and state."""
+def single_loop(player: Player, policy_state: PolicyState, state: Record) -> Loop:
+    """Build the loop, which plays on the given policy state and state."""
     begin, _, decide, advance = compiled_step(player)
     load, start, _, remember = player.functions
 
     @link
-    def play(batch: Batch, policy_state: PolicyState, state: Record, slot: Record) -> None:
-        for genome in range(len(batch.genomes)):
-            load(policy_state, batch.genomes[genome], batch.params[genome])
-            for episode in range(len(batch.seeds)):
+    def play(
+        batch: Batch,
+        queue: Queue,
+        policy_state: PolicyState,
+        state: Record,
+        slot: Record,
+        genes: Array,
+    ) -> None:
+        size = claim_size(queue, 1, 1)
+        loaded = -1
+        while True:
+            genome, first, stop = claim(queue, size)
+            if first == stop:
+                return
+            if genome != loaded:
+                build(queue.genomes, genome, genes)
+                load(policy_state, genes, batch.params[genome])
+                loaded = genome
+            for episode in range(first, stop):
                 begin(batch, state, slot, genome, episode)
                 start(policy_state, int(np.int64(batch.seeds[episode])))
                 goes_on = True
@@ -26,4 +43,6 @@ def play_singly(player: Player, batch: Batch, policy_state: PolicyState, state: 
                     remember(policy_state, slot.action)
                     goes_on = advance(batch, state, slot)
 
-    play(batch, policy_state, state, new_slots(player, 1)[0])
+    slot, genes = new_slots(player, 1)[0], np.zeros(player.genes, np.float32)
+    call = with_fixed_types(play)
+    return lambda batch, queue: call(batch, queue, policy_state, state, slot, genes)

@@ -2,12 +2,13 @@
 
 import dataclasses
 import functools
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from evo.algorithms.samples import Genomes, Samples
+from evo.algorithms.recipes.recipe import Genomes, Recipe, Rows
 from evo.config.tree import Tree
 from evo.plugins.allowed import AllowedCode
 from evo.policies.base import Individual
@@ -17,7 +18,8 @@ from games.core.contract import Array
 
 KIND = "checkpoint"
 _ALGORITHM = "algorithm."  # In the archive, the names of the algorithm's arrays begin with this.
-_SAMPLES, _EVALUATOR = "samples.", "evaluator."
+_EVALUATOR = "evaluator."
+_MOST_GENES_WHOLE = 2**23  # A larger generation is saved as its recipe, if it has one.
 _COUNTS = ("generations", "steps", "skipped_steps", "val_steps")
 
 
@@ -60,10 +62,10 @@ class Population:
     def to_arrays(self, prefix: str) -> dict[str, Array]:
         """Return its arrays by their names in an archive."""
         arrays = {_ALGORITHM + name: array for name, array in self.state.items()}
-        if isinstance(self.genomes, Samples):
-            arrays |= {_SAMPLES + name: array for name, array in vars(self.genomes).items()}
+        if isinstance(self.genomes, Rows) and math.prod(self.genomes.shape) > _MOST_GENES_WHOLE:
+            arrays |= self.genomes.to_arrays()
         else:
-            arrays["genomes"] = self.genomes
+            arrays["genomes"] = self.genomes[:]
         arrays |= {"fitness": self.fitness, "statistics": self.statistics}
         arrays |= {_EVALUATOR + name: array for name, array in self.evaluator_state.items()}
         return {prefix + name: array for name, array in arrays.items()}
@@ -71,11 +73,11 @@ class Population:
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array], prefix: str) -> "Population":
         """Return the population that `to_arrays` described."""
-        parts = ("", _ALGORITHM, _SAMPLES, _EVALUATOR)
-        own, state, samples, evaluator_state = (_under(prefix + part, arrays) for part in parts)
+        parts = ("", _ALGORITHM, _EVALUATOR)
+        own, state, evaluator_state = (_under(prefix + part, arrays) for part in parts)
         return cls(
             state=state,
-            genomes=Samples.from_arrays(samples) if samples else own["genomes"],
+            genomes=own["genomes"] if "genomes" in own else Recipe.from_arrays(own),
             fitness=own["fitness"],
             statistics=own["statistics"],
             evaluator_state=evaluator_state,

@@ -4,14 +4,16 @@ Nothing else knows of an older format. Where a function takes `code`, a user's s
 our parts is migrated as that part is. Without its code such a part cannot play, and stays as it is.
 """
 
+import functools
 import io
 import re
 import zlib
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from evo.algorithms.recipes.recipe import Rows
 from evo.config.criteria import listed
 from evo.config.tree import PLUGGABLE, Tree, flatten, is_set, merge, nest
 from evo.plugins.allowed import AllowedCode
@@ -34,10 +36,10 @@ _SETTINGS: dict[tuple[str, str | None], Tree] = {
     ("net", "feedforward"): {"bias": True},
     ("net", "recurrent"): {"bias": True},
     ("algo", "cma"): {"restart": None},
-    ("algo", "es"): {"noise": "fresh"},
     ("game", "gym"): {"info": [], "seed_bits": 32},
     ("game", "pettingzoo"): {"cooperative": False, "seed_bits": 32},
 }
+_DROPPED_SETTINGS = {("algo", "es"): ("noise",)}
 _CHECKPOINT_KEYS: Tree = {"islands": 1, "skipped_steps": 0, "reference": []}
 _CHECKPOINT_ARRAYS = {"front_volumes": np.zeros(0), "island_history": np.frombuffer(b"\n", "u1")}
 _SUMMARY_KEYS: Tree = {"stopped_by": None, "stop": None, "solved": None, "played": {}, "nodes": 1}
@@ -68,7 +70,13 @@ def migrated(content: Tree, code: AllowedCode | None = None) -> Tree:
 
 def migrated_arrays(stored_meta: Tree, arrays: dict[str, Array]) -> dict[str, Array]:
     """Return the arrays of an archive in today's format."""
-    if (stored_meta["kind"], stored_meta["format"]) != ("checkpoint", 1):
+    if stored_meta["kind"] != "checkpoint":
+        return arrays
+    for name in [name for name in arrays if name.endswith("samples.mean")]:
+        prefix = name.removesuffix("samples.mean")
+        stored = {key: arrays[f"{prefix}samples.{key}"] for key in _TableSamples.KEYS}
+        arrays = arrays | {f"{prefix}genomes": cast(Array, _TableSamples(stored))}
+    if stored_meta["format"] == FORMAT:
         return arrays
     if stored_meta["config"]["algo"]["name"] == "map_elites":
         # Until it is resumed, an archive keeps its cells, and so its members' numbers.
@@ -121,7 +129,7 @@ def migrated_command(keys: Tree, wanted: Tree, stored: Iterable[Tree], code: All
 
 
 def _with_settings(sections: Tree, code: AllowedCode | None) -> Tree:
-    """Return sections with the settings that their parts have gained."""
+    """Return sections with the settings that their parts have gained, and none they have lost."""
     sections = dict(sections)
     for key in sections.keys() & PLUGGABLE:
         section = sections[key]
@@ -129,6 +137,8 @@ def _with_settings(sections: Tree, code: AllowedCode | None) -> Tree:
         if FROM in section:
             name = code.base_name(key, section) if code else None
         gained = _SETTINGS.get((key, name), {})
+        dropped = _DROPPED_SETTINGS.get((key, name), ())
+        section = {one: value for one, value in section.items() if one not in dropped}
         sections[key] = section | {one: gained[one] for one in gained if one not in section}
     return sections
 
@@ -182,7 +192,7 @@ def _with_scales_apart(arrays: dict[str, Array]) -> dict[str, Array]:
         return scales
 
     if len(scale):  # Such a run has no islands.
-        played = split("genomes") if "genomes" in arrays else arrays["samples.tail"][None]
+        played = arrays["samples.tail"][None] if "samples.tail" in arrays else split("genomes")
         arrays["statistics"] = played[0] if len(played) else scale
         arrays["evaluator.scale"] = scale
     for name in [name for name in arrays if name.endswith("fitness") and "algorithm." not in name]:
@@ -196,6 +206,37 @@ def _with_scales_apart(arrays: dict[str, Array]) -> dict[str, Array]:
         f"evaluator.{name}" if name.startswith("hall.") else name: array
         for name, array in arrays.items()
     }
+
+
+class _TableSamples(Rows):
+    """In format 1, a large generation of ES or ARS was a mean, and slices of a table of noise.
+
+    It may not fit in memory. So a resume saves it as it was, until the next generation replaces it.
+    """
+
+    KEYS = ("mean", "seed", "places", "sizes")
+
+    def __init__(self, stored: dict[str, Array]) -> None:
+        places, genes = stored["places"], len(stored["mean"])
+        self.shape, self._stored = (len(places), genes), stored
+        self._starts = max(2**20, 8 * genes)
+        is_within = ((places >= 0) & (places < self._starts)).all()
+        if places.shape != stored["sizes"].shape or not is_within:
+            raise ValueError("its samples do not fit their table")
+
+    def to_arrays(self) -> dict[str, Array]:
+        return {f"samples.{key}": array for key, array in self._stored.items()}
+
+    @functools.cached_property
+    def _directions(self) -> Array:
+        rng, genes = np.random.default_rng([int(self._stored["seed"]), 7]), self.shape[1]
+        table = rng.standard_normal(self._starts + genes, np.float32)
+        return np.lib.stride_tricks.sliding_window_view(table, genes)
+
+    def _rows(self, numbers: Array) -> Array:
+        mean, _, places, sizes = self._stored.values()
+        genomes: Array = self._directions[places[numbers]] * sizes[numbers, None] + mean
+        return genomes
 
 
 def is_unmarked_figure(data: bytes) -> bool:

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evo.algorithms.samples import Genomes, Samples
+from evo.algorithms.recipes.recipe import Genomes
 from evo.config.columns import SOLVED
 from evo.evaluation.race import EPISODES_PLAYED
 from evo.evaluation.request import Result
 from games.core.contract import Array, Game, Stats
 
-_DIVERSITY_SAMPLE = 500
+_SAMPLE_GENOMES = (8, 500)  # The fewest and the most that diversity is measured on.
+_SAMPLE_GENES = 2**20
 _ROUNDING_ERROR = 1e-12
 
 
@@ -20,22 +21,21 @@ def training_cells(genomes: Genomes | None, result: Result) -> dict[str, float]:
 
     `genomes` is None if their genes do not line up. The validation columns are NaN here.
     """
-    game, stats, fitness = result.request.player.game, result.stats, result.fitness
     assert result.values is not None
+    sums, fitness = result.sums, result.fitness
+    means = sums.means(result.values.size)
     with np.errstate(over="ignore"):
         cells = {
             "fitness_best": fitness.max(),
             "fitness_mean": fitness.mean(),
-            "score_best": stats["score"].mean(axis=1).max(),
-            "score_mean": stats["score"].mean(),
+            "score_best": sums.best_score,
+            "score_mean": means["score"],
             "score_val": math.nan,
             "fitness_val": math.nan,
             "diversity": math.nan if genomes is None else diversity(genomes),
             "noise_share": noise_share(result.values),
         }
-        for name, column in per_genome(game, stats).items():
-            cells[f"{name}_mean"] = column.mean()
-    return cells
+    return cells | {f"{name}_mean": mean for name, mean in means.items()}
 
 
 def per_genome(game: Game, stats: Stats) -> dict[str, Array]:
@@ -50,19 +50,19 @@ def diversity(genomes: Genomes) -> float:
 
     It is the root of the genes' mean variance. A large population is sampled at even steps.
     """
-    if isinstance(genomes, Samples):  # Their noise has a variance of 1.
-        return math.sqrt(np.mean(genomes.sizes**2, dtype=np.float64))
     return math.sqrt(_sample(genomes).var(axis=0, dtype=np.float64).mean())
 
 
-def centre(genomes: Array) -> Array:
+def centre(genomes: Genomes) -> Array:
     """Return the mean (genes,) of the genomes that `diversity` looks at."""
     mean: Array = _sample(genomes).mean(axis=0, dtype=np.float64)
     return mean
 
 
-def _sample(genomes: Array) -> Array:
-    return genomes[:: math.ceil(len(genomes) / _DIVERSITY_SAMPLE)]
+def _sample(genomes: Genomes) -> Array:
+    fewest, most = _SAMPLE_GENOMES
+    count = min(max(_SAMPLE_GENES // max(genomes.shape[1], 1), fewest), most)
+    return genomes[:: math.ceil(len(genomes) / count)]
 
 
 def whole_run_cells(rows: Sequence[dict[str, float]], centres: Array | None) -> dict[str, float]:

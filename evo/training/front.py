@@ -65,7 +65,7 @@ def _best_survivors(config: Config, now: Checkpoint) -> list[Individual]:
     survivors = [
         Individual(genome, one.statistics)
         for one in now.populations
-        for genome in one.state["survivors"]
+        for genome in one.state["survivors"][:]
     ]
     values = np.concatenate([one.state["values"] for one in now.populations])
     best_first = np.argsort(-pareto_merits(values), kind="stable")

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from evo.algorithms.base import Algorithm
 from evo.config.opponents import SELF, fixed
 from evo.config.schema import Config
-from evo.evaluation.fitness import Fitness
-from evo.evaluation.request import Pending, Result
+from evo.evaluation.request import Evaluates, Pending, Result
 from evo.evaluation.self_play import Hall
 from evo.policies.base import Individual
 from evo.training.validation import Validator, Verdict, best
@@ -17,9 +16,9 @@ class HallValidator(Validator):
     """The hall grows stronger, so against it the champion plays again beside each challenger."""
 
     def __init__(
-        self, config: Config, fitness: Fitness, start: Iterable[Array], hall: Hall
+        self, config: Config, evaluator: Evaluates, start: Iterable[Array], hall: Hall
     ) -> None:
-        super().__init__(config, fitness, start)
+        super().__init__(config, evaluator, start)
         self._hall = hall
         self._meets_hall = SELF in config.lineup.val
 

@@ -24,7 +24,7 @@ def evolve(
     playing = _start(ask, at_once=False)
     try:
         while not should_stop(reached):
-            result = playing.result()
+            result = config.scored(playing.result())
             fitness, stats = feedback(config, algorithm, result)
             algorithm.tell(fitness, stats)
             validation = parts.validator.after(algorithm, result)

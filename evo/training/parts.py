@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from evo.algorithms.base import Algorithm
+from evo.algorithms.recipes.recipe import Rows
 from evo.config.opponents import SELF
 from evo.config.schema import Config
 from evo.evaluation.evaluator import Evaluator
-from evo.evaluation.fitness import Fitness
 from evo.evaluation.race import Race
 from evo.evaluation.request import Evaluates, Result
 from evo.evaluation.running_scale import RunningScale
@@ -29,6 +29,7 @@ class Parts:
         evaluator: Plays the episodes.
         latest_row: Returns the values of the history's columns that the schedule reads.
         number: Which of the run's populations it is.
+        is_watched: Whether someone reads all that each generation has measured.
     """
 
     def __init__(
@@ -38,29 +39,29 @@ class Parts:
         evaluator: Evaluator,
         latest_row: Callable[[], Mapping[str, float]] = dict,
         number: int = 0,
+        is_watched: bool = False,
     ) -> None:
         self.config = config
         self.algorithm = restore(config, population, number)
+        self.algorithm.spread = evaluator.spread
         self._state = dict(population.evaluator_state)
-        fitness = Fitness(evaluator, config.fitness, config.aggregate)
         hall = Hall(self._state, config.hall.size)
 
-        wrapped: Evaluates = fitness
+        wrapped: Evaluates = evaluator
         if config.run.race:
-            wrapped = Race(
-                fitness, self.algorithm.places, config.training_seeds, len(config.lineup.train)
-            )
+            places, opponents = self.algorithm.places, len(config.lineup.train)
+            wrapped = Race(evaluator, config.scored, places, config.training_seeds, opponents)
         if SELF in config.lineup.train:
             wrapped = SelfPlay(wrapped, hall, config.hall.share, config.run.seed)
         if config.player.statistics.size:
             wrapped = RunningScale(wrapped, self._state, population.statistics)
         self.evaluator = wrapped
-        self.schedule = Scheduler(config, latest_row)
+        self.schedule = Scheduler(config, latest_row, is_watched or config.reads_stats)
 
         start = population.genomes[:] if self.algorithm.generation == 0 else ()
-        self.validator = Validator(config, fitness, start)
+        self.validator = Validator(config, evaluator, start)
         if config.lineup.has_hall:
-            self.validator = HallValidator(config, fitness, start, hall)
+            self.validator = HallValidator(config, evaluator, start, hall)
 
     def snapshot(self, result: Result) -> Population:
         """Return the population after a generation. Later generations will not change it."""
@@ -68,14 +69,14 @@ class Parts:
         if self.config.populations > 1:
             # An epoch may end here, which turns any Python number in the state into an array.
             # The two round differently, so that must happen in every generation.
-            algorithm.state = {name: np.asarray(one) for name, one in algorithm.state.items()}
+            algorithm.state = _converted(np.asarray, algorithm.state)
         return Population(
             _copied(algorithm, algorithm.state),
             result.request.genomes,
             result.fitness,
             result.statistics,
             dict(self._state),
-            result.measures,
+            result.measures if result.request.needs_stats else None,
         )
 
 
@@ -91,5 +92,9 @@ def restore(config: Config, population: Population, number: int = 0) -> Algorith
 
 def _copied(algorithm: Algorithm, state: dict[str, Array]) -> dict[str, Array]:
     """Return a state that the algorithm will not change, and that will not change it."""
-    copy = np.asarray if algorithm.declares("is_functional") else np.array
-    return {name: copy(array) for name, array in state.items()}
+    return _converted(np.asarray if algorithm.declares("is_functional") else np.array, state)
+
+
+def _converted(convert: Callable[[Array], Array], state: dict[str, Array]) -> dict[str, Array]:
+    """Survivors that a recipe has left never change, and stay in their form."""
+    return {name: one if isinstance(one, Rows) else convert(one) for name, one in state.items()}

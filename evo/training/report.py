@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from evo.algorithms.samples import Genomes
+from evo.algorithms.recipes.recipe import Genomes
 from evo.config.columns import POPULATION, POSITIONS, SOLVED
 from evo.evaluation.request import Result
 from evo.training.diagnostics import centre, training_cells
@@ -71,7 +71,7 @@ def report_of(
         reached=reached,
         cells={name: float(value) for name, value in (cells | diagnostics).items()},
         verdict=verdict,
-        centre=centre(genomes[:]) if config.populations > 1 and genomes is not None else None,
+        centre=centre(genomes) if config.populations > 1 and genomes is not None else None,
         attempt=attempt,
         trade_offs=TradeOffs.of(fitness) if config.objectives else None,
         skipped_steps=result.skipped_steps,

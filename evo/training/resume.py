@@ -4,7 +4,7 @@ import logging
 
 import numpy as np
 
-from evo.algorithms.samples import Samples
+from evo.algorithms.recipes.recipe import Recipe
 from evo.config.compose import LIMITS
 from evo.config.operators import key_of_source
 from evo.config.schema import Config
@@ -113,8 +113,8 @@ def _check_arrays(config: Config, checkpoint: Checkpoint) -> None:
         if "generation" not in population.state:  # Any other key may be newer than the run.
             raise ValueError(f"it does not hold the state of algo={config.algorithm.name}")
         algorithm, rng = restore(config, population), np.random.default_rng(0)
-        genomes = algorithm.sample(rng) if config.sends_seeds else algorithm.propose(rng)
-        numbers = genomes[:1] if isinstance(genomes, Samples) else genomes
+        genomes = algorithm.recipe(rng) if config.is_compact else algorithm.propose(rng)
+        numbers = genomes.parents[:] if isinstance(genomes, Recipe) else genomes
         if genomes.shape != (config.run.pop, config.player.genes) or not np.isfinite(numbers).all():
             raise ValueError("its genomes have the wrong shape, or are not finite")
     if checkpoint.champion:

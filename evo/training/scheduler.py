@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from evo.algorithms.base import Algorithm
-from evo.algorithms.samples import Genomes
+from evo.algorithms.recipes.recipe import Genomes
 from evo.config.players import with_rules
 from evo.config.schedule import PREFIX, blamed_on_schedule, part_of
 from evo.config.schema import Config
@@ -14,8 +14,11 @@ from evo.evaluation.request import Request
 class Scheduler:
     """`latest_row` returns the values of the history's columns that the schedule reads."""
 
-    def __init__(self, config: Config, latest_row: Callable[[], Mapping[str, float]]) -> None:
+    def __init__(
+        self, config: Config, latest_row: Callable[[], Mapping[str, float]], needs_stats: bool
+    ) -> None:
         self._config = config
+        self._needs_stats = needs_stats
         self._latest_row = latest_row
         self._generation = 0
         self._settings: dict[str, Any] = {}
@@ -36,4 +39,11 @@ class Scheduler:
         episodes = self._settings.get("episodes", self._config.run.episodes)
         seeds = self._config.training_seeds(self._generation, episodes)
         cells = {PREFIX + key: value for key, value in self._settings.items()}
-        return Request(self._player, genomes, seeds, generation=self._generation, cells=cells)
+        return Request(
+            self._player,
+            genomes,
+            seeds,
+            generation=self._generation,
+            cells=cells,
+            needs_stats=self._needs_stats,
+        )

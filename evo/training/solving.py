@@ -27,7 +27,7 @@ def attempt_to_solve(config: Config, validator: Validator, generation: Result) -
     for trial, player in zip(config.trials, config.trial_players, strict=True):
         seeds = held_out_seeds("val", trial.episodes, bits=player.game.seed_bits)
         request = Request(player, genome[None], seeds, statistics=statistics)
-        result = validator.fitness.evaluator.submit(request).result()
+        result = validator.evaluator.submit(request).result()
         steps += result.steps
         if (result.stats["score"] >= trial.score).sum() < trial.needed:
             return Attempt(steps, None)

@@ -110,11 +110,11 @@ def training(
         try:
             notify.status("Compiling")
             evaluator = Evaluator(backend, config.scorer)
+            is_watched = is_watched or callback is not None
             if on_one_worker or config.populations > 1:
-                is_watched = is_watched or callback is not None
                 checkpoints = evolve_on_workers(config, now, evaluator, backend, is_watched)
             else:
-                checkpoints = evolve_on_driver(config, now, evaluator)
+                checkpoints = evolve_on_driver(config, now, evaluator, is_watched)
             now, cause, failure = yield from _follow(config, now, checkpoints, notify, callback)
             notify.end_training()
             notify.status("Testing the front" if config.objectives else "Testing the champion")
@@ -132,14 +132,20 @@ def training(
 
 
 def evolve_on_driver(
-    config: Config, now: Checkpoint, evaluator: Evaluator
+    config: Config, now: Checkpoint, evaluator: Evaluator, is_watched: bool = False
 ) -> Generator[Checkpoint, None, None]:
     """Prepare the workers. Return a generator of the run after each generation, bred here."""
     evaluator.prepare(config.player)
 
     def checkpoints() -> Generator[Checkpoint, None, None]:
         nonlocal now
-        parts = Parts(config, now.populations[0], evaluator, lambda: scheduled_by(config, now))
+        parts = Parts(
+            config,
+            now.populations[0],
+            evaluator,
+            lambda: scheduled_by(config, now),
+            is_watched=is_watched,
+        )
         with closing(evolve(parts, progress_of(now), lambda at: config.is_spent(*at))) as loop:
             for report, population in loop:
                 now = with_generations(config, now, [(report.reached, [report])], [population])

@@ -8,8 +8,7 @@ import numpy as np
 
 from evo.algorithms.base import Algorithm
 from evo.config.schema import Config
-from evo.evaluation.fitness import Fitness, joined
-from evo.evaluation.request import Pending, Request, Result
+from evo.evaluation.request import Evaluates, Pending, Request, Result, joined
 from evo.policies.base import Individual
 from evo.rollout.seeds import held_out_seeds
 from evo.store.checkpoint import Champion
@@ -36,13 +35,13 @@ class Validator:
 
     Args:
         config: The run's.
-        fitness: Plays and scores them.
+        evaluator: Plays them.
         start: The genome that the run starts from, if any. A search must not end below it.
     """
 
-    def __init__(self, config: Config, fitness: Fitness, start: Iterable[Array] = ()) -> None:
+    def __init__(self, config: Config, evaluator: Evaluates, start: Iterable[Array] = ()) -> None:
         self.config = config
-        self.fitness = fitness
+        self.evaluator = evaluator
         self._start = start
 
     def after(self, algorithm: Algorithm, result: Result) -> Pending[Verdict | None]:
@@ -75,10 +74,10 @@ class Validator:
         for _, alike in itertools.groupby(candidates, lambda one: one.statistics.tobytes()):
             genomes, (statistics, *_) = zip(*alike, strict=True)
             request = Request(player, np.array(genomes, np.float32), seeds, opponents, statistics)
-            playing.append(self.fitness.evaluator.submit(request))
+            playing.append(self.evaluator.submit(request))
 
         def judge() -> tuple[Result, list[Verdict]]:
-            result = self.fitness.scored(joined([one.result() for one in playing], axis=0))
+            result = self.config.scored(joined([one.result() for one in playing], axis=0))
             return result, self._verdicts(candidates, result, generation)
 
         return Pending(judge)

@@ -8,19 +8,24 @@ import numpy as np
 from games.core.contract import Record
 from games.jit.kernel import trusted_kernel
 
-_GAMMA = np.uint64(0x9E3779B97F4A7C15)
+GAMMA = np.uint64(0x9E3779B97F4A7C15)
 _MIX_1 = np.uint64(0xBF58476D1CE4E5B9)
 _MIX_2 = np.uint64(0x94D049BB133111EB)
 
 
 @trusted_kernel
-def draw(owner: Record) -> int:
-    """Advance `owner.rng` and return 32 random bits."""
-    owner.rng += _GAMMA
-    bits = owner.rng
+def mixed(bits: np.uint64) -> np.uint64:
+    """Return the 64 random bits that belong to a state. States follow one another by `GAMMA`."""
     bits = (bits ^ (bits >> np.uint64(30))) * _MIX_1
     bits = (bits ^ (bits >> np.uint64(27))) * _MIX_2
-    return int(np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(32)))
+    return bits ^ (bits >> np.uint64(31))
+
+
+@trusted_kernel
+def draw(owner: Record) -> int:
+    """Advance `owner.rng` and return 32 random bits."""
+    owner.rng += GAMMA
+    return int(np.int64(mixed(owner.rng) >> np.uint64(32)))
 
 
 @trusted_kernel

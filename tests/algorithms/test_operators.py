@@ -2,18 +2,22 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
-from evo.algorithms import operators
 from evo.algorithms.ga import GeneticAlgorithm
+from evo.algorithms.recipes.breeding import CROSSOVERS, Operators
+from evo.algorithms.recipes.recipe import Recipe, children
 
 
 def crossed(name, first, second, rng):
-    pairs = np.stack([first, second], axis=1)
-    operators.CROSSOVERS[name](pairs, rng)
-    return pairs[:, 0], pairs[:, 1]
+    parents = np.hstack([first, second]).reshape(-1, first.shape[1])
+    numbers = np.arange(len(parents))
+    siblings = children(np.column_stack([numbers, numbers ^ 1]))
+    bred = Recipe.drawn(parents, siblings, Operators(CROSSOVERS[name], 1), rng)
+    return bred[::2], bred[1::2]
 
 
-@pytest.mark.parametrize("name", operators.CROSSOVERS)
+@pytest.mark.parametrize("name", CROSSOVERS)
 @given(st.integers(1, 30), st.integers(0, 99))
 def test_children_share_out_their_parents_genes(name, genes, seed):
     rng = np.random.default_rng(seed)
@@ -46,6 +50,38 @@ def test_mutation_has_its_rate_and_size(mutation, centre):
     changed = children[children != 5]
     assert changed.size / children.size == pytest.approx(0.1, abs=0.003)
     assert (changed.mean(), changed.std()) == pytest.approx((centre, 0.2), abs=0.005)
+
+
+def test_uniform_crossover_draws_for_each_gene_alone():
+    zeros = np.zeros((2000, 150))
+    child, _ = crossed("uniform", zeros, zeros + 1, np.random.default_rng(0))
+    assert np.abs(child.mean(axis=0) - 0.5).max() < 0.05
+    assert np.abs(np.corrcoef(child.T) - np.eye(150)).max() < 0.11
+
+
+@pytest.mark.parametrize("rate", [1e-300, 1e-4, 0.003, 0.1, 0.5, 0.99, 1])
+@pytest.mark.parametrize("mutation", ["gaussian", "reset"])
+def test_each_gene_mutates_alike_and_alone(rate, mutation):
+    ga = GeneticAlgorithm(
+        genes=50, pop=20_001, start=np.ones(50), mutation=mutation, mutation_rate=rate
+    )
+    is_changed = ga.ask()[1:] != 1
+    by_gene, by_child = is_changed.sum(axis=0), is_changed.sum(axis=1)
+    low, high = stats.binom.interval(1 - 1e-5, 20_000, rate)
+    assert low <= by_gene.min() <= by_gene.max() <= high
+    low, high = stats.binom.interval(1 - 1e-4, 10**6, rate)
+    assert low <= by_gene.sum() <= high
+    assert by_child.var() == pytest.approx(50 * rate * (1 - rate), rel=0.05, abs=0.002)
+
+
+def test_noise_is_normal_and_shares_nothing_between_genes_children_or_generations():
+    first, second = (
+        Recipe.around(np.zeros(103), 3000, 1, np.random.default_rng(seed))[:] for seed in (0, 1)
+    )
+    assert stats.kstest(first.ravel(), "norm").pvalue > 0.01
+    assert (first.std(), stats.kurtosis(first, None)) == pytest.approx((1, 0), abs=0.02)
+    columns = np.hstack([first, second, np.roll(first, 1, axis=0)])
+    assert np.abs(np.corrcoef(columns.T) - np.eye(309)).max() < 0.1
 
 
 def test_the_fitter_half_survives_and_parents_follow_the_roulette():

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from evo.algorithms.ga import GeneticAlgorithm
-from evo.algorithms.operators import CROSSOVERS
+from evo.algorithms.recipes.breeding import CROSSOVERS
 from games.core.errors import InputError
 from tests.support.searches import SEARCHES
 

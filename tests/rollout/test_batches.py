@@ -1,4 +1,6 @@
+import functools
 import itertools
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -6,17 +8,24 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import evo
+from evo.backends.dispatcher import backend_on
 from evo.backends.launch import Local, launch
-from evo.backends.task import WorkerContext
 from evo.evaluation.evaluator import Evaluator
 from evo.evaluation.request import Request
-from evo.rollout.batches import Episodes, cut, dealing_order, genomes_and_seeds
+from evo.rollout.batches import cut, dealing_order, rectangles
 from evo.rollout.rollout import Rollout
 from evo.rollout.seeds import held_out_seeds, seed_ranges, training_seeds
 from evo.rollout.stats import StatTable
+from evo.rollout.sums import Sums
 from evo.training.plan import plan_run
 from tests.support.players import play_on
 from tests.support.runs import SMALL
+from tests.support.workers import FakePool, FakeWorker
+
+
+@functools.cache
+def player_of(**keys):
+    return plan_run(SMALL | keys).config.player
 
 
 @given(
@@ -29,7 +38,8 @@ from tests.support.runs import SMALL
 def test_batches_cover_every_episode_once(genomes, seeds, workers, calls, largest):
     played = np.zeros((genomes, seeds))
     for batch in cut(range(played.size), seeds, workers, calls, largest):
-        block = played[genomes_and_seeds(batch, seeds)]
+        (places,) = rectangles(batch, seeds)
+        block = played[places]
         assert block.size == len(batch) > 0
         block += 1
     assert (played == 1).all()
@@ -45,14 +55,57 @@ def test_workers_finish_together_when_episodes_differ_a_hundredfold(pop, workers
     assert busy_until.max() <= 1.1 * lengths.sum() / workers + 500  # One long genome
 
 
-def test_a_huge_population_is_copied_in_batches_of_bounded_size(small_run, monkeypatch):
-    task, sizes = Rollout(small_run.best.player), []
+@given(st.integers(1, 9), st.integers(0, 60), st.integers(0, 60))
+def test_any_run_of_episodes_is_at_most_three_rectangles(seeds, start, count):
+    numbers = np.arange(120 * seeds).reshape(-1, seeds)
+    parts = [numbers[places].ravel() for places in rectangles(range(start, start + count), seeds)]
+    assert [number for part in parts for number in part] == list(range(start, start + count))
+    assert len(parts) <= 3
 
-    monkeypatch.setattr(task, "_fill", lambda player, genomes, *_: sizes.append(genomes.nbytes))
-    work = Episodes(np.broadcast_to(np.float32(0), (30_000, 623)), np.arange(5), core_seconds=0)
-    task.run(work.numbers, WorkerContext(timeout=100, shared=work))
-    assert sum(sizes) == work.genomes.nbytes
-    assert max(sizes) <= 8 * 2**20
+
+def test_a_huge_population_is_played_where_it_lies(small_run):
+    player = small_run.best.player
+    genomes = np.zeros((10_000, player.genes), np.float32)
+    with launch(Local(), 2) as backend:
+        tracemalloc.start()
+        play_on(backend, player, genomes, np.arange(1))
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert peak < genomes.nbytes / 4
+
+
+@pytest.mark.parametrize("keys", [{}, {"net.hidden": (40, 40)}, {"agent": "greedy"}], ids=str)
+@settings(max_examples=12)
+@given(genomes=st.integers(1, 50), seeds=st.integers(1, 70), cores=st.integers(2, 9))
+def test_threads_share_out_every_episode(keys, genomes, seeds, cores):
+    player = player_of(**keys)
+    work = np.random.default_rng(0).normal(size=(genomes, player.genes)), np.arange(seeds)
+    with launch(Local(), cores) as backend:
+        evaluator = Evaluator(backend)
+        for _ in range(2):  # It is cut in another way once it has been timed.
+            measures = evaluator.evaluate(Request(player, *work)).measures
+            assert (measures == Rollout(player).play(*work)).all()
+
+
+@pytest.mark.parametrize("genomes", [400, 401])
+def test_sums_stand_in_for_stats_that_nobody_reads(genomes):
+    config = plan_run({"game": "maze", "game.max_steps": 5, "pop": genomes}).config
+    request = Request(config.player, config.new_algorithm().ask(), np.arange(3), needs_stats=False)
+    with launch(Local(), 1) as backend:
+        whole = Evaluator(backend, config.scorer).evaluate(request._replace(needs_stats=True))
+    with backend_on(FakePool([FakeWorker(cores) for cores in (1, 2, 3)])) as backend:
+        summed = Evaluator(backend, config.scorer).evaluate(request)
+    assert isinstance(summed.measured, Sums)
+    assert summed.sums.means(3 * genomes) == whole.sums.means(3 * genomes)
+    assert summed.sums.best_score == whole.stats["score"].mean(axis=1).max()
+    assert (summed.values == whole.values).all() and summed.steps == whole.steps
+    plain_means = {name: values.mean() for name, values in whole.stats.items()}
+    assert summed.sums.means(3 * genomes) == pytest.approx(plain_means, rel=1e-12)
+
+
+def test_a_fitness_that_is_not_finite_is_explained_without_the_stats():
+    with pytest.raises(evo.InputError, match=r"gave -inf for an episode with .*fruits=0"):
+        evo.train(**SMALL | {"pop": 200, "workers": 1}, fitness="log(fruits)")
 
 
 @pytest.mark.parametrize("formula", ["squared", "exp(steps / 37) ** 1.7 - log(1 + fruits) / steps"])

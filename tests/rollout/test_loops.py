@@ -5,7 +5,7 @@ import pytest
 
 from evo.nets.dense.net import FeedForward, Recurrent
 from evo.policies import kinds
-from evo.rollout import lane_loop, rollout, row_loop
+from evo.rollout import lane_loop, rollout, row_loop, single_loop
 from evo.rollout.episode import Episode
 from evo.rollout.faults import _Attempt
 from games.core.contract import copy_record
@@ -71,21 +71,21 @@ def loops_used(monkeypatch):
         loop = getattr(module, name)
         monkeypatch.setattr(module, name, lambda *given: used.append(name) or loop(*given))
 
-    watch(lane_loop, "play_in_lanes")
-    watch(row_loop, "play_in_rows")
-    for name in ("play_singly", "play_in_python"):
-        watch(rollout, name)
+    watch(lane_loop, "lane_loop")
+    watch(row_loop, "row_loop")
+    watch(single_loop, "single_loop")
+    watch(rollout, "play_in_python")
     return used
 
 
 CASES = {
-    "direct": ("play_in_lanes", Snake(size=6), Window),
-    "masked recurrent": ("play_in_lanes", toys.Stones(), toys.Next, Recurrent),
-    "per-move recurrent": ("play_in_lanes", toys.Stones(), toys.Modest, Recurrent),
-    "no biases": ("play_in_lanes", toys.Stones(), toys.Next, partial(Recurrent, bias=False)),
-    "wide": ("play_in_rows", toys.Stones(), toys.Next, FeedForward, (40, 33)),
-    "wide per-move": ("play_in_rows", toys.Stones(), toys.Modest, Recurrent, (7, 130)),
-    "net through decide": ("play_singly", toys.Stones(), toys.Asked),
+    "direct": ("lane_loop", Snake(size=6), Window),
+    "masked recurrent": ("lane_loop", toys.Stones(), toys.Next, Recurrent),
+    "per-move recurrent": ("lane_loop", toys.Stones(), toys.Modest, Recurrent),
+    "no biases": ("lane_loop", toys.Stones(), toys.Next, partial(Recurrent, bias=False)),
+    "wide": ("row_loop", toys.Stones(), toys.Next, FeedForward, (40, 33)),
+    "wide per-move": ("row_loop", toys.Stones(), toys.Modest, Recurrent, (7, 130)),
+    "net through decide": ("single_loop", toys.Stones(), toys.Asked),
     "plain Python": ("play_in_python", toys.PlainStones(), toys.PlainNext),
 }
 
@@ -132,7 +132,7 @@ def test_a_users_observer_plays_in_lanes_on_rows_that_hold_just_its_features(wip
     ours, theirs = (net_player(Snake(size=6), of, Recurrent) for of in (Window, kind))
     genomes = np.float32(np.random.default_rng(0).normal(0, 0.4, (6, ours.genes)))
     np.testing.assert_array_equal(play(theirs, genomes, SEEDS), play(ours, genomes, SEEDS))
-    assert loops_used == ["play_in_lanes"] * 2
+    assert loops_used == ["lane_loop"] * 2
 
 
 def test_a_hang_is_blamed_only_on_an_episode_that_ran_alone():

@@ -24,7 +24,7 @@ def test_preparing_compiles_the_kernels_of_a_partly_compiled_game():
     task = Rollout(player)
     assert task.prepare(100) == ""
     prepared = list(Partly.step.dispatcher(for_python=True).signatures)
-    work = Episodes(np.ones((1, player.genes)), np.arange(2), core_seconds=1)
+    work = Episodes(np.ones((1, player.genes)), np.arange(2))
     task.run(work.numbers, WorkerContext(timeout=100, shared=work))
     task.close()
     assert len(prepared) == 1

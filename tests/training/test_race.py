@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import evo
-from evo.evaluation.fitness import Fitness
 from evo.evaluation.race import Race, contenders
 from evo.evaluation.request import Pending, Request, Result
 from evo.training.plan import plan_run
@@ -24,7 +23,7 @@ class Lottery:
         self.luck, self.rounds = luck, []
 
     def submit(self, request):
-        genomes, seeds = request.genomes, request.seeds
+        genomes, seeds = request.genomes[:], request.seeds
         measures = np.zeros((len(genomes), len(seeds), 11))
         for column, seed in enumerate(seeds):
             rng = np.random.default_rng(seed)
@@ -46,14 +45,17 @@ def snake_config():
 def race_of(generation, luck, places, pop=200, episodes=6):
     config, lottery = snake_config(), Lottery(luck)
     skills = np.random.default_rng(generation).normal(size=pop)
-    genomes = np.column_stack([skills, np.arange(pop)])
+    genomes = np.column_stack([skills, np.arange(pop)]).astype(np.float32)
     seeds = config.training_seeds(generation, episodes)
     request = Request(config.player, genomes, seeds, generation=generation)
-    fitness = Fitness(lottery, config.fitness, config.aggregate)
-    raced = Race(fitness, lambda: places, config.training_seeds, 0).submit(request).result()
+    raced = (
+        Race(lottery, config.scored, lambda: places, config.training_seeds, 0)
+        .submit(request)
+        .result()
+    )
     assert raced.cells["episodes_played"] == episodes_in(lottery.rounds)
     finish = SimpleNamespace(fitness=raced.fitness, rounds=list(lottery.rounds))
-    return skills, finish, fitness.submit(request).result().fitness
+    return skills, finish, config.scored(lottery.submit(request).result()).fitness
 
 
 def test_without_luck_the_first_round_decides():

@@ -161,7 +161,7 @@ class NeatBreeder(NeatOperators, PopulationAlgorithm):
         is_alone = rng.random(self.pop) >= self.crossover_rate
         parents[~is_alone] = np.sort(parents[~is_alone], axis=1)  # The fitter comes first.
         parents[is_alone, 1] = breeding.ALONE
-        kept = len(self.playing_again())
+        kept = self.playing_again()
         parents[:kept, 0], parents[:kept, 1] = np.arange(kept), breeding.COPIED
         return self._bred(survivors, parents, rng)
 

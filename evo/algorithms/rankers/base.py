@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from evo.algorithms.base import Algorithm
 from evo.algorithms.ranking import best_first
+from evo.algorithms.recipes.recipe import survivors_of
 from games.core.contract import Array
 from games.core.settings import setting
 
@@ -20,6 +21,7 @@ class Ranker(Algorithm):
 
     survivors: float = setting(0.5, above=0, high=1)
 
+    reads_stats = True
     places = Algorithm.places  # It has none, because a merit depends on all the other genomes.
 
     def merits(self, values: Array) -> Array:
@@ -29,11 +31,22 @@ class Ranker(Algorithm):
     def initial_state(self) -> dict[str, Array]:
         return super().initial_state() | {"values": np.zeros((0, 0))}
 
-    def keep_best(self, count: int, genomes: Array, values: Array, rng: Generator) -> None:
-        """Make the `count` genomes with the highest merit the survivors."""
+    def keep_best(
+        self,
+        count: int,
+        genomes: Array,
+        values: Array,
+        rng: Generator,
+        earlier: Array | None = None,
+    ) -> None:
+        """Make the `count` genomes with the highest merit the survivors.
+
+        If the `earlier` survivors compete too, their `values` come first.
+        """
         merits = self.merits(values)
         kept = best_first(merits, rng)[:count]
-        self.state.update(survivors=genomes[kept], fitness=merits[kept], values=values[kept])
+        survivors = survivors_of(genomes, kept, earlier)
+        self.state.update(survivors=survivors, fitness=merits[kept], values=values[kept])
 
     def emigrants(self, count: int) -> dict[str, Array]:
         return {name: self.state[name][:count] for name in ("survivors", "values")}

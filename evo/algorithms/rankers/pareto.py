@@ -30,13 +30,12 @@ class ParetoRanker(Ranker):
     def merits(self, values: Array) -> Array:
         return pareto_merits(values)
 
-    def playing_again(self) -> Array:
-        """Return the survivors that the next generation begins with.
+    def playing_again(self) -> int:
+        """Return how many survivors the next generation begins with.
 
         Those that the search starts from have no values yet, and so always play.
         """
-        survivors = self.state["survivors"]
-        return survivors if self._replays or self.generation == 0 else survivors[:0]
+        return len(self.state["survivors"]) if self._replays or self.generation == 0 else 0
 
     def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
         if self.generation == 0 and not self.in_run:  # A run says this itself, with their names.
@@ -47,11 +46,11 @@ class ParetoRanker(Ranker):
                 )
         if self._replays:
             self.keep_best(survivor_count(self.pop, self.survivors), genomes, fitness, rng)
-            return
-        if self.generation:
-            genomes = np.concatenate([self.state["survivors"], genomes])
-            fitness = np.concatenate([self.state["values"], fitness])
-        self.keep_best(self.pop, genomes, fitness, rng)
+        elif self.generation:
+            values = np.concatenate([self.state["values"], fitness])
+            self.keep_best(self.pop, genomes, values, rng, earlier=self.state["survivors"])
+        else:
+            self.keep_best(self.pop, genomes, fitness, rng)
 
     def candidates(self) -> Array:
         """Pick the front: the survivors that no other dominates.

@@ -43,7 +43,9 @@ class EpochResult(NamedTuple):
 
 def run_epoch(config: Config, epoch: Epoch, evaluator: Evaluator) -> EpochResult:
     """Breed an epoch here, and have `evaluator` play its episodes."""
-    parts = Parts(config, epoch.population, evaluator, lambda: epoch.row, epoch.island)
+    parts = Parts(
+        config, epoch.population, evaluator, lambda: epoch.row, epoch.island, epoch.is_watched
+    )
     if epoch.migrants is not None:
         # It gets copies, for it may write to them later, and the epoch may be run again.
         parts.algorithm.take_in({name: np.array(one) for name, one in epoch.migrants.items()})
