@@ -2,6 +2,7 @@
 
 import graphlib
 import importlib
+import itertools
 import math
 from pathlib import Path
 from xml.etree import ElementTree
@@ -12,7 +13,7 @@ import pytest
 
 import evo
 from evo import export, plot
-from evo.algorithms.neat import species
+from evo.algorithms.neat import sketches, species
 from evo.analysis.curves import draw_comparison
 from evo.analysis.groups import find_results
 from evo.nets.topology import layout
@@ -27,6 +28,28 @@ RESTLESS = {
 }
 RUN = SMALL | {"algo": "neat"} | {"algo.add_node": 0.3, "algo.add_link": 0.5, "generations": 7}
 FUNCTIONS = (lambda x: 0.5 + 0.5 * math.tanh(2.45 * x), math.tanh, lambda x: max(x, 0), lambda x: x)
+
+
+@pytest.mark.parametrize("add_link", [0.0, 0.5])
+def test_sketches_never_overstate_how_much_two_genomes_differ(add_link):
+    settings = {"add_link": add_link, "add_node": add_link / 2, "max_weight": 40, "sigma": 5}
+    neat = evo.NEAT(inputs=3, outputs=2, pop=30, **settings)
+    for _ in range(10):
+        neat.tell(neat.ask()[:, layout.LINK_COUNT])
+    genomes = neat.ask()
+    shape = neat._shape
+    drawn = sketches.sketches_of(shape, genomes[:7], genomes[7:])
+    weights = [
+        {(*link[:2], int(link[3]) & layout.DELAYED): link[2] for link in links[: int(count)]}
+        for links, count in zip(layout.tables_of(genomes, shape)[1], genomes[:, 1], strict=True)
+    ]
+    bounds = []
+    for (one, first), (other, second) in itertools.product(enumerate(weights), repeat=2):
+        unmatched, gap = sketches.least_differences(drawn, one, other)
+        assert unmatched <= len(first.keys() ^ second.keys())
+        assert gap <= np.mean([abs(first[key] - second[key]) for key in first.keys() & second])
+        bounds.append(unmatched if add_link else gap)
+    assert max(bounds) > 1
 
 
 def grown(recurrent, generations=40):

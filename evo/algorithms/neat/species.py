@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evo.algorithms.neat.editing import count_links
+from evo.algorithms.neat.sketches import Sketches, least_differences, sketches_of
 from evo.nets.topology.layout import WEIGHT, Shape, innovation, link_at
 from games.core.contract import Array
 from games.jit.kernel import trusted_kernel
@@ -25,28 +26,37 @@ def assign(shape: Shape, measure: Measure, models: Array, genomes: Array) -> tup
     indices of the genomes that have founded those.
     """
     species, founders = np.zeros((2, len(genomes)), np.int64)
-    count = _assign(shape, measure, models, genomes, species, founders)
+    sketches = sketches_of(shape, models, genomes)
+    count = _assign(shape, measure, models, genomes, sketches, species, founders)
     return species, founders[:count]
 
 
 @trusted_kernel
 def _assign(
-    shape: Shape, measure: Measure, models: Array, genomes: Array, species: Array, founders: Array
+    shape: Shape,
+    measure: Measure,
+    models: Array,
+    genomes: Array,
+    sketches: Sketches,
+    species: Array,
+    founders: Array,
 ) -> int:
-    founded = 0
+    old = count = len(models)
     for number in range(len(genomes)):
-        genome, found = genomes[number], 0
-        while found < len(models) and not _is_near(shape, measure, genome, models[found]):
+        found = 0
+        while found < count:
+            row = found if found < old else old + founders[found - old]
+            unmatched, gap = least_differences(sketches, old + number, row)
+            if measure.disjoint * unmatched + measure.weight * gap < measure.threshold:
+                model = models[row] if row < old else genomes[row - old]
+                if _is_near(shape, measure, genomes[number], model):
+                    break
             found += 1
-        while len(models) <= found < len(models) + founded:
-            if _is_near(shape, measure, genome, genomes[founders[found - len(models)]]):
-                break
-            found += 1
-        if found == len(models) + founded:
-            founders[founded] = number
-            founded += 1
+        if found == count:
+            founders[count - old] = number
+            count += 1
         species[number] = found
-    return founded
+    return count - old
 
 
 @trusted_kernel
