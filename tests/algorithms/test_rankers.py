@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import evo
 from evo.algorithms import bounded
 from evo.algorithms.rankers import fronts
+from evo.algorithms.rankers.neighbours import nearest_distances
 from evo.algorithms.rankers.novelty import novelty_of
 
 
@@ -62,6 +63,18 @@ def test_novelty_is_the_mean_distance_to_the_nearest_others(points, archived, ne
     nearest = distances[:, 1 : neighbours + 1]
     expected = nearest.sum(axis=1) / max(nearest.shape[1], 1)
     assert novelty_of(points[:living], points[living:], neighbours) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("points", "dimensions", "values"),
+    [(128, 1, 9), (129, 2, 1e6), (700, 2, 5), (1100, 3, 1e6), (600, 17, 3)],
+)
+def test_the_nearest_distances_are_found_across_blocks(points, dimensions, values):
+    everyone = np.random.default_rng(0).integers(values, size=(points, dimensions)).astype(float)
+    asked = points - 40
+    expected = np.sort(np.linalg.norm(everyone[:asked, None] - everyone, axis=2), axis=1)
+    for count in (1, 16, points):
+        assert np.array_equal(nearest_distances(everyone, asked, count), expected[:, :count])
 
 
 def zdt1(x):

@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from evo.algorithms.population import survivor_count
 from evo.algorithms.rankers.base import Ranker
+from evo.algorithms.rankers.neighbours import nearest_distances
 from evo.algorithms.ranking import best_first
 from games.core.contract import Array, Stats
 from games.core.errors import InputError, suggest
@@ -82,20 +83,13 @@ class NoveltyRanker(Ranker):
 def novelty_of(behaviours: Array, archive: Array, neighbours: int) -> Array:
     """Return each behaviour's mean distance to the nearest others, here and in the archive.
 
-    Both are (any, dimensions). Many genomes may behave alike, which would make a k-d tree slow. So
-    the tree holds each point once, and a point counts as often as it occurs.
+    Both are (any, dimensions).
     """
-    from scipy.spatial import KDTree
-
     everyone = np.concatenate([behaviours, archive])
-    points, places, counts = np.unique(everyone, axis=0, return_inverse=True, return_counts=True)
-    asked, answers = np.unique(places[: len(behaviours)], return_inverse=True)
     wanted = min(neighbours + 1, len(everyone))  # The nearest is the behaviour itself.
-    distances, nearest = KDTree(points).query(points[asked], range(1, min(wanted, len(points)) + 1))
-    reached = np.minimum(np.cumsum(counts[nearest], axis=1), wanted)
-    weights = np.diff(reached, axis=1, prepend=0)
-    novelty: Array = (weights * distances).sum(axis=1) / max(wanted - 1, 1)
-    return novelty[answers]
+    distances = nearest_distances(everyone, len(behaviours), wanted)
+    novelty: Array = distances.sum(axis=1) / max(wanted - 1, 1)
+    return novelty
 
 
 def _from_0_to_1(values: Array) -> Array:
