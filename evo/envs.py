@@ -11,7 +11,7 @@ import numpy as np
 from evo.api import program_code
 from evo.config import parts
 from evo.config.compose import Composer
-from evo.exports.picture import render
+from evo.exports.picture import Painter
 from evo.rollout.python_step import Match
 from evo.rollout.seeds import seed_ranges
 from games.core.contract import Array, Game
@@ -68,6 +68,7 @@ class GameEnv(gymnasium.Env[Array, int]):
         self._memory = self._observer.new_memory()
         self._match = Match(self._game, self._game.tables(), self._game.new_states(1)[0])
         self._has_begun = False
+        self._painter = Painter(_WIDTH)
 
         size = self._observer.rows * len(self._observer.features)
         self.observation_space = gymnasium.spaces.Box(-_LARGEST, _LARGEST, (size,), np.float32)
@@ -143,7 +144,7 @@ class GameEnv(gymnasium.Env[Array, int]):
             return None
         self._require_reset()
         frame = picture(self._game, self._match.tables, self._match.state)
-        return np.array(render(frame, _WIDTH))
+        return np.array(self._painter.paint(frame))
 
     def _require_reset(self) -> None:
         if not self._has_begun:

@@ -2,13 +2,13 @@
 
 import contextlib
 import io
-import itertools
 import math
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from evo.exports.picture import render
+from evo.exports.gif import MOST_COLOURS, to_gif
+from evo.exports.picture import Painter
 from evo.policies.base import Player
 from evo.rollout.episode import Episode
 from evo.store.file_kinds import mark
@@ -21,8 +21,6 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 _SHORTEST_FRAME_MS = 40
-_LAST_FRAME_MS = 2500
-_GIF_TICK_MS = 10
 _PALETTE_SAMPLES = 12
 _VIDEO_WIDTH = 720
 
@@ -69,26 +67,9 @@ def animate(
         sheet.paste(sample, (index * sample.width, 0))
     has_shading = renders_itself(policy.player.game)
     method = Image.Quantize.MEDIANCUT if has_shading else Image.Quantize.MAXCOVERAGE
-    palette = sheet.quantize(255, method)
-
+    palette = sheet.quantize(MOST_COLOURS, method)
     frames, frame_ms = _frames(played, most_frames, width)
-    first, *rest = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in frames)
-    # A GIF counts in hundredths of a second. Rounding each frame's end keeps the time true.
-    ends = [
-        _GIF_TICK_MS * round(number * frame_ms / _GIF_TICK_MS) for number in range(len(rest) + 1)
-    ]
-    durations = [end - start for start, end in itertools.pairwise(ends)] + [_LAST_FRAME_MS]
-    file = io.BytesIO()
-    first.save(
-        file,
-        "GIF",
-        save_all=True,
-        append_images=rest,
-        duration=durations,
-        loop=0,
-        comment=mark("export"),
-    )
-    return file.getvalue(), played.stats
+    return to_gif(frames, frame_ms, palette, comment=mark("export")), played.stats
 
 
 def to_mp4(policy: Policy, seed: int, most_frames: int) -> tuple[bytes, dict[str, float]]:
@@ -147,8 +128,9 @@ def _drawings(played: _Played, most: int, width: int) -> Iterator["Image"]:
     player, seed, moves, _ = played
     game, tables = player.game, player.tables
     state = opening(game, tables, seed)
+    painter = Painter(width, player.caveats)
     stride = math.ceil(len(moves) / (most - 1))
-    yield render(picture(game, tables, state), width, player.caveats)
+    yield painter.paint(picture(game, tables, state))
     for start in range(0, len(moves), stride):
         replay(game, tables, state, moves[start : start + stride])
-        yield render(picture(game, tables, state), width, player.caveats)
+        yield painter.paint(picture(game, tables, state))

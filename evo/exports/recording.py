@@ -9,6 +9,7 @@ import numpy as np
 from games.core.drawing import Frame, Line, Polygon, Shape, Sprite
 
 _LARGEST_VALUE = 1e300  # Stands in for infinity, which JSON lacks.
+_WITH_POINTS = (Line, Polygon)
 
 
 class Recording:
@@ -47,15 +48,20 @@ class Recording:
 
     def _number(self, shape: Shape) -> int:
         """Return a shape's place in `shapes`. A new one is added as its type's name and fields."""
-        first_field: Any = shape[0]
-        if isinstance(shape, Line | Polygon):  # A list or an array cannot be part of a key.
-            first_field = tuple(map(tuple, first_field))
-        key = (type(shape).__name__, first_field, *shape[1:])
+        key = (type(shape).__name__, *hashable(shape))
         number = self._numbers.get(key)
         if number is None:
             number = self._numbers[key] = len(self.shapes)
             self.shapes.append(_rounded(key))
         return number
+
+
+def hashable(shape: Shape) -> Shape:
+    """Return a shape that can be the key of a dict, which a list or an array of points cannot."""
+    if isinstance(shape, _WITH_POINTS):
+        fields: Any = (tuple(map(tuple, shape.points)), *shape[1:])
+        return type(shape)(*fields)
+    return shape
 
 
 def _rounded(value: Any) -> Any:
