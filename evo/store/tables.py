@@ -1,4 +1,4 @@
-"""Reads tables of numbers from CSV files that a spreadsheet may have saved again."""
+"""Long tables of numbers as CSV files, which a spreadsheet may have saved again."""
 
 import csv
 import io
@@ -10,6 +10,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from evo.config.tree import read_text
+from evo.store import history
+from evo.store.files import replacing
+from games.core.contract import Array
 from games.core.errors import InputError, loose_spelling
 
 if TYPE_CHECKING:
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
 
 _SEPARATORS = ",;\t"
 _MOST_LINES_ABOVE = 100
+_ROWS_AT_ONCE = 10_000
 
 
 class _Heading(NamedTuple):
@@ -28,6 +32,22 @@ class _Heading(NamedTuple):
     lines_above: int
     missing: list[str]
     """The required columns that it does not name."""
+
+
+def write_columns(path: Path, names: Sequence[str], columns: Sequence[Array]) -> None:
+    """Write the file that `to_csv` gives the text of, with only a few rows in memory at a time."""
+    with replacing(path) as file:
+        file.write(history.to_csv(names, rows=[]).encode())
+        for start in range(0, len(columns[0]), _ROWS_AT_ONCE):
+            cells = [_cells(column[start : start + _ROWS_AT_ONCE]) for column in columns]
+            file.write("\n".join([*map(",".join, zip(*cells, strict=True)), ""]).encode())
+
+
+def _cells(values: Array) -> list[str]:
+    """Return numbers as cells. Most stats have few different values, so each is spelled once."""
+    distinct, places = np.unique(values, return_inverse=True)
+    texts = np.array([history.cell(value) for value in distinct.tolist()], object)
+    return list(texts[places].tolist())
 
 
 def read_numbers(path: Path, required: Sequence[str], others: bool = True) -> "pd.DataFrame":

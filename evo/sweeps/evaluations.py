@@ -10,12 +10,12 @@ from evo.config.grid import Grid, combinations, job_name
 from evo.config.tree import Tree, contrast, differences, headline
 from evo.evaluation.evaluator import Evaluator
 from evo.store import file_kinds, files
-from evo.store.history import to_csv
 from evo.store.opponents import saved_genomes_among
 from evo.store.outputs import require_replaceable, require_same_kind
 from evo.store.run_folder import RunFolder, locked
 from evo.store.saved_run import EVALUATION_KIND
 from evo.store.search import runs_in
+from evo.store.tables import write_columns
 from evo.sweeps.jobs import Job, JobContext
 from evo.sweeps.runs import blamed_on, sweep_folder
 from evo.training.held_out import Evaluation, EvaluationPlan, plan_evaluation
@@ -104,8 +104,7 @@ def keep(plan: EvaluationPlan, result: Evaluation, folder: Path) -> None:
 
 
 def _write_episodes(path: Path, result: Evaluation) -> None:
-    columns = [values.tolist() for values in (result.seeds, *result.stats.values())]
-    files.write_text(path, to_csv(["seed", *result.stats], zip(*columns, strict=True)))
+    write_columns(path, ["seed", *result.stats], [result.seeds, *result.stats.values()])
 
 
 def _identity(plan: EvaluationPlan) -> Tree:

@@ -15,6 +15,7 @@ from games.core.contract import Array
 _FIRST_STAGE = 100
 _FIRST_STAGE_PER_WORKER = 10
 _STAGE_GROWTH = 10
+_LARGEST_STAGE = 100_000  # Until a stage ends, its measures are held twice.
 
 
 class StoppableEvaluation:
@@ -47,15 +48,14 @@ class StoppableEvaluation:
             request = Request(policy.player, policy.genome[None], self._seeds[stage])
             evaluator.submit(request, progress, functools.partial(self._keep, stage)).result()
             start = stop
-            stop *= _STAGE_GROWTH
+            stop += min((_STAGE_GROWTH - 1) * stop, _LARGEST_STAGE)
 
     def result(self) -> Evaluation:
         """Return the evaluation of the finished episodes. There must be at least one."""
         policy, asked = self._plan.policy, self._plan.settings
-        stats = StatTable(policy.player.game.stats, self._measures[self._is_done])
-        result = Evaluation(
-            policy, asked.split, asked.seed, self._seeds[self._is_done], dict(stats)
-        )
+        done = slice(None) if self._is_done.all() else self._is_done  # A slice makes no copy.
+        stats = StatTable(policy.player.game.stats, self._measures[done])
+        result = Evaluation(policy, asked.split, asked.seed, self._seeds[done], dict(stats))
         result.warn_if_cut_off()
         return result
 

@@ -1,10 +1,13 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import evo
+from evo.store import tables
+from evo.store.history import to_csv
 
 COMMAS, SEMICOLONS = (f"generation{sign}steps{sign}seconds{sign}score_mean\n" for sign in ",;")
 SAVED_AGAIN = {
@@ -64,3 +67,11 @@ def test_a_typographic_minus_is_read(small_run):
 def test_anything_else_gets_its_cause(small_run, content, words):
     with pytest.raises(evo.InputError, match=rf"history\.csv.*{words}"):
         _ = with_history(small_run, content).history
+
+
+def test_columns_that_are_written_in_parts_give_the_same_text(monkeypatch):
+    monkeypatch.setattr(tables, "_ROWS_AT_ONCE", 3)
+    odd = np.array([0.1, np.nan, -0.0, 0.0, np.inf, 1e300, np.nan, 2.0])
+    names, columns = ["seed", "a, b"], [np.arange(8, dtype=np.uint32) + 2**31, odd]
+    tables.write_columns(Path("table.csv"), names, columns)
+    assert Path("table.csv").read_text() == to_csv(names, zip(*columns, strict=True))
