@@ -14,7 +14,7 @@ import psutil
 
 _KEYS = ("game=snake", "net.hidden=[1000,1000]", "pop=1000", "episodes=1", "generations=2")
 _FEW_EPISODES = ("val.episodes=5", "test.episodes=5")
-RUNS = ("algo=ars backend=local", "algo=es algo.noise=table backend=ray")
+RUNS = ("algo=ars backend=local", "algo=es backend=ray")
 _SAMPLE_SECONDS = 0.25
 
 

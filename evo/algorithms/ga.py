@@ -117,7 +117,7 @@ class GeneticAlgorithm(PopulationAlgorithm):
         """Return the members of a recipe. The last pair's second child may be one too many."""
         kept = self.playing_again()
         pairs = self._pick_parents((self.pop - kept + 1) // 2, rng)
-        siblings = np.hstack([pairs, pairs[:, ::-1]]).reshape(-1, 2)
+        siblings = pairs[:, [0, 1, 1, 0]].reshape(-1, 2)
         return np.concatenate([copies(np.arange(kept)), children(siblings)])
 
     def _pick_parents(self, pair_count: int, rng: Generator) -> Array:
@@ -125,7 +125,7 @@ class GeneticAlgorithm(PopulationAlgorithm):
         fitness = self.state["fitness"]
         if callable(self.selection) and pair_count:
             return self._own("selection").select(fitness, 2 * pair_count, rng).reshape(-1, 2)
-        return rng.choice(len(fitness), (pair_count, 2), p=self._chances())
+        return ranking.picked(self._chances(), 2 * pair_count, rng).reshape(-1, 2)
 
     def _chances(self) -> Array:
         """Return each survivor's chance of being picked as a parent."""

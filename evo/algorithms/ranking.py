@@ -16,7 +16,21 @@ def best_first(fitness: Array, rng: Generator) -> Array:
     Ties are broken at random, so that a population keeps moving when all are equally fit.
     """
     shuffled = rng.permutation(len(fitness))
-    return shuffled[np.argsort(-fitness[shuffled], kind="stable")]
+    return shuffled[stable_order(-fitness[shuffled])]
+
+
+def stable_order(values: Array) -> Array:
+    """Return what a stable `argsort` would, by two of numpy's quick sorts, which is faster."""
+    order = np.argsort(values)
+    ordered = values[order]
+    order[1:] += np.cumsum(ordered[1:] != ordered[:-1]) << 32  # Equals share their high bits.
+    return np.sort(order) & 0xFFFFFFFF
+
+
+def picked(chances: Array, count: int, rng: Generator) -> Array:
+    """Return so many indices, each drawn by these chances (n,). Sorted draws are found faster."""
+    ends = np.cumsum(chances)
+    return rng.permutation(np.searchsorted(ends / ends[-1], np.sort(rng.random(count)), "right"))
 
 
 def ranks(fitness: Array) -> Array:

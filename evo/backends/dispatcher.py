@@ -329,6 +329,11 @@ class Backend:
         """About what a batch costs beyond its work."""
         return self.workers()[0].call_seconds
 
+    @property
+    def is_remote(self) -> bool:
+        """Whether results have to travel."""
+        return self.workers()[0].is_remote
+
     def prepare(self, task: Task) -> None:
         """Warm up all its cores for a task, so that the first batches are quick."""
         for _ in self.start(Job(task, batches=())).results():

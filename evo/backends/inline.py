@@ -14,6 +14,7 @@ class InlineBackend:
 
     call_seconds = math.inf
     """So a job is never split: its one call already uses all the cores."""
+    is_remote = False
 
     def __init__(self, tasks: TaskCache, cores: int) -> None:
         self._tasks = tasks

@@ -50,6 +50,9 @@ class Workers(Protocol):
     @property
     def call_seconds(self) -> float: ...
 
+    @property
+    def is_remote(self) -> bool: ...
+
     def cores(self) -> int: ...
 
     def widest_worker(self) -> int: ...
@@ -160,7 +163,8 @@ class Evaluator:
         if is_joined:
             calls = batches.affordable_calls(seconds, takers, backend.call_seconds)
 
-        wants_sums = not request.needs_stats and genomes >= _FEWEST_BLOCKS * BLOCK * cores
+        has_blocks = genomes >= _FEWEST_BLOCKS * BLOCK * cores
+        wants_sums = backend.is_remote and has_blocks and not request.needs_stats
         block = max(genomes, 1) if is_joined and takers == 1 else BLOCK if wants_sums else 1
         work = Episodes(
             request.genomes, request.seeds, request.opponents, request.statistics, block, wants_sums

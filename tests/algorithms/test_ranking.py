@@ -51,3 +51,15 @@ def test_best_first_sorts_by_fitness_and_breaks_ties_at_random():
     fitness = np.array([1.0, 5, 1, 9])
     orders = {tuple(ranking.best_first(fitness, np.random.default_rng(seed))) for seed in range(20)}
     assert orders == {(3, 1, 0, 2), (3, 1, 2, 0)}
+
+
+@given(st.lists(st.sampled_from([-np.inf, -1.5, -0.0, 0.0, 2.0, 1e300]), max_size=200))
+def test_the_quick_order_is_the_stable_one(values):
+    values = np.array(values)
+    assert ranking.stable_order(values).tolist() == np.argsort(values, kind="stable").tolist()
+
+
+def test_picks_follow_their_chances_and_not_each_other():
+    picks = ranking.picked(np.array([0, 0.2, 0, 0.8, 0]), 20_000, np.random.default_rng(0))
+    assert set(picks) == {1, 3} and (picks == 1).mean() == pytest.approx(0.2, abs=0.01)
+    assert abs(np.corrcoef(picks[::2], picks[1::2])[0, 1]) < 0.03

@@ -85,7 +85,7 @@ def test_the_draws_are_those_that_stored_recipes_were_made_with():
     kinds += [Operators(mutation_rate=1, sigma=2, is_mirrored=flag) for flag in (False, True)]
     recipes = [Recipe(Recipe.of(parents).parents, members, 12345, one) for one in kinds]
     recipes.append(dataclasses.replace(recipes[-2], scales=parents[0]))
-    assert digest(b"".join(recipe[:].tobytes() for recipe in recipes)) == "DIGEST"
+    assert digest(b"".join(recipe[:].tobytes() for recipe in recipes)) == "b884a39cc4cdc1e3"
 
 
 @pytest.mark.parametrize("keys", KINDS[:4], ids=str)

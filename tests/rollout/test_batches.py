@@ -12,20 +12,24 @@ from evo.backends.dispatcher import backend_on
 from evo.backends.launch import Local, launch
 from evo.evaluation.evaluator import Evaluator
 from evo.evaluation.request import Request
+from evo.policies.kinds import agent_player
 from evo.rollout.batches import cut, dealing_order, rectangles
 from evo.rollout.rollout import Rollout
 from evo.rollout.seeds import held_out_seeds, seed_ranges, training_seeds
 from evo.rollout.stats import StatTable
 from evo.rollout.sums import Sums
 from evo.training.plan import plan_run
+from games.core.random_agent import RandomAgent
 from tests.support.players import play_on
 from tests.support.runs import SMALL
 from tests.support.workers import FakePool, FakeWorker
 
 
 @functools.cache
-def player_of(**keys):
-    return plan_run(SMALL | keys).config.player
+def player_for(loop):
+    if loop == "single":
+        return agent_player(RandomAgent(game=player_for("lane").game))
+    return plan_run(SMALL | ({"net.hidden": [40, 40]} if loop == "row" else {})).config.player
 
 
 @given(
@@ -74,11 +78,11 @@ def test_a_huge_population_is_played_where_it_lies(small_run):
     assert peak < genomes.nbytes / 4
 
 
-@pytest.mark.parametrize("keys", [{}, {"net.hidden": (40, 40)}, {"agent": "greedy"}], ids=str)
+@pytest.mark.parametrize("loop", ["lane", "row", "single"])
 @settings(max_examples=12)
 @given(genomes=st.integers(1, 50), seeds=st.integers(1, 70), cores=st.integers(2, 9))
-def test_threads_share_out_every_episode(keys, genomes, seeds, cores):
-    player = player_of(**keys)
+def test_threads_share_out_every_episode(loop, genomes, seeds, cores):
+    player = player_for(loop)
     work = np.random.default_rng(0).normal(size=(genomes, player.genes)), np.arange(seeds)
     with launch(Local(), cores) as backend:
         evaluator = Evaluator(backend)
@@ -104,8 +108,11 @@ def test_sums_stand_in_for_stats_that_nobody_reads(genomes):
 
 
 def test_a_fitness_that_is_not_finite_is_explained_without_the_stats():
-    with pytest.raises(evo.InputError, match=r"gave -inf for an episode with .*fruits=0"):
-        evo.train(**SMALL | {"pop": 200, "workers": 1}, fitness="log(fruits)")
+    config = plan_run(SMALL | {"pop": 200, "fitness": "log(fruits)"}).config
+    request = Request(config.player, config.new_algorithm().ask(), np.arange(2), needs_stats=False)
+    explained = pytest.raises(evo.InputError, match=r"gave -inf for an episode with .*fruits=0")
+    with backend_on(FakePool([FakeWorker()])) as backend, explained:
+        Evaluator(backend, config.scorer).evaluate(request)
 
 
 @pytest.mark.parametrize("formula", ["squared", "exp(steps / 37) ** 1.7 - log(1 + fruits) / steps"])

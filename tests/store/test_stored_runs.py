@@ -3,6 +3,7 @@
 import tarfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -149,3 +150,19 @@ def test_an_algorithm_can_gain_a_key_of_its_state(algorithm, monkeypatch):
     evo.train(resume=algorithm.name, generations=4)
     state = load_checkpoint(Path(algorithm.name, "checkpoint.npz")).populations[0].state
     assert (state["generation"], state["new"]) == (4, 7)
+
+
+@pytest.mark.parametrize("kind", ["es", "ars"])
+@pytest.mark.parametrize("most_whole", [0, 10**6])
+def test_a_generation_from_a_table_of_noise_opens_and_resumes(kind, most_whole, monkeypatch):
+    """5ea7b5c stored these as it did large generations, and wrote their genomes to KIND.npy."""
+    monkeypatch.setattr("evo.store.checkpoint._MOST_GENES_WHOLE", most_whole)
+    unpack("table_of_noise")
+    path, expected = Path(kind, "checkpoint.npz"), np.load(f"{kind}.npy")
+    for _ in range(2):  # A resume saves it again before it has played a generation.
+        stored = load_checkpoint(path)
+        (population,) = stored.populations
+        statistics = np.tile(population.statistics, (len(expected), 1))
+        assert (np.hstack([stored.genomes[:], statistics]) == expected).all()
+        stored.save(path)
+    assert len(evo.train(resume=kind, generations=5).history) == 5
