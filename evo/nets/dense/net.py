@@ -88,9 +88,9 @@ class FeedForward(Net):
 
     @property
     def forward(self) -> Any:
-        from evo.nets.dense import rows
+        from evo.nets.dense import rows, zeros
 
-        return rows.forward
+        return rows.forward if self.inputs < zeros.FEWEST_INPUTS else rows.forward_skipping_zeros
 
     def new_workspace(self, rows: int) -> Workspace:
         from evo.nets.dense.rows import new_workspace

@@ -14,6 +14,7 @@ from games.jit.numba_internals import cgutils
 
 COLUMNS = 16
 MOST_ROWS = 6  # So many sums of a panel fit in the 16 registers of AVX2.
+_SUMS_WITH_AVX512 = 24  # It has 32 registers, each as wide as a panel.
 
 
 class _Product(NamedTuple):
@@ -26,14 +27,18 @@ class _Product(NamedTuple):
     panels: Any
     width: Any
     floor: Any
+    listed: Any = None
+    """With skipped inputs: points to the numbers of the others."""
+    length: Any = None
+    """With skipped inputs: how many are listed."""
     starts: Any = None
     """For windows: points to the place in `source` of each row's first input."""
     taps: Any = None
     """For windows: points to each input's distance from that place."""
 
     @property
-    def arguments(self) -> list[Any]:
-        return [value for value in self if value is not None]
+    def arguments(self) -> dict[str, Any]:
+        return {name: value for name, value in self._asdict().items() if value is not None}
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -44,7 +49,24 @@ def multiply_rows(
 
     `extents` is the number of inputs, the number of panels, and the width of `source` and `target`.
     """
-    return types.void(weights, source, target, types.intp, extents, types.float32), _generate
+    return types.void(weights, source, target, types.intp, extents, types.float32), _generator()
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def multiply_listed(
+    typing: Any,
+    weights: Any,
+    source: Any,
+    target: Any,
+    rows: Any,
+    extents: Any,
+    floor: Any,
+    listed: Any,
+    length: Any,
+) -> Any:
+    """As `multiply_rows`, but only with the inputs `listed[:length]`."""
+    arguments = (weights, source, target, types.intp, extents, types.float32, listed, types.intp)
+    return types.void(*arguments), _generator("listed", "length")
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -61,42 +83,51 @@ def multiply_windows(
 ) -> Any:
     """As `multiply_rows`, but input i of row r is number `starts[r] + taps[i]` of `source`."""
     arguments = (weights, source, target, types.intp, extents, types.float32, starts, taps)
-    return types.void(*arguments), _generate
+    return types.void(*arguments), _generator("starts", "taps")
 
 
-def _generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-    code = Vectors(context, builder, COLUMNS)
-    arrays = map(code.data, signature.args[:3], arguments[:3])
-    rows, extents, floor = arguments[3:6]
-    tables = map(code.data, signature.args[6:], arguments[6:])
-    values = [*arrays, *cgutils.unpack_tuple(builder, extents), floor, *tables]
-    product = _Product(*values)
-    for count in range(1, MOST_ROWS + 1):
-        function = _function_for(count, product, code)
-        with builder.if_then(builder.icmp_signed("==", rows, rows.type(count))):
-            builder.call(function, product.arguments)
+def _generator(*further: str) -> Any:
+    """Return what writes the call of a product, which takes these fields of `_Product` last."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        code = Vectors(context, builder, COLUMNS)
+        weights, source, target, rows, extents, floor, *rest = (
+            code.data(kind, value) if isinstance(kind, types.Array) else value
+            for kind, value in zip(signature.args, arguments, strict=True)
+        )
+        inputs, panels, width = cgutils.unpack_tuple(builder, extents)
+        named = dict(zip(further, rest, strict=True))
+        product = _Product(weights, source, target, inputs, panels, width, floor, **named)
+        for count in range(1, MOST_ROWS + 1):
+            function = _function_for("_".join(["evo_product", *further]), count, product, code)
+            with builder.if_then(builder.icmp_signed("==", rows, rows.type(count))):
+                builder.call(function, product.arguments.values())
+
+    return generate
 
 
-def _function_for(rows: int, product: _Product, caller: Vectors) -> Any:
+def _function_for(name: str, rows: int, product: _Product, caller: Vectors) -> Any:
     """Return the function that multiplies so many rows. A module gets one copy of it."""
-    kind = ir.FunctionType(ir.VoidType(), [value.type for value in product.arguments])
-    name = f"evo_{'rows' if product.taps is None else 'windows'}_{rows}"
-    function = cgutils.get_or_insert_function(caller.builder.module, kind, name)
+    kind = ir.FunctionType(ir.VoidType(), [value.type for value in product.arguments.values()])
+    function = cgutils.get_or_insert_function(caller.builder.module, kind, f"{name}_{rows}")
     if function.is_declaration:
         function.linkage = "linkonce_odr"
         function.attributes.add("noinline")  # Inlined, the six crowd out the registers.
         builder = ir.IRBuilder(function.append_basic_block())
-        _write_product(Vectors(caller.context, builder, COLUMNS), rows, _Product(*function.args))
+        inside = _Product(**dict(zip(product.arguments, function.args, strict=True)))
+        _write_product(Vectors(caller.context, builder, COLUMNS), rows, inside)
     return function
 
 
 def _write_product(code: Vectors, rows: int, product: _Product) -> None:
-    """Write a function's body. With few rows, several panels at once keep the processor busy."""
+    """Write a function's body. Several panels at once keep the processor busy."""
     builder = code.builder
     number = product.panels.type
+    _, _, features = code.context.codegen().magic_tuple()
+    most_sums = _SUMS_WITH_AVX512 if "+avx512f" in features else MOST_ROWS
     done = number(0)
     for at_once in (4, 2, 1):
-        if at_once * rows <= MOST_ROWS:
+        if at_once * rows <= most_sums:
             end = builder.and_(product.panels, number(-at_once))  # Rounds down to a multiple.
             with cgutils.for_range_slice(builder, done, end, number(at_once)) as (first, _):
                 _write_panels(code, rows, product, first, at_once)
@@ -128,9 +159,11 @@ def _write_panels(code: Vectors, rows: int, product: _Product, first: Any, count
     else:
         source_rows = [at(product.source, row, product.width) for row in range(rows)]
 
-    with cgutils.for_range(builder, product.inputs) as loop:
-        tap = builder.load(at(product.taps, loop.index, 1)) if has_windows else loop.index
-        weights = [code.load(at(start, loop.index, COLUMNS), 0) for start in starts]
+    is_listed = product.listed is not None
+    with cgutils.for_range(builder, product.length if is_listed else product.inputs) as loop:
+        index = builder.load(at(product.listed, loop.index, 1)) if is_listed else loop.index
+        tap = builder.load(at(product.taps, index, 1)) if has_windows else index
+        weights = [code.load(at(start, index, COLUMNS), 0) for start in starts]
         for source_row, totals in zip(source_rows, sums, strict=True):
             value = code.spread(builder.load(at(source_row, tap, 1)))
             for weight, total in zip(weights, totals, strict=True):

@@ -48,6 +48,7 @@ def _cached_name(entry_point: EntryPoint) -> str | None:
 def _compile(owner: Game | Player) -> bytes:
     search_path = os.pathsep.join([str(ROOT), *sys.path])
     settings = {"NUMBA_OPT": "0", "NUMBA_BOUNDSCHECK": "0", "PYTHONPATH": search_path}
+    settings["NUMBA_CPU_FEATURES"] = ""  # So no kernel is shaped for this processor's registers.
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "module.wasm")
         ended = subprocess.run(
