@@ -6,9 +6,11 @@ import numpy as np
 
 from evo.nets.base import Workspace
 from evo.nets.dense.activation import tanh
+from evo.nets.dense.vector import aligned_zeros
 from evo.nets.graph import LIMIT
 from evo.nets.topology import layout
 from evo.nets.topology.layout import Shape, link_at, node_at, slot_of, whole
+from evo.nets.topology.sums import ROWS_AT_ONCE, weighted_sum
 from games.core.contract import Array
 from games.jit.kernel import trusted_kernel
 
@@ -40,8 +42,14 @@ class Program(NamedTuple):
 
 
 def new_workspace(shape: Shape, rows: int) -> Workspace:
-    """Make room to run one genome on so many rows."""
+    """Make room to run one genome on so many rows.
+
+    Its scratch has a line for the bias, and then one for each other source, with a value for each
+    of the rows that run together.
+    """
     slots = shape.outputs + shape.max_nodes
+    values = aligned_zeros(1 + shape.inputs + shape.carried + slots, ROWS_AT_ONCE)
+    values[0] = 1
     program = Program(
         shape=shape,
         length=np.zeros(1, np.int64),
@@ -57,7 +65,7 @@ def new_workspace(shape: Shape, rows: int) -> Workspace:
         outputs=np.zeros((rows, shape.outputs), np.float32),
         next_memory=np.zeros((rows, shape.carried), np.float32),
         weights=np.zeros(shape.max_links, np.float32),
-        scratch=np.zeros(slots, np.float32),
+        scratch=values,
         settings=program,
     )
 
@@ -83,7 +91,6 @@ def load(work: Workspace, genome: Array) -> None:
 
     _mark_used(program, count)
     program.length[0] = 0
-    work.scratch[:] = 0
     work.next_memory[:] = 0
     is_growing = True
     while is_growing:
@@ -152,25 +159,26 @@ def forward(work: Workspace, count: int) -> None:
     program = work.settings
     shape = program.shape
     columns = shape.inputs + shape.carried
-    for row in range(count):
-        term = 0
+    values = work.scratch[1:]  # The line before these is that of the source BIAS.
+    for first in range(0, count, ROWS_AT_ONCE):
+        rows = min(count - first, ROWS_AT_ONCE)
+        for row in range(rows):
+            inputs = work.inputs[first + row]
+            for column in range(columns):
+                values[column, row] = inputs[column]
+        start = 0
         for number in range(program.length[0]):
-            total = np.float32(0)
-            while term < program.ends[number]:
-                source = program.sources[term]
-                if source == BIAS:
-                    total += work.weights[term]
-                elif source < columns:
-                    total += work.weights[term] * work.inputs[row, source]
-                else:
-                    total += work.weights[term] * work.scratch[source - columns]
-                term += 1
-            slot = program.slots[number]
-            work.scratch[slot] = _activated(total, program.activations[number])
-            if shape.carried:
-                work.next_memory[row, slot] = min(max(work.scratch[slot], -LIMIT), LIMIT)
-        for output in range(shape.outputs):
-            work.outputs[row, output] = work.scratch[output]
+            slot, end = program.slots[number], program.ends[number]
+            node = values[columns + slot]
+            weighted_sum(node, values, program.sources[start:end], work.weights[start:], rows)
+            start = end
+            for row in range(rows):
+                node[row] = _activated(node[row], program.activations[number])
+                if shape.carried:
+                    work.next_memory[first + row, slot] = min(max(node[row], -LIMIT), LIMIT)
+        for row in range(rows):
+            for output in range(shape.outputs):
+                work.outputs[first + row, output] = values[columns + output, row]
 
 
 @trusted_kernel
