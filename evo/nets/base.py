@@ -222,11 +222,16 @@ class Net(Part):
 
         Return the workspace, whose first rows and columns hold the results.
         """
-        self._require_genome(genome)
-        work = self.new_workspace(len(rows))
+        work = self.loaded_workspace(genome, len(rows))
         work.inputs[: len(rows), : self.inputs + self.carried] = rows
-        self.load(work, np.array(genome, np.float32))
         self.forward(work, len(rows))
+        return work
+
+    def loaded_workspace(self, genome: Array, rows: int) -> Workspace:
+        """Return a new workspace for so many rows, with a genome (genes,) loaded."""
+        self._require_genome(genome)
+        work = self.new_workspace(rows)
+        self.load(work, np.array(genome, np.float32))
         return work
 
     def _require_genome(self, genome: Array) -> None:

@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 
 from evo.config.players import PLAYER_SECTIONS, build_player, with_rules
 from evo.config.tree import Tree, as_path
-from evo.nets.base import Layer, Workspace
+from evo.nets.base import Layer
+from evo.nets.runner import Runner
 from evo.plugins.allowed import AllowedCode
 from evo.policies.base import Individual, Player
 from evo.store import file_kinds, files, weights
@@ -46,7 +47,7 @@ class Policy:
 
     Args:
         player: How the genome plays.
-        genome: float32 (genes,).
+        genome: float32 (genes,). `forward` and `act` load it once, so it is read-only after either.
         notes: Where it came from, and how it did: `generation`, `val` and `test`.
         statistics: With `observer.scale=running`, the scale. None takes the player's own.
     """
@@ -62,6 +63,10 @@ class Policy:
             player = player.with_statistics(self.statistics)
         vars(self).update(player=player, statistics=player.statistics)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out the loaded net. A copy loads its own."""
+        return {name: value for name, value in vars(self).items() if name != "_runner"}
+
     def __repr__(self) -> str:
         return f"<Policy for {self.player.game.name} with {self.player.genes} genes>"
 
@@ -76,7 +81,7 @@ class Policy:
     @property
     def fingerprint(self) -> str:
         """A hash of the genome, and of any statistics."""
-        return digest(_as_stored(self).tobytes())
+        return digest(as_stored(self.genome, self.player.statistics).tobytes())
 
     @property
     def test_rules(self) -> dict[str, Any]:
@@ -116,23 +121,26 @@ class Policy:
         Raises:
             InputError: If there is no net, or the inputs have the wrong shape or are not finite.
         """
-        net, steps = self.player.sight().net, self.preprocessing
+        runner, steps = self._runner, self.preprocessing
         if steps.paths and isinstance(inputs, dict | tuple):
             inputs = entries_of(inputs, steps.paths)
-        given = np.atleast_1d(np.asarray(inputs, np.float64))
-        width = steps.size + net.carried
-        shape = (width,) if net.carried else steps.shape
+        given = np.asarray(inputs, np.float64)
+        size = steps.size
+        width = size + runner.carried
+        shape = (width,) if runner.carried else steps.shape
         axes = len(shape) if given.shape[-len(shape) :] == shape else 1
-        if axes == 1 and given.shape[-1] != width:
+        if axes == 1 and (given.shape or (1,))[-1] != width:
             expected = ", ".join(map(str, shape))
             raise InputError(f"Expected inputs of shape (..., {expected}), got {given.shape}.")
-        seen, memory = np.hsplit(given.reshape(-1, width), [steps.size])
-        try:
-            rows = np.hstack([steps.apply(seen), memory])
-        except ValueError as error:
-            raise InputError(str(error)) from None
-        outputs = self._run(rows).outputs[: len(rows), : net.outputs]
-        return outputs.copy().reshape((*given.shape[:-axes], net.outputs))
+        rows = given.reshape(-1, width)
+        if steps.steps:
+            try:
+                seen = steps.apply(rows[:, :size])
+            except ValueError as error:
+                raise InputError(str(error)) from None
+            rows = np.hstack([seen, rows[:, size:]]) if runner.carried else seen
+        outputs, _ = runner.run(rows)
+        return outputs.reshape(given.shape[:-axes] + outputs.shape[1:])
 
     def act(self, observation: Any, mask: Any = None) -> Any:
         """Choose the action for the next observation of a Gymnasium episode.
@@ -150,17 +158,17 @@ class Policy:
             InputError: Unless this is a net that plays `game=gym`, or if the observation or the
                 mask does not fit its space.
         """
-        observer, net = self.player.sight()
+        observer = self.player.sight().observer
         if observer.act is None:
             raise InputError("act is for a net that plays game=gym. Use forward.")
-        carried = self._carried
+        runner, carried = self._runner, self._carried
 
         def forward(features: Array) -> Array:
-            memory = np.zeros(net.carried) if carried.memory is None else carried.memory
-            work = self._run(np.concatenate([features, memory])[None])
-            carried.memory = work.next_memory[0, : net.carried].copy()
-            outputs: Array = work.outputs[0, : net.outputs].astype(np.float64)
-            return outputs
+            memory = np.zeros(runner.carried) if carried.memory is None else carried.memory
+            outputs, next_memory = runner.run(np.concatenate([features, memory])[None])
+            carried.memory = next_memory[0]
+            values: Array = outputs[0].astype(np.float64)
+            return values
 
         return observer.act(forward, observation, mask, carried.frames)
 
@@ -172,12 +180,13 @@ class Policy:
     def _carried(self) -> "_Carried":
         return _Carried()
 
-    def _run(self, rows: ArrayLike) -> Workspace:
-        with np.errstate(over="ignore"):
-            numbers = np.asarray(rows, np.float32)
-        if not np.isfinite(numbers).all():
-            raise InputError("Expected finite inputs, got NaN or infinity.")
-        return self.player.sight().net.run(self.genome, numbers)
+    @functools.cached_property
+    def _runner(self) -> Runner:
+        net = self.player.sight().net
+        # The loaded net would miss a change of the genome, so that must be an error.
+        genome = vars(self)["genome"] = np.array(self.genome)
+        genome.flags.writeable = False
+        return Runner(net, genome)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a genome file.
@@ -195,15 +204,17 @@ class Policy:
         write_policy(self, path)
 
 
-def _as_stored(policy: Policy) -> Array:
-    """Return what a file holds as the genome: the genes, and then the player's statistics."""
-    return np.concatenate([policy.genome, policy.player.statistics])
+def as_stored(genomes: Array, statistics: Array) -> Array:
+    """Return genomes (..., genes) as a file holds each: its genes, and then the statistics."""
+    for_each = np.broadcast_to(statistics, (*np.shape(genomes)[:-1], len(statistics)))
+    return np.concatenate([genomes, for_each], axis=-1)
 
 
 def write_policy(policy: Policy, path: Path) -> None:
     """Write a genome file as `Policy.save` does, over whatever is there. It is for a run's own."""
+    stored = as_stored(policy.genome, policy.player.statistics)
     if path.suffix.lower() == ".json":
-        files.write_json(path, {**policy.meta, "genome": _as_stored(policy).tolist()})
+        files.write_json(path, {**policy.meta, "genome": stored.tolist()})
     elif weights.holds_weights(path):
         scaling = policy.preprocessing.scaling
         layers = weights.layers_of(policy.player.sight().net.graph_of(policy.genome), scaling)
@@ -213,7 +224,7 @@ def write_policy(policy: Policy, path: Path) -> None:
         meta = policy.meta | ({"scale": scale} if scale or scaling else {})
         files.write_bytes(path, weights.to_bytes(weights.Weights(layers, meta)))
     else:
-        files.write_archive(path, policy.meta, {"genome": _as_stored(policy)})
+        files.write_archive(path, policy.meta, {"genome": stored})
 
 
 def load_policy(path: str | os.PathLike[str], code: AllowedCode) -> Policy:

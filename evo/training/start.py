@@ -17,7 +17,7 @@ from evo.policies.base import Player
 from evo.policies.with_net import WithNet
 from evo.store import weights
 from evo.store.checkpoint import Checkpoint, Population, load_checkpoint
-from evo.store.policy import Policy
+from evo.store.policy import Policy, as_stored
 from evo.store.run_folder import RunFolder
 from games.core.contract import Array
 from games.core.errors import InputError
@@ -133,8 +133,7 @@ def fingerprint_of(origin: Policy, populations: Sequence[Population]) -> str:
     """Return a hash of all that a run starts from."""
     if not populations:
         return origin.fingerprint
-    arrays = [origin.genome, origin.player.statistics]
+    arrays = [as_stored(origin.genome, origin.player.statistics)]
     for one in populations:
-        statistics = np.tile(one.statistics, (len(one.genomes), 1))
-        arrays += [np.hstack([one.genomes[:], statistics], dtype=np.float32), one.fitness]
+        arrays += [as_stored(one.genomes[:], one.statistics).astype(np.float32), one.fitness]
     return digest(b"".join(array.tobytes() for array in arrays))
