@@ -3,8 +3,13 @@
 import inspect
 import pprint
 import textwrap
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
 
 from evo.exports.meaning import meaning_of
+from evo.exports.numpy_layers import Conv, Dense
 from evo.nets.graph import LIMIT, Graph, Node
 from evo.store.file_kinds import MODULE_MARK
 from evo.store.policy import Policy
@@ -16,22 +21,6 @@ _ACTIVATIONS = {
     "tanh": "np.tanh(x.astype(np.float64)).astype(np.float32)",
     "sigmoid": "(0.5 + 0.5 * np.tanh(0.5 * x.astype(np.float64))).astype(np.float32)",
 }
-_DENSE = '''
-def dense(x, weights, bias):
-    """x @ weights + bias, rounded as the agent rounds it: to float32 after each input."""
-    total = bias
-    for index, row in enumerate(weights.astype(np.float64)):
-        total = (total + x[..., index, None] * row).astype(np.float32)
-    return total
-'''
-_CONV = '''
-def conv(x, weights, bias, shape, kernel, stride):
-    """Convolve flat pictures of this (channels, height, width), and return flat feature maps."""
-    numbers = np.arange(x.shape[-1]).reshape(shape)
-    windows = np.lib.stride_tricks.sliding_window_view(numbers, (shape[0], kernel, kernel))
-    maps = dense(x[..., windows[0, ::stride, ::stride].reshape(-1, len(weights))], weights, bias)
-    return maps.swapaxes(-1, -2).reshape(*x.shape[:-1], maps.shape[-2] * len(bias))
-'''
 _LOOKUP = '''
 def lookup(x):
     """Add up the rows of TABLE that the tuples pick, in the agent's order."""
@@ -54,10 +43,10 @@ def forward(inputs, memory=0):
 '''
 _CHECKED = """
 def checked(inputs):
-{entries}    x = np.atleast_1d(np.asarray(inputs, np.float64))
-    size = int(np.prod(SHAPE))
+{entries}    x = np.asarray(inputs, np.float64)
+    size = math.prod(SHAPE)
     axes = len(SHAPE) if x.shape[-len(SHAPE) :] == SHAPE else 1
-    if axes == 1 and x.shape[-1] != size:
+    if axes == 1 and (x.shape or (1,))[-1] != size:
         expected = ", ".join(map(str, SHAPE))
         raise ValueError(f"Expected inputs of shape (..., {{expected}}), got {{x.shape}}.")
     rows = x.reshape(-1, size)
@@ -73,7 +62,7 @@ def to_python(policy: Policy) -> str:
     """Return the text of a module with `forward`, `SHAPE`, `INPUTS`, `OUTPUTS` and `META`."""
     graph, preprocessing, outputs, usage = meaning_of(policy)
     nodes = graph.nodes()
-    layers = "".join(_layer(node) for node in nodes if node.operation in ("dense", "conv"))
+    layers = [node for node in nodes if node.operation in ("dense", "conv")]
     scales = [_scale(node) for node in nodes if node.operation == "standardise"]
     activations = [
         f"\ndef {name}(x):\n    return {formula}\n"
@@ -81,18 +70,21 @@ def to_python(policy: Policy) -> str:
         if any(node.operation == name for node in nodes)
     ]
     parts = [
-        f"{MODULE_MARK}\n{_docstring(usage)}\n\nimport numpy as np\n",
+        f"{MODULE_MARK}\n{_docstring(usage)}\n",
+        "import math\nimport threading\nfrom typing import Any\n\nimport numpy as np\n",
         f"SHAPE = {preprocessing.shape}\nINPUTS = {_labels(list(preprocessing.labels))}",
         f"OUTPUTS = {_labels(outputs)}\n",
         _forward(graph),
         *_preprocessing(preprocessing),
-        _DENSE,
-        *([_CONV] if graph.feature_maps() else []),
+        *([_source(Dense)] if layers else []),
+        *([_source(Conv)] if graph.feature_maps() else []),
         *activations,
         f"\nMETA = {pprint.pformat(policy.meta, width=92, sort_dicts=False)}\n",
         *scales,
         *(_LOOKUP + _tables(node) for node in nodes if node.operation == "lookup"),
-        f"# Each layer's weights (inputs, outputs) and bias.\nLAYERS = [\n{layers}]\n",
+        "# Each layer's weights (inputs, outputs) and bias.",
+        f"LAYERS = [\n{''.join(map(_parameters, layers))}]",
+        "".join(_layer(number, node) for number, node in enumerate(layers)),
     ]
     return "\n".join(parts)
 
@@ -100,13 +92,23 @@ def to_python(policy: Policy) -> str:
 def _preprocessing(preprocessing: Preprocessing) -> list[str]:
     """Return the function `checked`, which makes the net's inputs, and those that it calls."""
     steps, paths = preprocessing.steps, preprocessing.paths
-    calls = ""
+    calls = constants = ""
     for function, arguments in steps:
-        keywords = ", ".join(f"{name}={value!r}" for name, value in arguments.items())
-        calls += f"    rows = {function.__name__}(rows, {keywords})\n"
+        name = function.__name__
+        keywords = "".join(f"    {key}={_literal(value)},\n" for key, value in arguments.items())
+        constants += f"\n{name.upper()} = dict(\n{keywords})\n"
+        calls += f"    rows = {name}(rows, **{name.upper()})\n"
     checked = _CHECKED.format(entries=_ENTRIES.format(paths=paths) if paths else "", steps=calls)
     functions = [*([entries_of] if paths else []), *(step.function for step in steps)]
-    return [checked, *(f"\n{inspect.getsource(function)}" for function in functions)]
+    return [checked, *map(_source, functions), *([constants] if steps else [])]
+
+
+def _source(function: Callable[..., Any]) -> str:
+    return f"\n{inspect.getsource(function)}"
+
+
+def _literal(value: object) -> str:
+    return f"np.array({value.tolist()})" if isinstance(value, np.ndarray) else repr(value)
 
 
 def _docstring(text: str) -> str:
@@ -128,12 +130,8 @@ def _forward(graph: Graph) -> str:
         names[node] = f"x{number}"
         sources = [names[source] for source in node.sources]
         match node.operation:
-            case "dense":
-                formula = f"dense({sources[0]}, *LAYERS[{layer}])"
-                layer += 1
-            case "conv" if window := node.window:
-                moves = f"{window[:3]}, {window.kernel}, {window.stride}"
-                formula = f"conv({sources[0]}, *LAYERS[{layer}], {moves})"
+            case "dense" | "conv":
+                formula = f"layer{layer}({sources[0]})"
                 layer += 1
             case "lookup":
                 formula = f"lookup({sources[0]})"
@@ -173,10 +171,17 @@ def _tables(node: Node) -> str:
     )
 
 
-def _layer(node: Node) -> str:
+def _parameters(node: Node) -> str:
     weights, bias = node.parameters
     rows = "".join(f"        {_row(row)},\n" for row in weights)
     return f"    (np.float32([\n{rows}    ]), np.float32({_row(bias)})),\n"
+
+
+def _layer(number: int, node: Node) -> str:
+    if window := node.window:
+        moves = f"{window[:3]}, {window.kernel}, {window.stride}"
+        return f"layer{number} = Conv(*LAYERS[{number}], {moves})\n"
+    return f"layer{number} = Dense(*LAYERS[{number}])\n"
 
 
 def _row(values: Array) -> str:

@@ -59,7 +59,7 @@ def picture(
 
 def standardise(rows: "np.ndarray", mean: "Any", std: "Any") -> "np.ndarray":
     """Subtract each column's mean, and divide by its standard deviation."""
-    return np.asarray((rows - np.array(mean)) / np.array(std))
+    return np.asarray((rows - mean) / std)
 
 
 class Step(NamedTuple):

@@ -97,7 +97,7 @@ class Flat(Observer):
         flat = flattening(space, self._size)
         if self.scale is not True:
             return flat
-        scaling = Step(standardise, {"mean": tuple(self.mean), "std": tuple(self.std)})
+        scaling = Step(standardise, {"mean": self._mean, "std": self._std})
         is_far_out = bool((np.abs(self._mean) / self._std).max() > _FLOAT32_DEVIATIONS)
         is_wide = any(leaf.dtype != "f4" for _, leaf in leaves_of(space))
         return flat._replace(steps=(*flat.steps, scaling), needs_float64=is_far_out and is_wide)
