@@ -59,6 +59,14 @@ def command(module: str, *words: str, out: str) -> str:
     return cost
 
 
+def species_plot(**settings: Any) -> str:
+    """Return the cost of drawing the species of a run of 50 generations."""
+    with tempfile.TemporaryDirectory() as scratch:
+        algo = {"name": "neat", **settings}
+        evo.train(game="snake", algo=algo, generations=50, episodes=1, out=scratch)
+        return command("plot", scratch, "metric=species", "report=false", out="species.png")
+
+
 def main() -> None:
     print_header("Case", "CPU time", "Beside", "CPU time")
     replay = ("game=snake", "agent=astar")
@@ -74,6 +82,12 @@ def main() -> None:
         command("export", *replay, out="game.gif"),
         "As HTML",
         command("export", *replay, out="game.html"),
+    )
+    print_row(
+        "`evo.plot metric=species`, `pop=1000 threshold=0.5`",
+        species_plot(threshold=0.5),
+        "The default threshold",
+        species_plot(),
     )
     print_row(
         "NEAT's `tell`, `pop=1000 threshold=0.5`",

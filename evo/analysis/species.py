@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 SPECIES = "species"
 _MOST_COLUMNS = 2
+_THINNEST_WITH_EDGE = 0.005  # As a share of the height. A white edge would hide a thinner band.
 
 
 def draw_species(results: Results) -> "Figure | None":
@@ -43,21 +44,26 @@ def _draw_bands(axes: "Axes", censuses: list[Array]) -> None:
 
     A census has a row of generation, species and size for each species that has lived in one.
     """
+    from matplotlib.collections import PolyCollection
     from matplotlib.ticker import MaxNLocator
 
     last = int(censuses[0][-1, 0])
     floor = np.zeros(last + 1)
+    outlines, colours, widest = [], [], []
     for census in censuses:
-        for name in np.unique(census[:, 1]):
-            generations, _, sizes = census[census[:, 1] == name].T
-            top = floor.copy()
-            top[generations] += sizes
+        by_species = census[np.argsort(census[:, 1], kind="stable")]
+        for rows in np.split(by_species, np.flatnonzero(np.diff(by_species[:, 1])) + 1):
+            generations, names, sizes = rows.T
             shown = np.arange(max(generations[0] - 1, 0), min(generations[-1] + 1, last) + 1)
-            colour = COLOURS[name % len(COLOURS)]
-            axes.fill_between(
-                shown, floor[shown], top[shown], facecolor=colour, edgecolor="white", linewidth=0.3
-            )
-            floor = top
+            lower_edge = np.column_stack([shown, floor[shown]])
+            floor[generations] += sizes
+            outlines.append(np.vstack([lower_edge, np.column_stack([shown, floor[shown]])[::-1]]))
+            colours.append(COLOURS[names[0] % len(COLOURS)])
+            widest.append(sizes.max())
+    # There may be tens of thousands, which is too many for an artist each.
+    edges = np.where(np.array(widest) >= _THINNEST_WITH_EDGE * floor.max(), 0.3, 0)
+    bands = PolyCollection(outlines, facecolor=colours, edgecolor="white", linewidth=edges)
+    axes.add_collection(bands, autolim=False)
     axes.set(xlabel="generation", ylabel="genomes, by species", xlim=(0, max(last, 1)))
     axes.set_ylim(0, floor.max())
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))

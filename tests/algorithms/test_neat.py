@@ -202,7 +202,7 @@ def test_a_sweep_compares_it_and_the_species_are_drawn():
     assert plot.main(["sweep", "metric=species", "report=false"]) == 0
     (axes,) = draw_comparison(find_results([Path("sweep")]), ["species"], "generation").axes
     assert axes.get_ylim() == (0, 41)
-    assert len(axes.collections) >= evo.Run("sweep/algo=neat").history.species.max()
+    assert len(axes.collections[0].get_paths()) >= evo.Run("sweep/algo=neat").history.species.max()
 
 
 def test_a_run_says_once_when_it_meets_its_capacity(caplog):
