@@ -55,9 +55,10 @@ def _curves_of_runs(group: Group, x: str, column: str) -> list[Array]:
     curves = []
     for run in group.runs:
         if column in run.history:
-            table = run.history[[x, column]].dropna()
-            if len(table):
-                curves.append(table.to_numpy(float).T)
+            curve = np.array([run.history[name].to_numpy(float) for name in (x, column)])
+            is_known = ~np.isnan(curve).any(axis=0)
+            if is_known.any():
+                curves.append(curve[:, is_known])
         elif len(run.history):
             logging.getLogger("evo").warning(f"{run.path} has no {column}, and is left out of it.")
     return curves

@@ -23,16 +23,15 @@ _MOST_EXACT_SPLITS = 20_000  # With ties, it is exact for up to 8 runs against 8
 
 def interquartile_mean(values: Array) -> Array:
     """Return the mean (...) of `values` (..., n), without their lowest and highest quarter."""
-    from scipy import stats
-
-    # Sorting fixes the order of the sum, and so its rounding.
-    return np.asarray(stats.trim_mean(np.sort(values), 0.25, axis=-1))
+    ordered = np.sort(values)
+    count = ordered.shape[-1]
+    return np.asarray(ordered[..., count // 4 : count - count // 4].mean(axis=-1))
 
 
 def _t_quantile(degrees_of_freedom: int) -> float:
-    from scipy import stats
+    from scipy import special  # It loads far sooner than scipy.stats.
 
-    return float(stats.t.ppf((1 + CONFIDENCE) / 2, degrees_of_freedom))
+    return float(special.stdtrit(degrees_of_freedom, (1 + CONFIDENCE) / 2))
 
 
 def run_bounds(values: Array, resamples: int = RESAMPLES) -> tuple[Array, Array]:

@@ -172,7 +172,8 @@ def lay_over(below: Tree, above: Tree) -> Tree:
 
 def _from_files(files: list[GroupFile], user: Tree, experiment: _Experiment | None) -> Tree:
     """Merge the files. What they say about one part does not reach another."""
-    files_name_own_net = FROM in _merged(files)["net"]
+    tree = _merged(files)
+    files_name_own_net = FROM in tree["net"]
     has_own_net = files_name_own_net or FROM in user.get("net", {})
     # The layer sizes of a game or an experiment are meant for our dense nets.
     has_other_net = has_own_net or algorithm_for_net(user.get("net", {}))
@@ -181,10 +182,11 @@ def _from_files(files: list[GroupFile], user: Tree, experiment: _Experiment | No
             file if files_name_own_net and not file.is_built_in else _without_net(file)
             for file in files
         ]
-    net = NETS.get(user.get("net", {}).get("name") or _merged(files)["net"].get("name"))
+        tree = _merged(files)
+    net = NETS.get(user.get("net", {}).get("name") or tree["net"].get("name"))
     if net and net.asks_observer:  # A game's sizes are meant for its usual observer.
         files = [_without_net(file) if file.group == "game" else file for file in files]
-    tree = _merged(files)
+        tree = _merged(files)
     tree.pop("hydra", None)
     if experiment is None:
         return tree

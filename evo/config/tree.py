@@ -1,5 +1,6 @@
 """A config as nested dicts, before it is checked."""
 
+import functools
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -41,6 +42,7 @@ MISSING = "???"
 """Hydra's mark for a value that has yet to be given."""
 
 _SETTING_OF_PART = re.compile(rf"({'|'.join(PLUGGABLE)}|test\.game)\.([^.]+)(\..*)?", re.I | re.S)
+_KEYS_REMEMBERED = 1024  # Each job of a sweep asks about the same few, thousands of times.
 
 _PACKAGE = Path(__file__).parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
@@ -53,6 +55,7 @@ class Removed(Typed):
     expected: str | None = None
 
 
+@functools.lru_cache(_KEYS_REMEMBERED)
 def spelled(key: str) -> str:
     """Return a dotted key in lower case, but for a part's setting, which may be a user's own."""
     if key.startswith(f"{SWEEP_PARAMS}."):
@@ -63,6 +66,7 @@ def spelled(key: str) -> str:
     return setting[1].lower() + key[setting.end(1) :]
 
 
+@functools.lru_cache(_KEYS_REMEMBERED)
 def is_free_value(key: str) -> bool:
     """Return whether a dotted key lies inside a setting that is a dict, as game.options.x does."""
     setting = _SETTING_OF_PART.fullmatch(key)

@@ -50,7 +50,8 @@ class SavedRun:
                 raise InputError(f"{path}: {name} must hold rising whole numbers, written in full.")
         if not table.generation.is_unique:
             raise InputError(f"{path} has a generation twice. Remove the extra rows.")
-        return table.astype({"generation": int, "steps": int})
+        table[["generation", "steps"]] = table[["generation", "steps"]].astype(int)
+        return table
 
     @functools.cached_property
     def islands(self) -> "pd.DataFrame | None":

@@ -72,7 +72,7 @@ def read_numbers(path: Path, required: Sequence[str], others: bool = True) -> "p
     columns = {}
     for index, name in enumerate(heading.names):
         cells = table[index]
-        numbers = _to_numbers(cells, decimal)
+        numbers = _to_numbers(cells, decimal).to_numpy(float)
         is_number = np.isfinite(numbers)
         if name in required:
             is_wrong = ~is_number
@@ -80,7 +80,7 @@ def read_numbers(path: Path, required: Sequence[str], others: bool = True) -> "p
             is_remarks = not is_number.any() and _has_words(cells)
             if not others or not name or is_remarks:
                 continue
-            is_wrong = ~is_number & cells.notna()
+            is_wrong = ~is_number & pd.notna(cells.to_numpy())
         if is_wrong.any():
             wrong = cells[is_wrong].astype(object).fillna("")
             raise InputError(
@@ -88,7 +88,7 @@ def read_numbers(path: Path, required: Sequence[str], others: bool = True) -> "p
                 "which is not a plain number. "
                 "Save numbers with one decimal mark, and no thousands separators or units."
             )
-        columns[name] = numbers.to_numpy(float)
+        columns[name] = numbers
     return pd.DataFrame(columns)
 
 
