@@ -53,12 +53,13 @@ class Diagram(NamedTuple):
 
 
 class LanePass(NamedTuple):
-    """A forward pass for `LANES` genomes at once.
+    """A forward pass for several genomes at once, one in each lane of a vector.
 
     In its workspace, `inputs`, `outputs` and `next_memory` are contiguous, and have a last axis
     for the lane.
     """
 
+    lanes: int
     load: Function
     """The kernel `load(work, genome, lane)`."""
     forward: Function

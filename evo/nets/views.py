@@ -9,40 +9,40 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from games.core.contract import LANES
 from games.jit.numba_internals import array_fields, cgutils, new_view
 
 _NUMBER_BYTES = np.dtype(np.float32).itemsize
-_SHAPE = types.UniTuple(types.intp, 2)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def lane_of(typing: Any, values: Any, lane: Any, shape: Any) -> Any:
-    """Return `values[:rows, :columns, lane]`, for the `shape` (rows, columns)."""
-    return _view(values, column_bytes=LANES * _NUMBER_BYTES)
+    """Return `values[:rows, :columns, lane]`, for the `shape` (rows, columns, lanes)."""
+    return _view(values, types.UniTuple(types.intp, 3))
 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def columns_of(typing: Any, values: Any, first: Any, shape: Any) -> Any:
     """Return `values[:rows, first : first + columns]`, for the `shape` (rows, columns)."""
-    return _view(values, column_bytes=_NUMBER_BYTES)
+    return _view(values, types.UniTuple(types.intp, 2))
 
 
-def _view(values: Any, column_bytes: int) -> Any:
+def _view(values: Any, shape: Any) -> Any:
     """Return the signature and the code of a view that starts some numbers into `values`."""
     result = values.copy(ndim=2, layout="A")
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         whole = array_fields(context, builder, values, arguments[0])
         row_bytes = cgutils.unpack_tuple(builder, whole.strides)[0]
+        rows, columns, *lanes = cgutils.unpack_tuple(builder, arguments[2])
+        step = lanes[0] if lanes else columns.type(1)
         return new_view(
             context,
             builder,
             result,
             data=builder.gep(whole.data, [arguments[1]]),
-            shape=cgutils.unpack_tuple(builder, arguments[2]),
-            strides=[row_bytes, row_bytes.type(column_bytes)],
+            shape=[rows, columns],
+            strides=[row_bytes, builder.mul(step, step.type(_NUMBER_BYTES))],
             itemsize=whole.itemsize,
         )
 
-    return result(values, types.intp, _SHAPE), generate
+    return result(values, types.intp, shape), generate

@@ -5,8 +5,8 @@ import numpy as np
 from games.core.contract import Array
 from games.jit.kernel import trusted_kernel
 
-_HANDICAP = np.array([-np.inf, 0], np.float32)
-"""What is added to the value of an illegal action, and to that of a legal one."""
+_HANDICAP = np.array([-np.inf, -0.0], np.float32)
+"""What is added to an illegal action's value, and to a legal one's. Adding −0 takes no code."""
 
 
 @trusted_kernel

@@ -33,8 +33,6 @@ FitnessFunction: TypeAlias = Callable[[Stats], Array]
 
 KERNEL_MASK_BITS = 64
 """How many actions fit in the number that a kernel returns. With more, `legal` takes `out`."""
-LANES = 8
-"""How many episodes a small net plays at once: one in each lane of the processor's vectors."""
 _NO_FIELDS = [("unused", np.uint8)]
 
 
@@ -133,6 +131,26 @@ class Film(NamedTuple):
     frames: Iterator[Array]
     """Each is uint8 (height, width, 3)."""
     frames_per_second: float
+
+
+class LaneKernels(NamedTuple):
+    """Observe and step several episodes at once, one in each lane of a vector.
+
+    They make only the simple steps, and count none towards `max_steps`. The game's own `step` plays
+    the others, between `leave` and `enter`. A lane is idle until it is entered.
+    """
+
+    fields: tuple[str, ...]
+    """Those of the record `vectors`. Each has a uint32 for each lane, which starts at 0."""
+    enter: Callable[..., None]
+    """`enter(vectors, lane, state, tables)` takes over a live state."""
+    observe: Callable[..., None]
+    """`observe(vectors, states, inputs)` fills `inputs` (1, features, lanes)."""
+    step: Callable[..., int]
+    """`step(vectors, states, values)` plays the best action by `values` (1, actions, lanes). It
+    returns a bit for each lane in which it has made no step, idle lanes aside."""
+    leave: Callable[..., None]
+    """`leave(vectors, lane, state)` brings such a lane's state up to date, and makes it idle."""
 
 
 class Game(Part):
@@ -362,11 +380,10 @@ class Observer(Part):
     project. `past` is a list to keep frames in, which is empty when an episode begins."""
 
     @property
-    def observe_lanes(self) -> Callable[..., None] | None:
-        """The kernel `observe_lanes(states, tables, inputs)`, if it has one.
+    def lane_kernels(self) -> LaneKernels | None:
+        """Its vector code for a direct observer and its game, if it has any.
 
-        It is `observe` for LANES states at once, and fills `inputs` (rows, features, LANES). It is
-        used only with trusted kernels, and is not inherited.
+        That is used only with trusted kernels, and is not inherited.
         """
         return None
 

@@ -8,7 +8,14 @@ from games.core.contract import Record
 from games.jit.kernel import trusted_kernel
 from games.snake.rules import AHEAD, LEFT, RIGHT, RING, STRAIGHT, segment, turned
 
-_CHECK_EVERY = 16  # Steps without a fruit. A check takes about as long as one step.
+_CHECK_EVERY = 16  # Steps without a fruit, and a power of 2. A check costs several steps.
+_FIRST_CHECK = 3  # In lengths of the snake. No lap is shorter than one.
+
+
+@trusted_kernel
+def next_check(hungry: int, length: int) -> int:
+    """Return the least count of steps without a fruit, from `hungry` on, at which to seek a lap."""
+    return max(hungry, _FIRST_CHECK * length) | (_CHECK_EVERY - 1)
 
 
 @trusted_kernel
@@ -17,7 +24,7 @@ def skip_laps(state: Record, tables: Record) -> int:
 
     The state is then as if they had been played, and the game still goes on.
     """
-    if state.hungry % _CHECK_EVERY != _CHECK_EVERY - 1:
+    if state.hungry != next_check(state.hungry, state.length):
         return 0
     lap = _lap_length(state)
     if lap == 0:
@@ -42,7 +49,7 @@ def _lap_length(state: Record) -> int:
 
     The trail holds the cells that the head has left, so it also holds the earlier bodies.
     """
-    for lap in range(1, min(state.hungry, RING - state.length) + 1):
+    for lap in range(state.length, min(state.hungry, RING - state.length) + 1):
         alike = 0
         while alike < state.length and segment(state, alike) == segment(state, alike + lap):
             alike += 1

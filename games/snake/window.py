@@ -12,11 +12,9 @@ behind it. A wall is −1, the body −0.5, an empty cell 0 and the fruit 1.
 Inputs 23 and 24 are for the fruit's offset to the right and ahead: 0.5 / offset, or 1 at offset 0.
 """
 
-from typing import Any
-
 import numpy as np
 
-from games.core.contract import Array, Observer, Record
+from games.core.contract import Array, LaneKernels, Observer, Record
 from games.jit.kernel import trusted_kernel
 from games.snake.rules import AHEAD, MAX_SIZE
 from games.snake.senses import WINDOW_PLACES, WINDOW_SHADE, fruit_offset
@@ -51,10 +49,10 @@ class Window(Observer):
     sees_only_position = True
 
     @property
-    def observe_lanes(self) -> Any:
-        from games.snake.window_lanes import observe_windows  # It imports Numba, which is slow.
+    def lane_kernels(self) -> LaneKernels:
+        from games.snake.window_lanes import KERNELS  # It imports Numba, which is slow.
 
-        return observe_windows
+        return KERNELS
 
     @property
     def features(self) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""The observer `window` for several snakes at once, one in each lane of a vector.
+"""The observer `window` for the snakes of `games.snake.lanes`, one in each lane of a vector.
 
 It is written as LLVM instructions, since the compiler finds no vectors in the plain form. Each row
 of a window is loaded as one number. Its cells are then taken apart and turned in all lanes.
@@ -10,116 +10,107 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from games.core.contract import LANES, Array, Record
+from games.core.contract import Array, LaneKernels, Record
 from games.jit.kernel import trusted_kernel
-from games.snake.rules import BORDER, STRIDE
+from games.snake import lanes
+from games.snake.lanes import SnakeVectors
+from games.snake.rules import BORDER, EMPTY, STRIDE
 from games.snake.senses import WINDOW_PLACES, WINDOW_SHADE
 
-_BYTE, _INTEGER, _LONG = ir.IntType(8), ir.IntType(32), ir.IntType(64)
-_INTEGERS = ir.VectorType(_INTEGER, LANES)
-_FLOATS = ir.VectorType(ir.FloatType(), LANES)
-_TO_CORNER = BORDER * STRIDE + BORDER  # From the head back to the window's first cell.
+_NEXT_PLACES = [(0, -1), (1, 0), (0, 1)]  # Where each action leads: ahead, and to the right.
 
 
 @trusted_kernel
-def observe_windows(states: Array, tables: Record, inputs: Array) -> None:
-    """Write the features of `states` (LANES,) into `inputs[0]`, shape (at least 25, LANES)."""
-    _write_windows(states, inputs)
+def observe_windows(snakes: Record, states: Array, inputs: Array) -> None:
+    """Write the features into `inputs[0]`, shape (at least 25, lanes), and set `snakes.blocked`."""
+    _write_windows(snakes, states, inputs)
+
+
+KERNELS = LaneKernels(lanes.FIELDS, lanes.enter, observe_windows, lanes.step, lanes.leave)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _write_windows(typing: Any, states: Any, inputs: Any) -> Any:
+def _write_windows(typing: Any, snakes: Any, states: Any, inputs: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        first_state = context.make_array(states)(context, builder, arguments[0]).data
-        first_input = context.make_array(inputs)(context, builder, arguments[1]).data
-        snakes = _Snakes(builder, builder.bitcast(first_state, _BYTE.as_pointer()), states.dtype)
-        target = builder.bitcast(first_input, _FLOATS.as_pointer())
-        features = [
-            snakes.shade(ahead, right) for ahead, right in WINDOW_PLACES
-        ] + snakes.fruit_nearness()
-        for index, feature in enumerate(features):
-            builder.store(feature, builder.gep(target, [_INTEGER(index)]), align=4)
+        vectors = SnakeVectors(builder, snakes, arguments[0])
+        first_state = context.make_array(states)(context, builder, arguments[1]).data
+        first_input = context.make_array(inputs)(context, builder, arguments[2]).data
+        windows = _Windows(vectors, first_state, states.dtype)
 
-    return types.void(states, inputs), generate
+        def write(index: int, feature: Any) -> None:
+            vectors.store(feature, first_input, 4 * vectors.lanes * index)
+
+        # The divisions are slow, and so begin first.
+        for index, field in enumerate(("fruit_right", "fruit_ahead"), start=len(WINDOW_PLACES)):
+            write(index, _nearness(vectors, vectors[field]))
+        for index, place in enumerate(WINDOW_PLACES):
+            write(index, windows.shade(*place))
+        vectors["blocked"] = windows.blocked_actions()
+
+    return types.void(snakes, states, inputs), generate
 
 
-class _Snakes:
-    """Writes the instructions that read the states. Each value has a lane for each snake."""
+def _nearness(snakes: SnakeVectors, offset: Any) -> Any:
+    """Return the input for an offset of the fruit."""
+    code = snakes.code
+    nearness = code.fdiv(snakes.floats(0.5), code.sitofp(offset, snakes.floats))
+    is_level = code.icmp_signed("==", offset, snakes.integers(0))
+    return code.select(is_level, snakes.floats(1.0), nearness)
 
-    def __init__(self, builder: Any, first_state: Any, record: Any) -> None:
-        self._code = builder
-        self._record = record
-        self._states = [builder.gep(first_state, [_LONG(n * record.size)]) for n in range(LANES)]
-        heading = self._field("heading", _BYTE)
-        self._faces_sideways = self._is_set(heading, 1)  # East or west.
-        self._faces_back = self._is_set(heading, 2)  # South or west.
-        self._rows = self._window_rows()
+
+class _Windows:
+    """Writes the instructions that read the grids. Each value has a lane for each snake."""
+
+    def __init__(self, snakes: SnakeVectors, first_state: Any, state: Any) -> None:
+        self._snakes = snakes
+        self._first_state = first_state
+        self._heading = snakes["heading"]
+        code, long = snakes.code, ir.IntType(64)
+        corners = [
+            code.add(code.zext(snakes.in_lane("corner", lane), long), long(lane * state.size))
+            for lane in range(snakes.lanes)
+        ]
+        starts = [long(state.offset("grid") + row * STRIDE) for row in range(2 * BORDER + 1)]
+        self._rows = [self._row([code.add(one, start) for one in corners]) for start in starts]
 
     def shade(self, ahead: int, right: int) -> Any:
         """Return the input for the cell that lies so far ahead of the head, and to its right."""
-        code = self._code
-        facing_north = self._cell(east=right, south=-ahead)
-        facing_east = self._cell(east=ahead, south=right)
-        facing_south = self._cell(east=-right, south=ahead)
-        facing_west = self._cell(east=-ahead, south=-right)
-        upright = code.select(self._faces_back, facing_south, facing_north)
-        sideways = code.select(self._faces_back, facing_west, facing_east)
-        in_top_byte = code.select(self._faces_sideways, sideways, upright)
-        content = code.ashr(in_top_byte, _INTEGERS(24))
-        return code.fmul(code.sitofp(content, _FLOATS), _FLOATS(WINDOW_SHADE))
+        code, floats = self._snakes.code, self._snakes.floats
+        return code.fmul(code.sitofp(self._content(ahead, right), floats), floats(WINDOW_SHADE))
 
-    def fruit_nearness(self) -> list[Any]:
-        """Return the inputs for the fruit's offset to the right, and ahead."""
-        code = self._code
-        head, fruit = self._field("head", ir.IntType(16)), self._field("fruit", ir.IntType(16))
-        stride = _INTEGERS(STRIDE)
-        east = code.sub(code.urem(fruit, stride), code.urem(head, stride))
-        north = code.sub(code.udiv(head, stride), code.udiv(fruit, stride))
-        right = code.select(self._faces_sideways, code.sub(_INTEGERS(0), north), east)
-        ahead = code.select(self._faces_sideways, east, north)
-        features = []
-        for unflipped in (right, ahead):
-            offset = code.select(self._faces_back, code.sub(_INTEGERS(0), unflipped), unflipped)
-            nearness = code.fdiv(_FLOATS(0.5), code.sitofp(offset, _FLOATS))
-            is_level = code.icmp_signed("==", offset, _INTEGERS(0))
-            features.append(code.select(is_level, _FLOATS(1.0), nearness))
-        return features
+    def blocked_actions(self) -> Any:
+        """Return a bit for each action that does not lead into an empty cell."""
+        code, number = self._snakes.code, self._snakes.integers
+        bits = number(0)
+        for action, place in enumerate(_NEXT_PLACES):
+            is_taken = code.icmp_signed("!=", self._content(*place), number(EMPTY))
+            bits = code.or_(bits, code.select(is_taken, number(1 << action), number(0)))
+        return bits
+
+    def _content(self, ahead: int, right: int) -> Any:
+        in_top_byte = self._snakes.by_heading(
+            self._heading,
+            north=self._cell(east=right, south=-ahead),
+            east=self._cell(east=ahead, south=right),
+            south=self._cell(east=-right, south=ahead),
+            west=self._cell(east=-ahead, south=-right),
+        )
+        return self._snakes.code.ashr(in_top_byte, self._snakes.integers(24))
 
     def _cell(self, east: int, south: int) -> Any:
         """Return integers whose top byte is the content of a cell, counted from the head."""
-        code = self._code
         half, byte = divmod(east + BORDER, 4)
-        row = self._rows[south + BORDER]
-        four_cells = code.trunc(code.lshr(row, row.type(32 * half)), _INTEGERS)
-        return code.shl(four_cells, _INTEGERS(24 - 8 * byte))
+        four_cells = self._rows[south + BORDER][half]
+        return self._snakes.code.shl(four_cells, self._snakes.integers(24 - 8 * byte))
 
-    def _window_rows(self) -> list[Any]:
-        """Return for each row of the window the 8 cells from its first on, as one number."""
-        code = self._code
-        corners = []
-        for state in self._states:
-            head = code.zext(self._load(state, self._record.offset("head"), ir.IntType(16)), _LONG)
-            # A lane that has never played has its head at 0, and must not read before its grid.
-            has_played = code.icmp_unsigned(">=", head, _LONG(_TO_CORNER))
-            corner = code.select(has_played, code.sub(head, _LONG(_TO_CORNER)), _LONG(0))
-            corners.append(code.gep(state, [corner]))
-        starts = [self._record.offset("grid") + row * STRIDE for row in range(2 * BORDER + 1)]
-        return [self._gather(corners, start, _LONG) for start in starts]
-
-    def _field(self, name: str, kind: Any) -> Any:
-        values = self._gather(self._states, self._record.offset(name), kind)
-        return self._code.zext(values, _INTEGERS)
-
-    def _is_set(self, values: Any, bit: int) -> Any:
-        return self._code.icmp_signed("!=", self._code.and_(values, _INTEGERS(bit)), _INTEGERS(0))
-
-    def _gather(self, addresses: list[Any], offset: int, kind: Any) -> Any:
-        vector = ir.VectorType(kind, LANES)(None)
-        for lane, address in enumerate(addresses):
-            value = self._load(address, offset, kind)
-            vector = self._code.insert_element(vector, value, _INTEGER(lane))
-        return vector
-
-    def _load(self, address: Any, offset: int, kind: Any) -> Any:
-        place = self._code.gep(address, [_LONG(offset)])
-        return self._code.load(self._code.bitcast(place, kind.as_pointer()), align=1)
+    def _row(self, offsets: list[Any]) -> list[Any]:
+        """Load the 8 cells from each lane's offset on. Return the first 4, and the last 4."""
+        snakes, code = self._snakes, self._snakes.code
+        # They travel as doubles, because x86 can load one of those into half of a vector.
+        rows = ir.VectorType(ir.DoubleType(), snakes.lanes)(None)
+        for lane, offset in enumerate(offsets):
+            row = snakes.load(ir.DoubleType(), self._first_state, offset)
+            rows = code.insert_element(rows, row, ir.IntType(32)(lane))
+        halves = code.bitcast(rows, ir.VectorType(ir.IntType(32), 2 * snakes.lanes))
+        picks = (snakes.integers(list(range(half, 2 * snakes.lanes, 2))) for half in (0, 1))
+        return [code.shuffle_vector(halves, halves, pick) for pick in picks]

@@ -3,6 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 
+from evo.nets.dense import lanes
 from evo.nets.dense.net import FeedForward, Recurrent
 from evo.policies import kinds
 from evo.rollout import lane_loop, rollout, row_loop, single_loop
@@ -103,6 +104,17 @@ def test_each_loop_equals_playing_one_step_at_a_time(case, loops_used):
     assert [stepped(player, genome, 3) for genome in genomes] == [
         row[3].tolist() for row in expected
     ]
+
+
+@pytest.mark.parametrize("case", ["direct", "per-move recurrent"])
+def test_8_and_16_lanes_play_alike(case, monkeypatch):
+    player = net_player(*CASES[case][1:])
+    genomes = np.float32(np.random.default_rng(0).normal(0, 0.4, (40, player.genes)))
+    results = []
+    for width in (8, 16):
+        monkeypatch.setattr(lanes, "lanes_for", lambda genes, width=width: width)
+        results.append(play(player, genomes, SEEDS))
+    np.testing.assert_array_equal(*results)
 
 
 def wipe_by_index(rows):

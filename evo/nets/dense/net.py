@@ -103,7 +103,7 @@ class FeedForward(Net):
         has_other_forward = type(self).forward is not FeedForward.forward
         if self.genes > MOST_LANE_GENES or has_other_forward:
             return None
-        return lane_pass(self.sizes, self.activation, self.bias, rows)
+        return lane_pass(self.sizes, self.activation, self.bias, self.carried > 0, rows)
 
 
 class Recurrent(FeedForward):

@@ -43,12 +43,14 @@ class Vectors:
         """Return the least value that a layer keeps."""
         return ir.FloatType()(0 if is_relu else -math.inf)
 
+    def at_least(self, value: Any, floor: Any) -> Any:
+        """Return a vector, raised to the number `floor`. So is NaN."""
+        lowest = self.spread(floor)
+        return self.builder.select(self.builder.fcmp_ordered(">", value, lowest), value, lowest)
+
     def store(self, value: Any, data: Any, offset: Any, floor: Any) -> None:
         """Store a vector, raised to the number `floor`."""
-        builder = self.builder
-        lowest = self.spread(floor)
-        value = builder.select(builder.fcmp_ordered(">", value, lowest), value, lowest)
-        builder.store(value, self._vector_at(data, offset), align=4)
+        self.builder.store(self.at_least(value, floor), self._vector_at(data, offset), align=4)
 
     def multiply_add(self, value: Any, weight: Any, total: Any) -> Any:
         """Return `value * weight + total`, rounded once."""

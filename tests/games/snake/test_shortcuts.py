@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 
 import evo
+from evo.rollout.choice import best_action
+from evo.rollout.lane_step import new_vectors
 from evo.rollout.rollout import Rollout
 from evo.rollout.stats import played_steps
 from evo.training.listeners.display import PlainLines
 from evo.training.plan import plan_run
 from evo.training.train import folder_for, training
-from games.core.contract import LANES
 from games.snake import Snake, rules
 from games.snake.window import Window
 
@@ -65,22 +66,52 @@ def test_skipped_steps_survive_a_resume_and_islands():
     assert 0 < resumed["skipped_steps"] == whole["skipped_steps"] < whole["steps"]
 
 
-@pytest.mark.parametrize("size", [4, 9, rules.MAX_SIZE])
-def test_the_window_across_lanes_has_the_bits_of_the_plain_one(size):
-    game = Snake(size=size, hunger=10_000)
+@pytest.mark.parametrize("lanes", [8, 16])
+@pytest.mark.parametrize(("size", "hunger"), [(4, 7), (9, 100), (rules.MAX_SIZE, 10_000)])
+def test_snakes_in_lanes_see_and_move_as_plain_ones_do(size, hunger, lanes):
+    game = Snake(size=size, hunger=hunger)
     observer, tables, rng = Window(game=game), game.tables(), np.random.default_rng(size)
-    states, row = game.new_states(LANES), np.zeros((1, 25), np.float32)
-    inputs = np.zeros((1, 25, LANES), np.float32)
-    observer.observe_lanes(states, tables, inputs)  # Lanes that have never played are harmless.
-    alive = [False] * LANES
-    for _ in range(300):
-        for lane, state in enumerate(states):
-            if alive[lane]:
-                alive[lane] = game.step(state, tables, rng.choice(3, p=[0.1, 0.8, 0.1]))
-            else:
-                game.reset(state, tables, rng.integers(2**31))
-                alive[lane] = True
-        observer.observe_lanes(states, tables, inputs)
-        for lane, state in enumerate(states):
-            observer.observe(state, tables, observer.new_memory(), row)
+    fields, enter, observe, step, leave = observer.lane_kernels
+    vectors, states, plain = new_vectors(fields, lanes), *map(game.new_states, [lanes] * 2)
+    inputs, row = np.zeros((1, 25, lanes), np.float32), np.zeros((1, 25), np.float32)
+
+    def restart(lane):
+        seed = rng.integers(2**31)
+        for state in (states[lane], plain[lane]):
+            game.reset(state, tables, seed)
+
+    playing = range(1, lanes)  # A lane that has never played is harmless.
+    for lane in playing:
+        restart(lane)
+        enter(vectors, lane, states[lane], tables)
+    moved = 0
+    for _ in range(200):
+        values = np.float32(rng.choice([np.nan, -np.inf, 0, 1, 2], (1, 3, lanes)))
+        observe(vectors, states, inputs)
+        unmoved = step(vectors, states, values)
+        assert not unmoved & 1
+        for lane in playing:
+            observer.observe(plain[lane], tables, observer.new_memory(), row)
             assert inputs[0, :, lane].tobytes() == row.tobytes()
+            action = best_action(values[0, :, lane], np.ones(3, np.uint8), 3)
+            if not unmoved >> lane & 1:
+                assert game.step(plain[lane], tables, action)
+                moved += 1
+                continue
+            leave(vectors, lane, states[lane])
+            assert states[lane].tobytes() == plain[lane].tobytes()
+            game.step(states[lane], tables, action)
+            if not game.step(plain[lane], tables, action):
+                restart(lane)
+            enter(vectors, lane, states[lane], tables)
+    assert moved > 100 * len(playing)
+
+
+def test_a_snake_in_a_lane_goes_round_the_end_of_its_trail():
+    keys = {"game.hunger": 3 * rules.RING, "net": "recurrent", "net.hidden": [2]}
+    circling = np.zeros((1, 65))
+    circling[0, -3] = 1  # The bias of turning left.
+    _, ours = measures_of({"game": "snake"} | keys, circling)
+    _, plain = measures_of({"game": EveryStep} | keys, circling)
+    np.testing.assert_array_equal(ours, plain)
+    assert ours[..., rules.STATS.index("steps")].min() > rules.RING
