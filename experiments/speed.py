@@ -20,7 +20,9 @@ import time
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from evo.backends.launch import Local, launch
 from evo.rollout.seeds import held_out_seeds, training_seeds
+from evo.store.checkpoint import Checkpoint
 from experiments import limit, peers
 from experiments.peers import evo_snake, task
 from experiments.tables import print_header, print_row
@@ -31,6 +33,7 @@ from games.core.contract import Array
 GOAL = 30
 RUN_SEEDS = range(1, 6)
 ROUNDS = 11
+GENERATIONS = 10  # In a round of whole generations.
 MOST_SECONDS = 150
 _COMPILERS = ("evo", "evosax")
 _SAMPLE_EVERY = {"PyGAD": 20}  # It plays one genome at a time, so a sample is as fast as all.
@@ -42,8 +45,9 @@ def steps_of(play: task.Play, genomes: Array, seeds: Array) -> float:
     return float(steps.sum())
 
 
-def race_steps(names: list[str], genomes: Array, seeds: Array) -> None:
+def race_steps(names: list[str], trained: Checkpoint) -> None:
     """Print each rival's steps per CPU second, and how many of its episodes match ours."""
+    genomes, seeds = trained.genomes[:], training_seeds(0, trained.generations, task.EPISODES)
     _, our_steps = evo_snake.play(genomes, seeds)
     works = {}
     alike = {}
@@ -54,8 +58,9 @@ def race_steps(names: list[str], genomes: Array, seeds: Array) -> None:
         _, steps = play(genomes[::every], seeds)
         alike[name] = (steps == our_steps[::every]).mean()
     works["evo"] = functools.partial(evo_snake.played_steps, genomes, seeds)
-    with threadpool_limits(1):
-        rates = take_turns({**works, "limit": limit.multiply_adds}, ROUNDS)
+    with threadpool_limits(1), launch(Local(), 1) as backend:
+        whole = functools.partial(evo_snake.whole_generations, trained, GENERATIONS, backend)
+        rates = take_turns({**works, "whole": whole, "limit": limit.multiply_adds}, ROUNDS)
 
     print(f"{len(genomes):,} genomes × {len(seeds)} episodes, {our_steps.sum():,.0f} steps")
     print_header("", "M steps per CPU second", "evo is faster by", "Same episodes")
@@ -68,6 +73,11 @@ def race_steps(names: list[str], genomes: Array, seeds: Array) -> None:
     print(
         f"\nThe core does {np.median(rates['limit']) / 1e9:.0f} G multiply-adds a second, and a "
         f"step has {products}: evo runs at {share:.0%} of that limit."
+    )
+    leads = [f"{np.median(rates['whole'] / rates[name]):.2f}× {name}" for name in names]
+    print(
+        f"Whole generations of evo run at {np.median(rates['whole']) / 1e6:.2f} M steps per CPU "
+        f"second. Against evaluation alone, that is {', '.join(leads)}."
     )
 
 
@@ -137,7 +147,7 @@ def main() -> None:
     _, last = trained_snakes()
     pin(0)
     players = [name for name in names if peers.RIVALS[name].settings]
-    race_steps(players, last.genomes[:], training_seeds(0, last.generations, task.EPISODES))
+    race_steps(players, last)
     race_to_goal(names)
 
 

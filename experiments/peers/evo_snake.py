@@ -2,14 +2,19 @@
 
 import functools
 import tempfile
+from pathlib import Path
 from typing import Any
 
+from evo.backends.dispatcher import Backend
 from evo.backends.launch import launch
+from evo.evaluation.evaluator import Evaluator
 from evo.rollout import stats as measured
 from evo.rollout.rollout import Rollout
 from evo.store.checkpoint import Champion, Checkpoint
+from evo.store.run_folder import RunFolder
 from evo.training import train as engine
 from evo.training.listeners.base import Listener
+from evo.training.listeners.recorder import Recorder
 from evo.training.plan import plan_run
 from experiments.peers import task
 from games.core.contract import Array
@@ -29,6 +34,16 @@ def play(genomes: Array, seeds: Array) -> tuple[Array, Array]:
 def played_steps(genomes: Array, seeds: Array) -> float:
     """Play, and return the number of steps. Laps that were only counted are left out."""
     return measured.played_steps(_rollout().player, _rollout().play(genomes, seeds))
+
+
+def whole_generations(trained: Checkpoint, count: int, backend: Backend) -> float:
+    """Go on with a run: breed, play, validate and record. Return the steps that were played."""
+    config = plan_run({"game": "snake", "generations": trained.generations + count}).config
+    with tempfile.TemporaryDirectory() as scratch:
+        recorder = Recorder(RunFolder(Path(scratch)), config, trained)
+        for now in engine.evolve_on_driver(config, trained, Evaluator(backend, config.scorer)):
+            recorder.update(now)
+    return (now.steps - now.skipped_steps) - (trained.steps - trained.skipped_steps)
 
 
 def train(seed: int, announce: task.Announce, **settings: Any) -> None:
