@@ -10,8 +10,8 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 
+from evo.nets.aligned import aligned_zeros
 from evo.nets.base import LanePass, Workspace
-from evo.nets.dense.vector import aligned_zeros
 from evo.nets.views import lane_of
 from evo.policies.base import PolicyState
 from evo.policies.direct import DirectPlayer

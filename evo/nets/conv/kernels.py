@@ -15,12 +15,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evo.nets.aligned import aligned_zeros
 from evo.nets.base import Workspace
 from evo.nets.dense.activation import RELU, number_of, squash
 from evo.nets.dense.lines import add_to_line, copy_line, raise_line
 from evo.nets.dense.panels import COLUMNS, MOST_ROWS, multiply_windows
 from evo.nets.dense.rows import pack_layer
-from evo.nets.dense.vector import aligned_zeros
 from evo.nets.dense.zeros import check_genes, find_nonzero, new_nonzero
 from evo.nets.graph import Window
 from games.core.contract import Array

@@ -16,9 +16,10 @@ from llvmlite import binding
 from numba import types
 from numba.extending import intrinsic
 
+from evo.nets.aligned import aligned_zeros
 from evo.nets.base import LanePass, Workspace
 from evo.nets.dense.activation import RELU, number_of, squash
-from evo.nets.dense.vector import Vectors, aligned_zeros
+from evo.nets.dense.vector import Vectors
 from games.core.contract import Array
 from games.jit.kernel import link, trusted_kernel
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evo.nets.aligned import aligned_zeros
 from evo.nets.base import Workspace
 from evo.nets.dense.activation import RELU, number_of, squash
 from evo.nets.dense.lines import copy_line
 from evo.nets.dense.panels import COLUMNS, MOST_ROWS, multiply_listed, multiply_rows
-from evo.nets.dense.vector import aligned_zeros
 from evo.nets.dense.zeros import Nonzero, check_genes, find_nonzero, new_nonzero
 from games.core.contract import Array
 from games.jit.kernel import trusted_kernel

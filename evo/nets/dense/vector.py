@@ -8,13 +8,9 @@ grouped. None checks bounds.
 import math
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 
-from games.core.contract import Array
 from games.jit.numba_internals import array_fields, cgutils
-
-_LINE = 16  # The numbers in a cache line.
 
 
 class Vectors:
@@ -62,11 +58,3 @@ class Vectors:
     def _vector_at(self, data: Any, offset: Any) -> Any:
         offset = ir.IntType(64)(offset) if isinstance(offset, int) else offset
         return self.builder.bitcast(self.builder.gep(data, [offset]), self.vector.as_pointer())
-
-
-def aligned_zeros(*shape: int) -> Array:
-    """Return float32 zeros that start on a cache line."""
-    size = math.prod(shape)
-    buffer = np.zeros(size + _LINE, np.float32)
-    start = -(buffer.ctypes.data // buffer.itemsize) % _LINE
-    return buffer[start : start + size].reshape(shape)

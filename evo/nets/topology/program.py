@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evo.nets.aligned import aligned_zeros
 from evo.nets.base import Workspace
 from evo.nets.dense.activation import tanh
-from evo.nets.dense.vector import aligned_zeros
 from evo.nets.graph import LIMIT
 from evo.nets.topology import layout
 from evo.nets.topology.layout import Shape, link_at, node_at, slot_of, whole
