@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from evo.algorithms.map_elites import Archive, MapElites
-from evo.analysis.elites import saved_map_elites
+from evo.analysis.elites import saved_archive
 from evo.analysis.groups import Results
 from evo.analysis.picks import best_runs
 from evo.analysis.style import INK, drawing, literal, new_grid
@@ -24,9 +24,9 @@ def draw_archives(results: Results) -> "Figure | None":
     """Return a figure with the archive of each group's best run, or None if no group has one."""
     groups = [one for one in results.groups if one.runs[0].config["algo"]["name"] == MapElites.name]
     archives = {
-        title: algorithm.archive()
+        title: saved.algorithm.archive()
         for title, run in best_runs(groups).items()
-        if (algorithm := saved_map_elites(RunFolder(run.path)))
+        if (saved := saved_archive(RunFolder(run.path)))
     }
     return draw_archive(archives) if archives else None
 

@@ -2,6 +2,7 @@
 
 import functools
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from evo.algorithms.map_elites import MapElites
 from evo.store.checkpoint import Checkpoint, load_checkpoint, saved_config
 from evo.store.history import as_text_cell, to_csv
 from evo.store.run_folder import RunFolder
+from games.core.contract import Array
 
 
 def map_elites_of(checkpoint: Checkpoint) -> MapElites | None:
@@ -31,8 +33,16 @@ def map_elites_of(checkpoint: Checkpoint) -> MapElites | None:
     return algorithm
 
 
-def saved_map_elites(folder: RunFolder) -> MapElites | None:
-    """Return the same for a run folder. Do not change it: it is kept for the next caller."""
+class SavedArchive(NamedTuple):
+    """What a run of MAP-Elites has left. Do not change it: it is kept for the next caller."""
+
+    algorithm: MapElites
+    statistics: Array
+    """Elites come from many generations, so they play with the statistics of the whole run."""
+
+
+def saved_archive(folder: RunFolder) -> SavedArchive | None:
+    """Return None where `map_elites_of` would."""
     if not folder.checkpoint.exists():
         return None
     status = folder.checkpoint.stat()
@@ -40,9 +50,13 @@ def saved_map_elites(folder: RunFolder) -> MapElites | None:
 
 
 @functools.lru_cache(maxsize=4)
-def _read(checkpoint: Path, stamp: object) -> MapElites | None:
-    is_map_elites = saved_config(checkpoint)["algo"]["name"] == MapElites.name
-    return map_elites_of(load_checkpoint(checkpoint)) if is_map_elites else None
+def _read(path: Path, stamp: object) -> SavedArchive | None:
+    if saved_config(path)["algo"]["name"] != MapElites.name:
+        return None
+    checkpoint = load_checkpoint(path)
+    algorithm = map_elites_of(checkpoint)
+    statistics = checkpoint.populations[0].next_statistics
+    return SavedArchive(algorithm, statistics) if algorithm else None
 
 
 def elites_csv(algorithm: MapElites) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evo.analysis.elites import saved_map_elites
+from evo.analysis.elites import saved_archive
 from evo.analysis.groups import Group
 from evo.analysis.playoff import needs_playoff, playoff_winner
 from evo.plugins.allowed import AllowedCode
@@ -48,19 +48,16 @@ def load_member(path: Path, member: int | None, code: AllowedCode) -> Policy:
 
 def _elite(folder: RunFolder, member: int, code: AllowedCode) -> Policy:
     champion = load_policy(folder.path, code)
-    algorithm = saved_map_elites(folder)
-    if algorithm is None:
+    saved = saved_archive(folder)
+    if saved is None:
         raise InputError(
             f"{folder.path} has no members. Only algo=nsga2 and algo=map_elites leave any."
         )
-    elites = algorithm.elites()
+    elites = saved.algorithm.elites()
     _require_member(member, len(elites.genomes), folder.archive_table)
     train = {"fitness": float(elites.fitness[member]), "trials": int(elites.trials[member])}
     notes = {"member": member, "train": train, **_of_its_run(champion)}
-    # Elites come from many generations, so they get the scale of the whole run.
-    last = load_checkpoint(folder.checkpoint).populations[0]
-    statistics = last.evaluator_state.get("scale", last.statistics)
-    return Policy(champion.player, elites.genomes[member], notes, statistics)
+    return Policy(champion.player, elites.genomes[member], notes, saved.statistics)
 
 
 def _of_its_run(champion: Policy) -> dict[str, Any]:

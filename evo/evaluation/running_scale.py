@@ -7,6 +7,9 @@ import numpy as np
 from evo.evaluation.request import Evaluates, Pending, Request, Result
 from games.core.contract import Array
 
+SCALE = "scale"
+"""Its key in the state."""
+
 
 @dataclasses.dataclass(frozen=True)
 class RunningScale:
@@ -20,7 +23,7 @@ class RunningScale:
 
     def submit(self, request: Request) -> Pending[Result]:
         """Start the episodes of a generation."""
-        scale = self.state.get("scale", self.first)
+        scale = self.state.get(SCALE, self.first)
         return self.evaluator.submit(request._replace(statistics=scale)).then(self._take_in)
 
     def _take_in(self, result: Result) -> Result:
@@ -28,7 +31,7 @@ class RunningScale:
         # The episodes are in the order of their genomes and seeds, whoever has played them.
         totals = np.ascontiguousarray(result.measures).sum(axis=(0, 1))
         steps, sums = totals[game.stats.index("steps")], totals[game.measures :]
-        self.state["scale"] = scale_after(result.statistics, steps, sums)
+        self.state[SCALE] = scale_after(result.statistics, steps, sums)
         return result
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from evo.algorithms.recipes.recipe import Genomes, Recipe, Rows
 from evo.config.tree import Tree
+from evo.evaluation.running_scale import SCALE
 from evo.plugins.allowed import AllowedCode
 from evo.policies.base import Individual
 from evo.store import files
@@ -58,6 +59,11 @@ class Population:
     """What the parts around the evaluator keep: the next running scale, and the hall."""
     measures: Array | None = None
     """What its episodes measured (pop, episodes, measures), if that is at hand. It is not saved."""
+
+    @property
+    def next_statistics(self) -> Array:
+        """Those that the next generation would play with."""
+        return self.evaluator_state.get(SCALE, self.statistics)
 
     def to_arrays(self, prefix: str) -> dict[str, Array]:
         """Return its arrays by their names in an archive."""

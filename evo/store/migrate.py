@@ -20,6 +20,7 @@ from evo.plugins.allowed import AllowedCode
 from evo.plugins.named import FROM, HASH
 from games.core.contract import Array
 from games.core.registry import all_games
+from games.core.settings import Configurable
 
 FORMAT = 2
 """The version of every saved file. Raise it, and add a migration, when a meaning changes."""
@@ -46,6 +47,10 @@ _SUMMARY_KEYS: Tree = {"stopped_by": None, "stop": None, "solved": None, "played
 
 _CHANGED_DEFAULTS = ("seed_bits", "cooperative")
 _OPPONENT_KEYS = ("opponent", "val.opponent", "test.opponent")
+
+
+class _Switch(Configurable):
+    tensorboard: bool = False
 
 
 def migrated(content: Tree, code: AllowedCode | None = None) -> Tree:
@@ -92,7 +97,7 @@ def migrated_config(config: Tree, code: AllowedCode | None = None) -> Tree:
     if "tensorboard" not in config:
         return config
     config = dict(config)
-    if str(config.pop("tensorboard")).lower() in ("true", "yes", "on"):
+    if _Switch.check({"tensorboard": config.pop("tensorboard")})["tensorboard"]:
         config["log"] = list(dict.fromkeys([*listed(config.get("log")), "tensorboard"]))
     if not config.keys() >= {"game", "algo", "backend", "select"}:  # No run has written it.
         return config

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from evo.analysis.elites import saved_map_elites
+from evo.analysis.elites import saved_archive
 from evo.analysis.intervals import number
 from evo.config.tree import Tree
 from evo.store.run_folder import RunFolder
@@ -61,9 +61,10 @@ def _members(run: SavedRun) -> Tree | None:
             words = _words(index, front.objectives, row)
             members.append({"box": [[row[0]] * 2, [row[1]] * 2], "merit": None, "words": words})
         return {"title": "The front", "axes": front.objectives[:2], "members": members}
-    algorithm = saved_map_elites(RunFolder(run.path))
-    if algorithm is None:
+    saved = saved_archive(RunFolder(run.path))
+    if saved is None:
         return None
+    algorithm = saved.algorithm
     elites, edges = algorithm.elites(), algorithm.archive().edges
     members = []
     for index, cell in enumerate(elites.cells):

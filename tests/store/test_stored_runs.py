@@ -140,6 +140,8 @@ def test_only_opponents_that_are_saved_nets_at_a_depth_are_renamed():
 def test_the_key_tensorboard_names_its_successor():
     with pytest.raises(evo.InputError, match=r"Did you mean log=\[tensorboard\]"):
         plan_run({"tensorboard": True})
+    with pytest.raises(evo.InputError, match="tensorboard=ture"):
+        migrated_config({"tensorboard": "ture"})
 
 
 @pytest.mark.parametrize("algorithm", [evo.GeneticAlgorithm, evo.RandomSearch])

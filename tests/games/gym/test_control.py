@@ -322,3 +322,11 @@ def test_a_film_that_fails_costs_a_report_only_that_film(monkeypatch):
     monkeypatch.setattr(Drift, "render", lambda self: 1 / 0)
     assert plot.main(["run"]) == 0
     assert "could not render: ZeroDivisionError" in Path("run/report.html").read_text()
+
+
+def test_an_elite_plays_with_the_scale_of_its_whole_run():
+    keys = {"game": "gym", "game.max_steps": 20, "observer.scale": "running", "algo": "map_elites"}
+    keys |= {"algo.axes": "[steps]", "pop": 6, "episodes": 1, "val.episodes": 1, "test.episodes": 0}
+    *_, last = evo.iterate(**keys, generations=2, out="run")
+    steps_seen = evo.load("run", member=0).statistics[-1]
+    assert steps_seen == last.row["steps"] > last.statistics[-1]
