@@ -53,13 +53,17 @@ class Kernel(Generic[P, R]):
         if _IS_DEBUGGING and not self.is_trusted:
             return self.function(*args, **kwargs)
         arguments = inspect.signature(self.function).bind(*args, **kwargs).args if kwargs else args
+        result: R = self.call_through(self.dispatcher(for_python=True), arguments)
+        return result
+
+    def call_through(self, compiled: Function, arguments: tuple[Any, ...]) -> Any:
+        """Call a compiled form of it, and explain a user's mistakes."""
         try:
-            result: R = self.dispatcher(for_python=True)(*arguments)
+            return compiled(*arguments)
         except Exception as error:
             if better := explained(error, self.function, arguments):
                 raise better from None
             raise
-        return result
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         """Pickle a trusted one by its name, and any other with its function."""
@@ -178,7 +182,7 @@ def with_fixed_types(function: Function) -> Function:
     def call(*arguments: Any) -> Any:
         nonlocal machine_code
         if machine_code is not None:
-            return machine_code(*arguments)
+            return function.call_through(machine_code, arguments)
         from numba import typeof
 
         result = function(*arguments)

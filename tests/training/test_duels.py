@@ -48,7 +48,7 @@ def validator_with(config, evaluator, members, champion=None):
         hall.add(individual(genome), generation)
     if champion is not None:
         hall.crown(individual(champion))
-    return Parts(config, population, evaluator).validator
+    return Parts(config, population, evaluator or Evaluator(None)).validator
 
 
 @pytest.fixture(scope="module")

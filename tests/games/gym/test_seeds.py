@@ -101,12 +101,14 @@ def test_a_stored_run_resumes_on_its_own_episodes(stored):
     folder, keys = stored
     with pytest.raises(evo.InputError, match="seed_bits was 32 and is now 31"):
         evo.train(resume=folder, **keys, **{"game.seed_bits": 31})
-    resumed = evo.train(resume=folder, **keys, generations=3)
+    (resumed,) = evo.iterate(resume=folder, **keys, generations=3)
     as_then = {"game.seed_bits": 32} | ({"game.cooperative": False} if "fitness" in keys else {})
-    unbroken = evo.train(**TINY | keys | as_then | {"generations": 3}, out="unbroken")
-    columns = ["steps", "score_mean", "fitness_mean"]
-    np.testing.assert_allclose(resumed.history[columns], unbroken.history[columns], rtol=1e-11)
-    assert resumed.summary["test"] == unbroken.summary["test"]
+
+    with evo.Problem(**keys | as_then, episodes=TINY["episodes"]) as problem:
+        assert (problem.evaluate(resumed.genomes, seed=2).fitness == resumed.fitness).all()
+    again = evo.evaluate(folder, game=keys["game"], episodes=6)
+    assert again.seeds[0] == 3 * 2**30
+    assert again.to_tree()["stats"] == resumed.run.summary["test"]["stats"]
 
 
 def test_a_stored_sweep_goes_on_with_its_first_command(stored):

@@ -50,7 +50,7 @@ def test_a_player_that_knows_more_than_the_position_skips_nothing(keys):
 
 def test_the_rate_on_show_counts_only_the_steps_that_were_played():
     plan = plan_run({"game": "snake", "pop": 50, "generations": 1, "backend": "local"})
-    (now,) = training(plan, folder_for(plan))
+    (now,) = training(plan, folder_for(plan), is_watched=True)
     played = played_steps(plan.config.player, now.populations[0].measures)
     assert 0 < played == now.steps - now.skipped_steps < now.steps
     shown = PlainLines(plan.config).row(now)[4]
