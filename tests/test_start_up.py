@@ -25,6 +25,11 @@ def test_the_first_generation_waits_for_no_library_or_game_that_it_does_not_use(
     assert not loaded & unused
 
 
+def test_a_config_is_checked_without_numba():
+    program = "import sys, evo.run; evo.run.main(['pop=none']); print('numba' in sys.modules)"
+    assert python("-c", program).split()[-1] == "False"
+
+
 def test_each_game_is_found_without_the_others():
     assert all(games_for(name) == {name: game} for name, game in all_games().items())
     assert games_for("g2048") == games_for(None) == all_games()

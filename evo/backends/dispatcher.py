@@ -22,6 +22,7 @@ from evo.backends.task import CALLS, NotHeldError, Pool, Shared, Task, Worker, W
 
 _TICK_SECONDS = 0.25  # With no event, the pool and the clock are checked this often.
 _IDLE_SECONDS = 0.02
+_SENDING_SECONDS = 0.01
 
 
 @dataclasses.dataclass(eq=False)
@@ -75,8 +76,21 @@ class Dispatcher:
         self._thread.start()
 
     def add(self, job: Job) -> None:
-        """Queue a job."""
-        self._events.put(lambda: self._jobs.append(job))
+        """Queue a job, and wait a moment for its first batches to go out.
+
+        If the caller went on at once, it would keep the interpreter from this thread.
+        """
+        sent = threading.Event()
+
+        def take_up() -> None:
+            self._jobs.append(job)
+            try:
+                self._dispatch()
+            finally:
+                sent.set()
+
+        self._events.put(take_up)
+        sent.wait(_SENDING_SECONDS)
 
     def close(self) -> None:
         """Stop sending batches."""
@@ -88,9 +102,7 @@ class Dispatcher:
         while not self._is_closed:
             try:
                 self._handle_events()
-                self._jobs = [job for job in self._jobs if not job.is_over]
-                if self._jobs and not self._is_closed:
-                    self._dispatch()
+                self._dispatch()
             except Exception as error:  # The pool has failed, so every job fails.
                 for job in self._jobs:
                     job.end(error)
@@ -104,6 +116,9 @@ class Dispatcher:
     # Sending.
 
     def _dispatch(self) -> None:
+        self._jobs = [job for job in self._jobs if not job.is_over]
+        if not self._jobs or self._is_closed:
+            return
         self._workers = list(self.pool.workers())
         self._total_cores = sum(worker.cores for worker in self._workers)
         silent = {call.worker for call in self._calls} - set(self._workers)

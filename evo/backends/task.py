@@ -82,8 +82,8 @@ class Shared:
     """What all batches of a job have in common. It travels to a machine only once."""
 
     value: Any = None
-    reference: Any = None
-    """The value's place in Ray's object store, once a batch has been sent there."""
+    message: Any = None
+    """The value as Ray's workers get it, once a batch has been sent to one."""
 
 
 class Worker(Protocol):

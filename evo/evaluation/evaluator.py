@@ -171,6 +171,9 @@ class Evaluator:
         )
         if wants_sums:
             cut = batches.cut_between_blocks(work.numbers, BLOCK * seeds, cores, calls)
+        elif is_joined:  # No remainder must be left over for a call of its own.
+            uncut = seeds if genomes >= _FEWEST_BLOCKS * cores else 1
+            cut = batches.cut_between_blocks(work.numbers, max(uncut, 1), cores, calls)
         else:
             largest = math.ceil(total / _PROGRESS_BATCHES) if is_watched else total
             cut = batches.cut(work.numbers, seeds, cores, calls, largest)

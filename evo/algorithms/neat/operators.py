@@ -11,7 +11,7 @@ from evo.algorithms import ranking
 from evo.algorithms.base import Algorithm, gaussian
 from evo.algorithms.neat import breeding
 from evo.algorithms.population import PopulationAlgorithm
-from evo.nets.topology import layout, program
+from evo.nets.topology import layout
 from evo.nets.topology.net import Activation, Topology
 from games.core.contract import Array, new_record
 from games.core.errors import InputError
@@ -107,6 +107,8 @@ class NeatOperators(Algorithm):
             if array.ndim != 2 or array.shape[1] != width:
                 raise InputError(f"Expected {name} of shape (any, {width}), got {array.shape}.")
         outputs = np.zeros((len(nets), len(rows), self.outputs), np.float32)
+        from evo.nets.topology import program  # It imports Numba, which takes a second.
+
         program.forward_all(self._net.new_workspace(1), nets, rows, outputs)
         return outputs
 

@@ -63,7 +63,7 @@ class Recipe(Rows):
 
     parents: "Parents"
     members: Array
-    """int32 (members, 3): each one's two parents, and its number as a child or else `COPY`."""
+    """(members, 3): each one's two parents, and its number as a child or else `COPY`."""
     key: int = 0
     operators: Operators = dataclasses.field(default_factory=Operators)
     scales: Array = dataclasses.field(default_factory=lambda: _NO_SCALES)
@@ -123,7 +123,7 @@ class Recipe(Rows):
     def to_arrays(self) -> dict[str, Array]:
         return {
             "recipe.parents": self.parents[:],
-            "recipe.members": self.members,
+            "recipe.members": self.members.astype(np.int32),
             "recipe.key": np.array(self.key),
             "recipe.operators": np.array(self.operators, np.float64),
             "recipe.scales": self.scales,
@@ -142,7 +142,10 @@ class Recipe(Rows):
         return cls(Parents.of(parents), members, int(key) % 2**63, Operators(*operators), scales)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Recipe, (self.parents, self.members, self.key, self.operators, self.scales)
+        members = self.members
+        if members.max(initial=0) < 2**15:  # That halves what a node is sent.
+            members = members.astype(np.int16)
+        return Recipe, (self.parents, members, self.key, self.operators, self.scales)
 
     def _rows(self, numbers: Array) -> Array:
         genomes = np.empty((len(numbers), self.shape[1]), np.float32)

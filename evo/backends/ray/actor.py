@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import pickle
 import socket
 import threading
 from typing import Any
@@ -112,6 +113,7 @@ class Server:
                 f"{type(error).__name__}: {error}. Its libraries and data must be on every node."
             )
         try:
-            return self.tasks.perform(task, batch, cores, shared)
+            data, buffers = shared
+            return self.tasks.perform(task, batch, cores, pickle.loads(data, buffers=buffers))
         except (TaskError, InputError) as error:
             return error

@@ -1,10 +1,13 @@
 """A worker that is a long-lived Ray actor, and whether it still answers."""
 
 import contextlib
+import pickle
 import time
 import weakref
 from concurrent.futures import Future
 from typing import Any
+
+import numpy as np
 
 from evo.backends.task import Shared, Task, WorkerLostError
 from evo.plugins.parcel import pack
@@ -13,6 +16,7 @@ CONTROL = "control"
 """An actor's extra thread, which can answer in the middle of a batch."""
 
 _SILENT_SECONDS = 1.5
+_MOST_BYTES_IN_CALL = 100_000  # Ray would put a larger argument into its store at each call.
 _packed: weakref.WeakKeyDictionary[Task, bytes] = weakref.WeakKeyDictionary()
 
 
@@ -21,6 +25,21 @@ def packed(task: Task) -> bytes:
     if task not in _packed:
         _packed[task] = pack(task)
     return _packed[task]
+
+
+def _message(value: Any) -> Any:
+    """Return a value pickled, with its arrays apart. A small one travels with each call.
+
+    A large one goes into the object store, and so to each node only once.
+    """
+    import ray
+
+    buffers: list[pickle.PickleBuffer] = []
+    data = pickle.dumps(value, protocol=5, buffer_callback=buffers.append)
+    arrays = [np.frombuffer(buffer.raw(), np.uint8) for buffer in buffers]
+    if len(data) + sum(map(len, arrays)) > _MOST_BYTES_IN_CALL:
+        return ray.put((data, arrays))
+    return data, [array.tobytes() for array in arrays]
 
 
 class RayWorker:
@@ -52,16 +71,14 @@ class RayWorker:
         return bool(self._calls)
 
     def submit(self, task: Task, batch: Any, cores: int, shared: Shared) -> Future[Any]:
-        """Send a batch of a task to the actor. What is shared goes by the object store."""
-        import ray
-
-        if shared.value is not None and shared.reference is None:
-            shared.reference = ray.put(shared.value)
+        """Send a batch of a task to the actor."""
+        if shared.message is None:
+            shared.message = _message(shared.value)
         future: Future[Any] = Future()
         if not self._calls:
             self._heard_at = time.monotonic()
         self._calls.add(future)
-        result = self.actor.perform.remote(packed(task), batch, cores, shared.reference)
+        result = self.actor.perform.remote(packed(task), batch, cores, shared.message)
         result.future().add_done_callback(lambda call: self._pass_on(call, future))
         return future
 

@@ -32,6 +32,8 @@ LINK_WIDTH = 4
 ENABLED, DELAYED = 1, 2
 """The flags. A delayed link carries its source's value from the step before."""
 IDS = 2**24
+BIAS = -1
+"""In a `Program`, the source of a term that is a constant."""
 ACTIVATIONS = ("sigmoid", "tanh", "relu", "identity")
 SIGMOID, TANH, RELU, IDENTITY = range(4)
 STEEPNESS = 4.9

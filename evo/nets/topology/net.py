@@ -7,7 +7,7 @@ import numpy as np
 
 from evo.nets.base import Diagram, Net, Workspace
 from evo.nets.graph import Node
-from evo.nets.topology import layout, program
+from evo.nets.topology import layout
 from games.core.contract import Array
 from games.core.errors import InputError
 from games.core.settings import setting
@@ -36,8 +36,6 @@ class Topology(Net):
     bias: bool = True
 
     name = "neat"
-    load = program.load
-    forward = program.forward
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -71,7 +69,15 @@ class Topology(Net):
         return self.outputs + self.max_nodes if self.recurrent else 0
 
     def new_workspace(self, rows: int) -> Workspace:
-        return program.new_workspace(self.shape, rows)
+        return _program().new_workspace(self.shape, rows)
+
+    @property
+    def load(self) -> Any:
+        return _program().load
+
+    @property
+    def forward(self) -> Any:
+        return _program().forward
 
     def genome_from(self, other: Net, genome: Array) -> Array | None:
         """Move a genome into tables that are at least as large."""
@@ -101,7 +107,7 @@ class Topology(Net):
     def units(self, genome: Array) -> list[Unit]:
         """Return the live hidden nodes, the shallowest first, and then the outputs."""
         work = self.new_workspace(1)
-        program.load(work, np.array(genome, np.float32))
+        _program().load(work, np.array(genome, np.float32))
         found: Any = work.settings
         terms = list(zip(found.sources.tolist(), work.weights.tolist(), strict=True))
         ends = [0, *found.ends[: found.length[0]].tolist()]
@@ -123,7 +129,7 @@ class Topology(Net):
         for unit in units:
             for source, weight in unit.terms:
                 is_delayed = self.inputs <= source < self.inputs + self.carried
-                if source == program.BIAS:
+                if source == layout.BIAS:
                     source = self.inputs
                 elif source >= self.inputs:
                     slot = source - self.inputs - (0 if is_delayed else self.carried)
@@ -158,9 +164,15 @@ def _layer(before: Node, places: dict[int, int], units: list[Unit]) -> Node:
     weights = np.zeros((before.width + 1, len(units)), np.float32)  # The last row is the bias.
     for number, unit in enumerate(units):
         for source, weight in unit.terms:
-            weights[-1 if source == program.BIAS else places[source], number] += weight
+            weights[-1 if source == layout.BIAS else places[source], number] += weight
     activation = units[0].activation
     if activation == "sigmoid":
         weights *= layout.STEEPNESS
     sums = before.dense(weights[:-1], weights[-1])
     return sums if activation == "identity" else sums.apply(activation)
+
+
+def _program() -> Any:
+    from evo.nets.topology import program  # It imports Numba, which takes a second.
+
+    return program

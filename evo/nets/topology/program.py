@@ -9,13 +9,11 @@ from evo.nets.base import Workspace
 from evo.nets.dense.activation import tanh
 from evo.nets.graph import LIMIT
 from evo.nets.topology import layout
-from evo.nets.topology.layout import Shape, link_at, node_at, slot_of, whole
+from evo.nets.topology.layout import BIAS, Shape, link_at, node_at, slot_of, whole
 from evo.nets.topology.sums import ROWS_AT_ONCE, weighted_sum
 from games.core.contract import Array
 from games.jit.kernel import trusted_kernel
 
-BIAS = -1
-"""The source of a term that is a constant."""
 _ALL_FLAGS = layout.ENABLED | layout.DELAYED
 _UNUSED, _WAITING = -2, -1
 
