@@ -1,6 +1,7 @@
 """Ray workers that sleep for as long as their work would take, so that two cores can be many.
 
-The driver, the scheduler, the actors and the sizes of all that is sent are real. The results are
+The driver, the scheduler, the actors and the sizes of all that is sent are real. So is the
+building of survivors, whose time counts as shared among a node's cores. The results are
 not: a worker does a little real work once, and answers with copies of what that gave.
 """
 
@@ -36,19 +37,28 @@ class SleepingTask:
         self._sample: Any = None
         self._survivors = HeldSurvivors()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SleepingTask, (self._task, self._episode_seconds, self._episodes_each)
+
     def prepare(self, timeout: float) -> str:
         return self._task.prepare(timeout)
 
     def run(self, batch: Any, context: WorkerContext) -> Any:
         if isinstance(self._task, Calls):
             return self._drawn(batch)
-        began = time.perf_counter()
+        began, breeding_seconds = time.perf_counter(), 0.0
         if isinstance(batch, Epoch):
             result: Any = self._bred(batch, context)
             episodes = len(batch.generations) * len(result.population.genomes) * self._episodes_each
         else:
-            result, episodes = self._played(batch, context), len(batch)
-        seconds = episodes * self._episode_seconds / context.cores
+            episodes = len(batch)
+            # Real work at the start would keep the next actor from the few real cores.
+            time.sleep(episodes * self._episode_seconds / context.cores / 4)
+            before = time.thread_time()
+            self._survivors.completed(context.shared.genomes).parents.stored()
+            breeding_seconds = time.thread_time() - before
+            result = self._played(batch, context)
+        seconds = (episodes * self._episode_seconds + breeding_seconds) / context.cores
         time.sleep(max(began + seconds - time.perf_counter(), 0))
         return result
 
@@ -70,9 +80,11 @@ class SleepingTask:
 
     def _played(self, batch: range, context: WorkerContext) -> Played:
         work: Episodes = context.shared
-        self._survivors.completed(work.genomes).parents.stored()
         if self._sample is None:
-            few = Episodes(Recipe.of(work.genomes).subset(slice(BLOCK)), work.seeds[:5])
+            genes = np.zeros(work.genomes.shape[1])
+            few = Episodes(
+                Recipe.around(genes, BLOCK, 0.4, np.random.default_rng(0)), work.seeds[:5]
+            )
             played = self._task.run(few.numbers, WorkerContext(context.timeout, 1, few))
             game = cast(Rollout, self._task).player.game
             self._sample = played, Sums.of(game, played.measures[:, None])

@@ -10,6 +10,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from evo.algorithms.recipes.nodes import abridged
+from evo.algorithms.recipes.recipe import Recipe
 from evo.backends.job import MOST_LOSSES, UNKNOWN_SECONDS, DeadlyBatchError, Job
 from evo.backends.task import CALLS
 from evo.evaluation.request import Pending, Request, Result
@@ -119,6 +120,8 @@ class Evaluator:
         def gather() -> Result:
             by_start: dict[int, Played] = {}
             try:
+                if isinstance(request.genomes, Recipe):  # The driver has time for its own copy now.
+                    request.genomes.parents.stored()
                 for batch, played in started.results((lambda: progress(0)) if progress else None):
                     by_start[batch.start] = played
                     if on_batch:

@@ -41,6 +41,7 @@ def test_only_our_commands_take_over_ctrl_c(monkeypatch, typed, seen, is_guarded
     monkeypatch.setattr(sys, "orig_argv", typed.split())
     monkeypatch.setattr(sys, "argv", seen.split())
     monkeypatch.setattr(signal, "signal", handlers.__setitem__)
+    monkeypatch.setattr("gc.disable", lambda: None)
     signals.guard_start_of_command()
     assert (signal.SIGINT in handlers) == is_guarded
 
