@@ -90,8 +90,6 @@ def main() -> None:
     sizes = [int(word) for word in sys.argv[1:]] or CORES
     # Workers that sleep learn nothing, so every run would warn that it has stalled.
     logging.getLogger("evo").addFilter(lambda record: "has stalled" not in record.getMessage())
-    # Ray would start a process for each of the CPUs that it is told it has.
-    os.environ.update(RAY_enable_worker_prestart="0", RAY_prestart_worker_first_driver="0")
     print_header(
         "Cores", "One population", "100 times as costly", "Islands", "100 times as costly", "Sweep"
     )

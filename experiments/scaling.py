@@ -9,50 +9,46 @@ import json
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import psutil
 
+from evo.backends.cores import usable_cores
 from evo.backends.launch import Local, Ray, launch
-from evo.evaluation.evaluator import Evaluator
-from evo.evaluation.request import Request
 from evo.policies.base import Player
 from evo.rollout.seeds import training_seeds
-from evo.rollout.stats import played_steps
+from evo.store.checkpoint import Checkpoint
+from evo.training.plan import plan_run
+from experiments.peers.evo_snake import played_steps, whole_generations
 from experiments.tables import print_header, print_row
 from experiments.timing import take_turns
-from experiments.trained import trained_snakes
+from experiments.trained import filled_from, trained_snakes
 from games.core.contract import Array
 
 POPS = (10_000, 100_000)
+GENOMES_PER_CORE = 40_000  # In a round of whole generations.
 
 
-def by_workers(player: Player, genomes: Array) -> None:
-    """Print the rate of one worker and of two on each backend, all four taking turns."""
-
-    def steps_on(evaluator: Evaluator) -> float:
-        measures = evaluator.evaluate(Request(player, genomes, training_seeds(0, 0, 5))).measures
-        return played_steps(player, measures)
-
-    with launch(Local(), 2) as local, launch(Ray(fallback=False), 2, [player]) as ray:
-        backends = {"local 1": local.part(of=2), "local 2": local}
-        backends |= {"ray 1": ray.part(of=2), "ray 2": ray}
-        works = {
-            name: functools.partial(steps_on, Evaluator(backend))
-            for name, backend in backends.items()
-        }
-        rates = take_turns(works, rounds=61, clock=time.perf_counter)
-    print_header("Backend", "M steps a second, one worker", "Two", "Ratio", "Two, against `local`")
-    for name in ("local", "ray"):
-        one, two = rates[f"{name} 1"], rates[f"{name} 2"]
-        print_row(
-            f"`{name}`",
-            f"{np.median(one) / 1e6:.1f}",
-            f"{np.median(two) / 1e6:.1f}",
-            f"{np.median(two / one):.2f}",
-            f"{np.median(two / rates['local 2']):.0%}",
-        )
+def by_cores(player: Player, trained: Checkpoint) -> None:
+    """Print the rate of whole runs on all cores, in turns with that of the kernel on one."""
+    cores, genomes, seeds = usable_cores(), trained.genomes[:], training_seeds(0, 0, 5)
+    works: dict[str, Callable[[], float]] = {
+        "The kernel on one core": lambda: sum(played_steps(genomes, seeds) for _ in range(20))
+    }
+    with launch(Local(), cores) as local, launch(Ray(fallback=False), cores, [player]) as ray:
+        for pop in (1000, 10_000):
+            start = filled_from(trained, plan_run({"game": "snake", "pop": pop}).config)
+            generations = GENOMES_PER_CORE * cores // pop
+            for name, backend in (("local", local), ("ray", ray)):
+                work = functools.partial(whole_generations, start, generations, backend, pop)
+                works[f"A whole run, `pop={pop} backend={name}`"] = work
+        rates = take_turns(works, rounds=5, clock=time.perf_counter)
+    print_header(f"On {cores} cores", "M steps a second", "Times one core")
+    alone, *_ = rates.values()
+    for name, rate in rates.items():
+        print_row(name, f"{np.median(rate) / 1e6:.0f}", f"{np.median(rate / alone):.2f}")
 
 
 def megabytes(processes: list[psutil.Process]) -> float:
@@ -117,7 +113,7 @@ def by_generations() -> None:
 
 def main() -> None:
     player, last = trained_snakes()
-    by_workers(player, last.genomes[:])
+    by_cores(player, last)
     by_population()
     by_generations()
 

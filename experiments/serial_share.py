@@ -9,7 +9,6 @@ threads and the writing of the folder included, and is given as a share of all p
 """
 
 import contextlib
-import dataclasses
 import itertools
 import tempfile
 import time
@@ -30,10 +29,9 @@ from evo.store.run_folder import RunFolder
 from evo.training.islands.epochs import evolve_on_workers
 from evo.training.listeners.recorder import Recorder
 from evo.training.plan import plan_run
-from evo.training.start import first_checkpoint
 from evo.training.train import evolve_on_driver
 from experiments.tables import print_header, print_row, typed
-from experiments.trained import trained_snakes
+from experiments.trained import filled_from, trained_snakes
 from games.core.contract import Array
 
 RUNS = [{"pop": 1000}, {"pop": 10_000}, {"pop": 100_000}, {"islands": 8, "pop": 1000}]
@@ -85,14 +83,7 @@ def cpu_seconds() -> tuple[float, float]:
 def measure(keys: dict[str, int], trained: Checkpoint, backend: Backend) -> Costs:
     """Time a run's generations, once it has settled."""
     config = plan_run({"game": "snake", "generations": 10**6, **keys}).config
-    now = first_checkpoint(config, None)
-    (source,) = trained.populations
-    copies = config.run.pop // len(source.genomes)
-    filled = {
-        name: np.repeat(source.state[name], copies, axis=0) for name in ("survivors", "fitness")
-    }
-    populations = [dataclasses.replace(one, state=one.state | filled) for one in now.populations]
-    now = dataclasses.replace(now, populations=tuple(populations))
+    now = filled_from(trained, config)
     evaluator = Evaluator(backend, config.scorer)
     if config.populations > 1:
         checkpoints = evolve_on_workers(config, now, evaluator, backend, is_watched=False)

@@ -7,6 +7,7 @@ from typing import Any
 
 from evo.backends.dispatcher import Backend
 from evo.backends.launch import launch
+from evo.config.schema import Config
 from evo.evaluation.evaluator import Evaluator
 from evo.rollout import stats as measured
 from evo.rollout.rollout import Rollout
@@ -25,6 +26,11 @@ def _rollout() -> Rollout:
     return Rollout(plan_run({"game": "snake"}).config.player)
 
 
+@functools.cache
+def _config(pop: int, generations: int) -> Config:
+    return plan_run({"game": "snake", "pop": pop, "generations": generations}).config
+
+
 def play(genomes: Array, seeds: Array) -> tuple[Array, Array]:
     """Return the fruits and the steps of each episode, both (genomes, seeds)."""
     stats = _rollout().play(genomes, seeds)
@@ -36,9 +42,9 @@ def played_steps(genomes: Array, seeds: Array) -> float:
     return measured.played_steps(_rollout().player, _rollout().play(genomes, seeds))
 
 
-def whole_generations(trained: Checkpoint, count: int, backend: Backend) -> float:
+def whole_generations(trained: Checkpoint, count: int, backend: Backend, pop: int = 1000) -> float:
     """Go on with a run: breed, play, validate and record. Return the steps that were played."""
-    config = plan_run({"game": "snake", "generations": trained.generations + count}).config
+    config = _config(pop, trained.generations + count)
     with tempfile.TemporaryDirectory() as scratch:
         recorder = Recorder(RunFolder(Path(scratch)), config, trained)
         for now in engine.evolve_on_driver(config, trained, Evaluator(backend, config.scorer)):
