@@ -94,7 +94,6 @@ def leave(main: Main) -> NoReturn:
             file=sys.stderr,
         )
         status = status or FAILED
-    gc.freeze()  # Or Python would search all that is left for garbage as it exits.
     sys.exit(status)
 
 

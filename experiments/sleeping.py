@@ -55,9 +55,12 @@ class SleepingTask:
             # Real work at the start would keep the next actor from the few real cores.
             time.sleep(episodes * self._episode_seconds / context.cores / 4)
             before = time.thread_time()
-            self._survivors.completed(context.shared.genomes).parents.stored()
+            genomes = self._survivors.completed(context.shared.genomes, context.shared.run)
+            genomes.parents.stored()
             breeding_seconds = time.thread_time() - before
-            result = self._played(batch, context)
+            result = self._played(
+                batch, context._replace(shared=context.shared._replace(genomes=genomes))
+            )
         seconds = (episodes * self._episode_seconds + breeding_seconds) / context.cores
         time.sleep(max(began + seconds - time.perf_counter(), 0))
         return result

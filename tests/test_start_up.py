@@ -9,7 +9,7 @@ from evo.config.group_files import GroupFiles
 from evo.garbage import collector_paused
 from games.core.registry import all_games, games_for
 from games.jit.cache_files import cache_folder
-from tests.support.runs import SMALL, python
+from tests.support.runs import SMALL, SMALL_WORDS, python
 
 FIRST_GENERATION = f"""
 import sys, evo
@@ -65,3 +65,14 @@ def test_a_pause_leaves_the_collector_as_the_program_had_it():
     is_still_frozen = gc.get_freeze_count() > 0
     gc.unfreeze()
     assert is_still_frozen
+
+
+def test_a_file_that_a_users_code_has_left_open_is_written_at_the_exit():
+    Path("mine.py").write_text(
+        "log = open('fit.log', 'w')\n"
+        "def fit(stats):\n"
+        "    log.write('called')\n"
+        "    return stats.score\n"
+    )
+    python("-m", "evo.run", *SMALL_WORDS, "fitness=mine.py:fit", "backend=local", "generations=1")
+    assert "called" in Path("fit.log").read_text()

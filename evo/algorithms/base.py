@@ -1,6 +1,5 @@
 """The base class of all algorithms: initial state, ask and tell."""
 
-import functools
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -8,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from evo.algorithms.recipes.noise import Spread, on_this_core
+from evo.algorithms.recipes.noise import Spread
 from evo.algorithms.recipes.recipe import Genomes, Recipe, Rows
 from evo.nets.base import Net
 from games.core.contract import Array, Stats
@@ -23,10 +22,6 @@ _TELL_STREAM = 1
 _GENOMES_PER_CANDIDATE = 200
 _MOST_CANDIDATES = 5
 _NUMBER_KINDS = "biufc"  # numpy's codes for bool, signed, unsigned, float and complex.
-_METHODS_WITH_GENOMES = (
-    *("ask", "propose", "tell", "update"),
-    *("candidates", "diagnostics", "places", "emigrants", "take_in"),
-)
 
 
 class _Size(Configurable):
@@ -99,7 +94,6 @@ class Algorithm(Part):
                 f"Expected start of shape ({self.genes},), got {np.shape(self.start)}."
             )
         self.state: dict[str, Array] = {"generation": np.array(0), **self.initial_state()}
-        self.spread: Spread = on_this_core
         self._asked: Any = None
         self._check_state()
 
@@ -122,7 +116,7 @@ class Algorithm(Part):
                     f"{(self.pop, self.genes)}, but gave {np.shape(genomes)}."
                 )
             if not np.isfinite(genomes).all():
-                raise self.diverged()
+                raise self._divergence()
             self._asked = np.asarray(genomes, np.float32).view()
             self._asked.flags.writeable = False
         asked: Array = self._asked
@@ -317,10 +311,17 @@ class Algorithm(Part):
         return cls.has_recipe(settings) and cls.is_unaltered()
 
     @classmethod
-    @functools.cache
     def is_unaltered(cls) -> bool:
-        """Return whether no subclass has changed how genomes come about, or could look at them."""
-        return all(is_own(getattr(cls, name)) for name in _METHODS_WITH_GENOMES)
+        """Return whether it has no method of a user's, which could make genomes or look at them."""
+        return not any(
+            hasattr(value, "__get__") and (name == "__post_init__" or not name.startswith("__"))
+            for kind in cls.__mro__
+            if not is_own(kind)
+            for name, value in vars(kind).items()
+        )
+
+    def use_workers(self, spread: Spread) -> None:
+        """Have a run's workers help with large updates, if it has any."""
 
     @classmethod
     def survivor_genomes(cls, settings: Mapping[str, Any], pop: int) -> int:
@@ -354,7 +355,7 @@ class Algorithm(Part):
                 f"pop={pop} is not valid. algo={cls.name} needs at least {cls.fewest}."
             )
 
-    def diverged(self) -> InputError:
+    def _divergence(self) -> InputError:
         """Return the error for genomes that are not finite."""
         return InputError(f"algo={self.name} has diverged to NaN or infinity. Lower its steps.")
 

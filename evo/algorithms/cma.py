@@ -109,8 +109,8 @@ class CMAES(DistributionAlgorithm):
 
     def recipe(self, rng: Generator) -> Recipe:
         state = self.state
-        scales = self.as_genes(state["sigma"] * state["root"])
-        recipe = Recipe.around(self.as_genes(state["mean"]), self.pop, 1, rng)
+        scales = self._as_genes(state["sigma"] * state["root"])
+        recipe = Recipe.around(self._as_genes(state["mean"]), self.pop, 1, rng)
         return dataclasses.replace(recipe, scales=scales)
 
     def propose(self, rng: Generator) -> Array:
@@ -159,8 +159,8 @@ class CMAES(DistributionAlgorithm):
 
         if self.is_compact(self.settings):
             recipe = self.recipe(self.asking_rng())
-            both = np.array([positive, shrunk(squared_lengths(recipe, self.spread))])
-            draws, squares = noise_sums(recipe, both, self.spread)
+            both = np.array([positive, shrunk(squared_lengths(recipe, self._spread_sums))])
+            draws, squares = noise_sums(recipe, both, self._spread_sums)
             return state["root"] * draws, state["covariance"] * squares
         steps = (genomes - state["mean"]) / state["sigma"]
         each = shrunk((_times(steps, state["inverse_root"]) ** 2).sum(axis=1))

@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from evo.algorithms.base import Algorithm
 from evo.algorithms.recipes.breeding import Operators
-from evo.algorithms.recipes.noise import noise_sums
+from evo.algorithms.recipes.noise import Spread, noise_sums, on_this_core
 from evo.algorithms.recipes.recipe import Recipe, children, copies
 from games.core.contract import Array
 from games.core.settings import setting
@@ -24,6 +24,13 @@ class DistributionAlgorithm(Algorithm):
     read_only_at_start: ClassVar[tuple[str, ...]] = ("init_sigma",)
     reads_stats = False
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._spread_sums: Spread = on_this_core
+
+    def use_workers(self, spread: Spread) -> None:
+        self._spread_sums = spread
+
     def initial_state(self) -> dict[str, Array]:
         if self.start is not None:
             return {"mean": np.array(self.start, np.float64)}
@@ -34,10 +41,10 @@ class DistributionAlgorithm(Algorithm):
     def candidates(self) -> Array:
         return self.state["mean"][None].astype(np.float32)
 
-    def as_genes(self, values: Array) -> Array:
+    def _as_genes(self, values: Array) -> Array:
         """Return values as float32. Raise InputError if they are not finite there."""
         if not np.abs(values).max() < _LARGEST:
-            raise self.diverged()
+            raise self._divergence()
         return values.astype(np.float32)
 
 
@@ -52,7 +59,7 @@ class MirroredAlgorithm(DistributionAlgorithm):
         siblings = children(np.zeros((2 * pairs, 2)))
         members = np.concatenate([siblings[::2], siblings[1::2], copies(np.zeros(odd))])
         operators = Operators(mutation_rate=1, sigma=self.sigma, is_mirrored=True)
-        return Recipe.drawn(self.as_genes(self.state["mean"][None]), members, operators, rng)
+        return Recipe.drawn(self._as_genes(self.state["mean"][None]), members, operators, rng)
 
     def propose(self, rng: Generator) -> Array:
         return self.recipe(rng)[:]
@@ -61,7 +68,7 @@ class MirroredAlgorithm(DistributionAlgorithm):
         """Return the sum (genes,) of the pairs' directions, each times its weight (pairs,)."""
         if self.is_unaltered():
             plus = self.recipe(self.asking_rng()).subset(slice(len(weights)))
-            total: Array = noise_sums(plus, weights[None], self.spread)[0]
+            total: Array = noise_sums(plus, weights[None], self._spread_sums)[0]
         else:  # A subclass may have proposed other genomes.
             ahead, behind = np.split(genomes[: 2 * len(weights)], 2)
             total = weights @ (ahead - behind) / (2 * self.sigma)

@@ -139,7 +139,7 @@ def settings_of(run: SavedRun) -> dict[str, Any]:
     """Return the settings that decide a run, as dotted keys, with its limits as they were asked."""
     with damage_reported(run.path):
         limits = run.summary["limits"] if run.summary else {}
-        flat = flatten(run.config | limits)
+        flat = flatten(run.config | limits) | run.dropped_settings
     return {key: value for key, value in flat.items() if key.partition(".")[0] not in _NO_EFFECT}
 
 

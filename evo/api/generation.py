@@ -44,7 +44,7 @@ class Generation:
     def __repr__(self) -> str:
         return f"<Generation {self.index} of {self._path}>"
 
-    @property
+    @functools.cached_property
     def genomes(self) -> Array:
         return _read_only(self._now.genomes[:])
 

@@ -4,6 +4,7 @@ import copy
 import functools
 import itertools
 import math
+import secrets
 from collections.abc import Callable, Iterator
 from typing import Any, Protocol, Self
 
@@ -26,7 +27,7 @@ from games.core.contract import Array
 _SEEDS_SHOWN = 8
 _PROGRESS_BATCHES = 100
 _PLAYERS_KEPT = 8
-_FEWEST_BLOCKS = 4  # For each core. Fewer could not be dealt evenly.
+_FEWEST = 4  # Fewer genomes or blocks than this for each core could not be dealt evenly.
 _LONGEST_CALL_SECONDS = 2  # A call to a worker cannot be cancelled.
 
 OnBatch = Callable[[range, Array], None]
@@ -80,6 +81,7 @@ class Evaluator:
             return Rollout(player, scorer)
 
         self._backend = backend
+        self._name = secrets.token_hex(8)
         self.rollout_of = rollout_of
         """Returns the task that plays a player. Workers keep what they have prepared for it."""
         self._core_seconds: dict[tuple[int, int], float] = {}
@@ -120,8 +122,8 @@ class Evaluator:
         def gather() -> Result:
             by_start: dict[int, Played] = {}
             try:
-                if isinstance(request.genomes, Recipe):  # The driver has time for its own copy now.
-                    request.genomes.parents.stored()
+                if isinstance(request.genomes, Recipe) and self._backend.is_remote:
+                    request.genomes.parents.stored()  # The driver has time for its own copy now.
                 for batch, played in started.results((lambda: progress(0)) if progress else None):
                     by_start[batch.start] = played
                     if on_batch:
@@ -149,39 +151,31 @@ class Evaluator:
         return np.concatenate([results[call] for call in calls], axis=-1)
 
     def _job(self, request: Request, core_seconds: float, is_watched: bool) -> tuple[Episodes, Job]:
-        """Cut a request into batches. If it `is_watched`, none is over a hundredth of the whole.
-
-        A worker gets one call for all its cores, and its threads share that out by themselves. But
-        work that is long enough to pay for a call for each core balances best that way.
-        """
+        """Cut a request into batches. If it `is_watched`, none is over a hundredth of the whole."""
         backend, player = self._backend, request.player
-        genomes, seeds = len(request.genomes), len(request.seeds)
-        cores, total = backend.cores(), genomes * seeds
-        seconds, takers = core_seconds / cores, math.ceil(cores / backend.widest_worker())
-        calls = batches.affordable_calls(seconds, cores, backend.call_seconds)
-        is_short = takers == 1 and seconds < _LONGEST_CALL_SECONDS
-        is_joined = not is_watched and (
-            is_short or calls < min(batches.MOST_BATCHES, total / cores)
-        )
-        if is_joined:
-            calls = batches.affordable_calls(seconds, takers, backend.call_seconds)
-
-        has_blocks = genomes >= _FEWEST_BLOCKS * BLOCK * cores
-        wants_sums = backend.is_remote and has_blocks and not request.needs_stats
-        block = max(genomes, 1) if is_joined and takers == 1 else BLOCK if wants_sums else 1
+        genomes, seeds, cores = len(request.genomes), len(request.seeds), backend.cores()
+        seconds = core_seconds / cores
+        is_joined = not is_watched and self._joins_batches(genomes * seeds, seconds)
+        takers = self._workers() if is_joined else cores
+        calls = batches.affordable_calls(seconds, takers, backend.call_seconds)
         work = Episodes(
-            request.genomes, request.seeds, request.opponents, request.statistics, block, wants_sums
+            request.genomes, request.seeds, request.opponents, request.statistics, self._name
         )
-        if wants_sums:
+
+        if backend.is_remote and not request.needs_stats and genomes >= _FEWEST * BLOCK * cores:
+            work = work._replace(block=BLOCK, wants_sums=True)
             cut = batches.cut_between_blocks(work.numbers, BLOCK * seeds, cores, calls)
         elif is_joined:  # No remainder must be left over for a call of its own.
-            uncut = seeds if genomes >= _FEWEST_BLOCKS * cores else 1
-            cut = batches.cut_between_blocks(work.numbers, max(uncut, 1), cores, calls)
+            uncut = max(seeds, 1) if genomes >= _FEWEST * cores else 1
+            cut = batches.cut_between_blocks(work.numbers, uncut, cores, calls)
         else:
-            largest = math.ceil(total / _PROGRESS_BATCHES) if is_watched else total
+            largest = math.ceil(genomes * seeds / (_PROGRESS_BATCHES if is_watched else 1))
             cut = batches.cut(work.numbers, seeds, cores, calls, largest)
+        if is_joined and takers == 1:  # Its threads end together best if the fittest go first.
+            work = work._replace(block=None)
+
         # Plain Python has a process for each core, and those share whole genomes in one store.
-        recipe = abridged(request.genomes) if player.is_compiled else None
+        recipe: Any = abridged(request.genomes) if player.is_compiled else None
         return work, Job(
             self.rollout_of(player),
             list(cut),
@@ -190,6 +184,20 @@ class Evaluator:
             join=batches.joined if is_joined else None,
             abridged=None if recipe is None else work._replace(genomes=recipe),
         )
+
+    def _workers(self) -> int:
+        return math.ceil(self._backend.cores() / self._backend.widest_worker())
+
+    def _joins_batches(self, episodes: int, seconds: float) -> bool:
+        """Return whether a worker is to get one call for all its cores, and share that out itself.
+
+        Work that is long enough to pay for a call for each core balances best that way.
+        """
+        if self._workers() == 1 and seconds < _LONGEST_CALL_SECONDS:
+            return True
+        cores = self._backend.cores()
+        calls = batches.affordable_calls(seconds, cores, self._backend.call_seconds)
+        return calls < min(batches.MOST_BATCHES, episodes / cores)
 
 
 def _result_of(request: Request, work: Episodes, played: list[Played]) -> Result:

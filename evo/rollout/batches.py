@@ -30,13 +30,16 @@ class Episodes(NamedTuple):
     """What all batches of a job share: every genome is to play every seed."""
 
     genomes: Genomes
+    """A node may be sent them `Abridged`, and then completes them first."""
     seeds: Array
     opponents: Sequence[Individual] = ()
     """Opponents of the player's own kind, beside those that it has."""
     statistics: Array | None = None
     """In place of the player's own."""
-    block: int = 1
-    """So many genomes in a row are dealt together."""
+    run: str = ""
+    """The name under which a node keeps the survivors."""
+    block: int | None = 1
+    """So many genomes in a row are dealt together. With None, all keep their order."""
     wants_sums: bool = False
     """Whether a batch, which then has whole blocks, is to give sums in place of its measures."""
 
@@ -48,13 +51,14 @@ class Episodes(NamedTuple):
     @property
     def order(self) -> Array:
         """The genomes' indices as they are dealt."""
-        return dealing_order(len(self.genomes), self.block)
+        count = len(self.genomes)
+        return np.arange(count) if self.block is None else dealing_order(count, self.block)
 
     def by_genome(self, dealt: list[Array]) -> Array:
         """Return the results (episodes, ...) of all its batches as (genomes, seeds, ...)."""
         rows = dealt[0] if len(dealt) == 1 else np.concatenate(dealt)
         rows = rows.reshape(len(self.genomes), len(self.seeds), *rows.shape[1:])
-        if self.block >= len(self.genomes):
+        if self.block is None:
             return rows
         result = np.empty_like(rows)
         result[self.order] = rows

@@ -84,14 +84,14 @@ class Rollout:
 
     def run(self, batch: range, context: WorkerContext) -> Played:
         """Return the results of the episodes, as they are dealt. They use all the given cores."""
-        work: Episodes = context.shared
+        genomes = self._survivors.completed(context.shared.genomes, context.shared.run)
+        genomes.parents.stored(context.cores)
+        work: Episodes = context.shared._replace(genomes=genomes)
         player = self.player
         if work.statistics is not None:
             player = player.with_statistics(work.statistics)
         if work.opponents:
             player = player.also_facing(work.opponents)
-        genomes = self._survivors.completed(work.genomes)
-        genomes.parents.stored(context.cores)
         parts = [
             self._play_safely(player, genomes.subset(work.order[rows]), work.seeds[seeds], context)
             for rows, seeds in batches.rectangles(batch, len(work.seeds))

@@ -40,7 +40,8 @@ _SETTINGS: dict[tuple[str, str | None], Tree] = {
     ("game", "gym"): {"info": [], "seed_bits": 32},
     ("game", "pettingzoo"): {"cooperative": False, "seed_bits": 32},
 }
-_DROPPED_SETTINGS = {("algo", "es"): ("noise",)}
+_DROPPED_SETTINGS = {("algo", "es"): {"noise": "fresh"}}
+"""What is gone since format 1, with its default."""
 _CHECKPOINT_KEYS: Tree = {"islands": 1, "skipped_steps": 0, "reference": []}
 _CHECKPOINT_ARRAYS = {"front_volumes": np.zeros(0), "island_history": np.frombuffer(b"\n", "u1")}
 _SUMMARY_KEYS: Tree = {"stopped_by": None, "stop": None, "solved": None, "played": {}, "nodes": 1}
@@ -106,6 +107,16 @@ def migrated_config(config: Tree, code: AllowedCode | None = None) -> Tree:
         config = merge(config, nest({key: names}))
     missing = {key: value for key, value in _RUN_KEYS.items() if key not in config}
     return _with_settings(config, code) | missing
+
+
+def dropped_settings(stored: Tree) -> Tree:
+    """Return the dotted keys that are gone, where they told a stored config from the default."""
+    return {
+        f"{key}.{setting}": stored[key][setting]
+        for (key, name), defaults in _DROPPED_SETTINGS.items()
+        for setting, default in defaults.items()
+        if stored[key]["name"] == name and stored[key].get(setting, default) != default
+    }
 
 
 def migrated_command(keys: Tree, wanted: Tree, stored: Iterable[Tree], code: AllowedCode) -> Tree:

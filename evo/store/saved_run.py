@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from evo.config.tree import Tree, read_yaml
 from evo.store.files import damage_reported, read_archive, read_json
 from evo.store.front import Front
-from evo.store.migrate import migrated_config
+from evo.store.migrate import dropped_settings, migrated_config
 from evo.store.policy import KIND
 from evo.store.run_folder import RunFolder
 from evo.store.tables import read_numbers
@@ -31,9 +31,17 @@ class SavedRun:
     @functools.cached_property
     def config(self) -> Tree:
         """The resolved config."""
-        path = RunFolder(self.path).config
-        with damage_reported(path):
-            return migrated_config(read_yaml(path))
+        with damage_reported(RunFolder(self.path).config):
+            return migrated_config(self._stored_config)
+
+    @property
+    def dropped_settings(self) -> Tree:
+        """Those that it had, and that no run has any more, as dotted keys."""
+        return dropped_settings(self._stored_config)
+
+    @functools.cached_property
+    def _stored_config(self) -> Tree:
+        return read_yaml(RunFolder(self.path).config)
 
     @functools.cached_property
     def history(self) -> "pd.DataFrame":

@@ -43,7 +43,8 @@ class Parts:
     ) -> None:
         self.config = config
         self.algorithm = restore(config, population, number)
-        self.algorithm.spread = evaluator.spread
+        if config.is_compact:
+            self.algorithm.use_workers(evaluator.spread)
         self._state = dict(population.evaluator_state)
         hall = Hall(self._state, config.hall.size)
 

@@ -1,7 +1,10 @@
 """Generations as recipes: their survivors, their way to other nodes, and what ES learns."""
 
 import contextlib
+import copy
 import dataclasses
+import functools
+import gc
 import pickle
 import tracemalloc
 
@@ -14,7 +17,7 @@ import evo
 from evo import export
 from evo.algorithms.recipes.breeding import LINE, Operators
 from evo.algorithms.recipes.noise import noise_sums, on_this_core, squared_lengths
-from evo.algorithms.recipes.recipe import Recipe, children
+from evo.algorithms.recipes.recipe import Parents, Recipe, children
 from evo.backends.dispatcher import backend_on
 from evo.backends.launch import Local, launch
 from evo.backends.task import Shared
@@ -104,13 +107,24 @@ def test_a_large_generation_is_stored_as_its_recipe(keys, monkeypatch):
     assert (adopted.genomes == last.genomes).all()
 
 
-@pytest.mark.parametrize("name", ["recipe.members", "algorithm.survivors"])
-def test_a_damaged_recipe_is_refused_before_a_kernel_reads_it(name, monkeypatch):
+@pytest.mark.parametrize(
+    ("algo", "name", "damage"),
+    [
+        ("ga", "recipe.members", lambda array: array + 10**6),
+        ("ga", "recipe.parents", lambda array: array[..., None]),
+        ("ga", "algorithm.survivors", lambda array: array[:1]),
+        ("ga", "algorithm.survivors", lambda array: array[..., None, None]),
+        ("cma", "recipe.scales", lambda array: array[:5]),
+        ("cma", "algorithm.root", lambda array: array[:5]),
+        ("cma", "algorithm.root", lambda array: array[:, None]),
+        ("es", "algorithm.mean", lambda array: array[:, None]),
+    ],
+)
+def test_a_damaged_recipe_is_refused_before_a_kernel_reads_it(algo, name, damage, monkeypatch):
     monkeypatch.setattr(checkpoint, "_MOST_GENES_WHOLE", 0)
-    evo.train(**SMALL, generations=2, out="run")
+    evo.train(**SMALL, algo=algo, generations=2, out="run")
     arrays = dict(np.load("run/checkpoint.npz"))
-    damaged = arrays[name] + 10**6 if name == "recipe.members" else arrays[name][:1]
-    np.savez("run/checkpoint.npz", **arrays | {name: damaged})
+    np.savez("run/checkpoint.npz", **arrays | {name: damage(arrays[name])})
     with pytest.raises(evo.InputError, match=r"checkpoint\.npz"):
         evo.train(resume="run", generations=3)
 
@@ -145,7 +159,7 @@ class Node(FakeWorker):
     def submit(self, task, batch, cores, shared):
         own = self.copies.setdefault(task, pickle.loads(pickle.dumps(task)))
         sent = pickle.dumps(shared.value)
-        if shared.value is not None and len(shared.value.genomes) == POP:
+        if shared.value is not None and len(shared.value.seeds) == SMALL["episodes"]:
             self.sizes.append(len(sent))
         return super().submit(own, batch, cores, Shared(pickle.loads(sent)))
 
@@ -199,3 +213,32 @@ def test_a_subclass_learns_from_the_genomes_that_it_has_proposed():
         ars.tell(-((ars.ask() - 1) ** 2).sum(axis=1))
     assert ars.candidates()[0] == pytest.approx(1, abs=0.1)
     assert not plan_run({"algo": Reversed}).config.is_compact
+
+
+class Inspected(evo.EvolutionStrategy):
+    spread: float = 0.5
+
+    @functools.wraps(evo.EvolutionStrategy.update)
+    def update(self, genomes, fitness, stats, rng):
+        assert isinstance(genomes, np.ndarray) and "score" in stats
+        assert copy.deepcopy(self).spread == 0.5
+        evo.EvolutionStrategy.update(self, genomes, fitness, stats, rng)
+
+
+class Wider(evo.GeneticAlgorithm):
+    sigma: float = 1.0
+
+
+def test_only_a_subclass_without_methods_gets_recipes():
+    assert len(evo.train(**SMALL, algo=Inspected, generations=2).history) == 2
+    assert plan_run({"algo": Wider}).config.is_compact
+
+
+def test_islands_leave_no_survivors_behind(monkeypatch):
+    monkeypatch.setattr("evo.algorithms.recipes.nodes.usable_cores", lambda: 64)
+    keys = {"islands": 2, "migrate.every": 2, "generations": 30, "test.episodes": 0}
+    for generation in evo.iterate(**SMALL | keys):
+        if generation.index == 28:
+            gc.collect()
+            assert sum(type(one) is Parents for one in gc.get_objects()) < 20
+            assert generation.genomes is generation.genomes

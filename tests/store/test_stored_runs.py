@@ -168,3 +168,9 @@ def test_a_generation_from_a_table_of_noise_opens_and_resumes(kind, most_whole, 
         assert (np.hstack([stored.genomes[:], statistics]) == expected).all()
         stored.save(path)
     assert len(evo.train(resume=kind, generations=5).history) == 5
+
+
+def test_runs_that_differed_in_a_key_that_is_gone_stay_apart():
+    unpack(RELEASE)
+    groups = find_results([Path("es"), Path("noise_table")]).groups
+    assert sorted(group.keys.get("algo.noise", "") for group in groups) == ["", "table"]

@@ -12,9 +12,10 @@ from evo.algorithms.neat.editing import count_links
 from evo.nets.topology.layout import LINK_COUNT, WEIGHT, Shape, innovation, link_at
 from games.core.bits import count_bits
 from games.core.contract import Array
+from games.core.rng import GAMMA
 from games.jit.kernel import trusted_kernel
 
-_SCATTER = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio, for Fibonacci hashing.
+_SCATTER = GAMMA  # 2⁶⁴ over the golden ratio, for Fibonacci hashing.
 _STEPS = 2048  # Weights are rounded to so many steps a unit, and clipped to fit 16 bits.
 _LARGEST = 15.0
 _VECTOR = 32  # Rows are a multiple of this long, so that vector code sums all of each.

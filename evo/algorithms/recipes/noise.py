@@ -4,7 +4,6 @@ The noise is drawn again, and never stored. A sum is shared out among the worker
 gene's goes through the members in order. So its bits do not depend on the workers.
 """
 
-import dataclasses
 import functools
 import math
 from collections.abc import Callable
@@ -13,7 +12,7 @@ import numpy as np
 
 from evo.algorithms.recipes.breeding import measure_noise, sum_noise
 from evo.algorithms.recipes.draws import NORMALS_PER_DRAW
-from evo.algorithms.recipes.recipe import Parents, Recipe, read_only
+from evo.algorithms.recipes.recipe import Recipe, read_only
 from games.core.contract import Array
 from games.jit.kernel import with_fixed_types
 
@@ -37,7 +36,7 @@ def noise_sums(recipe: Recipe, weights: Array, spread: Spread) -> Array:
     `weights` is (1, members). With a second row, the result has one for the draws' squares.
     """
     genes = recipe.shape[1]
-    part = functools.partial(_sums, _noise_alone(recipe), weights, genes)
+    part = functools.partial(_sums, recipe.without_parents(), weights, genes)
     seconds = len(recipe) * genes * _SECONDS_PER_DRAW
     return spread(part, math.ceil(genes / _BLOCK), seconds)
 
@@ -45,13 +44,8 @@ def noise_sums(recipe: Recipe, weights: Array, spread: Spread) -> Array:
 def squared_lengths(recipe: Recipe, spread: Spread) -> Array:
     """Return each member's sum (members,) of the squares of its draws from N(0, 1)."""
     members, genes = recipe.shape
-    part = functools.partial(_lengths, _noise_alone(recipe), genes)
+    part = functools.partial(_lengths, recipe.without_parents(), genes)
     return spread(part, members, members * genes * _SECONDS_PER_DRAW)
-
-
-def _noise_alone(recipe: Recipe) -> Recipe:
-    """Return a recipe without all that grows with the genes."""
-    return dataclasses.replace(recipe, parents=Parents.of(np.zeros((1, 0))), scales=np.zeros(0))
 
 
 def _sums(recipe: Recipe, weights: Array, genes: int, blocks: range) -> Array:

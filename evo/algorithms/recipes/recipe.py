@@ -69,6 +69,10 @@ class Recipe(Rows):
     scales: Array = dataclasses.field(default_factory=lambda: _NO_SCALES)
     """If it is not empty, a child is its first parent plus noise of these sizes (genes,)."""
 
+    def __post_init__(self) -> None:
+        if self.scales.shape not in ((0,), self.shape[1:]):  # Kernels check no shape.
+            raise ValueError("its scales do not fit its genes")
+
     @classmethod
     def of(cls, genomes: Genomes) -> "Recipe":
         """Return any genomes as a recipe. An array is not copied."""
@@ -104,8 +108,6 @@ class Recipe(Rows):
     @functools.cached_property
     def breeding(self) -> Breeding:
         """It with the very types that the kernels are compiled for."""
-        if len(self.scales) not in (0, self.shape[1]):
-            raise ValueError("its scales do not fit its genes")
         rate = self.operators.mutation_rate
         kinds = Operators.__annotations__.values()
         return Breeding(
@@ -134,12 +136,15 @@ class Recipe(Rows):
         """Return the recipe that `to_arrays` described. Raise ValueError if it is not sound."""
         names = ("parents", "members", "key", "operators", "scales")
         parents, members, key, operators, scales = (arrays[f"recipe.{name}"] for name in names)
-        count, _ = parents.shape
         is_sound = members.dtype == np.int32 and members.shape[1:] == (3,)
-        is_sound = is_sound and _are_below(members[:, :2], count)
-        if not (is_sound and np.isfinite(operators).all() and scales.ndim == 1):
+        is_sound = is_sound and _are_below(members[:, :2], len(parents))
+        if not (is_sound and np.isfinite(operators).all()):
             raise ValueError("its recipe does not fit its parents")
         return cls(Parents.of(parents), members, int(key) % 2**63, Operators(*operators), scales)
+
+    def without_parents(self) -> "Recipe":
+        """Return it with no genes at all. That still decides its draws."""
+        return Recipe(_NOBODY, self.members, self.key, self.operators)
 
     def __reduce__(self) -> tuple[Any, ...]:
         members = self.members
@@ -214,45 +219,37 @@ class Parents(Rows):
     Survivors are built when they are first needed, and only those that are new. Any thread may ask.
     """
 
-    def __init__(self, shape: tuple[int, int], name: str = "", family: str = "") -> None:
+    def __init__(self, shape: tuple[int, int], name: str) -> None:
         self.shape = shape
         self.name = name
         """For survivors, one that no others have. Their copies on other nodes have it too."""
-        self.family = family
-        """For survivors, the name of the first ones that they descend from."""
-        self.origin: Recipe | None = None
-        """The recipe for the survivors, with only the names of its own parents."""
+        self.origin: tuple[str, Recipe] | None = None
+        """For survivors, the name of their own parents, and their recipe without those."""
         self._unbuilt: Recipe | None = None
         self._pool: _Pool | None = None
         self._stored: tuple[Array, Array] | None = None
         self._lock = threading.Lock()
 
     @classmethod
-    def of(cls, genomes: Genomes, name: str = "", family: str = "") -> "Parents":
-        """Return any genomes as parents."""
+    def of(cls, genomes: Genomes, name: str = "") -> "Parents":
+        """Return any genomes as parents. Raise ValueError if they are no table."""
         if isinstance(genomes, Parents):
             return genomes
         rows = read_only(genomes, np.float32)
-        parents = cls(rows.shape, name, family)
+        if rows.ndim != 2:
+            raise ValueError(f"its genomes have the shape {rows.shape}")
+        parents = cls(rows.shape, name)
         parents._stored = rows, np.arange(len(rows), dtype=np.int32)
         return parents
 
     @classmethod
     def surviving(cls, recipe: Recipe, name: str = "") -> "Parents":
         """Return all members of a recipe as parents."""
-        before, name = recipe.parents, name or secrets.token_hex(8)
-        before.stored()  # So no chain of unbuilt generations can grow.
-        parents = cls(recipe.shape, name, before.family or name)
+        recipe.parents.stored()  # So no chain of unbuilt generations can grow.
+        parents = cls(recipe.shape, name or secrets.token_hex(8))
         parents._unbuilt = recipe
-        parents.origin = dataclasses.replace(
-            recipe, parents=cls(before.shape, before.name, before.family)
-        )
+        parents.origin = recipe.parents.name, recipe.without_parents()
         return parents
-
-    @property
-    def is_here(self) -> bool:
-        """Whether it has its genomes or can build them, and is no mere name."""
-        return self._unbuilt is not None or self._stored is not None
 
     def stored(self, cores: int = 1) -> tuple[Array, Array]:
         """Return an array (any, genes) that has the genomes, and the row of each."""
@@ -263,9 +260,7 @@ class Parents(Rows):
         return self._stored
 
     def __reduce__(self) -> tuple[Any, ...]:
-        if self.is_here:
-            return Parents.of, (self[:], self.name, self.family)
-        return Parents, (self.shape, self.name, self.family), {"origin": self.origin}
+        return Parents.of, (self[:], self.name)
 
     def _rows(self, numbers: Array) -> Array:
         if (recipe := self._unbuilt) is not None:
@@ -293,6 +288,9 @@ class Parents(Rows):
         return read_only(rows, np.float32), places
 
 
+_NOBODY = Parents.of(np.zeros((1, 0)))
+
+
 def survivors_of(genomes: Genomes, kept: Array, earlier: Genomes | None = None) -> Any:
     """Return `genomes[kept]`, in the form that they have.
 
@@ -300,6 +298,7 @@ def survivors_of(genomes: Genomes, kept: Array, earlier: Genomes | None = None) 
     """
     if earlier is not None and len(earlier):
         if isinstance(genomes, Recipe):
+            assert len(earlier) == len(genomes.parents)
             members = np.concatenate([copies(np.arange(len(earlier))), genomes.members])
             genomes = dataclasses.replace(genomes, members=members)
         else:

@@ -69,7 +69,8 @@ class Topology(Net):
         return self.outputs + self.max_nodes if self.recurrent else 0
 
     def new_workspace(self, rows: int) -> Workspace:
-        return _program().new_workspace(self.shape, rows)
+        work: Workspace = _program().new_workspace(self.shape, rows)
+        return work
 
     @property
     def load(self) -> Any:
