@@ -82,6 +82,7 @@ def test_real_time_keeps_to_its_own_slider_and_repeated_taps_delay_no_turn(visit
     assert viewer.cursor == 3
     tick(viewer, 10, cursor=4)
     viewer.page.clock.run_for(400)
+    viewer.page.wait_for_timeout(400)  # The address may wait for a timer of the real clock.
     line = read_line(viewer.page.evaluate("location.hash"), viewer.code)
     names = [line.game.actions[move] for move in line.link.moves[1:]]
     assert names == ["straight", "left", "straight"]

@@ -144,6 +144,8 @@ def test_an_early_generation_is_not_named_after_its_run_is_replaced(visit, small
         viewer = visit(address)
         viewer.page.locator("#generation:enabled").fill("0")
         expect(viewer.board).to_contain_text("The game is over", use_inner_text=True)
+        for later in sorted(Path("run/champions").iterdir())[1:]:
+            later.unlink()
         shutil.copytree("new", "run", dirs_exist_ok=True)
         expect(viewer.page).to_have_url(re.compile("game.size=6&"))
         expect(viewer.page.locator("#champion")).to_contain_text(f"Generation {newest}:")
