@@ -33,7 +33,7 @@ NODE_CORES = 16
 MOST_CORES_FOR_ALL = 256
 """Beyond this, two columns are left out: so many large populations overfill one machine."""
 SNAKE_SECONDS = 40e-6
-"""An episode of a trained classic Snake net."""
+"""An episode of a trained classic Snake net, on a core that makes 25 M steps a second."""
 COSTLY_SECONDS = 4e-3
 EPISODES = 5
 SETTLING_SECONDS = 5

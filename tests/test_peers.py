@@ -11,6 +11,7 @@ from evo.training.plan import plan_run
 from experiments.peers import evo_snake, neat_python_poles, task
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["numpy", "pygad", "jax"])
 def test_a_rival_plays_the_same_games(name, small_run):
     if name == "jax":

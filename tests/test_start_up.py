@@ -4,6 +4,8 @@ import gc
 import shutil
 from pathlib import Path
 
+import pytest
+
 from evo.config import group_files
 from evo.config.group_files import GroupFiles
 from evo.garbage import collector_paused
@@ -67,6 +69,7 @@ def test_a_pause_leaves_the_collector_as_the_program_had_it():
     assert is_still_frozen
 
 
+@pytest.mark.slow
 def test_a_file_that_a_users_code_has_left_open_is_written_at_the_exit():
     Path("mine.py").write_text(
         "log = open('fit.log', 'w')\n"

@@ -40,7 +40,11 @@ def test_a_machine_with_less_than_a_runs_peak_is_refused(name, monkeypatch):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     monkeypatch.setattr(memory, "total_memory", lambda: peak)
-    if name not in ("ars", "cma", "es"):  # They hold no genomes, so the rest of the program would count.
+    if name not in (
+        "ars",
+        "cma",
+        "es",
+    ):  # They hold no genomes, so the rest of the program would count.
         with pytest.raises(evo.InputError, match="GB of memory"):
             plan_run(keys | {"pop": 200})
     monkeypatch.setattr(memory, "total_memory", lambda: 2.5 * peak)

@@ -196,6 +196,7 @@ def test_the_exports_compute_what_has_played(recurrent, monkeypatch):
     assert len(paths) == sum(len(unit.terms) for unit in net.units(policy.genome))
 
 
+@pytest.mark.slow
 def test_a_sweep_compares_it_and_the_species_are_drawn():
     keys = SMALL | {"generations": 4, "net.hidden": [4]}
     evo.sweep({"algo": ["ga", "neat"]}, **keys, out="sweep")

@@ -108,6 +108,7 @@ def test_mistakes(command, words, message, capsys):
     assert message in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_the_shipped_champion_beats_the_hand_made_agents_also_from_a_warm_cache():
     sources = [{"agent": name, "game": "pacman"} for name in ("rule", "utility")] + [{}]
     calls = [

@@ -44,6 +44,7 @@ def test_an_export_has_pytorchs_names_and_opens_again(small_run, capsys):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sizes", "names", "kind"),
     [

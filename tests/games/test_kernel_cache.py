@@ -165,6 +165,7 @@ def test_an_unknown_kind_of_value_leaves_a_kernel_without_a_hash(main_of):
     assert kernel_hash(main_of(f"{source}main = games.kernel(lambda x: BOX.x)")) is None
 
 
+@pytest.mark.slow
 def test_an_edit_to_a_users_overload_is_never_missed():
     script = """
 import games, numba.extending, numpy as np

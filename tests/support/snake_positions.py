@@ -1,5 +1,6 @@
 """Compiled Snake states, set up by hand or played beside the plain version."""
 
+import functools
 import random
 
 import numpy as np
@@ -34,9 +35,14 @@ def stats_of(game, state):
     return dict(zip(game.stats, out, strict=True))
 
 
+@functools.lru_cache(maxsize=4)
+def _room_of(observer):
+    return observer.game.tables(), observer.new_memory()
+
+
 def look(observer, state):
     rows = np.zeros((observer.rows, len(observer.features)), np.float32)
-    observer.observe(state, observer.game.tables(), observer.new_memory(), rows)
+    observer.observe(state, *_room_of(observer), rows)
     return rows
 
 

@@ -180,6 +180,7 @@ def test_a_member_of_an_archive_is_the_elite_in_its_row(islands):
         assert np.isclose(places[is_it], [row.turn_bias, row.steps]).all(axis=1).any()
 
 
+@pytest.mark.slow
 def test_a_released_archive_has_members_and_a_plain_run_has_none(small_run):
     folder = Path(__file__).parents[1] / "fixtures/format1"
     (checkpoint,) = [path for path in folder.rglob("*.npz") if "map_elites" in str(path)][:1]

@@ -198,6 +198,7 @@ def test_stop_knows_an_algorithms_own_columns_and_can_be_the_only_limit():
     assert len(done.history) == 3
 
 
+@pytest.mark.slow
 @pytest.mark.draws
 def test_a_run_without_a_test_works_everywhere(capsys):
     words = [*SMALL_WORDS, "test.episodes=0", "generations=2", "backend=local"]

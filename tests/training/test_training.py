@@ -117,6 +117,7 @@ def test_the_result_plots_itself(small_run):
     assert "<svg" in Path("curves.svg").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("as_object", [True, False])
 def test_init_brings_its_net_and_no_champion_is_worse_than_it(as_object):
     first = evo.train(**SMALL, generations=8, net={"hidden": [5]})

@@ -123,6 +123,7 @@ def replayed(policies, seeds):
     return seen
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "keys",
     [

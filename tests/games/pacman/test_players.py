@@ -125,6 +125,7 @@ def survival(at, action, steps):
     return 1 + most
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("section", "horizon"),
     [

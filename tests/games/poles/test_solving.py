@@ -49,6 +49,7 @@ def test_a_rule_that_the_game_lacks_is_refused(keys, words):
         evo.train(**keys)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("experiment", ["poles_best", "poles_hard_best", "poles_hard_neat"])
 def test_an_experiment_resumes_to_the_byte_across_its_restarts(experiment):
     keys = {"experiment": experiment, "algo.restart": 1, "test.episodes": 5}
