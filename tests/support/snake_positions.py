@@ -1,6 +1,5 @@
 """Compiled Snake states, set up by hand or played beside the plain version."""
 
-import functools
 import random
 
 import numpy as np
@@ -35,14 +34,11 @@ def stats_of(game, state):
     return dict(zip(game.stats, out, strict=True))
 
 
-@functools.lru_cache(maxsize=4)
-def _room_of(observer):
-    return observer.game.tables(), observer.new_memory()
-
-
 def look(observer, state):
     rows = np.zeros((observer.rows, len(observer.features)), np.float32)
-    observer.observe(state, *_room_of(observer), rows)
+    if "memory_of_tests" not in vars(observer):  # It takes far longer to build than to look.
+        vars(observer)["memory_of_tests"] = observer.new_memory()
+    observer.observe(state, observer.game.tables(), observer.memory_of_tests, rows)
     return rows
 
 
