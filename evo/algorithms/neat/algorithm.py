@@ -7,7 +7,8 @@ from numpy.random import Generator
 
 from evo.algorithms import ranking, restarts
 from evo.algorithms.neat import breeding, species
-from evo.algorithms.neat.operators import NeatOperators, read_only
+from evo.algorithms.neat.operators import NeatOperators
+from evo.algorithms.recipes.recipe import read_only
 from games.core.contract import Array, Stats
 from games.core.settings import setting
 
@@ -165,7 +166,10 @@ class NEAT(NeatOperators):
         threshold = self.threshold * float(state["threshold_factor"])
         measure = species.Measure(self.disjoint_weight, self.weight_weight, threshold)
         members, founders = species.assign(
-            self._shape, measure, read_only(state["representatives"]), read_only(genomes)
+            self._shape,
+            measure,
+            read_only(state["representatives"], np.float32),
+            read_only(genomes, np.float32),
         )
         new = {
             "representatives": genomes[founders],

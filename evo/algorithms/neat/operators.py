@@ -11,6 +11,7 @@ from evo.algorithms import ranking
 from evo.algorithms.base import Algorithm, gaussian
 from evo.algorithms.neat import breeding
 from evo.algorithms.population import PopulationAlgorithm
+from evo.algorithms.recipes.recipe import read_only
 from evo.nets.topology import layout
 from evo.nets.topology.net import Activation, Topology
 from games.core.contract import Array, new_record
@@ -133,7 +134,7 @@ class NeatOperators(Algorithm):
         generator.rng = rng.integers(2**64, dtype=np.uint64)
         children = np.zeros((self.pop, self.genes), np.float32)
         context = breeding.BreedingContext(self._shape, rates, activations, is_reached)
-        breeding.breed(context, generator, read_only(genomes), parents, children)
+        breeding.breed(context, generator, read_only(genomes, np.float32), parents, children)
         return children
 
     def _sizes(self, genomes: Array) -> dict[str, float]:
@@ -169,10 +170,3 @@ class NeatBreeder(NeatOperators, PopulationAlgorithm):
 
     def diagnostics(self) -> dict[str, float]:
         return self._sizes(self.state["survivors"])
-
-
-def read_only(genomes: Array) -> Array:
-    """Return genomes in the one form that the kernels are compiled for."""
-    view = np.ascontiguousarray(genomes, np.float32).view()
-    view.flags.writeable = False
-    return view
