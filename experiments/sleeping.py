@@ -40,8 +40,8 @@ class SleepingTask:
     def __reduce__(self) -> tuple[Any, ...]:
         return SleepingTask, (self._task, self._episode_seconds, self._episodes_each)
 
-    def prepare(self, timeout: float) -> str:
-        return self._task.prepare(timeout)
+    def prepare(self, context: WorkerContext) -> str:
+        return self._task.prepare(context)
 
     def run(self, batch: Any, context: WorkerContext) -> Any:
         if isinstance(self._task, Calls):

@@ -22,6 +22,8 @@ class WorkerContext(NamedTuple):
     """How many cores are its own."""
     shared: Any = None
     """What all batches of its job have in common."""
+    gpu: int | None = None
+    """The number of the GPU that is to play, among those that its process sees."""
 
 
 class Task(Protocol):
@@ -31,7 +33,7 @@ class Task(Protocol):
     it is late or its worker is lost. Several threads may run batches at once.
     """
 
-    def prepare(self, timeout: float) -> str:
+    def prepare(self, context: WorkerContext) -> str:
         """Do what only the first batch would need, such as compiling. Return a warning, or ""."""
 
     def run(self, batch: Any, context: WorkerContext) -> Any:
@@ -47,7 +49,7 @@ class Task(Protocol):
 class Calls:
     """The task whose batches are functions with no arguments."""
 
-    def prepare(self, timeout: float) -> str:
+    def prepare(self, context: WorkerContext) -> str:
         """Do nothing."""
         return ""
 

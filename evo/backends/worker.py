@@ -14,8 +14,9 @@ from evo.backends.threads import in_background
 class TaskCache:
     """Runs a worker's batches. Only the tasks of the latest batches are kept open."""
 
-    def __init__(self, timeout: float) -> None:
+    def __init__(self, timeout: float, gpu: int | None = None) -> None:
         self._timeout = timeout
+        self._gpu = gpu
         self._lock = threading.Lock()
         self._running: dict[Task, int] = {}
         """For each open task, how many of its batches are running."""
@@ -28,9 +29,8 @@ class TaskCache:
         """
         self._open(task)
         try:
-            if batch is None:
-                return task.prepare(self._timeout)
-            return task.run(batch, WorkerContext(self._timeout, cores, shared))
+            context = WorkerContext(self._timeout, cores, shared, self._gpu)
+            return task.prepare(context) if batch is None else task.run(batch, context)
         finally:
             with self._lock:
                 self._running[task] -= 1

@@ -70,17 +70,15 @@ class Rollout:
     def __reduce__(self) -> tuple[Any, ...]:
         return Rollout, (self.player, self._scorer)
 
-    def prepare(self, timeout: float) -> str:
+    def prepare(self, context: WorkerContext) -> str:
         """Build the tables, and compile all that episodes call. Return a warning, or "".
 
         Playing no episodes compiles a loop, or loads it. The loop in Python needs a rehearsal.
         """
-        no_genomes, context = (
-            np.zeros((0, self.player.genes)),
-            WorkerContext(timeout + _COMPILE_SECONDS),
-        )
-        self._play_safely(self.player, no_genomes, np.zeros(0), context)
-        return self._guard.rehearse(self.player, timeout)
+        no_genomes = np.zeros((0, self.player.genes))
+        patient = WorkerContext(context.timeout + _COMPILE_SECONDS)
+        self._play_safely(self.player, no_genomes, np.zeros(0), patient)
+        return self._guard.rehearse(self.player, context.timeout)
 
     def run(self, batch: range, context: WorkerContext) -> Played:
         """Return the results of the episodes, as they are dealt. They use all the given cores."""

@@ -22,7 +22,7 @@ def test_preparing_compiles_the_kernels_of_a_partly_compiled_game():
     net = FeedForward(inputs=len(observer.features), outputs=len(observer.outputs), hidden=(3,))
     player = net_player(observer, net)
     task = Rollout(player)
-    assert task.prepare(100) == ""
+    assert task.prepare(WorkerContext(100)) == ""
     prepared = list(Partly.step.dispatcher(for_python=True).signatures)
     work = Episodes(np.ones((1, player.genes)), np.arange(2))
     task.run(work.numbers, WorkerContext(timeout=100, shared=work))

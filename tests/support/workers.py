@@ -14,7 +14,7 @@ class Squares:
     def __init__(self, seconds=0):
         self.seconds = seconds
 
-    def prepare(self, timeout):
+    def prepare(self, context):
         self.power = 2
         return ""
 

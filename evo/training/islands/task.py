@@ -74,7 +74,7 @@ class EpochTask:
     def __reduce__(self) -> tuple[Any, ...]:
         return EpochTask, (self._config,)
 
-    def prepare(self, timeout: float) -> str:
+    def prepare(self, context: WorkerContext) -> str:
         """Prepare the player of training. Return a warning, or ""."""
         rollout = self._evaluator.rollout_of(self._config.player)
         return str(self._rollouts.perform(rollout, None, 1, None))

@@ -1,0 +1,196 @@
+"""An NVIDIA GPU, through its driver: memory, programs in PTX, and launches.
+
+Any thread may call it. Copies and launches take effect in the order of their calls.
+"""
+
+import contextlib
+import ctypes
+import functools
+import math
+import weakref
+from collections.abc import Sequence
+from importlib.util import find_spec
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from evo.backends.task import TaskError
+from games.core.contract import Array
+from games.core.errors import InputError
+
+Device = Literal["cpu", "gpu"]
+"""What plays the episodes."""
+
+WARP = 32
+"""So many threads run each instruction together."""
+OLDEST_ARCHITECTURE = 70
+"""Volta's. Before it, the threads of a warp could not wait for each other."""
+
+_HEAP_BYTES = 256 * 2**20  # For the arrays that users' kernels make.
+_ATTRIBUTES = (
+    "COMPUTE_CAPABILITY_MAJOR",
+    "COMPUTE_CAPABILITY_MINOR",
+    "MULTIPROCESSOR_COUNT",
+    "MAX_SHARED_MEMORY_PER_MULTIPROCESSOR",
+    "CLOCK_RATE",
+)
+
+
+class GpuError(TaskError):
+    """The driver has reported a failure."""
+
+
+def _call(name: str, *arguments: Any) -> list[Any]:
+    """Call a function of the driver, and return its results."""
+    from cuda.bindings import driver
+
+    status, *results = getattr(driver, name)(*arguments)
+    if status:
+        raise GpuError(f"The GPU's driver answered {name} with {status.name}.")
+    return results
+
+
+def count_gpus() -> int:
+    """Return how many GPUs this process sees. Raise InputError if there is none."""
+    if find_spec("cuda") is None or find_spec("cuda.bindings") is None:
+        raise InputError("device=gpu needs cuda-bindings. Run: pip install cuda-bindings")
+    try:
+        _call("cuInit", 0)
+    except GpuError as error:
+        raise InputError(f"device=gpu finds no GPU that works. {error}") from None
+    except (RuntimeError, OSError):  # The bindings could not load the driver's library.
+        raise InputError(
+            "device=gpu needs an NVIDIA GPU, and this machine has no driver for one."
+        ) from None
+    return int(_call("cuDeviceGetCount")[0])
+
+
+class Buffer:
+    """Some of a GPU's memory. It is freed when nothing refers to it any more."""
+
+    def __init__(self, address: int, size: int) -> None:
+        self.address = address
+        self.size = size
+
+
+class Function(NamedTuple):
+    """The entry point of a loaded program."""
+
+    handle: Any
+
+
+class Gpu:
+    """One GPU. Get it from `gpu_numbered`."""
+
+    def __init__(self, number: int) -> None:
+        from cuda.bindings.driver import CUdevice_attribute
+
+        count_gpus()
+        (device,) = _call("cuDeviceGet", number)
+        self.name: str = _call("cuDeviceGetName", 128, device)[0].split(b"\0")[0].decode()
+        major, minor, self.multiprocessors, self.shared_bytes, kilohertz = (
+            _call(
+                "cuDeviceGetAttribute", CUdevice_attribute[f"CU_DEVICE_ATTRIBUTE_{name}"], device
+            )[0]
+            for name in _ATTRIBUTES
+        )
+        if 10 * major + minor < OLDEST_ARCHITECTURE:
+            raise InputError(
+                f"device=gpu needs compute capability {OLDEST_ARCHITECTURE / 10} or later, and "
+                f"the {self.name} has {major}.{minor}."
+            )
+        self.cycles_per_second = 1000 * kilohertz
+        self.is_stuck = False
+        """Whether a launch has not returned. Any call would then wait for ever."""
+        (self._context,) = _call("cuDevicePrimaryCtxRetain", device)
+        self._has_heap = False
+
+    def free_bytes(self) -> int:
+        """Return how much of its memory nobody uses."""
+        return int(self._call("cuMemGetInfo")[0])
+
+    def allocate(self, size: int) -> Buffer:
+        """Return so many bytes, which may hold anything. They start at a multiple of 256."""
+        (pointer,) = self._call("cuMemAlloc", max(size, 1))
+        buffer = Buffer(int(pointer), size)
+        self._release_with(buffer, "cuMemFree", pointer)
+        return buffer
+
+    def pinned_bytes(self, size: int) -> Array:
+        """Return an array of the host, to which the GPU copies several times as fast."""
+        (address,) = self._call("cuMemHostAlloc", max(size, 1), 0)
+        memory = (ctypes.c_uint8 * size).from_address(address)
+        self._release_with(memory, "cuMemFreeHost", address)
+        return np.frombuffer(memory, np.uint8)
+
+    def write(self, address: int, values: Array) -> None:
+        """Copy a contiguous array to the GPU."""
+        if values.nbytes:
+            self._call("cuMemcpyHtoD", address, values.ctypes.data, values.nbytes)
+
+    def read(self, address: int, out: Array) -> None:
+        """Wait for all launches to end, and then fill a contiguous array from the GPU."""
+        if out.nbytes:
+            self._call("cuMemcpyDtoH", out.ctypes.data, address, out.nbytes)
+
+    def copy(self, target: int, source: int, size: int) -> None:
+        """Copy bytes within the GPU."""
+        self._call("cuMemcpyDtoD", target, source, size)
+
+    def load(self, ptx: str, entry: str) -> Function:
+        """Have the driver compile a program. It stays loaded for as long as the process lasts."""
+        from cuda.bindings.driver import CUlimit
+
+        if "malloc" in ptx and not self._has_heap:
+            self._call("cuCtxSetLimit", CUlimit.CU_LIMIT_MALLOC_HEAP_SIZE, _HEAP_BYTES)
+            self._has_heap = True
+        (module,) = self._call("cuModuleLoadData", ptx.encode() + b"\0")
+        return Function(self._call("cuModuleGetFunction", module, entry.encode())[0])
+
+    def set_shared_share(self, function: Function, share: float) -> None:
+        """Ask for so much of each multiprocessor's fast memory to be shared. The rest is cache."""
+        from cuda.bindings.driver import CUfunction_attribute
+
+        attribute = CUfunction_attribute.CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT
+        self._call("cuFuncSetAttribute", function.handle, attribute, math.ceil(100 * share))
+
+    def launch(
+        self, function: Function, warps: int, words: Sequence[int], shared_bytes: int = 0
+    ) -> None:
+        """Start a function, and return at once.
+
+        Args:
+            function: What each thread runs.
+            warps: How many to start. Each is a block of its own.
+            words: Its arguments, each as 64 bits without a sign.
+            shared_bytes: The shared memory of each warp, up to 48 KB.
+        """
+        values = np.array(words, np.uint64)
+        places = values.ctypes.data + values.itemsize * np.arange(len(values), dtype=np.uint64)
+        grid, block = (warps, 1, 1), (WARP, 1, 1)
+        self._call(
+            "cuLaunchKernel", function.handle, *grid, *block, shared_bytes, 0, places.ctypes.data, 0
+        )
+
+    def _call(self, name: str, *arguments: Any) -> list[Any]:
+        """Call the driver for this GPU, and leave the thread with the context that it had."""
+        if self.is_stuck:
+            raise GpuError("A kernel hangs on the GPU, which is only freed when the process ends.")
+        _call("cuCtxPushCurrent", self._context)
+        try:
+            return _call(name, *arguments)
+        finally:
+            _call("cuCtxPopCurrent")
+
+    def _release_with(self, owner: Any, name: str, handle: Any) -> None:
+        def release() -> None:
+            with contextlib.suppress(GpuError):  # A GPU that has failed has said so already.
+                self._call(name, handle)
+
+        weakref.finalize(owner, release).atexit = False
+
+
+@functools.cache
+def gpu_numbered(number: int) -> Gpu:
+    """Return one of the GPUs that this process sees, counted from 0."""
+    return Gpu(number)
