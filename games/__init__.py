@@ -1,5 +1,8 @@
 """Games for evolution to play, and the contract that a new one follows."""
 
+import sys
+
+from games.core import maths
 from games.core.chance import random_below, random_normal, random_uniform
 from games.core.conformance import check_game
 from games.core.contract import Agent, Game, Observer, new_record
@@ -9,6 +12,8 @@ from games.core.look_ahead import PositionObserver
 from games.core.settings import setting
 from games.core.two_players import TwoPlayerGame
 from games.jit.kernel import kernel
+
+sys.modules["games.maths"] = maths  # So `from games.maths import exp` works too.
 
 __all__ = [
     "Agent",
@@ -26,6 +31,7 @@ __all__ = [
     "TwoPlayerGame",
     "check_game",
     "kernel",
+    "maths",
     "new_record",
     "random_below",
     "random_normal",
