@@ -56,7 +56,8 @@ steps: null  # the most training steps of the game
 stop: null  # a formula over the history that also ends the run, such as "score_val >= 40"
 solve: null  # one of the game's rules for being solved; the genome that meets it ends the run
 
-workers: auto  # parallel workers; auto is one for each core
+device: cpu  # what plays the episodes: cpu, or gpu for NVIDIA GPUs; the results are the same
+workers: auto  # parallel workers; auto is one for each core, or with device=gpu for each GPU
 log: []  # trackers to log to: any of tensorboard, mlflow and wandb
 out: null  # the run folder; null makes a new one in runs/
 resume: null  # a run folder to go on with

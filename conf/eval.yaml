@@ -10,5 +10,6 @@ opponent: null  # for two players: an agent, a genome's path, or a list; null is
 episodes: 1000  # how many episodes
 split: test  # test, or val for tuning
 seed: 0  # which set of episodes; runs are tested on set 0
-workers: auto  # parallel workers; auto is one for each core
+device: cpu  # what plays the episodes: cpu, or gpu for NVIDIA GPUs; the results are the same
+workers: auto  # parallel workers; auto is one for each core, or with device=gpu for each GPU
 out: null  # a .csv file for a row per episode, or a folder for that and a summary

@@ -2,5 +2,6 @@
 episodes: 200  # games for each pair, half with each side
 champions: 12  # given one run, the most of its champions that play
 split: test  # test, or val if you choose by the result
-workers: auto  # parallel workers; auto is one for each core
+device: cpu  # what plays the episodes: cpu, or gpu for NVIDIA GPUs; the results are the same
+workers: auto  # parallel workers; auto is one for each core, or with device=gpu for each GPU
 out: null  # a folder; null is the one run or sweep that is given, or else a new one in runs/

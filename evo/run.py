@@ -29,7 +29,7 @@ from evo.config.operators import named_operators
 from evo.config.opponents import SELF
 from evo.config.parts import code_words
 from evo.config.schema import Config
-from evo.config.tree import headline, to_yaml
+from evo.config.tree import Tree, headline, to_yaml
 from evo.exports.animation import renders_itself
 from evo.store.policy import load_policy
 from evo.store.run_folder import RunFolder
@@ -161,12 +161,12 @@ def _print_summary(run: SavedRun, config: Config) -> None:
     )
     if better := summary.get("better_champion"):
         say(f"An earlier champion is better on validation: {run.path / better['file']}")
-    nodes = f" on {summary['nodes']} nodes" if summary.get("nodes", 1) > 1 else ""
     say(
         f"{counted(totals['generations'], 'generation')} and {totals['steps']:,} steps in "
-        f"{totals['seconds']:.1f} s, on backend={summary['backend']} with "
-        f"workers={summary['workers']}{nodes}"
+        f"{totals['seconds']:.1f} s, on {_hardware(summary)}"
     )
+    if others := [device for device in totals["devices"] if device != summary["device"]]:
+        say(f"That includes generations with device={others[0]}, before the run was resumed")
     if skipped := totals.get("skipped_steps"):
         say(
             f"{skipped:,} of those steps only repeated a lap, and were counted without being played"
@@ -187,6 +187,14 @@ def _print_summary(run: SavedRun, config: Config) -> None:
     say(f"Saved in {run.path}; see {pictures} there\n\nNext:")
     for line in _next_commands(run, config):
         say(f"  {line}")
+
+
+def _hardware(summary: Tree) -> str:
+    workers = f"workers={summary['workers']}"
+    if summary["device"] == "gpu":
+        workers = f"{counted(summary['workers'], 'GPU')} ({', '.join(summary['gpus'])})"
+    nodes = f" on {summary['nodes']} nodes" if summary.get("nodes", 1) > 1 else ""
+    return f"backend={summary['backend']} with {workers}{nodes}"
 
 
 def _next_commands(run: SavedRun, config: Config) -> list[str]:

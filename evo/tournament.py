@@ -13,9 +13,10 @@ from typing import Literal
 
 from evo import command
 from evo.analysis.intervals import counted
+from evo.analysis.playoff import pairings
 from evo.analysis.style import save_figure
 from evo.backends.launch import BACKENDS, launch
-from evo.backends.task import MAX_WORKERS
+from evo.backends.task import MAX_WORKERS, Device
 from evo.config import parts
 from evo.config.arguments import Arguments
 from evo.config.compose import Composer
@@ -32,6 +33,7 @@ from evo.terminal import episode_display, say
 from evo.tournaments.field import MOST_PLAYERS, field_of, play_all
 from evo.tournaments.ratings import ratings_of
 from evo.tournaments.standings import Standings
+from evo.training.device import require_kernels, require_ready
 from games.core.errors import InputError
 from games.core.settings import Configurable, setting
 
@@ -44,6 +46,7 @@ class Settings(Configurable):
     episodes: int = setting(low=2, high=MAX_EPISODES)
     champions: int = setting(low=2, high=MOST_PLAYERS)
     split: Literal["test", "val"]
+    device: Device
     workers: int | Literal["auto"] = setting(low=1, high=MAX_WORKERS)
     out: str | None
 
@@ -68,10 +71,12 @@ def main(arguments: Arguments) -> int:
         BACKENDS,
         composer.code,
     )
+    require_kernels(asked.device, (pair for *_, pair in pairings(players)))
+    require_ready(asked.device, backend, (pair for *_, pair in pairings(players)))
     seeds = held_out_seeds(asked.split, asked.episodes, bits=players[0].player.game.seed_bits)
     total = asked.episodes * math.comb(len(players), 2)
     with (
-        launch(backend, asked.workers, [one.player for one in players]) as workers,
+        launch(backend, asked.workers, [one.player for one in players], asked.device) as workers,
         episode_display(total) as advance,
     ):
         outcomes = play_all(players, seeds, workers, advance)

@@ -127,6 +127,7 @@ class SleepingPool:
     def __init__(self, pool: Pool, episode_seconds: float, episodes_each: int) -> None:
         self._pool = pool
         self._cost = (episode_seconds, episodes_each)
+        self.device = pool.device
         self._workers: dict[Worker, _SleepingWorker] = {}
         self.stand_ins: dict[Task, Task] = {}
 
@@ -150,6 +151,7 @@ class _SleepingWorker:
         self.kind = worker.kind
         self.node = worker.node
         self.cores = worker.cores
+        self.gpu_name = worker.gpu_name
         self.call_seconds = worker.call_seconds
         self.is_remote = worker.is_remote
 

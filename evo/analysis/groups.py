@@ -22,7 +22,7 @@ from games.jit.hashing import digest
 if TYPE_CHECKING:
     import pandas as pd
 
-_NO_EFFECT = ("seed", "backend", "workers", "log")
+_NO_EFFECT = ("seed", "backend", "device", "workers", "log")
 """Runs that differ only in these keys belong to one group."""
 _HASH_DIGITS = 6
 

@@ -13,7 +13,7 @@ from evo.evaluation.evaluator import Evaluator
 from evo.evaluation.request import Request
 from evo.plugins.allowed import AllowedCode
 from evo.plugins.named import NeedsCodeError
-from evo.policies.base import Opponent
+from evo.policies.base import Opponent, Player
 from evo.rollout.seeds import held_out_seeds
 from evo.store.opponents import opponent_of
 from evo.store.policy import Policy, load_policy
@@ -24,6 +24,12 @@ from games.core.two_players import WON
 _LEAST_COMPILED_GAMES = 400  # A pair's score then has a standard error of at most 0.025.
 
 
+def pairings(players: Sequence[Opponent]) -> Iterator[tuple[int, int, Player]]:
+    """Yield the indices of each pair, and the first one's player as it faces the second."""
+    for (first, one), (second, other) in itertools.combinations(enumerate(players), 2):
+        yield first, second, dataclasses.replace(one.player, opponents=(other,))
+
+
 def round_robin(
     players: Sequence[Opponent],
     seeds: Array,
@@ -31,11 +37,10 @@ def round_robin(
     progress: Callable[[int], None] | None = None,
 ) -> Iterator[tuple[int, int, Array]]:
     """Yield the indices of each pair, and the first one's measures: (episodes, measures)."""
-    for (first, one), (second, other) in itertools.combinations(enumerate(players), 2):
-        facing = dataclasses.replace(one.player, opponents=(other,))
+    for first, second, facing in pairings(players):
         evaluator = Evaluator(backend)
         evaluator.prepare(facing)
-        result = evaluator.evaluate(Request(facing, one.genome[None], seeds), progress)
+        result = evaluator.evaluate(Request(facing, players[first].genome[None], seeds), progress)
         yield first, second, result.measures[0]
 
 

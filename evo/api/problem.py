@@ -20,7 +20,7 @@ from games.core.errors import InputError, suggest
 from games.core.settings import Configurable, setting
 
 _PLAYER_KEYS = (*PLAYER_SECTIONS, "init", "member", "opponent", "experiment")
-_KEYS = (*_PLAYER_KEYS, "episodes", "fitness", "aggregate", "seed", "backend", "workers")
+_KEYS = (*_PLAYER_KEYS, "episodes", "fitness", "aggregate", "seed", "backend", "device", "workers")
 
 
 class Scores(NamedTuple):
@@ -47,7 +47,8 @@ class Problem:
     Args:
         **keys: The keys of `train` that say what plays and how it is scored: `game`, `observer`,
             `agent`, `net`, `init`, `member`, `opponent`, `experiment`, `episodes`, `fitness`,
-            `aggregate` and `seed`. Also `backend`, which is "local" by default, and `workers`.
+            `aggregate` and `seed`. Also `backend`, which is "local" by default, `device` and
+            `workers`.
 
     Raises:
         InputError: For a mistake in a key, or a key that is about the search.

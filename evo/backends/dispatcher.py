@@ -18,7 +18,16 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from evo.backends.job import MOST_LOSSES, Account, DeadlyBatchError, Job, SentBatch
-from evo.backends.task import CALLS, NotHeldError, Pool, Shared, Task, Worker, WorkerLostError
+from evo.backends.task import (
+    CALLS,
+    Device,
+    NotHeldError,
+    Pool,
+    Shared,
+    Task,
+    Worker,
+    WorkerLostError,
+)
 
 _TICK_SECONDS = 0.25  # With no event, the pool and the clock are checked this often.
 _IDLE_SECONDS = 0.02
@@ -338,6 +347,11 @@ class Backend:
     def widest_worker(self) -> int:
         """Return the most cores that any one worker has."""
         return max(worker.cores for worker in self.workers())
+
+    @property
+    def device(self) -> Device:
+        """What its workers play on. A GPU counts as a worker with one core."""
+        return self.dispatcher.pool.device
 
     @property
     def call_seconds(self) -> float:

@@ -23,6 +23,7 @@ class Handover:
         start: Callable[[], None],
         on_failure: Callable[[Exception], None],
     ) -> None:
+        self.device = successor.device
         self._current = stand_in
         self._successor: Pool | None = successor
         self._latest_task: Task | None = None

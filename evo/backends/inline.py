@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from evo.backends.job import Job
+from evo.backends.task import Device
 from evo.backends.worker import TaskCache
 
 
 class InlineBackend:
-    """The cores of the current batch, as a backend with one worker."""
+    """The cores or the GPU of the current batch, as a backend with one worker."""
 
     call_seconds = math.inf
     """So a job is never split: its one call already uses all the cores."""
@@ -19,6 +20,7 @@ class InlineBackend:
     def __init__(self, tasks: TaskCache, cores: int) -> None:
         self._tasks = tasks
         self._cores = cores
+        self.device: Device = "cpu" if tasks.gpu is None else "gpu"
 
     def cores(self) -> int:
         """Return how many cores it may use."""

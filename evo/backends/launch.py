@@ -13,12 +13,13 @@ from threadpoolctl import ThreadpoolController
 
 from evo.backends.cores import usable_cores
 from evo.backends.dispatcher import Backend, backend_on
+from evo.backends.gpu import count_gpus
 from evo.backends.handover import Handover
 from evo.backends.ray.cluster import EmbeddedCluster, home_variable
 from evo.backends.ray.join import is_connected, joined, reason_of
 from evo.backends.ray.pool import RayPool
-from evo.backends.task import Pool
-from evo.backends.worker import ThreadPool
+from evo.backends.task import Device, Pool
+from evo.backends.worker import LocalPool
 from evo.garbage import collector_paused
 from games.core.errors import InputError
 from games.core.settings import Configurable, setting
@@ -40,14 +41,21 @@ class Requirements(NamedTuple):
     """The workers that are wanted."""
 
     cores: int | None
-    """None asks for all that there are."""
+    """A GPU counts as one. None asks for all that there are."""
     threaded: bool
     may_crash: bool
+    device: Device = "cpu"
 
     @property
     def cores_each(self) -> int | None:
         """The most cores that one Ray actor may have. None allows a whole node."""
         return None if self.threaded else 1
+
+    def count_here(self) -> int:
+        """Return how many cores or GPUs of this machine to use."""
+        if self.device == "cpu":
+            return self.cores or usable_cores()
+        return min(self.cores or count_gpus(), count_gpus())
 
 
 class BackendSettings(Configurable):
@@ -55,12 +63,17 @@ class BackendSettings(Configurable):
 
     timeout: float = setting(120.0, above=0)
 
+    @property
+    def joins_cluster(self) -> bool:
+        """Whether its workers are those of a cluster that the user runs, on whatever machines."""
+        return False
+
     def start(self, stack: contextlib.ExitStack, needs: Requirements) -> Pool:
         """Start the workers, and leave their stopping to `stack`."""
         raise NotImplementedError
 
     def _start_threads(self, stack: contextlib.ExitStack, needs: Requirements) -> Pool:
-        threads = ThreadPool(needs.cores or usable_cores(), self.timeout)
+        threads = LocalPool(needs.count_here(), self.timeout, needs.device)
         return stack.enter_context(contextlib.closing(threads))
 
 
@@ -81,18 +94,27 @@ class Ray(BackendSettings):
 
     name = "ray"
 
+    @property
+    def _address(self) -> str:
+        return self.address or os.environ.get("RAY_ADDRESS") or "local"
+
+    @property
+    def joins_cluster(self) -> bool:
+        return is_connected() or self._address != "local"
+
     def start(self, stack: contextlib.ExitStack, needs: Requirements) -> Pool:
-        address = self.address or os.environ.get("RAY_ADDRESS") or "local"
+        if not self.joins_cluster:
+            return self._embed_or_fall_back(stack, needs)
         if not is_connected():
-            if address == "local":
-                return self._embed_or_fall_back(stack, needs)
             setting_name = "backend.address" if self.address else "RAY_ADDRESS"
-            stack.enter_context(joined(address, setting_name))
-        pool = RayPool(needs.cores, self.timeout, needs.cores_each)
+            stack.enter_context(joined(self._address, setting_name))
+        pool = RayPool(needs.cores, self.timeout, needs.cores_each, device=needs.device)
         stack.enter_context(contextlib.closing(pool)).start()
         return pool
 
     def _embed_or_fall_back(self, stack: contextlib.ExitStack, needs: Requirements) -> Pool:
+        if needs.device == "gpu" and needs.count_here() == 1 and self.fallback:
+            return self._start_threads(stack, needs)  # Ray would have nothing to share out.
         try:
             with contextlib.ExitStack() as attempt:
                 pool = self._embed(attempt, needs)
@@ -107,17 +129,19 @@ class Ray(BackendSettings):
             return self._start_threads(stack, needs)
 
     def _embed(self, stack: contextlib.ExitStack, needs: Requirements) -> Pool:
-        cores = needs.cores or usable_cores()
-        cluster = stack.enter_context(contextlib.closing(EmbeddedCluster(cores)))
-        pool = RayPool(cores, self.timeout, needs.cores_each, os.environ.get(home_variable()))
+        count, home = needs.count_here(), os.environ.get(home_variable())
+        gpus = count if needs.device == "gpu" else 0
+        cluster = stack.enter_context(contextlib.closing(EmbeddedCluster(count, gpus)))
+        pool = RayPool(count, self.timeout, needs.cores_each, home, needs.device)
         stack.callback(pool.close)
 
         def start_pool() -> None:
             cluster.connect()
             pool.start()
 
-        # Other work waits for Ray. Threads could not fill the cores, or might crash the driver.
-        if self.fallback and needs.threaded and not needs.may_crash:
+        # Other work waits for Ray. Threads could not fill the cores, might crash the driver, or
+        # would keep memory on the actors' GPUs.
+        if self.fallback and needs.threaded and not needs.may_crash and not gpus:
             threads = self._start_threads(stack, needs)
             handover = Handover(threads, pool, start_pool, _warn_of_fallback)
             return stack.enter_context(contextlib.closing(handover))
@@ -133,6 +157,7 @@ def launch(
     settings: BackendSettings,
     workers: int | Literal["auto"],
     players: Sequence[PlayerLike] = (),
+    device: Device = "cpu",
 ) -> Iterator[Backend]:
     """Run a backend for the length of the block. Its workers suit all the `players`.
 
@@ -146,7 +171,7 @@ def launch(
         cores = None if workers == "auto" else workers
         threaded = bool(players) and all(player.is_compiled for player in players)
         may_crash = not all(player.is_trusted for player in players)
-        pool = settings.start(stack, Requirements(cores, threaded, may_crash))
+        pool = settings.start(stack, Requirements(cores, threaded, may_crash, device))
         yield stack.enter_context(backend_on(pool))
 
 

@@ -3,7 +3,10 @@
 import dataclasses
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
+
+Device = Literal["cpu", "gpu"]
+"""What plays the episodes."""
 
 CLOSE_SECONDS = 10
 """How long a task may take to close what it has open."""
@@ -89,13 +92,15 @@ class Shared:
 
 
 class Worker(Protocol):
-    """A process, with a thread for each of its cores."""
+    """A process, with a thread for each of its cores. Or a GPU, which counts as one core."""
 
     kind: str
     """The name of its backend."""
     node: str
     """The machine that it is on."""
     cores: int
+    gpu_name: str
+    """The model of its GPU, or "" if it plays on the CPU."""
     call_seconds: float
     """About what a batch costs beyond its work."""
     is_remote: bool
@@ -107,6 +112,8 @@ class Worker(Protocol):
 
 class Pool(Protocol):
     """Workers, which may come and go. Any thread may call its methods."""
+
+    device: Device
 
     def workers(self) -> Sequence[Worker]:
         """Return the workers that answer now."""

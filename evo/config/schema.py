@@ -10,7 +10,7 @@ import numpy as np
 from evo.algorithms import ALGORITHMS, algorithm_for_net
 from evo.algorithms.base import Algorithm
 from evo.backends.launch import BACKENDS, BackendSettings
-from evo.backends.task import MAX_WORKERS
+from evo.backends.task import MAX_WORKERS, Device
 from evo.config import parts
 from evo.config.columns import RowReader, stats_and_traits
 from evo.config.criteria import Criteria, read_behaviours, read_objectives
@@ -64,6 +64,7 @@ class Settings(Configurable):
     minutes: float | None = setting(above=0)
     steps: int | None = setting(low=1)
     solve: str | None
+    device: Device
     workers: int | Literal["auto"] = setting(low=1, high=MAX_WORKERS)
     log: tuple[Literal["tensorboard", "mlflow", "wandb"], ...]
     out: str | None
@@ -159,6 +160,14 @@ class Config:
     def trial_players(self) -> list[Player]:
         """The player under the rules of each trial."""
         return [with_rules(self.player, trial.rules, "game.") for trial in self.trials]
+
+    @property
+    def players(self) -> list[Player]:
+        """All that it plays with: in training, in validation, in any trials and in the test."""
+        players = [self.player, self.validating or self.player, *self.trial_players]
+        if self.test.episodes:
+            players.append(with_rules(self.testing or self.player, self.test_rules, "test.game."))
+        return list(dict.fromkeys(players))
 
     @property
     def self_play_mark(self) -> str | None:

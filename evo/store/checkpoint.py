@@ -117,6 +117,8 @@ class Checkpoint:
     """How many of the `steps` were counted without being played."""
     val_steps: int = 0
     seconds: float = 0.0
+    devices: tuple[str, ...] = ()
+    """Those that have played its generations, and so share the `seconds`."""
     reference: tuple[float, ...] = ()
     """With objectives, the point against which the hypervolume is measured."""
     front_volumes: Array = dataclasses.field(default_factory=lambda: np.zeros(0))
@@ -149,6 +151,7 @@ class Checkpoint:
         islands = len(self.populations)
         meta: Tree = {name: getattr(self, name) for name in (*_COUNTS, "seconds", "rules_version")}
         meta |= {"config": self.config, "islands": islands, "reference": list(self.reference)}
+        meta["devices"] = list(self.devices)
         arrays = {
             "history": _as_bytes(self.history),
             "island_history": _as_bytes(self.population_history),
@@ -196,6 +199,7 @@ def load_checkpoint(path: Path, code: AllowedCode | None = None) -> Checkpoint:
             reference=tuple(map(float, meta["reference"])),
             front_volumes=arrays["front_volumes"],
             seconds=float(meta["seconds"]),
+            devices=tuple(map(str, meta["devices"])),
             rules_version=meta["rules_version"],
             **counts,
         )

@@ -56,6 +56,7 @@ class _Switch(Configurable):
 
 def migrated(content: Tree, code: AllowedCode | None = None) -> Tree:
     """Return the content of a JSON file, or the meta of an archive, in today's format."""
+    content = _with_device(content)
     if content["format"] == FORMAT:
         return content
     content = content | {"format": FORMAT}
@@ -95,12 +96,15 @@ def migrated_arrays(stored_meta: Tree, arrays: dict[str, Array]) -> dict[str, Ar
 
 def migrated_config(config: Tree, code: AllowedCode | None = None) -> Tree:
     """Return a run's config in today's format. Only format 1 has the key `tensorboard`."""
+    is_from_run = config.keys() >= {"game", "algo", "backend", "select"}
+    if is_from_run and "device" not in config:
+        config = config | {"device": "cpu"}
     if "tensorboard" not in config:
         return config
     config = dict(config)
     if _Switch.check({"tensorboard": config.pop("tensorboard")})["tensorboard"]:
         config["log"] = list(dict.fromkeys([*listed(config.get("log")), "tensorboard"]))
-    if not config.keys() >= {"game", "algo", "backend", "select"}:  # No run has written it.
+    if not is_from_run:
         return config
     for key in flatten(config).keys() & _OPPONENT_KEYS:
         names = _exact_opponents(listed(flatten(config)[key]), config["game"], code)
@@ -142,6 +146,16 @@ def migrated_command(keys: Tree, wanted: Tree, stored: Iterable[Tree], code: All
         if now[key] != then.get(key) == _exact_opponents(now[key], game, code):
             keys[key] = then[key]
     return keys
+
+
+def _with_device(content: Tree) -> Tree:
+    """A run of either format that names no device was played on the CPU."""
+    if content["kind"] == "checkpoint" and "devices" not in content:
+        devices = ["cpu"] if content["generations"] else []
+        return content | {"devices": devices, "config": {"device": "cpu"} | content["config"]}
+    if content["kind"] == "run summary" and "device" not in content and "totals" in content:
+        return merge({"device": "cpu", "gpus": [], "totals": {"devices": ["cpu"]}}, content)
+    return content
 
 
 def _with_settings(sections: Tree, code: AllowedCode | None) -> Tree:

@@ -16,8 +16,8 @@ from evo.store.run_folder import RunFolder, locked
 from evo.store.saved_run import EVALUATION_KIND
 from evo.store.search import runs_in
 from evo.store.tables import write_columns
-from evo.sweeps.jobs import Job, JobContext
-from evo.sweeps.runs import blamed_on, sweep_folder
+from evo.sweeps.jobs import Job, JobContext, blamed_on
+from evo.sweeps.runs import sweep_folder
 from evo.training.held_out import Evaluation, EvaluationPlan, plan_evaluation
 from games.core.errors import InputError
 
@@ -44,9 +44,11 @@ def plan_evaluations(
                 work=functools.partial(_evaluate, plan, path),
                 backend=plan.backend,
                 workers=plan.settings.workers,
+                device=plan.settings.device,
                 finished=is_kept(plan, path),
                 alone=True,
                 player=plan.policy.player,
+                players=[plan.policy.player],
             )
     return folder, list(jobs.values())
 

@@ -1,8 +1,9 @@
 """Runs the jobs of a sweep on one backend, side by side where there are workers for it."""
 
+import contextlib
 import dataclasses
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -10,9 +11,12 @@ from typing import Literal, NamedTuple
 from evo.analysis.intervals import Estimate
 from evo.backends.dispatcher import Backend
 from evo.backends.launch import BackendSettings, launch
+from evo.backends.task import Device
 from evo.policies.base import Player
 from evo.signals import uninterrupted
 from evo.store.run_folder import locked
+from evo.training.device import require_ready
+from games.core.errors import InputError
 
 
 class JobContext(NamedTuple):
@@ -35,11 +39,14 @@ class Job:
     """Does the job, and returns the score, if there was a test."""
     backend: BackendSettings
     workers: int | Literal["auto"]
+    device: Device
     finished: bool
     """Whether its folder already holds its result."""
     alone: bool
     """Whether it needs all the workers, as a run with a time limit does."""
     player: Player
+    players: Sequence[Player]
+    """All that it plays with. `player` is the one whose score it reports."""
 
 
 class Watcher:
@@ -56,14 +63,33 @@ def run_jobs(folder: Path, jobs: Sequence[Job], watcher: Watcher) -> dict[Job, E
     """Do every unfinished job of the sweep in `folder`. Return those that failed."""
     failures: dict[Job, Exception] = {}
     waiting = [job for job in jobs if not job.finished]
+    for job in waiting:
+        with blamed_on(job.folder.name):
+            require_ready(job.device, job.backend, job.players)
     with locked(folder):
-        while waiting:  # Once, unless the backend itself is swept.
-            settings, workers = waiting[0].backend, waiting[0].workers
-            now = [job for job in waiting if job.backend == settings and job.workers == workers]
+        while waiting:  # Once, unless the backend, the workers or the device are swept.
+            shared = settings, workers, device = _pool_of(waiting[0])
+            now = [job for job in waiting if _pool_of(job) == shared]
             waiting = [job for job in waiting if job not in now]
-            with launch(settings, workers, [job.player for job in now]) as backend:
+            with launch(settings, workers, [job.player for job in now], device) as backend:
                 failures |= _run_on(backend, now, watcher)
     return failures
+
+
+@contextlib.contextmanager
+def blamed_on(job: str) -> Iterator[None]:
+    """Say which job a mistake was found in."""
+    try:
+        yield
+    except InputError as error:
+        blamed = InputError(f"Job {job}: {error}")
+        for note in getattr(error, "__notes__", ()):
+            blamed.add_note(note)
+        raise blamed from None
+
+
+def _pool_of(job: Job) -> tuple[BackendSettings, int | Literal["auto"], Device]:
+    return job.backend, job.workers, job.device
 
 
 def _run_on(backend: Backend, jobs: list[Job], watcher: Watcher) -> dict[Job, Exception]:

@@ -36,7 +36,7 @@ from evo.store.migrate import migrated_command
 from evo.store.outputs import belongs_to_run
 from evo.store.run_folder import RunFolder
 from evo.store.saved_run import SavedRun
-from evo.sweeps.jobs import Job, JobContext
+from evo.sweeps.jobs import Job, JobContext, blamed_on
 from evo.training.listeners.base import Listener
 from evo.training.plan import Plan, plan_run
 from evo.training.resume import MAY_CHANGE, changes, require_resumable
@@ -184,15 +184,6 @@ def sweep_folder(grid: Grid) -> Path:
     return folder
 
 
-@contextlib.contextmanager
-def blamed_on(job: str) -> Iterator[None]:
-    """Say which job a mistake was found in."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"Job {job}: {error}") from None
-
-
 def _jobs(grid: Grid, composer: Composer) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
     """Yield each job's swept values and all its overrides. An experiment may bring a sweep."""
     for experiment in grid.get("experiment", [None]):
@@ -255,9 +246,11 @@ def _job(plan: Plan, folder: RunFolder, code: AllowedCode) -> Job:
         work=functools.partial(_train, plan, folder.path),
         backend=config.backend,
         workers=config.run.workers,
+        device=config.run.device,
         finished=finished,
         alone=config.run.minutes is not None,
         player=config.testing or config.player,
+        players=config.players,
     )
 
 

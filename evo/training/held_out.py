@@ -12,7 +12,7 @@ from evo.analysis.intervals import Estimate, mean_estimate, share_estimate
 from evo.analysis.picks import load_member, member_asked
 from evo.backends.dispatcher import Backend
 from evo.backends.launch import BACKENDS, BackendSettings, launch
-from evo.backends.task import MAX_WORKERS
+from evo.backends.task import MAX_WORKERS, Device
 from evo.config import parts
 from evo.config.compose import Composer
 from evo.config.opponents import names_in, require_both_sides
@@ -27,6 +27,7 @@ from evo.rollout.seeds import MAX_EPISODES, held_out_seeds
 from evo.rollout.stats import StatTable
 from evo.store.opponents import against
 from evo.store.policy import Policy
+from evo.training.device import require_kernels, require_ready
 from games.core.contract import Array, Game
 from games.core.errors import InputError, look_up
 from games.core.settings import Configurable, setting
@@ -47,6 +48,7 @@ class EvaluationSettings(Configurable):
     episodes: int = setting(low=1, high=MAX_EPISODES)
     split: Literal["test", "val"]
     seed: int = setting(low=0, high=2**64 - 1)
+    device: Device
     workers: int | Literal["auto"] = setting(low=1, high=MAX_WORKERS)
     out: str | None
 
@@ -65,8 +67,10 @@ class EvaluationPlan:
         return as_path(self.settings.out) if self.settings.out else None
 
     def launcher(self) -> AbstractContextManager[Backend]:
-        """Return what runs its backend for the length of a block."""
-        return launch(self.backend, self.settings.workers, [self.policy.player])
+        """Return what runs its backend for the length of a block. Refuse a device that cannot."""
+        asked, players = self.settings, [self.policy.player]
+        require_ready(asked.device, self.backend, players)
+        return launch(self.backend, asked.workers, players, asked.device)
 
     def run(
         self, evaluator: Evaluator, progress: Callable[[int], None] | None = None
@@ -264,6 +268,7 @@ def plan_evaluation(
     policy = against(policy, names_in(tree["opponent"]), composer.code)
     if policy.player.opponents:
         require_both_sides("episodes", settings.episodes, len(policy.player.opponents))
+    require_kernels(settings.device, [policy.player])
     return EvaluationPlan(policy, settings, parts.build("backend", tree, BACKENDS, composer.code))
 
 

@@ -36,6 +36,7 @@ from evo.store.checkpoint import Checkpoint, Population, load_checkpoint
 from evo.store.migrate import migrated_command, migrated_config
 from evo.store.policy import Policy, checked_genome
 from evo.store.run_folder import RunFolder
+from evo.training.device import require_kernels, require_ready
 from evo.training.opponents import with_opponents
 from evo.training.resume import require_resumable
 from evo.training.schedule_correction import with_corrected_schedule
@@ -61,8 +62,10 @@ class Plan:
     """With `init_population`, each population's first genomes, with the fitness that they had."""
 
     def launcher(self) -> AbstractContextManager[Backend]:
-        """Return what runs its backend for the length of a block."""
-        return launch(self.config.backend, self.config.run.workers, [self.config.player])
+        """Return what runs its backend for the length of a block. Refuse a device that cannot."""
+        config, run = self.config, self.config.run
+        require_ready(run.device, config.backend, config.players)
+        return launch(config.backend, run.workers, [config.player], run.device)
 
 
 @planning()
@@ -98,7 +101,7 @@ def _plan_new(given: Tree, saved: Tree, composer: Composer) -> Plan:
         origin = read_named(str(tree["init"]), given, saved | {"member": tree["member"]}, composer)
         tree = compose_run(composer, given, saved or _inherited(origin, given))
 
-    config = with_opponents(check_config(tree, composer.code), composer.code)
+    config = _checked(tree, composer.code)
     refuse_unused_keys(given, config)
     if is_set(config.run.resume):
         raise InputError("resume belongs on the command line, and not in a config file.")
@@ -111,6 +114,13 @@ def _plan_new(given: Tree, saved: Tree, composer: Composer) -> Plan:
     _warn_of_changed_sources(saved, tree, config)
     folder = as_path(config.run.out) if config.run.out else None
     return Plan(config, folder, start=start, adopted=adopted)
+
+
+def _checked(tree: Tree, code: AllowedCode, first_generation: int = 0) -> Config:
+    config = with_opponents(check_config(tree, code, first_generation), code)
+    if config.run.device == "gpu":
+        require_kernels("gpu", config.players)
+    return config
 
 
 def _inherited(origin: Policy, given: Tree) -> Tree:
@@ -192,7 +202,7 @@ def _changed_run(given: Tree, folder: RunFolder, composer: Composer) -> tuple[Co
     if is_set(given.get("init")):
         given = given | {"schedule": tree.get("schedule", {})}
         return _plan_new(given, saved | {"sources": {}}, composer).config, checkpoint
-    config = with_opponents(check_config(tree, code, checkpoint.generations), code)
+    config = _checked(tree, code, checkpoint.generations)
     refuse_unused_keys(given, config)
     if "init" in saved.get("sources", {}):
         config.sources["init"] = saved["sources"]["init"]

@@ -73,6 +73,7 @@ def with_generations(
         steps=last.steps,
         skipped_steps=now.skipped_steps + skipped,
         seconds=last.seconds,
+        devices=tuple(sorted({*now.devices, config.run.device})),
     )
     has_moved = len(now.front_volumes) and now.reference != earlier_reference
     return measured_again(now) if has_moved else now

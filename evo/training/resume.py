@@ -19,7 +19,7 @@ from evo.store.run_folder import RunFolder
 from evo.training.parts import restore
 from games.core.errors import InputError
 
-MAY_CHANGE = (*LIMITS, "stop", "backend", "workers", "log")
+MAY_CHANGE = (*LIMITS, "stop", "backend", "device", "workers", "log")
 _EDITED = "has been edited"
 
 

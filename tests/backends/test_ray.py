@@ -222,7 +222,7 @@ except RuntimeError as error:
 
 @pytest.fixture
 def broken_ray(monkeypatch):
-    def fail(cpus):
+    def fail(*_):
         raise RuntimeError("no room for sockets\nand a long story")
 
     monkeypatch.setattr(launch, "EmbeddedCluster", fail)

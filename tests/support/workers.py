@@ -32,6 +32,7 @@ class FakeWorker:
     """Acts as another process would. It is lost after `lives` batches, or on a `deadly` one."""
 
     kind, call_seconds, is_remote = "fake", 0.001, True
+    gpu_name = ""
 
     def __init__(self, cores=1, lives=10**6, deadly=(), node=None):
         self.cores, self.lives, self.deadly = cores, lives, deadly
@@ -70,6 +71,8 @@ class FakeWorker:
 
 class FakePool:
     """Offers the first `at_once` of its workers that answer."""
+
+    device = "cpu"
 
     def __init__(self, workers, at_once=None):
         self.all, self.at_once = list(workers), at_once

@@ -9,7 +9,8 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from evo.backends.task import TaskError
+from evo.backends.gpu import gpu_numbered
+from evo.backends.task import Device, TaskError
 from evo.backends.worker import TaskCache
 from evo.plugins.parcel import unpack
 from evo.version import __version__
@@ -25,7 +26,7 @@ def actor_class() -> type:
     """Return a class that travels by value, so that it answers even where this project is not."""
 
     class Actor:
-        def __init__(self, timeout: float, cores: int, home: str | None) -> None:
+        def __init__(self, timeout: float, cores: int, home: str | None, device: str) -> None:
             import os
 
             if home:  # An embedded cluster was started with a private one.
@@ -34,6 +35,7 @@ def actor_class() -> type:
                     os.environ["USERPROFILE"] = home
             self.timeout = timeout
             self.cores = cores
+            self.device: Any = device
 
         def start_up(self) -> dict[str, str]:
             import socket
@@ -44,8 +46,8 @@ def actor_class() -> type:
             try:
                 from evo.backends.ray.actor import Server, versions
 
-                self.server = Server(self.timeout, self.cores)
-                return place | versions()
+                self.server = Server(self.timeout, self.cores, self.device)
+                return place | versions() | self.server.open_gpu()
             except Exception as error:
                 return place | {"evo": f"none that works ({type(error).__name__}: {error})"}
 
@@ -84,6 +86,13 @@ def check_versions(reply: dict[str, str]) -> str:
     return reply["node"]
 
 
+def check_gpu(reply: dict[str, str]) -> str:
+    """Refuse a worker that cannot use its GPU. Return the GPU's name, or "" if it needs none."""
+    if "gpu_error" in reply:
+        raise InputError(f"A worker on {reply['host']} cannot use its GPU: {reply['gpu_error']}")
+    return reply.get("gpu", "")
+
+
 @functools.cache
 def _warn_once(difference: str) -> None:
     logging.getLogger("evo").warning(f"{difference} The run may not repeat to the byte.")
@@ -92,12 +101,20 @@ def _warn_once(difference: str) -> None:
 class Server:
     """Unpacks tasks, and runs their batches."""
 
-    def __init__(self, timeout: float, cores: int) -> None:
+    def __init__(self, timeout: float, cores: int, device: Device) -> None:
         threadpool_limits(1)
-        self.tasks = TaskCache(timeout)
+        # Ray hides all GPUs from an actor but its own.
+        self.tasks = TaskCache(timeout, gpu=0 if device == "gpu" else None)
         # A task keeps what it has prepared. In a sweep, each core may have a job of its own.
         self._load = functools.lru_cache(_SPARE_TASKS + _TASKS_PER_JOB * cores)(unpack)
         self._loading = threading.Lock()
+
+    def open_gpu(self) -> dict[str, str]:
+        """Start its GPU, if it has one. Return what `check_gpu` reads."""
+        try:
+            return {} if self.tasks.gpu is None else {"gpu": gpu_numbered(self.tasks.gpu).name}
+        except (TaskError, InputError) as error:
+            return {"gpu_error": str(error)}
 
     def serve(self, packed: bytes, batch: Any, cores: int, shared: Any) -> Any:
         """Return a batch's result, or an error that is meant for the user.

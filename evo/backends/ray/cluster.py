@@ -27,7 +27,7 @@ _HEAD_PROGRAM = Path(__file__).with_name("head.py")
 class EmbeddedCluster:
     """Begins to start as it is made, in another process, so that this one can work meanwhile."""
 
-    def __init__(self, cpus: int) -> None:
+    def __init__(self, cpus: int, gpus: int = 0) -> None:
         require_ray()
         self._lock = threading.Lock()
         self._is_closed = False
@@ -35,7 +35,7 @@ class EmbeddedCluster:
             stack.enter_context(confinement)
             folder = tempfile.mkdtemp(prefix="evo", dir=_temporary_parent())
             mark = stack.enter_context(janitor(folder))
-            self._head = _start_head(folder, cpus, mark)
+            self._head = _start_head(folder, cpus, gpus, mark)
             self._clean_up = stack.pop_all()
 
     def connect(self) -> None:
@@ -61,12 +61,14 @@ class EmbeddedCluster:
             self._head.stdin.close()
 
 
-def _start_head(folder: str, cpus: int, mark: dict[str, str]) -> "subprocess.Popen[bytes]":
+def _start_head(
+    folder: str, cpus: int, gpus: int, mark: dict[str, str]
+) -> "subprocess.Popen[bytes]":
     # Finding this file in its home is what keeps Ray from the metadata addresses.
     Path(folder, "ray_bootstrap_config.yaml").write_text("{}")
     private_home = {"PYTHONUSERBASE": site.getuserbase(), "HOME": folder, home_variable(): folder}
     return subprocess.Popen(
-        [sys.executable, "-P", str(_HEAD_PROGRAM), folder, str(cpus)],
+        [sys.executable, "-P", str(_HEAD_PROGRAM), folder, str(cpus), str(gpus)],
         env=os.environ | private_home | mark | {"RAY_AUTH_TOKEN": confinement.token},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,

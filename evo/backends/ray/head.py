@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 
-def _run_head(folder: str, cpus: int) -> None:
+def _run_head(folder: str, cpus: int, gpus: int) -> None:
     report = sys.stdout
     sys.stdout = sys.stderr  # Nothing that Ray prints may be taken for the report.
     try:
@@ -26,7 +26,7 @@ def _run_head(folder: str, cpus: int) -> None:
             address="local",
             include_dashboard=False,
             num_cpus=cpus,
-            num_gpus=0,
+            num_gpus=gpus,
             logging_level=logging.ERROR,
             log_to_driver=False,
         )
@@ -38,4 +38,4 @@ def _run_head(folder: str, cpus: int) -> None:
 
 
 if __name__ == "__main__":
-    _run_head(sys.argv[1], int(sys.argv[2]))
+    _run_head(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))

@@ -1,4 +1,7 @@
-"""Places actors on a cluster's nodes, and asks an autoscaler for missing CPUs."""
+"""Places actors on a cluster's nodes, and asks an autoscaler for what is missing.
+
+A `resource` is Ray's name for what the actors hold: "CPU" or "GPU". A GPU counts as one core.
+"""
 
 import collections
 from collections.abc import Mapping
@@ -14,8 +17,8 @@ class Place(NamedTuple):
     cores: int
 
 
-def free_cpus(held: Mapping[str, int]) -> dict[str, int]:
-    """Return the CPUs that nobody uses on each live node, given those that our actors hold."""
+def free_on_nodes(resource: str, held: Mapping[str, int]) -> dict[str, int]:
+    """Return how many nobody uses on each live node, given those that our actors hold."""
     import ray
 
     available = available_resources()
@@ -23,8 +26,8 @@ def free_cpus(held: Mapping[str, int]) -> dict[str, int]:
     for node in ray.nodes():
         if node["Alive"]:
             name = node["NodeID"]
-            not_ours = node["Resources"].get("CPU", 0) - held.get(name, 0)  # Ray's count lags.
-            free[name] = int(min(available.get(name, {}).get("CPU", 0), not_ours))
+            not_ours = node["Resources"].get(resource, 0) - held.get(name, 0)  # Ray's count lags.
+            free[name] = int(min(available.get(name, {}).get(resource, 0), not_ours))
     return free
 
 
@@ -34,10 +37,10 @@ def choose_places(
     """Return the actors to add, so that ours are spread evenly over the nodes.
 
     Args:
-        free: The free CPUs of each node.
-        held: The CPUs that our actors have on each node.
-        wanted: How many CPUs to have in all. None takes every free one.
-        cores_each: The most CPUs for one actor. None allows a whole node.
+        free: The free cores of each node.
+        held: The cores that our actors have on each node.
+        wanted: How many cores to have in all. None takes every free one.
+        cores_each: The most cores for one actor. None allows a whole node.
     """
     missing = sum(free.values()) if wanted is None else wanted - sum(held.values())
     taken: collections.Counter[str] = collections.Counter()
@@ -54,26 +57,27 @@ def choose_places(
 
 
 class Demand:
-    """CPUs that are wanted and not there, as placement groups that wait where an autoscaler looks.
+    """What is wanted and not there, as placement groups that wait where an autoscaler looks.
 
     An actor cannot wait there itself, for its size is only known with its node. Ray removes the
     groups when the driver ends, however it does.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, resource: str) -> None:
+        self._resource = resource
         self._groups: list[Any] = []
 
-    def ask_for(self, cpus: int) -> None:
-        """Make the demand this many CPUs."""
+    def ask_for(self, count: int) -> None:
+        """Make the demand this many of the resource."""
         from ray.util import placement_group, remove_placement_group
 
-        while len(self._groups) > cpus:
+        while len(self._groups) > count:
             remove_placement_group(self._groups.pop())
-        while len(self._groups) < cpus:
-            self._groups.append(placement_group([{"CPU": 1}]))
+        while len(self._groups) < count:
+            self._groups.append(placement_group([{self._resource: 1}]))
 
     def has_been_granted_any(self) -> bool:
-        """Return whether a group has got its CPU. It must then be withdrawn for an actor to."""
+        """Return whether a group has got its resource. It must be withdrawn for an actor to."""
         from ray.util import placement_group_table
 
         if not self._groups:

@@ -7,15 +7,15 @@ import threading
 import time
 from typing import Any, NamedTuple
 
-from evo.backends.ray.actor import actor_class, check_versions
+from evo.backends.ray.actor import actor_class, check_gpu, check_versions
 from evo.backends.ray.internals import on_node
-from evo.backends.ray.placement import Demand, Place, choose_places, free_cpus
+from evo.backends.ray.placement import Demand, Place, choose_places, free_on_nodes
 from evo.backends.ray.workers import CONTROL, RayWorker, packed
-from evo.backends.task import CLOSE_SECONDS, Task
+from evo.backends.task import CLOSE_SECONDS, Device, Task
 from games.core.errors import InputError
 
 _TICK_SECONDS = 0.25
-_POLL_SECONDS = 1  # How often the cluster is asked for its free CPUs.
+_POLL_SECONDS = 1  # How often the cluster is asked for what is free.
 _QUIET_SECONDS = 0.75  # A busy actor is pinged after so long without an answer,
 _MOST_PINGS_A_SECOND = 100  # or later in a pool so large that this would be too many.
 _STRAGGLER_SECONDS = 10  # How long a start waits for further workers, once it has one.
@@ -34,28 +34,37 @@ class RayPool:
     """A thread keeps as many actors as are wanted, and pings them.
 
     If none does, it starts a spare on the driver's node. That needs no free CPU, since the silent
-    actors still hold theirs. It is ended when another actor answers again.
+    actors still hold theirs. It is ended when another actor answers again. Actors with GPUs get no
+    spare, for it would have no GPU.
 
     Args:
-        cores: How many CPUs to keep. An autoscaler is shown those that are missing. None keeps
-            all that are free, and asks for one only if there is none.
+        cores: How many CPUs or GPUs to keep. An autoscaler is shown those that are missing. None
+            keeps all that are free, and asks for one only if there is none.
         timeout: How long a batch may go without progress.
         cores_each: The most CPUs for one actor. None allows a whole node.
         home: The home folder for the actors, if it is not that of their node.
+        device: With "gpu", each actor holds one GPU, and no CPU.
     """
 
     def __init__(
-        self, cores: int | None, timeout: float, cores_each: int | None, home: str | None = None
+        self,
+        cores: int | None,
+        timeout: float,
+        cores_each: int | None,
+        home: str | None = None,
+        device: Device = "cpu",
     ) -> None:
+        self.device = device
+        self._resource = device.upper()
         self._cores = cores
         self._timeout = timeout
-        self._cores_each = cores_each
+        self._cores_each = 1 if device == "gpu" else cores_each
         self._home = home
         self._workers: list[RayWorker] = []
         self._spares: list[RayWorker] = []
         self._starting: dict[Any, _Starting] = {}
         """By the reference to its first call, each actor that has not answered that yet."""
-        self._demand = Demand()
+        self._demand = Demand(self._resource)
         self._failure: Exception | None = None
         self._had_worker_at = self._answered_at = time.monotonic()
         self._warned = False
@@ -122,7 +131,8 @@ class RayPool:
                     self._add_actors(remote_class)
                     polled_at = time.monotonic()
                 self._ping()
-                self._keep_spare(remote_class)
+                if self.device == "cpu":
+                    self._keep_spare(remote_class)
                 self._report_waiting()
                 self._add_started()
         except Exception as error:
@@ -130,27 +140,29 @@ class RayPool:
 
     def _add_actors(self, remote_class: Any) -> None:
         if self._demand.has_been_granted_any():
-            self._demand.ask_for(0)  # The next poll finds those CPUs free.
+            self._demand.ask_for(0)  # The next poll finds those free.
             return
         held: collections.Counter[str] = collections.Counter()
         coming = [one.place for one in self._starting.values() if not one.is_spare]
         for node, cores in [*coming, *((one.node, one.cores) for one in self._workers)]:
             held[node] += cores
         is_full = self._cores is not None and held.total() >= self._cores
-        free = {} if is_full else free_cpus(held)
+        free = {} if is_full else free_on_nodes(self._resource, held)
         places = choose_places(free, held, self._cores, self._cores_each)
         for place in places:
             self._start_actor(remote_class, place, is_spare=False)
-        if not places and not coming:  # Or the demand might take the CPUs before those actors do.
+        if not places and not coming:  # Or the demand might be met before those actors are.
             self._demand.ask_for(max((self._cores or 1) - held.total(), 0))
 
     def _start_actor(self, remote_class: Any, place: Place, is_spare: bool) -> None:
+        has_gpu = self.device == "gpu"
         actor = remote_class.options(
-            num_cpus=0 if is_spare else place.cores,
+            num_cpus=0 if is_spare or has_gpu else place.cores,
+            num_gpus=int(has_gpu),
             max_concurrency=place.cores,
             scheduling_strategy=on_node(place.node),
             enable_task_events=False,
-        ).remote(self._timeout, place.cores, self._home)
+        ).remote(self._timeout, place.cores, self._home, self.device)
         self._starting[actor.start_up.remote()] = _Starting(actor, place, is_spare)
 
     def _add_started(self) -> None:
@@ -165,7 +177,8 @@ class RayPool:
             actor, place, is_spare = self._starting[reply]
             no_longer_there = (ray.exceptions.RayActorError, ray.exceptions.ActorUnschedulableError)
             with contextlib.suppress(*no_longer_there):
-                worker = RayWorker(actor, check_versions(ray.get(reply)), place.cores)
+                facts = ray.get(reply)
+                worker = RayWorker(actor, check_versions(facts), place.cores, check_gpu(facts))
                 if is_spare:
                     self._spares = [*self._spares, worker]
                 else:
@@ -201,9 +214,14 @@ class RayPool:
             self._answered_at = now
             self._warned = False
         elif now - self._had_worker_at > _EMPTY_SECONDS:
-            raise InputError(f"The Ray cluster had no free CPU for {_EMPTY_SECONDS // 60} minutes.")
+            minutes = _EMPTY_SECONDS // 60
+            raise InputError(f"The Ray cluster had no free {self._resource} for {minutes} minutes.")
         elif now - self._answered_at > _WARN_SECONDS and not self._warned:
-            awaited = "a Ray worker to answer" if workers else "a free CPU in the Ray cluster"
+            awaited = (
+                "a Ray worker to answer"
+                if workers
+                else f"a free {self._resource} in the Ray cluster"
+            )
             logging.getLogger("evo").warning(f"Waiting for {awaited}.")
             self._warned = True
 

@@ -49,10 +49,11 @@ class RayWorker:
     call_seconds = 0.002
     is_remote = True
 
-    def __init__(self, actor: Any, node: str, cores: int) -> None:
+    def __init__(self, actor: Any, node: str, cores: int, gpu_name: str = "") -> None:
         self.actor = actor
         self.node = node
         self.cores = cores
+        self.gpu_name = gpu_name
         self.is_lost = False
         self._calls: set[Future[Any]] = set()
         self._heard_at = time.monotonic()

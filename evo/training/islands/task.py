@@ -77,12 +77,12 @@ class EpochTask:
     def prepare(self, context: WorkerContext) -> str:
         """Prepare the player of training. Return a warning, or ""."""
         rollout = self._evaluator.rollout_of(self._config.player)
-        return str(self._rollouts.perform(rollout, None, 1, None))
+        return str(self._rollouts.on(context.gpu).perform(rollout, None, 1, None))
 
     def run(self, batch: Epoch, context: WorkerContext) -> EpochResult:
-        """Breed and play an epoch on the given cores."""
-        evaluator = self._evaluator.on(InlineBackend(self._rollouts, context.cores))
-        return run_epoch(self._config, batch, evaluator)
+        """Breed and play an epoch on the given cores, or play it on the given GPU."""
+        backend = InlineBackend(self._rollouts.on(context.gpu), context.cores)
+        return run_epoch(self._config, batch, self._evaluator.on(backend))
 
     def rest(self) -> None:
         """Close the games' states."""

@@ -59,10 +59,13 @@ def summary_of(config: Config, outcome: Outcome) -> Tree:
             "skipped_steps": final.skipped_steps,
             "val_steps": final.val_steps,
             "seconds": final.seconds,
+            "devices": list(final.devices),
         },
         "backend": "ray" if "ray" in played else "local",
         "played": {kind: round(share, 4) for kind, share in played.items()},
+        "device": backend.device,
         "workers": backend.cores(),
+        "gpus": sorted({worker.gpu_name for worker in backend.workers()} - {""}),
         "nodes": max(len(backend.account.remote_nodes), 1),
         "versions": {"python": platform.python_version(), **_library_versions()},
     }
