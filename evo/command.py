@@ -14,6 +14,7 @@ from collections.abc import Callable, Sequence
 from pathlib import PurePath
 from typing import NoReturn, TypeVar
 
+from evo.backends.gpu import GpuError
 from evo.config.arguments import Arguments, parse
 from evo.config.tree import CONF, is_set, read_yaml
 from evo.output import guard_output
@@ -55,7 +56,7 @@ def execute(command: Command, help_text: Callable[[], str], words: Sequence[str]
                 error.add_note(f"To name the folder {word}, write ./{word}.")
         _complain(f"error: {error}", error)
         return MISTAKE
-    except PlayError as error:
+    except (PlayError, GpuError) as error:
         _complain(str(error), error)
         return FAILED
     except OSError as error:

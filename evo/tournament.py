@@ -15,8 +15,9 @@ from evo import command
 from evo.analysis.intervals import counted
 from evo.analysis.playoff import pairings
 from evo.analysis.style import save_figure
+from evo.backends.gpu import Device
 from evo.backends.launch import BACKENDS, launch
-from evo.backends.task import MAX_WORKERS, Device
+from evo.backends.task import MAX_WORKERS
 from evo.config import parts
 from evo.config.arguments import Arguments
 from evo.config.compose import Composer

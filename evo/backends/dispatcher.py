@@ -17,17 +17,9 @@ from concurrent.futures import Future
 from queue import Empty, SimpleQueue
 from typing import Any
 
+from evo.backends.gpu import Device
 from evo.backends.job import MOST_LOSSES, Account, DeadlyBatchError, Job, SentBatch
-from evo.backends.task import (
-    CALLS,
-    Device,
-    NotHeldError,
-    Pool,
-    Shared,
-    Task,
-    Worker,
-    WorkerLostError,
-)
+from evo.backends.task import CALLS, NotHeldError, Pool, Shared, Task, Worker, WorkerLostError
 
 _TICK_SECONDS = 0.25  # With no event, the pool and the clock are checked this often.
 _IDLE_SECONDS = 0.02

@@ -10,13 +10,16 @@ import math
 import weakref
 from collections.abc import Sequence
 from importlib.util import find_spec
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from evo.backends.task import TaskError
 from games.core.contract import Array
 from games.core.errors import InputError
+
+Device = Literal["cpu", "gpu"]
+"""What plays the episodes."""
 
 WARP = 32
 """So many threads run each instruction together."""
@@ -80,9 +83,9 @@ class Gpu:
     """One GPU. Get it from `gpu_numbered`."""
 
     def __init__(self, number: int) -> None:
-        count_gpus()  # It says what is missing, if the import would fail.
         from cuda.bindings.driver import CUdevice_attribute
 
+        count_gpus()
         (device,) = _call("cuDeviceGet", number)
         self.name: str = _call("cuDeviceGetName", 128, device)[0].split(b"\0")[0].decode()
         major, minor, self.multiprocessors, self.shared_bytes, kilohertz = (

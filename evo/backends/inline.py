@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from evo.backends.gpu import Device
 from evo.backends.job import Job
-from evo.backends.task import Device
 from evo.backends.worker import TaskCache
 
 

@@ -13,12 +13,12 @@ from threadpoolctl import ThreadpoolController
 
 from evo.backends.cores import usable_cores
 from evo.backends.dispatcher import Backend, backend_on
-from evo.backends.gpu import count_gpus
+from evo.backends.gpu import Device, count_gpus
 from evo.backends.handover import Handover
 from evo.backends.ray.cluster import EmbeddedCluster, home_variable
 from evo.backends.ray.join import is_connected, joined, reason_of
 from evo.backends.ray.pool import RayPool
-from evo.backends.task import Device, Pool
+from evo.backends.task import Pool
 from evo.backends.worker import LocalPool
 from evo.garbage import collector_paused
 from games.core.errors import InputError

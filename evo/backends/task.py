@@ -5,9 +5,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from typing import Any, Literal, NamedTuple, Protocol
 
-Device = Literal["cpu", "gpu"]
-"""What plays the episodes."""
-
 CLOSE_SECONDS = 10
 """How long a task may take to close what it has open."""
 MAX_WORKERS = 1024
@@ -113,7 +110,7 @@ class Worker(Protocol):
 class Pool(Protocol):
     """Workers, which may come and go. Any thread may call its methods."""
 
-    device: Device
+    device: Literal["cpu", "gpu"]
 
     def workers(self) -> Sequence[Worker]:
         """Return the workers that answer now."""

@@ -8,16 +8,8 @@ import threading
 from concurrent.futures import Future
 from typing import Any, Self
 
-from evo.backends.gpu import gpu_numbered
-from evo.backends.task import (
-    THREAD_CALL_SECONDS,
-    Calls,
-    Device,
-    Shared,
-    Task,
-    TaskError,
-    WorkerContext,
-)
+from evo.backends.gpu import Device, gpu_numbered
+from evo.backends.task import THREAD_CALL_SECONDS, Calls, Shared, Task, TaskError, WorkerContext
 from evo.backends.threads import in_background
 
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from evo.algorithms import ALGORITHMS, algorithm_for_net
 from evo.algorithms.base import Algorithm
+from evo.backends.gpu import Device
 from evo.backends.launch import BACKENDS, BackendSettings
-from evo.backends.task import MAX_WORKERS, Device
+from evo.backends.task import MAX_WORKERS
 from evo.config import parts
 from evo.config.columns import RowReader, stats_and_traits
 from evo.config.criteria import Criteria, read_behaviours, read_objectives

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from evo.analysis.intervals import Estimate, counted
+from evo.backends.gpu import GpuError
 from evo.rollout.faults import PlayError
 from evo.sweeps.jobs import Job, Watcher, run_jobs
 from evo.terminal import say
@@ -41,7 +42,7 @@ class _Display(Watcher):
         say(f"[{len(self._ended)}/{self._total}] {job.folder.name}: {result}")
         if isinstance(outcome, InputError):
             print(f"error: Job {job.folder.name}: {outcome}", file=sys.stderr)
-        elif isinstance(outcome, PlayError):
+        elif isinstance(outcome, PlayError | GpuError):
             print(outcome, *getattr(outcome, "__notes__", ()), sep="\n", file=sys.stderr)
         elif isinstance(outcome, Exception):
             traceback.print_exception(outcome)

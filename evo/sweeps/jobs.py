@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 
 from evo.analysis.intervals import Estimate
 from evo.backends.dispatcher import Backend
+from evo.backends.gpu import Device
 from evo.backends.launch import BackendSettings, launch
-from evo.backends.task import Device
 from evo.policies.base import Player
 from evo.signals import uninterrupted
 from evo.store.run_folder import locked

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 
-from evo.backends.gpu import count_gpus
+from evo.backends.gpu import Device, count_gpus
 from evo.backends.launch import BackendSettings
-from evo.backends.task import Device
 from evo.policies.base import Player
 from games.core.errors import InputError
 
@@ -16,15 +15,16 @@ def require_kernels(device: Device, players: Iterable[Player]) -> None:
     if device == "cpu":
         return
     for player in players:
-        sides = {"": player} | {
-            f"the opponent {one.name}: ": one.player for one in player.opponents
-        }
-        for whose, side in sides.items():
-            if side.plain_parts:
-                raise InputError(
-                    f"device=gpu plays only kernels, and cannot take {whose}"
-                    f"{_parts_in_python(side)}. {_ADVICE}"
-                )
+        parts = _parts_in_python(player)
+        if not parts:  # Or the game's would come again with each opponent.
+            for opponent in player.opponents:
+                whose = f"the opponent {opponent.name} with"
+                parts += [f"{whose} {part}" for part in _parts_in_python(opponent.player)]
+        if parts:
+            raise InputError(
+                f"device=gpu plays only kernels, and this is plain Python: {'; '.join(parts)}. "
+                f"{_ADVICE}"
+            )
 
 
 def require_ready(device: Device, backend: BackendSettings, players: Iterable[Player]) -> None:
@@ -42,5 +42,10 @@ def require_ready(device: Device, backend: BackendSettings, players: Iterable[Pl
         raise
 
 
-def _parts_in_python(player: Player) -> str:
-    return ", ".join(player.plain_parts)
+def _parts_in_python(player: Player) -> list[str]:
+    """Describe each part that is played from Python, with its functions that are no kernels."""
+    return [
+        f"{key}={part.name} ({', '.join(names)})"
+        for key, part in player.parts().items()
+        if (names := [name for name in player.plain_parts if hasattr(part, name)])
+    ]

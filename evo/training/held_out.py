@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any, Literal
 from evo.analysis.intervals import Estimate, mean_estimate, share_estimate
 from evo.analysis.picks import load_member, member_asked
 from evo.backends.dispatcher import Backend
+from evo.backends.gpu import Device
 from evo.backends.launch import BACKENDS, BackendSettings, launch
-from evo.backends.task import MAX_WORKERS, Device
+from evo.backends.task import MAX_WORKERS
 from evo.config import parts
 from evo.config.compose import Composer
 from evo.config.opponents import names_in, require_both_sides

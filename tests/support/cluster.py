@@ -19,10 +19,10 @@ _NODE = """
 import sys, time
 from ray._private.node import Node
 from ray._private.parameter import RayParams
-is_head, port, folder = sys.argv[1] == "head", int(sys.argv[2]), sys.argv[3]
+is_head, port, folder, gpus = sys.argv[1] == "head", int(sys.argv[2]), sys.argv[3], int(sys.argv[4])
 role = dict(gcs_server_port=port) if is_head else dict(gcs_address=f"127.0.0.1:{port}")
 params = RayParams(
-    node_ip_address="127.0.0.1", num_cpus=1, num_gpus=0, object_store_memory=80 * 2**20,
+    node_ip_address="127.0.0.1", num_cpus=1, num_gpus=gpus, object_store_memory=80 * 2**20,
     include_dashboard=False, no_monitor=True, include_log_monitor=False, temp_dir=folder,
     min_worker_port=0, max_worker_port=0, dashboard_agent_listen_port=0, **role,
 )
@@ -52,7 +52,7 @@ class Cluster(contextlib.ExitStack):
         self.address = f"127.0.0.1:{self.port}"
         self.environment = {**LOOPBACK_SETTINGS, "RAY_AUTH_TOKEN": secrets.token_hex(32)}
 
-    def add(self, name, **environment):
+    def add(self, name, gpus=0, **environment):
         """Start a node: the head, if it is the first."""
         folder = tempfile.mkdtemp(prefix="evo", dir="/tmp")
         Path(folder, "ray_bootstrap_config.yaml").write_text("{}")  # No metadata requests.
@@ -65,7 +65,7 @@ class Cluster(contextlib.ExitStack):
         log = Path(folder, "log")
         with log.open("w") as file:
             process = subprocess.Popen(
-                [sys.executable, "-c", _NODE, role, str(self.port), folder],
+                [sys.executable, "-c", _NODE, role, str(self.port), folder, str(gpus)],
                 env=os.environ | environment,
                 cwd=folder,
                 stdout=file,

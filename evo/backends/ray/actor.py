@@ -9,8 +9,8 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from evo.backends.gpu import gpu_numbered
-from evo.backends.task import Device, TaskError
+from evo.backends.gpu import Device, count_gpus, gpu_numbered
+from evo.backends.task import TaskError
 from evo.backends.worker import TaskCache
 from evo.plugins.parcel import unpack
 from evo.version import __version__
@@ -111,8 +111,11 @@ class Server:
 
     def open_gpu(self) -> dict[str, str]:
         """Start its GPU, if it has one. Return what `check_gpu` reads."""
+        if self.tasks.gpu is None:
+            return {}
         try:
-            return {} if self.tasks.gpu is None else {"gpu": gpu_numbered(self.tasks.gpu).name}
+            count_gpus()  # It says which of the driver and the bindings is missing.
+            return {"gpu": gpu_numbered(self.tasks.gpu).name}
         except (TaskError, InputError) as error:
             return {"gpu_error": str(error)}
 

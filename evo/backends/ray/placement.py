@@ -31,6 +31,13 @@ def free_on_nodes(resource: str, held: Mapping[str, int]) -> dict[str, int]:
     return free
 
 
+def cluster_has(resource: str) -> bool:
+    """Return whether any live node has one, free or not."""
+    import ray
+
+    return any(node["Alive"] and node["Resources"].get(resource) for node in ray.nodes())
+
+
 def choose_places(
     free: Mapping[str, int], held: Mapping[str, int], wanted: int | None, cores_each: int | None
 ) -> list[Place]:

@@ -7,11 +7,12 @@ import threading
 import time
 from typing import Any, NamedTuple
 
+from evo.backends.gpu import Device
 from evo.backends.ray.actor import actor_class, check_gpu, check_versions
 from evo.backends.ray.internals import on_node
-from evo.backends.ray.placement import Demand, Place, choose_places, free_on_nodes
+from evo.backends.ray.placement import Demand, Place, choose_places, cluster_has, free_on_nodes
 from evo.backends.ray.workers import CONTROL, RayWorker, packed
-from evo.backends.task import CLOSE_SECONDS, Device, Task
+from evo.backends.task import CLOSE_SECONDS, Task
 from games.core.errors import InputError
 
 _TICK_SECONDS = 0.25
@@ -89,6 +90,12 @@ class RayPool:
                 self._had_worker_at = self._answered_at = time.monotonic()
                 self._thread = threading.Thread(target=self._maintain, name="evo-pool", daemon=True)
                 self._thread.start()
+        if self.device == "gpu" and not cluster_has("GPU"):
+            self._warned = True
+            logging.getLogger("evo").warning(
+                f"The Ray cluster has no GPU. Waiting up to {_EMPTY_SECONDS // 60} minutes for a "
+                "node with one. To play on the CPU, add device=cpu."
+            )
         while not self.workers():
             time.sleep(0.02)
         deadline = time.monotonic() + _STRAGGLER_SECONDS
