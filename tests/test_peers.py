@@ -23,6 +23,17 @@ def test_a_rival_plays_the_same_games(name, small_run):
     assert (ours == theirs).all(axis=0).mean() > 0.99
 
 
+@pytest.mark.slow
+def test_the_rival_for_a_gpu_plays_the_same_games(small_run):
+    pytest.importorskip("jax", reason="needs the extra `peers`")
+    from experiments.peers.jax_snake import play_in_lanes
+
+    genomes = np.load(small_run.path / "checkpoint.npz")["genomes"]
+    seeds = np.arange(99, dtype=np.uint64)
+    theirs = np.array(play_in_lanes(genomes, seeds, 256, 8, True))
+    assert (np.array(evo_snake.play(genomes, seeds)) == theirs).all(axis=0).mean() > 0.995
+
+
 def test_the_task_is_the_default_run():
     config = plan_run({"game": "snake"}).config
     assert config.player.game.settings == {"size": task.SIZE, "hunger": task.HUNGER}

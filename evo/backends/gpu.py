@@ -13,9 +13,9 @@ from importlib.util import find_spec
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evo.backends.task import TaskError
-from games.core.contract import Array
 from games.core.errors import InputError
 
 Device = Literal["cpu", "gpu"]
@@ -47,7 +47,7 @@ def _call(name: str, *arguments: Any) -> list[Any]:
     status, *results = getattr(driver, name)(*arguments)
     if status:
         raise GpuError(f"The GPU's driver answered {name} with {status.name}.")
-    return results
+    return list(results)
 
 
 def count_gpus() -> int:
@@ -116,19 +116,19 @@ class Gpu:
         self._release_with(buffer, "cuMemFree", pointer)
         return buffer
 
-    def pinned_bytes(self, size: int) -> Array:
+    def pinned_bytes(self, size: int) -> NDArray[Any]:
         """Return an array of the host, to which the GPU copies several times as fast."""
         (address,) = self._call("cuMemHostAlloc", max(size, 1), 0)
         memory = (ctypes.c_uint8 * size).from_address(address)
         self._release_with(memory, "cuMemFreeHost", address)
-        return np.frombuffer(memory, np.uint8)
+        return np.ctypeslib.as_array(memory)
 
-    def write(self, address: int, values: Array) -> None:
+    def write(self, address: int, values: NDArray[Any]) -> None:
         """Copy a contiguous array to the GPU."""
         if values.nbytes:
             self._call("cuMemcpyHtoD", address, values.ctypes.data, values.nbytes)
 
-    def read(self, address: int, out: Array) -> None:
+    def read(self, address: int, out: NDArray[Any]) -> None:
         """Wait for all launches to end, and then fill a contiguous array from the GPU."""
         if out.nbytes:
             self._call("cuMemcpyDtoH", out.ctypes.data, address, out.nbytes)
@@ -136,6 +136,10 @@ class Gpu:
     def copy(self, target: int, source: int, size: int) -> None:
         """Copy bytes within the GPU."""
         self._call("cuMemcpyDtoD", target, source, size)
+
+    def fill(self, address: int, size: int, byte: int) -> None:
+        """Set so many bytes to one value."""
+        self._call("cuMemsetD8", address, byte, size)
 
     def load(self, ptx: str, entry: str) -> Function:
         """Have the driver compile a program. It stays loaded for as long as the process lasts."""
@@ -155,19 +159,25 @@ class Gpu:
         self._call("cuFuncSetAttribute", function.handle, attribute, math.ceil(100 * share))
 
     def launch(
-        self, function: Function, warps: int, words: Sequence[int], shared_bytes: int = 0
+        self,
+        function: Function,
+        warps: int,
+        width: int,
+        words: Sequence[int],
+        shared_bytes: int = 0,
     ) -> None:
         """Start a function, and return at once.
 
         Args:
             function: What each thread runs.
             warps: How many to start. Each is a block of its own.
+            width: How many threads each has, up to `WARP`.
             words: Its arguments, each as 64 bits without a sign.
             shared_bytes: The shared memory of each warp, up to 48 KB.
         """
         values = np.array(words, np.uint64)
         places = values.ctypes.data + values.itemsize * np.arange(len(values), dtype=np.uint64)
-        grid, block = (warps, 1, 1), (WARP, 1, 1)
+        grid, block = (warps, 1, 1), (width, 1, 1)
         self._call(
             "cuLaunchKernel", function.handle, *grid, *block, shared_bytes, 0, places.ctypes.data, 0
         )

@@ -6,12 +6,12 @@ import threading
 from collections.abc import Callable
 from queue import SimpleQueue
 
-_idle: list[SimpleQueue[Callable[[], None]]] = []
+_idle: list[SimpleQueue[Callable[[], object]]] = []
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_idle.clear)
 
 
-def in_background(work: Callable[[], None]) -> None:
+def in_background(work: Callable[[], object]) -> None:
     """Have an idle thread, or else a new one, call a function that raises nothing."""
     try:
         inbox = _idle.pop()
@@ -21,7 +21,7 @@ def in_background(work: Callable[[], None]) -> None:
     inbox.put(work)
 
 
-def _serve(inbox: SimpleQueue[Callable[[], None]]) -> None:
+def _serve(inbox: SimpleQueue[Callable[[], object]]) -> None:
     while True:
         inbox.get()()
         _idle.append(inbox)

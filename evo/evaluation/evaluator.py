@@ -3,6 +3,7 @@
 import copy
 import functools
 import itertools
+import logging
 import math
 import secrets
 from collections.abc import Callable, Iterator
@@ -13,7 +14,7 @@ import numpy as np
 from evo.algorithms.recipes.nodes import abridged
 from evo.algorithms.recipes.recipe import Recipe
 from evo.backends.job import MOST_LOSSES, UNKNOWN_SECONDS, DeadlyBatchError, Job
-from evo.backends.task import CALLS
+from evo.backends.task import CALLS, Device
 from evo.evaluation.request import Pending, Request, Result
 from evo.policies.base import Player
 from evo.rollout import batches
@@ -54,6 +55,9 @@ class Workers(Protocol):
 
     @property
     def is_remote(self) -> bool: ...
+
+    @property
+    def device(self) -> Device: ...
 
     def cores(self) -> int: ...
 
@@ -126,6 +130,8 @@ class Evaluator:
                     request.genomes.parents.stored()  # The driver has time for its own copy now.
                 for batch, played in started.results((lambda: progress(0)) if progress else None):
                     by_start[batch.start] = played
+                    if played.warning:
+                        logging.getLogger("evo").warning(played.warning)
                     if on_batch:
                         on_batch(batch, played.measures)
                     if progress:
@@ -155,9 +161,10 @@ class Evaluator:
         backend, player = self._backend, request.player
         genomes, seeds, cores = len(request.genomes), len(request.seeds), backend.cores()
         seconds = core_seconds / cores
-        is_joined = not is_watched and self._joins_batches(genomes * seeds, seconds)
+        is_on_gpus = backend.device == "gpu"  # A GPU is busy only with all its share at once.
+        is_joined = is_on_gpus or (not is_watched and self._joins_batches(genomes * seeds, seconds))
         takers = self._workers() if is_joined else cores
-        calls = batches.affordable_calls(seconds, takers, backend.call_seconds)
+        calls = 1 if is_on_gpus else batches.affordable_calls(seconds, takers, backend.call_seconds)
         work = Episodes(
             request.genomes, request.seeds, request.opponents, request.statistics, self._name
         )

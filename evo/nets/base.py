@@ -67,6 +67,21 @@ class LanePass(NamedTuple):
     new_workspace: Callable[[], Workspace]
 
 
+class ThreadPass(NamedTuple):
+    """A forward pass that reads a genome where it lies, so that a GPU's threads can share it.
+
+    Nothing is loaded. The caller makes the genome the workspace's `weights`, in memory that starts
+    at a multiple of 16 bytes.
+    """
+
+    forward: Function
+    """As a net's `forward`."""
+    new_workspace: Callable[[int], Workspace]
+    """As a net's."""
+    is_stateless: bool = False
+    """Whether nothing in its workspace has to last from step to step, but the carried values."""
+
+
 @trusted_kernel
 def _copy_genome(work: Workspace, genome: Array) -> None:
     """Load a genome (genes,) as it is."""
@@ -191,6 +206,17 @@ class Net(Part):
     def lane_pass(self, rows: int) -> LanePass | None:
         """Return a pass that runs several genomes at once, on `rows` rows each, if that pays."""
         return None
+
+    def thread_pass(self) -> ThreadPass | None:
+        """Return the pass for a GPU. With None, each thread loads a copy of the genome."""
+        if self.load is not _copy_genome or self.new_workspace(1).weights.shape != (self.genes,):
+            return None
+        return ThreadPass(self.forward, self.new_workspace)
+
+    def has_kernels_of(self, kind: type["Net"]) -> bool:
+        """Return whether it runs as a class that it inherits from does."""
+        names = ("load", "forward", "new_workspace")
+        return all(getattr(type(self), name) is getattr(kind, name) for name in names)
 
     def genome_from(self, other: "Net", genome: Array) -> Array | None:
         """Return genomes (..., genes) of another net as this one's, or None if that cannot be."""

@@ -30,6 +30,11 @@ class Window(NamedTuple):
     kernel: int
     stride: int
 
+    @classmethod
+    def dense(cls, inputs: int) -> "Window":
+        """Return that of a dense layer, which sees all its inputs from one place."""
+        return cls(inputs, height=1, width=1, kernel=1, stride=1)
+
     @property
     def taps(self) -> int:
         """How many values lie under the window."""

@@ -74,6 +74,7 @@ class Played(NamedTuple):
     """The fitness of each episode, if the workers were asked for it."""
     steps: int
     skipped_steps: int
+    warning: str = ""
 
 
 @functools.lru_cache(maxsize=16)

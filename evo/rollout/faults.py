@@ -96,7 +96,7 @@ class Guard:
                     self._run_in_thread(rehearsal.play, lambda: rehearsal.episodes_left, timeout)
                 except HangError as hang:
                     frames = _users_frames(hang.stack)
-                    problem = _too_slow(timeout)
+                    problem = too_slow(timeout)
                     raise PlayError(problem, frames, rehearsal.genome, rehearsal.seed) from None
                 self._warning = rehearsal.warning
             return self._warning
@@ -113,7 +113,8 @@ class Guard:
         self._thread.run(work, remaining, timeout)
 
 
-def _too_slow(timeout: float) -> str:
+def too_slow(timeout: float) -> str:
+    """Return the words for episodes of which none has ended for so long."""
     return (
         f"The game was still at work after {timeout:g} seconds. If it needs longer for an "
         "episode, raise backend.timeout, or lower game.max_steps."
@@ -149,7 +150,7 @@ class _Attempt:
         try:
             run(self._play, lambda: len(self._unfinished()), timeout)
         except HangError as hang:
-            raise self._blame(_too_slow(timeout), hang.stack, self._hanging()) from None
+            raise self._blame(too_slow(timeout), hang.stack, self._hanging()) from None
         unfinished = self._unfinished()
         if len(unfinished):
             raise self._not_finite(unfinished[0])

@@ -1,4 +1,4 @@
-"""Both players' side of the play step in Python. It gives the same bits as `duel_loop`."""
+"""Both players' side of the play step in Python. It gives the same bits as `duel_step`."""
 
 from typing import Any
 

@@ -56,8 +56,14 @@ def claim(queue: Queue, size: int) -> tuple[int, int, int]:
 
     Return the genome, and the start and the stop of its seeds. The two are equal if none waits.
     """
-    parts = max((queue.seeds + size - 1) // size, 1)
-    genome, part = divmod(count_up(queue.counters), parts)
-    if genome >= len(queue.genomes.members):
+    return claim_numbered(count_up(queue.counters), len(queue.genomes.members), queue.seeds, size)
+
+
+@trusted_kernel
+def claim_numbered(number: int, genomes: int, seeds: int, size: int) -> tuple[int, int, int]:
+    """Return what `claim` gives when so many claims have been made before."""
+    parts = max((seeds + size - 1) // size, 1)
+    genome, part = divmod(number, parts)
+    if genome >= genomes:
         return -1, 0, 0
-    return genome, part * queue.seeds // parts, (part + 1) * queue.seeds // parts
+    return genome, part * seeds // parts, (part + 1) * seeds // parts

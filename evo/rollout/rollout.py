@@ -24,6 +24,7 @@ from evo.rollout.sums import Sums
 from games.core.contract import Array, Record, Stats, copy_record
 
 if TYPE_CHECKING:  # The loops import Numba, which takes a second.
+    from evo.rollout.gpu.rollout import GpuRollout
     from evo.rollout.queue import Loop, Queue
 
 _COMPILE_SECONDS = 120
@@ -66,6 +67,7 @@ class Rollout:
         self._per_thread = threading.local()
         self._queues: dict[int, Queue] = {}
         self._watched_states: dict[int, Record] = {}
+        self._on_gpus: GpuRollout | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Rollout, (self.player, self._scorer)
@@ -78,12 +80,17 @@ class Rollout:
         no_genomes = np.zeros((0, self.player.genes))
         patient = WorkerContext(context.timeout + _COMPILE_SECONDS)
         self._play_safely(self.player, no_genomes, np.zeros(0), patient)
-        return self._guard.rehearse(self.player, context.timeout)
+        if context.gpu is None:
+            return self._guard.rehearse(self.player, context.timeout)
+        self._gpus(context).play(self.player, Recipe.of(no_genomes), np.zeros(0), context)
+        return self._gpus(context).take_warning()
 
     def run(self, batch: range, context: WorkerContext) -> Played:
         """Return the results of the episodes, as they are dealt. They use all the given cores."""
         genomes = self._survivors.completed(context.shared.genomes, context.shared.run)
-        genomes.parents.stored(context.cores)
+        play = self._play_safely if context.gpu is None else self._gpus(context).play
+        if context.gpu is None:
+            genomes.parents.stored(context.cores)
         work: Episodes = context.shared._replace(genomes=genomes)
         player = self.player
         if work.statistics is not None:
@@ -91,7 +98,7 @@ class Rollout:
         if work.opponents:
             player = player.also_facing(work.opponents)
         parts = [
-            self._play_safely(player, genomes.subset(work.order[rows]), work.seeds[seeds], context)
+            play(player, genomes.subset(work.order[rows]), work.seeds[seeds], context)
             for rows, seeds in batches.rectangles(batch, len(work.seeds))
         ]
         flat = [part.reshape(-1, player.measures) for part in parts]
@@ -101,7 +108,17 @@ class Rollout:
             values=self._values(measures, checks=work.wants_sums),
             steps=int(measures[:, player.game.stats.index("steps")].sum()),
             skipped_steps=player.skipped_steps(measures),
+            warning=self._on_gpus.take_warning() if self._on_gpus else "",
         )
+
+    def _gpus(self, context: WorkerContext) -> "GpuRollout":
+        from evo.rollout.gpu.rollout import GpuRollout
+
+        if self._on_gpus is None:
+            patient = WorkerContext(context.timeout + _COMPILE_SECONDS)
+            on_cpu = functools.partial(self._play_safely, context=patient)
+            self._on_gpus = GpuRollout(self.player, on_cpu, self._stopped)
+        return self._on_gpus
 
     def _values(self, measures: Array, checks: bool) -> Array | None:
         """Score some episodes. It `checks` them if the driver will lack the stats for that."""
@@ -114,7 +131,9 @@ class Rollout:
         return (self._scorer.checked(values, stats) if checks else values)[0, : len(measures)]
 
     def rest(self) -> None:
-        """Close the game's state. A later batch makes another."""
+        """Close the game's state, and free a GPU's memory. A later batch takes them again."""
+        if self._on_gpus:
+            self._on_gpus.rest()
         self._guard.rest(waits=self.player.game.close_state is not None)
 
     def close(self) -> None:

@@ -4,6 +4,9 @@ A plain `vmap` of a `while_loop` steps every episode until the longest has ended
 number of lanes is refilled from a queue every few steps. Lanes are the last axis, so that XLA
 vectorises across them. A cell holds the time when the head entered it, so that a step is one
 scatter, and a new episode clears nothing.
+
+On a GPU, each conditional and each inner loop makes the host wait for the card. So the form
+`for_gpu` has none: a snake that needs a fruit draws one cell a step, and waits until it has it.
 """
 
 import functools
@@ -27,6 +30,7 @@ _AREA = _STRIDE**2
 _MIDDLE = (SIZE // 2 + 2) * (_STRIDE + 1)
 _WALL = 2**30  # A time later than any clock's, so that a wall is never free.
 _FIRST_LENGTH = 3
+_NO_FRUIT = -1
 _AHEAD = np.array([-_STRIDE, 1, _STRIDE, -1], np.int32)  # One step north, east, south and west.
 _FORWARD, _RIGHT = np.array(task.WINDOW, np.int32).T[:, :, None]
 
@@ -80,7 +84,7 @@ def _enter(snakes: Snakes, cells: Any, times: Any, wanted: Any) -> Snakes:
     return snakes._replace(entered=entered)
 
 
-def _place_fruit(snakes: Snakes, wanted: Any) -> Snakes:
+def _place_fruit(snakes: Snakes, wanted: Any, for_gpu: bool) -> Snakes:
     """In the `wanted` lanes, draw cells with SplitMix64 until one is free, as the game does."""
 
     def draw(carry: Any) -> Any:
@@ -96,6 +100,9 @@ def _place_fruit(snakes: Snakes, wanted: Any) -> Snakes:
         _, _, wanted = carry
         return wanted.any()
 
+    if for_gpu:
+        rng, fruit, waits = draw((snakes.rng, snakes.fruit, wanted | (snakes.fruit == _NO_FRUIT)))
+        return snakes._replace(rng=rng, fruit=jnp.where(waits, _NO_FRUIT, fruit))
     rng, fruit, _ = jax.lax.while_loop(any_wanted, draw, (snakes.rng, snakes.fruit, wanted))
     return snakes._replace(rng=rng, fruit=fruit)
 
@@ -117,15 +124,18 @@ def _observe(snakes: Snakes) -> Any:
     return jnp.concatenate([window, nearness])
 
 
-def _forward(layers: list[Any], values: Any) -> Any:
+def _forward(layers: list[Any], values: Any, for_gpu: bool) -> Any:
     """Return the outputs (3, lanes). Each layer is (inputs and the bias, outputs, lanes).
 
     Written-out sums run four times as fast as a batched `einsum`, but only if XLA does not fuse
     the layers, which computes each value again for every use. A conditional keeps them apart.
     """
     for number, layer in enumerate(layers, 1):
-        always = values[0, 0] > -np.inf  # XLA cannot tell that this is true.
-        values = jax.lax.cond(always, _dense, lambda unused, _: unused[-1], layer, values)
+        if for_gpu:
+            values = jax.lax.optimization_barrier(_dense(layer, values))
+        else:
+            always = values[0, 0] > -np.inf  # XLA cannot tell that this is true.
+            values = jax.lax.cond(always, _dense, lambda unused, _: unused[-1], layer, values)
         if number < len(layers):
             values = jnp.maximum(values, 0)
     return values
@@ -135,9 +145,12 @@ def _dense(layer: Any, values: Any) -> Any:
     return sum((layer[index] * row for index, row in enumerate(values)), layer[-1])
 
 
-def _step(snakes: Snakes, layers: list[Any]) -> Snakes:
+def _step(snakes: Snakes, layers: list[Any], for_gpu: bool) -> Snakes:
     """Let the net of each live lane make one move."""
-    left, straight, right = _forward(layers, _observe(snakes))
+    before = snakes
+    if for_gpu:
+        snakes = snakes._replace(alive=snakes.alive & (snakes.fruit != _NO_FRUIT))
+    left, straight, right = _forward(layers, _observe(snakes), for_gpu)
     turn = jnp.where(right > jnp.maximum(left, straight), 1, jnp.where(straight > left, 0, -1))
     heading = (snakes.heading + turn.astype(jnp.int32)) & 3
     target = snakes.head + jnp.asarray(_AHEAD)[heading]
@@ -155,10 +168,17 @@ def _step(snakes: Snakes, layers: list[Any]) -> Snakes:
         steps=snakes.steps + snakes.alive,
         alive=moves & (hungry < HUNGER) & (length < SIZE**2),
     )
-    return _place_fruit(snakes, eats & snakes.alive)
+    if for_gpu:
+        waits = before.fruit == _NO_FRUIT
+        snakes = snakes._replace(
+            heading=jnp.where(waits, before.heading, snakes.heading),
+            hungry=jnp.where(waits, before.hungry, snakes.hungry),
+            alive=jnp.where(waits, before.alive, snakes.alive),
+        )
+    return _place_fruit(snakes, eats & snakes.alive, for_gpu)
 
 
-def _restart(snakes: Snakes, fresh: Any, seeds: Any) -> Snakes:
+def _restart(snakes: Snakes, fresh: Any, seeds: Any, for_gpu: bool) -> Snakes:
     """Start an episode in the `fresh` lanes. Moving the clock far on frees the old body's cells."""
     snakes = snakes._replace(
         clock=jnp.where(fresh, snakes.clock + _AREA, snakes.clock),
@@ -172,11 +192,11 @@ def _restart(snakes: Snakes, fresh: Any, seeds: Any) -> Snakes:
     )
     behind = np.arange(_FIRST_LENGTH, dtype=np.int32)[:, None]
     snakes = _enter(snakes, _MIDDLE - behind, snakes.clock - behind, fresh)
-    return _place_fruit(snakes, fresh)
+    return _place_fruit(snakes, fresh, for_gpu)
 
 
-@functools.partial(jax.jit, static_argnums=(2, 3))
-def _play(genomes: Any, seeds: Any, lanes: int, steps: int) -> Any:
+@functools.partial(jax.jit, static_argnums=(2, 3, 4))
+def play_in_lanes(genomes: Any, seeds: Any, lanes: int, steps: int, for_gpu: bool) -> Any:
     """Return fruits and steps (2, genomes, seeds). Lanes are refilled after every `steps` steps."""
     total = len(genomes) * len(seeds)
     layer_genes = [(inputs + 1) * outputs for inputs, outputs in itertools.pairwise(SIZES)]
@@ -187,11 +207,11 @@ def _play(genomes: Any, seeds: Any, lanes: int, steps: int) -> Any:
         number = started + jnp.cumsum(~snakes.alive, dtype=jnp.int32) - 1
         fresh = ~snakes.alive & (number < total)
         episodes = jnp.where(fresh, number, episodes)
-        snakes = _restart(snakes, fresh, seeds[episodes % len(seeds)])
+        snakes = _restart(snakes, fresh, seeds[episodes % len(seeds)], for_gpu)
         weights = genomes[episodes // len(seeds)].T
         parts = zip(itertools.pairwise(ends), SIZES[1:], strict=True)
         layers = [weights[start:end].reshape(-1, outputs, lanes) for (start, end), outputs in parts]
-        snakes = jax.lax.fori_loop(0, steps, lambda _, now: _step(now, layers), snakes)
+        snakes = jax.lax.fori_loop(0, steps, lambda _, now: _step(now, layers, for_gpu), snakes)
         fruits = snakes.length - _FIRST_LENGTH
         results = results.at[:, episodes].set(jnp.stack([fruits, snakes.steps]))
         return _Progress(snakes, episodes, started + fresh.sum(dtype=jnp.int32), results)
@@ -225,7 +245,9 @@ def _play(genomes: Any, seeds: Any, lanes: int, steps: int) -> Any:
 
 def play(genomes: Any, seeds: Any) -> tuple[Any, Any]:
     """Return the fruits and the steps, each (genomes, seeds), of every genome on every seed."""
-    results = _play(genomes, np.asarray(seeds, np.uint64), LANES, STEPS_BETWEEN_REFILLS)
+    results = play_in_lanes(
+        genomes, np.asarray(seeds, np.uint64), LANES, STEPS_BETWEEN_REFILLS, False
+    )
     fruits, steps = np.asarray(results)
     return fruits, steps
 

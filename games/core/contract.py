@@ -298,6 +298,14 @@ class Game(Part):
             return [SimpleNamespace() for _ in range(count)]
         return new_records(self.state_fields, count)
 
+    def smallest_state(self) -> Record:
+        """Make a state that may have room for these settings alone. A GPU holds thousands.
+
+        Returns:
+            A record. It is used only with trusted kernels.
+        """
+        return self.new_states(1)[0]
+
     def traits(self, stats: Stats) -> dict[str, Array]:
         """Work out measures of behaviour that need all of a genome's episodes.
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from games.core.errors import ConformanceError, suggest
+from games.core.errors import ConformanceError, InputError, suggest
 from games.jit.bytecode import global_paths
 from games.jit.hashing import OWN_PACKAGES, ROOT, is_own
 from games.jit.lines import find_line
@@ -25,6 +25,14 @@ _MOST_REASON_LETTERS = 400
 
 class KernelError(ConformanceError):
     """A user's kernel cannot be compiled, or uses an index that is out of bounds."""
+
+
+class UnportableError(InputError):
+    """A kernel cannot be compiled for a browser or a GPU. `symbol` marks the cause in LLVM code."""
+
+    def __init__(self, reason: str, symbol: str = "") -> None:
+        super().__init__(reason)
+        self.symbol = symbol
 
 
 class KernelIndexError(KernelError, IndexError):

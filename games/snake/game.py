@@ -33,7 +33,7 @@ class Snake(FiniteGame):
     name = "snake"
     actions = rules.ACTIONS
     stats = rules.STATS
-    state_fields = rules.STATE_FIELDS
+    state_fields = rules.state_fields(rules.MAX_SIZE)
     observers = (Window, Rays, Probe, Space, Grid, Timing)
     agents = (Greedy, AStar, Hamilton)
     lesson = SnakeLesson
@@ -55,6 +55,9 @@ class Snake(FiniteGame):
     skip_laps = laps.skip_laps
     draw = staticmethod(drawing.draw)
     compass = rules.compass
+
+    def smallest_state(self) -> Record:
+        return new_record(rules.state_fields(self.size))
 
     def tables(self) -> Record:
         tables = new_record(rules.TABLE_FIELDS)

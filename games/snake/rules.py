@@ -7,8 +7,11 @@
 - Filling the board wins. Going `hunger` steps without a fruit ends the game.
 
 A cell is an index into one flat grid. The board lies in its top left corner inside a wall two
-cells thick, so one state type, and one compilation, serves every size.
+cells thick, so one state type, and one compilation, serves every size. A GPU gets a shorter state.
 """
+
+import math
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +23,7 @@ MAX_SIZE = 64
 BORDER = 2  # The thickness of the wall.
 STRIDE = MAX_SIZE + 2 * BORDER  # The length of a row of the grid.
 RING = MAX_SIZE * MAX_SIZE  # The length of `trail`. It is a power of 2, so a mask wraps an index.
+_LEAST_RING = 512  # Each length is compiled for by itself, so small boards share one.
 START_LENGTH = 3
 
 ACTIONS = ("left", "straight", "right")
@@ -45,19 +49,24 @@ STATS = (
     "died_hunger",
 )
 TABLE_FIELDS = [("side", np.int64), ("hunger", np.int64)]
-STATE_FIELDS = [
-    ("rng", np.uint64),
-    ("travelled", np.int64),  # cells that the head has entered
-    ("hungry", np.int64),  # steps since the last fruit
-    ("moves", np.int64, len(ACTIONS)),  # how often each action was played
-    ("head", np.uint16),
-    ("fruit", np.uint16),
-    ("length", np.uint16),
-    ("heading", np.uint8),
-    ("ending", np.uint8),
-    ("grid", np.int8, STRIDE * STRIDE),
-    ("trail", np.uint16, RING),  # a ring of the head's cells: see `segment`
-]
+
+
+def state_fields(side: int) -> list[Any]:
+    """Return the fields of a state that has room for a board of this size."""
+    ring = max(1 << (side * side - 1).bit_length(), _LEAST_RING)
+    return [
+        ("rng", np.uint64),
+        ("travelled", np.int64),  # cells that the head has entered
+        ("hungry", np.int64),  # steps since the last fruit
+        ("moves", np.int64, len(ACTIONS)),  # how often each action was played
+        ("head", np.uint16),
+        ("fruit", np.uint16),
+        ("length", np.uint16),
+        ("heading", np.uint8),
+        ("ending", np.uint8),
+        ("grid", np.int8, (math.isqrt(ring) + 2 * BORDER) * STRIDE),
+        ("trail", np.uint16, ring),  # a ring of the head's cells: see `segment`
+    ]
 
 
 @trusted_kernel
@@ -69,7 +78,7 @@ def cell_at(column: int, row: int) -> int:
 @trusted_kernel
 def segment(state: Record, index: int) -> int:
     """Return the cell of the snake that is `index` places behind the head."""
-    return int(np.int64(state.trail[(state.travelled - index) & (RING - 1)]))
+    return int(np.int64(state.trail[(state.travelled - index) & (len(state.trail) - 1)]))
 
 
 @trusted_kernel
@@ -129,7 +138,7 @@ def step(state: Record, tables: Record, action: int) -> bool:
 
     state.travelled += 1
     state.heading = heading
-    state.head = state.trail[state.travelled & (RING - 1)] = target
+    state.head = state.trail[state.travelled & (len(state.trail) - 1)] = target
     if found == FRUIT:
         state.grid[target] = BODY
         state.length += 1

@@ -108,10 +108,15 @@ class Recipe(Rows):
     @functools.cached_property
     def breeding(self) -> Breeding:
         """It with the very types that the kernels are compiled for."""
+        return self.breeding_from(*self.parents.stored())
+
+    def breeding_from(self, rows: Any, places: Array) -> Breeding:
+        """Return it for the kernels, with its parents in these places of some rows."""
         rate = self.operators.mutation_rate
         kinds = Operators.__annotations__.values()
         return Breeding(
-            *self.parents.stored(),
+            rows,
+            places,
             members=read_only(self.members, np.int32),
             key=self.key,
             operators=Operators(

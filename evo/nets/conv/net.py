@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from evo.nets.base import Layer, Net, Workspace
+from evo.nets.base import Layer, Net, ThreadPass, Workspace
 from evo.nets.graph import Node, Window
 from games.core.contract import Array
 from games.core.errors import InputError
@@ -115,3 +115,12 @@ class Convolutional(Net):
         from evo.nets.conv.kernels import new_workspace
 
         return new_workspace(self.windows, self.matrices, self.activation, rows)
+
+    def thread_pass(self) -> ThreadPass | None:
+        from evo.nets.dense.threads import thread_pass
+
+        if not self.has_kernels_of(Convolutional):
+            return super().thread_pass()
+        inputs, outputs = zip(*self.matrices, strict=True)
+        windows = [*self.windows, *map(Window.dense, inputs[len(self.windows) :])]
+        return thread_pass(list(zip(windows, outputs, strict=True)), self.activation)

@@ -14,10 +14,16 @@ def number_of(activation: str) -> int:
 @trusted_kernel
 def squash(values: Array, rows: int, columns: int, activation: int) -> None:
     """Apply tanh or the sigmoid to the top left of `values`."""
-    scale, shift = (0.5, 0.5) if activation == SIGMOID else (1.0, 0.0)
     for row in range(rows):
         for column in range(columns):
-            values[row, column] = shift + scale * tanh(scale * values[row, column])
+            values[row, column] = squashed(values[row, column], activation)
+
+
+@trusted_kernel
+def squashed(value: float, activation: int) -> float:
+    """Return tanh or the sigmoid of a value."""
+    scale, shift = (0.5, 0.5) if activation == SIGMOID else (1.0, 0.0)
+    return shift + scale * tanh(scale * value)
 
 
 @trusted_kernel

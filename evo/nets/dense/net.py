@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from evo.nets.base import LanePass, Layer, Net, Workspace
-from evo.nets.graph import Node
+from evo.nets.base import LanePass, Layer, Net, ThreadPass, Workspace
+from evo.nets.graph import Node, Window
 from games.core.contract import Array
 from games.core.errors import InputError
 from games.core.settings import setting
@@ -100,10 +100,17 @@ class FeedForward(Net):
     def lane_pass(self, rows: int) -> LanePass | None:
         from evo.nets.dense.lanes import lane_pass
 
-        has_other_forward = type(self).forward is not FeedForward.forward
-        if self.genes > MOST_LANE_GENES or has_other_forward:
+        if self.genes > MOST_LANE_GENES or not self.has_kernels_of(FeedForward):
             return None
         return lane_pass(self.sizes, self.activation, self.bias, self.carried > 0, rows)
+
+    def thread_pass(self) -> ThreadPass | None:
+        from evo.nets.dense.threads import thread_pass
+
+        if not self.has_kernels_of(FeedForward):
+            return super().thread_pass()
+        layers = [(Window.dense(one), other) for one, other in itertools.pairwise(self.sizes)]
+        return thread_pass(layers, self.activation, self.bias, self.carried)
 
 
 class Recurrent(FeedForward):

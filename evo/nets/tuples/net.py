@@ -172,7 +172,10 @@ class Tuples(Net):
             taps[number, :, :count] = inputs.reshape(images, count)
             factors[number, :, :count] = self.levels ** np.arange(count)
         starts = np.repeat(np.cumsum([0, *self._table_sizes[:-1]]), images).astype(np.uint32)
-        return taps.reshape(len(starts), -1), factors.reshape(len(starts), -1), starts
+        tables = taps.reshape(len(starts), -1), factors.reshape(len(starts), -1), starts
+        for table in tables:
+            table.flags.writeable = False  # So all the threads of a GPU share it.
+        return tables
 
 
 def _read_cells(text: str, count: int) -> layout.Cells:

@@ -1,7 +1,6 @@
 """Describes records and an entry point's arguments, for a page to lay out in its memory."""
 
 import json
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from evo.config.tree import Tree
 from evo.viewer.web.files import Files, copy_fields
 from games.core.contract import Array
 from games.core.errors import InputError
+from games.jit.targets import leaves, owner_of
 
 
 def describe_type(kind: np.dtype[Any]) -> str | Tree:
@@ -29,41 +29,27 @@ def describe_type(kind: np.dtype[Any]) -> str | Tree:
 def describe_arguments(arguments: dict[str, Any], unfilled: list[str], files: Files) -> Tree:
     """Return the blocks of memory behind some arguments, and the words that a call passes.
 
-    Each word is a number, or a place in a block. Numba passes a record as its address, an array as
-    several words, and a tuple item by item. `places` says where each record and array begins, by a
-    name such as "policy_state.memory". The page fills the records named in `unfilled`.
+    Each word is a number, or a place in a block. `places` says where each record and array begins,
+    by a name such as "policy_state.memory". The page fills the records named in `unfilled`.
     """
-    leaves = [leaf for name, value in arguments.items() for leaf in _leaves(name, value)]
+    held = [leaf for name, value in arguments.items() for leaf in leaves(name, value)]
     blocks: list[Tree] = []
     places: dict[str, Tree] = {}
     views: dict[int, dict[str, Array]] = {}  # Views of one array must stay views of one block.
-    for name, value in leaves:
+    for name, value in held:
         if isinstance(value, np.void):
             file = None if name in unfilled else files.add_numbers(np.array([value]))
             places[name] = {"block": len(blocks), "offset": 0}
             blocks.append({"size": value.nbytes, "file": file})
         elif isinstance(value, np.ndarray):
-            views.setdefault(id(_owner_of(value)), {})[name] = value
+            views.setdefault(id(owner_of(value)), {})[name] = value
     for group in views.values():
         content, offsets = _shared_block(group)
         places |= {name: {"block": len(blocks), "offset": offsets[name]} for name in group}
         file = files.add_numbers(content) if content.any() else None
         blocks.append({"size": content.nbytes, "file": file})
-    words = [word for name, value in leaves for word in _words(name, value, places.get(name))]
+    words = [word for name, value in held for word in _words(name, value, places.get(name))]
     return {"blocks": blocks, "words": words, "places": places}
-
-
-def _leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
-    """Yield all that a value holds, but for the tuples around it."""
-    if not isinstance(value, tuple):
-        yield name, value
-        return
-    for field, item in zip(getattr(value, "_fields", range(len(value))), value, strict=True):
-        yield from _leaves(f"{name}.{field}", item)
-
-
-def _owner_of(array: Array) -> Array:
-    return _owner_of(array.base) if isinstance(array.base, np.ndarray) else array
 
 
 def _shared_block(views: dict[str, Array]) -> tuple[Array, dict[str, int]]:

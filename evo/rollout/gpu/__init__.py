@@ -1,0 +1,1 @@
+"""Playing on a GPU: the loop, its compiler, and what launches it."""

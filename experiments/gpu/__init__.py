@@ -1,0 +1,1 @@
+"""The checks and benchmarks that need a GPU: see `__main__.py`."""
