@@ -1,11 +1,14 @@
 import os
+from importlib.util import find_spec
 
 import pytest
 from hypothesis import settings
 from matplotlib.figure import Figure
 
 import evo
+from evo.backends.gpu import gpu_numbered
 from evo.training.listeners import recorder
+from tests.support import gpu as emulator
 from tests.support.players import forget
 from tests.support.runs import SMALL
 
@@ -28,6 +31,11 @@ def pytest_collection_modifyitems(items):
         for game in ("pacman", "2048"):
             if game in item.nodeid.lower() and not item.get_closest_marker("xdist_group"):
                 item.add_marker(pytest.mark.xdist_group(game))
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("card") and not emulator.has_card():
+        pytest.skip("It needs a real GPU.")
 
 
 @pytest.fixture(autouse=True)
@@ -63,3 +71,23 @@ def without_waiting_for_the_disk(monkeypatch):
 def small_run(tmp_path_factory):
     """A finished run that tests may read, but not change."""
     return evo.train(**SMALL, generations=8, out=tmp_path_factory.mktemp("small") / "run")
+
+
+@pytest.fixture
+def gpu(request):
+    """The machine's first GPU, or an emulated one if it has none."""
+    return gpu_numbered(0) if emulator.has_card() else request.getfixturevalue("emulated_gpu")
+
+
+@pytest.fixture
+def emulated_gpu(monkeypatch):
+    """An emulated GPU, which new processes find too. A kernel's fault on it ends with the test."""
+    if emulator.has_card():
+        pytest.skip("A process has only one driver, and here that is the real GPU's.")
+    if not emulator.can_emulate() or not find_spec("cuda"):
+        pytest.skip("The emulated GPU needs Linux, cc and cuda-bindings.")
+    emulator.install()
+    for name, value in emulator.environment().items():
+        monkeypatch.setenv(name, value)
+    yield gpu_numbered(0)
+    emulator.recover()

@@ -88,11 +88,9 @@ class Gpu:
         count_gpus()
         (device,) = _call("cuDeviceGet", number)
         self.name: str = _call("cuDeviceGetName", 128, device)[0].split(b"\0")[0].decode()
+        keys = (getattr(CUdevice_attribute, f"CU_DEVICE_ATTRIBUTE_{name}") for name in _ATTRIBUTES)
         major, minor, self.multiprocessors, self.shared_bytes, kilohertz = (
-            _call(
-                "cuDeviceGetAttribute", CUdevice_attribute[f"CU_DEVICE_ATTRIBUTE_{name}"], device
-            )[0]
-            for name in _ATTRIBUTES
+            _call("cuDeviceGetAttribute", key, device)[0] for key in keys
         )
         if 10 * major + minor < OLDEST_ARCHITECTURE:
             raise InputError(
