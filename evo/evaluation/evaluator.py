@@ -13,8 +13,9 @@ import numpy as np
 
 from evo.algorithms.recipes.nodes import abridged
 from evo.algorithms.recipes.recipe import Recipe
+from evo.backends.gpu import Device
 from evo.backends.job import MOST_LOSSES, UNKNOWN_SECONDS, DeadlyBatchError, Job
-from evo.backends.task import CALLS, Device
+from evo.backends.task import CALLS
 from evo.evaluation.request import Pending, Request, Result
 from evo.policies.base import Player
 from evo.rollout import batches
