@@ -70,10 +70,10 @@ def test_snakes_net_stays_in_registers_and_loads_four_weights_at_a_time(snakes):
 def test_episodes_pause_and_go_on(emulated_gpu, snakes, monkeypatch):
     monkeypatch.setattr(gpu_play, "TUNING", Tuning(seconds=0, warps_each=1))
     player, rows = snakes
-    before = counters()["launches"]
+    before = counters().launches
     on_gpu = play_on_gpu(Rollout(player), rows[:40], SEEDS[:3])
     np.testing.assert_array_equal(on_gpu, play(player, rows[:40], SEEDS[:3]))
-    assert counters()["launches"] - before >= on_gpu[..., 1].max() > 50
+    assert counters().launches - before >= on_gpu[..., 1].max() > 50
 
 
 def test_a_stop_ends_a_job_between_two_launches(gpu, snakes, monkeypatch):
@@ -101,9 +101,9 @@ def test_a_population_that_does_not_fit_is_played_in_parts(gpu, snakes, monkeypa
 def test_resting_frees_the_gpus_memory(emulated_gpu, snakes):
     rollout = Rollout(snakes[0])
     play_on_gpu(rollout, snakes[1], SEEDS[:1])
-    in_use = counters()["allocated"]
+    in_use = counters().bytes_allocated
     rollout.rest()
-    assert in_use - counters()["allocated"] > snakes[1].nbytes
+    assert in_use - counters().bytes_allocated > snakes[1].nbytes
 
 
 def test_results_in_pinned_memory_are_never_written_over(gpu, snakes, monkeypatch):

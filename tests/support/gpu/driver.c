@@ -214,6 +214,12 @@ int cuMemcpyDtoD_v2(u64 target, u64 source, u64 size) {
     return leave(copy(for_copy(target, size), for_copy(source, size), size, NULL));
 }
 
+int cuMemsetD8_v2(u64 target, u8 byte, u64 size) {
+    TRY(enter(1));
+    void *bytes = for_copy(target, size);
+    return leave(bytes ? (memset(bytes, byte, size), SUCCESS) : INVALID_VALUE);
+}
+
 // Modules and launches
 
 // Return the library that build.py makes of some PTX, or NULL after it has said why not.
