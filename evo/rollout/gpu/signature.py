@@ -109,7 +109,7 @@ class Signature:
         kinds = ", ".join(word.split()[0] for word in passed)
         return "\n".join(
             [
-                f"@shared = external addrspace(3) global [0 x i8], align {ALIGNMENT}",
+                "@evo_shared = external addrspace(3) global [0 x i8], align 16",
                 "declare i64 @warp.thread()",
                 f'declare i32 @"{function}"({kinds})',
                 f"define ptx_kernel void @{ENTRY}({', '.join(code.words)}) {{",
@@ -202,7 +202,7 @@ class _Code:
 def _place(code: _Code, block: _Block, own: str, fixed: str) -> tuple[str, str]:
     """Return the pointer to a block, and the instruction that saves it at the end, if any."""
     if block.space == Space.SHARED:
-        return code("addrspacecast ptr addrspace(3) @shared to ptr"), ""
+        return code("addrspacecast ptr addrspace(3) @evo_shared to ptr"), ""
     home = code.offset(fixed if block.space == Space.FIXED else own, block.start)
     if block.space == Space.FIXED or (block.space == Space.OWN and block.size > _MOST_KEPT_BYTES):
         return home, ""
