@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from evo.backends.gpu import Device, count_gpus
 from evo.backends.launch import BackendSettings
 from evo.policies.base import Player
+from evo.rollout.gpu.check import require_gpu_ready
 from games.core.errors import InputError
 
 _ADVICE = "To play on the CPU, add device=cpu."
@@ -40,6 +41,8 @@ def require_ready(device: Device, backend: BackendSettings, players: Iterable[Pl
     except InputError as error:
         error.add_note(_ADVICE)
         raise
+    for player in players:
+        require_gpu_ready(player)
 
 
 def _parts_in_python(player: Player) -> list[str]:

@@ -11,6 +11,8 @@ import pandas as pd
 ROOT = Path(__file__).parents[2]
 SMALL = {"game.size": 8, "pop": 41, "episodes": 3, "val.episodes": 10, "test.episodes": 20}
 SMALL_WORDS = [f"{key}={value}" for key, value in SMALL.items()]
+TINY = {"game.size": 6, "pop": 16, "episodes": 2, "val.episodes": 4, "test.episodes": 6}
+"""Small enough for the emulated GPU."""
 
 
 def outcome(folder):
