@@ -216,6 +216,7 @@ int cuMemcpyDtoD_v2(u64 target, u64 source, u64 size) {
 
 int cuMemsetD8_v2(u64 target, u8 byte, u64 size) {
     TRY(enter(1));
+    if (!size) return leave(SUCCESS);
     void *bytes = for_copy(target, size);
     return leave(bytes ? (memset(bytes, byte, size), SUCCESS) : INVALID_VALUE);
 }

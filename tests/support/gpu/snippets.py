@@ -51,11 +51,11 @@ def from_llvm(code, level=3):
     return machine.emit_assembly(module)
 
 
-def run(gpu, ptx, data=None, word=0, warps=1, shared_bytes=0):
+def run(gpu, ptx, data=None, word=0, warps=1, width=32, shared_bytes=0):
     """Launch `main` on a copy of an array, by default 32 zeros, and return what became of it."""
     data = np.zeros(32, np.uint64) if data is None else np.array(data)
     buffer = gpu.allocate(data.nbytes)
     gpu.write(buffer.address, data)
-    gpu.launch(gpu.load(ptx, "main"), warps, [buffer.address, word], shared_bytes)
+    gpu.launch(gpu.load(ptx, "main"), warps, width, [buffer.address, word], shared_bytes)
     gpu.read(buffer.address, data)
     return data
