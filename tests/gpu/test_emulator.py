@@ -236,6 +236,13 @@ def test_lanes_read_each_others_shared_memory_after_a_barrier(gpu):
     assert (run(gpu, ptx, shared_bytes=128) == LANES ^ 31).all()
 
 
+@pytest.mark.parametrize("alignment", [16, 32])
+def test_shared_memory_is_aligned_as_declared_and_no_further(emulated_gpu, alignment):
+    ptx = kernel("mov.u64 %d0, shared; st.b64 [%own], %d0;")
+    address = run(emulated_gpu, ptx.replace(".align 16", f".align {alignment}"))[0]
+    assert address % (2 * alignment) == alignment
+
+
 def test_a_missing_barrier_shows_and_not_always_in_the_same_lanes(emulated_gpu):
     ptx = kernel(EXCHANGE.format(""))
     first, second = (run(emulated_gpu, ptx, shared_bytes=128) == LANES ^ 31 for _ in range(2))

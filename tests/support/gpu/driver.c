@@ -247,6 +247,7 @@ int cuModuleLoadData(Module **loaded, const char *ptx) {
     Module *module = *loaded = malloc(sizeof(Module));
     u64 *own_symbols = calloc(*(int *)dlsym(library, "symbol_count") + 1, sizeof(u64));
     *module = (Module){active_device, strdup(ptx), own_symbols, dlsym(library, "entries")};
+    module->shared_start = *(int *)dlsym(library, "shared_start");
     ((void (*)(u64 *))dlsym(library, "define_symbols"))(own_symbols);
     emulated_counters.modules++;
     return leave(SUCCESS);

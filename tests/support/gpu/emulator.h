@@ -19,7 +19,7 @@ typedef struct {  // A GPU, which is also its one context.
     int has_used_heap;
     u64 allocated, heap_used, heap_limit, clock;
 } Device;
-typedef struct { Device *device; char *ptx; u64 *symbols; const Entry *entries; } Module;
+typedef struct { Device *device; char *ptx; u64 *symbols; Entry *entries; u32 shared_start; } Module;
 typedef struct { Module *module; const Entry *entry; } Kernel;
 typedef struct Launch {
     Kernel kernel;
@@ -39,7 +39,7 @@ void fill_with_garbage(void *bytes, u64 size);
 u64 allocate(u64 size);
 int release(u64 address);
 void *for_copy(u64 address, u64 size);
-void start_block_memory(u32 shared_bytes);
+void start_block_memory(u32 shared_start, u32 shared_bytes);
 void use_local_memory(u32 lane);
 
 // warp.c

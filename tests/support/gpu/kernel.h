@@ -25,7 +25,6 @@ enum { LOAD = 0, STORE = 8, ATOMIC = 16 };
 #define SHARED_WINDOW (1ul << 60)
 #define LOCAL_WINDOW (SHARED_WINDOW + (1ul << 36))
 #define CONST_WINDOW (1ul << 59)
-#define SHARED_START 1040ul  // A multiple of 16 and of nothing larger.
 void *locate(u64 address, u32 size, int space_and_access, int line);
 u64 define_variable(int space, u64 alignment, u64 size);
 void initialise(u64 address, const void *bytes, u64 size);

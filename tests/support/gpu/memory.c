@@ -120,10 +120,10 @@ void initialise(u64 address, const void *bytes, u64 size) {
     memcpy(region->bytes + (address - region->start), bytes, size);
 }
 
-void start_block_memory(u32 shared_bytes) {
+void start_block_memory(u32 shared_start, u32 shared_bytes) {
     fill_with_garbage(shared_memory, shared_bytes);
     regions[SHARED_REGION] =
-        (Region){SHARED_WINDOW + SHARED_START, shared_bytes, shared_memory, active_device, SHARED};
+        (Region){SHARED_WINDOW + shared_start, shared_bytes, shared_memory, active_device, SHARED};
     regions[LOCAL_REGION] = (Region){LOCAL_WINDOW + LOCAL_START, 0, NULL, active_device, LOCAL};
 }
 

@@ -30,6 +30,7 @@ _ADDRESS_IN_DATA = re.compile(r"(?:(0xFF0*)\()?(generic\()?([\w$]+)\)?([+-]\d+)?
 _SPACES = {"global", "shared", "local", "const", "param"}
 _ORDERINGS = {"volatile", "nc", "weak", "relaxed", "acquire", "release", "acq_rel"}
 _ORDERINGS |= {"cta", "gpu", "sys"}  # Threads run one at a time, so these change nothing.
+_RESERVED_SHARED_BYTES = 1024
 _FROM_DRIVER = {"malloc": "heap_malloc", "free": "heap_free"}
 
 
@@ -84,6 +85,7 @@ class _Module:
         self.bodies = {}
         self.entries = {}  # How many parameters each has.
         self.definitions, self.initialisers = [], []
+        self.shared_alignment = 1
 
     def add(self, text, line):
         """Take a statement outside functions. Return the function, if it begins one."""
@@ -92,8 +94,9 @@ class _Module:
         found, alignment, size = _variable(text)
         name, space = found["name"], found["space"].upper()
         self.windows[name] = f"{space}_WINDOW"
-        if space == "SHARED" and ".extern" in text and alignment <= 16:
-            self.addresses[name] = "SHARED_START"
+        if space == "SHARED" and ".extern" in text:
+            self.addresses[name] = "shared_start"
+            self.shared_alignment = max(alignment, self.shared_alignment)
         elif space in ("GLOBAL", "CONST") and ".extern" not in text:
             symbol = f"symbols[{len(self.definitions)}]"
             self.addresses[name] = f"({symbol} - {space}_WINDOW)"
@@ -142,6 +145,7 @@ class _Module:
         return "\n".join(
             [
                 '#include "kernel.h"',
+                f"const int shared_start = {_RESERVED_SHARED_BYTES + self.shared_alignment};",
                 *(f"static Function {self.functions[name]};" for name in self.bodies),
                 "static Function *function_at(u64 address, int line) {",
                 f'if (!({is_function}0)) trap("a call of no function", line);',

@@ -127,7 +127,7 @@ static void resume(void) {
 }
 
 static void run_block(void) {
-    start_block_memory(launch->shared_bytes);
+    start_block_memory(launch->kernel.module->shared_start, launch->shared_bytes);
     alive = -1u >> (WARP - lanes), waiting = 0;
     EACH(member, alive) {
         threads[member] = (Thread){.cycles = active_device->clock};
