@@ -2,7 +2,7 @@
 
 import math
 
-from games.core import rng
+from games.core import maths, rng
 from games.core.contract import Record
 from games.jit.kernel import trusted_kernel
 
@@ -52,5 +52,5 @@ def random_normal(owner: Record) -> float:
     Returns:
         A number of mean 0 and standard deviation 1.
     """
-    radius = math.sqrt(-2 * math.log(1 - random_uniform(owner)))
-    return radius * math.cos(2 * math.pi * random_uniform(owner))
+    radius = math.sqrt(-2 * maths.log(1 - random_uniform(owner)))
+    return radius * maths.cos(2 * math.pi * random_uniform(owner))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from games.core import maths
 from games.core.contract import Agent, Array, Net, Record, new_record
 from games.core.rng import draw, seed_agent
 from games.jit.kernel import Kernel, trusted_kernel
@@ -16,12 +17,13 @@ def draw_values(
         values[action] = draw(memory) / 2.0**32
 
 
+@trusted_kernel
 def _draw_continuous(
     state: Record, tables: Record, net: Net, params: Array, memory: Record, values: Array
 ) -> None:
     """Give each output a random value whose tanh is uniform between −1 and 1."""
-    uniform = [(draw(memory) + 0.5) / 2.0**31 - 1 for _ in values]
-    values[:] = np.arctanh(uniform)
+    for output in range(len(values)):
+        values[output] = maths.atanh((draw(memory) + 0.5) / 2.0**31 - 1)
 
 
 class RandomAgent(Agent):
@@ -36,10 +38,9 @@ class RandomAgent(Agent):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.game.continuous:
-            vars(self)["decide"] = _draw_continuous
-        elif not isinstance(self.game.step, Kernel):  # Numba could not take such a game's state.
-            vars(self)["decide"] = draw_values.function
+        decide = _draw_continuous if self.game.continuous else draw_values
+        # Numba could not take the state of a game in plain Python.
+        vars(self)["decide"] = decide if isinstance(self.game.step, Kernel) else decide.function
 
     def new_memory(self) -> Record:
         """Build the record that holds the agent's own generator."""

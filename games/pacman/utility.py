@@ -1,10 +1,10 @@
 """The `utility` and `learning` agents, after Lamonkey/ai-pacman: each move gets a sum of terms."""
 
-import math
 from typing import Literal, get_args
 
 import numpy as np
 
+from games.core import maths
 from games.core.contract import Agent, Array, Net, Record, new_record
 from games.core.drawing import Frame
 from games.core.rng import random_below, seed_agent
@@ -17,6 +17,8 @@ from games.pacman.state import ROAMING
 from games.pacman.tables import DOT, FAR
 
 Curve = Literal["linear", "exponential", "logarithmic", "logistic"]
+Shape = tuple[float, float, float]
+"""A curve's height, steepness and width. Each kind of curve has its own measure of the last two."""
 _LINEAR, _EXPONENTIAL, _LOGARITHMIC, _LOGISTIC = range(4)
 # Where `params` holds the settings of `Utility`. Fear and hunt each take three places: the height,
 # the slope and the midpoint. For `Learning`, the deaths on each tile follow the constants.
@@ -41,6 +43,8 @@ def decide_utility(
     scene = state.scene
     pellet_weight = params[_PELLET_WEIGHT_AT]
     dither = params[_DITHER_AT]
+    curve, threshold = memory.curve, params[_THRESHOLD_AT]
+    fear, hunt = _shape(curve, params, _FEAR_AT), _shape(curve, params, _HUNT_AT)
     _break_ties(scene, memory, values)
     for action in range(4):
         tile = tables.next[scene.tile, action]
@@ -55,8 +59,8 @@ def decide_utility(
         for ghost in scene.ghosts:
             if ghost.mode == ROAMING:
                 steps = steps_for(ghost, tables, tile)
-                term = _ghost_term(steps, ghost.scared, memory.curve, params)
-                total += term
+                term = _ghost_term(steps, curve, hunt if ghost.scared else fear, threshold)
+                total += -term if ghost.scared else term
                 kept += term != 0
                 nearest = min(nearest, steps)
                 is_fatal |= is_dangerous(ghost) and steps == 0
@@ -82,27 +86,33 @@ def _break_ties(scene: Record, memory: Record, values: Array) -> None:
 
 
 @trusted_kernel
-def _ghost_term(steps: int, scared: bool, curve: int, params: Array) -> float:
-    """Return what a ghost costs, or 0 if that is too little to count."""
-    first = _HUNT_AT if scared else _FEAR_AT
+def _shape(curve: int, params: Array, first: int) -> Shape:
+    """Return the shape of the curve whose constants begin at `first`."""
     height, slope, midpoint = params[first], params[first + 1], params[first + 2]
-    threshold = params[_THRESHOLD_AT]
     if curve == _LOGISTIC:
-        term = height / (1 + math.exp(min(slope * (steps - midpoint), _LARGEST_EXPONENT)))
+        return height, slope, midpoint
+    # The others fall from the same height. They end at `reach`, which is the distance at which the
+    # logistic curve has fallen to the threshold.
+    drop = max(abs(height) / max(params[_THRESHOLD_AT], _TINY), 1 + _TINY)
+    reach = max(midpoint + maths.log(drop - 1) / max(slope, _TINY), _TINY)
+    return height, drop, maths.log1p(reach) if curve == _LOGARITHMIC else reach
+
+
+@trusted_kernel
+def _ghost_term(steps: int, curve: int, shape: Shape, threshold: float) -> float:
+    """Return how much a ghost matters, or 0 if that is too little to count."""
+    height, steepness, width = shape
+    if curve == _LOGISTIC:
+        term = height / (1 + maths.exp(min(steepness * (steps - width), _LARGEST_EXPONENT)))
+    elif curve == _LINEAR:
+        term = height * max(1 - steps / width, 0)
+    elif curve == _LOGARITHMIC:
+        term = height * max(1 - maths.log1p(steps) / width, 0)
+    elif steps > 2 * width and threshold >= _TINY:  # That is well below the threshold.
+        term = 0.0
     else:
-        # The others fall from the same height. They end at `reach`, which is the distance at
-        # which the logistic curve has fallen to the threshold.
-        drop = max(abs(height) / max(threshold, _TINY), 1 + _TINY)
-        reach = max(midpoint + math.log(drop - 1) / max(slope, _TINY), _TINY)
-        if curve == _LINEAR:
-            term = height * max(1 - steps / reach, 0)
-        elif curve == _EXPONENTIAL:
-            term = height * drop ** (-steps / reach)
-        else:
-            term = height * max(1 - math.log1p(steps) / math.log1p(reach), 0)
-    if abs(term) <= threshold:
-        return 0.0
-    return float(-term if scared else term)
+        term = height * maths.pow(steepness, -steps / width)
+    return 0.0 if abs(term) <= threshold else term
 
 
 def _constant(default: float, tune: float) -> float:

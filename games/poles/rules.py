@@ -13,6 +13,7 @@ import math
 
 import numpy as np
 
+from games.core import maths
 from games.core.contract import Array, Record
 from games.jit.kernel import trusted_kernel
 
@@ -71,7 +72,7 @@ def reset(state: Record, tables: Record, seed: int) -> None:
 @trusted_kernel
 def step(state: Record, tables: Record, action: Array) -> bool:
     """Push the cart for 0.02 s, with 10 tanh(action) newtons. Return whether all still stands."""
-    force = _MOST_FORCE * math.tanh(np.float64(action[0]))
+    force = _MOST_FORCE * maths.tanh(action[0])
     old = state.motion
     motion = (old[0], old[1], old[2], old[3], old[4], old[5])
     for _ in range(2):

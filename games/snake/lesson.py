@@ -1,9 +1,8 @@
 """How Snake is recorded for a net to learn from."""
 
-import math
-
 import numpy as np
 
+from games.core import maths
 from games.core.contract import Lesson, Record, new_record
 from games.core.errors import InputError
 from games.core.rng import random_below
@@ -43,7 +42,7 @@ def label_move(state: Record, tables: Record, action: int) -> float:
     cell = target(state, action)
     if not is_open(state, cell):
         return -1.0
-    diagonal = math.hypot(tables.side, tables.side)
+    diagonal = maths.hypot(tables.side, tables.side)
     distance = _distance(cell, state.fruit)
     if distance < _distance(state.head, state.fruit):
         return (diagonal - distance) / diagonal
@@ -53,7 +52,7 @@ def label_move(state: Record, tables: Record, action: int) -> float:
 @trusted_kernel
 def _distance(cell: int, other: int) -> float:
     """Return the straight-line distance between two cells."""
-    return math.hypot(cell % STRIDE - other % STRIDE, cell // STRIDE - other // STRIDE)
+    return maths.hypot(cell % STRIDE - other % STRIDE, cell // STRIDE - other // STRIDE)
 
 
 class SnakeLesson(Lesson):

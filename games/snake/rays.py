@@ -2,6 +2,7 @@
 
 import math
 
+from games.core import maths
 from games.core.contract import Array, Observer, Record
 from games.jit.kernel import trusted_kernel
 from games.snake.rules import ACTIONS, AHEAD, BODY, EMPTY, FRUIT, WALL, segment
@@ -70,7 +71,7 @@ def observe_probe(state: Record, tables: Record, memory: Record, rows: Array) ->
         for action in range(3):
             rows[action, index] = free
     right, ahead = fruit_offset(state)
-    angle = math.atan2(right, ahead) / math.pi
+    angle = maths.atan2(right, ahead) / math.pi
     for action in range(3):
         rows[action, _ANGLE_AT] = angle
         for move in range(3):

@@ -91,6 +91,14 @@ def multiply(a: Pair, b: Pair) -> Pair:
 
 
 @trusted_kernel
+def multiply_add(a: float, b: float, c: float) -> float:
+    """Return a × b + c as if rounded once, but for rare ties."""
+    product, product_lost = multiply((a, 0.0), (b, 0.0))
+    total, lost = add(c, product) if abs(c) > abs(product) else add(product, c)
+    return total + (lost + product_lost)
+
+
+@trusted_kernel
 def divide(a: Pair, b: Pair) -> Pair:
     """Return a / b."""
     quotient = a[0] / b[0]

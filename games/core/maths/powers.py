@@ -12,6 +12,7 @@ from games.core.maths.exact import (
     halves,
     ldexp,
     multiply,
+    multiply_add,
     nearest,
     power_of_two,
     unpacked,
@@ -28,11 +29,12 @@ from games.core.maths.tables import (
 from games.jit.kernel import trusted_kernel
 
 _EXP_TERMS = tuple(1 / math.factorial(n) for n in range(2, 6))
-_LOG_TERMS = tuple((-1) ** (n + 1) / n for n in range(3, 11))
-_FIRST_LOG_TERMS, _LAST_LOG_TERMS = _LOG_TERMS[:4], _LOG_TERMS[4:]
-# fdlibm's fit (Sun Microsystems, 1993) of 6/r (coth(r/2) − 2/r), in powers of r²/2.
-_EXPM1_TERMS = (
-    1.0, -3.33333333333331316428e-2, 1.58730158725481460165e-3, -7.93650757867487942473e-5,
+_LOG_TERMS = tuple(tuple((-1) ** m / (n + m) for m in range(4)) for n in (3, 7))
+_TAIL_TERMS = tuple(tuple(1 / math.factorial(n + m) for m in range(4)) for n in (3, 7, 11))
+_DOUBT = 2.0**-50  # the share by which the two methods of `_excess` can differ in the tail
+# fdlibm's fit (Sun Microsystems, 1993) of 6/r (coth(r/2) − 2/r) − 1, in powers of r²/2.
+_FIT = (
+    -3.33333333333331316428e-2, 1.58730158725481460165e-3, -7.93650757867487942473e-5,
     4.00821782732936239552e-6, -2.01099218183624371326e-7,
 )  # fmt: skip
 
@@ -54,18 +56,17 @@ def exp2(x: float) -> float:
 def expm1(x: float) -> float:
     """Return e^x − 1, which is accurate near 0 too.
 
-    The method is fdlibm's, and rounds where glibc's does. So `tanh` has the bits that genomes for
-    the poles were evolved with.
+    It rounds as glibc's does on a processor with fused multiply-add. So for every float32, `tanh`
+    has the bits that stored genomes for the poles were evolved with.
     """
     x = np.float64(x)
     if not 0 < abs(x) < 40:
         return x if x == 0 else exp(x) - 1
+    if abs(x) < LN2[0] / 2:
+        return x - _excess(x, 0.0, 0)
     whole, k = nearest(x * LOG2_E[0])
     r, r_low = add(x - whole * LN2_PARTS[0], -whole * LN2_PARTS[1])  # x = k ln 2 + r
-    z = 0.5 * r * r
-    fit = cubic(_EXPM1_TERMS, z) + (z * z) * (z * z) * (_EXPM1_TERMS[4] + z * _EXPM1_TERMS[5])
-    t = 3 - fit * (0.5 * r)
-    excess = r * (z * ((fit - t) / (6 - r * t)) - r_low) - r_low - z  # e^r − 1 = r − excess
+    excess = _excess(r, r_low, k)
     if k < -1:
         return (1 + (r - excess)) * power_of_two(k) - 1
     if k < 20:
@@ -138,6 +139,23 @@ def _exp(x: float, low: float) -> float:
 
 
 @trusted_kernel
+def _excess(r: float, r_low: float, k: int) -> float:
+    """Return r − (e^(r + r_low) − 1), for the x = k ln 2 + r of `expm1`."""
+    square = r * r
+    z, fourth = 0.5 * square, square * square
+    series = fourth * cubic(_TAIL_TERMS[1], r) + fourth * fourth * cubic(_TAIL_TERMS[2], r)
+    tail = -r * square * (cubic(_TAIL_TERMS[0], r) + series) - (r_low + r * r_low)
+    if r - (tail * (1 + _DOUBT) - z) == r - (tail * (1 - _DOUBT) - z):
+        return tail - z
+    # It is so close to a tie that the method matters. This is fdlibm's, with glibc's roundings.
+    fit = multiply_add(z, _FIT[0], 1.0) + z * z * (_FIT[1] + z * _FIT[2])
+    fit += (z * z) * (z * z) * (_FIT[3] + z * _FIT[4])
+    t = multiply_add(-fit, 0.5 * r, 3.0)
+    ratio = z * ((fit - t) / multiply_add(-r, t, 6.0))
+    return multiply_add(r, ratio, -z) if k == 0 else multiply_add(r, ratio - r_low, -r_low) - z
+
+
+@trusted_kernel
 def _log(x: float) -> Pair:
     """Return the logarithm to about 68 bits, which `pow` needs."""
     if not 0 < x < math.inf:
@@ -150,7 +168,7 @@ def _log(x: float) -> Pair:
     start, lost = add(power * LN2_PARTS[0] + LOGARITHMS[n, 0], r)
     high, more_lost = add(start, -0.5 * r_high * r_high)
     square = r * r
-    series = cubic(_FIRST_LOG_TERMS, r) + square * square * cubic(_LAST_LOG_TERMS, r)
+    series = cubic(_LOG_TERMS[0], r) + square * square * cubic(_LOG_TERMS[1], r)
     low = (power * LN2_PARTS[1] + LOGARITHMS[n, 1]) - 0.5 * r_low * (r + r_high)
     return add(high, (low + (lost + more_lost)) + r * square * series)
 
