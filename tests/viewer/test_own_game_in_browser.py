@@ -11,6 +11,7 @@ from evo import watch
 from evo.viewer.answers import Answers, Question
 from evo.viewer.saved_agents import SavedAgents
 from experiments.browser import hosting, serving
+from games import maths
 from tests.support.in_page import ASK, PLAY_OUT, moves_in_python, roughly, with_shapes
 from tests.support.tutorial import TINY, write_flappy
 
@@ -129,6 +130,28 @@ def test_its_site_plays_as_python_does(visit, keys):
         expect(viewer.page.get_by_label("depth", exact=True)).to_be_disabled()
         viewer.page.evaluate("location.hash = '#game=drops&game.depth=5&s=1'")
         expect(viewer.page.get_by_role("alert")).to_contain_text("with that game.depth")
+
+
+def test_games_maths_has_the_same_bits_in_the_browser(visit):
+    """The net sees only the last bits of the results, so any difference changes its moves."""
+    given = {"acosh": "1 + x", "ldexp": "x, -1030", "fmod": "1e99, x", "tan": "1e99 * x"}
+    given |= dict.fromkeys(("atan2", "hypot", "pow"), "x, 1.7")
+    calls = ", ".join(f"games.maths.{name}({given.get(name, 'x')})" for name in maths.__all__)
+    last_bits = f"""rows[:] = 0
+        for column in range(9):
+            x, bits = (column + 1) / (9.1 + state.wanted + state.steps / 7), 0
+            for result in ({calls}):
+                bits = (31 * bits + (np.float64(result).view(np.int64) & 255)) % 1009
+            rows[column, :] = bits / 1009
+        part ="""
+    write_drops("part =", last_bits)
+    policy = evo.train(game=GAME, generations=1, out="run", **TINY).best
+    assert watch.main(["run", f"game={GAME}", "out=site"]) == 0
+    key = SavedAgents([Path("run")], policy.player.code).first_entries()[0].key
+    seeds = list(range(30))
+    with hosting(Path("site")) as address:
+        found = visit(address).page.evaluate(PLAY_OUT, ["game=drops&", seeds, 99, {"key": key}])
+    assert found == moves_in_python(policy, seeds, 99)
 
 
 def test_a_wrong_index_is_caught_in_the_browser_too(visit):

@@ -8,7 +8,9 @@ import pytest
 from scipy.integrate import solve_ivp
 
 import evo
+from games.core.random_agent import RandomAgent
 from games.core.replay import opening
+from games.jit.kernel import is_trusted
 from games.poles import Poles
 from games.poles.game import damping
 from tests.support.runs import outcome
@@ -101,3 +103,12 @@ def test_one_pole_is_learned_and_tested_on_every_start():
     assert run.summary["stopped_by"] == "solve"
     assert (run.summary["test"]["episodes"], run.summary["test"]["rules"]["start"]) == (625, "grid")
     assert outcome(evo.train(**keys, workers=1)) == outcome(run)
+
+
+def test_the_random_agent_is_compiled_and_pushes_evenly():
+    game = Poles()
+    agent, values = RandomAgent(game=game), np.zeros(4000)
+    assert is_trusted(agent.decide)
+    agent.decide(None, None, None, None, agent.new_memory(), values)
+    counts = np.histogram(np.tanh(values), bins=4, range=(-1, 1))[0]
+    assert counts == pytest.approx(1000, abs=100)
