@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from tests.support.gpu import environment
 
 import evo
 import games
@@ -19,6 +18,7 @@ from evo.rollout.rollout import Rollout
 from experiments.gpu.same_bytes import play_on_gpu
 from games import InputError, kernel
 from tests.support import toys
+from tests.support.gpu import environment
 from tests.support.players import play
 from tests.support.runs import start
 
@@ -116,7 +116,7 @@ def step_with_list(state, tables, action):
 
 
 def test_what_a_gpu_cannot_run_is_refused_by_name():
-    with pytest.raises(InputError, match=r"game=stones: in `step_with_list`, .* without lists"):
+    with pytest.raises(InputError, match=r"game=own: in `step_with_list`, .* without lists"):
         require_gpu_ready(stones(step=step_with_list)[0])
     with pytest.raises(InputError, match=r"in `search`, a kernel calls itself"):
         require_gpu_ready(agent_player(toys.Search(game=toys.Stones())))

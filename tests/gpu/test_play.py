@@ -7,7 +7,6 @@ from importlib import metadata
 
 import numpy as np
 import pytest
-from tests.support.gpu import counters
 
 import evo
 from evo.backends.gpu import GpuError
@@ -24,6 +23,7 @@ from evo.rollout.rollout import Rollout
 from experiments.gpu.same_bytes import play_on_gpu, player_and_genomes
 from experiments.tables import typed
 from games.snake import Snake
+from tests.support.gpu import counters
 from tests.support.players import play
 
 pytestmark = pytest.mark.xdist_group("gpu")
