@@ -13,13 +13,13 @@ import numpy as np
 
 from evo.backends.gpu import WARP
 from evo.policies.base import Player, PolicyState
-from evo.rollout.compiled_step import Batch, compiled_step, new_slots
+from evo.rollout.compiled_step import Batch, new_slots
 from evo.rollout.duel import new_noise
-from evo.rollout.duel_step import duel_step
 from evo.rollout.gpu import warp
 from evo.rollout.gpu.breeding import padded
 from evo.rollout.gpu.program import COUNTERS, Source
 from evo.rollout.gpu.signature import Signature, Space
+from evo.rollout.gpu.step import OtherSide, RivalGenomes, solo_step, two_player_step
 from evo.rollout.gpu.thread_player import ThreadPlayer
 from evo.rollout.queue import claim_numbered
 from games.core.contract import Array, Record
@@ -43,15 +43,6 @@ class Launch(NamedTuple):
     """How long it lasts."""
 
 
-class Rival(NamedTuple):
-    """The opponents in a game for two. They are of one kind."""
-
-    genomes: Array
-    params: Array
-    pairing: Array
-    """int64 (seeds,): which of them each episode is against."""
-
-
 def shares_genomes(player: Player) -> bool:
     """Return whether a warp holds a player's genomes in its shared memory."""
     return player.genes <= _MOST_SHARED_GENES and ThreadPlayer.of(player).reads_in_place
@@ -60,7 +51,7 @@ def shares_genomes(player: Player) -> bool:
 def loop_source(player: Player, rival: Player | None) -> Source:
     """Return what the loop is compiled from, for a player and the kind of its opponents."""
     ours, theirs = ThreadPlayer.of(player), None if rival is None else ThreadPlayer.of(rival)
-    begin, move = _solo_step(ours) if theirs is None else _duel_step(ours, theirs)
+    begin, move = solo_step(ours) if theirs is None else two_player_step(ours, theirs)
     is_trusted_game = player.is_trusted and (rival is None or rival.is_trusted)
     genomes, seeds = np.zeros((1, player.genes), np.float32), np.zeros(0)
     arguments = {
@@ -79,9 +70,9 @@ def loop_source(player: Player, rival: Player | None) -> Source:
     spaces |= dict.fromkeys(("state", "slot", "place", "other"), Space.OWN)
     spaces |= {"batch.tables": Space.FIXED, "places": Space.SHARED, **ours.spaces("policy_state")}
     if theirs is not None:
-        example = Rival(padded(genomes), np.zeros((1, 1)), np.zeros(1, np.int64))
-        arguments["other"] = example, theirs.player.new_state(), new_noise(player.game)
-        spaces |= {"other.0": Space.GIVEN, **theirs.spaces("other.1")}
+        rivals = RivalGenomes(padded(genomes), np.zeros((1, 1)), np.zeros(1, np.int64))
+        arguments["other"] = OtherSide(rivals, theirs.player.new_state(), new_noise(player.game))
+        spaces |= {"other.rivals": Space.GIVEN, **theirs.spaces("other.policy_state")}
     users_kernels = {
         function.function.__name__: function
         for one in filter(None, (player, rival))
@@ -192,57 +183,3 @@ def _hold_again(genomes: Array, launch: Launch, slot: Record, place: Array, plac
         if team:
             first_lane = warp.count_bits((team - 1) & ~team)
             _hold(genomes[warp.shuffle(slot.genome, first_lane)], places[number])
-
-
-def _solo_step(ours: ThreadPlayer) -> tuple[Function, Function]:
-    """Build the loop's `begin` and `move` for a game of one player."""
-    begin_game, _, decide, advance = compiled_step(ours.player)
-    load, start, _, remember = ours.player.functions
-    with_genome = ours.with_genome
-
-    @link
-    def begin(
-        batch: Batch, state: Record, slot: Record, own: PolicyState, genome: Array, other: None
-    ) -> None:
-        load(own, genome, batch.params[slot.genome])
-        begin_game(batch, state, slot, slot.genome, slot.episode)
-        start(own, int(np.int64(batch.seeds[slot.episode])))
-
-    @link
-    def move(
-        batch: Batch, state: Record, slot: Record, own: PolicyState, genome: Array, other: None
-    ) -> bool:
-        decide(batch, state, slot, with_genome(own, genome))
-        remember(own, slot.action)
-        return advance(batch, state, slot)
-
-    return begin, move
-
-
-def _duel_step(ours: ThreadPlayer, theirs: ThreadPlayer) -> tuple[Function, Function]:
-    """The same for two. Their `other` is the `Rival`, its policy's state, and the noise."""
-    begin_duel, move_in_duel = duel_step(ours.player, theirs.player)
-    load, load_rival = ours.player.functions.load, theirs.player.functions.load
-    with_genome, with_rivals_genome = ours.with_genome, theirs.with_genome
-    rivals_genes = theirs.player.genes
-
-    @link
-    def begin(
-        batch: Batch, state: Record, slot: Record, own: PolicyState, genome: Array, other: Any
-    ) -> None:
-        rival, rivals_state, noise = other
-        number = rival.pairing[slot.episode]
-        load(own, genome, batch.params[slot.genome])
-        load_rival(rivals_state, rival.genomes[number][:rivals_genes], rival.params[number])
-        begin_duel(batch, state, slot, own, rivals_state, noise)
-
-    @link
-    def move(
-        batch: Batch, state: Record, slot: Record, own: PolicyState, genome: Array, other: Any
-    ) -> bool:
-        rival, rivals_state, noise = other
-        rivals_genome = rival.genomes[rival.pairing[slot.episode]][:rivals_genes]
-        playing = with_genome(own, genome), with_rivals_genome(rivals_state, rivals_genome)
-        return move_in_duel(batch, state, slot, playing[0], playing[1], noise)
-
-    return begin, move

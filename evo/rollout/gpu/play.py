@@ -21,8 +21,9 @@ from evo.rollout.faults import PlayError, too_slow
 from evo.rollout.gpu.breeding import Breeder, padded
 from evo.rollout.gpu.check import rival_kinds
 from evo.rollout.gpu.grid import Tuning, grid_for
-from evo.rollout.gpu.loop import ENDED, Launch, Rival, loop_source, shares_genomes
+from evo.rollout.gpu.loop import ENDED, Launch, loop_source, shares_genomes
 from evo.rollout.gpu.program import FAILED, GpuArray, Program, Room
+from evo.rollout.gpu.step import RivalGenomes
 from games.core.contract import Array, Record
 
 TUNING = Tuning()
@@ -155,7 +156,7 @@ class GpuPlay:
             genomes=genomes,
             counters=program.counters,
             launch=Launch(grid.team, grid.places, int(TUNING.seconds * gpu.cycles_per_second)),
-            other=(rivals and _as_argument(rivals),),
+            **{"other.rivals": rivals and _genomes_of(rivals)},
         )
         gpu.set_shared_share(program.function, grid.shared_share)
         left_before, ended = progress.episodes_left, 0
@@ -191,7 +192,7 @@ class GpuPlay:
         return lent.reshape(shape)
 
 
-def _as_argument(rivals: Rivals) -> Rival:
+def _genomes_of(rivals: Rivals) -> RivalGenomes:
     genomes = np.asarray(rivals.genomes, np.float32)
     params = np.asarray(rivals.player.params(genomes), np.float64)
-    return Rival(padded(genomes), params, rivals.pairing[rivals.pairing >= 0])
+    return RivalGenomes(padded(genomes), params, rivals.pairing[rivals.pairing >= 0])
