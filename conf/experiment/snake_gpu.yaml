@@ -8,11 +8,11 @@ device: gpu  # see docs/gpu.md
 net:
   hidden: [24]  # as in snake_best
 algo:
-  sigma: 0.15  # the size of the sampled steps
-  weight_decay: 0.02  # without it the weights grow, and the steps count for ever less
+  sigma: 0.07  # the size of the sampled steps; a large population can afford small ones
+  weight_decay: 0.05  # without it the weights grow, and the steps count for ever less
 schedule:
   algo:
-    learning_rate: 0.15 / (1 + generation / 50)  # long strides first, and then shorter ones
+    learning_rate: max(0.08 * (1 - generation / 450), 0.005)  # long strides first, and then shorter ones
 fitness: fruits  # one lucky game then counts for no more than it is worth
 pop: 4096  # genomes in a generation
 episodes: 8  # for each genome: a team of threads

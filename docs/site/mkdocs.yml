@@ -56,6 +56,7 @@ nav:
       - viewer.md
       - exports.md
       - cluster.md
+      - gpu.md
   - Games:
       - snake.md
       - 2048.md

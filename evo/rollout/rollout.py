@@ -107,7 +107,7 @@ class Rollout:
             measures=Sums.of(player.game, parts[0]) if work.wants_sums else measures,
             values=self._values(measures, checks=work.wants_sums),
             steps=int(measures[:, player.game.stats.index("steps")].sum()),
-            skipped_steps=player.skipped_steps(measures),
+            skipped_steps=player.skipped_steps(measures) if context.gpu is None else 0,
             warning=self._on_gpus.take_warning() if self._on_gpus else "",
         )
 
