@@ -53,6 +53,7 @@ test:
 generations: 200  # the most generations
 minutes: null  # the most training time
 steps: null  # the most training steps of the game
+evaluations: null  # the most training episodes, of all genomes together
 stop: null  # a formula over the history that also ends the run, such as "score_val >= 40"
 solve: null  # one of the game's rules for being solved; the genome that meets it ends the run
 

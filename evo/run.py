@@ -9,6 +9,7 @@
     python -m evo.run resume=runs/first generations=500
     python -m evo.run runs/first/config.yaml seed=1
     python -m evo.run -m fitness=squared,both_turns "seed=range(1,6)" out=runs/study
+    python -m evo.run -m algo=ga,es pop=1000,200 "zip=[algo,pop]" evaluations=1e6
 
 Options:
   -m, --multirun     sweep: a run for each combination of values; the same command goes on
@@ -161,9 +162,10 @@ def _print_summary(run: SavedRun, config: Config) -> None:
     )
     if better := summary.get("better_champion"):
         say(f"An earlier champion is better on validation: {run.path / better['file']}")
+    evaluations = f", {totals['evaluations']:,} evaluations" if totals["evaluations"] else ""
     say(
-        f"{counted(totals['generations'], 'generation')} and {totals['steps']:,} steps in "
-        f"{totals['seconds']:.1f} s, on {_hardware(summary)}"
+        f"{counted(totals['generations'], 'generation')}{evaluations} and "
+        f"{totals['steps']:,} steps in {totals['seconds']:.1f} s, on {_hardware(summary)}"
     )
     if others := [device for device in totals["devices"] if device != summary["device"]]:
         say(f"That includes generations with device={others[0]}, before the run was resumed")

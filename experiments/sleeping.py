@@ -109,7 +109,9 @@ class SleepingTask:
         episodes = len(population.genomes) * self._episodes_each
         seconds = episodes * self._episode_seconds / context.cores
         reports = [
-            report._replace(reached=Progress(generation + 1, done * seconds, done * episodes))
+            report._replace(
+                reached=Progress(generation + 1, done * seconds, done * episodes, done * episodes)
+            )
             for done, generation in enumerate(batch.generations, 1)
         ]
         return EpochResult(reports, population)

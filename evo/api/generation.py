@@ -64,7 +64,11 @@ class Generation:
     @functools.cached_property
     def row(self) -> dict[str, float]:
         row = self._now.history.row(self.index)
-        return row | {"generation": self.index, "steps": self._now.steps}
+        return row | {
+            "generation": self.index,
+            "steps": self._now.steps,
+            "evaluations": self._now.evaluations,
+        }
 
     @functools.cached_property
     def best(self) -> Policy:

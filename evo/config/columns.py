@@ -21,7 +21,10 @@ HYPERVOLUME = "hypervolume"
 POPULATION = "island"
 """The column of `islands.csv` that says whose row it is."""
 
-POSITIONS = ("generation", "steps", "seconds")
+EVALUATIONS = "evaluations"
+"""The column of the history for the training episodes so far, of all genomes together."""
+
+POSITIONS = ("generation", "steps", "seconds", EVALUATIONS)
 
 _COMMON_COLUMNS = (
     *(*POSITIONS, "fitness_best", "fitness_mean", "fitness_val"),

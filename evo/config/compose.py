@@ -29,7 +29,7 @@ from games.core.free_values import Typed
 from games.core.registry import all_games
 from games.jit.hashing import is_own
 
-LIMITS = ("generations", "minutes", "steps")
+LIMITS = ("generations", "minutes", "steps", "evaluations")
 _MAY_BE_NULL = (
     *LIMITS,
     "out",
@@ -204,7 +204,7 @@ def _from_files(files: list[GroupFile], user: Tree, experiment: _Experiment | No
             tree[group] = plain[group]
             if isinstance(tree.get("schedule"), dict):
                 tree["schedule"].pop(group, None)
-    sets_other_limit = any(tree[key] != plain[key] for key in ("minutes", "steps"))
+    sets_other_limit = any(tree[key] != plain[key] for key in LIMITS if key != "generations")
     if sets_other_limit and tree["generations"] == plain["generations"]:
         tree["generations"] = None
     return tree

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
@@ -14,7 +14,9 @@ from evo.backends.launch import BACKENDS, BackendSettings
 from evo.backends.task import MAX_WORKERS
 from evo.config import parts
 from evo.config.columns import RowReader, stats_and_traits
+from evo.config.compose import LIMITS
 from evo.config.criteria import Criteria, read_behaviours, read_objectives
+from evo.config.grid import ZIP
 from evo.config.memory import require_memory
 from evo.config.objective import Objective, read_objective
 from evo.config.opponents import SELF, HallSettings, Lineup, read_lineup, require_both_sides
@@ -64,6 +66,7 @@ class Settings(Configurable):
     generations: int | None = setting(low=1)
     minutes: float | None = setting(above=0)
     steps: int | None = setting(low=1)
+    evaluations: int | None = setting(low=1)
     solve: str | None
     device: Device
     workers: int | Literal["auto"] = setting(low=1, high=MAX_WORKERS)
@@ -97,6 +100,22 @@ class Test(Configurable):
     """The section `test`, but for its game settings."""
 
     episodes: int = setting(low=0, high=MAX_EPISODES)
+
+
+class Reached(Protocol):
+    """How far a run has come, in all that a limit counts."""
+
+    @property
+    def generations(self) -> int: ...
+
+    @property
+    def seconds(self) -> float: ...
+
+    @property
+    def steps(self) -> int: ...
+
+    @property
+    def evaluations(self) -> int: ...
 
 
 _UNSAVED = ("out", "resume")
@@ -243,17 +262,22 @@ class Config:
             raise InputError(f"fitness={self.fitness.text} is too large to average. Scale it down.")
         return reduced
 
-    def is_spent(self, generations: int, seconds: float, steps: int) -> bool:
+    def is_spent(self, reached: Reached) -> bool:
         """Return whether a run that has come this far is over."""
-        return self.share_spent(generations, seconds, steps) >= 1
+        return self.share_spent(reached) >= 1
 
-    def share_spent(self, generations: int, seconds: float, steps: int) -> float:
+    def share_spent(self, reached: Reached) -> float:
         """Return how much of the nearest limit is used up."""
-        return max(self.shares_spent(generations, seconds, steps).values(), default=0)
+        return max(self.shares_spent(reached).values(), default=0)
 
-    def shares_spent(self, generations: int, seconds: float, steps: int) -> dict[str, float]:
+    def shares_spent(self, reached: Reached) -> dict[str, float]:
         """Return how much is used up of each limit that is set, by its key."""
-        used = {"generations": generations, "minutes": seconds / 60, "steps": steps}
+        used = {
+            "generations": reached.generations,
+            "minutes": reached.seconds / 60,
+            "steps": reached.steps,
+            "evaluations": reached.evaluations,
+        }
         limits = {key: getattr(self.run, key) for key in used}
         return {key: used[key] / limit for key, limit in limits.items() if limit is not None}
 
@@ -288,8 +312,10 @@ def check_config(tree: Tree, code: AllowedCode, first_generation: int = 0) -> Co
     """Check a composed config, and build its parts. A resume has a later `first_generation`."""
     refuse_unknown(tree, [*PLAYER_SECTIONS, *Settings.setting_fields(), *_OTHER_KEYS])
     run = Settings(**{key: tree[key] for key in Settings.setting_fields()})
-    if run.generations is run.minutes is run.steps is None and not is_set(tree["stop"]):
-        raise InputError("The run would never end. Give generations, minutes or steps.")
+    if all(run.settings[key] is None for key in LIMITS) and not is_set(tree["stop"]):
+        raise InputError(
+            "The run would never end. Give generations, minutes, steps or evaluations."
+        )
     for tracker in run.log:
         require_extra(_LIBRARIES[tracker], f"log={tracker}")
     algorithm, algorithm_settings = parts.choose("algo", tree, ALGORITHMS, code)
@@ -522,6 +548,8 @@ def refuse_unknown(tree: Tree, known: Iterable[str]) -> None:
         if key not in known:
             if key == "experiment" and str(tree[key]).startswith(PRIMARY):
                 raise InputError("Only evo.run takes --config-name.")
+            if key == ZIP:
+                raise InputError(f"{ZIP} pairs the values of a sweep. Add -m, or call evo.sweep.")
             nested = [name for name in flatten(tree) if name.endswith(f".{key}")]
             shown = [name for name in known if name != "sources"]
             if key in _MISTAKEN_KEYS and "pop" in known:

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from evo.algorithms.recipes.recipe import Genomes, Recipe, Rows
+from evo.config.columns import EVALUATIONS
 from evo.config.tree import Tree
 from evo.evaluation.running_scale import SCALE
 from evo.plugins.allowed import AllowedCode
@@ -126,6 +127,11 @@ class Checkpoint:
 
     The whole run's front comes before those of any islands. It is empty if the point is fixed.
     """
+
+    @property
+    def evaluations(self) -> int:
+        """The training episodes so far, of all genomes together."""
+        return int(self.history.latest([EVALUATIONS]).get(EVALUATIONS, 0))
 
     @functools.cached_property
     def genomes(self) -> Genomes:

@@ -37,10 +37,6 @@ class History:
         cells = self.lines[index].split(",")
         return {name: float(cell or "nan") for name, cell in zip(self.columns, cells, strict=True)}
 
-    def total(self, name: str) -> float:
-        """Return the sum of a column that has no empty cell."""
-        return sum(self.row(index)[name] for index in range(len(self.lines)))
-
     def latest(self, names: Iterable[str]) -> dict[str, float]:
         """Return the last value of each of these columns that has any."""
         found = {}

@@ -8,16 +8,18 @@ import functools
 import io
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, cast
 
 import numpy as np
 
 from evo.algorithms.recipes.recipe import Rows
+from evo.config.columns import EVALUATIONS
 from evo.config.criteria import listed
 from evo.config.tree import PLUGGABLE, Tree, flatten, is_set, merge, nest
 from evo.plugins.allowed import AllowedCode
 from evo.plugins.named import FROM, HASH
+from evo.store.history import cell
 from games.core.contract import Array
 from games.core.registry import all_games
 from games.core.settings import Configurable
@@ -46,6 +48,9 @@ _CHECKPOINT_KEYS: Tree = {"islands": 1, "skipped_steps": 0, "reference": []}
 _CHECKPOINT_ARRAYS = {"front_volumes": np.zeros(0), "island_history": np.frombuffer(b"\n", "u1")}
 _SUMMARY_KEYS: Tree = {"stopped_by": None, "stop": None, "solved": None, "played": {}, "nodes": 1}
 
+_LATER_KEYS: Tree = {"device": "cpu", "evaluations": None}
+"""What a run's config of either format may lack."""
+
 _CHANGED_DEFAULTS = ("seed_bits", "cooperative")
 _OPPONENT_KEYS = ("opponent", "val.opponent", "test.opponent")
 
@@ -56,7 +61,7 @@ class _Switch(Configurable):
 
 def migrated(content: Tree, code: AllowedCode | None = None) -> Tree:
     """Return the content of a JSON file, or the meta of an archive, in today's format."""
-    content = _with_device(content)
+    content = _with_evaluations(_with_device(content))
     if content["format"] == FORMAT:
         return content
     content = content | {"format": FORMAT}
@@ -79,6 +84,7 @@ def migrated_arrays(stored_meta: Tree, arrays: dict[str, Array]) -> dict[str, Ar
     """Return the arrays of an archive in today's format."""
     if stored_meta["kind"] != "checkpoint":
         return arrays
+    arrays = arrays | {"history": _counted_history(arrays["history"], stored_meta["config"])}
     for name in [name for name in arrays if name.endswith("samples.mean")]:
         prefix = name.removesuffix("samples.mean")
         stored = {key: arrays[f"{prefix}samples.{key}"] for key in _TableSamples.KEYS}
@@ -97,8 +103,8 @@ def migrated_arrays(stored_meta: Tree, arrays: dict[str, Array]) -> dict[str, Ar
 def migrated_config(config: Tree, code: AllowedCode | None = None) -> Tree:
     """Return a run's config in today's format. Only format 1 has the key `tensorboard`."""
     is_from_run = config.keys() >= {"game", "algo", "backend", "select"}
-    if is_from_run and "device" not in config:
-        config = config | {"device": "cpu"}
+    if is_from_run:
+        config = config | {key: one for key, one in _LATER_KEYS.items() if key not in config}
     if "tensorboard" not in config:
         return config
     config = dict(config)
@@ -156,6 +162,48 @@ def _with_device(content: Tree) -> Tree:
     if content["kind"] == "run summary" and "device" not in content and "totals" in content:
         return merge({"device": "cpu", "gpus": [], "totals": {"devices": ["cpu"]}}, content)
     return content
+
+
+def _with_evaluations(content: Tree) -> Tree:
+    """A summary without this limit has the count at its top, or else not at all."""
+    if content["kind"] != "run summary" or not content.keys() >= {"limits", "totals"}:
+        return content
+    limits = content["limits"] | {EVALUATIONS: content["limits"].get(EVALUATIONS)}
+    totals = {EVALUATIONS: content.get(EVALUATIONS)} | content["totals"]
+    return content | {"limits": limits, "totals": totals}
+
+
+def counted_evaluations(columns: Mapping[str, Any], config: Tree) -> Array:
+    """Return the column `evaluations` for a history that lacks it. NaN is where it is not known."""
+    generations = np.asarray(columns["generation"], float)
+    try:
+        genomes = float(config["pop"]) * float(config.get("islands", 1))
+        if config.get("race"):
+            each = np.asarray(columns["episodes_played"], float)
+        elif "episodes" in (config.get("schedule") or {}):
+            each = genomes * np.asarray(columns["schedule.episodes"], float)
+        else:
+            return (generations + 1) * genomes * float(config["episodes"])
+    except (KeyError, TypeError, ValueError):
+        return np.full(len(generations), np.nan)
+    return np.where(generations == np.arange(len(generations)), np.cumsum(each), np.nan)
+
+
+def _counted_history(stored: Array, config: Tree) -> Array:
+    """Return a checkpoint's history with the column `evaluations`, which follows `seconds`."""
+    header, _, body = stored.tobytes().decode().partition("\n")
+    names = header.split(",")
+    if not body or EVALUATIONS in names:
+        return stored
+    rows = [line.split(",") for line in body.splitlines()]
+    columns = dict(zip(names, zip(*rows, strict=True), strict=True))
+    added = [EVALUATIONS, *map(cell, counted_evaluations(columns, config))]
+    place = names.index("seconds") + 1
+    lines = (
+        ",".join([*row[:place], new, *row[place:]]) + "\n"
+        for row, new in zip([names, *rows], added, strict=True)
+    )
+    return np.frombuffer("".join(lines).encode(), np.uint8)
 
 
 def _with_settings(sections: Tree, code: AllowedCode | None) -> Tree:

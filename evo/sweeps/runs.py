@@ -14,7 +14,7 @@ import numpy as np
 from evo.analysis.intervals import Estimate
 from evo.config.arguments import expand
 from evo.config.compose import Composer
-from evo.config.grid import Grid, combinations, job_name
+from evo.config.grid import ZIP, Grid, combinations, job_name
 from evo.config.operators import key_of_source
 from evo.config.schema import Config
 from evo.config.tree import (
@@ -186,13 +186,16 @@ def sweep_folder(grid: Grid) -> Path:
 
 def _jobs(grid: Grid, composer: Composer) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
     """Yield each job's swept values and all its overrides. An experiment may bring a sweep."""
-    for experiment in grid.get("experiment", [None]):
+    experiments = grid.get("experiment", [None])
+    for experiment in dict.fromkeys(experiments):
         params = composer.sweep_of(experiment)
         whole = {key: expand(key, text, composer.folders) for key, text in params.items()}
         whole |= {key: list(values) for key, values in grid.items()}
         swept = [key for key, values in whole.items() if len(values) > 1 or key in params]
-        for overrides in combinations({**whole, "experiment": [experiment]}):
-            values = {key: overrides[key] for key in swept}
+        for overrides in combinations({**whole, "experiment": experiments}):
+            if overrides["experiment"] != experiment:
+                continue
+            values = {key: overrides[key] for key in swept if key != ZIP}
             yield values, {k: v for k, v in overrides.items() if k != "experiment" or is_set(v)}
 
 
@@ -273,4 +276,4 @@ class _Progress(Listener):
     report: Callable[[float], None]
 
     def update(self, now: Checkpoint) -> None:
-        self.report(self.config.share_spent(now.generations, now.seconds, now.steps))
+        self.report(self.config.share_spent(now))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evo.config.columns import HYPERVOLUME, POPULATION, SOLVED
+from evo.config.columns import EVALUATIONS, HYPERVOLUME, POPULATION, SOLVED
 from evo.config.schema import Config
 from evo.store.checkpoint import Checkpoint, Population
 from evo.training.diagnostics import whole_run_cells
@@ -19,7 +19,7 @@ Row = dict[str, float]
 
 def progress_of(now: Checkpoint) -> Progress:
     """Return how far a run has come."""
-    return Progress(now.generations, now.seconds, now.steps)
+    return Progress(now.generations, now.seconds, now.steps, now.evaluations)
 
 
 def scheduled_by(config: Config, now: Checkpoint) -> dict[str, float]:
@@ -40,7 +40,7 @@ def stopped_by(config: Config, now: Checkpoint) -> str | None:
         value = config.stop(now.history.latest(config.stop.columns))
         if value and not math.isnan(value):
             return "stop"
-    shares = config.shares_spent(*progress_of(now))
+    shares = config.shares_spent(now)
     return next((key for key, share in shares.items() if share >= 1), None)
 
 
@@ -85,7 +85,7 @@ def _with_generation(
     """Enter a generation's champions and fronts. Also return its row, and each population's."""
     generation = reached.generations - 1
     row = {"generation": generation, "steps": reached.steps, "seconds": reached.seconds}
-    row |= _training_cells(reports)
+    row |= {EVALUATIONS: reached.evaluations} | _training_cells(reports)
     each = [
         {"generation": generation, POPULATION: number}
         | report.cells

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from evo.algorithms.recipes.recipe import Genomes
 from evo.config.columns import POPULATION, POSITIONS, SOLVED
+from evo.evaluation.race import EPISODES_PLAYED
 from evo.evaluation.request import Result
 from evo.training.diagnostics import centre, training_cells
 from evo.training.hypervolume import TradeOffs
@@ -20,10 +21,14 @@ class Progress(NamedTuple):
     generations: int
     seconds: float
     steps: int
+    evaluations: int
+    """Training episodes, of all genomes together."""
 
     def after(self, result: Result, seconds: float) -> "Progress":
         """Return it after one more generation, which has ended at `seconds`."""
-        return Progress(self.generations + 1, seconds, self.steps + result.steps)
+        asked = len(result.request.genomes) * len(result.request.seeds)
+        evaluations = self.evaluations + int(result.cells.get(EPISODES_PLAYED, asked))
+        return Progress(self.generations + 1, seconds, self.steps + result.steps, evaluations)
 
 
 class Report(NamedTuple):

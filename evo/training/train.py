@@ -146,7 +146,7 @@ def evolve_on_driver(
             lambda: scheduled_by(config, now),
             is_watched=is_watched,
         )
-        with closing(evolve(parts, progress_of(now), lambda at: config.is_spent(*at))) as loop:
+        with closing(evolve(parts, progress_of(now), config.is_spent)) as loop:
             for report, population in loop:
                 now = with_generations(config, now, [(report.reached, [report])], [population])
                 yield now

@@ -52,7 +52,7 @@ def scale_histories(study):
     for number, factor in enumerate([1, 3, 10, 30]):
         path = Path(study, f"run{number}", "history.csv")
         history = pd.read_csv(path)
-        figures = history.columns.drop(["generation", "steps", "seconds"])
+        figures = history.columns.drop(["generation", "steps", "seconds", "evaluations"])
         history[figures] *= factor
         history.to_csv(path, index=False)
 

@@ -71,7 +71,7 @@ def test_lost_workers_change_nothing(island_run):
 def test_without_migrants_the_first_island_is_the_run_without_islands(small_run):
     table = evo.train(**ISLANDS | {"migrate.count": 0}, generations=8).islands
     first, second, _ = (rows.reset_index() for _, rows in table.groupby("island"))
-    columns = small_run.history.columns.drop(["steps", "seconds"])
+    columns = small_run.history.columns.drop(["steps", "seconds", "evaluations"])
     pd.testing.assert_frame_equal(first[columns], small_run.history[columns])
     assert not first.fitness_mean.equals(second.fitness_mean)
 

@@ -24,8 +24,8 @@ def test_the_run_folder_is_whole(small_run):
     }
     assert names >= {*files, "champions"}
     history = small_run.history
-    assert list(history)[:8] == [
-        *("generation", "steps", "seconds", "fitness_best", "fitness_mean"),
+    assert list(history)[:9] == [
+        *("generation", "steps", "seconds", "evaluations", "fitness_best", "fitness_mean"),
         *("score_best", "score_mean", "score_val"),
     ]
     assert history.generation.tolist() == list(range(8))

@@ -60,7 +60,7 @@ class _Epochs:
         """What has gone wrong on a worker, if the driver has not tried that epoch yet."""
         self._stays_on_driver = False
         self._pace: Progress | None = None
-        """The last epoch: its length, and the seconds and steps of one of its generations."""
+        """The last epoch: its length, and what one of its generations took."""
         self._slowest_seconds = UNKNOWN_SECONDS
         """What one of its generations took on the slowest island."""
 
@@ -84,7 +84,7 @@ class _Epochs:
             while epochs:
                 results = self._results(epochs)
                 generations = _totals(reached, results, time.perf_counter() - began)
-                if needed := self._within_steps(generations):
+                if needed := self._within_limits(generations):
                     epochs = [one._replace(generations=needed) for one in epochs]
                     self._send(epochs)
                     continue
@@ -106,7 +106,7 @@ class _Epochs:
         self, reached: Progress, populations: Sequence[Population], row: dict[str, float]
     ) -> list[Epoch]:
         """Send the next epoch of each population, unless the budget is spent."""
-        if self._config.is_spent(*reached):
+        if self._config.is_spent(reached):
             return []
         first = reached.generations
         generations = range(first, first + self._length(reached))
@@ -140,26 +140,28 @@ class _Epochs:
             lengths.append(every - reached.generations % every)
         if run.generations is not None:
             lengths.append(run.generations - reached.generations)
-        # Generations grow longer, so these two limits are approached by halves.
+        # Generations grow longer, so these limits are approached by halves.
         if run.minutes is not None:
             lengths.append((run.minutes * 60 - reached.seconds) / pace.seconds / 2)
         if run.steps is not None:
             lengths.append((run.steps - reached.steps) / max(pace.steps, 1) / 2)
+        if run.evaluations is not None:
+            lengths.append((run.evaluations - reached.evaluations) / pace.evaluations / 2)
         return max(math.floor(min(lengths)), 1)
 
     def _note_pace(self, before: Progress, after: Progress, results: list[EpochResult]) -> None:
         length = after.generations - before.generations
         seconds = max(after.seconds - before.seconds, 1e-9)
-        self._pace = Progress(length, seconds / length, (after.steps - before.steps) // length)
+        steps, evaluations = after.steps - before.steps, after.evaluations - before.evaluations
+        self._pace = Progress(length, seconds / length, steps // length, evaluations // length)
         slowest = max(result.reports[-1].reached.seconds for result in results)
         self._slowest_seconds = max(slowest, 1e-9) / length
 
-    def _within_steps(self, generations: list[tuple[Progress, list[Report]]]) -> range | None:
-        """Return the generations up to the limit of steps, if an epoch has gone beyond that."""
-        limit = self._config.run.steps
+    def _within_limits(self, generations: list[tuple[Progress, list[Report]]]) -> range | None:
+        """Return the generations up to a limit other than time, if an epoch has gone beyond."""
         first = generations[0][0].generations - 1
         for reached, _ in generations[:-1]:
-            if limit is not None and reached.steps >= limit:
+            if self._config.is_spent(reached._replace(seconds=0)):
                 return range(first, reached.generations)
         return None
 
@@ -228,5 +230,7 @@ def _totals(
     totals = []
     for reports, time_reached in zip(generations, times.tolist(), strict=True):
         steps = before.steps + sum(report.reached.steps for report in reports)
-        totals.append((Progress(reports[0].reached.generations, time_reached, steps), reports))
+        evaluations = before.evaluations + sum(report.reached.evaluations for report in reports)
+        reached = Progress(reports[0].reached.generations, time_reached, steps, evaluations)
+        totals.append((reached, reports))
     return totals

@@ -37,7 +37,7 @@ class EpochResult(NamedTuple):
     """What an epoch gives."""
 
     reports: list[Report]
-    """Their seconds and steps count from the start of the epoch."""
+    """Their seconds, steps and evaluations count from the start of the epoch."""
     population: Population
 
 
@@ -49,7 +49,7 @@ def run_epoch(config: Config, epoch: Epoch, evaluator: Evaluator) -> EpochResult
     if epoch.migrants is not None:
         # It gets copies, for it may write to them later, and the epoch may be run again.
         parts.algorithm.take_in({name: np.array(one) for name, one in epoch.migrants.items()})
-    start = Progress(epoch.generations.start, seconds=0, steps=0)
+    start = Progress(epoch.generations.start, seconds=0, steps=0, evaluations=0)
     reports, population = [], epoch.population
     for report, latest in evolve(
         parts, start, lambda now: now.generations == epoch.generations.stop

@@ -90,7 +90,7 @@ class LivePanel(_Rows):
 
     def update(self, now: Checkpoint) -> None:
         self._rows.append(self.row(now))
-        spent = self.config.share_spent(now.generations, now.seconds, now.steps)
+        spent = self.config.share_spent(now)
         self._bar.update(self._task, description="Evolving", total=1, completed=spent)
 
     def __rich__(self) -> object:
@@ -133,7 +133,7 @@ class NotebookBar(Listener):
         self._draw("Stopped")
 
     def _note(self, now: Checkpoint) -> None:
-        self._share = min(self._config.share_spent(now.generations, now.seconds, now.steps), 1)
+        self._share = min(self._config.share_spent(now), 1)
         champion = number(now.champion.score) if now.champion else "none"
         self._words = f"; generation {now.generations - 1}, champion {champion} on validation"
 

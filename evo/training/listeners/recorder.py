@@ -10,6 +10,7 @@ from evo.analysis.elites import map_elites_of
 from evo.analysis.intervals import counted
 from evo.analysis.run_curves import RunInMemory, draw_run
 from evo.analysis.style import to_bytes
+from evo.config.compose import LIMITS
 from evo.config.schema import Config
 from evo.config.tree import Tree, to_yaml
 from evo.exports.picture import to_png
@@ -118,7 +119,7 @@ class Recorder(Listener):
         for table, history in self._folder.tables_of(final).items():
             files.write_text(table, history.to_csv())
         # With the generation that a time limit reached, the file repeats the run on any machine.
-        reached = {"generations": final.generations, "minutes": None, "steps": None}
+        reached = dict.fromkeys(LIMITS) | {"generations": final.generations}
         stop = self._config.stop
         is_by_formula = stop and outcome.stopped_by == "stop" and "seconds" not in stop.columns
         if is_by_formula or outcome.stopped_by in ("solve", "schedule"):

@@ -11,7 +11,6 @@ from evo.config.tree import Tree
 from evo.plugins.saved import as_saved
 from evo.store import files
 from evo.store.checkpoint import Champion
-from evo.store.history import History
 from evo.store.policy import Policy
 from evo.store.saved_run import SUMMARY_KIND
 from evo.training.held_out import Evaluation
@@ -52,9 +51,10 @@ def summary_of(config: Config, outcome: Outcome) -> Tree:
         "stopped_by": stopped_by,
         "stop": config.stop.text if config.stop else None,
         "solved": stopped_by == "solve" if config.trials else None,
-        "evaluations": _evaluations(config, final.history),
+        "evaluations": final.evaluations,
         "totals": {
             "generations": final.generations,
+            "evaluations": final.evaluations,
             "steps": final.steps,
             "skipped_steps": final.skipped_steps,
             "val_steps": final.val_steps,
@@ -83,16 +83,6 @@ def better_champion_note(run: Path, summary: Tree) -> str:
         f"resumed, is better on validation: {number(better['val_select'])} against "
         f"{number(better['champion_select'])}, by select. It is in {run / better['file']}."
     )
-
-
-def _evaluations(config: Config, history: History) -> int:
-    """Return how many training episodes were played, by all genomes together."""
-    if "episodes_played" in history.columns:
-        return int(history.total("episodes_played"))
-    episodes = config.run.episodes * len(history.lines)
-    if "episodes" in config.schedule.formulas:
-        episodes = int(history.total("schedule.episodes"))
-    return episodes * config.run.pop * config.populations
 
 
 @functools.cache
