@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from evo.config.tree import Tree, read_yaml
 from evo.store.files import damage_reported, read_archive, read_json
 from evo.store.front import Front
-from evo.store.migrate import dropped_settings, migrated_config
+from evo.store.migrate import counted_evaluations, dropped_settings, migrated_config
 from evo.store.policy import KIND
 from evo.store.run_folder import RunFolder
 from evo.store.tables import read_numbers
@@ -51,7 +51,9 @@ class SavedRun:
         folder = RunFolder(self.path)
         path = folder.history
         if not path.exists() and folder.checkpoint.exists() and not folder.best.exists():
-            return pd.DataFrame(columns=_REQUIRED, dtype=float)  # No generation has ended yet.
+            return pd.DataFrame(
+                columns=[*_REQUIRED, "evaluations"], dtype=float
+            )  # It has no row yet.
         table = read_numbers(path, _REQUIRED).sort_values("generation", ignore_index=True)
         for name in ("generation", "steps"):
             if (table[name] % 1 != 0).any() or not table[name].is_monotonic_increasing:
@@ -59,6 +61,11 @@ class SavedRun:
         if not table.generation.is_unique:
             raise InputError(f"{path} has a generation twice. Remove the extra rows.")
         table[["generation", "steps"]] = table[["generation", "steps"]].astype(int)
+        if "evaluations" not in table:
+            counts = counted_evaluations(dict(table), self.config if folder.config.exists() else {})
+            table.insert(list(table).index("seconds") + 1, "evaluations", counts)
+        if (table.evaluations % 1 == 0).all():
+            table["evaluations"] = table.evaluations.astype(int)
         return table
 
     @functools.cached_property
