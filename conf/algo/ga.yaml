@@ -8,3 +8,4 @@ mutation: gaussian  # gaussian adds a draw from N(0, sigma²) to a gene; reset r
 mutation_rate: 0.1  # the share of a child's genes that mutate
 sigma: 0.2  # the size of a mutation
 init_sigma: 0.4  # the first generation's genes are drawn from N(0, init_sigma²)
+bounds: []  # the lowest and highest gene, as in [-2,2]; each may be a list, with one for each gene

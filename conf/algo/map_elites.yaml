@@ -6,3 +6,4 @@ replay: 0.3  # the most of a generation that replays the archive, so that luck w
 sigma: 0.05  # the noise that is added to each gene of a child
 line_sigma: 0.2  # a child's step along the line from its parent to another elite
 init_sigma: 0.4  # the first generation's genes are drawn from N(0, init_sigma²)
+bounds: []  # the lowest and highest gene, as in [-2,2]; each may be a list, with one for each gene

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
+from evo.algorithms.bounds import StepSize
 from evo.algorithms.distribution import MirroredAlgorithm
 from evo.algorithms.ranking import best_first
 from games.core.contract import Array, Stats
@@ -19,6 +20,9 @@ class ARS(MirroredAlgorithm):
         pop: The number of genomes in a generation, at least 2. It is twice the paper's N.
         seed: Decides every random draw.
         start: The first mean, of shape (genes,). Without one, it is drawn at random.
+        bounds: The lowest and the highest value of a gene. Each is a number, or has one for each
+            gene. The first mean is then drawn around their middle, and the step sizes that
+            are not given suit their width.
         sigma: The size of the sampled steps: the paper's nu.
         learning_rate: The size of the mean's step: its alpha.
         top: How many directions count: its b. With None, the better half does.
@@ -30,10 +34,10 @@ class ARS(MirroredAlgorithm):
             shape (genes,).
     """
 
-    sigma: float = setting(0.05, low=1e-6, high=1e6)
-    learning_rate: float = setting(0.02, above=0, high=1e6)
+    sigma: float = setting(StepSize(0.05, share=0.025), low=1e-6, high=1e6)
+    learning_rate: float = setting(StepSize(0.02, share=0.01), above=0, high=1e6)
     top: int | None = setting(None, low=1)
-    init_sigma: float = 0.1
+    init_sigma: float = StepSize(0.1, share=0.05)
 
     name = "ars"
     is_functional = True

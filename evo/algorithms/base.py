@@ -12,7 +12,7 @@ from evo.algorithms.recipes.recipe import Genomes, Recipe, Rows
 from evo.nets.base import Net
 from games.core.contract import Array, Stats
 from games.core.errors import InputError
-from games.core.settings import Configurable, Part, context, setting
+from games.core.settings import Configurable, Part, UnknownSettingError, context, setting
 from games.jit.hashing import is_own
 
 # Each use of a run's seed has a number of its own, so that no two uses share their draws.
@@ -79,6 +79,8 @@ class Algorithm(Part):
     """Whether `tell` takes a column for each of several objectives. It then also takes `in_run`."""
     reads_stats: ClassVar[bool] = True
     """Whether `update` looks at the stats. If not, they may stay on the workers."""
+    why_no_bounds: ClassVar[str] = "its class declares no such setting"
+    """The reason that is given for refusing `bounds`, unless that is one of its settings."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -329,6 +331,14 @@ class Algorithm(Part):
         return 0
 
     # Checks.
+
+    @classmethod
+    def respelled(cls, values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+        """Also say why it takes no `bounds`, if they are given."""
+        if "bounds" in values and "bounds" not in map(str.lower, cls.setting_fields()):
+            problem = f"{prefix}bounds is not a setting of {cls.name}: {cls.why_no_bounds}."
+            raise UnknownSettingError(problem, [f"{prefix}bounds"])
+        return super().respelled(values, prefix)
 
     @classmethod
     def can_race(cls) -> bool:

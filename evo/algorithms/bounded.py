@@ -4,60 +4,13 @@ The equations are those of Deb and Agrawal (1999), "A Niched-Penalty Approach fo
 Handling in Genetic Algorithms". An `index` is their eta.
 """
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
-
 import numpy as np
 from numpy.random import Generator
 
+from evo.algorithms.bounds import Bounds
 from games.core.contract import Array
-from games.core.errors import InputError
 
-_LARGEST = float(np.finfo(np.float32).max)
 _MOST_MUTATION_RATE = 0.5
-
-
-class Bounds(NamedTuple):
-    """The ends (genes,) of each gene's range. They are float64, and exact in float32 too.
-
-    A gene whose two ends are equal is fixed.
-    """
-
-    low: Array
-    high: Array
-
-    @classmethod
-    def of(cls, numbers: Sequence[float], genes: int) -> "Bounds":
-        """Read a low and a high end, or else the low ends of all genes and then their high ends."""
-        if len(numbers) not in (2, 2 * genes):
-            raise InputError("bounds must be a low and a high end, as in (0, 1).")
-        ends = np.broadcast_to(np.reshape(numbers, (2, -1)), (2, genes)).clip(-_LARGEST, _LARGEST)
-        if (ends[0] > ends[1]).any():
-            raise InputError("bounds must have no low end above its high end.")
-        low, high = ends.astype(np.float32)
-        # Rounding must not move an end outwards, unless no float32 lies between the two.
-        low = np.where(low < ends[0], np.nextafter(low, high), low)
-        high = np.where(high > ends[1], np.nextafter(high, low), high)
-        return cls(low.astype(np.float64), high.astype(np.float64))
-
-
-def flattened(given: Any, genes: int) -> Any:
-    """Return bounds from Python in the form that `Bounds.of` takes. Text is left as it is."""
-    if not isinstance(given, tuple | list | np.ndarray):
-        return () if given is None else given
-    if any(np.ndim(end) for end in given):
-        if len(given) != 2 or any(np.shape(end) not in ((), (genes,)) for end in given):
-            raise InputError("bounds must be (low, high), each a number or one for each gene.")
-        low, high = (np.broadcast_to(end, genes) for end in given)
-        if genes == 2 and low[0] < low[1] != high[0] < high[1]:
-            raise InputError(
-                f"bounds={given} could be (lows, highs), or a pair for each gene. Write four "
-                "numbers: the two low ends, and then the two high ends."
-            )
-        given = (*low, *high)
-    if any(isinstance(end, float) and np.isinf(end) for end in given):
-        raise InputError("bounds must be finite.")
-    return given
 
 
 def sbx(pairs: Array, bounds: Bounds, index: float, rng: Generator) -> Array:

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.random import Generator
 
 from evo.algorithms import restarts
+from evo.algorithms.bounds import StepSize
 from evo.algorithms.distribution import DistributionAlgorithm
 from evo.algorithms.ranking import best_first, effective_number
 from evo.algorithms.recipes.noise import noise_sums, squared_lengths
@@ -26,6 +27,7 @@ from games.core.settings import setting
 MAX_FULL_GENES = 2000
 # Beyond these bounds, float32 genomes cannot show the steps that were drawn.
 _SPREAD_BOUNDS = (1e-7, 1e7)
+_WIDEST_SPREAD = 1 / 3  # With `bounds`, as a share of their width. It is pycma's limit too.
 _EPSILON = 1e-8
 
 
@@ -56,6 +58,9 @@ class CMAES(DistributionAlgorithm):
         pop: The number of genomes in a generation, at least 2.
         seed: Decides every random draw.
         start: The first mean, of shape (genes,). Without one, it is drawn at random.
+        bounds: The lowest and the highest value of a gene. Each is a number, or has one for each
+            gene. The first mean is then drawn around their middle, and the step sizes that
+            are not given suit their width.
         sigma: The first step size. It adapts from there.
         covariance: "diagonal" learns a variance for each gene. "full" also learns how genes vary
             together, and takes up to 2,000 genes.
@@ -69,7 +74,7 @@ class CMAES(DistributionAlgorithm):
             shape (genes,), or there are too many genes for a full covariance.
     """
 
-    sigma: float = setting(0.3, low=1e-6, high=1e6)
+    sigma: float = setting(StepSize(0.3, share=0.25), low=1e-6, high=1e6)
     covariance: Literal["diagonal", "full"] = "diagonal"
     restart: int | None = setting(None, low=1)
 
@@ -79,6 +84,7 @@ class CMAES(DistributionAlgorithm):
 
     @classmethod
     def check_fit(cls, settings: Mapping[str, Any], genes: int, stats: list[str] | None) -> None:
+        super().check_fit(settings, genes, stats)
         if settings["covariance"] == "full" and genes > MAX_FULL_GENES:
             raise InputError(
                 f"algo.covariance=full takes up to {MAX_FULL_GENES:,} genes, and this genome has "
@@ -113,12 +119,12 @@ class CMAES(DistributionAlgorithm):
         recipe = Recipe.around(self._as_genes(state["mean"]), self.pop, 1, rng)
         return dataclasses.replace(recipe, scales=scales)
 
-    def propose(self, rng: Generator) -> Array:
+    def _sample(self, rng: Generator) -> Array:
         if self.covariance == "diagonal":
             return self.recipe(rng)[:]
         steps = rng.standard_normal((self.pop, self.genes)) @ self.state["root"]
-        genomes: Array = self.state["mean"] + self.state["sigma"] * steps
-        return genomes
+        points: Array = self.state["mean"] + self.state["sigma"] * steps
+        return points
 
     def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
         state = self.state
@@ -157,12 +163,12 @@ class CMAES(DistributionAlgorithm):
             """A negative weight shrinks with its step's length, so no variance falls below 0."""
             return weights * np.where(weights < 0, self.genes / (lengths + _EPSILON), 1)
 
-        if self.is_compact(self.settings):
+        if self.has_recipe(self.settings) and self.is_unaltered():
             recipe = self.recipe(self.asking_rng())
             both = np.array([positive, shrunk(squared_lengths(recipe, self._spread_sums))])
             draws, squares = noise_sums(recipe, both, self._spread_sums)
             return state["root"] * draws, state["covariance"] * squares
-        steps = (genomes - state["mean"]) / state["sigma"]
+        steps = (self._points_of(genomes) - state["mean"]) / state["sigma"]
         each = shrunk((_times(steps, state["inverse_root"]) ** 2).sum(axis=1))
         is_full = self.covariance == "full"
         return positive @ steps, (steps.T * each) @ steps if is_full else each @ steps**2
@@ -206,6 +212,8 @@ class CMAES(DistributionAlgorithm):
         learned = decay * state["covariance"] + rates.rank_many * products
         path = state["shape_path"]
         lowest, highest = (np.array(_SPREAD_BOUNDS) / state["sigma"]) ** 2
+        if self.bounds:  # A wider spread would wrap around them, and learn nothing.
+            highest = max((_WIDEST_SPREAD * self._bounds.widest / state["sigma"]) ** 2, lowest)
 
         if self.covariance == "diagonal":
             variances = learned + rates.rank_one * path**2

@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from evo.algorithms.base import Algorithm
+from evo.algorithms.bounds import BoundedAlgorithm, StepSize
 from evo.algorithms.recipes.breeding import Operators
 from evo.algorithms.recipes.noise import Spread, noise_sums, on_this_core
 from evo.algorithms.recipes.recipe import Recipe, children, copies
@@ -16,10 +16,13 @@ _FIRST_MEAN_STREAM = 3  # Each use of a run's seed has a number of its own.
 _LARGEST = 1e37  # A few deviations beyond it still fit in a float32.
 
 
-class DistributionAlgorithm(Algorithm):
-    """An algorithm that samples around a mean. The mean is its one candidate."""
+class DistributionAlgorithm(BoundedAlgorithm):
+    """An algorithm that samples around a mean. The mean is its one candidate.
 
-    init_sigma: float = setting(0.3, low=0, high=1e6)
+    With bounds, the mean and its samples are points without any, which `Bounds.fold` makes genomes.
+    """
+
+    init_sigma: float = setting(StepSize(0.3, share=0.15), low=0, high=1e6)
 
     read_only_at_start: ClassVar[tuple[str, ...]] = ("init_sigma",)
     reads_stats = False
@@ -33,13 +36,33 @@ class DistributionAlgorithm(Algorithm):
 
     def initial_state(self) -> dict[str, Array]:
         if self.start is not None:
-            return {"mean": np.array(self.start, np.float64)}
+            return {"mean": self._unfolded(np.array(self.start, np.float64))}
         # The mean is random because, in a deep net of zeros, no weight has any effect by itself.
         rng = np.random.default_rng([self.seed, _FIRST_MEAN_STREAM])
-        return {"mean": rng.normal(0, self.init_sigma, self.genes)}
+        mean = rng.normal(0, self.init_sigma, self.genes)
+        if self.bounds:
+            mean += self._unfolded((self._bounds.low + self._bounds.high) / 2)
+        return {"mean": mean}
+
+    def propose(self, rng: Generator) -> Array:
+        return self._folded(self._sample(rng))
 
     def candidates(self) -> Array:
-        return self.state["mean"][None].astype(np.float32)
+        return self._folded(self.state["mean"][None]).astype(np.float32)
+
+    def _sample(self, rng: Generator) -> Array:
+        """Draw a generation's points (pop, genes)."""
+        return self.recipe(rng)[:]
+
+    def _points_of(self, genomes: Array) -> Array:
+        """Return the points that this generation's genomes were made from."""
+        return self._sample(self.asking_rng()) if self.bounds else genomes
+
+    def _folded(self, points: Array) -> Array:
+        return self._bounds.fold(points) if self.bounds else points
+
+    def _unfolded(self, genomes: Array) -> Array:
+        return self._bounds.unfold(genomes) if self.bounds else genomes
 
     def _as_genes(self, values: Array) -> Array:
         """Return values as float32. Raise InputError if they are not finite there."""
@@ -61,15 +84,12 @@ class MirroredAlgorithm(DistributionAlgorithm):
         operators = Operators(mutation_rate=1, sigma=self.sigma, is_mirrored=True)
         return Recipe.drawn(self._as_genes(self.state["mean"][None]), members, operators, rng)
 
-    def propose(self, rng: Generator) -> Array:
-        return self.recipe(rng)[:]
-
     def weighted_directions(self, genomes: Array, weights: Array) -> Array:
         """Return the sum (genes,) of the pairs' directions, each times its weight (pairs,)."""
         if self.is_unaltered():
             plus = self.recipe(self.asking_rng()).subset(slice(len(weights)))
             total: Array = noise_sums(plus, weights[None], self._spread_sums)[0]
         else:  # A subclass may have proposed other genomes.
-            ahead, behind = np.split(genomes[: 2 * len(weights)], 2)
+            ahead, behind = np.split(self._points_of(genomes)[: 2 * len(weights)], 2)
             total = weights @ (ahead - behind) / (2 * self.sigma)
         return total

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from evo.algorithms import ranking
+from evo.algorithms.bounds import BoundedAlgorithm, StepSize
 from evo.algorithms.own_operators import OPERATORS, OwnOperator
 from evo.algorithms.population import PopulationAlgorithm, survivor_count
 from evo.algorithms.recipes.breeding import CROSSOVERS, Operators
@@ -23,7 +24,7 @@ Operator = Callable[..., Any]
 _FEW_SURVIVORS = 0.05  # It gets a stalled Snake run going again: see `experiments.snake_stall`.
 
 
-class GeneticAlgorithm(PopulationAlgorithm):
+class GeneticAlgorithm(BoundedAlgorithm, PopulationAlgorithm):
     """Keeps the fittest genomes, and breeds the rest from them by crossover and mutation.
 
     Args:
@@ -31,6 +32,9 @@ class GeneticAlgorithm(PopulationAlgorithm):
         pop: The number of genomes in a generation, at least 2.
         seed: Decides every random draw.
         start: A genome (genes,) to breed the first generation from. Without one, it is random.
+        bounds: The lowest and the highest value of a gene. Each is a number, or has one for each
+            gene. The first genes, and those that are reset, are then spread evenly within
+            them, and `sigma` is by default a tenth of their width.
         selection: How parents are picked from the survivors: "roulette", "tournament" or "rank".
             Or a function `(fitness, count, rng)` that returns the indices of `count` parents.
         tournament_size: The entrants in each tournament.
@@ -56,20 +60,22 @@ class GeneticAlgorithm(PopulationAlgorithm):
     crossover_rate: float = setting(0.7, low=0, high=1)
     mutation: Literal["gaussian", "reset"] | Operator = "gaussian"
     mutation_rate: float = setting(0.1, low=0, high=1)
-    sigma: float = setting(0.2, low=0, high=1e6)
+    sigma: float = setting(StepSize(0.2, share=0.1), low=0, high=1e6)
 
     name = "ga"
     is_functional = True
 
     @classmethod
     def check_fit(cls, settings: Mapping[str, Any], genes: int, stats: list[str] | None) -> None:
+        super().check_fit(settings, genes, stats)
         for role in OPERATORS:
             if callable(settings[role]):
                 _own_operator(role, settings, generation=0)  # It checks the arguments.
 
     @classmethod
     def has_recipe(cls, settings: Mapping[str, Any]) -> bool:
-        return not (callable(settings["crossover"]) or callable(settings["mutation"]))
+        is_own = callable(settings["crossover"]) or callable(settings["mutation"])
+        return not (is_own or settings["bounds"])
 
     @classmethod
     def survivor_genomes(cls, settings: Mapping[str, Any], pop: int) -> int:
@@ -83,12 +89,17 @@ class GeneticAlgorithm(PopulationAlgorithm):
 
     def propose(self, rng: Generator) -> Array:
         survivors = self.state["survivors"]
+        if self.bounds and len(survivors) == 0:
+            return self._bounds.uniform(self.pop, rng)
         if self.has_recipe(self.settings) or len(survivors) == 0:
             return self.recipe(rng)[:]
         genomes: Array = survivors[self._members(rng)[:, 0]]
         if len(pairs := genomes[self.playing_again() :].reshape(-1, 2, self.genes)):
             self._breed(pairs, rng)
-        return genomes[: self.pop]
+        return self.clipped(genomes[: self.pop])
+
+    def adopt(self, genomes: Array, fitness: Array) -> None:
+        super().adopt(self.clipped(genomes), fitness)
 
     def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
         self.keep(self.places(), genomes, fitness, rng)
@@ -156,8 +167,19 @@ class GeneticAlgorithm(PopulationAlgorithm):
             pairs[crossed] = mates
         if callable(self.mutation):
             self._own("mutation").mutate(genomes, rng)
+        elif self.bounds:
+            self._mutate_in_proportion(genomes, rng)
         else:
             genomes[:] = Recipe.drawn(genomes, siblings, Operators(**self._mutating()), rng)[:]
+
+    def _mutate_in_proportion(self, genomes: Array, rng: Generator) -> None:
+        """Mutate genomes (children, genes) in place, each gene as suits the width of its bounds."""
+        rows, genes = np.nonzero(rng.random(genomes.shape) < self.mutation_rate)
+        bounds = self._bounds
+        if self.mutation == "reset":
+            genomes[rows, genes] = rng.uniform(bounds.low[genes], bounds.high[genes])
+        else:
+            genomes[rows, genes] += rng.normal(0, self.sigma * bounds.shares[genes])
 
 
 def _own_operator(role: str, settings: Mapping[str, Any], generation: int) -> OwnOperator:

@@ -17,7 +17,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from evo.algorithms.base import Algorithm
+from evo.algorithms.base import gaussian
+from evo.algorithms.bounds import BoundedAlgorithm, StepSize
 from evo.algorithms.recipes.breeding import LINE, Operators
 from evo.algorithms.recipes.recipe import Recipe, children, copies, survivors_of
 from games.core.contract import Array, Stats
@@ -57,7 +58,7 @@ class Elites(NamedTuple):
     trials: Array
 
 
-class MapElites(Algorithm):
+class MapElites(BoundedAlgorithm):
     """Keeps an archive of the best genome in each cell of a grid over one or two stats.
 
     `tell` needs the stats that `axes` names.
@@ -67,6 +68,9 @@ class MapElites(Algorithm):
         pop: The number of genomes in a generation, at least 2.
         seed: Decides every random draw.
         start: A genome (genes,) to breed the first generation from. Without one, it is random.
+        bounds: The lowest and the highest value of a gene. Each is a number, or has one for each
+            gene. The first genes are then spread evenly within them, and `sigma` is by
+            default 2.5% of their width.
         axes: The names of the one or two stats that place a genome.
         bins: The number of cells along each axis.
         ranges: Each axis's low and high end, as in (0, 1, 0, 500). If it is empty, the ranges grow
@@ -86,7 +90,7 @@ class MapElites(Algorithm):
     bins: int = setting(12, low=2, high=100)
     ranges: tuple[float, ...] = ()
     replay: float = setting(0.3, above=0, high=0.9)
-    sigma: float = setting(0.05, low=0, high=1e6)
+    sigma: float = setting(StepSize(0.05, share=0.025), low=0, high=1e6)
     line_sigma: float = setting(0.2, low=0, high=10)
     init_sigma: float = setting(0.4, above=0, high=1e6)
 
@@ -96,6 +100,7 @@ class MapElites(Algorithm):
 
     @classmethod
     def check_fit(cls, settings: Mapping[str, Any], genes: int, stats: list[str] | None) -> None:
+        super().check_fit(settings, genes, stats)
         axes = settings["axes"]
         ranges = settings["ranges"]
         if len(axes) not in (1, 2) or len(set(axes)) < len(axes):
@@ -128,7 +133,7 @@ class MapElites(Algorithm):
         }
 
     def adopt(self, genomes: Array, fitness: Array) -> None:
-        self.state["start"] = genomes
+        self.state["start"] = self.clipped(genomes)
 
     def recipe(self, rng: Generator) -> Recipe:
         """Return the members that play again, and then new children."""
@@ -140,11 +145,19 @@ class MapElites(Algorithm):
             return Recipe.around(np.zeros(self.genes), self.pop, self.init_sigma, rng)
         parents = elites[rng.integers(len(elites), size=(self.pop - len(replayed), 2))]
         members = np.concatenate([copies(replayed), children(parents, spacing=2)])
-        operators = Operators(LINE, 1, self.line_sigma, mutation_rate=1, sigma=self.sigma)
+        sigma = 0.0 if self.bounds else self.sigma  # With bounds, `propose` adds the noise.
+        operators = Operators(LINE, 1, self.line_sigma, mutation_rate=1, sigma=sigma)
         return Recipe.drawn(genomes, members, operators, rng)
 
     def propose(self, rng: Generator) -> Array:
-        return self.recipe(rng)[:]
+        if not self.bounds:
+            return self.recipe(rng)[:]
+        if self.generation == 0 and len(self.state["start"]) == 0:
+            return self._bounds.uniform(self.pop, rng)
+        genomes: Array = self.recipe(rng)[:]
+        new = genomes[len(self._replayed() if self.generation else self.state["start"]) :]
+        new += gaussian(rng, self.sigma, *new.shape) * self._bounds.shares
+        return self.clipped(genomes)
 
     def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
         self.check_fit(self.settings, self.genes, list(stats))

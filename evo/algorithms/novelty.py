@@ -32,6 +32,7 @@ class NoveltySearch(NoveltyRanker, GeneticAlgorithm):
         mutation: As there.
         mutation_rate: As there.
         sigma: As there.
+        bounds: As there.
         init_sigma: As there.
 
     Raises:

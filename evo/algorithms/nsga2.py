@@ -14,7 +14,7 @@ from games.core.contract import Array
 from games.core.errors import InputError
 from games.core.settings import setting
 
-_UNUSED_WITH_BOUNDS = ("crossover", "mutation", "mutation_rate", "sigma", "init_sigma")
+_UNUSED_WITH_BOUNDS = ("crossover", "mutation", "mutation_rate", "sigma")
 
 
 class NSGA2(ParetoRanker, GeneticAlgorithm):
@@ -57,16 +57,12 @@ class NSGA2(ParetoRanker, GeneticAlgorithm):
     selection: Literal["roulette", "tournament", "rank"] | Operator = "tournament"
     tournament_size: int = 2
     crossover_rate: float = 0.9
-    bounds: tuple[float, ...] = ()
+    sigma: float = 0.2  # It has no use with bounds, and so does not follow their width.
     crossover_index: float = setting(20.0, low=0, high=1e6)
     mutation_index: float = setting(20.0, low=0, high=1e6)
 
     name = "nsga2"
     is_functional = True
-
-    def __post_init__(self) -> None:
-        self.bounds = bounded.flattened(self.bounds, self.genes)
-        super().__post_init__()
 
     @classmethod
     def check_fit(cls, settings: Mapping[str, Any], genes: int, stats: list[str] | None) -> None:
@@ -77,7 +73,6 @@ class NSGA2(ParetoRanker, GeneticAlgorithm):
             if unused := sorted(changed & {"crossover_index", "mutation_index"}):
                 raise InputError(f"{unused[0]} has no use without bounds.")
             return
-        bounded.Bounds.of(settings["bounds"], genes)
         if settings["crossover"] == "sbx":  # That is what it does anyway.
             changed.remove("crossover")
         if unused := sorted(changed.intersection(_UNUSED_WITH_BOUNDS)):
@@ -87,34 +82,15 @@ class NSGA2(ParetoRanker, GeneticAlgorithm):
             )
 
     @classmethod
-    def has_recipe(cls, settings: Mapping[str, Any]) -> bool:
-        return super().has_recipe(settings) and not settings["bounds"]
-
-    @classmethod
     def survivor_genomes(cls, settings: Mapping[str, Any], pop: int) -> int:
         return pop if settings["replay"] is False else super().survivor_genomes(settings, pop)
-
-    def propose(self, rng: Generator) -> Array:
-        if not self.bounds:
-            return super().propose(rng)
-        low, high = self._bounds
-        is_first = len(self.state["survivors"]) == 0
-        genomes = (
-            rng.uniform(low, high, (self.pop, self.genes)) if is_first else super().propose(rng)
-        )
-        within: Array = np.clip(genomes, low, high)
-        return within
-
-    @property
-    def _bounds(self) -> bounded.Bounds:
-        return bounded.Bounds.of(self.bounds, self.genes)
 
     def _breed(self, pairs: Array, rng: Generator) -> None:
         if not self.bounds:
             super()._breed(pairs, rng)
             return
         bounds = self._bounds
-        children = np.clip(pairs, bounds.low, bounds.high)  # A start may lie outside them.
+        children = np.clip(pairs, bounds.low, bounds.high)
         crossed = rng.random(len(pairs)) < self.crossover_rate
         children[crossed] = bounded.sbx(children[crossed], bounds, self.crossover_index, rng)
         pairs[:] = bounded.polynomial_mutation(children, bounds, self.mutation_index, rng)

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.random import Generator
 
 from evo.algorithms.base import gaussian
+from evo.algorithms.bounds import BoundedAlgorithm
 from evo.algorithms.population import PopulationAlgorithm
 from games.core.contract import Array, Stats
 
 
-class RandomSearch(PopulationAlgorithm):
+class RandomSearch(BoundedAlgorithm, PopulationAlgorithm):
     """Draws every gene from N(start, init_sigma²), afresh in each generation.
 
     Args:
@@ -20,6 +21,8 @@ class RandomSearch(PopulationAlgorithm):
         pop: The number of genomes in a generation, at least 2.
         seed: Decides every random draw.
         start: The genome (genes,) that the draws are centred on. Without one, that is zero.
+        bounds: The lowest and the highest value of a gene. Each is a number, or has one for each
+            gene. The draws are then spread evenly within them, and `start` only plays.
         init_sigma: The standard deviation of each gene.
 
     Raises:
@@ -36,13 +39,19 @@ class RandomSearch(PopulationAlgorithm):
         return super().initial_state() | {"centre": centre.astype(np.float32)}
 
     def propose(self, rng: Generator) -> Array:
-        genomes = gaussian(rng, self.init_sigma, self.pop, self.genes)
-        genomes += self.state["centre"]
+        if self.bounds:
+            genomes = self._bounds.uniform(self.pop, rng)
+        else:
+            genomes = gaussian(rng, self.init_sigma, self.pop, self.genes)
+            genomes += self.state["centre"]
         genomes[: len(self.state["survivors"])] = self.state["survivors"]
         return genomes
 
     def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
         self.keep(self.places(), genomes, fitness, rng)
+
+    def adopt(self, genomes: Array, fitness: Array) -> None:
+        super().adopt(self.clipped(genomes), fitness)
 
     def places(self) -> int:
         return self.shortlist

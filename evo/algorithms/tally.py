@@ -17,6 +17,7 @@ class Tally(Algorithm):
     is_functional = True
     fewest = 1
     searches = False
+    why_no_bounds = "its genes are counts"
 
     def initial_state(self) -> dict[str, Array]:
         counts = np.zeros(self.genes) if self.start is None else np.array(self.start, float)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from evo.algorithms import algorithm_for_net
+from evo.algorithms.bounds import STEP_SIZES, has_bounds
 from evo.config.group_files import GroupFile, GroupFiles
 from evo.config.hydra_habits import refuse_hydra_keys
 from evo.config.interpolation import interpolate
@@ -133,7 +134,10 @@ class Composer:
             if tuning in self._files.options("agent"):
                 choices = choices | {"agent": tuning}
             algorithm = self.code.admit("algo", wanted["algo"])
-            tree = _from_files(self._files_for(choices, algorithm), user, experiment)
+            files = self._files_for(choices, algorithm)
+            if has_bounds(wanted["algo"]):
+                files = [_without_step_sizes(file) if file.is_built_in else file for file in files]
+            tree = _from_files(files, user, experiment)
         unused_groups = set(_GROUPS["config"]) - set(_GROUPS[root])
         return {key: value for key, value in tree.items() if value or key not in unused_groups}
 
@@ -240,6 +244,12 @@ def _only_with(settings: set[str], file: GroupFile) -> GroupFile:
     values = nest(file.values)
     kept = {key: value for key, value in values.get("algo", {}).items() if key.lower() in settings}
     return file._replace(values=values | {"algo": kept})
+
+
+def _without_step_sizes(file: GroupFile) -> GroupFile:
+    """Return a file that leaves the step sizes to the algorithm, which fits them to its bounds."""
+    values = nest(file.values)
+    return _only_with(values["algo"].keys() - STEP_SIZES, file) if "algo" in values else file
 
 
 def _without_net(file: GroupFile) -> GroupFile:

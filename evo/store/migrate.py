@@ -51,6 +51,7 @@ _SUMMARY_KEYS: Tree = {"stopped_by": None, "stop": None, "solved": None, "played
 _LATER_KEYS: Tree = {"device": "cpu", "evaluations": None}
 """What a run's config of either format may lack."""
 
+_GAINED_BOUNDS = ("ga", "cma", "es", "ars", "map_elites", "novelty", "random")
 _CHANGED_DEFAULTS = ("seed_bits", "cooperative")
 _OPPONENT_KEYS = ("opponent", "val.opponent", "test.opponent")
 
@@ -62,6 +63,8 @@ class _Switch(Configurable):
 def migrated(content: Tree, code: AllowedCode | None = None) -> Tree:
     """Return the content of a JSON file, or the meta of an archive, in today's format."""
     content = _with_evaluations(_with_device(content))
+    if content["kind"] == "checkpoint":
+        content = content | {"config": _with_bounds(content["config"], code)}
     if content["format"] == FORMAT:
         return content
     content = content | {"format": FORMAT}
@@ -105,6 +108,7 @@ def migrated_config(config: Tree, code: AllowedCode | None = None) -> Tree:
     is_from_run = config.keys() >= {"game", "algo", "backend", "select"}
     if is_from_run:
         config = config | {key: one for key, one in _LATER_KEYS.items() if key not in config}
+        config = _with_bounds(config, code)
     if "tensorboard" not in config:
         return config
     config = dict(config)
@@ -204,6 +208,15 @@ def _counted_history(stored: Array, config: Tree) -> Array:
         for row, new in zip([names, *rows], added, strict=True)
     )
     return np.frombuffer("".join(lines).encode(), np.uint8)
+
+
+def _with_bounds(config: Tree, code: AllowedCode | None) -> Tree:
+    """A run of either format whose algorithm names no bounds had none."""
+    section = config["algo"]
+    if not isinstance(section, dict) or "bounds" in section:
+        return config
+    name = code.base_name("algo", section) if code and FROM in section else section.get("name")
+    return config | {"algo": section | {"bounds": []}} if name in _GAINED_BOUNDS else config
 
 
 def _with_settings(sections: Tree, code: AllowedCode | None) -> Tree:

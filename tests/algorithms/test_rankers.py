@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import evo
 from evo.algorithms import bounded
+from evo.algorithms.bounds import Bounds
 from evo.algorithms.rankers import fronts
 from evo.algorithms.rankers.neighbours import nearest_distances
 from evo.algorithms.rankers.novelty import novelty_of
@@ -120,7 +121,7 @@ def test_genes_stay_within_their_own_bounds(seed, pop, genes):
 
 
 def test_the_bounded_operators_have_the_spread_of_their_formulas():
-    rng, wide = np.random.default_rng(0), bounded.Bounds.of((-1e3, 1e3), 1)
+    rng, wide = np.random.default_rng(0), Bounds.of((-1e3, 1e3), 1)
     children = bounded.sbx(np.tile([[-1.0], [1.0]], (40_000, 1, 1)), wide, 2, rng)[:, 0, 0]
     stretches = np.abs(children[children != -1])
     assert len(stretches) == pytest.approx(20_000, rel=0.03)

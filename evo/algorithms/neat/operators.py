@@ -57,6 +57,7 @@ class NeatOperators(Algorithm):
     stay_disabled: float = setting(0.75, low=0, high=1)
 
     read_only_at_start: ClassVar[tuple[str, ...]] = ("max_nodes", "max_links", "bias")
+    why_no_bounds = "its genomes hold wiring too. algo.max_weight limits the weights"
     brings_net = Topology
 
     def __post_init__(self) -> None:
