@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from evo.algorithms.bounds import BoundedAlgorithm
 from evo.analysis.picks import load_member, member_asked
 from evo.config.compose import Composer, lay_over
 from evo.config.players import build_player, require_same_genome
@@ -34,6 +35,12 @@ def first_checkpoint(
     """
     genomes = np.zeros((0, config.player.genes), np.float32) if start is None else start[None]
     algorithms = [config.new_algorithm(start, number) for number in range(config.populations)]
+    if isinstance(first := algorithms[0], BoundedAlgorithm):
+        given, genomes = genomes, first.clipped(genomes)
+        if outside := np.count_nonzero(~np.isclose(given, genomes)):
+            logging.getLogger("evo").warning(
+                f"init has {outside} of its genes outside algo.bounds. They start on the bounds."
+            )
     for algorithm, population in zip(algorithms, adopted, strict=False):
         algorithm.adopt(population.genomes[:].copy(), population.fitness.copy())
     fitness, statistics = np.zeros(len(genomes)), config.player.statistics
