@@ -17,6 +17,7 @@ from evo.nets.runner import Runner
 from evo.plugins.allowed import AllowedCode
 from evo.policies.base import Individual, Player
 from evo.store import file_kinds, files, weights
+from evo.store.acting import ObservationActor, StateActor, match_of, require_observing
 from evo.store.fit import require_fit
 from evo.store.outputs import require_replaceable
 from evo.store.paths import checked_path
@@ -29,14 +30,6 @@ from games.jit.hashing import digest
 KIND = "genome"
 BEST = "best.npz"
 _OWN_KEYS = ("kind", "format", "evo", "rules_version", "caveats", "tuned", *PLAYER_SECTIONS)
-
-
-@dataclasses.dataclass
-class _Carried:
-    """What `Policy.act` keeps from one call to the next."""
-
-    memory: Array | None = None
-    frames: list[Array] = dataclasses.field(default_factory=list)
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -64,8 +57,9 @@ class Policy:
         vars(self).update(player=player, statistics=player.statistics)
 
     def __getstate__(self) -> dict[str, Any]:
-        """Leave out the loaded net. A copy loads its own."""
-        return {name: value for name, value in vars(self).items() if name != "_runner"}
+        """Leave out the loaded net and the episode of `act`. A copy has its own."""
+        loaded = ("_runner", "_observation_actor", "_state_actor")
+        return {name: value for name, value in vars(self).items() if name not in loaded}
 
     def __repr__(self) -> str:
         return f"<Policy for {self.player.game.name} with {self.player.genes} genes>"
@@ -143,50 +137,49 @@ class Policy:
         return outputs.reshape(given.shape[:-axes] + outputs.shape[1:])
 
     def act(self, observation: Any, mask: Any = None) -> Any:
-        """Choose the action for the next observation of a Gymnasium episode.
+        """Choose the next action of an episode, as `evo.evaluate` would.
 
         A recurrent net's memory, and stacked frames, carry over from the call before.
 
         Args:
-            observation: As the environment gives it.
-            mask: The choices that are allowed, as in `info["action_mask"]`. None allows all.
+            observation: As a `GameEnv`, or the policy's Gymnasium or PettingZoo environment, gives
+                it. Or the `GameEnv` itself, whose state a search or a hand-made agent needs.
+            mask: The choices that are allowed: `info["action_mask"]`, or that `info`. None allows
+                all, unless a PettingZoo observation holds a mask. A `GameEnv` itself needs none.
 
         Returns:
             An action of the environment's action space.
 
         Raises:
-            InputError: Unless this is a net that plays `game=gym`, or if the observation or the
-                mask does not fit its space.
+            InputError: If the observation or the mask does not fit, or the player needs the state.
         """
-        observer = self.player.sight().observer
-        if observer.act is None:
-            raise InputError("act is for a net that plays game=gym. Use forward.")
-        runner, carried = self._runner, self._carried
-
-        def forward(features: Array) -> Array:
-            memory = np.zeros(runner.carried) if carried.memory is None else carried.memory
-            outputs, next_memory = runner.run(np.concatenate([features, memory])[None])
-            carried.memory = next_memory[0]
-            values: Array = outputs[0].astype(np.float64)
-            return values
-
-        return observer.act(forward, observation, mask, carried.frames)
+        if not hasattr(observation, "unwrapped"):
+            return self._observation_actor.act(observation, mask)
+        match, actor = match_of(observation), vars(self).get("_state_actor")
+        if actor is None or actor.match is not match:
+            actor = vars(self)["_state_actor"] = StateActor(
+                self.player, self._fixed_genome(), match
+            )
+        return actor.act()
 
     def reset(self) -> None:
         """Forget what `act` has carried over. Call it when an episode begins."""
-        self._carried.memory, self._carried.frames = None, []
+        vars(self).pop("_observation_actor", None)
 
     @functools.cached_property
-    def _carried(self) -> "_Carried":
-        return _Carried()
+    def _observation_actor(self) -> ObservationActor:
+        require_observing(self.player)
+        return ObservationActor(self.player, self._runner)
 
     @functools.cached_property
     def _runner(self) -> Runner:
-        net = self.player.sight().net
-        # The loaded net would miss a change of the genome, so that must be an error.
+        return Runner(self.player.sight().net, self._fixed_genome())
+
+    def _fixed_genome(self) -> Array:
+        """Make the genome read-only: what has loaded it would miss a change."""
         genome = vars(self)["genome"] = np.array(self.genome)
         genome.flags.writeable = False
-        return Runner(net, genome)
+        return genome
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a genome file.

@@ -13,6 +13,7 @@ from games.core.contract import Array, Film, Record
 from games.core.errors import InputError, require_extra
 from games.core.settings import setting
 from games.core.two_players import DRAWN, LOST, WON, TwoPlayerGame
+from games.gym.actions import Actions
 from games.gym.checks import checked_info, checked_space, checked_truth, finite_number, wrong
 from games.gym.closer import Closer
 from games.gym.filming import film
@@ -84,7 +85,7 @@ class PettingZoo(TwoPlayerGame):
             raise InputError("The environment's players are both done after `reset`.")
 
     def step(self, state: Record, tables: Record, action: int) -> bool:
-        self._play(state, self._first_action + int(action))
+        self._play(state, self.controls.decode(action))
         state.steps += 1
         return self._find_mover(state)
 
@@ -115,6 +116,20 @@ class PettingZoo(TwoPlayerGame):
 
     def film_of(self, seed: int, moves: Sequence[Any], most_frames: int) -> Film | None:
         return film(self, seed, moves, most_frames) if self._renders else None
+
+    def split_observation(self, seen: Any) -> tuple[Any, Any]:
+        """Take apart what the environment shows a player.
+
+        Args:
+            seen: As `observe` or `last` gives it. Of a dict with a mask, the entry "observation"
+                will do too.
+
+        Returns:
+            What a net sees, and the action mask or None.
+        """
+        if not isinstance(seen, Mapping):
+            return seen, None
+        return seen.get("observation", seen) if self._has_mask else seen, seen.get("action_mask")
 
     def _made(self) -> Any:
         try:
@@ -151,9 +166,8 @@ class PettingZoo(TwoPlayerGame):
             )
         self._has_mask = isinstance(seen, spaces.Dict) and "observation" in seen.spaces
         self.observation_space = seen["observation"] if self._has_mask else seen
-        self._first_action = int(actions.start)
-        names = tuple(f"action {actions.start + number}" for number in range(actions.n))
-        vars(self).update(actions=names, side_names=tuple(map(str, self._agents)))
+        self.controls = Actions(actions)
+        vars(self).update(actions=self.controls.names, side_names=tuple(map(str, self._agents)))
 
     def _play(self, state: Record, action: int | None) -> None:
         """Step the environment, and add up the rewards."""
@@ -185,10 +199,8 @@ class PettingZoo(TwoPlayerGame):
         is_dict = isinstance(seen, Mapping)
         if self._has_mask and not (is_dict and "observation" in seen):
             raise wrong("observation", seen, "a dict with the key 'observation', as its space is")
-        state.observation = seen["observation"] if self._has_mask else seen
-        if is_dict and "action_mask" in seen:
-            state.mask = seen["action_mask"]
-        else:
+        state.observation, state.mask = self.split_observation(seen)
+        if not (is_dict and "action_mask" in seen):
             state.mask = (checked_info(environment.infos.get(agent)) or {}).get("action_mask")
 
 

@@ -1,5 +1,8 @@
 """A PettingZoo observation as one row of numbers."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from games.core.contract import Array, Observer, Record
@@ -38,8 +41,18 @@ class Seen(Observer):
         )
 
     def observe(self, state: Record, tables: Record, memory: Record, rows: Array) -> None:
-        flat = checked_inputs(self._flatten(state.observation))
-        rows[0] = flat.reshape(-1, self.shape[0]).T.ravel() if self._is_picture else flat
+        rows[0] = self._inputs(state.observation)
+
+    def act(
+        self, forward: Callable[[Array], Array], observation: Any, mask: Any, past: list[Array]
+    ) -> Any:
+        seen, own_mask = self.game.split_observation(observation)
+        outputs = forward(self._inputs(seen))
+        return self.game.controls.pick(outputs, own_mask if mask is None else mask)
+
+    def _inputs(self, observation: Any) -> Array:
+        flat = checked_inputs(self._flatten(observation))
+        return flat.reshape(-1, self.shape[0]).T.ravel() if self._is_picture else flat
 
     def _preprocessing(self) -> Preprocessing:
         space = self.game.observation_space
