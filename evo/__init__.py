@@ -24,6 +24,7 @@ with collector_paused():
         iterate,
         load,
         load_history,
+        maximize,
         sweep,
         train,
     )
@@ -60,6 +61,7 @@ __all__ = [
     "iterate",
     "load",
     "load_history",
+    "maximize",
     "sweep",
     "train",
 ]

@@ -6,6 +6,7 @@
     python -m evo.run game=snake "stop=score_val >= 40" "schedule.algo.sigma=0.4 * 0.99**generation"
     python -m evo.run game=flappy.py:Flappy
     python -m evo.run game=gym game.id=CartPole-v1
+    python -m evo.run function=sphere.py:f genes=30 "bounds=[-5,5]"
     python -m evo.run resume=runs/first generations=500
     python -m evo.run runs/first/config.yaml seed=1
     python -m evo.run -m fitness=squared,both_turns "seed=range(1,6)" out=runs/study
@@ -32,6 +33,7 @@ from evo.config.parts import code_words
 from evo.config.schema import Config
 from evo.config.tree import Tree, headline, to_yaml
 from evo.exports.animation import renders_itself
+from evo.policies.function import FUNCTION, FunctionPlayer
 from evo.store.policy import load_policy
 from evo.store.run_folder import RunFolder
 from evo.store.saved_run import SavedRun
@@ -122,6 +124,8 @@ def _sweep(arguments: Arguments, config_file: Path | None, composer: Composer) -
 def _resume_command(path: Path, config: Config, *more: str) -> str:
     code = code_words(config.to_tree(), config.player.code)
     code += [f"{one.key}={one.text}" for one in (config.fitness, config.select) if one.source_hash]
+    if function := config.to_tree().get(FUNCTION):
+        code.append(f"{FUNCTION}={function}")
     if config.objectives.source_hash:
         code.append(f"objectives={as_list(config.objectives.names)}")
     code += [f"{key}={text}" for key, text in named_operators(config.to_tree()).items()]
@@ -151,15 +155,18 @@ def _print_summary(run: SavedRun, config: Config) -> None:
         is_unseen &= not config.player.game.rules_of_solving  # Such games have few starts.
         episodes = counted(test["episodes"], "unseen episode" if is_unseen else "episode")
         say(f"Test score {score} over {episodes}{used}{rules}")
-    else:
+    elif not config.is_exact:
         say("Not tested. The champion was chosen on validation, so that score flatters it")
     names = ["its hall" if name == SELF else name for name in config.lineup.val]
     panel = f" against {', '.join(names)}" if names else ""
-    say(
-        f"Champion from generation {champion['generation']}: {number(champion['val_score'])} on "
-        f"validation{panel}; that generation's best in training had "
-        f"{number(champion['train_score'])}"
-    )
+    if config.is_exact:
+        say(f"Best score {champion['val_score']:.10g}, in generation {champion['generation']}")
+    else:
+        say(
+            f"Champion from generation {champion['generation']}: {number(champion['val_score'])} "
+            f"on validation{panel}; that generation's best in training had "
+            f"{number(champion['train_score'])}"
+        )
     if better := summary.get("better_champion"):
         say(f"An earlier champion is better on validation: {run.path / better['file']}")
     evaluations = f", {totals['evaluations']:,} evaluations" if totals["evaluations"] else ""
@@ -208,7 +215,7 @@ def _next_commands(run: SavedRun, config: Config) -> list[str]:
         export_name = "policy.py"
     else:
         export_name = "best.json"
-    commands = [command.command_line("eval", *words)]
+    commands = [] if isinstance(player, FunctionPlayer) else [command.command_line("eval", *words)]
     if is_watchable(player.game):
         commands.append(command.command_line("watch", *words))
     commands.append(command.command_line("plot", *words))

@@ -5,13 +5,15 @@ import dataclasses
 import functools
 import re
 import textwrap
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from evo.analysis.intervals import Estimate
 from evo.analysis.style import COLOURS, INK, drawing, literal, new_figure
+from evo.config.function import is_exact
 from evo.config.tree import Tree
+from evo.plugins.fingerprint import IN_PYTHON
 from evo.store.history import History
 from evo.store.saved_run import SavedRun
 from games.core.contract import Array
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 _LONGEST_TITLE_LINE = 110
 _LONGEST_AXIS_LABEL = 38
 _MOST_ISLANDS_DRAWN = 64
+_MANY_DECADES = 1e3
 _DRAWN = (
     "generation",
     "island",
@@ -87,9 +90,10 @@ def _title(run: Drawable) -> str:
     settings = f"algo={config['algo']['name']}, pop={config['pop']}, seed={config['seed']}"
     if config.get("islands", 1) > 1:
         settings = f"islands={config['islands']}, {settings}"
-    if "net" not in config:
+    if "net" not in config and "agent" in config:
         settings = f"agent={config['agent']['name']}, {settings}"
-    lines = [f"{config['game']['name']}: {settings}"]
+    subject = str(config.get("function") or config["game"]["name"]).removeprefix(IN_PYTHON)
+    lines = [f"{subject}: {settings}"]
     if training := config.get("opponent"):  # The caveats name only the opponents of the test.
         validation = config["val"]["opponent"]
         curves = (
@@ -142,7 +146,7 @@ def _draw_measure(axes: "Axes", run: Drawable, measure: str) -> None:
         ("val", "validation", COLOURS[1], 1.6),
     )
     generations = np.asarray(run.history["generation"])
-    for suffix, label, colour, width in lines:
+    for suffix, label, colour, width in lines[: 2 if is_exact(run.config) else 3]:
         values = np.asarray(run.history[f"{measure}_{suffix}"], float)
         is_known = ~np.isnan(values)
         marker = "o" if suffix == "val" or len(generations) == 1 else None
@@ -156,6 +160,11 @@ def _draw_measure(axes: "Axes", run: Drawable, measure: str) -> None:
             label=label,
         )
     axes.set(xlabel="generation", ylabel=measure)
+    best = np.asarray(run.history[f"{measure}_best"], float)
+    if "function" in run.config and len(best) and best.min() < _MANY_DECADES * best.max() <= 0:
+        least_loss = -best[best < 0].max()  # A negated loss that falls towards 0 gets a log axis.
+        axes.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(least_loss)))
+        cast(Any, axes.yaxis.get_major_locator()).set_params(numticks=8)
     axes.xaxis.set_major_locator(
         MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
     )

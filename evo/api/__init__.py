@@ -4,7 +4,7 @@ from evo.api.generation import Generation
 from evo.api.keys import program_code
 from evo.api.problem import Problem
 from evo.api.results import Run, evaluate, load, load_history
-from evo.api.training import iterate, sweep, train
+from evo.api.training import iterate, maximize, sweep, train
 
 __all__ = [
     "Generation",
@@ -14,6 +14,7 @@ __all__ = [
     "iterate",
     "load",
     "load_history",
+    "maximize",
     "program_code",
     "sweep",
     "train",

@@ -4,6 +4,8 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from evo.config.compose import Composer
 from evo.config.tree import flatten
 from evo.plugins.allowed import AllowedCode
@@ -34,7 +36,7 @@ def check_paths(keys: Mapping[str, Any]) -> None:
     for key in ("out", "resume"):
         if keys.get(key) is not None:
             checked_path(keys[key], key)
-    if not isinstance(keys.get("init"), Policy | None):
+    if not isinstance(keys.get("init"), Policy | list | tuple | np.ndarray | None):
         checked_path(keys["init"], "init", GENOME)
 
 

@@ -64,6 +64,27 @@ def train(
     return Run(path)
 
 
+def maximize(f: Callable[..., Any], /, genes: int | None = None, **keys: Any) -> Run:
+    """Maximise a plain function of a vector, as a run. Its `best.genome` is the result.
+
+    Args:
+        f: Takes a float64 array (genes,), or with `batched=True` a generation (pop, genes). It
+            returns a number for each genome, or a dict of such stats, of which `score`, or else the
+            first, is maximised. If it is noisy, it takes a `seed` too.
+        genes: The length of a genome. A resume knows it.
+        **keys: As for `train`, with CMA-ES as the default `algo`. Also `bounds`, the lowest and the
+            highest gene, and `init` may be an array.
+
+    Returns:
+        The finished run.
+
+    Raises:
+        InputError: For a mistake in a key, or in what `f` returns.
+        PlayError: If `f` raises an error, or returns NaN or infinity.
+    """
+    return train(function=f, **({} if genes is None else {"genes": genes}), **keys)
+
+
 def iterate(*, progress: bool = False, **keys: Any) -> Generator[Generation, None, None]:
     """Evolve a player as `train` does, and hand out each generation as it ends.
 

@@ -21,7 +21,7 @@ def with_operators(kind: type[Configurable], given: Tree) -> Tree:
         if name in fields and takes_function(kind, name):
             value = settings.get(name, fields[name].default)
             if callable(value) or names_code(value):
-                settings[name] = _load(f"algo.{name}", value)
+                settings[name] = load_function(f"algo.{name}", value)
     return settings
 
 
@@ -41,7 +41,8 @@ def key_of_source(name: str) -> str:
     return f"algo.{name}" if name in OPERATORS else name
 
 
-def _load(key: str, value: Any) -> NamedFunction:
+def load_function(key: str, value: Any) -> NamedFunction:
+    """Return the function that a key is given, or that it names as FILE.py:NAME."""
     if callable(value):
         return NamedFunction(value, *describe_object(value))
     text = str(value).strip()

@@ -4,13 +4,17 @@ from evo.algorithms import WITH_NEAT, algorithm_for_net
 from evo.algorithms.base import Algorithm
 from evo.config.compose import Composer
 from evo.config.criteria import listed
+from evo.config.function import is_for_function, with_function_defaults, with_function_implied
 from evo.config.tree import Tree
 from evo.plugins.named import FROM
 
 
 def compose_run(composer: Composer, given: Tree, saved: Tree) -> Tree:
     """Return a run's config, as `Composer.compose` does, with its ranker and its net paired."""
+    given = with_function_implied(given, saved)
     tree = composer.compose("config", given, saved)
+    if is_for_function(tree):
+        tree = with_function_defaults(tree)
     section = tree["algo"]
     if (
         FROM not in section

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from evo.config.function import is_for_function
 from evo.config.names import refusal
 from evo.config.parts import build, build_game, choose
 from evo.config.tree import Tree, merge
@@ -16,6 +17,7 @@ from evo.nets.base import Net
 from evo.plugins.allowed import AllowedCode
 from evo.plugins.named import FROM, NAMING_KEYS, needs_code
 from evo.policies.base import Player
+from evo.policies.function import FunctionPlayer
 from evo.policies.kinds import agent_player, net_player
 from evo.policies.with_net import NET_AGENT
 from games.core.contract import Game, Observer
@@ -42,6 +44,8 @@ def build_player(tree: Tree, code: AllowedCode) -> Player:
     """Build a player from the sections game, observer, agent and net."""
     if missing := code.missing_from(tree):
         raise needs_code(missing)
+    if is_for_function(tree):
+        return FunctionPlayer.of_section(tree["game"])
     game = build_game(tree, code)
     agent = tree.get("agent") or {}
     name = agent.get("name", NET_AGENT)

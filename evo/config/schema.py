@@ -16,6 +16,13 @@ from evo.config import parts
 from evo.config.columns import RowReader, stats_and_traits
 from evo.config.compose import LIMITS
 from evo.config.criteria import Criteria, read_behaviours, read_objectives
+from evo.config.function import (
+    FUNCTION_KEYS,
+    function_keys,
+    function_player,
+    is_for_function,
+    with_calls_of,
+)
 from evo.config.grid import ZIP
 from evo.config.memory import require_memory
 from evo.config.objective import Objective, read_objective
@@ -36,6 +43,7 @@ from evo.plugins.allowed import AllowedCode
 from evo.plugins.named import NamedFunction
 from evo.plugins.saved import as_saved
 from evo.policies.base import Player
+from evo.policies.function import FUNCTION, FunctionPlayer
 from evo.policies.map import MapPlayer
 from evo.rollout.seeds import MAX_EPISODES, training_pairs, training_seeds
 from games.core.contract import Array, Trial
@@ -46,7 +54,11 @@ from games.jit.hashing import digest, is_own
 MAX_ISLANDS = 1024
 
 _LIBRARIES = {"tensorboard": "tensorboardX", "mlflow": "mlflow", "wandb": "wandb"}
-_MISTAKEN_KEYS = {"population": "pop", "tensorboard": "log=[tensorboard]"}
+_MISTAKEN_KEYS = {
+    "genes": "function=FILE.py:NAME genes=N",
+    "population": "pop",
+    "tensorboard": "log=[tensorboard]",
+}
 _MOST_BUILT = 20  # A game is built for about so many of a schedule's values, before the run starts.
 _ISLAND_STREAM = 6  # Each use of the run's seed has a number of its own.
 
@@ -172,6 +184,11 @@ class Config:
         return bool(self.stop or self.trials or self.schedule.columns)
 
     @property
+    def is_exact(self) -> bool:
+        """Whether training measures a genome without luck, so that nothing is validated."""
+        return isinstance(self.player, FunctionPlayer) and not self.player.is_noisy
+
+    @property
     def populations(self) -> int:
         """How many the run has: one, or one on each island."""
         return self.run.islands
@@ -284,6 +301,8 @@ class Config:
     def to_tree(self) -> Tree:
         """Return the config as it is saved. The folder and the backend's settings are left out."""
         tree: Tree = self.player.sections()
+        if isinstance(self.player, FunctionPlayer):
+            tree = function_keys(self.player)
         tree["algo"] = self.algorithm_naming | as_saved(self.algorithm_settings)
         tree["fitness"] = self.fitness.text
         tree["objectives"] = self.objectives.names
@@ -310,7 +329,10 @@ class Config:
 
 def check_config(tree: Tree, code: AllowedCode, first_generation: int = 0) -> Config:
     """Check a composed config, and build its parts. A resume has a later `first_generation`."""
-    refuse_unknown(tree, [*PLAYER_SECTIONS, *Settings.setting_fields(), *_OTHER_KEYS])
+    own_keys = FUNCTION_KEYS if is_for_function(tree) else ()
+    refuse_unknown(tree, [*PLAYER_SECTIONS, *Settings.setting_fields(), *_OTHER_KEYS, *own_keys])
+    function = function_player(tree) if own_keys else None
+    tree = with_calls_of(function, tree) if function else tree
     run = Settings(**{key: tree[key] for key in Settings.setting_fields()})
     if all(run.settings[key] is None for key in LIMITS) and not is_set(tree["stop"]):
         raise InputError(
@@ -319,7 +341,7 @@ def check_config(tree: Tree, code: AllowedCode, first_generation: int = 0) -> Co
     for tracker in run.log:
         require_extra(_LIBRARIES[tracker], f"log={tracker}")
     algorithm, algorithm_settings = parts.choose("algo", tree, ALGORITHMS, code)
-    player = build_player(_with_net_of(algorithm, algorithm_settings, tree), code)
+    player = function or build_player(_with_net_of(algorithm, algorithm_settings, tree), code)
     if not player.genes:
         agent = f"agent={tree['agent']['name']}"
         command = f"python -m evo.eval game={player.game.name} {agent}"
@@ -336,6 +358,7 @@ def check_config(tree: Tree, code: AllowedCode, first_generation: int = 0) -> Co
         settings.pop(key, None)
     tested_game = with_rules(player, rules, "test.game.").game
     functions: dict[str, Any] = {"fitness": fitness, "objectives": objectives, "select": select}
+    functions |= {FUNCTION: function.function} if function else {}
     functions |= {
         key: one for key, one in algorithm_settings.items() if isinstance(one, NamedFunction)
     }

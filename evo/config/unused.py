@@ -1,14 +1,18 @@
 """Refuses keys that a user has given, and that a run would not use."""
 
+from evo.config.function import refuse_repeats
 from evo.config.players import refuse_unused
 from evo.config.schema import Config
 from evo.config.tree import Tree
+from evo.policies.function import FunctionPlayer
 from games.core.settings import UnknownSettingError
 
 
 def refuse_unused_keys(given: Tree, config: Config) -> None:
     """Refuse what the user has asked for, and the run would not use."""
     refuse_unused(given, config.player)
+    if isinstance(config.player, FunctionPlayer):
+        refuse_repeats(given, config.player)
     if "front" in given and not config.objectives:
         keys = [f"front.{key}" for key in given["front"]]
         raise UnknownSettingError("front has no use without objectives. Add algo=nsga2.", keys)

@@ -21,9 +21,9 @@ from evo.policies.base import Player
 from evo.rollout import batches
 from evo.rollout.batches import Episodes, Played
 from evo.rollout.faults import PlayError
+from evo.rollout.function import new_rollout
 from evo.rollout.rollout import EpisodeFitness, Rollout
 from evo.rollout.sums import BLOCK, Sums
-from evo.rollout.trial import try_out
 from games.core.contract import Array
 
 _SEEDS_SHOWN = 8
@@ -81,9 +81,7 @@ class Evaluator:
     ) -> None:
         @functools.lru_cache(_PLAYERS_KEPT)
         def rollout_of(player: Player) -> Rollout:
-            if tries_out:
-                try_out(player)
-            return Rollout(player, scorer)
+            return new_rollout(player, scorer, tries_out)
 
         self._backend = backend
         self._name = secrets.token_hex(8)
@@ -170,7 +168,9 @@ class Evaluator:
             request.genomes, request.seeds, request.opponents, request.statistics, self._name
         )
 
-        if backend.is_remote and not request.needs_stats and genomes >= _FEWEST * BLOCK * cores:
+        if player.takes_whole_generations:
+            work, cut = work._replace(block=None), iter([work.numbers])
+        elif backend.is_remote and not request.needs_stats and genomes >= _FEWEST * BLOCK * cores:
             work = work._replace(block=BLOCK, wants_sums=True)
             cut = batches.cut_between_blocks(work.numbers, BLOCK * seeds, cores, calls)
         elif is_joined:  # No remainder must be left over for a call of its own.

@@ -133,6 +133,11 @@ class Player:
         return False
 
     @property
+    def takes_whole_generations(self) -> bool:
+        """Whether all the genomes of a request must go to one worker, in their order."""
+        return False
+
+    @property
     def caveats(self) -> list[str]:
         """What a reader of its score must know."""
         against = [f"Against {one.name}{one.history}." for one in self.opponents]

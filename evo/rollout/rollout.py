@@ -70,7 +70,7 @@ class Rollout:
         self._on_gpus: GpuRollout | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Rollout, (self.player, self._scorer)
+        return type(self), (self.player, self._scorer)
 
     def prepare(self, context: WorkerContext) -> str:
         """Build the tables, and compile all that episodes call. Return a warning, or "".

@@ -23,6 +23,7 @@ from evo.config.tree import Tree, as_path
 from evo.evaluation.evaluator import Evaluator
 from evo.evaluation.request import Request
 from evo.policies.base import Player
+from evo.policies.function import require_game
 from evo.rollout.duel import only_repeats, opponent_numbers
 from evo.rollout.seeds import MAX_EPISODES, held_out_seeds
 from evo.rollout.stats import StatTable
@@ -253,6 +254,7 @@ def plan_evaluation(
         raise InputError(f"member={member} picks from a run. Name its folder.")
     policy = load_member(source, member, composer.code) if isinstance(source, Path) else source
     if policy:
+        require_game(policy.player)
         composer.code.include(policy.player.code)
         if str(given.get("split", "test")).lower() == "test":
             policy = policy.under_test_rules()

@@ -14,6 +14,7 @@ from evo.evaluation.request import Evaluates, Result
 from evo.evaluation.running_scale import RunningScale
 from evo.evaluation.self_play import Hall, SelfPlay
 from evo.store.checkpoint import Population
+from evo.training.best_so_far import BestSoFar
 from evo.training.hall_validator import HallValidator
 from evo.training.scheduler import Scheduler
 from evo.training.validation import Validator
@@ -57,10 +58,12 @@ class Parts:
         if config.player.statistics.size:
             wrapped = RunningScale(wrapped, self._state, population.statistics)
         self.evaluator = wrapped
-        self.schedule = Scheduler(config, latest_row, is_watched or config.reads_stats)
+        self.schedule = Scheduler(
+            config, latest_row, is_watched or config.reads_stats or config.is_exact
+        )
 
         start = population.genomes[:] if self.algorithm.generation == 0 else ()
-        self.validator = Validator(config, evaluator, start)
+        self.validator = (BestSoFar if config.is_exact else Validator)(config, evaluator, start)
         if config.lineup.has_hall:
             self.validator = HallValidator(config, evaluator, start, hall)
 

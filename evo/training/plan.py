@@ -14,6 +14,7 @@ from evo.backends.dispatcher import Backend
 from evo.backends.launch import launch
 from evo.config.compose import Composer, lay_over
 from evo.config.criteria import as_list, listed
+from evo.config.function import listed_genome
 from evo.config.hydra_habits import refuse_hydra_keys
 from evo.config.operators import key_of_source, named_operators
 from evo.config.pairing import compose_run
@@ -32,6 +33,7 @@ from evo.config.unused import refuse_unused_keys
 from evo.plugins.allowed import AllowedCode
 from evo.plugins.fingerprint import IN_PYTHON, planning, same_code
 from evo.plugins.named import NeedsCodeError, names_code, needs_code
+from evo.policies.function import FUNCTION
 from evo.store.checkpoint import Checkpoint, Population, load_checkpoint
 from evo.store.migrate import migrated_command, migrated_config
 from evo.store.policy import Policy, checked_genome
@@ -75,6 +77,8 @@ def plan_run(
     """Plan a new run or a resume. `config_file` takes the place of the defaults."""
     composer = composer or Composer()
     given = composer.read(overrides)
+    if (genes := listed_genome(given.get("init"))) is not None:
+        given["init"] = str(list(genes))
     if "sources" in given:
         raise InputError("sources is a record that a run keeps, and cannot be set.")
     if is_set(given.get("resume")):
@@ -260,6 +264,8 @@ def _require_code_named(saved: Tree, given: Tree, path: Path, code: AllowedCode)
         value = str(saved.get(key))
         if names_code(value) and key not in given:
             missing.append((key, value))
+    if is_set(saved.get(FUNCTION)) and FUNCTION not in given:
+        missing.append((FUNCTION, str(saved[FUNCTION])))
     objectives = [str(item) for item in listed(saved.get("objectives"))]
     if any(map(names_code, objectives)) and "objectives" not in given:
         missing.append(("objectives", as_list(objectives)))

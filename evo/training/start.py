@@ -9,12 +9,14 @@ import numpy as np
 from evo.algorithms.bounds import BoundedAlgorithm
 from evo.analysis.picks import load_member, member_asked
 from evo.config.compose import Composer, lay_over
+from evo.config.function import listed_genome
 from evo.config.players import build_player, require_same_genome
 from evo.config.schema import Config
 from evo.config.tree import Tree, as_path, is_set
 from evo.nets import section_for_layers
 from evo.nets.base import Layer
 from evo.policies.base import Player
+from evo.policies.function import Function, FunctionPlayer
 from evo.policies.with_net import WithNet
 from evo.store import weights
 from evo.store.checkpoint import Checkpoint, Population, load_checkpoint
@@ -59,7 +61,10 @@ def read_origin(init: object, given: Tree, saved: Tree, composer: Composer) -> P
 
 
 def read_named(init: str, given: Tree, saved: Tree, composer: Composer) -> Policy:
-    """Return the genome in a file or a run folder."""
+    """Return the genome in a file or a run folder, or the one that a list spells out."""
+    if (genes := listed_genome(init)) is not None:
+        player = FunctionPlayer(game=Function(stats=()), size=len(genes))
+        return Policy(player, np.array(genes, np.float32))
     path = as_path(init)
     if weights.holds_weights(path) and weights.read_weights(path).meta is None:
         return _from_elsewhere(init, given, saved, composer)

@@ -65,8 +65,8 @@ class Recorder(Listener):
             drafts.write(folder.config, lambda path: files.write_text(path, config_text))
             if champion:
                 save = functools.partial(write_policy, champion_policy(self._config, champion))
-                drafts.write(folder.champion(champion.generation), save)
-                drafts.write(folder.best, save)
+                for path in self._files_of(champion):
+                    drafts.write(path, save)
             copies = draft_copies(folder, now.generations, drafts)
             # The tables go first: a spreadsheet may hold one, and then nothing has changed yet.
             tables = self._folder.tables_of(now)
@@ -97,7 +97,7 @@ class Recorder(Listener):
                 files.remove(folder.best)
 
     def update(self, now: Checkpoint) -> None:
-        for champion in now.crowned:
+        for champion in () if self._config.is_exact else now.crowned:
             self._write_champion(champion)
         is_first = self._now.generations == 0
         self._now = now
@@ -160,14 +160,21 @@ class Recorder(Listener):
         with uninterrupted():
             if self._saved is not self._now:
                 self._now.save(self._folder.checkpoint)
+                if self._config.is_exact and self._now.champion:
+                    self._write_champion(self._now.champion)
                 self._saved = self._now
                 self._saved_at = time.monotonic()
                 self._update_tables(self._folder.tables_of(self._now))
 
     def _write_champion(self, champion: Champion) -> None:
         policy = champion_policy(self._config, champion)
-        write_policy(policy, self._folder.champion(champion.generation))
-        write_policy(policy, self._folder.best)
+        for path in self._files_of(champion):
+            write_policy(policy, path)
+
+    def _files_of(self, champion: Champion) -> list[Path]:
+        """Without luck, almost every generation has a new champion, so only the latest is kept."""
+        own_file = [] if self._config.is_exact else [self._folder.champion(champion.generation)]
+        return [*own_file, self._folder.best]
 
     def _update_tables(self, tables: dict[Path, History]) -> None:
         """Write each table, unless another program holds it. The checkpoint has them as well."""

@@ -1,0 +1,163 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import evo
+from evo import export, plot
+from evo import run as run_command
+from tests.support.runs import outcome, python
+
+FUNCTIONS = """
+import numpy as np
+
+def sphere(x):
+    return -((x - 1) ** 2).sum()
+
+def noisy(x, seed):
+    return sphere(x) + np.random.default_rng(seed).normal()
+"""
+
+
+def sphere(x):
+    return -((x - 1) ** 2).sum(axis=-1)
+
+
+def noisy(x, seed):
+    return sphere(x) + np.random.default_rng(seed).normal()
+
+
+def with_stats(x):
+    return {"near": sphere(x), "far": sphere(x + 2), "first": x[..., 0]}
+
+
+def test_it_finds_the_optimum_and_calls_nothing_but_training_and_one_trial():
+    calls = []
+
+    def counted(x):
+        calls.append((x.dtype, x.shape, sphere(x)))
+        return sphere(x)
+
+    run = evo.maximize(counted, genes=5, stop="score_best > -1e-9")
+    np.testing.assert_allclose(run.best.genome, 1, atol=1e-4)
+    assert run.config["pop"] == 8 and run.config["algo"]["covariance"] == "full"
+    assert len(calls) == 1 + 8 * len(run.history)
+    assert {call[:2] for call in calls} == {(np.dtype(float), (5,))}
+    assert run.summary["test"] is None and run.summary["totals"]["val_steps"] == 0
+    best = sphere(run.best.genome.astype(float))
+    assert run.summary["champion"]["val_score"] == best == max(call[2] for call in calls[1:])
+    assert "Best score" in run._repr_html_() and not (run.path / "champions").exists()
+
+
+@pytest.mark.parametrize("algo", ["ga", "cma", "es", "ars", "random", "map_elites", "novelty"])
+def test_a_batched_function_gets_whole_generations_and_gives_the_same_run(algo):
+    shapes = set()
+
+    def batched(x):
+        shapes.add(x.shape)
+        return with_stats(x)
+
+    settings = {"map_elites": {"axes": ["first"]}, "novelty": {"behaviour": ["first", "far"]}}
+    keys = {"algo": {"name": algo, **settings.get(algo, {})}, "pop": 20, "generations": 12}
+    one, other = evo.maximize(with_stats, 4, **keys), evo.maximize(batched, 4, batched=True, **keys)
+    assert outcome(one) == outcome(other) and shapes == {(2, 4), (20, 4)}
+    assert one.summary["champion"]["val_score"] == one.history["score_best"].max()
+    assert one.history["score_best"].max() > one.history["score_mean"][0]
+
+
+def test_stats_are_objectives():
+    front = evo.maximize(with_stats, 3, objectives=["near", "far"], pop=30, generations=25).front
+    assert len(front) > 5 and front["near"].is_monotonic_decreasing
+    assert front["far"].is_monotonic_increasing
+
+
+def test_a_noisy_function_is_validated_and_tested_on_other_seeds():
+    seeds = []
+    run = evo.maximize(lambda x, seed: seeds.append(seed) or noisy(x, seed), 3, generations=30)
+    test = run.summary["test"]
+    assert test["low"] < sphere(run.best.genome) < test["high"] and test["episodes"] == 100
+    assert len({seed for seed in seeds if seed >= 3 * 2**30}) == 100
+    assert len({seed for seed in seeds if 2**31 <= seed < 3 * 2**30}) == 20
+
+
+@pytest.mark.parametrize(
+    ("function", "keys"),
+    [(sphere, {}), (noisy, {}), (sphere, {"algo": "ga", "pop": 12, "islands": 2, "init": [3] * 4})],
+)
+def test_a_resume_gives_the_bytes_of_an_unbroken_run(function, keys):
+    evo.maximize(function, 4, generations=7, out="broken", **keys)
+    with pytest.raises(evo.InputError, match="pass it again, as function="):
+        evo.train(resume="broken", generations=15)
+    broken = evo.maximize(function, resume="broken", generations=15)
+    whole = evo.maximize(function, 4, generations=15, **keys)
+    assert outcome(broken)[1] == outcome(whole)[1]
+    assert outcome(broken)[0]["best.npz"] == outcome(whole)[0]["best.npz"]
+    with pytest.raises(evo.InputError, match="function"):
+        evo.maximize(with_stats, resume="broken", generations=20)
+
+
+def test_a_search_starts_from_init_and_never_ends_below_it():
+    run = evo.maximize(sphere, 3, init=np.ones(3), generations=2, algo={"sigma": 5})
+    assert run.best.genome.tolist() == [1, 1, 1]
+    assert evo.maximize(sphere, 3, init=run, generations=1).best.genome.tolist() == [1, 1, 1]
+    with pytest.raises(evo.InputError, match="function of 2 genes, not for a function of 3"):
+        evo.maximize(sphere, 3, init=[1, 2])
+
+
+@pytest.mark.parametrize(
+    ("function", "keys", "words"),
+    [
+        (sphere, {"genes": None}, "genes"),
+        (sphere, {"genes": 0}, "genes=0 is not valid"),
+        (sphere, {"game": "snake"}, "plays no game"),
+        (sphere, {"net": {"hidden": [3]}}, "takes no net"),
+        (sphere, {"episodes": 5}, "takes no `seed`"),
+        (sphere, {"test": {"episodes": 5}}, "takes no `seed`"),
+        (sphere, {"algo": "neat"}, "evolves nets, and a function has none"),
+        (sphere, {"device": "gpu"}, "only kernels"),
+        (lambda x: x, {}, r"must return one number.*shape \(3,\)"),
+        (lambda x: None, {}, "its score was None"),
+        (lambda x: x.sum(), {"batched": True}, "a number for each of its 2 genomes"),
+        (lambda x: {"fitness": 1}, {}, "call what is to be maximised score"),
+        (lambda x: x[7], {}, r"fails on a genome of shape \(3,\): .*IndexError"),
+        (3, {}, "function=3"),
+    ],
+)
+def test_mistakes_are_refused_before_a_folder_is_made(function, keys, words):
+    with pytest.raises(evo.InputError, match=words):
+        evo.maximize(function, **{"genes": 3} | keys)
+    assert not Path("runs").exists()
+
+
+def test_a_failure_later_keeps_the_run_and_names_the_genome():
+    with pytest.raises(evo.PlayError, match="score=nan"):
+        evo.maximize(lambda x: x[0] if x[0] < 3 else np.nan, 2, out="run")
+    assert evo.load("run/failed.npz").genome[0] >= 3 > evo.load("run").genome[0] > 0
+
+
+def test_the_commands_sweep_plot_repeat_and_export_it(capsys):
+    Path("mine.py").write_text(FUNCTIONS)
+    words = ["function=mine.py:sphere", "generations=20", "backend=local"]
+    assert run_command.main(["-m", *words, "genes=2,4", "seed=1,2", "out=study"]) == 0
+    assert plot.main(["study"]) == 0
+    first = next(Path("study").glob("genes=2*"))
+    assert run_command.main([str(first / "config.yaml"), "out=again"]) != 0
+    assert "add function=mine.py:sphere" in capsys.readouterr().err
+    assert run_command.main([str(first / "config.yaml"), words[0], "out=again"]) == 0
+    assert outcome("again") == outcome(first)
+    assert "resume=again function=mine.py:sphere" in capsys.readouterr().out
+    assert export.main(["again", "out=best.json"]) == 0
+    assert json.loads(Path("best.json").read_text())["genome"] == evo.load("again").genome.tolist()
+    with pytest.raises(evo.InputError, match="plays no game"):
+        evo.evaluate("again")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["sphere", "noisy"])
+def test_ray_gives_the_same_bytes(name):
+    Path("mine.py").write_text(FUNCTIONS)
+    for backend in ("local", "ray"):
+        words = f"function=mine.py:{name} genes=6 generations=30 backend={backend} out={backend}"
+        python("-m", "evo.run", *words.split())
+    assert outcome("local") == outcome("ray")
