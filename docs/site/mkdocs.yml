@@ -75,6 +75,7 @@ nav:
       - novelty.md
       - imitation.md
   - Extend:
+      - functions.md
       - own-game.md
       - own-net.md
       - recipes.md

@@ -184,6 +184,16 @@ class Config:
         return bool(self.stop or self.trials or self.schedule.columns)
 
     @property
+    def waits_for_row(self) -> bool:
+        """Whether no generation starts before the one before is recorded.
+
+        A function's calls may be costly, so none is made that a `stop` could waste.
+        """
+        return bool(
+            self.schedule.columns or (self.stop and isinstance(self.player, FunctionPlayer))
+        )
+
+    @property
     def is_exact(self) -> bool:
         """Whether training measures a genome without luck, so that nothing is validated."""
         return isinstance(self.player, FunctionPlayer) and not self.player.is_noisy

@@ -20,7 +20,7 @@ def require_kernels(device: Device, players: Iterable[Player]) -> None:
         if not parts:  # Or the game's would come again with each opponent.
             for opponent in player.opponents:
                 whose = f"the opponent {opponent.name} with"
-                parts += [f"{whose} {part}" for part in _parts_in_python(opponent.player)]
+                parts = parts + [f"{whose} {part}" for part in _parts_in_python(opponent.player)]
         if parts:
             raise InputError(
                 f"device=gpu plays only kernels, and this is plain Python: {'; '.join(parts)}. "
@@ -51,4 +51,4 @@ def _parts_in_python(player: Player) -> list[str]:
         f"{key}={part.name} ({', '.join(names)})"
         for key, part in player.parts().items()
         if (names := [name for name in player.plain_parts if hasattr(part, name)])
-    ]
+    ] or player.plain_parts

@@ -31,7 +31,7 @@ def evolve(
             population, diagnostics = parts.snapshot(result), algorithm.diagnostics()
             reached = reached.after(result, time.perf_counter() - began)
             # The next generation plays while this one is validated, shown and saved.
-            playing = _start(ask, at_once=not (should_stop(reached) or config.schedule.columns))
+            playing = _start(ask, at_once=not (should_stop(reached) or config.waits_for_row))
             report = report_of(parts, reached, result, fitness, diagnostics, validation.result())
             yield report, population
     finally:

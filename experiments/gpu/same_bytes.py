@@ -49,7 +49,9 @@ def all_players() -> Iterator[dict[str, Any]]:
         if game.state_fields is not None:
             rules = {"game": name} | ({"opponent": "random"} if game.is_for_two else {})
             yield from (rules | {"observer": observer.name} for observer in game.observers)
-            yield from (rules | {"agent": agent} for agent in agents_of(game()))
+            for agent, kind in agents_of(game()).items():  # One thread is slow at a deep search.
+                depth = {"agent.depth": 1} if "depth" in kind.setting_fields() else {}
+                yield rules | {"agent": agent} | depth
     yield from _NETS
 
 

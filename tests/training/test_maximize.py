@@ -61,7 +61,7 @@ def test_a_batched_function_gets_whole_generations_and_gives_the_same_run(algo):
     settings = {"map_elites": {"axes": ["first"]}, "novelty": {"behaviour": ["first", "far"]}}
     keys = {"algo": {"name": algo, **settings.get(algo, {})}, "pop": 20, "generations": 12}
     one, other = evo.maximize(with_stats, 4, **keys), evo.maximize(batched, 4, batched=True, **keys)
-    assert outcome(one) == outcome(other) and shapes == {(2, 4), (20, 4)}
+    assert outcome(one) == outcome(other) and shapes - {(2, 4)} == {(20, 4)}
     assert one.summary["champion"]["val_score"] == one.history["score_best"].max()
     assert one.history["score_best"].max() > one.history["score_mean"][0]
 

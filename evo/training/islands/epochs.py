@@ -91,7 +91,7 @@ class _Epochs:
                 self._note_pace(reached, generations[-1][0], results)
                 reached = generations[-1][0]
                 populations = [result.population for result in results]
-                waits_for_row = bool(self._config.schedule.columns)
+                waits_for_row = self._config.waits_for_row
                 if not waits_for_row:
                     epochs = self._begin(reached, populations, {})
                 now = with_generations(self._config, now, generations, populations)
