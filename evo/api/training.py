@@ -82,7 +82,7 @@ def maximize(f: Callable[..., Any], /, genes: int | None = None, **keys: Any) ->
         InputError: For a mistake in a key, or in what `f` returns.
         PlayError: If `f` raises an error, or returns NaN or infinity.
     """
-    return train(function=f, **({} if genes is None else {"genes": genes}), **keys)
+    return train(function=f, **keys if genes is None else keys | {"genes": genes})
 
 
 def iterate(*, progress: bool = False, **keys: Any) -> Generator[Generation, None, None]:

@@ -64,7 +64,7 @@ class FunctionPlayer(Player):
         return "a function"
 
     @property
-    def plain_parts(self) -> list[str]:  # type: ignore[override]
+    def plain_parts(self) -> list[str]:
         return [FUNCTION]
 
     @property

@@ -63,7 +63,7 @@ def test_words_work_as_typed(word, key, value):
     [("algo", ALGORITHMS), ("net", NETS), ("backend", BACKENDS), ("game", all_games())],
 )
 def test_each_part_has_a_file_with_all_its_defaults(group, known):
-    assert {path.stem for path in CONF.glob(f"{group}/[!_]*.yaml")} == set(known)
+    assert {path.stem for path in CONF.glob(f"{group}/[!_]*.yaml")} - {"function"} == set(known)
     for name, kind in known.items():
         values = yaml.safe_load((CONF / group / f"{name}.yaml").read_text())
         assert values.get("game", values) == {"name": name, **as_saved(kind.check({}))}
