@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from evo.nets.array_form import arguments_in, store_results, takes_arrays
 from evo.nets.graph import Graph, Node
 from games.core.contract import Array, new_record
 from games.core.errors import InputError
@@ -107,8 +108,15 @@ def _forward_by_graph(net: "Net", work: Workspace, count: int) -> None:
 class Net(Part):
     """A kind of net: the meaning of a flat float32 genome.
 
-    A subclass writes `genes` and `graph`. That is enough to train, resume, view and export it, with
-    numpy doing the sums. To play at compiled speed, it adds the first of these kernels:
+    A subclass writes `genes`, and a `forward` in plain Python or a `graph`. Either is enough to
+    train, resume and watch it. Only a graph can be exported, and drawn in the viewer.
+
+    forward(self, genome, inputs)          Return the outputs (rows, outputs), for `inputs` of
+                                           shape (rows, inputs).
+    forward(self, genome, inputs, memory)  For a net that carries values: return the outputs and
+                                           the next memory.
+
+    To play at compiled speed, it has the first of these kernels as its `forward`:
 
     forward(work, count)  Compute the first `count` rows of `work.outputs`, and of
                           `work.next_memory` if it carries any, from those of `work.inputs`.
@@ -143,6 +151,21 @@ class Net(Part):
     def carried(self) -> int:
         """How many values it remembers from one step to the next. They are 0 at the start."""
         return 0
+
+    @property
+    def has_graph(self) -> bool:
+        """Whether its wiring is known. Exports and the viewer's picture of a net need that."""
+        return type(self).graph is not Net.graph
+
+    @property
+    def forward_pass(self) -> Function:
+        """Its `forward` as play calls it, with `(work, count)`, whichever form that has."""
+        return self._pass_arrays if takes_arrays(self.forward, self.has_graph) else self.forward
+
+    def _pass_arrays(self, work: Workspace, count: int) -> None:
+        genome = work.weights.view()
+        genome.flags.writeable = False  # The episodes of a genome share it.
+        store_results(self, self.forward(genome, *arguments_in(self, work, count)), work, count)
 
     @property
     def meaning(self) -> str:
@@ -235,7 +258,12 @@ class Net(Part):
         raise InputError(f"net={self.name} cannot be made from the weights of Linear layers.")
 
     def graph_of(self, genome: Array) -> Graph:
-        """Return the whole graph of a genome (genes,)."""
+        """Return the whole graph of a genome (genes,). Raise InputError if the net has none."""
+        if not self.has_graph:
+            raise InputError(
+                f"net={self.name} has no `graph`, so its wiring is not known and cannot be "
+                "exported. Export its genome as .npz or .json, or its play as .gif or .html."
+            )
         self._require_genome(genome)
         inputs = Node("inputs", self.inputs)
         memory = Node("memory", self.carried)
@@ -251,7 +279,7 @@ class Net(Part):
         """
         work = self.loaded_workspace(genome, len(rows))
         work.inputs[: len(rows), : self.inputs + self.carried] = rows
-        self.forward(work, len(rows))
+        self.forward_pass(work, len(rows))
         return work
 
     def loaded_workspace(self, genome: Array, rows: int) -> Workspace:

@@ -45,19 +45,30 @@ class Runner:
         """Return `run_pass(rows, outputs, memory)`, which says whether the rows were finite."""
         net = self._net
         if is_plain(net.forward):
-            return self._plain_pass
+            return _PlainPass(net, self._genome)
         work = net.loaded_workspace(self._genome, _ROWS_AT_ONCE)
         return functools.partial(with_fixed_types(_compiled_pass(net.forward)), work)
 
-    def _plain_pass(self, rows: Array, outputs: Array, memory: Array) -> bool:
-        """Give all the rows at once to a net that is written in Python."""
+
+class _PlainPass:
+    """Gives all the rows at once to a net that is written in Python."""
+
+    def __init__(self, net: Net, genome: Array) -> None:
+        self._net, self._genome, self._forward = net, genome, net.forward_pass
+        self._work = net.loaded_workspace(genome, 1)
+
+    def __call__(self, rows: Array, outputs: Array, memory: Array) -> bool:
         with np.errstate(over="ignore"):
             rows = rows.astype(np.float32)
         if not np.isfinite(rows).all():
             return False
-        work = self._net.run(self._genome, rows)
-        outputs[:] = work.outputs[: len(rows), : self.outputs]
-        memory[:] = work.next_memory[: len(rows), : self.carried]
+        if len(rows) > len(self._work.inputs):
+            self._work = self._net.loaded_workspace(self._genome, len(rows))
+        work, count = self._work, len(rows)
+        work.inputs[:count, : rows.shape[1]] = rows
+        self._forward(work, count)
+        outputs[:] = work.outputs[:count, : outputs.shape[1]]
+        memory[:] = work.next_memory[:count, : memory.shape[1]]
         return True
 
 

@@ -154,7 +154,7 @@ class Player:
 
     @property
     def shows_net(self) -> bool:
-        """Whether `net_inputs` can say what a net sees at a position."""
+        """Whether its net can be drawn, with what `net_inputs` says that it sees at a position."""
         return False
 
     def sight(self) -> Sight:

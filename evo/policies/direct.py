@@ -14,7 +14,7 @@ from evo.policies.with_net import WithNet
 from games.core.contract import Array, Record
 from games.core.moves import MoveFinder, move_finder
 from games.core.observing import check_rows
-from games.jit.kernel import Function, is_trusted, link, with_fixed_types
+from games.jit.kernel import Function, is_plain, is_trusted, link, with_fixed_types
 
 
 class Wiring(NamedTuple):
@@ -51,7 +51,8 @@ class DirectPlayer(WithNet):
             "sees_only_position"
         )
         kernels = (self.game.step, self.observer.observe)
-        return is_declared and all(map(is_trusted, kernels)) and not self.remembers
+        is_fit = not (self.remembers or self.plain_parts)  # The loop in Python plays every step.
+        return is_declared and all(map(is_trusted, kernels)) and is_fit
 
     @property
     def measures(self) -> int:
@@ -105,7 +106,7 @@ class DirectPlayer(WithNet):
 
     @functools.cached_property
     def functions(self) -> PolicyFunctions:
-        load_net, forward = self.net.load, self.net.forward
+        load_net, forward = self.net.load, self.net.forward_pass
         feed, _, hand_on, forget = self.wiring
         read = self._reader()
         row_count = self.observer.rows
@@ -152,6 +153,18 @@ class DirectPlayer(WithNet):
     def _think_in_python(self) -> Function:
         """Build a `think` that checks the features, and calls compiled code once for each step."""
         observe = self.observer.observe
+        weigh = self._weigher_in_python() if is_plain(self.net.forward) else self._weigher()
+
+        def think(state: Record, tables: Record, policy_state: Any, values: Array) -> None:
+            observe(state, tables, policy_state.memory, policy_state.rows)
+            if not weigh(policy_state.rows, policy_state.net, values):
+                check_rows(self.observer, state, tables, policy_state.rows)
+                weigh(policy_state.rows, policy_state.net, values)
+
+        return think
+
+    def _weigher(self) -> Function:
+        """Build `weigh(rows, work, values)`, which runs the net, unless a feature is not finite."""
         forward = self.net.forward
         copy_rows = row_copier(self.observer.rows, self.net.inputs)
         read = self._reader()
@@ -167,10 +180,19 @@ class DirectPlayer(WithNet):
             read(work.outputs, values)
             return True
 
-        def think(state: Record, tables: Record, policy_state: Any, values: Array) -> None:
-            observe(state, tables, policy_state.memory, policy_state.rows)
-            if not weigh(policy_state.rows, policy_state.net, values):
-                check_rows(self.observer, state, tables, policy_state.rows)
-                weigh(policy_state.rows, policy_state.net, values)
+        return weigh
 
-        return think
+    def _weigher_in_python(self) -> Function:
+        """As `_weigher`, for a net in plain Python."""
+        forward, is_per_move = self.net.forward_pass, self.observer.per_move
+
+        def weigh(rows: Array, work: Workspace, values: Array) -> bool:
+            if not np.isfinite(rows).all():
+                return False
+            work.inputs[: len(rows), : rows.shape[1]] = rows
+            forward(work, len(rows))
+            source = work.outputs[:, 0] if is_per_move else work.outputs[0]
+            values[:] = source[: len(values)]
+            return True
+
+        return weigh

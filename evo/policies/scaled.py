@@ -43,7 +43,9 @@ class Standardised(Net):
         """Return a net under a scale. The scale before any step changes nothing."""
         if scale is None:
             scale = np.repeat(np.array([0, 1, 0], np.float32), [inner.inputs, inner.inputs, 1])
-        return cls(inputs=inner.inputs, outputs=inner.outputs, inner=inner, scale=scale)
+        net = cls(inputs=inner.inputs, outputs=inner.outputs, inner=inner, scale=scale)
+        vars(net)["name"] = inner.name  # Messages name the net that the user knows.
+        return net
 
     @property
     def genes(self) -> int:
@@ -52,6 +54,14 @@ class Standardised(Net):
     @property
     def carried(self) -> int:
         return self.inner.carried
+
+    @property
+    def has_graph(self) -> bool:
+        return self.inner.has_graph
+
+    @property
+    def forward_pass(self) -> Any:
+        return self.forward
 
     @property
     def meaning(self) -> str:
@@ -92,11 +102,11 @@ class Standardised(Net):
 
     @property
     def load(self) -> Any:
-        return _kernels(self.inner.load, self.inner.forward)[0]
+        return _kernels(self.inner.load, self.inner.forward_pass)[0]
 
     @property
     def forward(self) -> Any:
-        return _kernels(self.inner.load, self.inner.forward)[1]
+        return _kernels(self.inner.load, self.inner.forward_pass)[1]
 
 
 @functools.lru_cache(maxsize=16)

@@ -26,13 +26,14 @@ class SearchPlayer(WithNet, WithAgent):
 
     def __post_init__(self) -> None:
         pairing = f"net={self.net.name} cannot work with observer={self.observer.name}"
+        direct = [kind.name for kind in self.game.observers if kind.agent is None]
         if self.net.carried:
-            direct = [kind.name for kind in self.game.observers if kind.agent is None]
             remedy = f"observer={' or '.join(direct)}" if direct else "a net without memory"
             raise InputError(f"{pairing}, which runs the net many times for a move. Use {remedy}.")
         if is_plain(self.net.forward) and not is_plain(self.agent.decide):
+            other = f", or use observer={' or '.join(direct)}" if direct else ""
             raise InputError(
-                f"{pairing}, whose search is compiled. Give the net a `forward` kernel."
+                f"{pairing}, whose search is compiled. Give the net a `forward` kernel{other}."
             )
 
     def params(self, genomes: Array) -> Array:
@@ -72,7 +73,7 @@ class SearchPlayer(WithNet, WithAgent):
 
         decide = self.agent.decide
         load_net = self.net.load
-        new_handle = handle_class(self.net.forward)
+        new_handle = handle_class(self.net.forward_pass)
 
         @link
         def think(state: Record, tables: Record, policy_state: Any, values: Array) -> None:

@@ -40,7 +40,7 @@ class WithNet(Player):
 
     @property
     def shows_net(self) -> bool:
-        return hasattr(self.observer, "observe")
+        return hasattr(self.observer, "observe") and self.net.has_graph
 
     def parts(self) -> dict[str, Configurable]:
         return super().parts() | {"observer": self.observer, "net": self.net}

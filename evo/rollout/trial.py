@@ -9,6 +9,7 @@ import platform
 import numpy as np
 
 from evo.backends.guard import run_guarded
+from evo.nets.base import Net
 from evo.plugins.code_hash import code_hash
 from evo.policies.base import Player
 from evo.rollout.episode import Episode
@@ -74,11 +75,22 @@ def _play_briefly(player: Player) -> None:
 
 
 def _name_python_parts(player: Player) -> None:
-    """Say which of the user's functions keep a compiled game from its compiled loop."""
+    """Say which of the user's functions keep a compiled game from its compiled loop.
+
+    A net without a graph has a message of its own, which also says that it has no exports.
+    """
     functions = player.part_functions()
     names = [
         name for name in player.plain_parts if name in _OUR_STAND_INS or not is_own(functions[name])
     ]
+    net = player.parts().get("net")
+    if isinstance(net, Net) and not net.has_graph:
+        pace = "plays from Python, which is slower than a kernel. It " * is_plain(net.forward)
+        _warn_once(
+            id(type(net)),
+            f"net={net.name} {pace}has no `graph`, and so no exports such as .onnx and .py.",
+        )
+        names = [name for name in names if name not in ("load", "forward")]
     if names and not is_plain(player.game.step):
         listed = ", ".join(f"`{name}`" for name in names)
         _warn_once(
@@ -89,8 +101,8 @@ def _name_python_parts(player: Player) -> None:
 
 
 @functools.cache
-def _warn_once(game_id: int, message: str) -> None:
-    """Warn once for each class of game, however many jobs play it."""
+def _warn_once(class_id: int, message: str) -> None:
+    """Warn once for each class of game or net, however many jobs play it."""
     logging.getLogger("evo").warning(message)
 
 

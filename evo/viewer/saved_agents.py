@@ -75,7 +75,7 @@ class SavedAgents:
             policy = load_policy(path, self._code)
             require_watchable(policy.player.game)
             player = policy.player
-            if player.game.is_for_two and player.shows_net and player.sight().net.carried:
+            if player.game.is_for_two and "net" in player.parts() and player.sight().net.carried:
                 raise InputError(
                     f"{path} has a memory of one side's moves, which the viewer cannot keep for a "
                     "player who may take either side. Export a GIF instead."

@@ -22,7 +22,7 @@ from tests.support.players import forget, play
 from tests.support.runs import ROOT, outcome, python
 
 PAGE = (ROOT / "docs/own-net.md").read_text()
-CLASS, KERNEL = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+CLASS, KERNEL, *_ = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 NET = "gated.py:Gated"
 KEYS = {"game.size": 6, "pop": 12, "episodes": 2, "val.episodes": 3, "test.episodes": 5}
 
