@@ -23,6 +23,8 @@ aggregate: mean  # how a genome's episodes make one fitness: mean, median or min
 race: false  # true stops playing genomes that cannot be selected, and gives their episodes to the others
 seed: 0  # decides the algorithm's draws and the training episodes
 schedule: {}  # formulas for settings that change, such as schedule.algo.sigma="0.4 * 0.99**generation"
+train:
+  game: {}  # game settings for training alone; the episodes are shared out among a list, as in train.game.size=[10,14,20]
 
 opponent: null  # for two players: an agent, a genome's path, self, or a list of those; null is self
 hall:
@@ -43,6 +45,7 @@ val:
   episodes: 100  # validation episodes for each candidate
   every: 5  # generations between validations
   opponent: null  # for two players, the panel; null is as in training, where self is the hall
+  game: {}  # game settings for validation alone, such as val.game.size=12
 test:
   episodes: 1000  # test episodes for the champion, at the end; 0 skips the test
   opponent: null  # for two players; null is validation's fixed panel, or else random

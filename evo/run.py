@@ -159,6 +159,7 @@ def _print_summary(run: SavedRun, config: Config) -> None:
         say("Not tested. The champion was chosen on validation, so that score flatters it")
     names = ["its hall" if name == SELF else name for name in config.lineup.val]
     panel = f" against {', '.join(names)}" if names else ""
+    panel += "".join(f", game.{key}={headline(one)}" for key, one in config.val_rules.items())
     if config.is_exact:
         say(f"Best score {champion['val_score']:.10g}, in generation {champion['generation']}")
     else:

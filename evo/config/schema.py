@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 from collections.abc import Iterable
 from typing import Any, Literal, Protocol
 
@@ -37,6 +38,7 @@ from evo.config.schedule import (
     part_of,
     read_schedule,
 )
+from evo.config.training_rules import TrainingRules, read_training_rules
 from evo.config.tree import PRIMARY, Tree, flatten, is_set
 from evo.evaluation.request import Result
 from evo.plugins.allowed import AllowedCode
@@ -88,7 +90,7 @@ class Settings(Configurable):
 
 
 class Validation(Configurable):
-    """The section `val`."""
+    """The section `val`, but for its game settings."""
 
     episodes: int = setting(low=1, high=MAX_EPISODES)
     every: int = setting(low=1)
@@ -131,8 +133,17 @@ class Reached(Protocol):
 
 
 _UNSAVED = ("out", "resume")
-_SECTIONS = ("front", "hall", "migrate", "val", "test", "algo", "backend", "schedule", "sources")
-_OTHER_KEYS = ("fitness", "objectives", "opponent", "select", "stop", "experiment", *_SECTIONS)
+_SECTIONS = ("front", "hall", "migrate", "train", "val", "test", "algo", "backend", "schedule")
+_OTHER_KEYS = (
+    "fitness",
+    "objectives",
+    "opponent",
+    "select",
+    "stop",
+    "experiment",
+    "sources",
+    *_SECTIONS,
+)
 WITHOUT_SEARCH = {"pop": 2, "islands": 1}
 """The keys for a config whose algorithm will never run, so that nothing about it is refused."""
 
@@ -153,7 +164,9 @@ class Config:
     behaviours: Criteria
     front: FrontSettings
     migrate: Migration
+    training_rules: TrainingRules
     val: Validation
+    val_rules: dict[str, Any]
     test: Test
     test_rules: dict[str, Any]
     backend: BackendSettings
@@ -208,10 +221,20 @@ class Config:
         """The player under the rules of each trial."""
         return [with_rules(self.player, trial.rules, "game.") for trial in self.trials]
 
+    @functools.cached_property
+    def training_players(self) -> list[Player]:
+        """The player in each variant of the game that `train.game` asks for."""
+        return self.training_rules.players(self.player)
+
+    @functools.cached_property
+    def validation_player(self) -> Player:
+        """The player under the rules of validation, and against its opponents."""
+        return with_rules(self.validating or self.player, self.val_rules, "val.game.")
+
     @property
     def players(self) -> list[Player]:
         """All that it plays with: in training, in validation, in any trials and in the test."""
-        players = [self.player, self.validating or self.player, *self.trial_players]
+        players = [self.player, *self.training_players, self.validation_player, *self.trial_players]
         if self.test.episodes:
             players.append(with_rules(self.testing or self.player, self.test_rules, "test.game."))
         return list(dict.fromkeys(players))
@@ -223,7 +246,8 @@ class Config:
             return None
         tree, keys = self.to_tree(), ("seed", "pop", "episodes", "schedule", "hall")
         algorithm = [value for value in self.algorithm_settings.values() if not callable(value)]
-        return digest(f"{self.player.meaning} {algorithm} {[tree[key] for key in keys]}")
+        rules = [one for one in (tree["train"]["game"], tree["val"]["game"]) if one]
+        return digest(f"{self.player.meaning} {algorithm} {[tree[key] for key in keys] + rules}")
 
     def training_seeds(self, generation: int, count: int) -> Array:
         """Return the seeds that every genome of a generation plays."""
@@ -324,7 +348,8 @@ class Config:
         tree["schedule"] = self.schedule.to_tree()
         tree["front"] = as_saved(self.front.settings)
         tree["migrate"] = self.migrate.settings
-        tree["val"] = self.val.settings
+        tree["train"] = {"game": self.training_rules.to_tree()}
+        tree["val"] = self.val.settings | {"game": as_saved(self.val_rules)}
         tree["test"] = self.test.settings | {"game": as_saved(self.test_rules)}
         if self.lineup.train:
             tree["opponent"], tree["val"]["opponent"], tree["test"]["opponent"] = map(
@@ -361,12 +386,11 @@ def check_config(tree: Tree, code: AllowedCode, first_generation: int = 0) -> Co
     select = read_objective("select", tree["select"], player.game, {"fitness": fitness})
     objectives = read_objectives(tree["objectives"], player, algorithm)
     test = section(tree, "test")
-    rules = section(test, "game", "test.")
     val = section(tree, "val")
+    test_rules, val_rules = _rules(test, "test.", player), _rules(val, "val.", player)
     lineup = read_lineup(tree, player.game)
-    for settings, key in ((test, "game"), (test, "opponent"), (val, "opponent")):
+    for settings, key in itertools.product((test, val), ("game", "opponent")):
         settings.pop(key, None)
-    tested_game = with_rules(player, rules, "test.game.").game
     functions: dict[str, Any] = {"fitness": fitness, "objectives": objectives, "select": select}
     functions |= {FUNCTION: function.function} if function else {}
     functions |= {
@@ -388,7 +412,9 @@ def check_config(tree: Tree, code: AllowedCode, first_generation: int = 0) -> Co
         test=Test(**Test.check(test, "test.")),
         lineup=lineup,
         hall=HallSettings(**HallSettings.check(section(tree, "hall"), "hall.")),
-        test_rules={key: tested_game.settings[key] for key in tested_game.respelled(rules)},
+        training_rules=_training_rules(section(tree, "train"), player),
+        val_rules=val_rules,
+        test_rules=test_rules,
         backend=parts.build("backend", tree, BACKENDS, code),
         sources={name: one.source_hash for name, one in functions.items() if one.source_hash},
     )
@@ -401,6 +427,23 @@ def check_config(tree: Tree, code: AllowedCode, first_generation: int = 0) -> Co
     _ = config.trial_players  # Building them checks their rules.
     _require_memory(config, run.episodes)
     return _with_steering(config, tree, first_generation)
+
+
+def _rules(split: Tree, prefix: str, player: Player) -> dict[str, Any]:
+    """Return the game settings that the section `val` or `test` changes, as the game reads them."""
+    rules = section(split, "game", prefix)
+    game = with_rules(player, rules, f"{prefix}game.").game
+    return {key: game.settings[key] for key in game.respelled(rules)}
+
+
+def _training_rules(train: Tree, player: Player) -> TrainingRules:
+    if unknown := [key for key in train if key != "game"]:
+        key = shortened(unknown[0])
+        advice = (
+            f"Did you mean {key}?" if key in ("episodes", "opponent") else "Give train.game.KEY."
+        )
+        raise InputError(f"train.{key} is not a setting. {advice}")
+    return read_training_rules(section(train, "game", "train."), player)
 
 
 def _require_memory(config: Config, episodes: int) -> None:
@@ -443,12 +486,22 @@ def _with_steering(config: Config, tree: Tree, first_generation: int) -> Config:
             key, cause = f"schedule.algo.{name}", f"algo={algorithm.name} only starts from it"
             raise UnknownSettingError(f"{key} cannot change during a run: {cause}.", [key])
     schedule = read_schedule(asked, targets, read)
+    if twice := part_of(schedule.formulas, "game").keys() & config.training_rules.to_tree().keys():
+        name = min(twice)
+        raise InputError(
+            f"train.game.{name} and schedule.game.{name} both set that in training. Leave out one."
+        )
     foreseen = schedule.foreseen(first_generation, run.generations)
     for values in foreseen[:: len(foreseen) // _MOST_BUILT + 1] + foreseen[-1:]:
         with blamed_on_schedule():
             with_rules(player, part_of(values, "game"), "schedule.game.")
             settings = config.algorithm_settings | part_of(values, "algo")
             algorithm.check_fit(settings, player.genes, None)
+    for values in foreseen[:1] + foreseen[-1:] if config.training_rules else ():
+        with blamed_on_schedule():
+            config.training_rules.players(
+                with_rules(player, part_of(values, "game"), "schedule.game.")
+            )
     most_episodes = max((values.get("episodes", 1) for values in foreseen), default=1)
     _require_memory(config, most_episodes)
     stop = read("stop", tree["stop"]) if is_set(tree["stop"]) else None
@@ -570,6 +623,8 @@ def require_fixed_fitness(config: Config) -> None:
             "observer.scale=running changes between the generations of a run, and a Problem "
             "has none. Use observer.scale=true."
         )
+    if config.training_rules:
+        raise InputError("A Problem plays one game, and takes no train.game. Give game.KEY.")
     if SELF in config.lineup.train:
         raise InputError("A Problem keeps no hall for self-play. Give it a fixed opponent.")
 

@@ -41,7 +41,9 @@ PRIMARY = "/"
 MISSING = "???"
 """Hydra's mark for a value that has yet to be given."""
 
-_SETTING_OF_PART = re.compile(rf"({'|'.join(PLUGGABLE)}|test\.game)\.([^.]+)(\..*)?", re.I | re.S)
+_SETTING_OF_PART = re.compile(
+    rf"({'|'.join(PLUGGABLE)}|(?:train|val|test)\.game)\.([^.]+)(\..*)?", re.I | re.S
+)
 _KEYS_REMEMBERED = 1024  # Each job of a sweep asks about the same few, thousands of times.
 
 _PACKAGE = Path(__file__).parents[1]

@@ -28,7 +28,7 @@ from games.core.contract import Array
 
 _SEEDS_SHOWN = 8
 _PROGRESS_BATCHES = 100
-_PLAYERS_KEPT = 8
+_PLAYERS_KEPT = 72  # As many as a run may have variants of its game, and a few more.
 _FEWEST = 4  # Fewer genomes or blocks than this for each core could not be dealt evenly.
 _LONGEST_CALL_SECONDS = 2  # A call to a worker cannot be cancelled.
 

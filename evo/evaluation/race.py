@@ -46,7 +46,10 @@ class Race:
         episodes = len(request.seeds)
         seeds = self.draw_seeds(request.generation, _MOST_EPISODES * episodes)
         pairs = max(math.ceil(_FIRST_ROUND_SHARE * episodes / 2), self.opponents)
-        first_round = request._replace(seeds=seeds[: min(2 * pairs, episodes)])
+        count = min(2 * pairs, episodes)
+        first_round = request._replace(
+            seeds=seeds[:count], first_episode=request.generation * count
+        )
         playing = self.evaluator.submit(first_round)
         return playing.then(lambda played: self._finish(played, seeds, episodes))
 
@@ -65,7 +68,11 @@ class Race:
                 break
             running, spent = running[stays], spent + len(stays) * more
             genomes = Recipe.of(request.genomes).subset(running)
-            further = request._replace(genomes=genomes, seeds=seeds[done:][:more])
+            further = request._replace(
+                genomes=genomes,
+                seeds=seeds[done:][:more],
+                first_episode=request.first_episode + done,
+            )
             played = joined([_rows(played, stays), self.evaluator.submit(further).result()], axis=1)
             so_far = self.scored(played)
             fitness[running] = so_far.fitness

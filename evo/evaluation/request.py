@@ -30,6 +30,8 @@ class Request(NamedTuple):
     """In place of the player's own."""
     generation: int = 0
     """It decides the draws of the parts around the evaluator."""
+    first_episode: int = 0
+    """How many seeds count as played before it. Variants of a game take their turns by that."""
     cells: Mapping[str, float] = {}
     """What is to be added to a generation's row of the history. The result hands it on."""
     needs_stats: bool = True

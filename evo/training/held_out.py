@@ -17,7 +17,13 @@ from evo.backends.task import MAX_WORKERS
 from evo.config import parts
 from evo.config.compose import Composer
 from evo.config.opponents import names_in, require_both_sides
-from evo.config.players import PLAYER_SECTIONS, build_player, refuse_unused, require_same_genome
+from evo.config.players import (
+    PLAYER_SECTIONS,
+    build_player,
+    refuse_unused,
+    require_same_genome,
+    with_rules,
+)
 from evo.config.schema import refuse_unknown
 from evo.config.tree import Tree, as_path
 from evo.evaluation.evaluator import Evaluator
@@ -258,6 +264,11 @@ def plan_evaluation(
         composer.code.include(policy.player.code)
         if str(given.get("split", "test")).lower() == "test":
             policy = policy.under_test_rules()
+        else:
+            rules = policy.notes.get("val", {}).get("game", {})
+            policy = dataclasses.replace(
+                policy, player=with_rules(policy.player, rules, "val.game.")
+            )
 
     tree = composer.compose("eval", given, policy.player.sections() if policy else None)
     settings = EvaluationSettings(**{key: tree[key] for key in keys})

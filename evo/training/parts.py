@@ -1,5 +1,6 @@
 """Puts together what the loop needs for one population, as its config asks."""
 
+import functools
 from collections.abc import Callable, Mapping
 
 import numpy as np
@@ -7,12 +8,15 @@ import numpy as np
 from evo.algorithms.base import Algorithm
 from evo.algorithms.recipes.recipe import Rows
 from evo.config.opponents import SELF
+from evo.config.schedule import blamed_on_schedule
 from evo.config.schema import Config
 from evo.evaluation.evaluator import Evaluator
 from evo.evaluation.race import Race
 from evo.evaluation.request import Evaluates, Result
 from evo.evaluation.running_scale import RunningScale
 from evo.evaluation.self_play import Hall, SelfPlay
+from evo.evaluation.variants import Variants
+from evo.policies.base import Player
 from evo.store.checkpoint import Population
 from evo.training.best_so_far import BestSoFar
 from evo.training.hall_validator import HallValidator
@@ -50,9 +54,11 @@ class Parts:
         hall = Hall(self._state, config.hall.size)
 
         wrapped: Evaluates = evaluator
+        if config.training_rules:
+            wrapped = Variants(wrapped, _variants_of(config))
         if config.run.race:
             places, opponents = self.algorithm.places, len(config.lineup.train)
-            wrapped = Race(evaluator, config.scored, places, config.training_seeds, opponents)
+            wrapped = Race(wrapped, config.scored, places, config.training_seeds, opponents)
         if SELF in config.lineup.train:
             wrapped = SelfPlay(wrapped, hall, config.hall.share, config.run.seed)
         if config.player.statistics.size:
@@ -82,6 +88,19 @@ class Parts:
             dict(self._state),
             result.measures if result.request.needs_stats else None,
         )
+
+
+def _variants_of(config: Config) -> Callable[[Player], list[Player]]:
+    """Return what gives a player in each variant of its game, which a schedule may have changed."""
+
+    @functools.lru_cache(1)
+    def players(player: Player) -> list[Player]:
+        if player is config.player:
+            return config.training_players
+        with blamed_on_schedule():
+            return config.training_rules.players(player)
+
+    return players
 
 
 def restore(config: Config, population: Population, number: int = 0) -> Algorithm:

@@ -44,6 +44,7 @@ class Scheduler:
             genomes,
             seeds,
             generation=self._generation,
+            first_episode=self._generation * episodes,
             cells=cells,
             needs_stats=self._needs_stats,
         )

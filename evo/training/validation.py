@@ -67,7 +67,7 @@ class Validator:
         self, candidates: Sequence[Individual], generation: int
     ) -> Pending[tuple[Result, list[Verdict]]]:
         """Start validating some candidates, for their episodes and the verdict on each."""
-        player = self.config.validating or self.config.player
+        player = self.config.validation_player
         seeds = held_out_seeds("val", self.config.val.episodes, bits=player.game.seed_bits)
         opponents = self.opponents_for(candidates)
         playing = []
@@ -94,7 +94,7 @@ class Validator:
     def _verdicts(
         self, candidates: Sequence[Individual], result: Result, generation: int
     ) -> list[Verdict]:
-        columns = per_genome(self.config.player.game, result.stats) | {"fitness": result.fitness}
+        columns = per_genome(result.request.player.game, result.stats) | {"fitness": result.fitness}
         merits = self._merits(result)
         verdicts = []
         for index, (genome, statistics) in enumerate(candidates):

@@ -27,6 +27,8 @@ def champion_policy(config: Config, champion: Champion, test: Evaluation | None 
         "val": {"episodes": config.val.episodes, "score": champion.score, "select": champion.value},
         "test": test_result | {"game": as_saved(config.test_rules)},
     }
+    if config.val_rules:
+        notes["val"]["game"] = as_saved(config.val_rules)
     if config.testing:
         notes["val"]["opponents"] = list(config.lineup.val)
         notes["test"]["opponents"] = list(config.lineup.test)
