@@ -22,7 +22,9 @@ _FITNESS_LABEL = "the elite's mean fitness"
 
 def draw_archives(results: Results) -> "Figure | None":
     """Return a figure with the archive of each group's best run, or None if no group has one."""
-    groups = [one for one in results.groups if one.runs[0].config["algo"]["name"] == MapElites.name]
+    groups = [
+        one for one in results.groups if one.runs and one.settings["algo.name"] == MapElites.name
+    ]
     archives = {
         title: saved.algorithm.archive()
         for title, run in best_runs(groups).items()

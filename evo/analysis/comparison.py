@@ -1,4 +1,4 @@
-"""Which group of runs is better: their test scores, and what can be said of it."""
+"""Which group of runs is better: their champions' scores, and what can be said of it."""
 
 import dataclasses
 import math
@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from evo.analysis import statistics
-from evo.analysis.groups import Group, Reference, Results, as_typed, differing
+from evo.analysis.groups import Group, Reference, Results, Split, as_typed, differing, spelled
 from evo.analysis.intervals import Estimate, mean_estimate
 from evo.config.tree import Tree, flatten
 from games.core.contract import Array
@@ -17,15 +17,19 @@ from games.core.two_players import LOST, WON
 FEWEST_RUNS = 5
 _SIGNIFICANCE = 0.05
 _TOO_FEW = "too few runs to tell"
+_CHOSEN_ON_VALIDATION = (
+    "These are validation scores. The champions were chosen on the same episodes, so the scores "
+    "flatter them: tune by them, and report a test."
+)
 
 
-@dataclasses.dataclass
+@dataclasses.dataclass(eq=False)
 class Row:
     """A group's or a reference's line in the table."""
 
     of: Group | Reference
     scores: Array
-    """The test figure of each finished run, or of each of a reference's episodes."""
+    """The figure of each finished run, or of each of a reference's episodes."""
     estimate: Estimate | None
     rules: Tree
     """The rules and the split that it was tested under, as dotted keys."""
@@ -33,6 +37,7 @@ class Row:
     """The chance of beating the baseline."""
     p_value: float | None = None
     verdict: str = ""
+    baseline: "Row | None" = dataclasses.field(default=None, repr=False)
 
     @property
     def runs(self) -> int | None:
@@ -45,7 +50,7 @@ class Comparison:
     """The table of one metric: a row for each group, and then one for each reference."""
 
     rows: list[Row]
-    baseline: Row
+    split: Split
     varied: str
     """The one key whose values label the groups, or an empty string."""
     metric: str
@@ -53,12 +58,14 @@ class Comparison:
 
 
 def compare(results: Results, baseline: str | None = None, metric: str = "score") -> Comparison:
-    """Compare each group and reference with a baseline, on the test episodes.
+    """Compare each group and reference with a baseline, on the results' split.
+
+    Where the rules differ, a row meets the baseline's counterpart under its own rules.
 
     Args:
         results: The groups and references.
         baseline: A row's label, or enough of its values or `key=value` pairs to tell it from the
-            others. By default it is the first row that has a test result.
+            others. By default it is the first row that has a result.
         metric: The stat to compare.
 
     Raises:
@@ -68,18 +75,19 @@ def compare(results: Results, baseline: str | None = None, metric: str = "score"
     rows = estimate_rows(results, metric)
     groups = [row for row in rows if isinstance(row.of, Group)]
     references = [row for row in rows if isinstance(row.of, Reference)]
-    base = _find_baseline(rows, baseline)
+    baselines = _find_baselines(rows, baseline)
     for row in rows:
-        _judge(row, base)
+        _judge(row, next((one for one in baselines if one.rules == row.rules), baselines[0]))
     # The two kinds are corrected apart, so that a reference cannot weaken the groups' verdicts.
-    _conclude(groups, base, metric)
-    _conclude(references, base, metric)
-    notes = results.caveats + _notes(rows)
-    return Comparison(rows=rows, baseline=base, varied=results.varied, metric=metric, notes=notes)
+    _conclude(groups, metric)
+    _conclude(references, metric)
+    notes = results.caveats + _split_notes(results) + _notes(rows) + _implied_notes(results)
+    notes += _rules_notes(results, has_counterparts=len(baselines) > 1)
+    return Comparison(rows, results.split, results.varied, metric, notes)
 
 
 def estimate_rows(results: Results, metric: str) -> list[Row]:
-    """Estimate a stat on the test episodes, without comparing anything.
+    """Estimate a stat on the results' split, without comparing anything.
 
     Args:
         results: The groups and references.
@@ -96,13 +104,14 @@ def estimate_rows(results: Results, metric: str) -> list[Row]:
     return groups + references
 
 
-def _conclude(rows: list[Row], base: Row, metric: str) -> None:
+def _conclude(rows: list[Row], metric: str) -> None:
     """Correct the rows' p-values for their number, and turn each into a verdict."""
     tested = [row for row in rows if row.p_value is not None]
     adjusted = statistics.holm([row.p_value for row in rows if row.p_value is not None])
     above, below = ("better", "worse") if metric == "score" else ("higher", "lower")
     for row, p_value in zip(tested, adjusted, strict=True):
-        row.p_value = p_value
+        row.p_value, base = p_value, row.baseline
+        assert base is not None
         if p_value < _SIGNIFICANCE:
             row.verdict = above if _is_above(row, base) else below
         elif len(tested) * _lowest_p_value(row, base) >= _SIGNIFICANCE:
@@ -126,7 +135,7 @@ def _lowest_p_value(row: Row, base: Row) -> float:
 
 
 def _group_row(group: Group, metric: str) -> Row:
-    tests = [test for test in group.tests if metric in test["stats"]]
+    tests = [test for test in group.outcomes if metric in test["stats"]]
     scores = np.array([test["stats"][metric] for test in tests], float)
     if not tests:
         return Row(group, scores, estimate=None, rules={})
@@ -143,34 +152,58 @@ def _is_outcome(metric: str, test: Tree) -> bool:
 
 
 def _reference_row(reference: Reference, metric: str) -> Row:
-    stats = reference.test["stats"]
+    stats = reference.outcome["stats"]
     if metric in reference.episodes:
         scores = reference.episodes[metric].to_numpy()
     elif metric in stats:  # A trait, which has one value for all episodes.
         scores = np.array([stats[metric]])
     else:  # A stat of another game.
         scores = np.array([])
-    is_outcome = _is_outcome(metric, reference.test)
+    is_outcome = _is_outcome(metric, reference.outcome)
     estimate = mean_estimate(scores, (LOST, WON) if is_outcome else None) if len(scores) else None
-    if estimate and reference.test["low"] is None:  # As when its games only repeat.
+    if estimate and reference.outcome["low"] is None:  # As when its games only repeat.
         estimate = Estimate(estimate.value, None, None)
-    return Row(reference, scores, estimate, _rules(reference.test))
+    return Row(reference, scores, estimate, _rules(reference.outcome))
 
 
-def rules_differ(results: Results) -> bool:
-    """Return whether some runs or references were tested under other rules than the rest."""
-    tests = results.tests
-    return any(_rules(test) != _rules(tests[0]) for test in tests)
+def differing_rules(results: Results) -> set[str]:
+    """Return the rules that were not the same for all scores, as dotted keys."""
+    distinct = {repr(rules): rules for rules in map(_rules, results.outcomes)}
+    return {key for difference in differing(list(distinct.values())) for key in difference}
+
+
+def rule_set_by(key: str) -> str:
+    """Return the rule that a swept key may set: `game.size` for `test.game.size`."""
+    rule = key.removeprefix("test.").removeprefix("val.")
+    return "game.opponent" if rule == "opponent" else rule
 
 
 def _rules(test: Tree) -> Tree:
     return flatten({"game": test["rules"], "split": test["split"]})
 
 
-def _find_baseline(rows: list[Row], name: str | None) -> Row:
-    """Return the row that `name` means, or without a name the first that has a test result."""
-    if not name:
-        return next((row for row in rows if row.estimate), rows[0])
+def _find_baselines(rows: list[Row], name: str | None) -> list[Row]:
+    """Return the baseline, and its counterpart under each other set of rules that rows share."""
+    named = _named(rows, name) if name else [next((row for row in rows if row.estimate), rows[0])]
+    base = named[0]
+    baselines = [base]
+    for row in rows:
+        is_shared = row.rules and sum(other.rules == row.rules for other in rows) > 1
+        is_new = all(one.rules != row.rules for one in baselines)
+        if is_shared and is_new and _apart_from_rules(row) == _apart_from_rules(base):
+            baselines.append(row)
+    if any(row not in baselines for row in named):
+        labels = "; ".join(row.of.label for row in named)
+        raise InputError(f"baseline={name} fits several groups. Give one in full: {labels}.")
+    return baselines
+
+
+def _apart_from_rules(row: Row) -> dict[str, object]:
+    return {key: one for key, one in row.of.shown.items() if rule_set_by(key) not in row.rules}
+
+
+def _named(rows: list[Row], name: str) -> list[Row]:
+    """Return the rows that `name` fits, or raise InputError."""
     wanted = {part.strip() for part in split_commas(name)}
     found = [row for row in rows if row.of.label == name]
     if not found:
@@ -178,35 +211,45 @@ def _find_baseline(rows: list[Row], name: str | None) -> Row:
     if not found:
         choices = suggest(name, [row.of.label for row in rows])
         raise InputError(f"baseline={name} names no group. {choices}")
-    if len(found) > 1:
-        labels = "; ".join(row.of.label for row in found)
-        raise InputError(f"baseline={name} fits several groups. Give one in full: {labels}.")
-    return found[0]
+    return found
 
 
 def names_of(row: Group | Reference) -> set[str]:
     """Return the words that a user may call a row by: its label, each `value` and `key=value`."""
     values = {key: as_typed(value) for key, value in row.keys.items()}
-    return {row.label, *values.values(), *(f"{key}={value}" for key, value in values.items())}
+    return {
+        row.label,
+        spelled(row.keys),
+        *values.values(),
+        *(f"{key}={value}" for key, value in values.items()),
+    } - {""}
 
 
 def _judge(row: Row, base: Row) -> None:
     """Set the row's p-value. If no test can be made, set its verdict to the reason."""
+    row.baseline = base
     if row is base:
         row.verdict = "baseline"
     elif not row.estimate:
-        has_ended = isinstance(row.of, Group) and row.of.finished and not row.of.tests
-        row.verdict = "not tested" if has_ended else "not finished"
+        row.verdict = _why_no_score(row.of)
     elif not base.estimate:
         row.verdict = ""
     elif row.rules != base.rules:
-        row.verdict = "tested under other rules"
+        row.verdict = (
+            f"{'tested' if row.rules['split'] == 'test' else 'validated'} under other rules"
+        )
     else:
         row.chance = _chance_of_beating(row, base)
         if min(len(row.scores), len(base.scores)) < FEWEST_RUNS:
             row.verdict = _TOO_FEW
         else:
             row.p_value = _p_value(row, base)
+
+
+def _why_no_score(of: Group | Reference) -> str:
+    if isinstance(of, Reference) or not of.finished or of.outcomes:
+        return "not finished"
+    return "not tested" if of.split == "test" else "validated against itself"
 
 
 def _chance_of_beating(row: Row, base: Row) -> float:
@@ -252,24 +295,68 @@ def _notes(rows: list[Row]) -> list[str]:
         )
     if any(row.runs and row.runs < FEWEST_RUNS for row in rows):
         notes.append(f"A group of under {FEWEST_RUNS} finished runs has {_TOO_FEW}. Add seeds.")
-    unfinished = sum(len(group.runs) - group.finished for group in groups)
+    unfinished = sum(group.size - group.finished for group in groups)
     if unfinished:
         notes.append(
             f"Runs that are not finished ({unfinished}), or that failed, are only in the curves."
         )
-    if any(group.finished > len(group.tests) for group in groups):
-        notes.append("Runs with test.episodes=0 have no test score, and are only in the curves.")
-    differences = differing([row.rules for row in rows if row.rules])
-    keys = {key for difference in differences for key in difference}
+    return notes
+
+
+def _split_notes(results: Results) -> list[str]:
+    """Say which episodes the scores are from, and who has none there."""
+    is_test = results.split == "test"
+    notes = []
+    if not is_test and results.outcomes:
+        is_chosen = results.groups or any(
+            row.keys.get("agent", "net") == "net" for row in results.rows
+        )
+        notes.append(_CHOSEN_ON_VALIDATION if is_chosen else "These are validation scores.")
+    if any(group.finished > len(group.outcomes) for group in results.groups):
+        notes.append(
+            "Runs with test.episodes=0 have no test score. split=val compares them on validation."
+            if is_test
+            else "In self-play each run is validated against its own past champions, so those "
+            "scores do not compare. A sweep with val.opponent=NAME validates all alike."
+        )
+    if results.left_out:
+        notes.append(
+            f"Evaluations on {'validation' if is_test else 'test'} episodes ({results.left_out}) "
+            f"are left out. Make them with split={results.split} to see them here."
+        )
+    return notes
+
+
+def _implied_notes(results: Results) -> list[str]:
+    """Give the settings that the labels leave out."""
+    by_algorithm = {
+        row.keys["algo"]: spelled({key: row.keys[key] for key in row.implied if key in row.keys})
+        for row in results.rows
+        if row.implied
+    }
+    parts = [f"{algorithm} has {own}" for algorithm, own in by_algorithm.items() if own]
+    return [f"Some settings go with the algorithm: {'; '.join(parts)}."] if parts else []
+
+
+def _rules_notes(results: Results, has_counterparts: bool) -> list[str]:
+    """Say where scores do not compare, and what to do about it."""
+    keys, split = differing_rules(results), results.split
+    if has_counterparts:
+        return [
+            f"Scores compare only under the same rules ({', '.join(sorted(keys))}), so each set "
+            "of rules has its own baseline."
+        ]
+    were, makes = ("were tested", "tests") if split == "test" else ("were validated", "validates")
+    notes = []
     if "game.opponent" in keys:
         keys.remove("game.opponent")
         notes.append(
-            "The groups were tested against different opponents, so their scores do not compare. "
-            "A sweep with test.opponent=NAME tests all alike."
+            f"The groups {were} against different opponents, so their scores do not compare. "
+            f"A sweep with {split}.opponent=NAME {makes} all alike."
         )
     if keys:
         notes.append(
-            f"The groups were tested under different rules ({', '.join(sorted(keys))}), so their "
-            "scores do not compare. A sweep with test.game.KEY=VALUE tests all alike."
+            f"The groups {were} under different rules ({', '.join(sorted(keys))}), so their "
+            f"scores do not compare. A sweep with {split}.game.KEY=VALUE {makes} all alike."
         )
     return notes

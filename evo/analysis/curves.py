@@ -1,5 +1,6 @@
 """Figures that compare groups of runs."""
 
+import dataclasses
 import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,10 +11,10 @@ from evo.analysis.archive import draw_archives
 from evo.analysis.bands import band
 from evo.analysis.comparison import estimate_rows
 from evo.analysis.front import FRONT, draw_fronts_of
-from evo.analysis.groups import Group, Results
+from evo.analysis.groups import SPLIT_NAMES, Group, Reference, Results
 from evo.analysis.hypervolumes import align_hypervolumes
-from evo.analysis.legend import add_legend, group_style, reference_style, short_names
-from evo.analysis.panels import lines_of, panels_of
+from evo.analysis.legend import add_legend, group_style, line_entries, reference_style, short_names
+from evo.analysis.panels import lines_of, panels_of, split_by
 from evo.analysis.species import SPECIES, draw_species
 from evo.analysis.style import INK, drawing, fit_to_width, literal, new_figure, new_grid
 from evo.config.columns import HYPERVOLUME
@@ -26,7 +27,12 @@ if TYPE_CHECKING:
 
 DIAGNOSTICS = "diagnostics"
 ARCHIVE = "archive"
-X_AXES = {"generation": "generation", "steps": "game steps", "seconds": "seconds"}
+X_AXES = {
+    "generation": "generation",
+    "steps": "game steps",
+    "seconds": "seconds",
+    "evaluations": "training episodes",
+}
 """The label of each column that can be the x axis."""
 
 _SCORE_COLUMNS = ("score_best", "score_mean", "score_val")
@@ -69,8 +75,8 @@ def metrics_of(results: Results) -> list[str]:
 
 
 def tested_metrics(results: Results) -> set[str]:
-    """Return the stats that the test episodes were measured by."""
-    return {name for test in results.tests for name in test["stats"]}
+    """Return the stats that the champions and references were measured by."""
+    return {name for outcome in results.outcomes for name in outcome["stats"]}
 
 
 def find_metric(results: Results, word: str) -> str:
@@ -127,7 +133,8 @@ def draw_comparison(
         elif figure := (draw_archives if asked == [ARCHIVE] else draw_fronts_of)(results):
             fit_to_width(figure, width)
         if figure is None or not known:
-            raise InputError(f"metric={metrics[0]}: none of these results has any.")
+            where = " on validation" if asked == [FRONT] and results.split == "val" else ""
+            raise InputError(f"metric={metrics[0]}: none of these results has any{where}.")
         return figure
 
     is_plain = x == "generation" and not panel_key
@@ -141,10 +148,12 @@ def draw_comparison(
             "These runs differ in their objectives or in a fixed reference point, so their "
             "hypervolumes do not compare. Plot them apart, or use metric=front."
         )
+    if panel_key and not _histories(results):
+        return _draw_score_panels(results, metrics, width, panel_key)
     if panel_key:
         return _draw_panels(results, rows, x, width, panel_key)
     across = max(row.panel_count for row in rows)
-    is_stacked = _most_across(width) < across  # Then each metric's panels lie one below another.
+    is_stacked = most_across(width) < across  # Then each metric's panels lie one below another.
     shape = (sum(row.panel_count for row in rows), 1) if is_stacked else (len(rows), across)
     with drawing:
         size = (3.9 if shape[1] > 1 else 6.4), (2.7 if is_stacked else 3.3)
@@ -159,7 +168,7 @@ def draw_comparison(
     return figure
 
 
-def _most_across(width: float | None) -> int:
+def most_across(width: float | None) -> int:
     """Return how many panels can stand side by side."""
     fitting = _MOST_ACROSS if width is None else int(width / _NARROWEST_PANEL)
     return min(max(fitting, 1), _MOST_ACROSS)
@@ -170,31 +179,80 @@ def _draw_panels(
 ) -> "Figure":
     """Return a figure with a panel for each metric and value. A metric's share their y axis."""
     panels = panels_of(results, key)
-    across = min(len(panels), _most_across(width))
-    down = math.ceil(len(panels) / across)
     with drawing:
-        figure, places = new_figure(down * len(rows), across, width=3.9, height=3.1)
-        for row in rows:
+        figure, places = new_panel_rows(len(rows), len(panels), width)
+        for row, own in zip(rows, places, strict=True):
             if not row.curves:
                 raise InputError(f"metric={row.metric} has no curves, so it can have no panels.")
             column = list(row.curves.values())[-1]
-            own, places = places[: down * across], places[down * across :]
-            for axes, panel in zip(own, panels, strict=False):
+            for axes, panel in zip(own, panels, strict=True):
                 _draw_bands(axes, panel.groups, x, column)
-                _draw_references(axes, results, row.metric)
+                _draw_references(axes, panel.references, row.metric)
                 axes.set_title(literal(panel.title), fontsize=10)
-                if axes is not own[0]:
-                    axes.sharey(own[0])
-            own[0].autoscale(axis="y")
-            _crop_intervals(own[: len(panels)])
             split = " on validation" if len(row.curves) > 1 else ""
-            for axes in own[::across]:
-                axes.set_ylabel(literal(row.metric.replace("_", " ") + split))
-            for axes in own[len(panels) :]:
-                axes.remove()
+            share_y_axis(own, literal(row.metric.replace("_", " ") + split))
         scale = fit_to_width(figure, width)
-        add_legend(figure, results, True, font_scale=scale, lines=lines_of(results, key))
+        add_legend(
+            figure,
+            results,
+            True,
+            font_scale=scale,
+            laid_out=[key],
+            entries=line_entries(results, key),
+        )
     return figure
+
+
+def _draw_score_panels(
+    results: Results, metrics: Sequence[str], width: float | None, key: str
+) -> "Figure":
+    """Return the same figure for evaluations, which have scores and no curves."""
+    panels = split_by(results, key)
+    with drawing:
+        figure, rows = new_panel_rows(len(metrics), len(panels), width)
+        for metric, own in zip(metrics, rows, strict=True):
+            for axes, (title, part) in zip(own, panels.items(), strict=True):
+                _draw_tests(axes, _without_key(part, key), metric)
+                axes.set_title(literal(title), fontsize=10)
+            share_y_axis(own, literal(f"{SPLIT_NAMES[results.split]} {metric.replace('_', ' ')}"))
+        scale = fit_to_width(figure, width)
+        add_legend(figure, results, True, font_scale=scale, laid_out=[key], entries=[])
+    return figure
+
+
+def _without_key(results: Results, key: str) -> Results:
+    """Return results whose short names leave out a key."""
+    groups = [dataclasses.replace(one, implied=(*one.implied, key)) for one in results.groups]
+    references = [
+        dataclasses.replace(one, label=line.label or one.label)
+        for line in lines_of(results.references, key)
+        for one in line.rows
+    ]
+    return dataclasses.replace(results, groups=groups, references=references)
+
+
+def new_panel_rows(
+    rows: int, count: int, width: float | None, size: tuple[float, float] = (3.9, 3.1)
+) -> tuple["Figure", list[list["Axes"]]]:
+    """Return a figure, and `count` panels for each of its rows. A row that is too long wraps."""
+    across = min(count, most_across(width))
+    places = math.ceil(count / across) * across
+    figure, panels = new_figure(rows * places // across, across, *size)
+    for index, axes in enumerate(panels):
+        if index % places >= count:
+            axes.remove()
+    return figure, [panels[start : start + count] for start in range(0, len(panels), places)]
+
+
+def share_y_axis(panels: list["Axes"], label: str) -> None:
+    """Give the panels one y axis, with its label on those at the left."""
+    for axes in panels:
+        if axes is not panels[0]:
+            axes.sharey(panels[0])
+        if (place := axes.get_subplotspec()) and place.is_first_col():
+            axes.set_ylabel(label)
+    panels[0].autoscale(axis="y")
+    crop_intervals(panels)
 
 
 def draw_diagnostics(results: Results, x: str, width: float | None = None) -> "Figure":
@@ -207,10 +265,10 @@ def draw_diagnostics(results: Results, x: str, width: float | None = None) -> "F
     if HYPERVOLUME in columns and not align_hypervolumes(results):
         del columns[HYPERVOLUME]
     with drawing:
-        figure, panels = new_grid(len(columns), _most_across(width), width=2.95, height=2.3)
+        figure, panels = new_grid(len(columns), most_across(width), width=2.95, height=2.3)
         for axes, (column, title) in zip(panels, columns.items(), strict=True):
             _draw_bands(axes, dict(enumerate(results.groups)), x, column)
-            _crop_intervals([axes])
+            crop_intervals([axes])
             axes.set_title(literal(title.replace("_", " ")), fontsize=10)
         add_legend(figure, results, with_references=False, font_scale=fit_to_width(figure, width))
     return figure
@@ -272,7 +330,7 @@ def _draw_row(panels: list["Axes"], results: Results, row: _MetricRow, x: str) -
     """Draw one metric on panels that share their y axis, and remove the panels left over."""
     for axes, (title, column) in zip(panels, row.curves.items(), strict=False):
         _draw_bands(axes, dict(enumerate(results.groups)), x, column)
-        _draw_references(axes, results, row.metric)
+        _draw_references(axes, dict(enumerate(results.references)), row.metric)
         axes.set_title(title, fontsize=10)
     if row.is_tested:
         _draw_tests(panels[len(row.curves)], results, row.metric)
@@ -282,11 +340,11 @@ def _draw_row(panels: list["Axes"], results: Results, row: _MetricRow, x: str) -
         axes.remove()
     panels[0].autoscale(axis="y")
     if results.groups:
-        _crop_intervals(panels[: row.panel_count])
+        crop_intervals(panels[: row.panel_count])
     panels[0].set_ylabel(literal(row.metric.replace("_", " ")))
 
 
-def _crop_intervals(panels: list["Axes"]) -> None:
+def crop_intervals(panels: list["Axes"]) -> None:
     """Keep the y axis that the panels share close to their lines and dots.
 
     The interval of two or three runs can be so wide that it would flatten every curve.
@@ -334,14 +392,14 @@ def _draw_bands(axes: "Axes", groups: dict[int, Group], x: str, column: str) -> 
     axes.xaxis.set_major_locator(
         MaxNLocator(nbins=5, integer=x != "seconds", steps=[1, 2, 5, 10], min_n_ticks=1)
     )
-    if x == "steps":
+    if x in ("steps", "evaluations"):
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 
 
-def _draw_references(axes: "Axes", results: Results, metric: str) -> None:
-    for index, reference in enumerate(results.references):
-        if metric in reference.test["stats"]:
-            axes.axhline(reference.test["stats"][metric], **reference_style(index))
+def _draw_references(axes: "Axes", references: dict[int, Reference], metric: str) -> None:
+    for index, reference in references.items():
+        if metric in reference.outcome["stats"]:
+            axes.axhline(reference.outcome["stats"][metric], **reference_style(index))
 
 
 def _draw_tests(axes: "Axes", results: Results, metric: str) -> None:
@@ -369,4 +427,5 @@ def _draw_tests(axes: "Axes", results: Results, metric: str) -> None:
     axes.set_xlim(-0.6, len(labels) - 0.4)
     axes.set_xlabel(literal("" if results.references else results.varied))
     axes.grid(axis="x", visible=False)
-    axes.set_title("test: each run's champion" if results.groups else "test", fontsize=10)
+    split = SPLIT_NAMES[results.split]
+    axes.set_title(f"{split}: each run's champion" if results.groups else split, fontsize=10)

@@ -43,12 +43,16 @@ def draw_fronts_of(results: Results) -> "Figure | None":
     The champions of other runs, and evaluated agents, are marked on it.
     """
     fronts = {one.label: [run.front for run in one.runs if run.front] for one in results.groups}
+    if results.split == "val":  # A study on validation is not to see the test.
+        fronts = {
+            key: [one for one in found if one.split == "val"] for key, found in fronts.items()
+        }
     names = {name for found in fronts.values() for front in found for name in front.objectives}
     if not names:
         return None
     series = [Series(label, found) for label, found in fronts.items() if found]
-    others = {group.label: group.tests for group in results.groups if not fronts[group.label]}
-    others |= {reference.label: [reference.test] for reference in results.references}
+    others = {group.label: group.outcomes for group in results.groups if not fronts[group.label]}
+    others |= {reference.label: [reference.outcome] for reference in results.references}
     for label, tests in others.items():
         points = [_plain_objectives(test, names) for test in tests]
         if points and len(points[0]) > 1:

@@ -4,16 +4,18 @@ import dataclasses
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from evo.algorithms import ALGORITHMS
+from evo.analysis.evaluated import Evaluated, champion_settings
 from evo.config.operators import key_of_source
+from evo.config.opponents import SELF
 from evo.config.tree import SECTIONS, Tree, flatten, headline
 from evo.plugins.fingerprint import same_code, short_form
 from evo.plugins.named import FROM, HASH, holds_hash
-from evo.store.files import damage_reported, read_json
+from evo.store.files import damage_reported
 from evo.store.run_folder import RunFolder
-from evo.store.saved_run import EVALUATION_KIND, SavedRun
+from evo.store.saved_run import SavedRun
 from evo.store.search import folders_in
 from evo.store.tables import read_numbers
 from games.core.errors import InputError
@@ -26,10 +28,13 @@ _NO_EFFECT = ("seed", "backend", "device", "workers", "log")
 """Runs that differ only in these keys belong to one group."""
 _HASH_DIGITS = 6
 
+Split: TypeAlias = Literal["test", "val"]
+SPLIT_NAMES = {"test": "test", "val": "validation"}
+
 
 @dataclasses.dataclass(frozen=True)
 class Group:
-    """Runs with the same settings."""
+    """Runs with the same settings, or evaluations of such runs' champions."""
 
     keys: dict[str, Any]
     """The settings that tell it from the other groups."""
@@ -39,39 +44,71 @@ class Group:
     """Whether its label is to be shown as it is, with no key before it."""
     words: dict[str, str] = dataclasses.field(default_factory=dict)
     """The names that the user has given to its values, by their keys."""
+    evaluations: list[Evaluated] = dataclasses.field(default_factory=list)
+    """A group has either these or runs."""
+    split: Split = "test"
+    settings: dict[str, Any] = dataclasses.field(default_factory=dict)
+    """All its settings, as dotted keys."""
+    implied: tuple[str, ...] = ()
+    """The keys that labels leave out, because each algorithm has its own value."""
 
     @property
-    def tests(self) -> list[Tree]:
-        """The test result of each run that has one."""
-        return [run.summary["test"] for run in self.runs if run.summary and run.summary["test"]]
+    def shown(self) -> dict[str, Any]:
+        """The settings that its label is made of."""
+        return {key: value for key, value in self.keys.items() if key not in self.implied}
+
+    @property
+    def outcomes(self) -> list[Tree]:
+        """The result of each champion on the group's split, where it has one that compares."""
+        found = (outcome_of(run, self.split) for run in self.runs)
+        return [*filter(None, found), *(one.result for one in self.evaluations)]
+
+    @property
+    def size(self) -> int:
+        """How many runs it stands for."""
+        return len(self.runs) + len(self.evaluations)
 
     @property
     def finished(self) -> int:
         """How many of its runs have ended, with or without a test."""
-        return sum(run.summary is not None for run in self.runs)
+        return sum(run.summary is not None for run in self.runs) + len(self.evaluations)
 
     @property
     def caveats(self) -> list[str]:
         """What a reader of this group's scores must know."""
-        return self.runs[0].caveats
+        return self.runs[0].caveats if self.runs else self.outcomes[0].get("caveats", [])
 
 
 @dataclasses.dataclass(frozen=True)
 class Reference:
-    """An agent that was evaluated, and not trained here."""
+    """One agent or genome that was evaluated."""
 
     keys: dict[str, Any]
-    """Its agent, and the settings that tell it from the other references."""
+    """The settings that tell it from the other references, and a hand-made agent's name."""
     label: str
-    test: Tree
-    """Its test result, as it was saved."""
+    outcome: Tree
+    """Its result, as it was saved."""
     episodes: "pd.DataFrame"
     """A row for each episode, with its seed and its stats."""
+    has_keys_for_label: bool = True
+    """If not, it is named after its folder."""
+    words: dict[str, str] = dataclasses.field(default_factory=dict)
+    implied: tuple[str, ...] = ()
+
+    @property
+    def shown(self) -> dict[str, Any]:
+        """The settings that tell it from the others, but for those that its algorithm implies."""
+        return {key: value for key, value in self.keys.items() if key not in self.implied}
+
+    @property
+    def cheats(self) -> bool:
+        """Whether its agent sees what a player cannot."""
+        return bool(self.outcome.get("cheats"))
 
     @property
     def caveats(self) -> list[str]:
         """What a reader of this agent's score must know."""
-        return list(self.test.get("caveats", []))
+        return list(self.outcome.get("caveats", []))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -80,44 +117,47 @@ class Results:
 
     groups: list[Group]
     references: list[Reference]
+    split: Split = "test"
+    """The episodes that all their scores are from."""
+    left_out: int = 0
+    """How many evaluations are of the other split."""
+
+    @property
+    def rows(self) -> list[Group | Reference]:
+        """The groups, and then the references."""
+        return [*self.groups, *self.references]
 
     @property
     def varied(self) -> str:
         """The one key whose values label the groups, or an empty string."""
-        keys = {key for group in self.groups for key in group.keys}
+        keys = {key for group in self.groups for key in group.shown}
         return keys.pop() if len(keys) == 1 else ""
 
     @property
     def caveats(self) -> list[str]:
         """What a reader of these scores must know."""
-        caveats = [caveat for group in self.groups for caveat in group.caveats]
-        caveats += [caveat for reference in self.references for caveat in reference.caveats]
-        return list(dict.fromkeys(caveats))
+        return list(dict.fromkeys(caveat for row in self.rows for caveat in row.caveats))
 
     @property
-    def tests(self) -> list[Tree]:
-        """The test result of each finished run, and then of each reference."""
-        tests = [test for group in self.groups for test in group.tests]
-        return tests + [reference.test for reference in self.references]
+    def outcomes(self) -> list[Tree]:
+        """The result of each champion, and then of each reference."""
+        outcomes = [outcome for group in self.groups for outcome in group.outcomes]
+        return outcomes + [reference.outcome for reference in self.references]
 
 
 class _SameSettings(NamedTuple):
-    """The runs that will be one group."""
+    """The runs, or the evaluations, that will be one group."""
 
     settings: dict[str, Any]
-    runs_by_seed: dict[Any, SavedRun]
+    by_seed: dict[Any, SavedRun | Evaluated]
 
 
-class _Evaluation(NamedTuple):
-    """A saved evaluation that will be a reference."""
-
-    folder: Path
-    test: Tree
-    settings: dict[str, Any]
-
-
-def find_results(paths: Sequence[Path]) -> Results:
+def find_results(paths: Sequence[Path], split: Split | None = None) -> Results:
     """Return the runs and evaluations in or below each path. A folder counts only once.
+
+    Args:
+        paths: Runs, evaluations, or folders that hold some.
+        split: The episodes to take all scores from. By default that is the test, if there is one.
 
     Raises:
         InputError: If a path is not a folder, holds no result, or holds a damaged one.
@@ -131,8 +171,41 @@ def find_results(paths: Sequence[Path]) -> Results:
             raise InputError(f"{path} holds no run and no evaluation.")
         folders |= {folder.resolve(): folder for folder in found}
     runs = [SavedRun(path) for path in folders.values() if _is_run(path)]
-    evaluations = [path for path in folders.values() if not _is_run(path)]
-    return Results(_group(runs), _references(evaluations))
+    every = [Evaluated.read(path) for path in folders.values() if not _is_run(path)]
+    split = split or _usual_split(runs, every)
+    evaluations = [one for one in every if one.result["split"] == split]
+    if every and not runs and not evaluations:
+        other = every[0].result["split"]
+        raise InputError(f"split={split} finds nothing: these were evaluated with split={other}.")
+    champions = [one for one in evaluations if one.run_settings]
+    agents = [one for one in evaluations if not one.run_settings]
+    gathered = _gather(champions, champion_settings(champions))
+    references = _agents(agents)
+    if all(len(same.by_seed) == 1 for same in gathered):  # Only their episodes can give intervals.
+        gathered, references = [], _lone_champions(gathered, split) + references
+    finished_first = sorted(runs, key=lambda run: run.summary is None)
+    trained = _gather(finished_first, [settings_of(run) for run in finished_first])
+    if trained and gathered:
+        for same in trained:
+            same.settings.update({"test.seed": 0, "command": "run"})
+        for same in gathered:
+            same.settings["command"] = "eval"
+    groups = _groups(trained + gathered, split)
+    return Results(groups, references, split, len(every) - len(evaluations))
+
+
+def _usual_split(runs: list[SavedRun], evaluations: list[Evaluated]) -> Split:
+    """Return "val" if what is compared has no test. Agents beside runs do not decide that."""
+    deciding = [one for one in evaluations if one.run_settings or not runs]
+    has_test = not all(run.is_untested for run in runs)
+    return "test" if has_test or any(one.result["split"] == "test" for one in deciding) else "val"
+
+
+def outcome_of(run: SavedRun, split: Split) -> Tree | None:
+    """Return a champion's result. One against its own hall says nothing beside another run's."""
+    if split == "test":
+        return run.summary["test"] if run.summary else None
+    return None if SELF in (run.validation or {}).get("opponents", ()) else run.validation
 
 
 def settings_of(run: SavedRun) -> dict[str, Any]:
@@ -240,38 +313,60 @@ def _is_run(path: Path) -> bool:
     return folder.config.exists() and (folder.history.exists() or folder.checkpoint.exists())
 
 
-def _group(runs: list[SavedRun]) -> list[Group]:
-    """Return the runs as labelled groups, in the order of the values that tell them apart."""
-    gathered = _gather(runs)
+def follows(key: str, leader: str, entries: Sequence[dict[str, Any]]) -> bool:
+    """Return whether `leader` varies, and entries with one value of it share their `key`."""
+    pairs = {(repr(entry.get(leader)), repr(entry.get(key))) for entry in entries}
+    return key != leader and 1 < len({value for value, _ in pairs}) == len(pairs)
+
+
+def _groups(gathered: list[_SameSettings], split: Split) -> list[Group]:
+    """Return labelled groups, in the order of the values that tell them apart."""
     differences = differing([same.settings for same in gathered])
     for keys, same in zip(differences, gathered, strict=True):
         _name_versions(keys, same.settings)
-    only_one_key_varies = len({key for keys in differences for key in keys}) == 1
+    varied = list(dict.fromkeys(key for keys in differences for key in keys))
+    # Labels always show the game's rules, since those decide whether scores compare.
+    implied = tuple(
+        key for key in varied if "game" not in key.split(".") and follows(key, "algo", differences)
+    )
     groups = []
-    for keys, (settings, runs_by_seed) in zip(differences, gathered, strict=True):
-        if only_one_key_varies and keys:
-            (value,) = keys.values()
+    for keys, (settings, by_seed) in zip(differences, gathered, strict=True):
+        shown = {key: value for key, value in keys.items() if key not in implied}
+        if len(varied) - len(implied) == 1 and shown:
+            (value,) = shown.values()
             label = as_typed(value)
         else:
-            label = spelled(keys)
-        ordered = [runs_by_seed[seed] for seed in sorted(runs_by_seed, key=sort_key)]
-        groups.append(Group(keys, label or f"algo={settings.get('algo.name')}", ordered))
-    return sorted(groups, key=lambda group: [sort_key(value) for value in group.keys.values()])
+            label = spelled(shown) or f"algo={settings.get('algo.name')}"
+        members = [by_seed[seed] for seed in sorted(by_seed, key=sort_key)]
+        groups.append(
+            Group(
+                keys,
+                label,
+                runs=[one for one in members if isinstance(one, SavedRun)],
+                evaluations=[one for one in members if isinstance(one, Evaluated)],
+                split=split,
+                settings=settings,
+                implied=implied,
+            )
+        )
+    return sorted(groups, key=lambda group: [sort_key(value) for value in group.shown.values()])
 
 
-def _gather(runs: list[SavedRun]) -> list[_SameSettings]:
-    """Put runs with the same settings together. Of two with one seed, a finished one is kept."""
+def _gather(
+    members: Sequence[SavedRun | Evaluated], their_settings: Sequence[dict[str, Any]]
+) -> list[_SameSettings]:
+    """Put those with the same settings together. Of two with one seed, the first is kept."""
     gathered: dict[str, _SameSettings] = {}
-    finished_first = sorted(runs, key=lambda run: run.summary is None)
     hashes: list[str] = []
-    for run in finished_first:
-        settings = _with_known_hashes(settings_of(run), hashes)
+    for member, stored in zip(members, their_settings, strict=True):
+        settings = _with_known_hashes(stored, hashes)
         identity = repr(sorted(settings.items()))
         same = gathered.setdefault(identity, _SameSettings(settings, {}))
-        kept = same.runs_by_seed.setdefault(run.config.get("seed"), run)
-        if kept is not run:
+        seed = member.config.get("seed") if isinstance(member, SavedRun) else member.run_seed
+        kept = same.by_seed.setdefault(seed, member)
+        if kept is not member:
             logging.getLogger("evo").warning(
-                f"{run.path} repeats {kept.path}, seed and all. It is left out."
+                f"{member.path} repeats {kept.path}, seed and all. It is left out."
             )
     return list(gathered.values())
 
@@ -297,28 +392,40 @@ def _name_versions(keys: dict[str, Any], settings: dict[str, Any]) -> None:
             keys[key] = f"{settings[key]} (version {version})"
 
 
-def _references(folders: list[Path]) -> list[Reference]:
+def _agents(evaluations: list[Evaluated]) -> list[Reference]:
     """Return a reference for each evaluation. Those with the same config count once."""
-    evaluations: dict[str, _Evaluation] = {}
-    for folder in folders:
-        summary_path = RunFolder(folder).summary
-        summary = read_json(summary_path, EVALUATION_KIND)
-        with damage_reported(summary_path):
-            config = summary["config"]
-            evaluation = _Evaluation(folder, summary["test"], flatten(config))
-            evaluations.setdefault(repr(config), evaluation)
+    distinct: dict[str, Evaluated] = {}
+    for evaluation in evaluations:
+        distinct.setdefault(repr(evaluation.settings), evaluation)
     references = []
-    differences = differing([evaluation.settings for evaluation in evaluations.values()])
-    for (folder, test, settings), difference in zip(evaluations.values(), differences, strict=True):
+    differences = differing([evaluation.settings for evaluation in distinct.values()])
+    for evaluation, difference in zip(distinct.values(), differences, strict=True):
+        settings = evaluation.settings
         keys = {"agent": settings["agent.name"]} | difference
         keys.pop("genome", None)
         has_genome = "net.name" in settings or settings["genome"]
-        label = folder.resolve().name if has_genome else spelled(keys)
-        if test.get("cheats"):
-            label += " (cheats)"
-        episodes = read_numbers(RunFolder(folder).episodes, ["seed", "score"])
-        references.append(Reference(keys, label, test, episodes))
+        reference = _reference(evaluation, keys, None if has_genome else spelled(keys))
+        references.append(reference)
     return references
+
+
+def _lone_champions(gathered: list[_SameSettings], split: Split) -> list[Reference]:
+    """Return a reference for each champion, labelled as its group would be."""
+    references = []
+    for group in _groups(gathered, split):
+        (evaluation,) = group.evaluations
+        reference = _reference(evaluation, group.keys, spelled(group.shown) or group.label)
+        references.append(dataclasses.replace(reference, implied=group.implied))
+    return references
+
+
+def _reference(evaluation: Evaluated, keys: dict[str, Any], label: str | None) -> Reference:
+    """Return an evaluation as a reference. Without a label, it takes its folder's name."""
+    name = label or evaluation.path.resolve().name
+    if evaluation.result.get("cheats"):
+        name += " (cheats)"
+    episodes = read_numbers(RunFolder(evaluation.path).episodes, ["seed", "score"])
+    return Reference(keys, name, evaluation.result, episodes, has_keys_for_label=bool(label))
 
 
 def sort_key(value: Any) -> tuple[int, Any]:

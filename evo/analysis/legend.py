@@ -2,11 +2,13 @@
 
 import math
 import textwrap
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from evo.analysis.comparison import rules_differ
-from evo.analysis.groups import Group, Results, as_typed
+from evo.analysis.comparison import differing_rules, rule_set_by
+from evo.analysis.groups import Results, as_typed
 from evo.analysis.intervals import counted
+from evo.analysis.panels import lines_of
 from evo.analysis.style import COLOURS, INK, literal
 
 if TYPE_CHECKING:
@@ -26,7 +28,7 @@ _ROW_INCHES = 0.22
 _LINE_INCHES = 0.15
 
 
-class _Entry(NamedTuple):
+class Entry(NamedTuple):
     """A label of the legend, with the Matplotlib keywords of its line."""
 
     label: str
@@ -52,7 +54,7 @@ def short_names(results: Results) -> list[str]:
     """Return a short name for each group and reference. A long one gets a number instead."""
     names = []
     for group in results.groups:
-        words = [group.words.get(key, as_typed(value)) for key, value in group.keys.items()]
+        words = [group.words.get(key, as_typed(value)) for key, value in group.shown.items()]
         has_own_name = group.is_renamed and not group.words
         names.append(group.label if has_own_name or not words else ", ".join(filter(None, words)))
     for reference in results.references:
@@ -67,17 +69,26 @@ def add_legend(
     results: Results,
     with_references: bool,
     font_scale: float = 1,
-    lines: list[Group] | None = None,
+    laid_out: Sequence[str] = (),
+    entries: list[Entry] | None = None,
+    caption: str = "",
 ) -> None:
     """Put any warnings above the figure, and a legend below it. The figure grows to fit that.
 
-    In a figure with a panel for each value of a key, the legend has the `lines` for the groups.
+    `laid_out` are the keys that have panels or an axis. `entries` replace one for each group.
+    A `caption` goes with the warnings.
     """
     from matplotlib.lines import Line2D
 
     width, height = figure.get_size_inches()
     room = width / font_scale  # The width that would hold as much text at its usual size.
-    warnings = [warning for warning in [_rules_warning(results), *results.caveats] if warning]
+    warnings = [
+        _split_warning(results),
+        caption,
+        _rules_warning(results, laid_out),
+        *results.caveats,
+    ]
+    warnings = list(filter(None, warnings))
     if warnings:
         line_length = int(room * _WARNING_CHARACTERS_PER_INCH)
         text = "\n".join(textwrap.fill(warning, line_length) for warning in warnings)
@@ -85,7 +96,8 @@ def add_legend(
         height += _LINE_INCHES * font_scale * text.count("\n")
         figure.set_size_inches(width, height)
 
-    entries = _entries(results, with_references) if lines is None else _plain(lines, results)
+    if entries is None:
+        entries = _entries(results, with_references)
     if not entries:
         return
     label_length = int(room * _LABEL_CHARACTERS_PER_INCH)
@@ -105,48 +117,71 @@ def add_legend(
     figure.set_size_inches(width, height + _ROW_INCHES * font_scale * rows)
 
 
-def _plain(lines: list[Group], results: Results) -> list[_Entry]:
-    """Return the entries for a figure of panels. A lone line needs none."""
-    entries = [_Entry(line.label, group_style(index)) for index, line in enumerate(lines)]
-    references = enumerate(results.references)
-    levels = [_Entry(one.label, reference_style(index)) for index, one in references]
-    return (entries if len(lines) > 1 else []) + levels
+def line_entries(results: Results, *laid_out: str) -> list[Entry]:
+    """Return an entry for each line of a figure that lays out these keys. A lone one needs none."""
+    lines = lines_of(results.groups, *laid_out)
+    entries = [Entry(line.label or "runs", group_style(index)) for index, line in enumerate(lines)]
+    agents = enumerate(lines_of(results.references, *laid_out))
+    entries += [
+        Entry(line.label or "champion", agent_style(results, index)) for index, line in agents
+    ]
+    return entries if len(entries) > 1 else []
 
 
-def _entries(results: Results, with_references: bool) -> list[_Entry]:
+def agent_style(results: Results, index: int) -> dict[str, Any]:
+    """Return the keywords for a line of references: grey beside runs, and else in colour."""
+    return reference_style(index) if results.groups else group_style(index)
+
+
+def _entries(results: Results, with_references: bool) -> list[Entry]:
     prefix = f"{results.varied}=" if results.varied else ""
     entries = []
     for index, group in enumerate(results.groups):
-        runs = len(group.runs)
+        runs = group.size
         finished = group.finished
         count = counted(runs, "run") if finished == runs else f"{finished} of {runs} runs finished"
         name = group.label if group.is_renamed else prefix + group.label
-        entries.append(_Entry(f"{name} ({count})", group_style(index)))
+        entries.append(Entry(f"{name} ({count})", group_style(index)))
     if with_references:
         for index, reference in enumerate(results.references):
             style = reference_style(index)
             if not results.groups:  # There are no curves, so the figure has no such line.
                 style["linewidth"] = 0
-            entries.append(_Entry(reference.label, style))
+            entries.append(Entry(reference.label, style))
 
     # Where a tick shows only a number, the legend says what it stands for.
     ticks = short_names(results)
     for index, entry in enumerate(entries):
         if ticks[index] == f"#{index + 1}":
-            entries[index] = _Entry(f"{ticks[index]}: {entry.label}", entry.style)
+            entries[index] = Entry(f"{ticks[index]}: {entry.label}", entry.style)
     if not results.groups:
         entries = [entry for entry in entries if entry.label.startswith("#")]
-    if any(len(group.runs) > 1 and group.finished < len(group.runs) for group in results.groups):
+    if any(group.size > 1 and group.finished < group.size for group in results.groups):
         dotted = {"color": INK, "linestyle": ":"}
-        entries.append(_Entry("only some runs have come this far", dotted))
+        entries.append(Entry("only some runs have come this far", dotted))
     return entries
 
 
-def _rules_warning(results: Results) -> str:
-    """Return a warning if the rules were not the same for all, or else an empty string."""
-    if rules_differ(results):
-        return "These were tested under different rules, so their scores do not compare."
-    if any(key.partition(".")[0] == "game" for group in results.groups for key in group.keys):
+def _split_warning(results: Results) -> str:
+    if results.split == "test":
+        return ""
+    return "Validation scores" + (
+        ", on which the champions were chosen." if results.groups else "."
+    )
+
+
+def _rules_warning(results: Results, laid_out: Sequence[str]) -> str:
+    """Return a warning if the rules differ in more than the figure shows, or else ""."""
+    rules = differing_rules(results)
+    if rules - set(map(rule_set_by, laid_out)):
+        played = "tested" if results.split == "test" else "validated"
+        return f"These were {played} under different rules, so their scores do not compare."
+    trained = {key for group in results.groups if group.runs for key in group.keys}
+    if (
+        results.split == "test"
+        and not rules
+        and any(key.split(".")[0] == "game" for key in trained)
+    ):
         return (
             "Training and validation follow each group's own rules. Only the test is alike for all."
         )

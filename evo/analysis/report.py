@@ -1,6 +1,7 @@
 """`report.html`: the table, curves, replays and config, in one file that needs no network."""
 
 import base64
+import dataclasses
 import math
 from collections.abc import Iterable, Sequence
 from html import escape
@@ -12,18 +13,20 @@ from evo.analysis.archive import draw_archives
 from evo.analysis.comparison import Comparison
 from evo.analysis.curves import draw_diagnostics, metrics_of
 from evo.analysis.front import draw_fronts_of
-from evo.analysis.groups import Group, Results, as_typed, settings_of, spelled
+from evo.analysis.groups import SPLIT_NAMES, Group, Results, Split, as_typed, outcome_of, spelled
 from evo.analysis.intervals import Estimate, number
 from evo.analysis.picks import best_run
 from evo.analysis.style import to_bytes
 from evo.analysis.table import cells
 from evo.analysis.winner import full_label, ranks, winner_sentences
+from evo.config.players import with_rules
+from evo.config.tree import Tree
 from evo.exports.animation import animate, renders_itself
 from evo.exports.picture import to_png
 from evo.exports.replay_page import player_script, replay_element
 from evo.plugins.allowed import AllowedCode
 from evo.plugins.named import NeedsCodeError
-from evo.rollout.seeds import first_test_seed
+from evo.rollout.seeds import held_out_seeds
 from evo.store.opponents import against
 from evo.store.policy import Policy, load_policy
 from evo.store.saved_run import SavedRun
@@ -59,9 +62,11 @@ class Report(NamedTuple):
     title: str
     results: Results
     comparison: Comparison
-    curves: "Figure"
+    curves: "Figure | None"
     x: str
     """What the curves have along their x axis."""
+    by_setting: "Figure | None" = None
+    """The scores against swept keys, if those were asked for."""
 
 
 class _Champion(NamedTuple):
@@ -83,19 +88,27 @@ def make_report(report: Report, code: AllowedCode) -> str:
     notes = report.comparison.notes + _test_rule_notes(results)
     items = "".join(f"<li>{escape(note)}</li>" for note in notes)
     sections = {
-        "Test scores": f'{lead}{_ranking(report.comparison)}<ul class="notes">{items}</ul>',
-        "Curves": _picture(report.curves, "Curves of each group") + _CURVES_NOTE,
+        f"{SPLIT_NAMES[results.split].capitalize()} scores": (
+            f'{lead}{_ranking(report.comparison)}<ul class="notes">{items}</ul>'
+        )
     }
+    if report.by_setting:
+        sections["Settings"] = _picture(report.by_setting, "Scores against settings")
+    if report.curves and metrics_of(results):
+        sections["Curves"] = _picture(report.curves, "Curves of each group") + _CURVES_NOTE
+    elif report.curves:
+        sections["Evaluations"] = _picture(report.curves, "The score of each row")
     if metrics_of(results):
         champions, excuses = _playable_champions(_best_first(report)[:_MOST_REPLAYS], results, code)
         archives = draw_archives(results)
         diagnostics = draw_diagnostics(results, report.x)
-        sections["Champions"] = _replays(champions, excuses, len(results.groups))
+        sections["Champions"] = _replays(champions, excuses, results)
         sections["Maps"] = _maps(champions)
         sections["Archives"] = _picture(archives, "An archive") if archives else ""
         fronts = draw_fronts_of(results)
         sections["Fronts"] = _picture(fronts, "The front of each run") if fronts else ""
         sections["Diagnostics"] = _TERMS + _picture(diagnostics, "Diagnostics of each group")
+    if results.groups:
         sections["Runs"] = _runs(results)
         sections["Config"] = _config(results.groups)
     body = "\n".join(f"<h2>{name}</h2>\n{html}" for name, html in sections.items() if html)
@@ -106,7 +119,7 @@ def make_report(report: Report, code: AllowedCode) -> str:
 
 
 def _ranking(comparison: Comparison) -> str:
-    """Return the table of test scores, with the highest first."""
+    """Return the table of scores, with the highest first."""
     headings, *rows = cells(comparison)
     places = ranks(comparison)
     if sum(place is not None for place in places) < 2:
@@ -129,6 +142,8 @@ def _test_rule_notes(results: Results) -> list[str]:
     """Say where the test episodes had other rules than training and validation."""
     labels_by_rules: dict[str, list[str]] = {}
     for group in results.groups:
+        if not group.runs or results.split != "test":
+            continue
         config = group.runs[0].config
         tested = config.get("test", {}).get("game", {})
         changed = {
@@ -160,18 +175,19 @@ def _playable_champions(
     return champions, list(dict.fromkeys(excuses))
 
 
-def _replays(champions: list[_Champion], excuses: list[str], groups: int) -> str:
+def _replays(champions: list[_Champion], excuses: list[str], results: Results) -> str:
+    split = SPLIT_NAMES[results.split]
     figures: list[str] = []
     for label, run, policy in champions:
         if len(figures) == _MOST_FILMS and renders_itself(policy.player.game):
             break
         try:
-            element, stats = _replay(against(policy, (), policy.player.code).under_test_rules())
+            element, stats = _replay(against(policy, (), policy.player.code), run, results.split)
         except InputError as reason:
             excuses = [*excuses, str(reason)]
             continue
-        test = run.summary and run.summary["test"]
-        mean = f"; its test mean is {number(test['score'])}" if test else ""
+        outcome = outcome_of(run, results.split)
+        mean = f"; its {split} mean is {number(outcome['score'])}" if outcome else ""
         result = escape(f"Seed {run.config['seed']} scores {stats['score']:,.10g} here{mean}.")
         caption = f"<figcaption><b>{escape(label)}</b><br>{result}</figcaption>"
         figures.append(f"<figure>{element}{caption}</figure>")
@@ -180,25 +196,26 @@ def _replays(champions: list[_Champion], excuses: list[str], groups: int) -> str
         return missing
     which = (
         "each group"
-        if groups == len(figures) or excuses
+        if len(results.groups) == len(figures) or excuses
         else f"the table's first {len(figures)} groups"
     )
-    note = f"The best run of {which} on validation plays the first test episode."
+    note = f"The best run of {which} on validation plays the first {split} episode."
     note += " Long games skip some steps."
     return f'<div class="replays">{"".join(figures)}</div><p class="notes">{note}</p>{missing}'
 
 
-def _replay(policy: Policy) -> tuple[str, dict[str, float]]:
-    """Return the first test episode as HTML, with its stats: a player, or else a GIF."""
+def _replay(policy: Policy, run: SavedRun, split: Split) -> tuple[str, dict[str, float]]:
+    """Return a split's first episode as HTML, with its stats: a player, or else a GIF."""
+    rules = policy.test_rules if split == "test" else run.config.get("val", {}).get("game", {})
+    policy = dataclasses.replace(policy, player=with_rules(policy.player, rules, f"{split}.game."))
     game = policy.player.game
+    seed = int(held_out_seeds(split, 1, bits=game.seed_bits)[0])
     if is_watchable(game):
-        return replay_element(policy, first_test_seed(policy.player.game.seed_bits), _REPLAY_FRAMES)
+        return replay_element(policy, seed, _REPLAY_FRAMES)
     if not (game.draw or renders_itself(game)):
         raise InputError(f"There is no replay, because game={game.name} has no drawing.")
-    gif, stats = animate(
-        policy, first_test_seed(policy.player.game.seed_bits), _GIF_FRAMES, _GIF_WIDTH
-    )
-    return _image(gif, "gif", "The champion's first test episode"), stats
+    gif, stats = animate(policy, seed, _GIF_FRAMES, _GIF_WIDTH)
+    return _image(gif, "gif", f"The champion's first {SPLIT_NAMES[split]} episode"), stats
 
 
 def _maps(champions: list[_Champion]) -> str:
@@ -215,19 +232,25 @@ def _runs(results: Results) -> str:
     rows = []
     for group in results.groups:
         for run in group.runs:
-            score = "not tested" if run.summary else "not finished"
-            if run.summary and run.summary["test"]:
-                score = str(Estimate.of_result(run.summary["test"]))
+            outcome = outcome_of(run, results.split)
+            missing = "none" if results.split == "val" else "not tested"
+            score = _score(outcome) if outcome else missing if run.summary else "not finished"
             steps = f"{run.history.steps.max():,}" if len(run.history) else "0"
             rows.append([group.label, str(run.config["seed"]), str(len(run.history)), steps, score])
+        for one in group.evaluations:
+            rows.append([group.label, str(one.run_seed), "", "", _score(one.result)])
     headings = [results.varied or "group", "seed", "generations", "steps"]
-    table = _table([*headings, "test score, over episodes"], rows)
+    table = _table([*headings, f"{SPLIT_NAMES[results.split]} score, over episodes"], rows)
     opening = "<details open>" if len(rows) <= _MOST_RUNS_UNFOLDED else "<details>"
     return f"{opening}<summary>Each run</summary>{table}</details>"
 
 
+def _score(outcome: Tree) -> str:
+    return str(Estimate.of_result(outcome)) if "low" in outcome else number(outcome["score"])
+
+
 def _config(groups: list[Group]) -> str:
-    settings = [settings_of(group.runs[0]) for group in groups]
+    settings = [group.settings for group in groups]
     rows = []
     for key in dict.fromkeys(key for entry in settings for key in entry):
         values = dict.fromkeys(as_typed(entry[key]) for entry in settings if key in entry)

@@ -4,11 +4,11 @@ import csv
 import io
 
 from evo.analysis.comparison import Comparison, Row
-from evo.analysis.groups import spelled
+from evo.analysis.groups import SPLIT_NAMES, spelled
 from evo.analysis.intervals import number
 from evo.store.history import as_text_cell
 
-_CSV_COLUMNS = "group,runs,iqm,low,high,p_beats_baseline,p_value,verdict,test_rules,caveats"
+_CSV_COLUMNS = "group,runs,iqm,low,high,p_beats_baseline,p_value,verdict,test_rules,caveats,split"
 _SMALLEST_P_SHOWN = 0.001
 
 
@@ -17,7 +17,7 @@ def cells(comparison: Comparison) -> list[list[str]]:
     headings = [
         comparison.varied or "group",
         "runs",
-        f"test {comparison.metric}",
+        f"{SPLIT_NAMES[comparison.split]} {comparison.metric}",
         "95% interval",
         "P(beats baseline)",
         "p",
@@ -56,6 +56,7 @@ def to_csv(comparison: Comparison) -> str:
                 "verdict": row.verdict,
                 "test_rules": as_text_cell(spelled(row.rules)),
                 "caveats": as_text_cell(" ".join(row.of.caveats)),
+                "split": comparison.split,
             }
         )
     return file.getvalue()

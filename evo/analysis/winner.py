@@ -1,19 +1,19 @@
 """Which row of a comparison is ahead, and how sure that is."""
 
 from evo.analysis.comparison import Comparison, Row, compare
-from evo.analysis.groups import Group, Reference, Results, spelled
+from evo.analysis.groups import SPLIT_NAMES, Group, Reference, Results, spelled
 from evo.analysis.intervals import number
 
 
 def full_label(of: Group | Reference, results: Results) -> str:
     """Return a label that makes sense outside a table, whose heading names the swept key."""
-    if isinstance(of, Group) and results.varied and of.keys and not of.is_renamed:
-        return spelled(of.keys)
+    if isinstance(of, Group) and results.varied and of.shown and not of.is_renamed:
+        return spelled(of.shown)
     return of.label
 
 
 def ranks(comparison: Comparison) -> list[int | None]:
-    """Return each row's place by its test score, from 1. Equals share one.
+    """Return each row's place by its score, from 1. Equals share one.
 
     A row without a score has none. Nor has any row if some were tested under different rules.
     """
@@ -28,13 +28,14 @@ def ranks(comparison: Comparison) -> list[int | None]:
 
 
 def winner_sentences(results: Results, comparison: Comparison) -> str:
-    """Say who has the highest test score, and whom it clearly beats. A lone row gives ""."""
+    """Say who has the highest score, and whom it clearly beats. A lone row gives ""."""
     tested = [row for row in comparison.rows if row.estimate]
     places = ranks(comparison)
     if len(tested) < 2:
         return ""
     if 1 not in places:
-        return "There is no winner, because the groups were tested under different rules."
+        played = "tested" if results.split == "test" else "validated"
+        return f"There is no winner, because the groups were {played} under different rules."
     leader = comparison.rows[places.index(1)]
     assert leader.estimate is not None
     name, score = full_label(leader.of, results), number(leader.estimate.value)
@@ -42,10 +43,12 @@ def winner_sentences(results: Results, comparison: Comparison) -> str:
     rivals = [row for row in against_leader if row.estimate and row.of is not leader.of]
     unbeaten = [row for row in rivals if row.verdict != "worse"]
     if not unbeaten:
-        return f"The winner is {name}, with {score}. It is clearly better than each of the others."
+        winner = "The winner" if results.split == "test" else "The winner on validation"
+        return f"{winner} is {name}, with {score}. It is clearly better than each of the others."
     return (
-        f"{name} has the highest test score, {score}, but there is no clear winner: these runs do "
-        f"not show that it is better than {_listed(unbeaten, rivals, results)}."
+        f"{name} has the highest {SPLIT_NAMES[results.split]} score, {score}, but there is no "
+        "clear winner: these runs do not show that it is better than "
+        f"{_listed(unbeaten, rivals, results)}."
     )
 
 

@@ -51,9 +51,7 @@ class SavedRun:
         folder = RunFolder(self.path)
         path = folder.history
         if not path.exists() and folder.checkpoint.exists() and not folder.best.exists():
-            return pd.DataFrame(
-                columns=[*_REQUIRED, "evaluations"], dtype=float
-            )  # It has no row yet.
+            return pd.DataFrame(columns=[*_REQUIRED, "evaluations"], dtype=float)  # No row yet.
         table = read_numbers(path, _REQUIRED).sort_values("generation", ignore_index=True)
         for name in ("generation", "steps"):
             if (table[name] % 1 != 0).any() or not table[name].is_monotonic_increasing:
@@ -93,6 +91,34 @@ class SavedRun:
             if key not in summary:
                 raise InputError(f"{path} lacks {key}. Make it again with resume={self.path}.")
         return summary
+
+    @functools.cached_property
+    def validation(self) -> Tree | None:
+        """The champion's result on validation, in the form of a test's. None if not finished."""
+        if not self.summary:
+            return None
+        with damage_reported(self.path):
+            champion, config, meta = self.summary["champion"], self.config, self.champion_meta
+            stats = {"score": champion["val_score"]}
+            rows = self.history[self.history.generation == champion["generation"]]
+            rows = rows.dropna(axis=1).drop(columns="fitness_val", errors="ignore")
+            for row in rows.to_dict("records"):
+                if row.get("score_val") == stats["score"]:  # Else it is another candidate's.
+                    columns = [column for column in row if column.endswith("_val")]
+                    stats |= {column.removesuffix("_val"): row[column] for column in columns}
+            rules = config["game"] | config.get("val", {}).get("game", {})
+            rules["version"] = meta.get("rules_version")
+            result = {"score": stats["score"], "split": "val", "rules": rules, "stats": stats}
+            if opponents := meta.get("val", {}).get("opponents"):
+                result["opponents"], rules["opponent"] = opponents, ",".join(opponents)
+            return result
+
+    @property
+    def is_untested(self) -> bool:
+        """Whether it has ended without a test, or is going to."""
+        if self.summary:
+            return not self.summary["test"]
+        return not self.config.get("test", {}).get("episodes")
 
     @functools.cached_property
     def front(self) -> Front | None:

@@ -1,10 +1,13 @@
 """Evaluations that are kept in folders, so that a sweep can skip them and plots can show them."""
 
 import functools
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
+from evo.analysis.groups import settings_of
 from evo.analysis.intervals import Estimate
+from evo.analysis.picks import member_asked
 from evo.config.compose import Composer
 from evo.config.grid import Grid, combinations, job_name
 from evo.config.tree import Tree, contrast, differences, headline
@@ -13,7 +16,7 @@ from evo.store import file_kinds, files
 from evo.store.opponents import saved_genomes_among
 from evo.store.outputs import require_replaceable, require_same_kind
 from evo.store.run_folder import RunFolder, locked
-from evo.store.saved_run import EVALUATION_KIND
+from evo.store.saved_run import EVALUATION_KIND, SavedRun
 from evo.store.search import runs_in
 from evo.store.tables import write_columns
 from evo.sweeps.jobs import Job, JobContext, blamed_on
@@ -38,19 +41,30 @@ def plan_evaluations(
         with blamed_on(path.name):
             if path in jobs:
                 raise InputError("It is in the sweep twice.")
-            plan = plan_evaluation(overrides.pop("genome") if paths else None, overrides, composer)
+            source = overrides.pop("genome") if paths else None
+            plan = plan_evaluation(source, overrides, composer)
+            run = _run_of(source, overrides)
             jobs[path] = Job(
                 folder=path,
-                work=functools.partial(_evaluate, plan, path),
+                work=functools.partial(_evaluate, plan, path, run),
                 backend=plan.backend,
                 workers=plan.settings.workers,
                 device=plan.settings.device,
-                finished=is_kept(plan, path),
+                finished=is_kept(plan, path, run),
                 alone=True,
                 player=plan.policy.player,
                 players=[plan.policy.player],
             )
     return folder, list(jobs.values())
+
+
+def _run_of(source: Path | None, overrides: Tree) -> Tree | None:
+    """Return the seed and the settings of the run that a job plays, for plots to group it by."""
+    if source is None or not RunFolder(source).config.is_file():
+        return None
+    run, member = SavedRun(source), member_asked(overrides)
+    settings = settings_of(run) | ({} if member is None else {"member": member})
+    return {"seed": run.config["seed"], "settings": json.loads(json.dumps(settings))}
 
 
 def require_out(plan: EvaluationPlan) -> None:
@@ -75,8 +89,8 @@ def _is_table(path: Path) -> bool:
     return path.suffix.lower() == ".csv"
 
 
-def is_kept(plan: EvaluationPlan, folder: Path) -> bool:
-    """Return whether `folder` holds this very evaluation. Refuse it if it holds anything else."""
+def is_kept(plan: EvaluationPlan, folder: Path, run: Tree | None = None) -> bool:
+    """Return whether `folder` holds this evaluation, with its run. Refuse any other result."""
     if RunFolder(folder).checkpoint.exists():
         raise InputError(f"out={folder} holds a run. Choose another folder.")
     summary = RunFolder(folder).summary
@@ -84,22 +98,22 @@ def is_kept(plan: EvaluationPlan, folder: Path) -> bool:
         require_replaceable(RunFolder(folder).episodes, file_kinds.EPISODES)
         require_replaceable(summary, None)
         return False
-    saved = files.read_json(summary, EVALUATION_KIND, plan.policy.player.code).get("config", {})
+    saved = files.read_json(summary, EVALUATION_KIND, plan.policy.player.code)
     changes = [
         f"{key}={headline(old)}, not {contrast(new, old)}"
-        for key, (old, new) in differences(saved, _identity(plan)).items()
+        for key, (old, new) in differences(saved.get("config", {}), _identity(plan)).items()
     ]
     if changes:
         raise InputError(
             f"{folder} holds an evaluation with {'; '.join(changes)}. Choose another out."
         )
     require_same_kind(RunFolder(folder).episodes, file_kinds.EPISODES)
-    return True
+    return saved.get("run") == run
 
 
-def keep(plan: EvaluationPlan, result: Evaluation, folder: Path) -> None:
+def keep(plan: EvaluationPlan, result: Evaluation, folder: Path, run: Tree | None = None) -> None:
     """Write an evaluation's episodes and summary."""
-    content = {"config": _identity(plan), "test": result.to_tree()}
+    content = {"config": _identity(plan), "test": result.to_tree()} | ({"run": run} if run else {})
     with locked(folder):
         _write_episodes(RunFolder(folder).episodes, result)
         files.write_json(RunFolder(folder).summary, files.stamp(EVALUATION_KIND, content))
@@ -125,7 +139,9 @@ def _identity(plan: EvaluationPlan) -> Tree:
     }
 
 
-def _evaluate(plan: EvaluationPlan, folder: Path, context: JobContext) -> Estimate:
+def _evaluate(
+    plan: EvaluationPlan, folder: Path, run: Tree | None, context: JobContext
+) -> Estimate:
     played = 0
 
     def count(episodes: int) -> None:
@@ -136,5 +152,5 @@ def _evaluate(plan: EvaluationPlan, folder: Path, context: JobContext) -> Estima
     evaluator = Evaluator(context.backend)
     evaluator.prepare(plan.policy.player)
     result = plan.run(evaluator, count)
-    keep(plan, result, folder)
+    keep(plan, result, folder, run)
     return result.estimate()
