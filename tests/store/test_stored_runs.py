@@ -93,7 +93,7 @@ def test_an_evaluation_opens_and_repeats(commit, kind):
     scores = pd.read_csv(f"{kind}/episodes.csv").score
     assert evaluate.main([*words.split(), f"out={kind}"]) == 0  # It refuses another's folder.
     assert pd.read_csv(f"{kind}/episodes.csv").score.tolist() == scores.tolist()
-    assert reference.test["score"] == pytest.approx(scores.mean())
+    assert reference.outcome["score"] == pytest.approx(scores.mean())
 
 
 @stored(["imitation"])
