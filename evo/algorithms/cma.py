@@ -25,9 +25,10 @@ from games.core.errors import InputError
 from games.core.settings import setting
 
 MAX_FULL_GENES = 2000
-# Beyond these bounds, float32 genomes cannot show the steps that were drawn.
-_SPREAD_BOUNDS = (1e-7, 1e7)
+# The least and the most spread. Near 0, float32 genes can show very small steps.
+_SPREAD_BOUNDS = (1e-15, 1e7)
 _WIDEST_SPREAD = 1 / 3  # With `bounds`, as a share of their width. It is pycma's limit too.
+_MOST_CONDITION = 1e14  # Smaller eigenvalues than this allows are lost in rounding.
 _EPSILON = 1e-8
 
 
@@ -163,7 +164,7 @@ class CMAES(DistributionAlgorithm):
             """A negative weight shrinks with its step's length, so no variance falls below 0."""
             return weights * np.where(weights < 0, self.genes / (lengths + _EPSILON), 1)
 
-        if self.has_recipe(self.settings) and self.is_unaltered():
+        if self.covariance == "diagonal" and self.is_unaltered():
             recipe = self.recipe(self.asking_rng())
             both = np.array([positive, shrunk(squared_lengths(recipe, self._spread_sums))])
             draws, squares = noise_sums(recipe, both, self._spread_sums)
@@ -209,7 +210,8 @@ class CMAES(DistributionAlgorithm):
         rates = self._rates
         lost_variance = rates.shape_path * (2 - rates.shape_path) if stalled else 0.0
         decay = 1 + rates.rank_one * (lost_variance - 1) - rates.rank_many * rates.weights.sum()
-        learned = decay * state["covariance"] + rates.rank_many * products
+        learned = rates.rank_many * products
+        learned += decay * state["covariance"]
         path = state["shape_path"]
         lowest, highest = (np.array(_SPREAD_BOUNDS) / state["sigma"]) ** 2
         if self.bounds:  # A wider spread would wrap around them, and learn nothing.
@@ -221,11 +223,13 @@ class CMAES(DistributionAlgorithm):
             state["root"] = np.sqrt(state["covariance"])
             state["inverse_root"] = 1 / state["root"]
             return
-        state["covariance"] = learned + rates.rank_one * np.outer(path, path)
+        learned += rates.rank_one * np.outer(path, path)
+        state["covariance"] = learned
         # A large matrix changes slowly, so its costly roots need not be taken every time.
         period = max(int(0.25 / (self.genes * (rates.rank_one + rates.rank_many))), 1)
         if self.generation % period == 0:
             variances, axes = np.linalg.eigh(state["covariance"])
+            lowest = max(lowest, variances[-1] / _MOST_CONDITION)
             spreads = np.sqrt(np.clip(variances, lowest, highest))
             state["root"] = (axes * spreads) @ axes.T
             state["inverse_root"] = (axes / spreads) @ axes.T

@@ -53,6 +53,17 @@ def test_cma_stays_finite_at_an_optimum_on_a_slope_and_on_a_plain(covariance, fi
     assert all(np.isfinite(array).all() for array in cma.state.values())
 
 
+@pytest.mark.parametrize("covariance", ["diagonal", "full"])
+def test_cma_takes_steps_as_small_as_a_narrow_valley_needs(covariance):
+    def cigar(x):
+        return np.float64(x) ** 2 @ [1, 1e8, 1e8, 1e8]
+
+    cma = evo.CMAES(genes=4, pop=8, start=np.ones(4), covariance=covariance)
+    for _ in range(400):
+        cma.tell(-cigar(cma.ask()))
+    assert cigar(cma.candidates()) < 1e-12
+
+
 def test_full_cma_states_its_limit():
     with pytest.raises(evo.InputError, match="up to 2,000 genes"):
         evo.train(algo={"name": "cma", "covariance": "full"}, net={"hidden": [99]})
