@@ -20,6 +20,7 @@ from evo.exports.picture import Painter
 from evo.policies.with_net import WithNet
 from evo.rollout.open_match import OpenMatch
 from evo.rollout.seeds import seed_ranges
+from evo.store.net_only import NetOnly
 from evo.store.opponents import against, contender
 from evo.store.policy import Policy
 from games.core.contract import Array, Game, Observer
@@ -221,8 +222,9 @@ def _as_evaluated(policy: Policy, settings: Mapping[str, Any]) -> Policy:
     """Return a policy under the rules of its test, and then under these settings."""
     program_code.include(policy.player.code)
     policy = policy.under_test_rules()
+    if isinstance(policy.player, NetOnly):
+        policy.player.refuse()
     player = with_rules(policy.player, settings, "game.")
-    player.tables  # noqa: B018  A genome that was opened without its game says so here.
     if isinstance(player, WithNet) and player.observer.act is not None:
         raise InputError(
             f"This policy plays an environment of its own, as game={player.game.name}. "

@@ -25,7 +25,9 @@ from evo.config.tree import as_path
 from evo.exports.formats import PLAYED, SUFFIXES, export, require_exportable
 from evo.exports.sequential import loading_code
 from evo.plugins.allowed import AllowedCode
+from evo.plugins.named import names_code
 from evo.rollout.seeds import first_test_seed
+from evo.store.net_only import NetOnly
 from evo.store.opponents import against
 from evo.store.policy import Policy
 from evo.store.run_folder import RunFolder
@@ -81,12 +83,19 @@ def main(arguments: Arguments) -> int:
         exports = {out: plan_evaluation(None, chosen, composer).policy}
     else:
         exports = {}
+        # Naming the class of a net changes no setting, and so takes no game.
+        changes = {key: one for key, one in chosen.items() if key != "net" or not names_code(one)}
+        needs_game = bool(changes) or out.suffix.lower() in (*PLAYED, ".png")
         for group, source in _sources(arguments.paths[0], composer.code).items():
-            for rank, policy in _policies(source, asked, composer.code).items():
+            for rank, policy in _policies(source, asked, composer.code, needs_game).items():
                 path = (
                     out.with_name(f"{out.stem}{group}{rank}{out.suffix}") if group or rank else out
                 )
-                exports[path] = _changed(policy, chosen, composer) if chosen else policy
+                exports[path] = (
+                    policy
+                    if isinstance(policy.player, NetOnly) or not chosen
+                    else _changed(policy, chosen, composer)
+                )
                 source_names[path] = source.resolve().name
                 chosen_runs[path] = "" if source == arguments.paths[0] else str(source)
     if out.suffix.lower() in PLAYED:
@@ -128,16 +137,18 @@ def _sources(path: Path, code: AllowedCode) -> dict[str, Path]:
     return {name if len(groups) > 1 else "": run.path for name, run in best.items() if run}
 
 
-def _policies(source: Path, asked: Settings, code: AllowedCode) -> dict[str, Policy]:
+def _policies(
+    source: Path, asked: Settings, code: AllowedCode, needs_game: bool
+) -> dict[str, Policy]:
     """Return the genomes to export, by the words that each adds to the file's name."""
     if asked.generation is None and asked.top is None:
-        return {"": load_member(source, asked.member, code)}
+        return {"": load_member(source, asked.member, code, needs_game)}
     if not source.is_dir():
         raise InputError(f"generation and top need a run folder, and {source} is not one.")
     if asked.top is None:
-        return {"": champion_at(source, asked.generation or 0, code)}
+        return {"": champion_at(source, asked.generation or 0, code, needs_game)}
     digits = len(str(asked.top))
-    ranked = enumerate(fittest(source, asked.top, code), start=1)
+    ranked = enumerate(fittest(source, asked.top, code, needs_game), start=1)
     return {f"_{rank:0{digits}}": policy for rank, policy in ranked}
 
 

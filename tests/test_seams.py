@@ -62,7 +62,7 @@ def test_code_that_one_command_was_given_is_not_allowed_in_the_next():
     assert run.main([f"game={game}", *words, "generations=1", "backend=local", "out=run"]) == 0
     assert evaluate.main(["run"]) == 2
     with pytest.raises(evo.InputError, match="If you trust it"):
-        evo.load("run")
+        evo.evaluate(evo.load("run"))
 
 
 def test_a_program_names_its_code_once_and_a_policy_brings_its_own():

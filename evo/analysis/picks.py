@@ -28,26 +28,27 @@ def member_asked(keys: Mapping[str, Any]) -> int | None:
     return _Pick(member=keys.get("member")).member
 
 
-def load_member(path: Path, member: int | None, code: AllowedCode) -> Policy:
+def load_member(
+    path: Path, member: int | None, code: AllowedCode, needs_game: bool = True
+) -> Policy:
     """Return a member of a run's front, or an elite of its archive. With None, its champion."""
     if member is None:
-        return load_policy(path, code)
+        return load_policy(path, code, needs_game)
     folder = RunFolder(path)
     if not folder.config.is_file():
         if folder.member(member).is_file():  # A front in `reported/`
-            return load_policy(folder.member(member), code)
+            return load_policy(folder.member(member), code, needs_game)
         raise InputError(f"member={member} needs a run folder, and {path} is not one.")
     run = SavedRun(path)
     if run.config.get("objectives"):
         if run.front is None:
             raise InputError(f"{path} has no front until it is finished. Go on with resume={path}.")
         _require_member(member, len(run.front.means), folder.front_table)
-        return load_policy(folder.member(member), code)
-    return _elite(folder, member, code)
+        return load_policy(folder.member(member), code, needs_game)
+    return _elite(folder, member, load_policy(folder.path, code, needs_game))
 
 
-def _elite(folder: RunFolder, member: int, code: AllowedCode) -> Policy:
-    champion = load_policy(folder.path, code)
+def _elite(folder: RunFolder, member: int, champion: Policy) -> Policy:
     saved = saved_archive(folder)
     if saved is None:
         raise InputError(
@@ -93,22 +94,22 @@ def best_runs(groups: Iterable[Group]) -> dict[str, SavedRun]:
     return {f"{label}, seed={run.config['seed']}": run for label, run in best.items() if run}
 
 
-def champion_at(run: Path, generation: int, code: AllowedCode) -> Policy:
+def champion_at(run: Path, generation: int, code: AllowedCode, needs_game: bool = True) -> Policy:
     """Return the genome that was champion when `generation` ended."""
     champions = RunFolder(run).champions()
     last = max([*champions, *SavedRun(run).history.generation], default=-1)
     earlier = [number for number in champions if number <= generation]
     if generation > last or not earlier:
         raise InputError(f"generation={generation} has no champion: {run} goes from 0 to {last}.")
-    return load_policy(champions[earlier[-1]], code)
+    return load_policy(champions[earlier[-1]], code, needs_game)
 
 
-def fittest(run: Path, count: int, code: AllowedCode) -> list[Policy]:
+def fittest(run: Path, count: int, code: AllowedCode, needs_game: bool = True) -> list[Policy]:
     """Return the last saved generation's fittest genomes in training, best first.
 
     A run with several populations may hold copies of one genome. Each counts only once.
     """
-    champion = load_policy(run, code)
+    champion = load_policy(run, code, needs_game)
     last = load_checkpoint(RunFolder(run).checkpoint)
     ranked = np.argsort(-last.fitness, kind="stable")
     if len(last.populations) > 1:

@@ -156,6 +156,9 @@ def load_history(paths: PathLike | Iterable[PathLike]) -> "pd.DataFrame":
 def load(path: PathLike, /, *, member: int | None = None, **code: Any) -> Policy:
     """Read a genome. A file never runs code that it names.
 
+    A net opens without your game or your observer too. It then has `forward`, `act` on a
+    `GameEnv`'s observations, and `save`. Whatever plays the game says which code to name.
+
     Args:
         path: An .npz or a .json file, or a run folder for its champion.
         member: In place of a run's champion, this member of its front or its archive.
@@ -172,7 +175,7 @@ def load(path: PathLike, /, *, member: int | None = None, **code: Any) -> Policy
     unknown = Composer(code=program_code).read(code).keys() - set(PLAYER_SECTIONS)
     if unknown:
         raise InputError(f"load takes {', '.join(PLAYER_SECTIONS)}, and not {', '.join(unknown)}.")
-    return load_member(file, member_asked({"member": member}), program_code)
+    return load_member(file, member_asked({"member": member}), program_code, needs_game=False)
 
 
 @running_users_code()

@@ -115,7 +115,6 @@ class StateActor:
 
     def __init__(self, player: Player, genome: Array, match: OpenMatch) -> None:
         game = player.game
-        player.tables  # noqa: B018  A genome that was opened without its game says so here.
         if type(match.game) is not type(game):
             other = "another class of that name" if match.game.name == game.name else None
             raise InputError(

@@ -15,10 +15,12 @@ from evo.config.tree import Tree, as_path
 from evo.nets.base import Layer
 from evo.nets.runner import Runner
 from evo.plugins.allowed import AllowedCode
+from evo.plugins.named import NeedsCodeError
 from evo.policies.base import Individual, Player
-from evo.store import file_kinds, files, weights
+from evo.store import file_kinds, files, interface, weights
 from evo.store.acting import ObservationActor, StateActor, match_of, require_observing
 from evo.store.fit import require_fit
+from evo.store.net_only import NetOnly, net_only
 from evo.store.outputs import require_replaceable
 from evo.store.paths import checked_path
 from games.core.contract import Array
@@ -29,7 +31,16 @@ from games.jit.hashing import digest
 
 KIND = "genome"
 BEST = "best.npz"
-_OWN_KEYS = ("kind", "format", "evo", "rules_version", "caveats", "tuned", *PLAYER_SECTIONS)
+_OWN_KEYS = (
+    "kind",
+    "format",
+    "evo",
+    "rules_version",
+    "caveats",
+    "tuned",
+    interface.KEY,
+    *PLAYER_SECTIONS,
+)
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -66,7 +77,7 @@ class Policy:
 
     @property
     def meta(self) -> Tree:
-        """All that is saved beside the genome."""
+        """What is saved beside the genome, but for the words on its net's inputs and outputs."""
         content = {**self.player.sections(), "rules_version": self.player.game.version}
         remarks = {"caveats": self.player.caveats, "tuned": self.tuned}
         content |= {key: value for key, value in remarks.items() if value}
@@ -84,6 +95,8 @@ class Policy:
 
     def under_test_rules(self) -> "Policy":
         """Return the same genome in the game that its run tests it on."""
+        if isinstance(self.player, NetOnly):
+            return dataclasses.replace(self, player=self.player.under_rules(self.test_rules))
         player = with_rules(self.player, self.test_rules, "test.game.")
         return dataclasses.replace(self, player=player)
 
@@ -155,6 +168,8 @@ class Policy:
         """
         if not hasattr(observation, "unwrapped"):
             return self._observation_actor.act(observation, mask)
+        if isinstance(self.player, NetOnly):
+            self.player.refuse()
         match, actor = match_of(observation), vars(self).get("_state_actor")
         if actor is None or actor.match is not match:
             actor = vars(self)["_state_actor"] = StateActor(
@@ -168,6 +183,8 @@ class Policy:
 
     @functools.cached_property
     def _observation_actor(self) -> ObservationActor:
+        if isinstance(self.player, NetOnly):
+            self.player.require_choice()
         require_observing(self.player)
         return ObservationActor(self.player, self._runner)
 
@@ -206,24 +223,35 @@ def as_stored(genomes: Array, statistics: Array) -> Array:
 def write_policy(policy: Policy, path: Path) -> None:
     """Write a genome file as `Policy.save` does, over whatever is there. It is for a run's own."""
     stored = as_stored(policy.genome, policy.player.statistics)
+    meta = policy.meta | _interface_entry(policy.player)
     if path.suffix.lower() == ".json":
-        files.write_json(path, {**policy.meta, "genome": stored.tolist()})
+        files.write_json(path, {**meta, "genome": stored.tolist()})
     elif weights.holds_weights(path):
         scaling = policy.preprocessing.scaling
         layers = weights.layers_of(policy.player.sight().net.graph_of(policy.genome), scaling)
         scale = policy.player.statistics.tolist()
         # The key says that the first layer only scales. The observer's own scale is no part of a
         # genome, so with that the list is empty.
-        meta = policy.meta | ({"scale": scale} if scale or scaling else {})
+        meta |= {"scale": scale} if scale or scaling else {}
         files.write_bytes(path, weights.to_bytes(weights.Weights(layers, meta)))
     else:
-        files.write_archive(path, policy.meta, {"genome": stored})
+        files.write_archive(path, meta, {"genome": stored})
 
 
-def load_policy(path: str | os.PathLike[str], code: AllowedCode) -> Policy:
+def _interface_entry(player: Player) -> Tree:
+    tree = (
+        player.meta.get(interface.KEY)
+        if isinstance(player, NetOnly)
+        else interface.interface_of(player)
+    )
+    return {interface.KEY: tree} if tree else {}
+
+
+def load_policy(path: str | os.PathLike[str], code: AllowedCode, needs_game: bool = True) -> Policy:
     """Read a genome from an .npz, .json or .safetensors file, or the champion of a run folder.
 
     A file never runs code that it names. Raise NeedsCodeError if it needs any that `code` lacks.
+    Unless it `needs_game`, a net whose game or observer is lacking is opened by itself.
     """
     path = as_path(path)
     if path.is_dir():
@@ -242,13 +270,19 @@ def load_policy(path: str | os.PathLike[str], code: AllowedCode) -> Policy:
             meta, arrays = files.read_archive(path, KIND, code)
             genome = arrays["genome"]
         sections = {key: meta[key] for key in PLAYER_SECTIONS if key in meta or key == "game"}
-        player = build_player(sections, code)
+        try:
+            player = build_player(sections, code)
+        except NeedsCodeError as lack:
+            if needs_game:
+                raise
+            stored = layers if weights.holds_weights(path) else np.asarray(genome)
+            player = net_only(path, meta, stored, code, lack)
         if weights.holds_weights(path):
             scale = meta.pop("scale", None)  # It is exact, and the first layer is made from it.
             genome = player.sight().net.genome_of_layers(layers if scale is None else layers[1:])
             genome = np.concatenate([genome, scale or []])
         notes = {key: value for key, value in meta.items() if key not in _OWN_KEYS}
-        if np.ndim(genome) == 1:
+        if np.ndim(genome) == 1 and not isinstance(player, NetOnly):
             require_fit(len(genome) - len(player.statistics), player)
         genome, statistics = split_stored(genome, player)
         policy = Policy(player, genome, notes, statistics)

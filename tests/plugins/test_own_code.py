@@ -81,7 +81,7 @@ def trained():
     [
         (evaluate, "run"),
         (evaluate, "-m run episodes=2,3"),
-        (export, "run out=best.py"),
+        (export, "run out=best.gif"),
         (run, "resume=run"),
         (run, "run/config.yaml"),
         (run, "init=run"),

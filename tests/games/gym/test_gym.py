@@ -107,7 +107,7 @@ def test_a_saved_id_imports_no_module(monkeypatch):
     forget()
     del sys.modules["my_poles"], gymnasium.registry["Poles-v0"]
     with pytest.raises(evo.InputError, match=f"add game.id={name}"):
-        evo.load(done)
+        evo.evaluate(evo.load(done))
     assert "my_poles" not in sys.modules
     assert evo.evaluate(done, game={"id": name}, episodes=2).score <= 9
 
