@@ -15,7 +15,7 @@ run: $(VENV)/installed
 test: $(VENV)/installed-dev
 	$(PYTEST) -m "not slow"
 
-test-all: $(VENV)/installed-dev
+test-all: $(VENV)/installed-torch
 	$(PYTEST)
 
 lint: $(VENV)/installed-dev
@@ -43,3 +43,8 @@ $(VENV)/installed: pyproject.toml | $(BIN)/python
 $(VENV)/installed-dev: pyproject.toml | $(BIN)/python
 	$(INSTALL) ".[dev]"
 	touch $@ $(VENV)/installed
+
+# PyTorch is large, so only the slow tests get it: the one release that they are run against.
+$(VENV)/installed-torch: $(VENV)/installed-dev
+	$(BIN)/python -m pip install --quiet "torch==2.13.0; python_version == '3.11'"
+	touch $@

@@ -30,6 +30,7 @@ with collector_paused():
     )
     from evo.nets.base import Net
     from evo.nets.graph import Node
+    from evo.nets.torch_net import TorchNet
     from evo.rollout.faults import PlayError
     from evo.store.policy import Policy
     from evo.training.held_out import Evaluation
@@ -56,6 +57,7 @@ __all__ = [
     "Problem",
     "RandomSearch",
     "Run",
+    "TorchNet",
     "__version__",
     "evaluate",
     "iterate",

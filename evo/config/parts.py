@@ -12,7 +12,7 @@ from evo.config.tree import Tree
 from evo.nets.base import Net
 from evo.nets.conformance import check_net_declarations
 from evo.plugins.allowed import AllowedCode, importing_settings
-from evo.plugins.named import FROM, NAMING_KEYS
+from evo.plugins.named import FROM, NAMING_KEYS, WRAP_MODULE
 from games.core.contract import Agent, Game, Observer
 from games.core.declarations import check_declarations
 from games.core.errors import InputError
@@ -86,6 +86,8 @@ def _require_usable(kind: Any, key: str, words: str) -> None:
             problem += (
                 " Register a Gymnasium environment in its file, and use game=gym game.id=MODULE:ID."
             )
+        if key == "net" and hasattr(kind, "state_dict"):
+            problem += f" {WRAP_MODULE}"
         raise InputError(problem)
     try:
         inspect.signature(kind).bind(**{field.name: None for field in dataclasses.fields(kind)})

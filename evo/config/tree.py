@@ -12,7 +12,7 @@ import yaml
 
 from evo.config.yaml_text import MAX_FILE_DEPTH, parse_yaml
 from evo.plugins.fingerprint import same_code
-from evo.plugins.named import FROM, HASH, holds_hash, names_code
+from evo.plugins.named import FROM, HASH, WRAP_MODULE, holds_hash, names_code
 from games.core.errors import InputError, shortened
 from games.core.free_values import Typed, needs_quotes, require_within_limits
 from games.core.settings import Configurable
@@ -118,7 +118,8 @@ def _choice(key: str, value: Any) -> Tree:
     if key in PLUGGABLE and isinstance(value, type):
         return {"name": value.__name__.lower(), FROM: value}
     if not isinstance(value, str | Integral):
-        raise InputError(f"{key}={shortened(repr(value))} is not valid. Give a name or a class.")
+        advice = WRAP_MODULE if hasattr(value, "state_dict") else "Give a name or a class."
+        raise InputError(f"{key}={shortened(repr(value))} is not valid. {advice}")
     text = str(value).strip()
     if key in PLUGGABLE and names_code(text):
         return {"name": text.rpartition(":")[2].lower(), FROM: text}

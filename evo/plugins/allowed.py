@@ -21,7 +21,7 @@ from evo.plugins.fingerprint import (
     load_code,
     same_code,
 )
-from evo.plugins.named import FROM, HASH, needs_code
+from evo.plugins.named import FROM, HASH, WRAP_MODULE, needs_code
 from evo.plugins.saved import as_saved
 from games.core.errors import InputError
 from games.core.settings import Configurable
@@ -72,8 +72,11 @@ class AllowedCode:
             kind = origin
             reference, source_hash = describe_object(origin)
         if not isinstance(kind, type):
-            raise InputError(f"{key}={reference} is not a class.")
-        named = NamedClass(key, kind, section["name"], reference, source_hash)
+            advice = f" {WRAP_MODULE}" if hasattr(kind, "state_dict") else ""
+            raise InputError(f"{key}={reference} is not a class.{advice}")
+        # A class that `evo.TorchNet` has made has one name, whichever variable holds it.
+        name = vars(kind).get("_saved_name", section["name"])
+        named = NamedClass(key, kind, name, reference, source_hash)
         self.classes = [named, *(other for other in self.classes if other != named)]
         return section | named.section()
 

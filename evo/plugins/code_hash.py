@@ -144,7 +144,7 @@ def _library_parts(value: Any) -> list[Any]:
         return [value.to_numpy(), [list(axis) for axis in getattr(value, "axes", ())]]
     is_data = not _equals_only_itself(value) or not is_installed(type(value))
     if is_data:
-        with contextlib.suppress(TypeError):
+        with contextlib.suppress(TypeError, RuntimeError):  # pybind11 raises the latter.
             reduce: Any = copyreg.dispatch_table.get(type(value))
             _, *contents = reduce(value) if reduce else value.__reduce_ex__(4)
             return [

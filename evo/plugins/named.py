@@ -22,6 +22,10 @@ HASH = "source-hash"
 NAMING_KEYS = ("name", FROM, HASH)
 """The keys of a section that say which class it is for. All others are settings."""
 
+WRAP_MODULE = (
+    "For a PyTorch module, give net=evo.TorchNet(module), or name a variable that holds that."
+)
+
 
 class NeedsCodeError(InputError):
     """A saved file needs code that the user has not named."""
@@ -59,12 +63,19 @@ def reference_of(section: Mapping[str, Any]) -> str:
     return str(section.get(FROM, section["name"]))
 
 
+def _in_file(reference: str) -> str:
+    """Return how a command would name an object from Python. What a call returns needs a name."""
+    if reference.startswith(IN_PYTHON) and reference.endswith(")"):
+        return "FILE.py:NAME"
+    return reference.replace(IN_PYTHON, "FILE.py:")
+
+
 def needs_code(missing: Iterable[tuple[str, str]]) -> NeedsCodeError:
     """Return the error for keys that the user must give again, each with its saved reference."""
     references = dict(missing)
     if any(IN_PYTHON in reference for reference in references.values()):
         objects = [f"{key}={text.removeprefix(IN_PYTHON)}" for key, text in references.items()]
-        files = [f"{key}={text.replace(IN_PYTHON, 'FILE.py:')}" for key, text in references.items()]
+        files = [f"{key}={_in_file(text)}" for key, text in references.items()]
         remedy = (
             f"In Python, pass it again, as {', '.join(objects)}. For a command, put it in a file, "
             f"and add {' '.join(files)}."

@@ -67,12 +67,13 @@ class Standardised(Net):
     def meaning(self) -> str:
         return f"{self.inner.meaning}, under observer.scale=running"
 
-    def _means_and_factors(self) -> tuple[Array, Array]:
+    def means_and_factors(self) -> tuple[Array, Array]:
+        """Return what is subtracted from each input, and what the rest is multiplied by."""
         mean, deviation = self.scale[:-1].reshape(2, self.inputs)
         return mean, 1 / np.where(deviation > LEAST_DEVIATION, deviation, 1)
 
     def graph(self, genome: Array, inputs: Node, memory: Node) -> Node | tuple[Node, Node]:
-        standardised = Node("standardise", self.inputs, (inputs,), self._means_and_factors())
+        standardised = Node("standardise", self.inputs, (inputs,), self.means_and_factors())
         return self.inner.graph(genome, standardised, memory)
 
     def first_genome(self, rng: Generator) -> Array | None:
@@ -96,7 +97,7 @@ class Standardised(Net):
         inner = self.inner.new_workspace(rows)
         return inner._replace(
             inputs=np.zeros((rows, self.inputs + self.carried), np.float32),
-            weights=np.array(self._means_and_factors(), np.float32),
+            weights=np.array(self.means_and_factors(), np.float32),
             settings=_Gathering(inner, np.zeros((2, self.inputs))),
         )
 
