@@ -23,6 +23,7 @@ from evo.store.fit import require_fit
 from evo.store.net_only import NetOnly, net_only
 from evo.store.outputs import require_replaceable
 from evo.store.paths import checked_path
+from evo.store.torch_module import module_of
 from games.core.contract import Array
 from games.core.drawing import Frame
 from games.core.errors import InputError
@@ -197,6 +198,19 @@ class Policy:
         genome = vars(self)["genome"] = np.array(self.genome)
         genome.flags.writeable = False
         return genome
+
+    def torch(self) -> Any:
+        """Make a PyTorch module of the net.
+
+        Returns:
+            A new `torch.nn.Module` in eval mode, with the genome's parameters. For `evo.TorchNet`
+            it is a copy of the module, and for a chain of layers an `nn.Sequential`. With
+            `observer.scale`, a diagonal `nn.Linear` comes before it, in an `nn.Sequential`.
+
+        Raises:
+            InputError: For any other net, or if PyTorch is not installed.
+        """
+        return module_of(self.player.sight().net, self.genome, self.preprocessing.scaling)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a genome file.
