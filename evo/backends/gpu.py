@@ -26,7 +26,16 @@ WARP = 32
 OLDEST_ARCHITECTURE = 70
 """Volta's. Before it, the threads of a warp could not wait for each other."""
 
-_HEAP_BYTES = 256 * 2**20  # For the arrays that users' kernels make.
+# The heap is for the arrays that users' kernels make. Each thread at work can have 32 KB of it.
+_LEAST_HEAP_BYTES, _HEAP_BYTES_PER_MULTIPROCESSOR = 2**28, 2**23
+_UNUSABLE = "The GPU stays unusable until this process ends."
+_WRONG_INDEX = f"A kernel with boundscheck=False may have used a wrong index. {_UNUSABLE}"
+_ADVICE = {
+    "CUDA_ERROR_ILLEGAL_ADDRESS": _WRONG_INDEX,
+    "CUDA_ERROR_MISALIGNED_ADDRESS": _WRONG_INDEX,
+    "CUDA_ERROR_LAUNCH_TIMEOUT": f"A step took longer than the desktop allows. {_UNUSABLE}",
+    "CUDA_ERROR_OUT_OF_MEMORY": "Other programs may be using the GPU's memory.",
+}
 _ATTRIBUTES = (
     "COMPUTE_CAPABILITY_MAJOR",
     "COMPUTE_CAPABILITY_MINOR",
@@ -46,7 +55,8 @@ def _call(name: str, *arguments: Any) -> list[Any]:
 
     status, *results = getattr(driver, name)(*arguments)
     if status:
-        raise GpuError(f"The GPU's driver answered {name} with {status.name}.")
+        advice = _ADVICE.get(status.name, "")
+        raise GpuError(f"The GPU's driver answered {name} with {status.name}. {advice}".strip())
     return list(results)
 
 
@@ -83,7 +93,7 @@ class Gpu:
     """One GPU. Get it from `gpu_numbered`."""
 
     def __init__(self, number: int) -> None:
-        from cuda.bindings.driver import CUdevice_attribute
+        from cuda.bindings.driver import CUdevice_attribute, CUlimit
 
         count_gpus()
         (device,) = _call("cuDeviceGet", number)
@@ -101,7 +111,9 @@ class Gpu:
         self.is_stuck = False
         """Whether a launch has not returned. Any call would then wait for ever."""
         (self._context,) = _call("cuDevicePrimaryCtxRetain", device)
-        self._has_heap = False
+        heap = max(_LEAST_HEAP_BYTES, _HEAP_BYTES_PER_MULTIPROCESSOR * self.multiprocessors)
+        with contextlib.suppress(GpuError):  # It is fixed once any library's kernel has used it.
+            self._call("cuCtxSetLimit", CUlimit.CU_LIMIT_MALLOC_HEAP_SIZE, heap)
 
     def free_bytes(self) -> int:
         """Return how much of its memory nobody uses."""
@@ -141,11 +153,6 @@ class Gpu:
 
     def load(self, ptx: str, entry: str) -> Function:
         """Have the driver compile a program. It stays loaded for as long as the process lasts."""
-        from cuda.bindings.driver import CUlimit
-
-        if "malloc" in ptx and not self._has_heap:
-            self._call("cuCtxSetLimit", CUlimit.CU_LIMIT_MALLOC_HEAP_SIZE, _HEAP_BYTES)
-            self._has_heap = True
         (module,) = self._call("cuModuleLoadData", ptx.encode() + b"\0")
         return Function(self._call("cuModuleGetFunction", module, entry.encode())[0])
 

@@ -13,9 +13,11 @@ import numpy as np
 
 from evo.algorithms.recipes.nodes import abridged
 from evo.algorithms.recipes.recipe import Recipe
+from evo.backends.cores import usable_cores
 from evo.backends.gpu import Device
 from evo.backends.job import MOST_LOSSES, UNKNOWN_SECONDS, DeadlyBatchError, Job
-from evo.backends.task import CALLS
+from evo.backends.task import CALLS, THREAD_CALL_SECONDS
+from evo.backends.threads import in_threads
 from evo.evaluation.request import Pending, Request, Result
 from evo.policies.base import Player
 from evo.rollout import batches
@@ -84,6 +86,7 @@ class Evaluator:
             return new_rollout(player, scorer, tries_out)
 
         self._backend = backend
+        self._warned: set[str] = set()
         self._name = secrets.token_hex(8)
         self.rollout_of = rollout_of
         """Returns the task that plays a player. Workers keep what they have prepared for it."""
@@ -129,8 +132,7 @@ class Evaluator:
                     request.genomes.parents.stored()  # The driver has time for its own copy now.
                 for batch, played in started.results((lambda: progress(0)) if progress else None):
                     by_start[batch.start] = played
-                    if played.warning:
-                        logging.getLogger("evo").warning(played.warning)
+                    self._warn_once(played.warning)
                     if on_batch:
                         on_batch(batch, played.measures)
                     if progress:
@@ -147,12 +149,19 @@ class Evaluator:
     def spread(self, function: Callable[[range], Array], count: int, seconds: float) -> Array:
         """Be the `Spread` of an algorithm. Work that would not pay for its calls is done here."""
         backend = self._backend
-        parts = int(min(math.sqrt(seconds / backend.call_seconds), backend.cores(), count))
+        is_here = backend.device == "gpu"  # The workers have no cores to spare, and this host has.
+        cores = usable_cores() if is_here else backend.cores()
+        call_seconds = THREAD_CALL_SECONDS if is_here else backend.call_seconds
+        parts = int(min(math.sqrt(seconds / call_seconds), cores, count))
         if parts < 2:
             return function(range(count))
         ends = [count * part // parts for part in range(parts + 1)]
         calls = [functools.partial(function, range(*pair)) for pair in itertools.pairwise(ends)]
-        results = dict(backend.start(Job(CALLS, calls, seconds=seconds / parts)).results())
+        results: dict[Any, Array] = {}
+        if is_here:
+            in_threads(parts, lambda part: results.update({calls[part]: calls[part]()}))
+        else:
+            results.update(backend.start(Job(CALLS, calls, seconds=seconds / parts)).results())
         return np.concatenate([results[call] for call in calls], axis=-1)
 
     def _job(self, request: Request, core_seconds: float, is_watched: bool) -> tuple[Episodes, Job]:
@@ -192,6 +201,12 @@ class Evaluator:
             join=batches.joined if is_joined else None,
             abridged=None if recipe is None else work._replace(genomes=recipe),
         )
+
+    def _warn_once(self, warning: str) -> None:
+        """Each worker and each rule of a schedule may give it, with figures of its own."""
+        if warning and (gist := warning.partition(". ")[0]) not in self._warned:
+            self._warned.add(gist)
+            logging.getLogger("evo").warning(warning)
 
     def _workers(self) -> int:
         return math.ceil(self._backend.cores() / self._backend.widest_worker())

@@ -28,6 +28,7 @@ if TYPE_CHECKING:  # The loops import Numba, which takes a second.
     from evo.rollout.queue import Loop, Queue
 
 _COMPILE_SECONDS = 120
+_making_gpu_rollout = threading.Lock()
 
 
 class EpisodeFitness(Protocol):
@@ -114,10 +115,10 @@ class Rollout:
     def _gpus(self, context: WorkerContext) -> "GpuRollout":
         from evo.rollout.gpu.rollout import GpuRollout
 
-        if self._on_gpus is None:
-            patient = WorkerContext(context.timeout + _COMPILE_SECONDS)
-            on_cpu = functools.partial(self._play_safely, context=patient)
-            self._on_gpus = GpuRollout(self.player, on_cpu, self._stopped)
+        patient = WorkerContext(context.timeout + _COMPILE_SECONDS)
+        on_cpu = functools.partial(self._play_safely, context=patient)
+        with _making_gpu_rollout:
+            self._on_gpus = self._on_gpus or GpuRollout(self.player, on_cpu, self._stopped)
         return self._on_gpus
 
     def _values(self, measures: Array, checks: bool) -> Array | None:

@@ -156,5 +156,5 @@ def print_tuning() -> None:
         gpu_play.TUNING = Tuning(**change)
         with launch(Local(), 1, [], "gpu") as gpu:
             rates = [_medians({"": _steps_by(Evaluator(gpu), one)})[""] for one in requests]
-        print_row(typed(change) if change else "none", *(f"{rate / 1e6:,.0f}" for rate in rates))
+        print_row(typed(change) if change else "none", *(f"{rate / 1e6:,.1f}" for rate in rates))
     gpu_play.TUNING = Tuning()

@@ -23,6 +23,7 @@ from games.jit.kernel_hash import kernel_hash
 
 _ERROR_TO_PYTHON = re.compile(r'^(define [^\n]*@"?__excinfo_unwrap_args[^\n]*{)$.*?^}', re.M | re.S)
 """A function that makes a kernel's error into a Python object. Only Python would call it."""
+_SPECIAL_FUNCTION = re.compile(r"(?:numba_)?(erfc?|[lt]?gamma|frexp|nextafter)f?")
 
 
 def leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
@@ -48,6 +49,7 @@ def cached_name(kernel: Any, arguments: Iterable[Any], recipe: str, suffix: str)
 
     `recipe` stands for all that goes into it beside the kernel and the types of its arguments.
     """
+    import llvmlite
     import numba
 
     from games.jit.cache import describe_type, users_overloads_exist
@@ -57,7 +59,8 @@ def cached_name(kernel: Any, arguments: Iterable[Any], recipe: str, suffix: str)
         return None
     kinds = [describe_type(numba.typeof(value)) for value in arguments]
     ours = Path(__file__).read_text("utf-8")
-    return digest(f"{code} {kinds} {recipe} {ours} {numba.__version__}", 32) + suffix
+    versions = numba.__version__, llvmlite.__version__
+    return digest(f"{code} {kinds} {recipe} {ours} {versions}", 32) + suffix
 
 
 def compiled_by(program: str, parcel: Callable[[], bytes], name: str | None) -> bytes:
@@ -152,6 +155,9 @@ def require_complete(module: Any, provided: Collection[str]) -> None:
         raise UnportableError(reason, "numba.dynamic.globals")
     needed = {function.name for function in module.functions if function.is_declaration}
     if missing := sorted(name for name in needed - {*provided} if not name.startswith("llvm.")):
+        if special := _SPECIAL_FUNCTION.fullmatch(missing[0]):
+            reason = f"a kernel calls {special[1]}, which games.maths lacks. Write it as a kernel"
+            raise UnportableError(reason, missing[0])
         raise UnportableError(
             f"a kernel needs a part of Numba that only Python has ({', '.join(missing[:3])}). "
             "Do without lists, dicts, text, print, np.dot and np.random in kernels",

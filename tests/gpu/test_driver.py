@@ -192,7 +192,7 @@ for number in (1, 0):
         print(str(error).split()[-1])
 """
     out = python("-c", program, **emulator.environment(count=2))
-    assert out.split() == ["CUDA_ERROR_ILLEGAL_ADDRESS.", "written"]
+    assert out.split() == ["ends.", "written"]  # The last word of the advice.
 
 
 @pytest.mark.slow

@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -18,7 +19,7 @@ from evo.rollout.rollout import Rollout
 from experiments.gpu.same_bytes import play_on_gpu
 from games import InputError, kernel
 from tests.support import toys
-from tests.support.gpu import environment
+from tests.support.gpu import counters, environment
 from tests.support.players import play
 from tests.support.runs import start
 
@@ -120,6 +121,37 @@ def test_what_a_gpu_cannot_run_is_refused_by_name():
         require_gpu_ready(stones(step=step_with_list)[0])
     with pytest.raises(InputError, match=r"in `search`, a kernel calls itself"):
         require_gpu_ready(agent_player(toys.Search(game=toys.Stones())))
+
+
+class Rules(NamedTuple):
+    bonus: int
+    share: np.float32
+
+
+@kernel
+def measure_with_rules(state, tables, out):
+    out[0], out[1] = state.score * tables.share + tables.bonus, state.steps
+
+
+def test_the_numbers_in_a_tuple_of_tables_are_not_compiled_in(emulated_gpu):
+    modules = []
+    for bonus in (1, -7):
+        rules = Rules(bonus, np.float32(bonus / 3))
+        player, rows = stones(measure=measure_with_rules, tables=lambda self, rules=rules: rules)
+        on_gpu = play_on_gpu(Rollout(player), rows, SEEDS)
+        np.testing.assert_array_equal(on_gpu, play(player, rows, SEEDS))
+        modules.append(counters().modules)
+    assert modules[0] == modules[1]
+
+
+@kernel
+def measure_with_erf(state, tables, out):
+    out[0], out[1] = math.erf(state.score / 9), state.steps
+
+
+def test_a_function_that_our_maths_lacks_is_named():
+    with pytest.raises(InputError, match="`measure_with_erf`, a kernel calls erf, which"):
+        require_gpu_ready(stones(measure=measure_with_erf)[0])
 
 
 def test_a_users_net_and_an_agent_that_calls_it_play_as_on_the_cpu(gpu):

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from evo.algorithms.recipes.breeding import COPY, Breeding, build
-from evo.algorithms.recipes.recipe import Parents, Recipe
+from evo.algorithms.recipes.recipe import Parents, Recipe, Rows
 from evo.backends.gpu import WARP, Gpu
 from evo.rollout.gpu import warp
 from evo.rollout.gpu.program import GpuArray, Program, Room, Source
@@ -17,6 +17,7 @@ from evo.rollout.gpu.signature import Signature, Space
 from games.core.contract import Array
 from games.jit.kernel import trusted_kernel
 
+_MOST_BYTES_AT_ONCE = 2**26  # Of the genomes that the host builds and sends.
 _MOST_HELD = 4  # Sets of survivors, since islands and the jobs of a sweep take turns.
 
 
@@ -68,14 +69,14 @@ class Breeder:
         """Return the members (members, row length). The next call writes over them."""
         is_array = not recipe.parents.name and (recipe.members[:, 2] == COPY).all()
         if is_array or len(recipe.parents) > self._most_parents:
-            self._send(recipe[:], self._generation)
+            self._send(recipe, self._generation)
         else:
             self._build(recipe, self._room_with(recipe.parents), self._generation)
         return self._rows_in(self._generation, len(recipe))
 
     def _room_with(self, parents: Parents) -> Room:
         if not parents.name:
-            self._send(parents[:], self._unnamed)
+            self._send(parents, self._unnamed)
             return self._unnamed
         if parents.name not in self._held:
             room, self._spare = self._spare, Room(self._gpu)
@@ -83,14 +84,19 @@ class Breeder:
                 self._spare = self._held.pop(parents.origin[0])
                 self._build(parents.origin[1], self._spare, room)
             else:
-                self._send(parents[:], room)
+                self._send(parents, room)
             self._held[parents.name] = room
             if len(self._held) > _MOST_HELD:
                 del self._held[next(iter(self._held))]
         return self._held[parents.name]
 
-    def _send(self, genomes: Array, room: Room) -> None:
-        self._gpu.write(room.holding(len(genomes) * self.row_bytes).address, padded(genomes))
+    def _send(self, genomes: Rows, room: Room) -> None:
+        address = room.holding(len(genomes) * self.row_bytes).address
+        count = max(_MOST_BYTES_AT_ONCE // self.row_bytes, 1)
+        for first in range(0, len(genomes), count):
+            self._gpu.write(
+                address + first * self.row_bytes, padded(genomes[first : first + count])
+            )
 
     def _build(self, recipe: Recipe, parents: Room, room: Room) -> None:
         """Start building a recipe from the parents that are on the GPU, whatever its own are."""

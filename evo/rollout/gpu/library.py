@@ -93,6 +93,8 @@ def completed(code: str) -> Completed:
         if f"@{name}(" not in code:
             code += f"\ndeclare {kind} @{name}({kind}, {kind})"
     code = _REMAINDER.sub(_call_of_fmod, code)
+    # Once inlined, the counting of references vanishes for arrays that no kernel has made.
+    code = re.sub(r"^(attributes .*)\bnoinline\b", r"\1inlinehint", code, flags=re.M)
     # Numba's power of whole numbers calls `pow`, but only for exponents that overflow.
     bodies = "".join(one[0] for one in _FUNCTION.finditer(code) if "int_power" not in one[1])
     inexact = {"fastmath"} if _FAST.search(code) else set()

@@ -38,7 +38,8 @@ class GpuRollout:
         """Play each genome on each seed. Return (genomes, seeds, measures)."""
         assert context.gpu is not None
         on_gpu = self._idle.pop(context.gpu, None) or self._load(context.gpu)
-        in_background(genomes.parents.stored)  # The next survivors will need the CPU's copy.
+        # The next survivors will need the CPU's copy.
+        in_background(lambda: genomes.parents.stored(usable_cores()))
         measures, seconds = on_gpu.play(player, genomes, seeds, context.timeout)
         self._idle[context.gpu] = on_gpu
         if measures.size and self._seconds < _JUDGED_AFTER_SECONDS:
@@ -98,7 +99,8 @@ class GpuRollout:
             )
         self._warn_of_bytes(
             "An episode of your kernels has ended otherwise on the GPU.",
-            "Look for a shift by 64 bits or more, or a NaN or a huge number that is made an int.",
+            "Look for a shift by 64 bits or more, a NaN or a huge number that is made an int, or a "
+            "net that writes to its weights.",
         )
 
     def _warn_of_bytes(self, cause: str, remedy: str) -> None:

@@ -1,7 +1,7 @@
 """Where on the GPU each argument of a kernel lies, and the entry point that passes them.
 
 Numba's kernels take records and arrays. The entry point makes those from plain addresses. Unless an
-argument is given at each launch, its shapes and numbers are compiled in.
+argument is given at each launch, its shapes are compiled in. So are a thread's own numbers.
 """
 
 import ctypes
@@ -24,6 +24,7 @@ ALIGNMENT = 32
 # keeps one for each thread that the GPU could ever run at once.
 _MOST_KEPT_BYTES = 256
 _MOST_SCRATCH_BYTES = 2048
+_NUMBER = int | float | np.integer | np.floating | np.bool_
 
 
 class Space(enum.Enum):
@@ -70,7 +71,8 @@ class Signature:
         for name, value in self._leaves.items():
             if self._spaces[name] == Space.GIVEN:
                 continue
-            if isinstance(value, np.void):
+            is_fixed_number = self._spaces[name] == Space.FIXED and isinstance(value, _NUMBER)
+            if isinstance(value, np.void) or is_fixed_number:
                 groups[name] = {name: np.array([value])}
             elif isinstance(value, np.ndarray) and value.size:
                 groups.setdefault(id(owner_of(value)), {})[name] = value
@@ -151,11 +153,15 @@ class Signature:
                     size = code(f"mul i64 {size}, {shape[axis]}")
             yield from ("ptr null", "ptr null", f"i64 {size}", f"i64 {value.itemsize}")
             yield from (f"ptr {address}", *(f"i64 {number}" for number in (*shape, *strides)))
-        elif isinstance(value, int | float | np.integer | np.floating | np.bool_):
+        elif isinstance(value, _NUMBER):
             number = np.array(value)
-            word, bits = code.word() if is_given else word_of(value), f"i{8 * number.itemsize}"
-            narrow = word if bits == "i64" else code(f"trunc i64 {word} to {bits}")
+            bits = f"i{8 * number.itemsize}"
             kind = {"f4": "float", "f8": "double"}.get(number.dtype.str[1:], bits)
+            if name in self._places:
+                narrow = code(f"load {bits}, ptr {address}")
+            else:
+                word = code.word() if is_given else str(word_of(value))
+                narrow = word if bits == "i64" else code(f"trunc i64 {word} to {bits}")
             yield f"{kind} {code(f'bitcast {bits} {narrow} to {kind}')}"
         else:
             raise InputError(f"a GPU cannot hold {name}, which is a {type(value).__name__}")

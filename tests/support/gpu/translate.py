@@ -140,7 +140,7 @@ class _Module:
     def code(self):
         if missing := self.functions.keys() - self.bodies.keys() - _FROM_DRIVER.keys():
             raise PtxError(f"unresolved functions: {', '.join(sorted(missing))}")
-        uses_heap = int("malloc" in self.functions)
+        uses_heap = int("malloc" in self.functions or "free" in self.functions)
         is_function = "".join(f"address == (u64){name} || " for name in self.functions.values())
         return "\n".join(
             [
