@@ -27,7 +27,8 @@ class Band(NamedTuple):
 def band(group: Group, x: str, column: str) -> Band | None:
     """Return the history's `column` against its column `x`, or None if no run has it.
 
-    No run is extended past its ends.
+    No run is extended past its ends. For a function the bounds are the worst and the best run:
+    an interval of a few losses often reaches 0, which would fill a log axis.
     """
     curves = _curves_of_runs(group, x, column)
     if not curves:
@@ -43,7 +44,9 @@ def band(group: Group, x: str, column: str) -> Band | None:
         here = counts == count
         present = np.sort(values[here])[:, :count]  # NaN sorts last.
         centre[here] = interquartile_mean(present)
-        if count > 1:
+        if count > 1 and "function" in group.settings:
+            low[here], high[here] = present[:, 0], present[:, -1]
+        elif count > 1:
             low[here], high[here] = run_bounds(present, _RESAMPLES)
     return Band(points, centre, low, high, counts == len(curves))
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from evo.analysis.comparison import Row, differing_rules, estimate_rows, rule_set_by
 from evo.analysis.curves import new_panel_rows, share_y_axis, tested_metrics
-from evo.analysis.groups import SPLIT_NAMES, Group, Reference, Results, as_typed, sort_key
+from evo.analysis.groups import Group, Reference, Results, as_typed, sort_key
 from evo.analysis.intervals import number
 from evo.analysis.legend import add_legend, agent_style, group_style, line_entries
 from evo.analysis.panels import lines_of, own_value, split_by, word_for
@@ -89,7 +89,7 @@ def require_scores(results: Results, metrics: Sequence[str], x: str) -> None:
         advice = "No run has finished, or all were validated against themselves in self-play."
         if results.split == "test":
             advice = "Wait for a run to finish, or give split=val if they have no test."
-        raise InputError(f"x={x} needs {SPLIT_NAMES[results.split]} scores. {advice}")
+        raise InputError(f"x={x} needs {results.split_name} scores. {advice}")
     for metric in metrics:
         if metric not in known:
             raise InputError(
@@ -100,7 +100,7 @@ def require_scores(results: Results, metrics: Sequence[str], x: str) -> None:
 
 def score_label(results: Results, metric: str) -> str:
     """Return the words for the axis that a metric is on."""
-    return literal(f"{SPLIT_NAMES[results.split]} {metric.replace('_', ' ')}")
+    return literal(f"{results.split_name} {metric.replace('_', ' ')}")
 
 
 def estimate_words(results: Results, has_dots: bool = False) -> str:
@@ -119,7 +119,7 @@ def best_values(results: Results, key: str) -> list[str]:
     if rule_set_by(key) in differing_rules(results):
         return []
     scores = {id(row.of): row.estimate for row in estimate_rows(results, "score")}
-    split, sentences = SPLIT_NAMES[results.split], []
+    sentences = []
     for line in lines_of(results.groups, key):
         tried = [
             (one.value, row) for row in line.rows if (one := scores[id(row)]) and key in row.keys
@@ -128,7 +128,7 @@ def best_values(results: Results, key: str) -> list[str]:
             top = max(score for score, _ in tried)
             best = " and ".join(word_for(row, key) for score, row in tried if score == top)
             whose = f" of {line.label}" if line.label else ""
-            sentences.append(f"The highest {split} score{whose} is {number(top)}, at {best}.")
+            sentences.append(f"The {results.highest}{whose} is {number(top)}, at {best}.")
     return sentences
 
 
@@ -169,7 +169,7 @@ def draw_by_setting(
                 ]
                 _draw_lines(axes, here, scale, results)
                 axes.set_title(literal(title), fontsize=10)
-            share_y_axis(own, score_label(results, metric))
+            share_y_axis(own, results, score_label(results, metric))
         font_scale = fit_to_width(figure, width)
         entries = line_entries(results, *laid_out)
         caption = estimate_words(results, has_dots=True)

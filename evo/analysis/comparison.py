@@ -51,6 +51,7 @@ class Comparison:
 
     rows: list[Row]
     split: Split
+    split_name: str
     varied: str
     """The one key whose values label the groups, or an empty string."""
     metric: str
@@ -83,7 +84,7 @@ def compare(results: Results, baseline: str | None = None, metric: str = "score"
     _conclude(references, metric)
     notes = results.caveats + _split_notes(results) + _notes(rows) + _implied_notes(results)
     notes += _rules_notes(results, has_counterparts=len(baselines) > 1)
-    return Comparison(rows, results.split, results.varied, metric, notes)
+    return Comparison(rows, results.split, results.split_name, results.varied, metric, notes)
 
 
 def estimate_rows(results: Results, metric: str) -> list[Row]:
@@ -179,7 +180,7 @@ def rule_set_by(key: str) -> str:
 
 
 def _rules(test: Tree) -> Tree:
-    return flatten({"game": test["rules"], "split": test["split"]})
+    return flatten({"game": test["rules"], "split": test["split"], **test.get("subject", {})})
 
 
 def _find_baselines(rows: list[Row], name: str | None) -> list[Row]:
@@ -235,9 +236,7 @@ def _judge(row: Row, base: Row) -> None:
     elif not base.estimate:
         row.verdict = ""
     elif row.rules != base.rules:
-        row.verdict = (
-            f"{'tested' if row.rules['split'] == 'test' else 'validated'} under other rules"
-        )
+        row.verdict = f"{'tested' if row.rules['split'] == 'test' else 'scored'} under other rules"
     else:
         row.chance = _chance_of_beating(row, base)
         if min(len(row.scores), len(base.scores)) < FEWEST_RUNS:
@@ -307,7 +306,9 @@ def _split_notes(results: Results) -> list[str]:
     """Say which episodes the scores are from, and who has none there."""
     is_test = results.split == "test"
     notes = []
-    if not is_test and results.outcomes:
+    if not is_test and results.is_exact:
+        notes.append("A run's score is the best that it has found. It is exact, and needs no test.")
+    elif not is_test and results.outcomes:
         is_chosen = results.groups or any(
             row.keys.get("agent", "net") == "net" for row in results.rows
         )
@@ -348,6 +349,10 @@ def _rules_notes(results: Results, has_counterparts: bool) -> list[str]:
         ]
     were, makes = ("were tested", "tests") if split == "test" else ("were validated", "validates")
     notes = []
+    if subject := keys & {"function", "genes"}:
+        return [
+            f"The groups differ in {' and '.join(sorted(subject))}, so their scores do not compare."
+        ]
     if "game.opponent" in keys:
         keys.remove("game.opponent")
         notes.append(

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from evo.analysis.archive import draw_archives
 from evo.analysis.bands import band
 from evo.analysis.comparison import estimate_rows
 from evo.analysis.front import FRONT, draw_fronts_of
-from evo.analysis.groups import SPLIT_NAMES, Group, Reference, Results
+from evo.analysis.groups import Group, Reference, Results
 from evo.analysis.hypervolumes import align_hypervolumes
 from evo.analysis.legend import add_legend, group_style, line_entries, reference_style, short_names
 from evo.analysis.panels import lines_of, panels_of, split_by
@@ -31,7 +31,7 @@ X_AXES = {
     "generation": "generation",
     "steps": "game steps",
     "seconds": "seconds",
-    "evaluations": "training episodes",
+    "evaluations": "evaluations",
 }
 """The label of each column that can be the x axis."""
 
@@ -39,6 +39,7 @@ _SCORE_COLUMNS = ("score_best", "score_mean", "score_val")
 FITNESS_COLUMNS = ("fitness_best", "fitness_mean", "fitness_val")
 
 _MOST_ACROSS = 4
+_MANY_DECADES = 1e3
 _NARROWEST_PANEL = 1.5  # In inches.
 _SCORE_TOLERANCE = 1e-6
 _MARKERS_PER_CURVE = 5
@@ -164,8 +165,15 @@ def draw_comparison(
             for axes in panels[1:count] if is_stacked else ():
                 axes.set_ylabel(panels[0].get_ylabel())
             panels = panels[count:]
-        add_legend(figure, results, with_references=True, font_scale=fit_to_width(figure, width))
+        add_legend(
+            figure, results, True, fit_to_width(figure, width), caption=_bands_caption(results)
+        )
     return figure
+
+
+def _bands_caption(results: Results) -> str:
+    has_ranges = any("function" in one.settings and one.size > 1 for one in results.groups)
+    return "A function's band goes from its worst run to its best." if has_ranges else ""
 
 
 def most_across(width: float | None) -> int:
@@ -189,8 +197,8 @@ def _draw_panels(
                 _draw_bands(axes, panel.groups, x, column)
                 _draw_references(axes, panel.references, row.metric)
                 axes.set_title(literal(panel.title), fontsize=10)
-            split = " on validation" if len(row.curves) > 1 else ""
-            share_y_axis(own, literal(row.metric.replace("_", " ") + split))
+            split = " on validation" if len(row.curves) > 1 and not results.is_exact else ""
+            share_y_axis(own, results, literal(row.metric.replace("_", " ") + split))
         scale = fit_to_width(figure, width)
         add_legend(
             figure,
@@ -199,6 +207,7 @@ def _draw_panels(
             font_scale=scale,
             laid_out=[key],
             entries=line_entries(results, key),
+            caption=_bands_caption(results),
         )
     return figure
 
@@ -214,7 +223,7 @@ def _draw_score_panels(
             for axes, (title, part) in zip(own, panels.items(), strict=True):
                 _draw_tests(axes, _without_key(part, key), metric)
                 axes.set_title(literal(title), fontsize=10)
-            share_y_axis(own, literal(f"{SPLIT_NAMES[results.split]} {metric.replace('_', ' ')}"))
+            share_y_axis(own, results, literal(f"{results.split_name} {metric.replace('_', ' ')}"))
         scale = fit_to_width(figure, width)
         add_legend(figure, results, True, font_scale=scale, laid_out=[key], entries=[])
     return figure
@@ -244,7 +253,7 @@ def new_panel_rows(
     return figure, [panels[start : start + count] for start in range(0, len(panels), places)]
 
 
-def share_y_axis(panels: list["Axes"], label: str) -> None:
+def share_y_axis(panels: list["Axes"], results: Results, label: str) -> None:
     """Give the panels one y axis, with its label on those at the left."""
     for axes in panels:
         if axes is not panels[0]:
@@ -252,7 +261,7 @@ def share_y_axis(panels: list["Axes"], label: str) -> None:
         if (place := axes.get_subplotspec()) and place.is_first_col():
             axes.set_ylabel(label)
     panels[0].autoscale(axis="y")
-    crop_intervals(panels)
+    _crop_intervals(panels, results.is_for_functions)
 
 
 def draw_diagnostics(results: Results, x: str, width: float | None = None) -> "Figure":
@@ -268,9 +277,11 @@ def draw_diagnostics(results: Results, x: str, width: float | None = None) -> "F
         figure, panels = new_grid(len(columns), most_across(width), width=2.95, height=2.3)
         for axes, (column, title) in zip(panels, columns.items(), strict=True):
             _draw_bands(axes, dict(enumerate(results.groups)), x, column)
-            crop_intervals([axes])
+            _crop_intervals([axes])
             axes.set_title(literal(title.replace("_", " ")), fontsize=10)
-        add_legend(figure, results, with_references=False, font_scale=fit_to_width(figure, width))
+        add_legend(
+            figure, results, False, fit_to_width(figure, width), caption=_bands_caption(results)
+        )
     return figure
 
 
@@ -301,8 +312,11 @@ def _plan_rows(results: Results, metrics: Sequence[str]) -> list[_MetricRow]:
         if is_own_column:
             curves[""] = metric
         elif mean_column:
-            curves["training: population mean"] = mean_column
-            curves["validation: best candidate"] = mean_column.removesuffix("_mean") + "_val"
+            mean, best = "training: population mean", "validation: best candidate"
+            if results.is_exact:
+                mean, best = "population mean", "each generation's best"
+            curves[mean] = mean_column
+            curves[best] = mean_column.removesuffix("_mean") + "_val"
         rows.append(_MetricRow(metric, curves, is_tested=metric in tested))
     return rows
 
@@ -340,11 +354,19 @@ def _draw_row(panels: list["Axes"], results: Results, row: _MetricRow, x: str) -
         axes.remove()
     panels[0].autoscale(axis="y")
     if results.groups:
-        crop_intervals(panels[: row.panel_count])
+        _crop_intervals(panels[: row.panel_count], results.is_for_functions)
     panels[0].set_ylabel(literal(row.metric.replace("_", " ")))
 
 
-def crop_intervals(panels: list["Axes"]) -> None:
+def least_loss(scores: Sequence[float]) -> float | None:
+    """Return where a log scale must end, if the scores are negated losses of very unlike sizes."""
+    losses = [-score for score in scores if score]
+    if losses and 0 < _MANY_DECADES * min(losses) < max(losses):
+        return float(10 ** math.floor(math.log10(min(losses))))
+    return None
+
+
+def _crop_intervals(panels: list["Axes"], may_be_losses: bool = False) -> None:
     """Keep the y axis that the panels share close to their lines and dots.
 
     The interval of two or three runs can be so wide that it would flatten every curve.
@@ -358,6 +380,11 @@ def crop_intervals(panels: list["Axes"]) -> None:
     if not heights or math.isclose(min(heights), max(heights)):
         return
     lowest, highest = min(heights), max(heights)
+    if may_be_losses and (least := least_loss(heights)):
+        panels[0].set_yscale("symlog", linthresh=least)
+        cast(Any, panels[0].yaxis.get_major_locator()).set_params(numticks=8)
+        panels[0].set_ylim(3 * lowest, highest / 3 if highest else least / 2)
+        return
     room = _ROOM_FOR_INTERVALS * (highest - lowest)
     bottom, top = panels[0].get_ylim()
     panels[0].set_ylim(max(bottom, lowest - room), min(top, highest + room))
@@ -427,5 +454,6 @@ def _draw_tests(axes: "Axes", results: Results, metric: str) -> None:
     axes.set_xlim(-0.6, len(labels) - 0.4)
     axes.set_xlabel(literal("" if results.references else results.varied))
     axes.grid(axis="x", visible=False)
-    split = SPLIT_NAMES[results.split]
-    axes.set_title(f"{split}: each run's champion" if results.groups else split, fontsize=10)
+    split = results.split_name
+    title = "each run's best" if results.is_exact else f"{split}: each run's champion"
+    axes.set_title(title if results.groups else split, fontsize=10)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from evo.algorithms import ALGORITHMS
 from evo.analysis.evaluated import Evaluated, champion_settings
+from evo.config.function import is_exact
 from evo.config.operators import key_of_source
 from evo.config.opponents import SELF
 from evo.config.tree import SECTIONS, Tree, flatten, headline
@@ -29,7 +30,8 @@ _NO_EFFECT = ("seed", "backend", "device", "workers", "log")
 _HASH_DIGITS = 6
 
 Split: TypeAlias = Literal["test", "val"]
-SPLIT_NAMES = {"test": "test", "val": "validation"}
+_SUBJECT = ("function", "genes")
+"""They are to a function's run what the rules are to a game's."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -128,6 +130,27 @@ class Results:
         return [*self.groups, *self.references]
 
     @property
+    def is_for_functions(self) -> bool:
+        """Whether all are runs of plain functions, and none of a game."""
+        return bool(self.groups) and all("function" in one.settings for one in self.groups)
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether all are runs of functions without noise, whose scores need no held-out seeds."""
+        exact = (one.runs and is_exact(one.runs[0].config) for one in self.groups)
+        return bool(self.groups) and all(exact)
+
+    @property
+    def split_name(self) -> str:
+        """The word for their scores, as in "test score"."""
+        return "test" if self.split == "test" else "best" if self.is_exact else "validation"
+
+    @property
+    def highest(self) -> str:
+        """The words for the top score among them."""
+        return "highest score" if self.is_exact else f"highest {self.split_name} score"
+
+    @property
     def varied(self) -> str:
         """The one key whose values label the groups, or an empty string."""
         keys = {key for group in self.groups for key in group.shown}
@@ -184,7 +207,9 @@ def find_results(paths: Sequence[Path], split: Split | None = None) -> Results:
     if all(len(same.by_seed) == 1 for same in gathered):  # Only their episodes can give intervals.
         gathered, references = [], _lone_champions(gathered, split) + references
     finished_first = sorted(runs, key=lambda run: run.summary is None)
-    trained = _gather(finished_first, [settings_of(run) for run in finished_first])
+    trained = _gather(
+        finished_first, [_but_for_test(settings_of(run), split) for run in finished_first]
+    )
     if trained and gathered:
         for same in trained:
             same.settings.update({"test.seed": 0, "command": "run"})
@@ -203,9 +228,15 @@ def _usual_split(runs: list[SavedRun], evaluations: list[Evaluated]) -> Split:
 
 def outcome_of(run: SavedRun, split: Split) -> Tree | None:
     """Return a champion's result. One against its own hall says nothing beside another run's."""
-    if split == "test":
-        return run.summary["test"] if run.summary else None
-    return None if SELF in (run.validation or {}).get("opponents", ()) else run.validation
+    outcome = run.validation if split == "val" else run.summary and run.summary["test"]
+    if not outcome or SELF in outcome.get("opponents", ()):
+        return None
+    return outcome | {"subject": {key: run.config[key] for key in _SUBJECT if key in run.config}}
+
+
+def _but_for_test(settings: dict[str, Any], split: Split) -> dict[str, Any]:
+    """Leave out the test's settings where it is not shown, so that they split no group."""
+    return {key: one for key, one in settings.items() if split == "test" or key[:5] != "test."}
 
 
 def settings_of(run: SavedRun) -> dict[str, Any]:
@@ -327,7 +358,9 @@ def _groups(gathered: list[_SameSettings], split: Split) -> list[Group]:
     varied = list(dict.fromkeys(key for keys in differences for key in keys))
     # Labels always show the game's rules, since those decide whether scores compare.
     implied = tuple(
-        key for key in varied if "game" not in key.split(".") and follows(key, "algo", differences)
+        key
+        for key in varied
+        if {"game", *_SUBJECT}.isdisjoint(key.split(".")) and follows(key, "algo", differences)
     )
     groups = []
     for keys, (settings, by_seed) in zip(differences, gathered, strict=True):

@@ -8,7 +8,7 @@ import numpy as np
 
 from evo.analysis.by_setting import Scale, estimate_words, require_scores, score_label, value_of
 from evo.analysis.comparison import Row, estimate_rows
-from evo.analysis.curves import new_panel_rows
+from evo.analysis.curves import least_loss, new_panel_rows
 from evo.analysis.groups import Results, sort_key
 from evo.analysis.intervals import number
 from evo.analysis.legend import add_legend
@@ -45,7 +45,7 @@ def draw_heat_maps(
     Raises:
         InputError: If the champions have no figure for a metric, or no group has both keys.
     """
-    from matplotlib.colors import Normalize
+    from matplotlib.colors import Normalize, SymLogNorm
 
     require_scores(results, metrics, x)
     placed = [
@@ -72,8 +72,12 @@ def draw_heat_maps(
         maps = []
         for metric, own in zip(metrics, places, strict=True):
             rows = {id(row.of): row for row in estimate_rows(results, metric) if row.estimate}
-            colours = Normalize()
-            colours.autoscale([_value(rows[id(one)]) for one in placed if id(one) in rows])
+            values = [_value(rows[id(one)]) for one in placed if id(one) in rows]
+            if not values:
+                raise InputError(f"No group that has both {x} and {y} has a figure for {metric}.")
+            least = least_loss(values) if results.is_for_functions else None
+            colours = SymLogNorm(least) if least else Normalize()
+            colours.autoscale(values)
             for axes, panel in zip(own, panels, strict=True):
                 cells = {
                     tuple(one.index(*value_of(of, one.key, results)) for one in scales): rows[

@@ -44,7 +44,7 @@ def number(value: float) -> str:
     """Return a figure as text for people, with about four digits."""
     if not math.isfinite(value):
         return "–"
-    if abs(value) >= 1e12 or 0 < abs(value) < 1e-4:
+    if abs(value) >= 1e12 or 0 < abs(value) < 1e-3:
         return f"{value:.3g}"
     if abs(value) < 1:
         return f"{value:.3f}"

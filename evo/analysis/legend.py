@@ -163,7 +163,7 @@ def _entries(results: Results, with_references: bool) -> list[Entry]:
 
 
 def _split_warning(results: Results) -> str:
-    if results.split == "test":
+    if results.split_name != "validation":
         return ""
     return "Validation scores" + (
         ", on which the champions were chosen." if results.groups else "."
@@ -174,15 +174,14 @@ def _rules_warning(results: Results, laid_out: Sequence[str]) -> str:
     """Return a warning if the rules differ in more than the figure shows, or else ""."""
     rules = differing_rules(results)
     if rules - set(map(rule_set_by, laid_out)):
-        played = "tested" if results.split == "test" else "validated"
-        return f"These were {played} under different rules, so their scores do not compare."
-    trained = {key for group in results.groups if group.runs for key in group.keys}
-    if (
-        results.split == "test"
-        and not rules
-        and any(key.split(".")[0] == "game" for key in trained)
-    ):
-        return (
-            "Training and validation follow each group's own rules. Only the test is alike for all."
-        )
-    return ""
+        played = "tested" if results.split == "test" else "made"
+        named = ", ".join(sorted(rules)[:3]) + ", …" * (len(rules) > 3)
+        return f"Scores that were {played} under different rules ({named}) do not compare."
+    keys = {key for group in results.groups if group.runs for key in group.keys}
+    if rules or not any(key.startswith(("game", "train.game.", "val.game.")) for key in keys):
+        return ""
+    if results.split == "val":
+        return "Training follows each group's own rules. Validation is alike for all."
+    if all(key.startswith("train.") for key in keys if "game" in key.split(".")):
+        return "Training follows each group's own rules. Validation and the test are alike for all."
+    return "Training and validation follow each group's own rules. Only the test is alike for all."

@@ -13,7 +13,7 @@ from evo.analysis.archive import draw_archives
 from evo.analysis.comparison import Comparison
 from evo.analysis.curves import draw_diagnostics, metrics_of
 from evo.analysis.front import draw_fronts_of
-from evo.analysis.groups import SPLIT_NAMES, Group, Results, Split, as_typed, outcome_of, spelled
+from evo.analysis.groups import Group, Results, Split, as_typed, outcome_of, spelled
 from evo.analysis.intervals import Estimate, number
 from evo.analysis.picks import best_run
 from evo.analysis.style import to_bytes
@@ -88,18 +88,20 @@ def make_report(report: Report, code: AllowedCode) -> str:
     notes = report.comparison.notes + _test_rule_notes(results)
     items = "".join(f"<li>{escape(note)}</li>" for note in notes)
     sections = {
-        f"{SPLIT_NAMES[results.split].capitalize()} scores": (
+        f"{results.split_name.capitalize()} scores": (
             f'{lead}{_ranking(report.comparison)}<ul class="notes">{items}</ul>'
         )
     }
     if report.by_setting:
         sections["Settings"] = _picture(report.by_setting, "Scores against settings")
     if report.curves and metrics_of(results):
-        sections["Curves"] = _picture(report.curves, "Curves of each group") + _CURVES_NOTE
+        sections["Curves"] = _picture(report.curves, "Curves of each group")
+        sections["Curves"] += "" if results.is_for_functions else _CURVES_NOTE
     elif report.curves:
         sections["Evaluations"] = _picture(report.curves, "The score of each row")
     if metrics_of(results):
-        champions, excuses = _playable_champions(_best_first(report)[:_MOST_REPLAYS], results, code)
+        players = [] if results.is_for_functions else _best_first(report)[:_MOST_REPLAYS]
+        champions, excuses = _playable_champions(players, results, code)
         archives = draw_archives(results)
         diagnostics = draw_diagnostics(results, report.x)
         sections["Champions"] = _replays(champions, excuses, results)
@@ -146,10 +148,11 @@ def _test_rule_notes(results: Results) -> list[str]:
             continue
         config = group.runs[0].config
         tested = config.get("test", {}).get("game", {})
+        earlier = [config["game"] | config.get(one, {}).get("game", {}) for one in ("train", "val")]
         changed = {
             f"game.{key}": value
-            for key, value in tested.items()
-            if value != config["game"].get(key)
+            for key, value in (config["game"] | tested).items()
+            if not any(_is_among(value, rules.get(key)) for rules in earlier)
         }
         if changed:
             labels_by_rules.setdefault(spelled(changed), []).append(full_label(group, results))
@@ -158,6 +161,11 @@ def _test_rule_notes(results: Results) -> list[str]:
         f"{'every group' if len(labels) == len(results.groups) else '; '.join(labels)}."
         for rules, labels in labels_by_rules.items()
     ]
+
+
+def _is_among(value: object, setting: object) -> bool:
+    """Return whether a setting is this value, or in training a list that has it."""
+    return value == setting or (isinstance(setting, list) and value in setting)
 
 
 def _playable_champions(
@@ -176,7 +184,7 @@ def _playable_champions(
 
 
 def _replays(champions: list[_Champion], excuses: list[str], results: Results) -> str:
-    split = SPLIT_NAMES[results.split]
+    split = results.split_name
     figures: list[str] = []
     for label, run, policy in champions:
         if len(figures) == _MOST_FILMS and renders_itself(policy.player.game):
@@ -215,7 +223,7 @@ def _replay(policy: Policy, run: SavedRun, split: Split) -> tuple[str, dict[str,
     if not (game.draw or renders_itself(game)):
         raise InputError(f"There is no replay, because game={game.name} has no drawing.")
     gif, stats = animate(policy, seed, _GIF_FRAMES, _GIF_WIDTH)
-    return _image(gif, "gif", f"The champion's first {SPLIT_NAMES[split]} episode"), stats
+    return _image(gif, "gif", "The champion's first episode"), stats
 
 
 def _maps(champions: list[_Champion]) -> str:
@@ -240,7 +248,8 @@ def _runs(results: Results) -> str:
         for one in group.evaluations:
             rows.append([group.label, str(one.run_seed), "", "", _score(one.result)])
     headings = [results.varied or "group", "seed", "generations", "steps"]
-    table = _table([*headings, f"{SPLIT_NAMES[results.split]} score, over episodes"], rows)
+    over = ", over episodes" if results.split == "test" else ""
+    table = _table([*headings, f"{results.split_name} score{over}"], rows)
     opening = "<details open>" if len(rows) <= _MOST_RUNS_UNFOLDED else "<details>"
     return f"{opening}<summary>Each run</summary>{table}</details>"
 

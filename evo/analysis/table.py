@@ -4,7 +4,7 @@ import csv
 import io
 
 from evo.analysis.comparison import Comparison, Row
-from evo.analysis.groups import SPLIT_NAMES, spelled
+from evo.analysis.groups import spelled
 from evo.analysis.intervals import number
 from evo.store.history import as_text_cell
 
@@ -17,7 +17,7 @@ def cells(comparison: Comparison) -> list[list[str]]:
     headings = [
         comparison.varied or "group",
         "runs",
-        f"{SPLIT_NAMES[comparison.split]} {comparison.metric}",
+        f"{comparison.split_name} {comparison.metric}",
         "95% interval",
         "P(beats baseline)",
         "p",

@@ -1,7 +1,7 @@
 """Which row of a comparison is ahead, and how sure that is."""
 
 from evo.analysis.comparison import Comparison, Row, compare
-from evo.analysis.groups import SPLIT_NAMES, Group, Reference, Results, spelled
+from evo.analysis.groups import Group, Reference, Results, spelled
 from evo.analysis.intervals import number
 
 
@@ -34,7 +34,7 @@ def winner_sentences(results: Results, comparison: Comparison) -> str:
     if len(tested) < 2:
         return ""
     if 1 not in places:
-        played = "tested" if results.split == "test" else "validated"
+        played = "tested" if results.split == "test" else "scored"
         return f"There is no winner, because the groups were {played} under different rules."
     leader = comparison.rows[places.index(1)]
     assert leader.estimate is not None
@@ -43,10 +43,10 @@ def winner_sentences(results: Results, comparison: Comparison) -> str:
     rivals = [row for row in against_leader if row.estimate and row.of is not leader.of]
     unbeaten = [row for row in rivals if row.verdict != "worse"]
     if not unbeaten:
-        winner = "The winner" if results.split == "test" else "The winner on validation"
+        winner = "The winner" + " on validation" * (results.split_name == "validation")
         return f"{winner} is {name}, with {score}. It is clearly better than each of the others."
     return (
-        f"{name} has the highest {SPLIT_NAMES[results.split]} score, {score}, but there is no "
+        f"{name} has the {results.highest}, {score}, but there is no "
         "clear winner: these runs do not show that it is better than "
         f"{_listed(unbeaten, rivals, results)}."
     )

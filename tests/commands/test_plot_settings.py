@@ -266,3 +266,27 @@ def test_one_champion_and_agents_have_intervals_over_episodes(small_run, drawn):
     legend = [text.get_text() for text in figure.legends[0].texts]
     assert legend == ["champion", "agent=greedy", "agent=random"]
     assert [len(line.get_xdata()) for line in lines(figure.axes[0])] == [2, 2, 2]
+
+
+def sphere(x):
+    return -np.sum(x**2)
+
+
+def test_runs_of_a_function_have_exact_scores_on_a_log_axis(drawn, capsys):
+    over = {"genes": [2, 3], "algo": ["cma", "ga"]}
+    runs = evo.sweep(over, function=sphere, pop=8, evaluations=480, backend="local", out="study")
+    figure, table = drawn("study x=evaluations")
+    assert sorted(table.iqm) == pytest.approx(sorted(sphere(run.best.genome) for run in runs), 1e-5)
+    assert list(table.verdict) == ["baseline", "too few runs to tell"] * 2
+    assert {axes.get_yscale() for axes in figure.axes} == {"symlog"}
+    said = capsys.readouterr().out + texts(figure) + texts(drawn("study x=genes y=algo")[0])
+    assert "best score" in said and "validation" not in said.lower()
+
+
+def test_validation_has_its_own_rules_and_none_of_the_tests(small_run, drawn):
+    validated(small_run, [1], **{"val.game.size": 9, "game.size": 6, "test.episodes": 0})
+    validated(small_run, [2], **{"val.game.size": 9, "game.size": 7, "test.episodes": 5})
+    figure, table = drawn("study split=val")
+    assert table.verdict.to_dict() == {6: "baseline", 7: "too few runs to tell"}
+    assert "game.size=9" in table.test_rules.iloc[0]
+    assert "Validation is alike for all" in texts(figure)
