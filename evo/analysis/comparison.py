@@ -294,6 +294,8 @@ def _notes(rows: list[Row]) -> list[str]:
         )
     if any(row.runs and row.runs < FEWEST_RUNS for row in rows):
         notes.append(f"A group of under {FEWEST_RUNS} finished runs has {_TOO_FEW}. Add seeds.")
+    elif any(row.p_value is not None and row.verdict == _TOO_FEW for row in rows):
+        notes.append("With so many comparisons, these runs cannot reach p < 0.05. Add seeds.")
     unfinished = sum(group.size - group.finished for group in groups)
     if unfinished:
         notes.append(
