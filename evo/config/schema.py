@@ -467,25 +467,31 @@ def _with_net_of(algorithm: type[Algorithm], settings: dict[str, Any], tree: Tre
     return tree
 
 
+def schedule_targets(config: Config) -> dict[str, Target]:
+    """Return the settings that may change during a run, by their dotted keys."""
+    run, game, algorithm = config.run, config.player.game, config.algorithm
+    require_episodes = functools.partial(_require_episodes, run.race, len(config.lineup.train))
+    targets = {
+        "episodes": Target(Settings, run.settings, "episodes", require_episodes),
+        **number_targets("algo", algorithm, config.algorithm_settings),
+        **number_targets("game", type(game), game.settings),
+    }
+    fixed = {f"algo.{name}" for name in algorithm.read_only_at_start}
+    return {key: target for key, target in targets.items() if key not in fixed}
+
+
 def _with_steering(config: Config, tree: Tree, first_generation: int) -> Config:
     """Return a config with its `stop` and `schedule`, whose values are tried as far as known."""
     run, player, algorithm = config.run, config.player, config.algorithm
     read = RowReader(
         player.game, config.new_algorithm, len(config.objectives), config.behaviours.names, run.race
     )
-    require_episodes = functools.partial(_require_episodes, run.race, len(config.lineup.train))
-    targets = {
-        "episodes": Target(Settings, run.settings, "episodes", require_episodes),
-        **number_targets("algo", algorithm, config.algorithm_settings),
-        **number_targets("game", type(player.game), player.game.settings),
-    }
     asked = section(tree, "schedule") if is_set(tree.get("schedule")) else {}
     for name in algorithm.read_only_at_start:
-        targets.pop(f"algo.{name}", None)
         if is_set(flatten(asked).get(f"algo.{name}")):
             key, cause = f"schedule.algo.{name}", f"algo={algorithm.name} only starts from it"
             raise UnknownSettingError(f"{key} cannot change during a run: {cause}.", [key])
-    schedule = read_schedule(asked, targets, read)
+    schedule = read_schedule(asked, schedule_targets(config), read)
     if twice := part_of(schedule.formulas, "game").keys() & config.training_rules.to_tree().keys():
         name = min(twice)
         raise InputError(

@@ -4,7 +4,7 @@ import csv
 import dataclasses
 import io
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Self
 
 from games.core.errors import InputError
@@ -63,6 +63,15 @@ class History:
             lines = tuple(line + empty_cells for line in lines)
         added = tuple(",".join(cell(row.get(name, math.nan)) for name in columns) for row in rows)
         return History(columns, lines + added)
+
+    def with_column(self, name: str, value: float, after: Container[str]) -> "History":
+        """Return the history with one value in a new column, behind the last of those `after`."""
+        if not self.lines:
+            return self
+        place = 1 + max(index for index, one in enumerate(self.columns) if one in after)
+        rows = (line.split(",") for line in self.lines)
+        lines = tuple(",".join([*row[:place], cell(value), *row[place:]]) for row in rows)
+        return History((*self.columns[:place], name, *self.columns[place:]), lines)
 
     def amended(self, cells: Sequence[Mapping[str, float]]) -> "History":
         """Return the history with these cells set in as many of its last rows."""

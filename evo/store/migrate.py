@@ -187,7 +187,7 @@ def counted_evaluations(columns: Mapping[str, Any], config: Tree) -> Array:
         elif "episodes" in (config.get("schedule") or {}):
             each = genomes * np.asarray(columns["schedule.episodes"], float)
         else:
-            return (generations + 1) * genomes * float(config["episodes"])
+            return np.asarray((generations + 1) * genomes * float(config["episodes"]))
     except (KeyError, TypeError, ValueError):
         return np.full(len(generations), np.nan)
     return np.where(generations == np.arange(len(generations)), np.cumsum(each), np.nan)

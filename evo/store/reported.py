@@ -7,6 +7,7 @@ run may never meet that champion, and `champions/` holds only those that it does
 import contextlib
 import functools
 import itertools
+import json
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,15 +26,21 @@ class Reported(NamedTuple):
     individual: Individual
 
 
-def draft_copies(folder: RunFolder, generations: int, drafts: files.Drafts) -> list[Path]:
+def draft_copies(
+    folder: RunFolder, generations: int, drafts: files.Drafts, with_test: bool = False
+) -> list[Path]:
     """Draft copies of the champion and the front that a run of so many generations has reported.
 
-    Return where they belong. There are none unless the run has come to its test.
+    Return where they belong. There are none unless the run has come to its test. `with_test` adds
+    the champion's test result as a file of its own.
     """
     champion = _reported_file(folder)
     if champion is None:
         return []
     contents = {Path(BEST): champion.read_bytes()}
+    if with_test:
+        test = files.read_archive(champion, KIND, with_arrays=False)[0].get("test", {})
+        contents[Path("test.json")] = f"{json.dumps(test, indent=2)}\n".encode()
     if members := folder.members():
         front = [path for path in (folder.front_table, *members) if path.is_file()]
         contents |= {path.relative_to(folder.path): path.read_bytes() for path in front}

@@ -239,7 +239,7 @@ def _job(plan: Plan, folder: RunFolder, code: AllowedCode) -> Job:
     finished = False
     if folder.has_begun():
         now = load_checkpoint(folder.checkpoint, code)
-        require_resumable(config, folder, now)
+        require_resumable(config, folder, now, in_sweep=True)
         plan = Plan(config, folder.path, resumed=True)
         finished = is_finished(config, folder, now)
     else:

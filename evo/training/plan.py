@@ -12,7 +12,7 @@ import numpy as np
 from evo.algorithms import algorithm_for_net
 from evo.backends.dispatcher import Backend
 from evo.backends.launch import launch
-from evo.config.compose import Composer, lay_over
+from evo.config.compose import LIMITS, Composer, lay_over
 from evo.config.criteria import as_list, listed
 from evo.config.function import listed_genome
 from evo.config.hydra_habits import refuse_hydra_keys
@@ -40,7 +40,9 @@ from evo.store.policy import Policy, checked_genome
 from evo.store.run_folder import RunFolder
 from evo.training.device import require_kernels, require_ready
 from evo.training.opponents import with_opponents
-from evo.training.resume import require_resumable
+from evo.training.record import stopped_by
+from evo.training.resume import require_resumable, unfit_change, without_limit_reached
+from evo.training.revision import revision_of
 from evo.training.schedule_correction import with_corrected_schedule
 from evo.training.start import fingerprint_of, fitted, last_populations, read_named, read_origin
 from games.core.contract import Array
@@ -175,31 +177,47 @@ def _plan_resume(given: Tree, composer: Composer) -> Plan:
             f"out={out} cannot differ from resume={folder.path}. Copy the folder first."
         )
 
-    if "experiment" in given:  # The first command again: it says everything.
-        config = _plan_new(given, {}, composer).config
-        checkpoint = load_checkpoint(folder.checkpoint, composer.code)
-        keys = migrated_command(
-            flatten(given), config.to_tree(), [checkpoint.config], composer.code
-        )
-        if keys != flatten(given):
-            config = _plan_new(nest(keys), {}, composer).config
-    else:
-        config, checkpoint = _changed_run(given, folder, composer)
+    checkpoint = load_checkpoint(folder.checkpoint, composer.code)
+    config, checkpoint = _asked_of(checkpoint, given, folder, composer)
+    revision = revision_of(config, checkpoint, given)
+    if revision.keys:
+        checkpoint = revision.entered(checkpoint)
+        try:
+            config, checkpoint = _asked_of(checkpoint, revision.over(given), folder, composer)
+        except InputError as error:
+            if not revision.changed:
+                raise
+            cause = f"The change would be a schedule, and that is refused: {error}"
+            raise unfit_change(revision.changed, folder, cause) from None
     require_resumable(config, folder, checkpoint)
+    if revision.changed and (ending := stopped_by(config, checkpoint)):
+        cause = f"No generation is left for that: the run has ended by its key {ending}."
+        raise unfit_change(revision.changed, folder, cause)
+    revision.announce(checkpoint.generations)
     return Plan(config, folder.path, resumed=True)
 
 
-def _changed_run(given: Tree, folder: RunFolder, composer: Composer) -> tuple[Config, Checkpoint]:
+def _asked_of(
+    checkpoint: Checkpoint, given: Tree, folder: RunFolder, composer: Composer
+) -> tuple[Config, Checkpoint]:
     """Return a saved run's config with the keys that were given, and its checkpoint."""
     code = composer.code
-    checkpoint = load_checkpoint(folder.checkpoint, code)
+    if "experiment" in given:  # The first command again: it says everything.
+        config = _plan_new(given, {}, composer).config
+        keys = migrated_command(flatten(given), config.to_tree(), [checkpoint.config], code)
+        if keys != flatten(given):
+            config = _plan_new(nest(keys), {}, composer).config
+        return config, checkpoint
     saved = nest(checkpoint.config)
     if folder.config.exists():  # An edit to it counts as a change that was asked for.
         try:
-            saved = lay_over(saved, _edited_config(folder.config, saved, code))
+            edited = _edited_config(folder.config, saved, code)
         except InputError as error:
             error.add_note("Delete that file: the checkpoint has the config too.")
             raise
+        if not given.keys() & set(LIMITS):
+            edited = without_limit_reached(edited, checkpoint)
+        saved = lay_over(saved, edited)
     _require_code_named(saved, given, folder.path, code)
     tree = compose_run(composer, given, saved)
     tree, checkpoint = with_corrected_schedule(tree, checkpoint, code)

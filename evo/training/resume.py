@@ -1,6 +1,8 @@
 """Checks that a saved run can go on under a config."""
 
 import logging
+import math
+from typing import Any
 
 import numpy as np
 
@@ -8,7 +10,7 @@ from evo.algorithms.recipes.recipe import Recipe
 from evo.config.compose import LIMITS
 from evo.config.operators import key_of_source
 from evo.config.schema import Config
-from evo.config.tree import Tree, contrast, differences, flatten, headline
+from evo.config.tree import Tree, contrast, differences, flatten, headline, is_set
 from evo.plugins.fingerprint import is_edited
 from evo.plugins.named import HASH, holds_hash, reference_of
 from evo.store.checkpoint import Checkpoint
@@ -19,11 +21,13 @@ from evo.store.run_folder import RunFolder
 from evo.training.parts import restore
 from games.core.errors import InputError
 
-MAY_CHANGE = (*LIMITS, "stop", "backend", "device", "workers", "log")
+MAY_CHANGE = (*LIMITS, "stop", "backend", "device", "workers", "log", "test")
 _EDITED = "has been edited"
 
 
-def require_resumable(config: Config, folder: RunFolder, checkpoint: Checkpoint) -> None:
+def require_resumable(
+    config: Config, folder: RunFolder, checkpoint: Checkpoint, in_sweep: bool = False
+) -> None:
     """Raise an InputError that names each reason why a saved run cannot go on."""
     with damage_reported(folder.checkpoint):
         refused = changes(checkpoint.config, config.to_tree())
@@ -34,7 +38,7 @@ def require_resumable(config: Config, folder: RunFolder, checkpoint: Checkpoint)
         if not refused:
             _check_arrays(config, checkpoint)
     if refused:
-        raise _refusal(refused, folder)
+        raise _refusal(refused, folder, in_sweep)
     if checkpoint.rules_version != config.player.game.version:
         raise InputError(
             f"{folder.path} was trained under version {checkpoint.rules_version} of the rules, "
@@ -69,6 +73,33 @@ def changes(saved: Tree, wanted: Tree) -> list[str]:
     return described
 
 
+def unfit_change(changed: dict[str, tuple[Any, Any]], folder: RunFolder, cause: str) -> InputError:
+    """Return the error for new values that a run cannot take, though their settings may change."""
+    described = "; ".join(
+        f"{key} was {old} and is now {new}" for key, (old, new) in changed.items()
+    )
+    return InputError(f"{folder.path} cannot go on with other settings: {described}. {cause}")
+
+
+def differs_in(section: str, saved: Tree, wanted: Tree) -> bool:
+    """Return whether a resume changes anything in a section of the config."""
+    keys = differences(saved, wanted).keys() - set(_moved_files(saved, wanted))
+    return any(key.startswith(f"{section}.") for key in keys)
+
+
+def without_limit_reached(written: Tree, run: Checkpoint) -> Tree:
+    """Return a run's config.yaml without the limit that the run has put there as it ended.
+
+    The limits that have ended it then stay, so one that is only tested again still has its budget.
+    """
+    used = {"minutes": run.seconds / 60, "steps": run.steps, "evaluations": run.evaluations}
+    is_spent = any(used[key] >= (run.config.get(key) or math.inf) for key in used)
+    limits = {key: str(written[key]) for key in LIMITS if is_set(written.get(key))}
+    if is_spent and limits == {"generations": str(run.generations)}:
+        return {key: value for key, value in written.items() if key not in LIMITS}
+    return written
+
+
 def _moved_files(saved: Tree, wanted: Tree) -> list[str]:
     """Return the keys that name the same function or genomes as before, in whatever place."""
     keys = []
@@ -90,16 +121,16 @@ def _unchecked_code(saved: Tree, wanted: Tree) -> list[str]:
     ]
 
 
-def _refusal(refused: list[str], folder: RunFolder) -> InputError:
+def _refusal(refused: list[str], folder: RunFolder, in_sweep: bool) -> InputError:
     remedy = "Start a new run instead"
     remedy += f", perhaps with init={folder.path}." if folder.best.exists() else "."
     if all(change.startswith("schedule.") for change in refused):
         remedy += f" If its schedule cannot go on, correct that with resume={folder.path}."
-    if all(change.startswith("test.") for change in refused):
-        remedy += f" To test its champion, run evo.eval on {folder.path}."
+    scheduled = "the settings that a schedule could"
+    also = f". With resume={folder.path}, so may {scheduled}" if in_sweep else f", and {scheduled}"
     return InputError(
         f"{folder.path} cannot go on with other settings: {'; '.join(refused)}. Only "
-        f"{', '.join(MAY_CHANGE)} may change. {remedy}"
+        f"{', '.join(MAY_CHANGE)} may change{also}. {remedy}"
     )
 
 

@@ -26,6 +26,8 @@ from evo.training.loop import evolve
 from evo.training.parts import Parts
 from evo.training.plan import Plan
 from evo.training.record import progress_of, scheduled_by, stopped_by, with_generations
+from evo.training.resume import differs_in
+from evo.training.revision import with_schedule_columns
 from evo.training.start import first_checkpoint
 from evo.training.trackers import trackers_of
 from games.core.errors import InputError
@@ -47,7 +49,9 @@ def require_free(config: Config, folder: RunFolder) -> None:
 
 
 def is_finished(config: Config, folder: RunFolder, now: Checkpoint) -> bool:
-    """Return whether a run has come to its end, and all its results are whole."""
+    """Return whether a run has come to its end, and has whole results of the config's test."""
+    if differs_in("test", now.config, config.to_tree()):
+        return False
     run = SavedRun(folder.path)
     try:
         load_policy(folder.path, config.player.code)
@@ -96,13 +100,14 @@ def training(
     """
     config, folder = plan.config, RunFolder(path)
     with locked(path), ExitStack() as stack:
-        now = _opening(plan, folder)
-        recorder = Recorder(folder, config, now, draws_on_worker=on_one_worker)
+        stored = _opening(plan, folder)
+        now = dataclasses.replace(with_schedule_columns(config, stored), config=config.to_tree())
+        recorder = Recorder(folder, config, now, stored.config, draws_on_worker=on_one_worker)
         trackers = trackers_of(config, folder, plan.resumed)
         notify = Listeners([recorder, Adviser(config), *trackers, *listeners])
         stack.enter_context(closing(notify))
         notify.status(f"Starting {config.backend.name}")
-        if plan.resumed and is_finished(config, folder, now):
+        if plan.resumed and is_finished(config, folder, stored):
             for tracker in trackers:
                 tracker.catch_up(SavedRun(path))
             return False
@@ -200,6 +205,6 @@ def _start(
 def _opening(plan: Plan, folder: RunFolder) -> Checkpoint:
     """Return the run as it starts. The folder is looked at again, now that it is locked."""
     if plan.resumed:
-        return dataclasses.replace(load_checkpoint(folder.checkpoint), config=plan.config.to_tree())
+        return load_checkpoint(folder.checkpoint)
     folder.require_free()
     return first_checkpoint(plan.config, plan.start, plan.adopted)

@@ -128,9 +128,10 @@ def test_a_kill_after_any_write_leaves_a_folder_that_resumes(small_run, monkeypa
     [
         ({"pop": 42}, "pop was 41 and is now 42"),
         ({"algo": "random"}, "settings: algo was ga and is now random\\."),
-        ({"algo.sigma": 0.1, "seed": 2}, "algo.sigma was 0.2 and is now 0.1; seed was 0"),
+        ({"algo.sigma": 0.1, "seed": 2}, "settings: seed was 0"),
         ({"fitness": "both_turns"}, "fitness was squared"),
-        ({"test.game.hunger": 5}, "test.game.hunger was None"),
+        ({"val.game.hunger": 5}, "val.game.hunger was None"),
+        ({"algo.init_sigma": 3}, "algo.init_sigma was"),
         ({"generations": 3}, "already has 8"),
         ({"out": "elsewhere"}, "cannot differ"),
     ],

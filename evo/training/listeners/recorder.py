@@ -4,6 +4,7 @@ import contextlib
 import functools
 import logging
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from evo.analysis.elites import map_elites_of
@@ -19,12 +20,13 @@ from evo.signals import uninterrupted
 from evo.store import files
 from evo.store.checkpoint import Champion, Checkpoint
 from evo.store.history import History
-from evo.store.policy import Policy, write_policy
+from evo.store.policy import KIND, Policy, split_stored, write_policy
 from evo.store.reported import draft_copies
 from evo.store.run_folder import RunFolder
 from evo.training.listeners.base import Listener, Outcome
 from evo.training.listeners.results import front_of, write_archive, write_front
 from evo.training.listeners.summary import better_champion_note, champion_policy, summary_of
+from evo.training.resume import differs_in
 from games.core.errors import InputError
 
 CHECKPOINT_SECONDS = 10
@@ -34,14 +36,20 @@ HISTORY_SECONDS = 1
 class Recorder(Listener):
     """The checkpoint is the truth. Each other file is made from it, or from what came after it.
 
-    With `draws_on_worker`, a worker draws the curves. In a large sweep, that would otherwise be
-    most of the driver's work.
+    `earlier` is the config that the run had before a resume. With `draws_on_worker`, a worker draws
+    the curves. In a large sweep, that would otherwise be most of the driver's work.
     """
 
     def __init__(
-        self, folder: RunFolder, config: Config, now: Checkpoint, draws_on_worker: bool = False
+        self,
+        folder: RunFolder,
+        config: Config,
+        now: Checkpoint,
+        earlier: Tree | None = None,
+        draws_on_worker: bool = False,
     ) -> None:
         self._draws_on_worker = draws_on_worker
+        self._earlier = earlier or now.config
         self._folder = folder
         self._config = config
         self._now = now
@@ -67,7 +75,11 @@ class Recorder(Listener):
                 save = functools.partial(write_policy, champion_policy(self._config, champion))
                 for path in self._files_of(champion):
                     drafts.write(path, save)
-            copies = draft_copies(folder, now.generations, drafts)
+                for one in self._outdated_champions(before=champion.generation):
+                    save = functools.partial(write_policy, champion_policy(self._config, one))
+                    drafts.write(folder.champion(one.generation), save)
+            is_retested = differs_in("test", self._earlier, now.config)
+            copies = draft_copies(folder, now.generations, drafts, with_test=is_retested)
             # The tables go first: a spreadsheet may hold one, and then nothing has changed yet.
             tables = self._folder.tables_of(now)
             if now.generations:
@@ -95,6 +107,20 @@ class Recorder(Listener):
                     files.remove(path)
             if champion is None:
                 files.remove(folder.best)
+
+    def _outdated_champions(self, before: int) -> Iterator[Champion]:
+        """Yield the earlier champions, if their files have notes of settings that have changed."""
+        if not any(
+            differs_in(key, self._earlier, self._now.config) for key in ("test", "schedule")
+        ):
+            return
+        for generation, path in self._folder.champions().items():
+            with contextlib.suppress(InputError), files.damage_reported(path):
+                meta, arrays = files.read_archive(path, KIND)
+                genome, statistics = split_stored(arrays["genome"], self._config.player)
+                value, score = meta["val"]["select"], meta["val"]["score"]
+                if generation < before:
+                    yield Champion(genome, statistics, generation, value, score)
 
     def update(self, now: Checkpoint) -> None:
         for champion in () if self._config.is_exact else now.crowned:
