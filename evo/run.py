@@ -77,8 +77,9 @@ def _run(arguments: Arguments) -> int:
     size = f"{counted(config.run.pop, 'genome')} of {counted(config.player.genes, 'gene')}"
     if config.run.islands > 1:
         size = f"{config.run.islands} islands, each with {size}"
+    subject = config.to_tree().get(FUNCTION, config.player.game.name)
     say(
-        f"{'Resuming' if plan.resumed else 'Evolving'} {config.player.game.name} in {path}: "
+        f"{'Resuming' if plan.resumed else 'Evolving'} {subject} in {path}: "
         f"algo={config.algorithm.name}, {size}"
     )
     try:

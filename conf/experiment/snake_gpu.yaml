@@ -12,11 +12,11 @@ algo:
   weight_decay: 0.05  # without it the weights grow, and the steps count for ever less
 schedule:
   algo:
-    learning_rate: max(0.08 * (1 - generation / 450), 0.005)  # long strides first, and then shorter ones
+    learning_rate: max(0.08 * (1 - generation / 620), 0.005)  # long strides first, and then shorter ones
 fitness: fruits  # one lucky game then counts for no more than it is worth
 pop: 4096  # genomes in a generation
 episodes: 8  # for each genome: a team of threads
-generations: 400  # not minutes, so that the result does not depend on the GPU
+generations: 600  # not minutes, so that the result does not depend on the GPU
 val:
   episodes: 1000  # for the mean
   every: 20  # generations between validations

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from evo.algorithms.base import Algorithm
+from evo.config.function import is_for_function
 from evo.config.names import look_up_part
 from evo.config.operators import with_operators
 from evo.config.tree import Tree
@@ -65,6 +66,8 @@ def build(
 def build_game(tree: Tree, code: AllowedCode) -> Game:
     """Build the game that the section `game` describes."""
     name = (tree.get("game") or {}).get("name")
+    if is_for_function(tree):
+        raise InputError("A function is no game, and only evo.run takes one.")
     return build("game", tree, games_for(name), code)
 
 

@@ -12,6 +12,7 @@ from evo.exports.onnx_model import to_onnx
 from evo.exports.picture import to_png
 from evo.exports.python_module import to_python
 from evo.exports.replay_page import to_replay_page
+from evo.policies.function import require_game
 from evo.store import files, weights
 from evo.store.file_kinds import EXPORTS, mark
 from evo.store.outputs import require_replaceable
@@ -31,6 +32,8 @@ def require_exportable(policy: Policy, path: Path) -> None:
     if suffix not in SUFFIXES:
         raise InputError(f"out={path} must end in one of {', '.join(SUFFIXES)}.")
     require_replaceable(path, EXPORTS[suffix])
+    if suffix not in (".npz", ".json"):
+        require_game(policy.player)
     if suffix in (".onnx", ".py", ".svg"):
         meaning_of(policy)
     if suffix == weights.SUFFIX:

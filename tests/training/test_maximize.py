@@ -66,6 +66,26 @@ def test_a_batched_function_gets_whole_generations_and_gives_the_same_run(algo):
     assert one.history["score_best"].max() > one.history["score_mean"][0]
 
 
+@pytest.mark.parametrize("algo", ["cma", "ga", "es"])
+def test_no_call_leaves_the_bounds(algo):
+    def inside(x):
+        assert (x >= 2).all() and (x <= 3).all()
+        return sphere(x)
+
+    run = evo.maximize(inside, 3, bounds=[2, 3], algo=algo, pop=20, evaluations=3000)
+    np.testing.assert_allclose(run.best.genome, 2, atol=0.05)
+
+
+def test_a_sweep_takes_a_function_and_finds_its_runs_again():
+    over = {"algo": ["cma", "random"], "seed": [1]}
+    runs = evo.sweep(over, function=sphere, genes=3, evaluations=700)
+    assert runs[0].summary["champion"]["val_score"] > runs[1].summary["champion"]["val_score"]
+    before = [run.summary for run in runs]
+    assert [
+        run.summary for run in evo.sweep(over, function=sphere, genes=3, evaluations=700)
+    ] == before
+
+
 def test_stats_are_objectives():
     front = evo.maximize(with_stats, 3, objectives=["near", "far"], pop=30, generations=25).front
     assert len(front) > 5 and front["near"].is_monotonic_decreasing
@@ -151,6 +171,9 @@ def test_the_commands_sweep_plot_repeat_and_export_it(capsys):
     assert json.loads(Path("best.json").read_text())["genome"] == evo.load("again").genome.tolist()
     with pytest.raises(evo.InputError, match="plays no game"):
         evo.evaluate("again")
+    for suffix in ("gif", "html", "py", "png", "safetensors"):
+        assert export.main(["again", f"out=best.{suffix}"]) != 0
+        assert "plays no game" in capsys.readouterr().err
 
 
 @pytest.mark.slow
