@@ -14,7 +14,7 @@ import dataclasses
 from pathlib import Path
 
 from evo import command
-from evo.analysis.groups import find_results
+from evo.analysis.groups import find_runs
 from evo.analysis.picks import best_run, champion_at, fittest, load_member
 from evo.config.arguments import Arguments
 from evo.config.compose import Composer
@@ -129,7 +129,7 @@ def _sources(path: Path, code: AllowedCode) -> dict[str, Path]:
     """Return what to export from, by the words that it adds to the file's name."""
     if not path.is_dir() or RunFolder(path).best.exists():
         return {"": path}
-    groups = find_results([path]).groups
+    groups = find_runs([path])
     names = [f"_{file_name(group.label.replace(', ', ','))}" for group in groups]
     best = {name: best_run(group, code) for name, group in zip(names, groups, strict=True)}
     if not any(best.values()):

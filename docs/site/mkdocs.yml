@@ -53,6 +53,7 @@ nav:
       - fitness.md
       - steering.md
       - sweeps.md
+      - study.md
       - viewer.md
       - exports.md
       - cluster.md

@@ -43,7 +43,7 @@ class Scale(NamedTuple):
         values, texts = zip(*sorted(found.values(), key=lambda one: sort_key(one[0])), strict=True)
         return cls(key, list(values), list(texts))
 
-    def index(self, value: Any) -> int:
+    def place(self, value: Any) -> int:
         """Return the place of a value."""
         return [as_typed(one) for one in self.values].index(as_typed(value))
 
@@ -193,7 +193,7 @@ def _draw_lines(
         points = []
         for row in rows:
             if found := value_of(row.of, scale.key, results):
-                points.append((float(xs[scale.index(found[0])]), row))
+                points.append((float(xs[scale.place(found[0])]), row))
             else:
                 _draw_level(axes, row, style)
         points.sort(key=lambda point: point[0])
@@ -222,7 +222,7 @@ def _draw_line(axes: "Axes", points: list[tuple[float, Row]], style: dict[str, A
     if not points:
         return
     xs, estimates = [x for x, _ in points], [row.estimate for _, row in points if row.estimate]
-    axes.plot(xs, [one.value for one in estimates], **{"marker": "_"} | style)
+    axes.plot(xs, [one.value for one in estimates], **dict(style, marker=style.get("marker", "_")))
     for (x, row), (value, low, high) in zip(points, estimates, strict=True):
         if low is not None and high is not None:
             reach = np.abs([[value - low], [high - value]])

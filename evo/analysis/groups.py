@@ -185,16 +185,9 @@ def find_results(paths: Sequence[Path], split: Split | None = None) -> Results:
     Raises:
         InputError: If a path is not a folder, holds no result, or holds a damaged one.
     """
-    folders: dict[Path, Path] = {}
-    for path in paths:
-        if not path.is_dir():
-            raise InputError(f"{path} is not a folder. Name a run, a sweep or an evaluation.")
-        found = [one for one in folders_in(path) if _is_run(one) or _is_evaluation(one)]
-        if not found:
-            raise InputError(f"{path} holds no run and no evaluation.")
-        folders |= {folder.resolve(): folder for folder in found}
-    runs = [SavedRun(path) for path in folders.values() if _is_run(path)]
-    every = [Evaluated.read(path) for path in folders.values() if not _is_run(path)]
+    folders = _result_folders(paths)
+    runs = [SavedRun(path) for path in folders if _is_run(path)]
+    every = [Evaluated.read(path) for path in folders if not _is_run(path)]
     split = split or _usual_split(runs, every)
     evaluations = [one for one in every if one.result["split"] == split]
     if every and not runs and not evaluations:
@@ -206,10 +199,7 @@ def find_results(paths: Sequence[Path], split: Split | None = None) -> Results:
     references = _agents(agents)
     if all(len(same.by_seed) == 1 for same in gathered):  # Only their episodes can give intervals.
         gathered, references = [], _lone_champions(gathered, split) + references
-    finished_first = sorted(runs, key=lambda run: run.summary is None)
-    trained = _gather(
-        finished_first, [_but_for_test(settings_of(run), split) for run in finished_first]
-    )
+    trained = _gather_runs(runs, split)
     if trained and gathered:
         for same in trained:
             same.settings.update({"test.seed": 0, "command": "run"})
@@ -217,6 +207,30 @@ def find_results(paths: Sequence[Path], split: Split | None = None) -> Results:
             same.settings["command"] = "eval"
     groups = _groups(trained + gathered, split)
     return Results(groups, references, split, len(every) - len(evaluations))
+
+
+def find_runs(paths: Sequence[Path]) -> list[Group]:
+    """Return the groups of runs that `find_results` would find if there were no evaluations."""
+    runs = [SavedRun(path) for path in _result_folders(paths) if _is_run(path)]
+    return _groups(_gather_runs(runs, "test"), "test")
+
+
+def _result_folders(paths: Sequence[Path]) -> list[Path]:
+    folders: dict[Path, Path] = {}
+    for path in paths:
+        if not path.is_dir():
+            raise InputError(f"{path} is not a folder. Name a run, a sweep or an evaluation.")
+        found = [one for one in folders_in(path) if _is_run(one) or _is_evaluation(one)]
+        if not found:
+            raise InputError(f"{path} holds no run and no evaluation.")
+        folders |= {folder.resolve(): folder for folder in found}
+    return list(folders.values())
+
+
+def _gather_runs(runs: list[SavedRun], split: Split) -> list[_SameSettings]:
+    """Put runs with the same settings together. Of two with one seed, a finished one is kept."""
+    runs = sorted(runs, key=lambda run: run.summary is None)
+    return _gather(runs, [_but_for_test(settings_of(run), split) for run in runs])
 
 
 def _usual_split(runs: list[SavedRun], evaluations: list[Evaluated]) -> Split:

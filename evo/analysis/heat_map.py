@@ -80,7 +80,7 @@ def draw_heat_maps(
             colours.autoscale(values)
             for axes, panel in zip(own, panels, strict=True):
                 cells = {
-                    tuple(one.index(*value_of(of, one.key, results)) for one in scales): rows[
+                    tuple(one.place(*value_of(of, one.key, results)) for one in scales): rows[
                         id(of)
                     ]
                     for of in panel.rows

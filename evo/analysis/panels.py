@@ -98,7 +98,10 @@ def split_by(results: Results, key: str) -> dict[str, Results]:
 
     A reference that has no value belongs with all of them.
     """
-    placed = [*results.groups, *(one for one in results.references if key in one.keys)]
+    placed: list[Group | Reference] = [
+        *results.groups,
+        *(one for one in results.references if key in one.keys),
+    ]
     placed.sort(key=lambda row: sort_key(own_value(row, key)))
     titles = {repr(own_value(row, key)): word_for(row, key) for row in placed}
     return {

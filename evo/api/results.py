@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evo.analysis.groups import as_typed, find_results, settings_of
+from evo.analysis.groups import as_typed, find_runs, settings_of
 from evo.analysis.picks import load_member, member_asked
 from evo.analysis.run_card import run_card
 from evo.analysis.run_curves import draw_run
@@ -136,7 +136,7 @@ def load_history(paths: PathLike | Iterable[PathLike]) -> "pd.DataFrame":
     import pandas as pd
 
     wanted = "the path of a run or a sweep, or a list of those"
-    groups = find_results([checked_path(path, "paths", wanted) for path in _listed(paths)]).groups
+    groups = find_runs([checked_path(path, "paths", wanted) for path in _listed(paths)])
     keys = list(dict.fromkeys(key for group in groups for key in group.keys))
     tables = []
     for group in groups:

@@ -243,6 +243,7 @@ def test_evaluated_champions_are_grouped_as_their_runs_are(sizes, drawn):
     assert [axes.get_title() for axes in figure.axes] == ["game.size=6", "game.size=12"]
     assert [tick.get_text() for tick in figure.axes[0].get_xticklabels()] == ["6", "8"]
     assert len(drawn(f"sizes {folder}/runs")[1]) == 6
+    assert set(evo.load_history(folder).group) == {"6", "8"}
 
 
 def test_evaluations_that_lack_their_runs_open_and_can_be_completed(sizes, drawn):
