@@ -366,3 +366,10 @@ def test_a_failure_of_the_driver_ends_a_command_with_one_line(emulated_gpu, monk
     monkeypatch.setattr(Rollout, "prepare", fail)
     assert evaluate.main(["agent=random", "device=gpu"]) == 1
     assert capsys.readouterr().err == "The GPU has fallen off the bus.\n"
+
+
+@pytest.mark.slow
+def test_variants_of_a_game_give_the_same_bytes_on_a_gpu(gpu):
+    keys = TINY | {"train.game.hunger": [10, 20, 30], "val.game.hunger": 15, "generations": 3}
+    evo.train(**keys, device="gpu", out="gpu")
+    assert outcome("gpu") == outcome(evo.train(**keys, out="cpu").path)
