@@ -31,16 +31,22 @@ _BASES: dict[str, type] = {
 }
 
 
+def kind_of(key: str, tree: Tree, known: Mapping[str, type[Part]], code: AllowedCode) -> type[Part]:
+    """Return the class that a section names, or else the first known."""
+    section = tree.get(key) or {}
+    if FROM not in section:
+        return look_up_part(key, section.get("name", next(iter(known), None)), known)
+    kind = code.find(key, section)
+    _require_usable(kind, key, f"{key}={section[FROM]}")
+    return kind
+
+
 def choose(
     key: str, tree: Tree, known: Mapping[str, type[Part]], code: AllowedCode
 ) -> tuple[type[Part], dict[str, Any]]:
-    """Return the class that a section names, or else the first known, and its checked settings."""
+    """Return the class that a section names, as `kind_of` does, and its checked settings."""
     section = tree.get(key) or {}
-    if FROM in section:
-        kind: Any = code.find(key, section)
-        _require_usable(kind, key, f"{key}={section[FROM]}")
-    else:
-        kind = look_up_part(key, section.get("name", next(iter(known), None)), known)
+    kind: Any = kind_of(key, tree, known, code)
     given = {name: value for name, value in section.items() if name not in NAMING_KEYS}
     if key == "algo":
         given = with_operators(kind, given)

@@ -4,13 +4,13 @@ import dataclasses
 import math
 from collections.abc import Mapping
 from numbers import Integral
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from evo.config.function import is_for_function
 from evo.config.names import refusal
-from evo.config.parts import build, build_game, choose
+from evo.config.parts import build, build_game, choose, kind_of
 from evo.config.tree import Tree, merge
 from evo.nets import NETS
 from evo.nets.base import Net
@@ -19,12 +19,13 @@ from evo.plugins.named import FROM, NAMING_KEYS, needs_code
 from evo.policies.base import Player
 from evo.policies.function import FunctionPlayer
 from evo.policies.kinds import agent_player, net_player
+from evo.policies.scaled import RUNNING, SCALE_KEY
 from evo.policies.with_net import NET_AGENT
 from games.core.contract import Game, Observer
 from games.core.errors import InputError, suggest
 from games.core.look_ahead import LookAhead
 from games.core.registry import agents_of, observers_of
-from games.core.settings import UnknownSettingError
+from games.core.settings import Configurable, UnknownSettingError
 
 PLAYER_SECTIONS = ("game", "observer", "agent", "net")
 _NEEDS = {
@@ -73,6 +74,7 @@ def _build_net_player(game: Game, tree: Tree, code: AllowedCode) -> Player:
     if asked not in observers and isinstance(declared, tuple):
         # One that the game has ruled out under these settings says why itself.
         observers |= {kind.name: kind for kind in declared if kind.name == asked}
+    tree, is_scaled = _without_scale(tree, observers, code)
     observer = build("observer", tree, observers, code, game=game)
     ends: dict[str, Any] = {"inputs": len(observer.features), "outputs": len(observer.outputs)}
     ends |= _declared_by(observer, net_kind)
@@ -86,8 +88,33 @@ def _build_net_player(game: Game, tree: Tree, code: AllowedCode) -> Player:
             {"observer": observer} if issubclass(observer.agent, LookAhead) else {}
         )
         search = observer.agent(game=game, **given, **observer.agent.check(settings, "agent."))
-        return net_player(observer, net, search, code)
-    return net_player(observer, net, code=code)
+        return net_player(observer, net, search, code, is_scaled)
+    return net_player(observer, net, code=code, is_scaled=is_scaled)
+
+
+class _Scale(Configurable):
+    """The key that every observer takes, unless it has a setting of that name."""
+
+    scale: bool | Literal["running"] = False
+
+
+def _without_scale(
+    tree: Tree, observers: Mapping[str, type[Observer]], code: AllowedCode
+) -> tuple[Tree, bool]:
+    """Take `observer.scale` out, if it is the player's to apply. Return whether it is running."""
+    section = dict(tree.get("observer") or {})
+    if SCALE_KEY not in section:
+        return tree, False
+    kind = kind_of("observer", tree, observers, code)
+    if SCALE_KEY in map(str.lower, kind.setting_fields()):
+        return tree, False
+    scale = _Scale.check({SCALE_KEY: section.pop(SCALE_KEY)}, "observer.")[SCALE_KEY]
+    if scale is True:
+        raise InputError(
+            f"observer.scale=true is only for Gymnasium's observer=flat. For observer={kind.name}, "
+            "give observer.scale=running."
+        )
+    return tree | {"observer": section}, scale == RUNNING
 
 
 def _unknown_agent_settings(settings: Tree, observer: Observer) -> UnknownSettingError:

@@ -62,6 +62,7 @@ _MISTAKEN_KEYS = {
     "tensorboard": "log=[tensorboard]",
 }
 _MOST_BUILT = 20  # A game is built for about so many of a schedule's values, before the run starts.
+_FIXED_SCALE = "Leave it out, or with game=gym use observer.scale=true."
 _ISLAND_STREAM = 6  # Each use of the run's seed has a number of its own.
 
 
@@ -558,7 +559,7 @@ def _check_islands(config: Config) -> None:
     if len(config.player.statistics):
         raise InputError(
             f"islands={run.islands} does not fit observer.scale=running: each island would scale "
-            "its inputs in its own way, which migrants do not know. Use observer.scale=true."
+            f"its inputs in its own way, which migrants do not know. {_FIXED_SCALE}"
         )
     if count >= run.pop:
         raise InputError(
@@ -627,7 +628,7 @@ def require_fixed_fitness(config: Config) -> None:
     if config.player.statistics.size:
         raise InputError(
             "observer.scale=running changes between the generations of a run, and a Problem "
-            "has none. Use observer.scale=true."
+            f"has none. {_FIXED_SCALE}"
         )
     if config.training_rules:
         raise InputError("A Problem plays one game, and takes no train.game. Give game.KEY.")

@@ -30,21 +30,23 @@ class RunningScale:
         game = result.request.player.game
         # The episodes are in the order of their genomes and seeds, whoever has played them.
         totals = np.ascontiguousarray(result.measures).sum(axis=(0, 1))
-        steps, sums = totals[game.stats.index("steps")], totals[game.measures :]
-        self.state[SCALE] = scale_after(result.statistics, steps, sums)
+        sums, rows = totals[game.measures : -1], totals[-1]
+        self.state[SCALE] = scale_after(result.statistics, rows, sums)
         return result
 
 
-def scale_after(scale: Array, steps: float, sums: Array) -> Array:
-    """Return a scale with further steps taken in.
+def scale_after(scale: Array, rows: float, sums: Array) -> Array:
+    """Return a scale with further rows of inputs taken in.
 
     Args:
-        scale: Each input's mean, each input's deviation, and the steps that those are from.
-        steps: How many are added.
+        scale: Each input's mean, each input's deviation, and the rows that those are from.
+        rows: How many are added.
         sums: Over those, the sum of each input's distance from its mean, and then of its square.
     """
     (mean, deviation), before = scale[:-1].astype(float).reshape(2, -1), float(scale[-1])
-    total = before + steps
-    shift, mean_square = sums.reshape(2, -1) / total  # The earlier steps add 0 to the distances.
+    total = before + rows
+    if not rows:  # In a game of two, the player may never have been to move.
+        return scale
+    shift, mean_square = sums.reshape(2, -1) / total  # The earlier rows add 0 to the distances.
     variance = np.maximum(deviation**2 * before / total + mean_square - shift**2, 0)
     return np.concatenate([mean + shift, np.sqrt(variance), [total]], dtype="f4")

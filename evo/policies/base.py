@@ -200,8 +200,8 @@ class Player:
         """Return it with other `statistics`."""
         return self
 
-    def report_statistics(self, policy_state: PolicyState, out: Array) -> None:
-        """Write its own measures of the episode that has just ended, and forget them."""
+    def put_statistics(self, policy_state: PolicyState) -> None:
+        """Put its `statistics` into a state that was made for it under others."""
 
     def tuned(self, genome: Array) -> dict[str, float]:
         """Return the settings of its agent that a genome changes, with their values."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evo.nets.base import Workspace
+from evo.nets.base import Net, Workspace
 from evo.policies.base import PolicyFunctions, PolicyState, linker
 from evo.policies.feeding import feeder, row_copier
 from evo.policies.with_net import WithNet
@@ -40,6 +40,11 @@ class DirectPlayer(WithNet):
     @property
     def remembers(self) -> bool:
         return self.net.carried > 0
+
+    @property
+    def bare_net(self) -> Net:
+        """The net for a loop that shares a pass between episodes, and itself applies any scale."""
+        return self.net
 
     @functools.cached_property
     def skips_laps(self) -> bool:

@@ -1,39 +1,40 @@
 """`observer.scale=running`: a net whose inputs are standardised by statistics from training.
 
-The *scale* is each input's mean, each input's deviation, and the number of steps that those are
+The *scale* is each input's mean, each input's deviation, and the number of rows that those are
 from. It is the player's `statistics`, and no part of a genome.
 """
 
 import dataclasses
 import functools
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.random import Generator
 
 from evo.nets.base import Diagram, Layer, Net, Workspace
 from evo.nets.graph import Node
+from evo.plugins.allowed import AllowedCode, Section
 from evo.policies.base import PolicyState
 from evo.policies.direct import DirectPlayer
-from games.core.contract import Array
+from evo.policies.search import SearchPlayer
+from evo.policies.with_net import WithNet
+from games.core.contract import Agent, Array, Observer
+from games.core.errors import InputError
 from games.core.settings import Configurable, context
-from games.jit.kernel import Function, link
+from games.jit.kernel import Function, is_plain, link
+
+SCALE_KEY, RUNNING = "scale", "running"
 
 LEAST_DEVIATION = 1e-6
 """An input that has varied less than this is only shifted, and not stretched."""
 
 
-class _Gathering(NamedTuple):
-    """The workspace's settings. Its `weights` are the means, and then what to multiply by."""
-
-    inner: Workspace
-    sums: Array
-    """float64 (2, inputs): the sums of each input's distance from its mean, and of its square."""
-
-
 class Standardised(Net):
-    """Standardises the inputs of the net inside. No config names it."""
+    """Standardises the inputs of the net inside. No config names it.
+
+    Its workspace has the means and the factors as `weights`, and the inner one as `settings`.
+    """
 
     inner: Net = context()
     scale: Array = context()
@@ -98,7 +99,7 @@ class Standardised(Net):
         return inner._replace(
             inputs=np.zeros((rows, self.inputs + self.carried), np.float32),
             weights=np.array(self.means_and_factors(), np.float32),
-            settings=_Gathering(inner, np.zeros((2, self.inputs))),
+            settings=inner,
         )
 
     @property
@@ -114,17 +115,25 @@ class Standardised(Net):
 def _kernels(load_inner: Function, forward_inner: Function) -> tuple[Function, Function]:
     @link
     def load(work: Workspace, genome: Array) -> None:
-        load_inner(work.settings.inner, genome)
+        load_inner(work.settings, genome)
+
+    if is_plain(forward_inner):
+
+        def forward_in_numpy(work: Workspace, count: int) -> None:
+            (means, factors), rows = work.weights, work.settings.inputs[:count]
+            rows[:, : work.inputs.shape[1]] = work.inputs[:count]
+            rows[:, : len(means)] = (rows[:, : len(means)] - means) * factors
+            forward_inner(work.settings, count)
+
+        return load, forward_in_numpy
 
     @link
     def forward(work: Workspace, count: int) -> None:
-        inner, sums = work.settings
+        inner = work.settings
         inputs = work.weights.shape[1]
         for row in range(count):
             for index in range(inputs):
                 distance = work.inputs[row, index] - work.weights[0, index]
-                sums[0, index] += distance
-                sums[1, index] += np.float64(distance) ** 2
                 inner.inputs[row, index] = distance * work.weights[1, index]
             for index in range(inputs, work.inputs.shape[1]):
                 inner.inputs[row, index] = work.inputs[row, index]
@@ -134,17 +143,25 @@ def _kernels(load_inner: Function, forward_inner: Function) -> tuple[Function, F
 
 
 @dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
-class ScaledPlayer(DirectPlayer):
-    """Gathers statistics of all that it sees. It is only played from Python."""
+class Scaled(WithNet):
+    """What the players with a running scale share. `rollout/gathering.py` gathers what they see."""
 
     net: Standardised
 
     @property
     def measures(self) -> int:
-        return self.game.measures + 2 * self.net.inputs
+        return self.game.measures + 2 * self.net.inputs + 1
 
     def parts(self) -> dict[str, Configurable]:
         return super().parts() | {"net": self.net.inner}
+
+    def part_functions(self) -> dict[str, Any]:
+        return super().part_functions() | {"observe": self.observer.observe}
+
+    def sections(self) -> dict[str, Section]:
+        sections = super().sections()
+        sections["observer"][SCALE_KEY] = RUNNING
+        return sections
 
     @property
     def statistics(self) -> Array:
@@ -157,7 +174,50 @@ class ScaledPlayer(DirectPlayer):
         vars(player).update(vars(self) | vars(player))  # Only its state holds the scale.
         return player
 
-    def report_statistics(self, policy_state: PolicyState, out: Array) -> None:
+    def put_statistics(self, policy_state: PolicyState) -> None:
         work: Any = policy_state.net
-        out[:] = work.settings.sums.ravel()
-        work.settings.sums[:] = 0
+        work.weights[:] = self.net.means_and_factors()
+
+
+@dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
+class ScaledPlayer(Scaled, DirectPlayer):
+    """A net on an observer, under a running scale."""
+
+    @functools.cached_property
+    def skips_laps(self) -> bool:
+        """Every step counts towards the scale, so each must be played."""
+        return False
+
+    @property
+    def bare_net(self) -> Net:
+        return self.net.inner
+
+
+@dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
+class ScaledSearch(Scaled, SearchPlayer):
+    """A net inside a search, under a running scale."""
+
+    def new_state(self) -> PolicyState:
+        """Its `memory` is the agent's, so a compiled loop finds the observer's as `scratch`."""
+        state = super().new_state()
+        if self.plain_parts or state.net is None:
+            return state
+        return state._replace(net=state.net._replace(scratch=self.observer.new_memory()))
+
+
+def scaled_player(observer: Observer, net: Net, search: Agent | None, code: AllowedCode) -> Scaled:
+    """Return a player before its first step, or raise InputError if a scale does not suit it."""
+    if "levels" in net.asks_observer:
+        raise InputError(
+            f"observer.scale=running does not fit net={net.name}, which looks its inputs up as "
+            "whole numbers."
+        )
+    if not hasattr(observer, "observe"):
+        raise InputError(
+            f"observer.scale=running measures what `observe` writes, and observer={observer.name} "
+            "has none."
+        )
+    parts: dict[str, Any] = {"observer": observer, "net": Standardised.around(net), "code": code}
+    if search is None:
+        return ScaledPlayer(game=observer.game, **parts)
+    return ScaledSearch(game=observer.game, agent=search, **parts)

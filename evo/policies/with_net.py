@@ -52,7 +52,7 @@ class WithNet(Player):
         return Sight(self.observer, self.net)
 
     def net_inputs(self, state: Record, policy_state: PolicyState) -> Array:
-        if not self.shows_net or policy_state.net is None:
+        if not hasattr(self.observer, "observe") or policy_state.net is None:
             return super().net_inputs(state, policy_state)
         rows = self.new_rows()
         self.observer.observe(state, self.tables, self.observer.new_memory(), rows)

@@ -12,6 +12,7 @@ import numpy as np
 from evo.algorithms.recipes.recipe import Genomes, read_only
 from evo.policies.base import Player, PolicyState
 from evo.rollout.choice import best_action
+from evo.rollout.gathering import gathers, input_scaler
 from games.core.contract import Array, Record, new_records
 from games.core.errors import InputError
 from games.jit.kernel import Function, link
@@ -109,7 +110,8 @@ def compiled_step(player: Player, skips_laps: bool = False) -> Step:
     max_steps = game.max_steps or 0
     is_continuous = game.continuous
     skip_laps: Any = game.skip_laps if skips_laps else None
-    skipped_column = game.measures
+    measures = game.measures
+    has_sums = gathers(player)
 
     @link
     def begin(batch: Batch, state: Record, slot: Record, genome: int, episode: int) -> None:
@@ -118,6 +120,8 @@ def compiled_step(player: Player, skips_laps: bool = False) -> Step:
         slot.genome = genome
         slot.episode = episode
         slot.age = slot.skipped = 0
+        if has_sums:
+            batch.measures[genome, episode, measures:] = 0
 
     @link
     def choose(slot: Record, values: Array) -> None:
@@ -147,9 +151,9 @@ def compiled_step(player: Player, skips_laps: bool = False) -> Step:
             goes_on = goes_on and slot.age < max_steps
         if not goes_on:
             out = batch.measures[slot.genome, slot.episode]
-            measure(state, batch.tables, out)
+            measure(state, batch.tables, out[:measures] if has_sums else out)
             if skips_laps:
-                out[skipped_column] = slot.skipped
+                out[measures] = slot.skipped
             slot.is_playing = False
         elif skips_laps:
             slot.skipped += skip_laps(state, batch.tables)
@@ -166,7 +170,8 @@ def compiled_look(player: Player, feed: Function) -> Function:
     find_moves = player.find_moves
     actions = len(player.game.actions)
     is_continuous = player.game.continuous
-    always_looks = is_continuous or player.remembers
+    always_looks = is_continuous or player.remembers or gathers(player)
+    scale = input_scaler(player)
 
     @link
     def look(
@@ -179,5 +184,6 @@ def compiled_look(player: Player, feed: Function) -> Function:
                 moves += slot.legal[action]
         if always_looks or moves > 1:  # A forced move is played whatever the net says.
             feed(state, batch.tables, policy_state.memory, policy_state.rows, inputs)
+            scale(batch, slot, policy_state, inputs)
 
     return look

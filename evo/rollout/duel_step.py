@@ -8,6 +8,7 @@ import numpy as np
 from evo.policies.base import Player, PolicyState
 from evo.rollout.compiled_step import Batch, checked_step, compiled_step
 from evo.rollout.duel import is_noisy, random_move, rival_seed, seed_noise, side_of
+from evo.rollout.gathering import gatherer
 from games.core.contract import Record
 from games.core.moves import move_finder
 from games.core.two_players import TwoPlayerGame
@@ -34,7 +35,8 @@ def duel_step(player: Player, rival: Player) -> DuelStep:
     _, start_rival, _, remember_rival = rival.functions
     step, mover, measure_side = checked_step(player), game.mover, game.measure_side
     find_legal = move_finder(game)
-    max_steps = game.max_steps or 0
+    max_steps, measures = game.max_steps or 0, game.measures
+    gather = gatherer(player)
 
     @link
     def begin(
@@ -64,6 +66,7 @@ def duel_step(player: Player, rival: Player) -> DuelStep:
         is_ours = mover(state, batch.tables) == side
         if is_ours:
             decide(batch, state, slot, ours)
+            gather(batch, state, slot, ours)
         else:
             decide_rival(batch, state, slot, theirs)
         if is_noisy(noise):
@@ -78,7 +81,8 @@ def duel_step(player: Player, rival: Player) -> DuelStep:
         slot.age += 1
         slot.is_playing = bool(step(state, batch.tables, slot.action)) and slot.age != max_steps
         if not slot.is_playing:
-            measure_side(state, batch.tables, side, batch.measures[slot.genome, slot.episode])
+            out = batch.measures[slot.genome, slot.episode, :measures]
+            measure_side(state, batch.tables, side, out)
         return bool(slot.is_playing)
 
     return DuelStep(begin, move)

@@ -198,6 +198,8 @@ class _Attempt:
         stats = zip(self.player.game.stats, self.measures[tuple(episode)], strict=False)
         wrong = ", ".join(f"{name}={value}" for name, value in stats if not np.isfinite(value))
         problem = f"An episode ended with {wrong}. Each stat must be a finite number."
+        if not wrong:  # It is in the sums for a running scale.
+            problem = "The observer has written a feature that is not finite."
         return self._blame(problem, [], episode)
 
     def _blame(

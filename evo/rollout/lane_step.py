@@ -17,6 +17,7 @@ from evo.policies.base import PolicyState
 from evo.policies.direct import DirectPlayer
 from evo.policies.feeding import view_feeder
 from evo.rollout.compiled_step import Batch, compiled_look, compiled_step
+from evo.rollout.gathering import gathers, input_scaler
 from games.core.contract import Array, LaneKernels, Record
 from games.jit.kernel import Function, link
 
@@ -77,7 +78,8 @@ def vector_step(player: DirectPlayer, lane_pass: LanePass, kernels: LaneKernels)
     _, enter, observe, step_together, leave = kernels
     find_moves = player.find_moves
     lanes, forward = lane_pass.lanes, lane_pass.forward
-    outputs_shape = (1, player.net.outputs, lanes)
+    features_shape, outputs_shape = (1, player.net.inputs, lanes), (1, player.net.outputs, lanes)
+    scale, has_scale = input_scaler(player), gathers(player)
     remember = _rememberer(player, lanes)
 
     @link
@@ -90,6 +92,11 @@ def vector_step(player: DirectPlayer, lane_pass: LanePass, kernels: LaneKernels)
         vectors: Record,
     ) -> int:
         observe(vectors, states, work.inputs)
+        if has_scale:
+            for lane in range(lanes):
+                if slots[lane].is_playing:
+                    features = lane_of(work.inputs, lane, features_shape)
+                    scale(batch, slots[lane], policy_state, features)
         forward(work)
         for lane in range(lanes):
             remember(work, lane, 0)  # There is one row, whatever the action.

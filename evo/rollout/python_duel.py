@@ -15,6 +15,7 @@ from evo.rollout.duel import (
     side_of,
 )
 from evo.rollout.python_step import Match, Thinker
+from games.core.contract import Array
 
 
 class Duellists(Thinker):
@@ -47,6 +48,10 @@ class Duellists(Thinker):
         self._mover.think(match)
         self.values, self.allowed = self._mover.values, self._mover.allowed
         self._noisy_move = random_move(self._rng, match.legal()) if is_noisy(self._rng) else None
+
+    def gather(self, match: Match, sums: Array) -> None:
+        if self._mover is self._own:
+            self._own.gather(match, sums)
 
     def choose(self) -> Any:
         choice = self._mover.choose()

@@ -3,18 +3,20 @@
 It gives the same bits as `compiled_step`, and also checks what a user's functions return.
 """
 
+import functools
 import math
 from numbers import Integral
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from evo.policies.base import Player, PolicyState
 from evo.rollout.choice import best_action
+from evo.rollout.gathering import row_adder
 from games.core.contract import Array, Game, Record
 from games.core.moves import move_finder
 from games.jit.errors import missing_return
-from games.jit.kernel import Kernel
+from games.jit.kernel import Function, Kernel, with_fixed_types
 
 
 class Match:
@@ -111,6 +113,23 @@ class Thinker:
             self.player.find_moves(
                 match.state, match.tables, self.policy_state.memory, self.allowed
             )
+
+    def gather(self, match: Match, sums: Array) -> None:
+        """After `think`, add what a player with a running scale sees to the episode's sums."""
+        player: Any = self.player
+        rows, work = self.policy_state.rows, cast(Any, self.policy_state.net)
+        if player.observer.agent is not None:
+            player.observer.observe(match.state, match.tables, self._sight, rows)
+        self._add_rows(rows, self.allowed, work.weights, sums)
+
+    @functools.cached_property
+    def _sight(self) -> Record:
+        """The observer's memory, where that in the policy state is a search's."""
+        return self.player.sight().observer.new_memory()
+
+    @functools.cached_property
+    def _add_rows(self) -> Function:
+        return with_fixed_types(row_adder(cast(Any, self.player), standardises=False))
 
     def choose(self) -> Any:
         """Return the action to play, after `think`. For a continuous game, that is the values."""

@@ -180,8 +180,7 @@ class Rollout:
             self._play_in_threads(player, cores, Recipe.of(genomes), batch)
             return
         with self._borrowed_buffers() as (policy_state, state, _):
-            if player.statistics.size:  # Its state holds those, and they change.
-                policy_state = player.new_state()
+            player.put_statistics(policy_state)
             play_in_python(player, genomes, batch, policy_state, state, self._stopped)
 
     def _play_in_threads(self, player: Player, cores: int, genomes: Recipe, batch: Batch) -> None:
@@ -194,6 +193,7 @@ class Rollout:
 
         def play(_: int) -> None:
             with self._borrowed_buffers() as (policy_state, state, loop):
+                player.put_statistics(policy_state)
                 try:
                     if loop is None:
                         play_duels(player, batch, queue, policy_state, state)
@@ -270,7 +270,7 @@ def _new_buffers(player: Player) -> _Buffers:
 
     if not isinstance(player, DirectPlayer):
         loop = single_loop(player, policy_state, state)
-    elif lane_pass := player.net.lane_pass(player.observer.rows):
+    elif lane_pass := player.bare_net.lane_pass(player.observer.rows):
         loop = lane_loop(player, policy_state, lane_pass)
     else:
         loop = row_loop(player, policy_state)

@@ -36,7 +36,7 @@ def row_loop(player: DirectPlayer, policy_state: PolicyState) -> Loop:
     """Build the loop. The policy state lends the observer its memory and its rows."""
     begin, choose, _, advance = compiled_step(player, player.skips_laps)
     _, values_in, hand_on, forget = player.wiring
-    load, forward = player.net.load, player.net.forward
+    load, forward = player.bare_net.load, player.bare_net.forward
     rows = player.observer.rows
     features = player.net.inputs
     look = compiled_look(player, view_feeder(player.observer.observe, rows, features))
@@ -90,5 +90,5 @@ def row_loop(player: DirectPlayer, policy_state: PolicyState) -> Loop:
         order=np.arange(_EPISODES_AT_ONCE, dtype=np.uint32),
         genes=np.zeros(player.genes, np.float32),
     )
-    work, call = player.net.new_workspace(_EPISODES_AT_ONCE * rows), with_fixed_types(play)
+    work, call = player.bare_net.new_workspace(_EPISODES_AT_ONCE * rows), with_fixed_types(play)
     return lambda batch, queue: call(batch, queue, policy_state, work, episodes)

@@ -5,6 +5,7 @@ import numpy as np
 from evo.algorithms.recipes.breeding import build
 from evo.policies.base import Player, PolicyState
 from evo.rollout.compiled_step import Batch, compiled_step, new_slots
+from evo.rollout.gathering import gatherer
 from evo.rollout.queue import Loop, Queue, claim, claim_size
 from games.core.contract import Array, Record
 from games.jit.kernel import link, with_fixed_types
@@ -14,6 +15,7 @@ def single_loop(player: Player, policy_state: PolicyState, state: Record) -> Loo
     """Build the loop, which plays on the given policy state and state."""
     begin, _, decide, advance = compiled_step(player)
     load, start, _, remember = player.functions
+    gather = gatherer(player)
 
     @link
     def play(
@@ -40,6 +42,7 @@ def single_loop(player: Player, policy_state: PolicyState, state: Record) -> Loo
                 goes_on = True
                 while goes_on:
                     decide(batch, state, slot, policy_state)
+                    gather(batch, state, slot, policy_state)
                     remember(policy_state, slot.action)
                     goes_on = advance(batch, state, slot)
 

@@ -79,7 +79,7 @@ def _from_elsewhere(init: str, given: Tree, saved: Tree, composer: Composer) -> 
         if player.statistics.size:
             raise InputError(
                 "a scale that changes during the run would change the inputs that it was made for. "
-                "Give observer.scale=true or false: a scaling layer in the file is kept either way."
+                "Leave observer.scale=running out: a scaling layer in the file is kept."
             )
         observer, net = player.sight()
         weights.require_chain(found, net.inputs, net.outputs)

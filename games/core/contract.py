@@ -438,9 +438,9 @@ class Observer(Part):
         return len(self.row_names)
 
     def has_running_scale(self) -> bool:
-        """Return whether its features are to be standardised by statistics from training.
+        """Return whether it asks for its features to be standardised by statistics from training.
 
-        Only a direct observer of a game in plain Python can ask for that.
+        `observer.scale=running` does that for any observer that has no setting `scale` of its own.
         """
         return False
 

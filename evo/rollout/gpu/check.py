@@ -16,7 +16,12 @@ def rival_kinds(player: Player) -> list[Player | None]:
 
 
 def require_gpu_ready(player: Player) -> None:
-    """Raise InputError if a user's kernels cannot be compiled for a GPU. Our own all can."""
+    """Raise InputError if a user's kernels cannot be compiled for a GPU. Our own all can.
+
+    A running scale is refused too, also an opponent's.
+    """
+    if any(one.statistics.size for one in (player, *(one.player for one in player.opponents))):
+        raise InputError("device=gpu cannot play with observer.scale=running. Use device=cpu.")
     if player.is_trusted:
         return
     from evo.rollout.gpu.loop import loop_source  # It imports Numba, which takes a second.

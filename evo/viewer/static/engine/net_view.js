@@ -7,6 +7,7 @@ const OPERATIONS = {
   dense: ([source], [weights, bias]) => bias.map((start, unit) => source.reduce((sum, value, from) => sum + value * weights[from * bias.length + unit], start)),
   conv: convolve,
   lookup: lookUp,
+  standardise: ([source], [means, factors]) => source.map((value, unit) => (value - means[unit]) * factors[unit]),
   join: (sources) => Float32Array.from(sources.flatMap((source) => [...source])),
   add: ([one, other]) => one.map((value, unit) => value + other[unit]),
   multiply: ([one, other]) => one.map((value, unit) => value * other[unit]),
