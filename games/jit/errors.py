@@ -4,7 +4,7 @@ import dis
 import linecache
 import re
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,38 @@ _PLACE = re.compile(r'File "([^"]+)", line (\d+):|\bat (\S[^\n]*?) \((\d+)\)$', 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _RECORD = re.compile(r"Record\(.*?;\d+;(?:True|False)\)")
 _PLAIN_HELPER = re.compile(r"Untyped global name '(\w+)':.* type of <class 'function'>")
+_LOOP = "Write a `for` loop, or use an array's own method, as in `(state.row > 0).any()`."
+_FOR_DICTS = (
+    "For whole numbers as keys, use a tuple or an array. For names, use constants, or the fields "
+    "of the state or of `tables`."
+)
+_ADVICE = {
+    r"yield in a closure": f"A kernel cannot use a generator expression. {_LOOP}",
+    r"Untyped global name '(any|all)'": f"A kernel has no `any` or `all`. {_LOOP}",
+    r"DictType\[|LiteralStrKey\[|<class 'dict'>": (
+        f"A kernel's dict needs keys of one type and values of one type. {_FOR_DICTS}"
+    ),
+    r"getitem\(Tuple\(.*\), u?int\d+\)": (
+        "A variable cannot index a tuple whose items differ in type or in length. Make them alike, "
+        "or use an array."
+    ),
+    r"setitem\((nested)?array\(.*, Tuple\([^()]*(\(\w+\)[^()]*)*\)\)$": (
+        "An array cannot be filled from numbers of several types. Give each its own index, as in "
+        "`out[0], out[1] = 0.5, 3`."
+    ),
+    r"setitem\(readonly array|STORE_GLOBAL": (
+        "A kernel cannot change a global. Keep what changes in the state."
+    ),
+    r"Cannot cast .* to nestedarray": (
+        "An array in a record cannot be replaced. Fill it, as in `state.row[:] = 0`."
+    ),
+}
+"""Our words for the commonest refusals, by a pattern in Numba's."""
+_FOR_GLOBALS = {
+    list: "Make it a tuple, or an array with `np.array`.",
+    set: "Make it a tuple: `in` works on that too.",
+    dict: _FOR_DICTS,
+}
 _MOST_REASON_LINES = 3
 _MOST_REASON_LETTERS = 400
 
@@ -110,6 +142,10 @@ def _compile_error(
         place = _first_use(function, missing[1], "_GLOBAL")
     elif helper := _PLAIN_HELPER.search(text):
         reason = f"`{helper[1]}` is plain Python. Mark it @games.kernel too."
+    elif found_global := _global_container(function, reason):
+        reason, place = found_global
+    else:
+        reason = next((ours for sign, ours in _ADVICE.items() if re.search(sign, reason)), reason)
 
     named = [(found[1] or found[3], int(found[2] or found[4])) for found in _PLACE.finditer(text)]
     place = place or next(((file, line) for file, line in named if is_users_file(file)), None)
@@ -127,23 +163,49 @@ def _reason(text: str) -> str:
     return " ".join(telling[:_MOST_REASON_LINES])[:_MOST_REASON_LETTERS]
 
 
-def _first_use(function: Any, name: str, kind: str) -> tuple[str, int] | None:
+def _global_container(function: Any, reason: str) -> tuple[str, tuple[str, int] | None] | None:
+    """Return our words and the place, if Numba's `reason` is about a global list, set or dict."""
+    for current in _users_functions(function):
+        for name, value in _values_used(current):
+            for kind, advice in _FOR_GLOBALS.items():
+                if isinstance(value, kind) and f"'{name}'" in reason:
+                    words = f"`{name}` is a {kind.__name__} from outside the kernel. {advice}"
+                    return words, _first_use(current, name, ("_GLOBAL", "_DEREF", "_ATTR"))
+    return None
+
+
+def _first_use(function: Any, name: str, kind: str | tuple[str, ...]) -> tuple[str, int] | None:
     """Return where a user's kernel, or one that it calls, has a `kind` of instruction on `name`."""
-    functions = [function]
-    for current in functions:  # The list grows as callees are found.
+    for current in _users_functions(function):
         code = current.__code__
-        for instruction in () if is_own(current) else dis.get_instructions(code):
+        for instruction in dis.get_instructions(code):
             if instruction.argval == name and instruction.opname.endswith(kind):
                 line = instruction.positions.lineno if instruction.positions else None
                 return code.co_filename, line or code.co_firstlineno
-        used = [cell.cell_contents for cell in current.__closure__ or ()]
-        for first, *attributes in global_paths(code):
-            used.append(current.__globals__.get(first))
-            for attribute in attributes:
-                used.append(getattr(used[-1], attribute, None))
-        callees = [value.py_func for value in used if hasattr(value, "py_func")]
-        functions += [callee for callee in callees if callee not in functions]
     return None
+
+
+def _users_functions(function: Any) -> Iterator[Any]:
+    """Yield a kernel's function and those of all the kernels that it calls, but none of ours."""
+    functions = [function]
+    for current in functions:  # The list grows as callees are found.
+        if not is_own(current):
+            yield current
+        callees = [value.py_func for _, value in _values_used(current) if hasattr(value, "py_func")]
+        functions += [callee for callee in dict.fromkeys(callees) if callee not in functions]
+
+
+def _values_used(function: Any) -> Iterator[tuple[str, Any]]:
+    """Yield the name and the value of all that a function takes from outside itself."""
+    code = function.__code__
+    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+        yield name, cell.cell_contents
+    for first, *attributes in global_paths(code):
+        value = function.__globals__.get(first)
+        yield first, value
+        for attribute in attributes:
+            value = getattr(value, attribute, None)
+            yield attribute, value
 
 
 def _place(file: str, line: int) -> str:
