@@ -59,9 +59,9 @@ def main(arguments: Arguments) -> int:
     for observer in given_observers + [{"name": kind.name} for kind in fitting or game.observers]:
         player = _checked_net_player(tree, observer, composer.code)
         players.setdefault(f"observer={player.sight().observer.name}", player)
-    looking: list[Observer | Agent] = [
-        one.sight().observer for one in players.values() if one.shows_net
-    ]
+    observers = [one.sight().observer for one in players.values()]
+    timed = observers[:1] if given_observers else observers  # Each takes some seconds to compile.
+    looking: list[Observer | Agent] = [one for one in timed if hasattr(one, "observe")]
     if "agent" in tree:
         agent = parts.build("agent", tree, agents_of(game), composer.code, game=game)
         check_agent(agent)

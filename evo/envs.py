@@ -237,8 +237,8 @@ def _observer_for(policy: Policy, tree: Tree) -> Observer:
     """Return a policy's own observer, unless `tree` names another or it writes no rows."""
     player = policy.player
     if not tree.get("observer"):
-        if player.shows_net:
-            return player.sight().observer
+        if isinstance(player, WithNet) and hasattr(player.observer, "observe"):
+            return player.observer
         if not _usable_observers(player.game):
             return _Blind(game=player.game)
     return _chosen_observer(player.game, tree)

@@ -96,11 +96,11 @@ class NetOnly(WithNet):
         self.refuse()
 
     @property
-    def functions(self) -> NoReturn:  # type: ignore[override]
+    def functions(self) -> NoReturn:
         self.refuse()
 
     @property
-    def tables(self) -> NoReturn:  # type: ignore[override]
+    def tables(self) -> NoReturn:
         self.refuse()
 
 

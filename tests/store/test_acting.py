@@ -252,3 +252,22 @@ def test_the_shipped_othello_champion_plays_from_the_environment():
 @pytest.mark.parametrize("name", ["evo/Othello-v1", "evo/Poles-v1"])
 def test_a_game_for_two_and_a_continuous_one_pass_check_env(name):
     check_env(gymnasium.make(name).unwrapped)
+
+
+def test_a_net_in_plain_python_acts_on_its_own_observer():
+    class Linear(evo.Net):
+        genes = 2
+
+        def forward(self, genome, inputs):
+            return inputs @ genome[:, None]
+
+    policy = untrained(game=Picks, observer="each", net=Linear)
+    assert_same_episodes(policy, GameEnv(policy), by_observation, episodes=2)
+
+
+@pytest.mark.parametrize("choose", [by_observation, by_environment])
+@pytest.mark.parametrize("game", [Picks, Duel])
+def test_a_net_acts_under_its_running_scale(game, choose):
+    policy = untrained(game=game, observer={"name": "each", "scale": "running"})
+    policy = evo.Policy(policy.player, policy.genome, statistics=np.float32([1, -1, 9, 0.1, 50]))
+    assert_same_episodes(policy, GameEnv(policy), choose, episodes=2)

@@ -104,6 +104,7 @@ def edit_meta(change, path="genome.npz"):
     ("game", "keys", "suffixes"),
     [
         ("Mine", {}, ALL),
+        ("Mine", {"observer.scale": "running"}, ALL),
         ("Mine", {"observer": "each", "net": "recurrent"}, NO_CHAIN),
         ("Mine", {"net": "neat"}, (*NO_CHAIN, ".svg")),
         ("Mine", {"net": "tuples", "net.length": 2}, NO_CHAIN),
