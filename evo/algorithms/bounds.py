@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -71,7 +71,8 @@ class Bounds(NamedTuple):
         values = np.where((values < first) | (values > first + span), mirrored, values)
         below = np.maximum(self.low + margin - values, 0)
         above = np.maximum(values - (self.high - margin), 0)
-        return np.clip(values + (below**2 - above**2) / (4 * margin), self.low, self.high)
+        genomes: Array = np.clip(values + (below**2 - above**2) / (4 * margin), self.low, self.high)
+        return genomes
 
     def unfold(self, genomes: Array) -> Array:
         """Return points that `fold` takes to the genomes, or to the nearest within the bounds."""
@@ -109,6 +110,9 @@ class BoundedAlgorithm(Algorithm):
 
     bounds: tuple[float, ...] = ()
 
+    starts_evenly: ClassVar[bool] = True
+    """Whether bounds replace `init_sigma`, because the first genomes are spread all over them."""
+
     @classmethod
     def check(cls, values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
         """Also flatten `bounds`, and fit the step sizes that are not given to them."""
@@ -131,8 +135,10 @@ class BoundedAlgorithm(Algorithm):
         if not settings["bounds"]:
             return
         Bounds.of(settings["bounds"], genes)
-        default = cls.setting_fields()["init_sigma"].default
-        if not isinstance(default, StepSize) and settings["init_sigma"] != default:
+        if (
+            cls.starts_evenly
+            and settings["init_sigma"] != cls.setting_fields()["init_sigma"].default
+        ):
             raise InputError(
                 f"With bounds, algo={cls.name} spreads new genomes evenly within them, and has no "
                 "use for init_sigma."
@@ -149,7 +155,7 @@ class BoundedAlgorithm(Algorithm):
         """Return the nearest genomes (..., genes) within the bounds, if there are any."""
         if not self.bounds:
             return genomes
-        within: Array = np.clip(genomes, *self._bounds).astype(np.float32)
+        within: Array = np.clip(genomes, *np.array(self._bounds, np.float32))
         return within
 
     @functools.cached_property

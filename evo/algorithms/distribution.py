@@ -13,6 +13,7 @@ from games.core.contract import Array
 from games.core.settings import setting
 
 _FIRST_MEAN_STREAM = 3  # Each use of a run's seed has a number of its own.
+_GENES_AT_A_TIME = 2**15  # Folding makes several float64 copies of what it is given.
 _LARGEST = 1e37  # A few deviations beyond it still fit in a float32.
 
 
@@ -26,6 +27,7 @@ class DistributionAlgorithm(BoundedAlgorithm):
 
     read_only_at_start: ClassVar[tuple[str, ...]] = ("init_sigma",)
     reads_stats = False
+    starts_evenly = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -59,7 +61,13 @@ class DistributionAlgorithm(BoundedAlgorithm):
         return self._sample(self.asking_rng()) if self.bounds else genomes
 
     def _folded(self, points: Array) -> Array:
-        return self._bounds.fold(points) if self.bounds else points
+        if not self.bounds:
+            return points
+        genomes = np.empty(points.shape, np.float32)
+        rows = max(_GENES_AT_A_TIME // self.genes, 1)
+        for first in range(0, len(points), rows):
+            genomes[first : first + rows] = self._bounds.fold(points[first : first + rows])
+        return genomes
 
     def _unfolded(self, genomes: Array) -> Array:
         return self._bounds.unfold(genomes) if self.bounds else genomes

@@ -184,4 +184,6 @@ class GeneticAlgorithm(BoundedAlgorithm, PopulationAlgorithm):
 
 def _own_operator(role: str, settings: Mapping[str, Any], generation: int) -> OwnOperator:
     others = {name: value for name, value in settings.items() if name not in OPERATORS}
+    if bounds := others.pop("bounds"):  # Without any, an argument of that name keeps its default.
+        others["bounds"] = np.reshape(bounds, (2, -1))
     return OwnOperator(role, settings[role], {"generation": generation, **others})

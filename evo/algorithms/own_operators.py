@@ -5,7 +5,7 @@ crossover(first, second, rng)   Two arrays of children, from two of parents, eac
 mutation(genomes, rng)          The mutated genomes (children, genes).
 
 An operator also gets `generation`, and any of the algorithm's settings, if it has an argument of
-that name. Its arrays are its own to change.
+that name. `bounds` comes as (low, high), if there are any. Its arrays are its own to change.
 """
 
 import inspect

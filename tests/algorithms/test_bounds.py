@@ -116,6 +116,33 @@ def test_own_operators_and_adopted_genomes_keep_to_the_bounds():
     assert advance(ga, 3, distance).generation == 3
 
 
+def test_an_own_operator_is_given_bounds_only_if_there_are_any():
+    def to_the_top(genomes, rng, bounds=(0, 7)):
+        _, high = bounds
+        return 0 * genomes + high
+
+    for bounds, expected in (((), [7, 7, 7]), ((0, [1, 2, 3]), [1, 2, 3])):
+        ga = evo.GeneticAlgorithm(
+            genes=3, pop=4, start=np.zeros(3), bounds=bounds, mutation=to_the_top
+        )
+        assert ga.ask()[-1].tolist() == expected
+
+
+def test_a_subclass_keeps_its_own_step_sizes():
+    class Timid(evo.CMAES):
+        sigma = 0.01
+        init_sigma = 0.0
+
+    assert Timid(genes=2, pop=4, bounds=(0, 10)).candidates().tolist() == [[5, 5]]
+    assert Timid(genes=2, pop=4, bounds=(0, 10), init_sigma=1).sigma == 0.01
+
+
+def test_a_large_generation_is_folded_as_a_whole_one():
+    bounded = evo.EvolutionStrategy(genes=9000, pop=8, bounds=(0, 1), start=np.full(9000, 0.5))
+    free = evo.EvolutionStrategy(genes=9000, pop=8, sigma=0.05, start=np.full(9000, 0.5))
+    assert bounded.ask().tobytes() == np.float32(Bounds.of((0, 1), 1).fold(free.ask())).tobytes()
+
+
 @pytest.mark.parametrize(
     "keys", [{"algo": "cma"}, {"algo": "es"}, {"islands": 2, "migrate": {"every": 1, "count": 1}}]
 )
