@@ -198,7 +198,7 @@ def find_results(paths: Sequence[Path], split: Split | None = None) -> Results:
     gathered = _gather(champions, champion_settings(champions))
     references = _agents(agents)
     if all(len(same.by_seed) == 1 for same in gathered):  # Only their episodes can give intervals.
-        gathered, references = [], _lone_champions(gathered, split) + references
+        gathered, references = [], _lone_champions(gathered, split, bool(runs)) + references
     trained = _gather_runs(runs, split)
     if trained and gathered:
         for same in trained:
@@ -280,8 +280,9 @@ def differing(settings: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
         if "observer.scale" in difference:  # What it has measured follows from it.
             difference.pop("observer.mean", None)
             difference.pop("observer.std", None)
+        trained_against = difference.get("train.opponent", difference.get("opponent"))
         for key in ("val.opponent", "test.opponent"):  # By default they follow `opponent`.
-            if key in difference and difference[key] == difference.get("opponent"):
+            if key in difference and difference[key] == trained_against:
                 del difference[key]
     return differences
 
@@ -456,12 +457,15 @@ def _agents(evaluations: list[Evaluated]) -> list[Reference]:
     return references
 
 
-def _lone_champions(gathered: list[_SameSettings], split: Split) -> list[Reference]:
+def _lone_champions(
+    gathered: list[_SameSettings], split: Split, beside_runs: bool
+) -> list[Reference]:
     """Return a reference for each champion, labelled as its group would be."""
     references = []
     for group in _groups(gathered, split):
         (evaluation,) = group.evaluations
-        reference = _reference(evaluation, group.keys, spelled(group.shown) or group.label)
+        label = (spelled(group.shown) or group.label) + " (evaluated)" * beside_runs
+        reference = _reference(evaluation, group.keys, label)
         references.append(dataclasses.replace(reference, implied=group.implied))
     return references
 

@@ -291,3 +291,8 @@ def test_validation_has_its_own_rules_and_none_of_the_tests(small_run, drawn):
     assert table.verdict.to_dict() == {6: "baseline", 7: "too few runs to tell"}
     assert "game.size=9" in table.test_rules.iloc[0]
     assert "Validation is alike for all" in texts(figure)
+
+
+def test_a_champion_beside_its_own_run_has_a_label_of_its_own(small_run, drawn):
+    assert evaluate.main(["-m", str(small_run.path), "episodes=20", "out=again"]) == 0
+    assert list(drawn(f"{small_run.path} again")[1].index) == ["algo=ga", "algo=ga (evaluated)"]
