@@ -209,7 +209,9 @@ def test_a_run_without_a_test_works_everywhere(capsys):
     assert "Not tested" in evo.Run("one")._repr_html_()
     assert evo.evaluate("one", episodes=3).seeds.size == 3
     printed = capsys.readouterr().out
-    assert all(words in printed for words in ("Not tested", "done, with no test", "not tested"))
+    assert all(
+        words in printed for words in ("Not tested", "done, with no test", "validation score")
+    )
     assert "not finished" not in printed + Path("sweep/report.html").read_text()
 
 
