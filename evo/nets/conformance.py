@@ -83,7 +83,8 @@ def _sample(net: Net, genome: Array | None = None) -> tuple[Array, Array]:
     rng = np.random.default_rng(0)
     if genome is None:
         first = net.first_genome(rng)
-        is_usable = np.shape(first) == (net.genes,)  # A run says what is wrong with any other.
+        # A run says what is wrong with a first genome of another shape.
+        is_usable = first is not None and np.shape(first) == (net.genes,)
         genome = rng.normal(np.asarray(first) if is_usable else 0, 0.3, net.genes)
     count = _SAMPLE_ROWS + (net.inputs == _SAMPLE_ROWS)  # Swapped axes must not fit by chance.
     rows = rng.normal(size=(count, net.inputs + net.carried))
