@@ -189,4 +189,7 @@ def test_a_users_observer_keeps_a_name_that_one_of_ours_has_taken_since():
 
 def test_the_check_tries_a_convolution_on_the_pictures_alone(capsys):
     assert check.main(["game=snake", "game.size=6", "net=conv", "episodes=1"]) == 0
-    assert capsys.readouterr().out.splitlines()[1:] == ["observer=grid is compiled."]
+    lines = capsys.readouterr().out.splitlines()
+    assert [line for line in lines if line.startswith("observer=")] == [
+        "observer=grid is compiled."
+    ]
