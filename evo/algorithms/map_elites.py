@@ -75,7 +75,8 @@ class MapElites(BoundedAlgorithm):
         bins: The number of cells along each axis.
         ranges: Each axis's low and high end, as in (0, 1, 0, 500). If it is empty, the ranges grow
             to fit all that has been seen.
-        replay: The largest share of a generation that replays the archive.
+        replay: The largest share of a generation that replays the archive. 0 suits a task without
+            luck: the best genome then takes a cell at once.
         sigma: The size of the noise that is added to each gene of a child.
         line_sigma: The size of a child's step along the line from its parent to another elite.
         init_sigma: Without `start`, the first genes are drawn from N(0, init_sigma²).
@@ -89,7 +90,7 @@ class MapElites(BoundedAlgorithm):
     axes: tuple[str, ...] = ("steps",)
     bins: int = setting(12, low=2, high=100)
     ranges: tuple[float, ...] = ()
-    replay: float = setting(0.3, above=0, high=0.9)
+    replay: float = setting(0.3, low=0, high=0.9)
     sigma: float = setting(StepSize(0.05, share=0.025), low=0, high=1e6)
     line_sigma: float = setting(0.2, low=0, high=10)
     init_sigma: float = setting(0.4, above=0, high=1e6)
@@ -204,9 +205,9 @@ class MapElites(BoundedAlgorithm):
         Returns:
             A named tuple. `axes` names the stats, and `edges` has the bounds (bins + 1,) of the
             cells along each. `fitness` has each elite's mean fitness, and NaN in an empty cell.
-            `proven` says whether the elite has had three trials. These two have the shape (bins,)
-            for one axis, and (bins, bins) for two. Without `ranges`, the edges go from 0 to 1
-            until the first `tell`.
+            `proven` says whether the elite has had three trials, or needs none. These two have the
+            shape (bins,) for one axis, and (bins, bins) for two. Without `ranges`, the edges go
+            from 0 to 1 until the first `tell`.
         """
         elites = self._elites()
         cells = self._cells()[elites]
@@ -214,7 +215,7 @@ class MapElites(BoundedAlgorithm):
         fitness = np.full(shape, np.nan)
         fitness.flat[cells] = self.state["fitness"][elites]
         proven = np.zeros(shape, bool)
-        proven.flat[cells] = self._levels()[elites] == _PROVEN_TRIALS
+        proven.flat[cells] = (self._levels()[elites] == _PROVEN_TRIALS) | (self.replay == 0)
         edges = []
         for low, high in self.state["ranges"]:
             if not np.isfinite(low):  # Nothing has been seen yet.
@@ -309,5 +310,5 @@ class MapElites(BoundedAlgorithm):
         Those come first that have waited long since their last trial, and have had few trials.
         """
         need = (self.generation - self.state["played"]) / self.state["trials"]
-        count = min(max(round(self.replay * self.pop), 1), self.pop - 1)
+        count = min(max(round(self.replay * self.pop), int(self.replay > 0)), self.pop - 1)
         return np.lexsort((-self.state["fitness"], -need))[:count]

@@ -2,16 +2,19 @@
 
 import math
 import re
-from typing import Any
 
 import numpy as np
 
+from evo.algorithms.bounds import Bounds
 from evo.algorithms.cma import MAX_FULL_GENES
+from evo.algorithms.ga import GeneticAlgorithm
+from evo.algorithms.map_elites import MapElites
 from evo.config.operators import load_function
 from evo.config.tree import Tree, flatten, is_set
 from evo.plugins.files import describe_failure
 from evo.plugins.named import NamedFunction
 from evo.policies.function import FUNCTION, Function, FunctionPlayer, stats_of, takes_seed
+from games.core.contract import Array
 from games.core.errors import InputError
 from games.core.settings import Configurable, UnknownSettingError, items_of, setting
 
@@ -19,13 +22,17 @@ FUNCTION_KEYS = (FUNCTION, "genes", "batched")
 _ONLY_FOR_GAMES = ("game", "observer", "agent", "net", "opponent", "solve")
 _ONLY_WITH_NOISE = ("episodes", "race", "val", "test")
 _WITHOUT_NOISE = {"episodes": 1, "val": {"episodes": 1, "every": 1}, "test": {"episodes": 0}}
-_known_stats: dict[tuple[str, int, bool], tuple[str, ...]] = {}
+_known_names: dict[tuple[str, int, bool], tuple[str, ...]] = {}
 """So that planning a sweep calls a costly function only once."""
 
 
 class _Settings(Configurable):
     genes: int = setting(low=1, high=10**9)
     batched: bool
+
+
+class _Size(Configurable):
+    pop: int = setting(low=1, high=10**8)
 
 
 class _Start(Configurable):
@@ -45,17 +52,23 @@ def is_exact(saved: Tree) -> bool:
 
 def with_function_implied(given: Tree, saved: Tree) -> Tree:
     """Return a user's keys with what `function=` and `bounds=` stand for."""
+    algorithm = given.get("algo", {})
     if "bounds" in given:
-        others = {key: value for key, value in given.items() if key != "bounds"}
-        given = others | {"algo": given.get("algo", {}) | {"bounds": given["bounds"]}}
+        if "bounds" in algorithm:
+            raise InputError("bounds is short for algo.bounds. Give only one of them.")
+        algorithm = algorithm | {"bounds": given["bounds"]}
+        given = {key: given[key] for key in given if key != "bounds"} | {"algo": algorithm}
     if not any(is_set(layer.get(FUNCTION)) for layer in (given, saved)):
         return given
     for key in _ONLY_FOR_GAMES:
         if is_set(given.get(key) or None) and given[key] != {"name": FUNCTION}:
             raise UnknownSettingError(f"A function plays no game, so it takes no {key}.", [key])
-    algorithm = given.get("algo", {})
     if "name" not in saved.get("algo", {}) and "experiment" not in given:
-        algorithm = {"name": "nsga2" if given.get("objectives") else "cma"} | algorithm
+        has_islands = str(given.get("islands", 1)) != "1"
+        usual = "nsga2" if given.get("objectives") else "ga" if has_islands else "cma"
+        algorithm = {"name": usual} | algorithm
+    if genes_of_init := saved.get("game", {}).get("genes"):
+        given = {"genes": genes_of_init} | given
     return given | {"game": {"name": FUNCTION}, "algo": algorithm}
 
 
@@ -72,10 +85,13 @@ def function_player(tree: Tree) -> FunctionPlayer:
     """Load a config's function, and call it once to learn which stats it returns."""
     settings, named = _settings_in(tree), load_function(FUNCTION, tree[FUNCTION])
     kind = named.source_hash, settings.genes, settings.batched
-    if kind not in _known_stats:
-        _known_stats[kind] = _stats_at(named, _first_point(tree, settings.genes), settings.batched)
+    if kind not in _known_names:
+        point = _first_point(tree, settings.genes)
+        genomes = np.tile(point, (_Size(pop=tree["pop"]).pop, 1)) if settings.batched else point
+        _known_names[kind] = _names_returned(named, genomes)
+    _require_meaningful(tree, _known_names[kind])
     return FunctionPlayer(
-        game=Function(stats=_known_stats[kind]),
+        game=Function(stats=tuple(dict.fromkeys(("score", "steps", *_known_names[kind])))),
         size=settings.genes,
         function=named,
         is_batched=settings.batched,
@@ -84,9 +100,17 @@ def function_player(tree: Tree) -> FunctionPlayer:
 
 
 def with_calls_of(player: FunctionPlayer, tree: Tree) -> Tree:
-    """Return a config that calls a function without noise once for each genome, and never again."""
+    """Return a config that calls a function without noise as seldom as it can."""
+    algorithm = dict(tree["algo"])
+    if not is_set(algorithm.get("replay", "")):
+        del algorithm["replay"]
+        if not player.is_noisy:
+            algorithm["replay"] = 0 if algorithm["name"] == MapElites.name else False
+    tree = tree | {"algo": algorithm}
     if player.is_noisy:
         return tree
+    if isinstance(tree.get("schedule"), dict):
+        tree["schedule"] = {key: one for key, one in tree["schedule"].items() if key != "episodes"}
     return tree | {
         key: tree[key] | value if isinstance(value, dict) else value
         for key, value in _WITHOUT_NOISE.items()
@@ -126,27 +150,37 @@ def _settings_in(tree: Tree) -> _Settings:
     return _Settings(genes=tree["genes"], batched=tree["batched"])
 
 
-def _first_point(tree: Tree, genes: int) -> Any:
+def _first_point(tree: Tree, genes: int) -> Array:
     """Return a genome such as a search may begin with."""
-    if (start := listed_genome(tree["init"])) and len(start) == genes:
-        return start
-    point = np.random.default_rng(0).uniform(0.4, 0.6, genes)
-    try:
-        low, high = (np.array(items_of(end), float) for end in items_of(tree["algo"]["bounds"]))
-        return low + point * (high - low)
-    except (KeyError, TypeError, ValueError):  # There are no bounds, or the algorithm refuses them.
-        return point
+    start = listed_genome(tree["init"]) or ()
+    shares = np.random.default_rng(0).uniform(0.4, 0.6, genes)
+    numbers = GeneticAlgorithm.check({"bounds": tree["algo"].get("bounds", ())}, "algo.")["bounds"]
+    low, high = Bounds.of(numbers, genes) if numbers else (0, 1)
+    point = np.array(start) if len(start) == genes else low + shares * (high - low)
+    return np.clip(point, low, high) if numbers else point
 
 
-def _stats_at(function: NamedFunction, point: Any, is_batched: bool) -> tuple[str, ...]:
-    genomes = np.array([point, point] if is_batched else point)
+def _names_returned(function: NamedFunction, genomes: Array) -> tuple[str, ...]:
     try:
         with np.errstate(all="ignore"):
             return tuple(stats_of(function, genomes, 0 if takes_seed(function) else None))
     except InputError as error:
         raise InputError(f"function={function.text}: {error}") from None
     except Exception as error:
-        problem = f"function={function.text} fails on {'genomes' if is_batched else 'a genome'}"
+        problem = f"function={function.text} fails on an array of shape {genomes.shape}"
+        raise InputError(f"{problem}: {describe_failure(error)}") from error
+
+
+def _require_meaningful(tree: Tree, returned: tuple[str, ...]) -> None:
+    """Refuse a config that would rely on a score or on steps which the function does not give."""
+    if "score" not in returned and tree["fitness"] != "score":
         raise InputError(
-            f"{problem} of shape {genomes.shape}: {describe_failure(error)}"
-        ) from error
+            f"Results go by `score`, and the function returns only {', '.join(returned)}. "
+            "Have it return what is to be maximised as score, in place of fitness=."
+        )
+    for key in ("axes", "behaviour"):
+        if "steps" not in returned and items_of(tree["algo"].get(key, ())) == ["steps"]:
+            raise InputError(
+                f"algo={tree['algo']['name']} needs algo.{key}=[NAME,NAME]: stats that the "
+                "function returns in a dict, beside its score."
+            )

@@ -10,6 +10,7 @@ leaves its fingerprint alone.
 import contextlib
 import contextvars
 import dataclasses
+import inspect
 from collections.abc import Iterator
 from typing import Any
 
@@ -31,17 +32,19 @@ class _Followed:
     """Its hash when we last looked. If that has changed since, the user has edited it."""
 
 
-_followed: dict[int, _Followed] = {}
+_followed: dict[tuple[int, int], _Followed] = {}
 _is_planning = contextvars.ContextVar("is_planning", default=False)
 
 
 def fingerprint_of(code: Any) -> str:
     """Return the fingerprint of a function, a class, or any value that holds such."""
-    known = _followed.get(id(code))
+    # A bound method is a new object each time that it is written.
+    key = (id(code.__self__), id(code.__func__)) if inspect.ismethod(code) else (id(code), 0)
+    known = _followed.get(key)
     if known is None or not _is_planning.get():
         now = code_hash(code)
         if known is None or known.latest_hash != now:
-            known = _followed[id(code)] = _Followed(code, _METHOD + now, now)
+            known = _followed[key] = _Followed(code, _METHOD + now, now)
     return known.fingerprint
 
 

@@ -84,6 +84,8 @@ class FunctionPlayer(Player):
         """Return the stats (..., stats) of a genome (genes,), or if it is batched of several."""
         assert self.function is not None
         found = stats_of(self.function, genomes, seed if self.is_noisy else None)
+        first = next(iter(found.values()))
+        found = {"score": first, "steps": np.ones(first.shape)} | found
         if found.keys() != set(self.game.stats):
             raise InputError(
                 f"The function has returned {', '.join(found)}, and at first "
@@ -99,7 +101,9 @@ def require_game(player: Player) -> None:
 
 
 def takes_seed(function: Callable[..., Any]) -> bool:
-    """Return whether a function takes a `seed`."""
+    """Return whether a function takes a `seed`, and no `functools.partial` has fixed that."""
+    if "seed" in getattr(getattr(function, "function", function), "keywords", ()):
+        return False
     try:
         return "seed" in inspect.signature(function).parameters
     except ValueError:  # Some that are written in C do not say.
@@ -109,13 +113,12 @@ def takes_seed(function: Callable[..., Any]) -> bool:
 def stats_of(function: Callable[..., Any], genomes: Array, seed: int | None) -> dict[str, Array]:
     """Call a function on a genome (genes,) or on several (any, genes), and check what it returns.
 
-    Each stat has the shape () or (any,). Without a "score", the first is the score too.
+    Each stat has the shape () or (any,).
     """
     given = np.array(genomes, np.float64)  # A copy, which it may change.
     returned = function(given, **({} if seed is None else {"seed": seed}))
     named = returned if isinstance(returned, Mapping) and returned else {"score": returned}
-    stats = {name: _numbers(name, value, given.shape[:-1]) for name, value in named.items()}
-    return {"score": next(iter(stats.values())), "steps": np.ones(given.shape[:-1])} | stats
+    return {name: _numbers(name, value, given.shape[:-1]) for name, value in named.items()}
 
 
 def _numbers(name: object, value: Any, shape: tuple[int, ...]) -> Array:

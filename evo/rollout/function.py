@@ -4,6 +4,7 @@ from evo.algorithms.recipes.recipe import Genomes
 from evo.backends.task import TaskError, WorkerContext
 from evo.policies.base import Player
 from evo.policies.function import FunctionPlayer
+from evo.rollout.faults import PlayError
 from evo.rollout.rollout import EpisodeFitness, Rollout
 from evo.rollout.trial import try_out
 from games.core.contract import Array
@@ -15,6 +16,19 @@ class FunctionRollout(Rollout):
     def prepare(self, context: WorkerContext) -> str:
         """Do nothing, for a call may be costly."""
         return ""
+
+    def _play_safely(
+        self, player: Player, genomes: Genomes, seeds: Array, context: WorkerContext
+    ) -> Array:
+        assert isinstance(player, FunctionPlayer)
+        try:
+            return super()._play_safely(player, genomes, seeds, context)
+        except PlayError as error:
+            # A call for a whole generation cannot say which genome has made it raise.
+            genome = None if player.is_batched and error.frames else error.genome
+            problem = error.problem.replace("An episode ended with", "The function has returned")
+            seed = error.seed if player.is_noisy else None
+            raise PlayError(problem, error.frames, genome, seed) from None
 
     def _fill(
         self, player: Player, cores: int, genomes: Genomes, seeds: Array, measures: Array

@@ -28,8 +28,10 @@ from evo.config.tree import (
     spelled,
 )
 from evo.plugins.allowed import AllowedCode
-from evo.plugins.fingerprint import is_edited
+from evo.plugins.fingerprint import IN_PYTHON, is_edited
 from evo.plugins.named import HASH, holds_hash, reference_of
+from evo.policies.function import FUNCTION, FunctionPlayer
+from evo.rollout.seeds import held_out_seeds
 from evo.store.checkpoint import Checkpoint, load_checkpoint, saved_config
 from evo.store.files import require_writable
 from evo.store.migrate import migrated_command
@@ -240,6 +242,7 @@ def _job(plan: Plan, folder: RunFolder, code: AllowedCode) -> Job:
     if folder.has_begun():
         now = load_checkpoint(folder.checkpoint, code)
         require_resumable(config, folder, now, in_sweep=True)
+        _require_same_function(config, now, folder)
         plan = Plan(config, folder.path, resumed=True)
         finished = is_finished(config, folder, now)
     else:
@@ -255,6 +258,22 @@ def _job(plan: Plan, folder: RunFolder, code: AllowedCode) -> Job:
         player=config.testing or config.player,
         players=config.players,
     )
+
+
+def _require_same_function(config: Config, now: Checkpoint, folder: RunFolder) -> None:
+    """Refuse the run of another function, which a fingerprint can miss in an object's data."""
+    player, champion = config.player, now.champion
+    is_object = str(config.to_tree().get(FUNCTION)).startswith(IN_PYTHON)
+    if not (isinstance(player, FunctionPlayer) and is_object and champion):
+        return
+    genome = champion.genome[None] if player.is_batched else champion.genome
+    seeds = held_out_seeds("val", config.val.episodes).tolist()
+    score = np.mean([player.measure(genome, seed)[..., 0] for seed in seeds])
+    if not np.isclose(score, champion.score, rtol=1e-6, atol=0):
+        raise InputError(
+            f"The champion of {folder.path} had {champion.score:g}, and this function gives it "
+            f"{score:g}. So that is the run of another function. Choose another out."
+        )
 
 
 def _train(plan: Plan, path: Path, context: JobContext) -> Estimate | None:

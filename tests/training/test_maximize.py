@@ -1,8 +1,11 @@
+import functools
 import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
+import scipy.spatial
 
 import evo
 from evo import export, plot
@@ -61,7 +64,7 @@ def test_a_batched_function_gets_whole_generations_and_gives_the_same_run(algo):
     settings = {"map_elites": {"axes": ["first"]}, "novelty": {"behaviour": ["first", "far"]}}
     keys = {"algo": {"name": algo, **settings.get(algo, {})}, "pop": 20, "generations": 12}
     one, other = evo.maximize(with_stats, 4, **keys), evo.maximize(batched, 4, batched=True, **keys)
-    assert outcome(one) == outcome(other) and shapes - {(2, 4)} == {(20, 4)}
+    assert outcome(one) == outcome(other) and shapes == {(20, 4)}
     assert one.summary["champion"]["val_score"] == one.history["score_best"].max()
     assert one.history["score_best"].max() > one.history["score_mean"][0]
 
@@ -84,6 +87,60 @@ def test_a_sweep_takes_a_function_and_finds_its_runs_again():
     assert [
         run.summary for run in evo.sweep(over, function=sphere, genes=3, evaluations=700)
     ] == before
+
+
+@pytest.mark.parametrize(
+    "keys", [{"bounds": [2, 3], "init": [0, 0]}, {"bounds": [2, 2, 3, 9], "genes": 2}]
+)
+def test_the_trial_call_is_within_the_bounds_too(keys, monkeypatch):
+    monkeypatch.setattr("evo.config.function._known_names", {})
+    calls = []
+    evo.maximize(lambda x: calls.append(x) or 0, generations=1, **keys)
+    assert np.min(calls) >= 2
+
+
+def test_without_noise_each_cell_keeps_the_best_genome_that_it_has_seen():
+    best = {}
+
+    def placed(x):
+        cell = min(int(4 * x[0]), 3)
+        best[cell] = max(best.get(cell, -np.inf), sphere(x))
+        return {"score": sphere(x), "first": x[0]}
+
+    algo = {"name": "map_elites", "axes": ["first"], "bins": 4, "ranges": [0, 1]}
+    run = evo.maximize(placed, 3, bounds=[0, 1], algo=algo, pop=30, generations=9)
+    elites = pd.read_csv(run.path / "archive.csv")
+    assert sorted(elites["fitness"]) == pytest.approx(sorted(best.values()))
+
+
+def test_a_sweep_does_not_take_the_run_of_a_function_with_other_hidden_data():
+    def distance_to(point):
+        tree = scipy.spatial.cKDTree([point])
+        return lambda x: -tree.query(x)[0]
+
+    evo.sweep({"seed": [1]}, function=distance_to([1, 1]), genes=2, generations=3, out="study")
+    with pytest.raises(evo.InputError, match=r"another function|edited"):
+        evo.sweep({"seed": [1]}, function=distance_to([5, 5]), genes=2, generations=3, out="study")
+
+
+def test_a_method_that_counts_its_calls_resumes_and_a_fixed_seed_is_no_noise():
+    class Counter:
+        calls = 0
+
+        def value(self, x):
+            self.calls += 1
+            return sphere(x)
+
+    counter = Counter()
+    evo.maximize(counter.value, 2, generations=2, out="run")
+    assert len(evo.maximize(counter.value, resume="run", generations=4).history) == 4
+    assert evo.maximize(functools.partial(noisy, seed=3), 2, generations=2).summary["test"] is None
+
+
+def test_a_batched_function_that_raises_blames_no_genome():
+    with pytest.raises(evo.PlayError, match="ZeroDivisionError") as caught:
+        evo.maximize(lambda x: x[:, 0] + 1 / int(x.max() < 2), 2, batched=True)
+    assert caught.value.genome is caught.value.seed is None
 
 
 def test_stats_are_objectives():
@@ -138,10 +195,13 @@ def test_a_search_starts_from_init_and_never_ends_below_it():
         (sphere, {"device": "gpu"}, "only kernels"),
         (lambda x: x, {}, r"must return one number.*shape \(3,\)"),
         (lambda x: None, {}, "its score was None"),
-        (lambda x: x.sum(), {"batched": True}, "a number for each of its 2 genomes"),
+        (lambda x: x.sum(), {"batched": True}, "a number for each of its 7 genomes"),
         (lambda x: {"fitness": 1}, {}, "call what is to be maximised score"),
-        (lambda x: x[7], {}, r"fails on a genome of shape \(3,\): .*IndexError"),
+        (lambda x: x[7], {}, r"fails on an array of shape \(3,\): .*IndexError"),
         (3, {}, "function=3"),
+        (lambda x: {"loss": 1}, {"fitness": "-loss"}, "return what is to be maximised as score"),
+        (with_stats, {"algo": "map_elites"}, "needs algo.axes"),
+        (sphere, {"bounds": [0, 1], "algo": {"bounds": [0, 2]}}, "only one"),
     ],
 )
 def test_mistakes_are_refused_before_a_folder_is_made(function, keys, words):
