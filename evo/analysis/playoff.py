@@ -68,6 +68,7 @@ def playoff_scores(champions: Sequence[Policy]) -> Array:
 
     Each pair plays as many games as a validation has, and at least 400 if the game is compiled.
     """
+    champions = [champion.under_validation_rules() for champion in champions]
     player = champions[0].player
     games = champions[0].notes["val"]["episodes"]
     games = max(games, _LEAST_COMPILED_GAMES if player.is_compiled else 0)

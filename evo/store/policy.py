@@ -101,6 +101,11 @@ class Policy:
         player = with_rules(self.player, self.test_rules, "test.game.")
         return dataclasses.replace(self, player=player)
 
+    def under_validation_rules(self) -> "Policy":
+        """Return the same genome in the game that its run has chosen it on."""
+        rules = self.notes.get("val", {}).get("game", {})
+        return dataclasses.replace(self, player=with_rules(self.player, rules, "val.game."))
+
     @property
     def tuned(self) -> dict[str, float]:
         """The constants that the genome makes of a hand-made agent's settings."""

@@ -22,7 +22,6 @@ from evo.config.players import (
     build_player,
     refuse_unused,
     require_same_genome,
-    with_rules,
 )
 from evo.config.schema import refuse_unknown
 from evo.config.tree import Tree, as_path
@@ -265,10 +264,7 @@ def plan_evaluation(
         if str(given.get("split", "test")).lower() == "test":
             policy = policy.under_test_rules()
         else:
-            rules = policy.notes.get("val", {}).get("game", {})
-            policy = dataclasses.replace(
-                policy, player=with_rules(policy.player, rules, "val.game.")
-            )
+            policy = policy.under_validation_rules()
 
     tree = composer.compose("eval", given, policy.player.sections() if policy else None)
     settings = EvaluationSettings(**{key: tree[key] for key in keys})

@@ -46,9 +46,8 @@ def counted_call(kernel: Any, *arguments: Any) -> int:
     """Call a kernel while `counting`, and return how often it has allocated."""
     before = runtime.memsys_get_stats_alloc()
     kernel(*arguments)
-    wrappers = sum(
-        isinstance(one, np.ndarray) for one in arguments
-    )  # Only Python's calls need them.
+    # Each array gets a wrapper, which only a call from Python needs.
+    wrappers = sum(isinstance(one, np.ndarray) for one in arguments)
     return max(runtime.memsys_get_stats_alloc() - before - wrappers, 0)
 
 

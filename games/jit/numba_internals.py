@@ -1,6 +1,6 @@
 """Every private name of Numba's that this project uses. Check it before raising the cap on Numba.
 
-The one exception is `Kernel._numba_type_`, which must exist before Numba is imported.
+The exceptions are `allocations.py`, and `Kernel._numba_type_`, which must exist before Numba does.
 """
 
 import inspect

@@ -41,3 +41,11 @@ def test_scores_against_one_fixed_opponent_still_decide():
     best = max((one.best for one in runs), key=lambda policy: policy.meta["val"]["select"])
     assert export.main(["study", "out=best.npz"]) == 0
     assert evo.load("best.npz").fingerprint == best.fingerprint
+
+
+@pytest.mark.slow
+def test_the_playoff_has_the_rules_of_validation():
+    runs = evo.sweep({"seed": range(2)}, **KEYS | {"val.game.noise": 1}, out="study")
+    # Every move is then a random one, so both sides of a pair of seeds are mere luck.
+    assert playoff_scores([one.best for one in runs]) == pytest.approx([0.5, 0.5], abs=0.07)
+    assert runs[0].best.under_validation_rules().player.game.noise == 1
