@@ -100,7 +100,9 @@ GROWING = {"name": "neat", "recurrent": True, "add_node": 0.6, "add_link": 0.9}
 
 
 @pytest.mark.parametrize(
-    "keys", [{}, {"net": "recurrent"}, {"algo": GROWING}], ids=["feedforward", "recurrent", "neat"]
+    "keys",
+    [{}, {"net": "recurrent"}, {"algo": GROWING}, {"observer.scale": "running"}],
+    ids=["feedforward", "recurrent", "neat", "scaled"],
 )
 def test_its_site_plays_as_python_does(visit, keys):
     write_drops()

@@ -185,9 +185,8 @@ def test_settings_are_read_alike(both, settings):
         {"net": {"name": "conv", "channels": [2, 17], "stride": [2, 1], "hidden": []}},
         {"algo": {"name": "neat", "recurrent": True, "add_node": 0.5, "add_link": 0.5}},
         {"observer": "grid"},
-        {"observer.scale": "running"},
     ],
-    ids=["conv", "neat", "sparse", "scaled"],
+    ids=["conv", "neat", "sparse"],
 )
 def test_other_kinds_of_net_play_and_show_the_same_on_a_site(visit, keys):
     run = evo.train(**SMALL, **keys, generations=6, out="mine")
