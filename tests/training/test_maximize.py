@@ -174,8 +174,9 @@ def test_a_resume_gives_the_bytes_of_an_unbroken_run(function, keys):
         evo.maximize(with_stats, resume="broken", generations=20)
 
 
-def test_a_search_starts_from_init_and_never_ends_below_it():
-    run = evo.maximize(sphere, 3, init=np.ones(3), generations=2, algo={"sigma": 5})
+def test_a_search_starts_from_init_and_never_ends_below_it(caplog):
+    run = evo.maximize(sphere, 3, init=np.ones(3), generations=45, algo={"sigma": 5})
+    assert "stalled" not in caplog.text
     assert run.best.genome.tolist() == [1, 1, 1]
     assert evo.maximize(sphere, 3, init=run, generations=1).best.genome.tolist() == [1, 1, 1]
     with pytest.raises(evo.InputError, match="function of 2 genes, not for a function of 3"):

@@ -53,6 +53,8 @@ class Adviser(Listener):
         if now.champion is None:
             return
         found = now.champion.generation
+        if config.is_exact and config.run.init and found == 0:
+            return  # A search around a good start can take long to beat it.
         since = now.generations - 1 - found
         if since < max(_STALL_GENERATIONS, _STALL_VALIDATIONS * config.val.every, 2 * found):
             return
