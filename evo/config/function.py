@@ -78,7 +78,12 @@ def with_function_defaults(tree: Tree) -> Tree:
     if not is_set(algorithm.get("covariance", "")):
         algorithm["covariance"] = "full" if genes <= MAX_FULL_GENES else "diagonal"
     pop = tree["pop"] if is_set(tree["pop"]) else 4 + int(3 * math.log(genes))
-    return tree | {"algo": algorithm, "pop": pop}
+    start = listed_genome(tree["init"])
+    return tree | {
+        "algo": algorithm,
+        "pop": pop,
+        "init": str(list(start)) if start else tree["init"],
+    }
 
 
 def function_player(tree: Tree) -> FunctionPlayer:
@@ -141,7 +146,7 @@ def function_keys(player: FunctionPlayer) -> Tree:
 def listed_genome(init: object) -> tuple[float, ...] | None:
     """Return the genes of `init=[1,2,3]`, or None if `init` is anything else."""
     is_listed = isinstance(init, list | tuple | np.ndarray) or re.fullmatch(
-        r"\[[-+\d\s.,eE]*]", str(init)
+        r"\[[-+\d\s.,eE']*]", str(init)
     )
     return _Start.check({"init": init})["init"] if is_listed else None
 

@@ -217,6 +217,15 @@ def test_a_failure_later_keeps_the_run_and_names_the_genome():
     assert evo.load("run/failed.npz").genome[0] >= 3 > evo.load("run").genome[0] > 0
 
 
+def test_a_config_file_may_list_the_start():
+    Path("mine.py").write_text(FUNCTIONS)
+    Path("mine.yaml").write_text("genes: 2\ninit: [1, 1.0]\ngenerations: 1\nbackend: local\n")
+    assert run_command.main(["mine.yaml", "function=mine.py:sphere", "out=run"]) == 0
+    assert (
+        evo.load("run").genome.tolist() == [1, 1] and evo.Run("run").config["init"] == "[1.0, 1.0]"
+    )
+
+
 def test_the_commands_sweep_plot_repeat_and_export_it(capsys):
     Path("mine.py").write_text(FUNCTIONS)
     words = ["function=mine.py:sphere", "generations=20", "backend=local"]
