@@ -36,7 +36,9 @@ def check_paths(keys: Mapping[str, Any]) -> None:
     for key in ("out", "resume"):
         if keys.get(key) is not None:
             checked_path(keys[key], key)
-    if not isinstance(keys.get("init"), Policy | list | tuple | np.ndarray | None):
+    init = keys.get("init")
+    is_vector = "function" in keys and isinstance(init, list | tuple | np.ndarray)
+    if not (is_vector or isinstance(init, Policy | None)):
         checked_path(keys["init"], "init", GENOME)
 
 

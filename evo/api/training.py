@@ -151,15 +151,16 @@ def sweep(over: Mapping[str, Iterable[Any]], /, **keys: Any) -> list[Run]:
         raise InputError(
             f"over must be a dict of lists, and got an object of type {type(over).__name__}."
         )
-    check_paths(keys)
     for key, values in over.items():
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise InputError(f"{key} needs a list of values to sweep over, and got {values!r}.")
     fixed = {key: [value] for key, value in flatten(locally(keys)).items()}
     swept = {key: list(values) for key, values in over.items()}
+    with_function = keys | {key: None for key in swept if key == "function"}
+    check_paths(with_function)
     for key, values in swept.items():
         for value in values:
-            check_paths({key: value})
+            check_paths(with_function | {key: value})
     folder, jobs = plan_sweep(fixed | swept, composer=Composer(code=program_code))
     if failures := run_jobs(folder, jobs, Watcher()):
         names = ", ".join(job.folder.name for job in failures)

@@ -56,8 +56,7 @@ class DirectPlayer(WithNet):
             "sees_only_position"
         )
         kernels = (self.game.step, self.observer.observe)
-        is_fit = not (self.remembers or self.plain_parts)  # The loop in Python plays every step.
-        return is_declared and all(map(is_trusted, kernels)) and is_fit
+        return is_declared and all(map(is_trusted, kernels)) and not self.remembers
 
     @property
     def measures(self) -> int:
