@@ -15,11 +15,12 @@ from evo.policies.kinds import agent_player, net_player
 from evo.rollout.batches import Episodes
 from evo.rollout.faults import PlayError
 from evo.rollout.gpu.check import require_gpu_ready
+from evo.rollout.gpu.loop import loop_source
 from evo.rollout.rollout import Rollout
 from experiments.gpu.same_bytes import play_on_gpu
 from games import InputError, kernel
 from tests.support import toys
-from tests.support.gpu import counters, environment
+from tests.support.gpu import environment
 from tests.support.players import play
 from tests.support.runs import start
 
@@ -133,15 +134,15 @@ def measure_with_rules(state, tables, out):
     out[0], out[1] = state.score * tables.share + tables.bonus, state.steps
 
 
-def test_the_numbers_in_a_tuple_of_tables_are_not_compiled_in(emulated_gpu):
-    modules = []
+def test_the_numbers_in_a_tuple_of_tables_are_not_compiled_in(gpu):
+    entry_points = []
     for bonus in (1, -7):
         rules = Rules(bonus, np.float32(bonus / 3))
         player, rows = stones(measure=measure_with_rules, tables=lambda self, rules=rules: rules)
         on_gpu = play_on_gpu(Rollout(player), rows, SEEDS)
         np.testing.assert_array_equal(on_gpu, play(player, rows, SEEDS))
-        modules.append(counters().modules)
-    assert modules[0] == modules[1]
+        entry_points.append(loop_source(player, None).signature.entry_point("loop"))
+    assert entry_points[0] == entry_points[1]
 
 
 @kernel
