@@ -29,7 +29,7 @@ SEEDS = np.arange(40)
 
 
 def stones(**kernels):
-    fields = [*toys.FIELDS, ("extra", "f8")]
+    fields = [("extra", "f8"), *toys.FIELDS]  # Last, Numba would take it for the toy's own record.
     game = type("Own", (toys.Stones,), {"state_fields": fields, **kernels})(max_steps=None)
     player = net_player(toys.Next(game=game), FeedForward(inputs=3, outputs=3, hidden=(4,)))
     return player, np.float32(np.random.default_rng(0).normal(0, 1, (5, player.genes)))
@@ -173,12 +173,13 @@ def test_a_users_net_and_an_agent_that_calls_it_play_as_on_the_cpu(gpu):
 
 def test_a_kernel_that_never_returns_is_reported_and_the_command_ends(emulated_gpu):
     source = Path(toys.__file__).read_text()
-    hang = "    while state.steps == 2:\n        state.score += draw(state)\n    state.steps += 1\n"
+    # The trial on the CPU plays 5 steps, and must not hang too.
+    hang = "    while state.steps == 5:\n        state.score += draw(state)\n    state.steps += 1\n"
     source = source.replace("    state.steps += 1\n", hang).replace(
         "import random_below", "import draw, random_below"
     )
     Path("stones.py").write_text(source)
-    words = "game=stones.py:Stones device=gpu backend=local backend.timeout=1 pop=4 out=run"
+    words = "game=stones.py:Stones device=gpu backend=local backend.timeout=1 pop=20 out=run"
     process = start("-m", "evo.run", *words.split(), **environment())
     printed = "".join(process.communicate(timeout=300))
     assert process.returncode == 1, printed
