@@ -6,7 +6,7 @@ import re
 import numpy as np
 
 from evo.algorithms.bounds import Bounds
-from evo.algorithms.cma import MAX_FULL_GENES
+from evo.algorithms.cma_rule import MAX_FULL_GENES
 from evo.algorithms.ga import GeneticAlgorithm
 from evo.algorithms.map_elites import MapElites
 from evo.config.operators import load_function

@@ -51,7 +51,13 @@ _SUMMARY_KEYS: Tree = {"stopped_by": None, "stop": None, "solved": None, "played
 _LATER_KEYS: Tree = {"device": "cpu", "evaluations": None}
 """What a run's config of either format may lack."""
 
-_GAINED_BOUNDS = ("ga", "cma", "es", "ars", "map_elites", "novelty", "random")
+_LATER_SETTINGS: dict[str, Tree] = {
+    **{name: {"bounds": []} for name in ("ga", "es", "ars", "novelty", "random")},
+    "cma": {"bounds": []},
+    "map_elites": {"bounds": []},
+}
+"""What its algorithm may lack."""
+
 _CHANGED_DEFAULTS = ("seed_bits", "cooperative")
 _OPPONENT_KEYS = ("opponent", "val.opponent", "test.opponent")
 
@@ -64,7 +70,7 @@ def migrated(content: Tree, code: AllowedCode | None = None) -> Tree:
     """Return the content of a JSON file, or the meta of an archive, in today's format."""
     content = _with_evaluations(_with_device(content))
     if content["kind"] == "checkpoint":
-        content = content | {"config": _with_bounds(content["config"], code)}
+        content = content | {"config": _with_later_settings(content["config"], code)}
     if content["format"] == FORMAT:
         return content
     content = content | {"format": FORMAT}
@@ -108,7 +114,7 @@ def migrated_config(config: Tree, code: AllowedCode | None = None) -> Tree:
     is_from_run = config.keys() >= {"game", "algo", "backend", "select"}
     if is_from_run:
         config = config | {key: one for key, one in _LATER_KEYS.items() if key not in config}
-        config = _with_bounds(config, code)
+        config = _with_later_settings(config, code)
     if "tensorboard" not in config:
         return config
     config = dict(config)
@@ -210,13 +216,13 @@ def _counted_history(stored: Array, config: Tree) -> Array:
     return np.frombuffer("".join(lines).encode(), np.uint8)
 
 
-def _with_bounds(config: Tree, code: AllowedCode | None) -> Tree:
-    """A run of either format whose algorithm names no bounds had none."""
+def _with_later_settings(config: Tree, code: AllowedCode | None) -> Tree:
     section = config["algo"]
-    if not isinstance(section, dict) or "bounds" in section:
+    if not isinstance(section, dict):
         return config
     name = code.base_name("algo", section) if code and FROM in section else section.get("name")
-    return config | {"algo": section | {"bounds": []}} if name in _GAINED_BOUNDS else config
+    later = _LATER_SETTINGS.get(str(name), {})
+    return config | {"algo": section | {key: later[key] for key in later if key not in section}}
 
 
 def _with_settings(sections: Tree, code: AllowedCode | None) -> Tree:
