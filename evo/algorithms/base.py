@@ -87,7 +87,7 @@ class Algorithm(Part):
         checked = _Size.check({"genes": self.genes, "pop": self.pop, "seed": self.seed})
         vars(self).update(checked)
         self.check_methods()
-        self.check_pop(self.pop)
+        self.check_pop(self.pop, self.settings)
         self.check_fit(self.settings, self.genes, None)
         if self.start is not None and not np.isfinite(self.start).all():
             raise InputError("Expected a finite start, got NaN or infinity.")
@@ -262,8 +262,8 @@ class Algorithm(Part):
         """Raise InputError if the settings do not suit the genes, or the stats if known."""
 
     @classmethod
-    def archive_genomes(cls, settings: Mapping[str, Any]) -> int:
-        """Return how many genomes it keeps whatever its population, for the check of memory."""
+    def archive_genomes(cls, settings: Mapping[str, Any], genes: int, pop: int) -> int:
+        """Return how many genomes it keeps beside a generation, for the check of memory."""
         return 0
 
     @classmethod
@@ -358,7 +358,7 @@ class Algorithm(Part):
                 raise InputError(f"algo={cls.name} has no method `{name}`. Write it.")
 
     @classmethod
-    def check_pop(cls, pop: int) -> None:
+    def check_pop(cls, pop: int, settings: Mapping[str, Any]) -> None:
         """Raise InputError if a population of `pop` is too small for this algorithm."""
         if pop < cls.fewest:
             raise InputError(

@@ -17,6 +17,7 @@ STEP_SIZES = ("sigma", "init_sigma", "learning_rate")
 
 _LARGEST = float(np.finfo(np.float32).max)
 _MARGIN = 0.05  # The share of a gene's range, at each end, in which `fold` bends.
+_GENES_AT_A_TIME = 2**15  # Folding makes several float64 copies of what it is given.
 _FORM = "must be (low, high), each a number or one for each gene, as in (0, 1)."
 
 
@@ -157,6 +158,27 @@ class BoundedAlgorithm(Algorithm):
             return genomes
         within: Array = np.clip(genomes, *np.array(self._bounds, np.float32))
         return within
+
+    def folded(self, points: Array) -> Array:
+        """Return the genomes (any, genes) that points stand for. Without bounds, those points."""
+        if not self.bounds:
+            return points
+        genomes = np.empty(points.shape, np.float32)
+        rows = max(_GENES_AT_A_TIME // self.genes, 1)
+        for first in range(0, len(points), rows):
+            genomes[first : first + rows] = self._bounds.fold(points[first : first + rows])
+        return genomes
+
+    def unfolded(self, genomes: Array) -> Array:
+        """Return points (..., genes) that `folded` takes to the genomes."""
+        return self._bounds.unfold(genomes) if self.bounds else genomes
+
+    def first_points(self, draws: Array) -> Array:
+        """Move draws (..., genes) around 0 to the middle of the bounds, if there are any."""
+        if not self.bounds:
+            return draws
+        points: Array = draws + self.unfolded((self._bounds.low + self._bounds.high) / 2)
+        return points
 
     @functools.cached_property
     def _bounds(self) -> Bounds:

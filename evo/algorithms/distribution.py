@@ -13,7 +13,6 @@ from games.core.contract import Array
 from games.core.settings import setting
 
 _FIRST_MEAN_STREAM = 3  # Each use of a run's seed has a number of its own.
-_GENES_AT_A_TIME = 2**15  # Folding makes several float64 copies of what it is given.
 _LARGEST = 1e37  # A few deviations beyond it still fit in a float32.
 
 
@@ -38,19 +37,16 @@ class DistributionAlgorithm(BoundedAlgorithm):
 
     def initial_state(self) -> dict[str, Array]:
         if self.start is not None:
-            return {"mean": self._unfolded(np.array(self.start, np.float64))}
+            return {"mean": self.unfolded(np.array(self.start, np.float64))}
         # The mean is random because, in a deep net of zeros, no weight has any effect by itself.
         rng = np.random.default_rng([self.seed, _FIRST_MEAN_STREAM])
-        mean = rng.normal(0, self.init_sigma, self.genes)
-        if self.bounds:
-            mean += self._unfolded((self._bounds.low + self._bounds.high) / 2)
-        return {"mean": mean}
+        return {"mean": self.first_points(rng.normal(0, self.init_sigma, self.genes))}
 
     def propose(self, rng: Generator) -> Array:
-        return self._folded(self._sample(rng))
+        return self.folded(self._sample(rng))
 
     def candidates(self) -> Array:
-        return self._folded(self.state["mean"][None]).astype(np.float32)
+        return self.folded(self.state["mean"][None]).astype(np.float32)
 
     def _sample(self, rng: Generator) -> Array:
         """Draw a generation's points (pop, genes)."""
@@ -59,18 +55,6 @@ class DistributionAlgorithm(BoundedAlgorithm):
     def _points_of(self, genomes: Array) -> Array:
         """Return the points that this generation's genomes were made from."""
         return self._sample(self.asking_rng()) if self.bounds else genomes
-
-    def _folded(self, points: Array) -> Array:
-        if not self.bounds:
-            return points
-        genomes = np.empty(points.shape, np.float32)
-        rows = max(_GENES_AT_A_TIME // self.genes, 1)
-        for first in range(0, len(points), rows):
-            genomes[first : first + rows] = self._bounds.fold(points[first : first + rows])
-        return genomes
-
-    def _unfolded(self, genomes: Array) -> Array:
-        return self._bounds.unfold(genomes) if self.bounds else genomes
 
     def _as_genes(self, values: Array) -> Array:
         """Return values as float32. Raise InputError if they are not finite there."""

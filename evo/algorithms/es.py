@@ -65,5 +65,5 @@ class EvolutionStrategy(MirroredAlgorithm):
         plus_ranks, minus_ranks = np.split(scaled_ranks, 2)
         gradient = self.weighted_directions(genomes, plus_ranks - minus_ranks) / pairs
         step, self.state["moments"] = adam_step(gradient, self.state["moments"], self.generation)
-        pull = self.weight_decay * (self.state["mean"] - self._unfolded(np.zeros(self.genes)))
+        pull = self.weight_decay * (self.state["mean"] - self.unfolded(np.zeros(self.genes)))
         self.state["mean"] = self.state["mean"] + self.learning_rate * (step - pull)

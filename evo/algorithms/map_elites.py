@@ -114,7 +114,7 @@ class MapElites(BoundedAlgorithm):
             raise InputError(f"algo.ranges={list(ranges)} needs a low and a higher end per axis.")
 
     @classmethod
-    def archive_genomes(cls, settings: Mapping[str, Any]) -> int:
+    def archive_genomes(cls, settings: Mapping[str, Any], genes: int, pop: int) -> int:
         return int(settings["bins"] ** len(settings["axes"]))
 
     def initial_state(self) -> dict[str, Array]:

@@ -450,7 +450,7 @@ def _training_rules(train: Tree, player: Player) -> TrainingRules:
 def _require_memory(config: Config, episodes: int) -> None:
     run, algorithm, settings = config.run, config.algorithm, config.algorithm_settings
     held = algorithm.survivor_genomes(settings, run.pop) if config.is_compact else run.pop
-    archived = algorithm.archive_genomes(settings)
+    archived = algorithm.archive_genomes(settings, config.player.genes, run.pop)
     require_memory(run.pop, run.islands, episodes, config.player, held, archived)
 
 
@@ -541,7 +541,7 @@ def _check_algorithm(config: Config) -> None:
             "An algorithm of your own needs the method `adopt`."
         )
     algorithm.check_methods()
-    algorithm.check_pop(config.run.pop)
+    algorithm.check_pop(config.run.pop, config.algorithm_settings)
     algorithm.check_fit(config.algorithm_settings, player.genes, stats)
 
 
