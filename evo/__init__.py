@@ -8,13 +8,16 @@ guard_start_of_command()  # It comes first, because the imports below take a mom
 with collector_paused():
     from evo.algorithms.ars import ARS
     from evo.algorithms.base import Algorithm
+    from evo.algorithms.cem import CrossEntropy
     from evo.algorithms.cma import CMAES
+    from evo.algorithms.crfmnes import CRFMNES
     from evo.algorithms.es import EvolutionStrategy
     from evo.algorithms.ga import GeneticAlgorithm
     from evo.algorithms.map_elites import MapElites
     from evo.algorithms.neat.algorithm import NEAT
     from evo.algorithms.novelty import NoveltySearch
     from evo.algorithms.nsga2 import NSGA2
+    from evo.algorithms.pgpe import PGPE
     from evo.algorithms.random_search import RandomSearch
     from evo.api import (
         Generation,
@@ -40,9 +43,12 @@ with collector_paused():
 __all__ = [
     "ARS",
     "CMAES",
+    "CRFMNES",
     "NEAT",
     "NSGA2",
+    "PGPE",
     "Algorithm",
+    "CrossEntropy",
     "Evaluation",
     "EvolutionStrategy",
     "Generation",

@@ -5,13 +5,16 @@ from typing import Any
 
 from evo.algorithms.ars import ARS
 from evo.algorithms.base import Algorithm
+from evo.algorithms.cem import CrossEntropy
 from evo.algorithms.cma import CMAES
+from evo.algorithms.crfmnes import CRFMNES
 from evo.algorithms.es import EvolutionStrategy
 from evo.algorithms.ga import GeneticAlgorithm
 from evo.algorithms.map_elites import MapElites
 from evo.algorithms.neat.algorithm import NEAT
 from evo.algorithms.novelty import NoveltyNEAT, NoveltySearch
 from evo.algorithms.nsga2 import NSGA2, ParetoNEAT
+from evo.algorithms.pgpe import PGPE
 from evo.algorithms.random_search import RandomSearch
 from evo.algorithms.tally import Tally
 from evo.plugins.named import FROM
@@ -23,6 +26,9 @@ ALGORITHMS: dict[str, type[Algorithm]] = {
         CMAES,
         EvolutionStrategy,
         ARS,
+        PGPE,
+        CRFMNES,
+        CrossEntropy,
         MapElites,
         NEAT,
         NSGA2,

@@ -52,5 +52,5 @@ class ARS(MirroredAlgorithm):
             return
         weights = np.zeros(pairs)
         weights[top] = (both_ways[0, top] - both_ways[1, top]) / (len(top) * deviation)
-        step = self.weighted_directions(genomes, weights)
+        (step,) = self._noise(genomes).sums(weights[None])
         self.state["mean"] = self.state["mean"] + self.learning_rate * step

@@ -12,12 +12,15 @@ from games.core.contract import Array
 from games.core.errors import InputError
 from games.core.settings import Configurable, items_of
 
-STEP_SIZES = ("sigma", "init_sigma", "learning_rate")
+STEP_SIZES = ("sigma", "init_sigma", "learning_rate", "extra_sigma")
 """The settings whose usual values do not suit a search within bounds."""
 
 _LARGEST = float(np.finfo(np.float32).max)
 _MARGIN = 0.05  # The share of a gene's range, at each end, in which `fold` bends.
 _GENES_AT_A_TIME = 2**15  # Folding makes several float64 copies of what it is given.
+# The least and the most spread of a search. Near 0, float32 genes can show very small steps.
+_LEAST_SPREAD, _MOST_SPREAD = 1e-15, 1e7
+_WIDEST_SPREAD = 1 / 3  # With `bounds`, as a share of their width. It is pycma's limit too.
 _FORM = "must be (low, high), each a number or one for each gene, as in (0, 1)."
 
 
@@ -183,6 +186,12 @@ class BoundedAlgorithm(Algorithm):
     @functools.cached_property
     def _bounds(self) -> Bounds:
         return Bounds.of(self.bounds, self.genes)
+
+
+def spread_limits(width: float | None) -> tuple[float, float]:
+    """Return the least and the most spread of a search, within any bounds of this width."""
+    most = _MOST_SPREAD if width is None else max(_WIDEST_SPREAD * width, _LEAST_SPREAD)
+    return _LEAST_SPREAD, most
 
 
 def has_bounds(section: Mapping[str, Any]) -> bool:

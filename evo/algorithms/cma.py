@@ -1,6 +1,5 @@
 """CMA-ES. `cma_rule.py` has its equations."""
 
-import dataclasses
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -11,7 +10,6 @@ from evo.algorithms import cma_rule, restarts
 from evo.algorithms.bounds import StepSize
 from evo.algorithms.distribution import DistributionAlgorithm
 from evo.algorithms.ranking import best_first
-from evo.algorithms.recipes.noise import noise_sums, squared_lengths
 from evo.algorithms.recipes.recipe import Recipe
 from games.core.contract import Array, Stats
 from games.core.settings import setting
@@ -68,10 +66,7 @@ class CMAES(DistributionAlgorithm):
         return str(settings["covariance"]) == "diagonal"
 
     def recipe(self, rng: Generator) -> Recipe:
-        state = self.state
-        scales = self._as_genes(state["sigma"] * state["root"])
-        recipe = Recipe.around(self._as_genes(state["mean"]), self.pop, 1, rng)
-        return dataclasses.replace(recipe, scales=scales)
+        return self._scaled_recipe(self.state["sigma"] * self.state["root"], rng)
 
     def _sample(self, rng: Generator) -> Array:
         if self.covariance == "diagonal":
@@ -101,14 +96,13 @@ class CMAES(DistributionAlgorithm):
         return {"effective_parents": self._rule.parents, "step_size": float(self.state["sigma"])}
 
     def _weighted_sums(self, genomes: Array, weights: Array) -> tuple[Array, Array]:
-        """As `Rule.weighted_sums`, but from the recipe's noise where there is one."""
+        """As `Rule.weighted_sums`, but from the noise where there is a recipe."""
         state, rule = self.state, self._rule
-        if rule.is_full or not self.is_unaltered():
+        if rule.is_full:
             return rule.weighted_sums(state, self._points_of(genomes), weights)
-        recipe = self.recipe(self.asking_rng())
-        shrunk = rule.shrunk(weights, squared_lengths(recipe, self._spread_sums))
-        both = np.array([np.maximum(weights, 0), shrunk])
-        draws, squares = noise_sums(recipe, both, self._spread_sums)
+        noise = self._noise(genomes)
+        shrunk = rule.shrunk(weights, noise.measures()[0])
+        draws, squares = noise.sums(np.array([np.maximum(weights, 0), shrunk]))
         return state["root"] * draws, state["covariance"] * squares
 
     @property

@@ -16,14 +16,12 @@ from typing import Any
 
 import numpy as np
 
+from evo.algorithms.bounds import spread_limits
 from evo.algorithms.ranking import effective_number
 from games.core.contract import Array
 from games.core.errors import InputError
 
 MAX_FULL_GENES = 2000
-# The least and the most spread. Near 0, float32 genes can show very small steps.
-_LEAST_SPREAD, _MOST_SPREAD = 1e-15, 1e7
-_WIDEST_SPREAD = 1 / 3  # With `bounds`, as a share of their width. It is pycma's limit too.
 _MOST_CONDITION = 1e14  # Smaller eigenvalues than this allows are lost in rounding.
 _EPSILON = 1e-8
 
@@ -112,16 +110,17 @@ class Rule:
         """
         # Sigma grows if recent steps point the same way, and shrinks if they cancel.
         whitened = _times(mean_step[..., None, :], search["inverse_root"])[..., 0, :]
-        step_path = self._extended(search["step_path"], whitened, self.step_path)
+        step_path = extended(search["step_path"], whitened, self.step_path, self.parents)
         genes = self.genes
-        random_length = math.sqrt(genes) * (1 - 1 / (4 * genes) + 1 / (21 * genes**2))
-        length = np.sqrt(np.vecdot(step_path, step_path)) / random_length
+        length = np.sqrt(np.vecdot(step_path, step_path)) / random_length(genes)
         growth = np.exp(np.minimum(self.step_path / self.damping * (length - 1), 1))
 
         # The shape path waits while sigma is far too small: h_sigma = 0. A young path is short.
         maturity = np.sqrt(1 - (1 - self.step_path) ** (2 * age))
         waits = (length / maturity >= 1.4 + 2 / (genes + 1))[..., None]
-        shape_path = self._extended(search["shape_path"], mean_step * ~waits, self.shape_path)
+        shape_path = extended(
+            search["shape_path"], mean_step * ~waits, self.shape_path, self.parents
+        )
 
         lost_variance = waits * self.shape_path * (2 - self.shape_path)
         decay = 1 + self.rank_one * (lost_variance - 1) - self.rank_many * self.weights.sum()
@@ -134,7 +133,7 @@ class Rule:
             covariance += decay * search["covariance"] + self.rank_one * shape_path**2
         return {
             "mean": search["mean"] + search["sigma"][..., None] * mean_step,
-            "sigma": np.asarray(np.clip(search["sigma"] * growth, _LEAST_SPREAD, _MOST_SPREAD)),
+            "sigma": np.asarray(np.clip(search["sigma"] * growth, *spread_limits(None))),
             "step_path": step_path,
             "shape_path": shape_path,
             "covariance": covariance,
@@ -146,8 +145,7 @@ class Rule:
         `width` is that of the bounds, if there are any. A wider spread would wrap around them.
         """
         sigma = search["sigma"][..., None]
-        most = _MOST_SPREAD if width is None else max(_WIDEST_SPREAD * width, _LEAST_SPREAD)
-        lowest, highest = (_LEAST_SPREAD / sigma) ** 2, (most / sigma) ** 2
+        lowest, highest = ((limit / sigma) ** 2 for limit in spread_limits(width))
         if not self.is_full:
             variances = np.clip(search["covariance"], lowest, highest)
             root = np.sqrt(variances)
@@ -158,9 +156,15 @@ class Rule:
         root = (axes * spreads) @ axes.mT
         return {"covariance": root @ root, "root": root, "inverse_root": (axes / spreads) @ axes.mT}
 
-    def _extended(self, path: Array, step: Array, rate: float) -> Array:
-        """Return `path`, a fading sum of steps, with one more step added."""
-        return (1 - rate) * path + math.sqrt(rate * (2 - rate) * self.parents) * step
+
+def extended(path: Array, step: Array, rate: float, parents: float) -> Array:
+    """Return `path`, a fading sum of steps, with one more: the mean of so many parents' steps."""
+    return (1 - rate) * path + math.sqrt(rate * (2 - rate) * parents) * step
+
+
+def random_length(genes: int) -> float:
+    """Return the mean length of a draw from N(0, I)."""
+    return math.sqrt(genes) * (1 - 1 / (4 * genes) + 1 / (21 * genes**2))
 
 
 @functools.lru_cache(maxsize=64)

@@ -1,13 +1,15 @@
 """The bases of the algorithms that sample around a mean."""
 
+import dataclasses
+import math
 from typing import ClassVar
 
 import numpy as np
 from numpy.random import Generator
 
-from evo.algorithms.bounds import BoundedAlgorithm, StepSize
+from evo.algorithms.bounds import BoundedAlgorithm, StepSize, spread_limits
 from evo.algorithms.recipes.breeding import Operators
-from evo.algorithms.recipes.noise import Spread, noise_sums, on_this_core
+from evo.algorithms.recipes.noise import Noise, Spread, on_this_core
 from evo.algorithms.recipes.recipe import Recipe, children, copies
 from games.core.contract import Array
 from games.core.settings import setting
@@ -56,6 +58,28 @@ class DistributionAlgorithm(BoundedAlgorithm):
         """Return the points that this generation's genomes were made from."""
         return self._sample(self.asking_rng()) if self.bounds else genomes
 
+    def _scaled_recipe(self, sigmas: Array, rng: Generator) -> Recipe:
+        """Return the recipe for samples around the mean, with these step sizes (genes,)."""
+        recipe = Recipe.around(self._as_genes(self.state["mean"]), self.pop, 1, rng)
+        return dataclasses.replace(recipe, scales=self._as_genes(sigmas))
+
+    def _noise(self, genomes: Array) -> Noise:
+        """Return the draws (pop, genes) that this generation's genomes were made from."""
+        recipe = self.recipe(self.asking_rng())
+        if self.is_unaltered():
+            return Noise(recipe, self._spread_sums)
+        # A subclass may have proposed other genomes.
+        return Noise(self._draws_of(self._points_of(genomes) - self.state["mean"], recipe))
+
+    def _draws_of(self, steps: Array, recipe: Recipe) -> Array:
+        """Return the draws (any, genes) with which a recipe would take these steps."""
+        sigmas = recipe.scales if len(recipe.scales) else recipe.operators.sigma
+        return np.asarray(steps, np.float64) / sigmas
+
+    def _limited(self, sigmas: Array) -> Array:
+        """Return step sizes that neither vanish nor overflow, nor wrap around the bounds."""
+        return np.clip(sigmas, *spread_limits(self._bounds.widest if self.bounds else None))
+
     def _as_genes(self, values: Array) -> Array:
         """Return values as float32. Raise InputError if they are not finite there."""
         if not np.abs(values).max() < _LARGEST:
@@ -64,7 +88,7 @@ class DistributionAlgorithm(BoundedAlgorithm):
 
 
 class MirroredAlgorithm(DistributionAlgorithm):
-    """What ES and ARS share: random steps, each tried in both directions."""
+    """An algorithm that tries each random step in both directions."""
 
     sigma: float
 
@@ -76,12 +100,20 @@ class MirroredAlgorithm(DistributionAlgorithm):
         operators = Operators(mutation_rate=1, sigma=self.sigma, is_mirrored=True)
         return Recipe.drawn(self._as_genes(self.state["mean"][None]), members, operators, rng)
 
-    def weighted_directions(self, genomes: Array, weights: Array) -> Array:
-        """Return the sum (genes,) of the pairs' directions, each times its weight (pairs,)."""
+    def _noise(self, genomes: Array) -> Noise:
+        """Return the draws (pairs, genes) of the first of each pair."""
+        recipe, pairs = self.recipe(self.asking_rng()), self.pop // 2
         if self.is_unaltered():
-            plus = self.recipe(self.asking_rng()).subset(slice(len(weights)))
-            total: Array = noise_sums(plus, weights[None], self._spread_sums)[0]
-        else:  # A subclass may have proposed other genomes.
-            ahead, behind = np.split(self._points_of(genomes)[: 2 * len(weights)], 2)
-            total = weights @ (ahead - behind) / (2 * self.sigma)
-        return total
+            return Noise(recipe.subset(slice(pairs)), self._spread_sums)
+        ahead, behind = np.split(self._points_of(genomes)[: 2 * pairs], 2)
+        return Noise(self._draws_of((ahead - behind) / 2, recipe))
+
+
+def dot(one: Array, other: Array) -> float:
+    """Return the product of two vectors. Unlike `@`, it has the same bits with any threads."""
+    return float((one * other).sum())
+
+
+def length(vector: Array) -> float:
+    """Return the length of a vector."""
+    return math.sqrt(dot(vector, vector))

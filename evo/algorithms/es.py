@@ -63,7 +63,7 @@ class EvolutionStrategy(MirroredAlgorithm):
         pairs = self.pop // 2
         scaled_ranks = ranks(fitness[: 2 * pairs]) / (2 * pairs)
         plus_ranks, minus_ranks = np.split(scaled_ranks, 2)
-        gradient = self.weighted_directions(genomes, plus_ranks - minus_ranks) / pairs
+        gradient = self._noise(genomes).sums((plus_ranks - minus_ranks)[None])[0] / pairs
         step, self.state["moments"] = adam_step(gradient, self.state["moments"], self.generation)
         pull = self.weight_decay * (self.state["mean"] - self.unfolded(np.zeros(self.genes)))
         self.state["mean"] = self.state["mean"] + self.learning_rate * (step - pull)

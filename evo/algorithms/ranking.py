@@ -40,6 +40,13 @@ def ranks(fitness: Array) -> Array:
     return mean_ranks
 
 
+def by_rank(weights: Array, fitness: Array) -> Array:
+    """Give each genome its rank's weight (n,), from the least fit. Equals share theirs evenly."""
+    below, tied = _count_below_and_tied(fitness)
+    shared: Array = np.bincount(np.sort(below), weights)[below] / tied
+    return shared
+
+
 def roulette(fitness: Array) -> Array:
     """Return chances (n,) in proportion to fitness.
 

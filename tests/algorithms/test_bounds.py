@@ -50,11 +50,15 @@ def test_an_optimum_on_the_bounds_is_found_from_within_them(name, start):
     assert found == pytest.approx([0, 0.3, 1, 0.6], abs=slack)
 
 
-@pytest.mark.parametrize("name", ["cma", "full cma", "es", "ars"])
+@pytest.mark.parametrize("name", ["cma", "full cma", "es", "ars", "pgpe", "crfmnes", "cem"])
 def test_a_mean_that_was_pushed_against_a_bound_comes_back(name):
     kind, settings = KINDS[name]
     algorithm = kind(genes=5, pop=20, bounds=(LOW, HIGH), **settings)
-    advance(algorithm, 25 if "cma" in name else 300, lambda x: as_shares(x).sum(axis=1))
+    advance(
+        algorithm,
+        25 if "cma" in name else 100 if name == "pgpe" else 300,
+        lambda x: as_shares(x).sum(axis=1),
+    )
     assert as_shares(algorithm.candidates()).min() > 0.98
     advance(algorithm, 200, lambda x: -((as_shares(x) - 0.5) ** 2).sum(axis=1))
     assert as_shares(algorithm.candidates()) == pytest.approx(0.5, abs=0.05)

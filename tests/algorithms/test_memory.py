@@ -6,6 +6,7 @@ import pytest
 
 import evo
 from evo.algorithms import ALGORITHMS
+from evo.algorithms.distribution import DistributionAlgorithm
 from evo.config import memory
 from evo.training.listeners.recorder import Recorder
 from evo.training.plan import plan_run
@@ -40,11 +41,8 @@ def test_a_machine_with_less_than_a_runs_peak_is_refused(name, monkeypatch):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     monkeypatch.setattr(memory, "total_memory", lambda: peak)
-    if name not in (
-        "ars",
-        "cma",
-        "es",
-    ):  # They hold no genomes, so the rest of the program would count.
+    # A distribution holds no genomes, so the rest of the program would count.
+    if not issubclass(ALGORITHMS[name], DistributionAlgorithm):
         with pytest.raises(evo.InputError, match="GB of memory"):
             plan_run(keys | {"pop": 200})
     monkeypatch.setattr(memory, "total_memory", lambda: 2.5 * peak)

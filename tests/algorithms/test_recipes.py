@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 import evo
 from evo import export
 from evo.algorithms.recipes.breeding import LINE, Operators
-from evo.algorithms.recipes.noise import noise_sums, on_this_core, squared_lengths
+from evo.algorithms.recipes.noise import Noise
 from evo.algorithms.recipes.recipe import Parents, Recipe, children
 from evo.backends.dispatcher import backend_on
 from evo.backends.launch import Local, launch
@@ -31,7 +31,8 @@ from tests.support.workers import FakePool, FakeWorker
 
 FEW = {"algo.survivors": 0.01}
 FRONT = {"algo": "nsga2", "objectives": "[fruits,-steps]"}
-KINDS = [{"algo": name} for name in ("ga", "es", "ars", "cma", "novelty", "map_elites")]
+STRATEGIES = [{"algo": name} for name in ("es", "ars", "cma", "pgpe", "crfmnes", "cem")]
+KINDS = [{"algo": "ga"}, *STRATEGIES, {"algo": "novelty"}, {"algo": "map_elites"}]
 KINDS += [FRONT, FRONT | {"algo.replay": False}]
 
 
@@ -91,7 +92,7 @@ def test_the_draws_are_those_that_stored_recipes_were_made_with():
     assert digest(b"".join(recipe[:].tobytes() for recipe in recipes)) == "b884a39cc4cdc1e3"
 
 
-@pytest.mark.parametrize("keys", KINDS[:4], ids=str)
+@pytest.mark.parametrize("keys", [KINDS[0], *STRATEGIES], ids=str)
 def test_a_large_generation_is_stored_as_its_recipe(keys, monkeypatch):
     whole = evo.train(**SMALL, **keys, generations=6)
     monkeypatch.setattr(checkpoint, "_MOST_GENES_WHOLE", 0)
@@ -117,6 +118,10 @@ def test_a_large_generation_is_stored_as_its_recipe(keys, monkeypatch):
         ("cma", "recipe.scales", lambda array: array[:5]),
         ("cma", "algorithm.root", lambda array: array[:5]),
         ("cma", "algorithm.root", lambda array: array[:, None]),
+        ("pgpe", "algorithm.sigmas", lambda array: array[:5]),
+        ("crfmnes", "algorithm.stretch", lambda array: array[:5]),
+        ("crfmnes", "algorithm.stretch", lambda array: 0 * array),
+        ("crfmnes", "recipe.parents", lambda array: array[:1]),
         ("es", "algorithm.mean", lambda array: array[:, None]),
     ],
 )
@@ -129,7 +134,7 @@ def test_a_damaged_recipe_is_refused_before_a_kernel_reads_it(algo, name, damage
         evo.train(resume="run", generations=3)
 
 
-@pytest.mark.parametrize("keys", [FEW, *KINDS[1:4], FRONT | FEW], ids=str)
+@pytest.mark.parametrize("keys", [FEW, *STRATEGIES, FRONT | FEW], ids=str)
 def test_memory_does_not_grow_as_population_times_genes(keys):
     large = SMALL | keys | {"net.hidden": [200, 200], "episodes": 1, "generations": 2, "workers": 1}
     large |= {"game.hunger": 3, "test.episodes": 0}
@@ -188,17 +193,17 @@ def test_a_node_gets_the_survivors_once_and_its_loss_changes_nothing(keys, tmp_p
 def test_sums_of_noise_are_the_same_on_any_workers(genes, members, cores):
     rng = np.random.default_rng(genes)
     recipe, weights = Recipe.around(np.zeros(genes), members, 1, rng), rng.normal(size=(2, members))
-    sums, lengths = noise_sums(recipe, weights, on_this_core), squared_lengths(recipe, on_this_core)
-    noise = recipe[:].astype(float)
+    axis, noise = rng.normal(size=genes), recipe[:].astype(float)
+    sums, measures = Noise(recipe).sums(weights), Noise(recipe).measures(axis)
     assert sums == pytest.approx(np.array([weights[0] @ noise, weights[1] @ noise**2]), abs=1e-5)
-    assert lengths == pytest.approx((noise**2).sum(axis=1))
+    assert measures == pytest.approx(np.array([(noise**2).sum(axis=1), noise @ axis]))
     with launch(Local(), cores) as backend:
 
         def spread(function, count, seconds):
             return Evaluator(backend).spread(function, count, seconds=100)
 
-        assert (noise_sums(recipe, weights, spread) == sums).all()
-        assert (squared_lengths(recipe, spread) == lengths).all()
+        assert (Noise(recipe, spread).sums(weights) == sums).all()
+        assert (Noise(recipe, spread).measures(axis) == measures).all()
         assert backend.shares_played() or max(members, genes / 64) <= 1
 
 

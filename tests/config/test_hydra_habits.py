@@ -53,7 +53,7 @@ def test_these_work(words, key, value, printed):
         ("-m hydra/launcher=joblib", "hydra/launcher is not supported"),
         ("-m seed=interval(0,1)", "interval() is not supported"),
         ("algo=glob(*)", "Add -m"),
-        ("-m algo=glob(x*)", "matches none of ars, cma, es"),
+        ("-m algo=glob(x*)", "matches none of ars, cem, cma"),
         ("-m seed=glob(*)", "glob() only picks"),
         ("~algo", "~algo is not supported"),
         ("~algo.sigmma", "~algo.sigmma removes nothing"),
@@ -80,7 +80,7 @@ def test_these_are_refused(words, message, capsys):
 @pytest.mark.parametrize(
     ("words", "jobs"),
     [
-        ("algo=glob([c*,e*,g*],exclude=es)", ["algo=cma", "algo=ga"]),
+        ("algo=glob([*ma,e*,g*],exclude=es)", ["algo=cma", "algo=ga"]),
         ("algo.sigma=range(0.2,0.4,step=0.1)", ["algo.sigma=0.2", "algo.sigma=0.3"]),
         ("seed=range(2)", ["seed=0", "seed=1"]),
         ("algo=ga,random algo.sigma=0.1", ["algo=ga", "algo=random"]),

@@ -121,7 +121,7 @@ def test_results_in_pinned_memory_are_never_written_over(gpu, snakes, monkeypatc
         *((evo.GeneticAlgorithm, {"crossover": one}) for one in ("two_point", "uniform", "sbx")),
         (evo.GeneticAlgorithm, {"mutation": "reset"}),
         (evo.EvolutionStrategy, {}),
-        (evo.ARS, {}),
+        *((kind, {}) for kind in (evo.ARS, evo.PGPE, evo.CRFMNES, evo.CrossEntropy)),
         (evo.CMAES, {"covariance": "diagonal"}),
     ],
 )
@@ -136,7 +136,7 @@ def test_the_gpu_breeds_the_same_genomes_and_is_sent_only_recipes(gpu, kind, set
         built = np.empty(there.shape, np.float32)
         gpu.read(there.buffer.address, built)
         assert built[:, :301].tobytes() == recipe[:].tobytes()
-        assert generation < 2 or sum(sent) < built.nbytes / 20
+        assert generation < 2 or sum(sent) < built.nbytes / 15
         algorithm.tell(rng.random(75))
 
 

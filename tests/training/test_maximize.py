@@ -11,6 +11,7 @@ import evo
 from evo import export, plot
 from evo import run as run_command
 from tests.support.runs import outcome, python
+from tests.support.searches import SEARCHES
 
 FUNCTIONS = """
 import numpy as np
@@ -53,7 +54,7 @@ def test_it_finds_the_optimum_and_calls_nothing_but_training_and_one_trial():
     assert "Best score" in run._repr_html_() and not (run.path / "champions").exists()
 
 
-@pytest.mark.parametrize("algo", ["ga", "cma", "es", "ars", "random", "map_elites", "novelty"])
+@pytest.mark.parametrize("algo", [*SEARCHES, "novelty"])
 def test_a_batched_function_gets_whole_generations_and_gives_the_same_run(algo):
     shapes = set()
 
@@ -69,7 +70,7 @@ def test_a_batched_function_gets_whole_generations_and_gives_the_same_run(algo):
     assert one.history["score_best"].max() > one.history["score_mean"][0]
 
 
-@pytest.mark.parametrize("algo", ["cma", "ga", "es"])
+@pytest.mark.parametrize("algo", ["cma", "ga", "es", "pgpe", "crfmnes", "cem"])
 def test_no_call_leaves_the_bounds(algo):
     def inside(x):
         assert (x >= 2).all() and (x <= 3).all()

@@ -113,7 +113,7 @@ def test_a_race_resumes_to_the_byte_and_counts_its_episodes(keys):
 @pytest.mark.parametrize(
     ("keys", "words"),
     [
-        ({"algo": "es"}, "Choose from: ga, random"),
+        ({"algo": "es"}, "Choose from: ga, cem, random"),
         ({"algo": "nsga2", "objectives": "[score,steps]"}, "does not fit algo=nsga2"),
         ({"aggregate": "min"}, "only means"),
         ({"episodes": 2}, "more episodes"),

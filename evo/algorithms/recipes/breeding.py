@@ -22,7 +22,7 @@ from games.jit.kernel import trusted_kernel
 
 COPY = -1
 """In place of a child's number: the member is its first parent, unchanged."""
-ONE_POINT, TWO_POINT, UNIFORM, SBX, LINE = range(5)
+ONE_POINT, TWO_POINT, UNIFORM, SBX, LINE, STRETCH = range(6)
 CROSSOVERS = {"one_point": ONE_POINT, "two_point": TWO_POINT, "uniform": UNIFORM, "sbx": SBX}
 
 _LARGEST = np.float32(1e30)  # SBX and line steps can grow a gene without end, but for this.
@@ -68,6 +68,8 @@ def build(breeding: Breeding, member: int, child: Array) -> None:
     parent, operators = breeding.rows[breeding.places[first]], breeding.operators
     if number != COPY and len(breeding.scales):
         _fill_with_noise(breeding, number, 0, child)
+        if operators.crossover == STRETCH:
+            _stretch(child, breeding.rows[breeding.places[second]])
         for gene in range(len(child)):
             child[gene] = parent[gene] + breeding.scales[gene] * child[gene]
         return
@@ -158,6 +160,21 @@ def _fill_with_noise(breeding: Breeding, number: int, first: int, genes: Array) 
 
 
 @trusted_kernel
+def _stretch(noise: Array, direction: Array) -> None:
+    along = np.float32(_dot(noise, direction))
+    for gene in range(len(noise)):
+        noise[gene] += along * direction[gene]
+
+
+@trusted_kernel
+def _dot(noise: Array, other: Array) -> float:
+    total = 0.0
+    for gene in range(len(noise)):
+        total += noise[gene] * other[gene]
+    return total
+
+
+@trusted_kernel
 def sum_noise(breeding: Breeding, first: int, weights: Array, noise: Array, sums: Array) -> None:
     """Add the members' noise, each times its weight, to `sums` (powers, genes from `first` on).
 
@@ -176,11 +193,13 @@ def sum_noise(breeding: Breeding, first: int, weights: Array, noise: Array, sums
 
 
 @trusted_kernel
-def measure_noise(breeding: Breeding, noise: Array, lengths: Array) -> None:
-    """Write the squared length of each member's noise. `noise` (genes,) is room for one's."""
+def measure_noise(breeding: Breeding, axis: Array, noise: Array, out: Array) -> None:
+    """Write the squared length of each member's noise into `out` (rows, members).
+
+    A second row gets its product with `axis` (genes,). `noise` (genes,) is room for one's.
+    """
     for member in range(len(breeding.members)):
         _fill_with_noise(breeding, breeding.members[member, 2], 0, noise)
-        total = 0.0
-        for gene in range(len(noise)):
-            total += noise[gene] * noise[gene]
-        lengths[member] = total
+        out[0, member] = _dot(noise, noise)
+        if len(out) > 1:
+            out[1, member] = _dot(noise, axis)

@@ -18,6 +18,7 @@ from games.jit.kernel import with_fixed_types
 
 _SECONDS_PER_DRAW = 1e-9
 _BLOCK = 16 * NORMALS_PER_DRAW  # Genes are shared out in blocks of so many.
+_NO_AXIS = np.zeros(0)
 _sum_noise, _measure_noise = with_fixed_types(sum_noise), with_fixed_types(measure_noise)
 
 Spread = Callable[[Callable[[range], Array], int, float], Array]
@@ -30,22 +31,38 @@ def on_this_core(function: Callable[[range], Array], count: int, seconds: float)
     return function(range(count))
 
 
-def noise_sums(recipe: Recipe, weights: Array, spread: Spread) -> Array:
-    """Return the weighted sum (1, genes) of the members' draws from N(0, 1).
+class Noise:
+    """The draws (members, genes) from N(0, 1) behind a generation: a recipe's, or an array."""
 
-    `weights` is (1, members). With a second row, the result has one for the draws' squares.
-    """
-    genes = recipe.shape[1]
-    part = functools.partial(_sums, recipe.without_parents(), weights, genes)
-    seconds = len(recipe) * genes * _SECONDS_PER_DRAW
-    return spread(part, math.ceil(genes / _BLOCK), seconds)
+    def __init__(self, draws: Recipe | Array, spread: Spread = on_this_core) -> None:
+        self._members, self._genes = draws.shape
+        self._draws = draws.without_parents() if isinstance(draws, Recipe) else draws
+        self._spread = spread
+        self._seconds = self._members * self._genes * _SECONDS_PER_DRAW
 
+    def sums(self, weights: Array) -> Array:
+        """Return the weighted sum (1, genes) of the draws.
 
-def squared_lengths(recipe: Recipe, spread: Spread) -> Array:
-    """Return each member's sum (members,) of the squares of its draws from N(0, 1)."""
-    members, genes = recipe.shape
-    part = functools.partial(_lengths, recipe.without_parents(), genes)
-    return spread(part, members, members * genes * _SECONDS_PER_DRAW)
+        `weights` is (1, members). With a second row, the result has one for the draws' squares.
+        """
+        draws = self._draws
+        if not isinstance(draws, Recipe):
+            return np.array([row @ draws**power for power, row in enumerate(weights, 1)])
+        part = functools.partial(_sums, draws, weights, self._genes)
+        return self._spread(part, math.ceil(self._genes / _BLOCK), self._seconds)
+
+    def measures(self, axis: Array = _NO_AXIS) -> Array:
+        """Return each member's squared length (1, members).
+
+        With an axis (genes,), a second row has each one's product with that.
+        """
+        draws = self._draws
+        if axis.shape not in ((0,), (self._genes,)):  # Kernels check no shape.
+            raise ValueError("its direction does not fit its genes")
+        if not isinstance(draws, Recipe):
+            return np.array([np.vecdot(draws, draws), *([draws @ axis] if len(axis) else [])])
+        part = functools.partial(_measures, draws, axis, self._genes)
+        return self._spread(part, self._members, self._seconds)
 
 
 def _sums(recipe: Recipe, weights: Array, genes: int, blocks: range) -> Array:
@@ -56,8 +73,8 @@ def _sums(recipe: Recipe, weights: Array, genes: int, blocks: range) -> Array:
     return sums
 
 
-def _lengths(recipe: Recipe, genes: int, members: range) -> Array:
-    lengths = np.empty(len(members))
+def _measures(recipe: Recipe, axis: Array, genes: int, members: range) -> Array:
+    out = np.empty((2 if len(axis) else 1, len(members)))
     part = recipe.subset(slice(members.start, members.stop))
-    _measure_noise(part.breeding, np.empty(genes, np.float32), lengths)
-    return lengths
+    _measure_noise(part.breeding, read_only(axis, np.float64), np.empty(genes, np.float32), out)
+    return out

@@ -16,7 +16,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.random import Generator
 
-from evo.algorithms.recipes.breeding import COPY, Breeding, Operators, build_into
+from evo.algorithms.recipes.breeding import COPY, STRETCH, Breeding, Operators, build_into
 from evo.algorithms.recipes.draws import quantiles
 from evo.backends.threads import in_threads
 from games.core.contract import Array
@@ -104,6 +104,17 @@ class Recipe(Rows):
         is_slice = isinstance(index, slice)
         members = self.members[index] if is_slice else self.members.take(index, axis=0)
         return Recipe(self.parents, members, self.key, self.operators, self.scales)
+
+    def stretched(self, direction: Array) -> "Recipe":
+        """Return it with each draw z made z + (z · direction) direction, before it is scaled.
+
+        It must have `scales`, and one parent. The direction (genes,) becomes the second.
+        """
+        members = self.members.copy()
+        members[:, 1] = 1
+        parents = Parents.of(np.vstack([self.parents[:], direction]))
+        operators = self.operators._replace(crossover=STRETCH)
+        return Recipe(parents, members, self.key, operators, self.scales)
 
     @functools.cached_property
     def breeding(self) -> Breeding:
