@@ -48,6 +48,7 @@ val:
   game: {}  # game settings for validation alone, such as val.game.size=12
 test:
   episodes: 1000  # test episodes for the champion, at the end; 0 skips the test
+  elite_episodes: 100  # how many of them each elite of an archive plays, for the corrected archive
   opponent: null  # for two players; null is validation's fixed panel, or else random
   game: {}  # game settings for the test alone, such as test.game.size=12
 

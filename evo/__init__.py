@@ -10,6 +10,7 @@ with collector_paused():
     from evo.algorithms.base import Algorithm
     from evo.algorithms.cem import CrossEntropy
     from evo.algorithms.cma import CMAES
+    from evo.algorithms.cma_mae import CMAMAE
     from evo.algorithms.crfmnes import CRFMNES
     from evo.algorithms.es import EvolutionStrategy
     from evo.algorithms.ga import GeneticAlgorithm
@@ -43,6 +44,7 @@ with collector_paused():
 __all__ = [
     "ARS",
     "CMAES",
+    "CMAMAE",
     "CRFMNES",
     "NEAT",
     "NSGA2",

@@ -19,6 +19,7 @@ Options:
   --config-name NAME lay DIR/NAME.yaml over the defaults
 """
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -135,6 +136,18 @@ def _resume_command(path: Path, config: Config, *more: str) -> str:
     return command.command_line("run", command.path_setting("resume", path), *code, *more)
 
 
+def _archive_words(archive: Tree, figures: Tree, kind: str, config: Config) -> str:
+    title = "The archive" if config.is_exact else f"The {kind} archive"
+    if episodes := figures.get("episodes"):
+        title += f", on {counted(episodes, 'test episode')} for each elite,"
+    size = counted(figures["elites"], "elite")
+    if figures["coverage"] is not None:
+        size += f", a coverage of {figures['coverage']:.1%}"
+    score = math.inf if figures["qd_score"] is None else figures["qd_score"]
+    offset = f" from an offset of {archive['qd_offset']:g}" if archive["qd_offset"] else ""
+    return f"{title} has {size} and a QD score of {number(score)}{offset}"
+
+
 def _print_summary(run: SavedRun, config: Config) -> None:
     assert run.summary is not None
     summary = run.summary
@@ -192,7 +205,10 @@ def _print_summary(run: SavedRun, config: Config) -> None:
     if front := run.front:
         members = counted(len(front.means), "member")
         say(f"The front has {members}, in front.csv. The champion is member={front.best}")
-    names = ["curves", *policy.pictures(), "front", "ends"]
+    for kind in ("optimistic", "corrected") if "archive" in summary else ():
+        if figures := summary["archive"][kind]:
+            say(_archive_words(summary["archive"], figures, kind, config))
+    names = ["curves", *policy.pictures(), "front", "archive", "ends"]
     *others, last = (f"{name}.png" for name in names if (run.path / f"{name}.png").exists())
     pictures = f"{', '.join(others)} and {last}" if others else last
     say(f"Saved in {run.path}; see {pictures} there\n\nNext:")

@@ -7,10 +7,11 @@ from evo.algorithms.ars import ARS
 from evo.algorithms.base import Algorithm
 from evo.algorithms.cem import CrossEntropy
 from evo.algorithms.cma import CMAES
+from evo.algorithms.cma_mae import CMAMAE
 from evo.algorithms.crfmnes import CRFMNES
 from evo.algorithms.es import EvolutionStrategy
 from evo.algorithms.ga import GeneticAlgorithm
-from evo.algorithms.map_elites import MapElites
+from evo.algorithms.map_elites import MapElites, MapElitesNEAT
 from evo.algorithms.neat.algorithm import NEAT
 from evo.algorithms.novelty import NoveltyNEAT, NoveltySearch
 from evo.algorithms.nsga2 import NSGA2, ParetoNEAT
@@ -30,6 +31,8 @@ ALGORITHMS: dict[str, type[Algorithm]] = {
         CRFMNES,
         CrossEntropy,
         MapElites,
+        MapElitesNEAT,
+        CMAMAE,
         NEAT,
         NSGA2,
         ParetoNEAT,
@@ -42,8 +45,9 @@ ALGORITHMS: dict[str, type[Algorithm]] = {
 WITH_NEAT: dict[str, tuple[type[Algorithm], type[Algorithm]]] = {
     NSGA2.name: (NSGA2, ParetoNEAT),
     NoveltySearch.name: (NoveltySearch, NoveltyNEAT),
+    MapElites.name: (MapElites, MapElitesNEAT),
 }
-"""Each ranker with the GA's operators, and with NEAT's."""
+"""Those that can breed with NEAT's operators: each with its usual ones, and with those."""
 
 
 def algorithm_for_net(section: Mapping[str, Any]) -> type[Algorithm] | None:

@@ -79,6 +79,9 @@ class Algorithm(Part):
     """Whether `tell` takes a column for each of several objectives. It then also takes `in_run`."""
     reads_stats: ClassVar[bool] = True
     """Whether `update` looks at the stats. If not, they may stay on the workers."""
+    behaviour_key: ClassVar[str | None] = None
+    """Its setting that lists stats and formulas, if it looks at behaviour. A run adds the values
+    of each to the stats, under its own text."""
     why_no_bounds: ClassVar[str] = "its class declares no such setting"
     """The reason that is given for refusing `bounds`, unless that is one of its settings."""
 
@@ -274,8 +277,8 @@ class Algorithm(Part):
 
     @classmethod
     def behaviours_of(cls, settings: Mapping[str, Any]) -> tuple[str, ...]:
-        """Return the formulas whose values a run must add to the stats, each under its own text."""
-        return ()
+        """Return the stats and formulas in the setting that `behaviour_key` names."""
+        return tuple(settings[cls.behaviour_key]) if cls.behaviour_key else ()
 
     @classmethod
     def advice_on_row(cls, row: Mapping[str, float]) -> list[str]:

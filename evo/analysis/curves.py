@@ -15,6 +15,7 @@ from evo.analysis.groups import Group, Reference, Results
 from evo.analysis.hypervolumes import align_hypervolumes
 from evo.analysis.legend import add_legend, group_style, line_entries, reference_style, short_names
 from evo.analysis.panels import lines_of, panels_of, split_by
+from evo.analysis.qd_scores import COVERAGE, align_qd_scores, coverages_compare
 from evo.analysis.species import SPECIES, draw_species
 from evo.analysis.style import INK, drawing, fit_to_width, literal, new_figure, new_grid
 from evo.config.columns import HYPERVOLUME
@@ -149,6 +150,12 @@ def draw_comparison(
             "These runs differ in their objectives or in a fixed reference point, so their "
             "hypervolumes do not compare. Plot them apart, or use metric=front."
         )
+    if COVERAGE in metrics and not coverages_compare(results):
+        raise InputError(
+            "Some of these archives have no fixed ranges. They have no coverage, and that column "
+            "counts their elites. Plot them apart, or use metric=elites."
+        )
+    align_qd_scores(results)
     if panel_key and not _histories(results):
         return _draw_score_panels(results, metrics, width, panel_key)
     if panel_key:
@@ -267,12 +274,15 @@ def share_y_axis(panels: list["Axes"], results: Results, label: str) -> None:
 def draw_diagnostics(results: Results, x: str, width: float | None = None) -> "Figure":
     """Return a figure with a small panel for each diagnostic and stat, against the column `x`.
 
-    Those that are constant, or that only repeat the score, are left out. So are hypervolumes that
-    do not compare.
+    Those that are constant, or that only repeat the score, are left out. So are hypervolumes and
+    coverages that do not compare.
     """
+    align_qd_scores(results)
     columns = _diagnostic_columns(results)
     if HYPERVOLUME in columns and not align_hypervolumes(results):
         del columns[HYPERVOLUME]
+    if not coverages_compare(results):
+        columns.pop(COVERAGE, None)
     with drawing:
         figure, panels = new_grid(len(columns), most_across(width), width=2.95, height=2.3)
         for axes, (column, title) in zip(panels, columns.items(), strict=True):

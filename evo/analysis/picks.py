@@ -52,9 +52,9 @@ def _elite(folder: RunFolder, member: int, champion: Policy) -> Policy:
     saved = saved_archive(folder)
     if saved is None:
         raise InputError(
-            f"{folder.path} has no members. Only algo=nsga2 and algo=map_elites leave any."
+            f"{folder.path} has no members. Only algo=nsga2, map_elites and cma_mae leave any."
         )
-    elites = saved.algorithm.elites()
+    elites = saved.optimistic.elites()
     _require_member(member, len(elites.genomes), folder.archive_table)
     train = {"fitness": float(elites.fitness[member]), "trials": int(elites.trials[member])}
     notes = {"member": member, "train": train, **_of_its_run(champion)}

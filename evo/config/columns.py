@@ -38,6 +38,16 @@ def stats_and_traits(game: Game) -> list[str]:
     return [*sample, *game.traits(sample)]
 
 
+def common_ranges(games: Sequence[Game]) -> dict[str, tuple[float, float]]:
+    """Return the range over all these variants of a game, for each stat that has one in all."""
+    declared = [game.stat_ranges() for game in games]
+    return {
+        name: (min(one[name][0] for one in declared), max(one[name][1] for one in declared))
+        for name in declared[0]
+        if all(name in one for one in declared)
+    }
+
+
 @dataclasses.dataclass
 class RowReader:
     """Reads formulas over the history that a run of this game and algorithm will have."""

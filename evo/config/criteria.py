@@ -1,7 +1,7 @@
-"""What a ranker judges by beside the fitness: a run's objectives, or its behaviours."""
+"""What an algorithm judges by beside the fitness: a run's objectives, or its behaviours."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -78,11 +78,14 @@ def read_objectives(value: Any, player: Player, algorithm: type[Algorithm]) -> C
     return _read("objectives", items, player)
 
 
-def read_behaviours(texts: Sequence[str], player: Player) -> Criteria:
+def read_behaviours(
+    algorithm: type[Algorithm], settings: Mapping[str, Any], player: Player
+) -> Criteria:
     """Read the stats and formulas that an algorithm takes for behaviours."""
+    key, texts = f"algo.{algorithm.behaviour_key}", algorithm.behaviours_of(settings)
     if code := next(filter(names_code, texts), None):
-        raise InputError(f"algo.behaviour takes stats and formulas, and not {shortened(code)}.")
-    return _read("algo.behaviour", texts, player)
+        raise InputError(f"{key} takes stats and formulas, and not {shortened(code)}.")
+    return _read(key, texts, player)
 
 
 def listed(value: Any) -> list[Any]:

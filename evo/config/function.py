@@ -8,7 +8,6 @@ import numpy as np
 from evo.algorithms.bounds import Bounds
 from evo.algorithms.cma_rule import MAX_FULL_GENES
 from evo.algorithms.ga import GeneticAlgorithm
-from evo.algorithms.map_elites import MapElites
 from evo.config.operators import load_function
 from evo.config.tree import Tree, flatten, is_set
 from evo.plugins.files import describe_failure
@@ -110,7 +109,7 @@ def with_calls_of(player: FunctionPlayer, tree: Tree) -> Tree:
     if not is_set(algorithm.get("replay", "")):
         del algorithm["replay"]
         if not player.is_noisy:
-            algorithm["replay"] = 0 if algorithm["name"] == MapElites.name else False
+            algorithm["replay"] = 0 if "axes" in algorithm else False
     tree = tree | {"algo": algorithm}
     if player.is_noisy:
         return tree

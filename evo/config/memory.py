@@ -37,7 +37,7 @@ def require_memory(
     if once + pop * each > limit:
         most = (limit - once) // each
         fits = f"pop to {most:,} at most, or " if most >= 2 else ""
-        fits = f"algo.bins, {fits or 'or '}" if archived else fits
+        fits = f"algo.bins or algo.cells, {fits or 'or '}" if archived else fits
         size = f"pop={pop}" if islands == 1 else f"pop={pop} on islands={islands}"
         other = (
             " algo=es and algo=ars keep no genomes, and a GA only its survivors." if held else ""

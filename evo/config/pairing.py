@@ -34,7 +34,7 @@ def compose_run(composer: Composer, given: Tree, saved: Tree) -> Tree:
 
 
 def _meant_for_both(section: Tree, ranked: type[Algorithm], paired: type[Algorithm]) -> Tree:
-    """Return a section without the GA's defaults, and without the settings that only the GA has."""
+    """Return a section without the usual operators' defaults, and the settings only they have."""
     defaults = {name: str(field.default) for name, field in ranked.setting_fields().items()}
     only_for_ga = defaults.keys() - paired.setting_fields().keys()
     return {

@@ -9,12 +9,13 @@ from typing import Any, Literal, Protocol
 import numpy as np
 
 from evo.algorithms import ALGORITHMS, algorithm_for_net
+from evo.algorithms.archives.base import ArchiveAlgorithm
 from evo.algorithms.base import Algorithm
 from evo.backends.gpu import Device
 from evo.backends.launch import BACKENDS, BackendSettings
 from evo.backends.task import MAX_WORKERS
 from evo.config import parts
-from evo.config.columns import RowReader, stats_and_traits
+from evo.config.columns import RowReader, common_ranges, stats_and_traits
 from evo.config.compose import LIMITS
 from evo.config.criteria import Criteria, read_behaviours, read_objectives
 from evo.config.function import (
@@ -117,6 +118,12 @@ class Test(Configurable):
     episodes: int = setting(low=0, high=MAX_EPISODES)
 
 
+class RunTest(Test):
+    """The same section in a run, which may have an archive."""
+
+    elite_episodes: int = setting(low=0, high=MAX_EPISODES)
+
+
 class Reached(Protocol):
     """How far a run has come, in all that a limit counts."""
 
@@ -168,7 +175,7 @@ class Config:
     training_rules: TrainingRules
     val: Validation
     val_rules: dict[str, Any]
-    test: Test
+    test: RunTest
     test_rules: dict[str, Any]
     backend: BackendSettings
     sources: dict[str, str]
@@ -278,6 +285,8 @@ class Config:
             sequence = np.random.SeedSequence([seed, _ISLAND_STREAM, number])
             seed = int(sequence.generate_state(1, np.uint64)[0])
         context: dict[str, Any] = {"in_run": True} if self.algorithm.has_objectives else {}
+        if issubclass(self.algorithm, ArchiveAlgorithm):
+            context["stat_ranges"] = common_ranges([one.game for one in self.training_players])
         if self.algorithm.brings_net:
             net = self.player.sight().net
             context |= {"inputs": net.inputs, "outputs": net.outputs}
@@ -406,11 +415,11 @@ def check_config(tree: Tree, code: AllowedCode, first_generation: int = 0) -> Co
         fitness=fitness,
         select=select,
         objectives=objectives,
-        behaviours=read_behaviours(algorithm.behaviours_of(algorithm_settings), player),
+        behaviours=read_behaviours(algorithm, algorithm_settings, player),
         front=FrontSettings(**FrontSettings.check(section(tree, "front"), "front.")),
         migrate=Migration(**Migration.check(section(tree, "migrate"), "migrate.")),
         val=Validation(**Validation.check(val, "val.")),
-        test=Test(**Test.check(test, "test.")),
+        test=RunTest(**RunTest.check(test, "test.")),
         lineup=lineup,
         hall=HallSettings(**HallSettings.check(section(tree, "hall"), "hall.")),
         training_rules=_training_rules(section(tree, "train"), player),

@@ -13,6 +13,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from evo.algorithms.archives.archive import offset_below
 from evo.algorithms.recipes.recipe import Rows
 from evo.config.columns import EVALUATIONS
 from evo.config.criteria import listed
@@ -54,9 +55,12 @@ _LATER_KEYS: Tree = {"device": "cpu", "evaluations": None}
 _LATER_SETTINGS: dict[str, Tree] = {
     **{name: {"bounds": []} for name in ("ga", "es", "ars", "novelty", "random")},
     "cma": {"bounds": []},
-    "map_elites": {"bounds": []},
+    "map_elites": {"bounds": [], "cells": None, "qd_offset": None},
 }
 """What its algorithm may lack."""
+
+_ELITE_EPISODES = 100
+"""What its test may lack. It decides nothing about training, so it is the default."""
 
 _CHANGED_DEFAULTS = ("seed_bits", "cooperative")
 _OPPONENT_KEYS = ("opponent", "val.opponent", "test.opponent")
@@ -98,14 +102,9 @@ def migrated_arrays(stored_meta: Tree, arrays: dict[str, Array]) -> dict[str, Ar
         prefix = name.removesuffix("samples.mean")
         stored = {key: arrays[f"{prefix}samples.{key}"] for key in _TableSamples.KEYS}
         arrays = arrays | {f"{prefix}genomes": cast(Array, _TableSamples(stored))}
+    arrays = _with_archive_cells(arrays, stored_meta["config"]["algo"])
     if stored_meta["format"] == FORMAT:
         return arrays
-    if stored_meta["config"]["algo"]["name"] == "map_elites":
-        # Until it is resumed, an archive keeps its cells, and so its members' numbers.
-        prefixes = [
-            name.removesuffix("places") for name in arrays if name.endswith("algorithm.places")
-        ]
-        arrays = arrays | {f"{prefix}edge_slack": np.array(0.0) for prefix in prefixes}
     return _with_scales_apart(_CHECKPOINT_ARRAYS | arrays)
 
 
@@ -216,7 +215,38 @@ def _counted_history(stored: Array, config: Tree) -> Array:
     return np.frombuffer("".join(lines).encode(), np.uint8)
 
 
+def _with_archive_cells(arrays: dict[str, Array], settings: Tree) -> dict[str, Array]:
+    """MAP-Elites used to keep its members cell by cell, with each cell's elite first.
+
+    They keep those cells, and so their numbers, even where rounding now decides otherwise.
+    """
+    arrays = dict(arrays)
+    for name in [name for name in arrays if name.endswith("algorithm.places")]:
+        prefix = name.removesuffix("places")
+        if f"{prefix}cells" in arrays or not settings.keys() >= {"axes", "bins", "ranges"}:
+            continue
+        places, ranges, bins = arrays[name], arrays[f"{prefix}ranges"], settings["bins"]
+        low, high = ranges.T
+        along = (places - low) / np.where(high > low, high - low, 1) * bins
+        along = np.clip(along + arrays.pop(f"{prefix}edge_slack", 0), 0, bins - 1).astype(np.int64)
+        cells = along @ bins ** np.arange(len(ranges))[::-1]
+        added = {
+            "cells": cells,
+            "is_elite": np.isin(np.arange(len(cells)), np.unique(cells, return_index=True)[1]),
+            "ranges": np.where(np.isfinite(ranges), ranges, np.nan),
+            "grows": np.full(len(ranges), not settings["ranges"]),
+            "centroids": np.zeros((0, len(ranges))),
+            "qd_offset": np.array(
+                offset_below(arrays[f"{prefix}fitness"]) if len(cells) else np.nan
+            ),
+        }
+        arrays |= {prefix + key: one for key, one in added.items()}
+    return arrays
+
+
 def _with_later_settings(config: Tree, code: AllowedCode | None) -> Tree:
+    if isinstance(test := config.get("test"), dict) and "elite_episodes" not in test:
+        config = config | {"test": test | {"elite_episodes": _ELITE_EPISODES}}
     section = config["algo"]
     if not isinstance(section, dict):
         return config

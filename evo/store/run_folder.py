@@ -33,6 +33,7 @@ class RunFolder:
         self.curves = path / "curves.png"
         self.archive = path / "archive.png"
         self.archive_table = path / "archive.csv"
+        self.retest = path / "archive_test.npz"
         self.front = path / "front.png"
         self.front_table = path / "front.csv"
         self.failed = path / "failed.npz"

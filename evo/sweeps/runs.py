@@ -280,7 +280,9 @@ def _train(plan: Plan, path: Path, context: JobContext) -> Estimate | None:
     launcher = contextlib.nullcontext(context.backend)
     # A worker makes the algorithm anew from its state for each epoch. A user's may keep more than
     # that, and would then give other genomes than it does in a run of its own.
-    on_one_worker = context.is_crowded and plan.config.algorithm.declares("is_functional")
+    algorithm = plan.config.algorithm
+    is_all_in_state = algorithm.is_unaltered() or algorithm.declares("is_functional")
+    on_one_worker = context.is_crowded and is_all_in_state
     listeners = [_Progress(plan.config, context.report)]
     train(plan, path, listeners, launcher=launcher, on_one_worker=on_one_worker)
     summary: Mapping[str, Any] = SavedRun(path).summary or {}

@@ -4,11 +4,12 @@ import dataclasses
 
 import numpy as np
 
+from evo.analysis.elites import archive_of
 from evo.backends.dispatcher import Backend
 from evo.config.schema import Config
 from evo.evaluation.evaluator import Evaluator
 from evo.evaluation.request import Request
-from evo.policies.base import Individual
+from evo.policies.base import Individual, Player
 from evo.store.checkpoint import Champion, Checkpoint
 from evo.store.reported import reported_champions
 from evo.store.run_folder import RunFolder
@@ -18,6 +19,7 @@ from evo.training.listeners.base import EarlierChampion, Outcome
 from evo.training.listeners.summary import champion_policy
 from evo.training.parts import Parts
 from evo.training.record import is_solved, with_verdicts
+from evo.training.retest import retested
 from evo.training.validation import Validator, candidates_of
 from games.core.drawing import Frame
 
@@ -41,11 +43,16 @@ def outcome_of(
     champion = final.champion
     assert champion is not None  # Generation 0 is always validated.
     records = [member.record for member in members] or [champion]
-    tests = _tests(config, records, evaluator) if config.test.episodes else {}
+    tests, archive = {}, archive_of(now)
+    if config.test.episodes:
+        player = champion_policy(config, champion).under_test_rules().player  # One serves all.
+        tests = _tests(config, player, records, evaluator)
+        archive = archive and retested(archive, config, player, evaluator)
     members = [member._replace(test=tests.get(member.record)) for member in members]
     ends = _ends(config, now, evaluator)
     better = better_champion(champion, parts[0].validator, folder)
-    return Outcome(final, champion, tests.get(champion), backend, stopped_by, members, ends, better)
+    test = tests.get(champion)
+    return Outcome(final, champion, test, backend, stopped_by, members, ends, better, archive)
 
 
 def _with_last_validation(config: Config, now: Checkpoint, parts: list[Parts]) -> Checkpoint:
@@ -89,9 +96,8 @@ def better_champion(
 
 
 def _tests(
-    config: Config, records: list[Champion], evaluator: Evaluator
+    config: Config, player: Player, records: list[Champion], evaluator: Evaluator
 ) -> dict[Champion, Evaluation]:
-    player = champion_policy(config, records[0]).under_test_rules().player  # One serves them all.
     policies = {
         record: dataclasses.replace(champion_policy(config, record), player=player)
         for record in records

@@ -25,7 +25,7 @@ def evolve(
     try:
         while not should_stop(reached):
             result = config.scored(playing.result())
-            fitness, stats = feedback(config, algorithm, result)
+            fitness, stats = feedback(config, result)
             algorithm.tell(fitness, stats)
             validation = parts.validator.after(algorithm, result)
             population, diagnostics = parts.snapshot(result), algorithm.diagnostics()

@@ -8,6 +8,7 @@ import numpy as np
 
 from evo.analysis.elites import saved_archive
 from evo.analysis.intervals import number
+from evo.analysis.projection import projected
 from evo.config.tree import Tree
 from evo.store.run_folder import RunFolder
 from evo.store.saved_run import SavedRun
@@ -51,7 +52,7 @@ def _members(run: SavedRun) -> Tree | None:
     """Return a finished run's front or map of elites, if it has either.
 
     A member's `box` has its low and high end on each of the two axes. On a front those are equal,
-    and its `merit`, which shades a cell, is None.
+    and its `merit`, which shades a cell, is None. An elite behind a fitter one has no box.
     """
     if front := run.front:
         members: list[Tree] = []
@@ -64,15 +65,18 @@ def _members(run: SavedRun) -> Tree | None:
     saved = saved_archive(RunFolder(run.path))
     if saved is None:
         return None
-    algorithm = saved.algorithm
-    elites, edges = algorithm.elites(), algorithm.archive().edges
+    elites = saved.optimistic.elites()
+    boxes = projected(saved.optimistic, range(min(len(saved.axes), 2)))
     members = []
-    for index, cell in enumerate(elites.cells):
-        box = [ends[place : place + 2].tolist() for ends, place in zip(edges, cell, strict=True)]
-        values = [*elites.places[index], elites.fitness[index]]
-        words = _words(index, [*algorithm.axes, "fitness"], values)
-        members.append({"box": [*box, [0, 1]][:2], "merit": float(values[-1]), "words": words})
-    return {"title": "The map of elites", "axes": algorithm.axes, "members": members}
+    for index, merit in enumerate(elites.fitness.tolist()):
+        words = _words(index, [*saved.axes, "fitness"], [*elites.places[index], merit])
+        if saved.retest:
+            words += f" in training, and {number(saved.retest.fitness[index])} on test episodes"
+        members.append({"box": None, "merit": merit, "words": words})
+    for at in np.argwhere(boxes.elites >= 0):
+        box = [ends[one : one + 2].tolist() for ends, one in zip(boxes.edges, at, strict=True)]
+        members[boxes.elites[*at]]["box"] = [*box, [0, 1]][:2]
+    return {"title": "The map of elites", "axes": saved.axes[:2], "members": members}
 
 
 def _words(member: int, names: Sequence[str], values: Iterable[float]) -> str:

@@ -317,6 +317,14 @@ class Game(Part):
         """
         return {}
 
+    def stat_ranges(self) -> dict[str, tuple[float, float]]:
+        """Declare the ends of those stats and traits that have any. An archive's axes take them.
+
+        Returns:
+            For each such name, its lowest and its highest value under the game's settings.
+        """
+        return {}
+
     def film_of(self, seed: int, moves: Sequence[Any], most_frames: int) -> Film | None:
         """Replay an episode for the camera, in a game that renders itself and has no `draw`.
 

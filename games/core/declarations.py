@@ -2,6 +2,8 @@
 
 import contextlib
 import inspect
+import math
+import numbers
 from typing import Any
 
 import numpy as np
@@ -147,6 +149,18 @@ def _check_traits(game: Game) -> None:
         require(is_free, game, f"the name `{name}` is taken, and cannot be a trait's")
         is_plain = isinstance(name, str) and name.isprintable() and "," not in name
         require(is_plain, game, f"the trait {name!r} needs a name with no comma or line break")
+    _check_ranges(game, [*game.stats, *traits])
+
+
+def _check_ranges(game: Game, names: list[str]) -> None:
+    ranges = game.stat_ranges() if callable(game.stat_ranges) else None
+    require(isinstance(ranges, dict), game, "`stat_ranges` must be a method that returns a dict")
+    for name, ends in (ranges or {}).items():
+        require(name in names, game, f"`stat_ranges` has {name!r}, which is no stat or trait")
+        is_pair = isinstance(ends, tuple | list) and len(ends) == 2
+        is_range = is_pair and all(isinstance(end, numbers.Real) for end in ends)
+        problem = f"`stat_ranges` must give {name} a finite low and a higher end, as in (0, 1)"
+        require(is_range and -math.inf < ends[0] < ends[1] < math.inf, game, problem)
 
 
 def _check_names(part: object, attribute: str) -> None:

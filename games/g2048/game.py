@@ -49,6 +49,9 @@ class Game2048(FiniteGame):
     draw = staticmethod(drawing.draw)
     motion = staticmethod(drawing.motion)
 
+    def stat_ranges(self) -> dict[str, tuple[float, float]]:
+        return {"won": (0, 1)}
+
     def tables(self) -> Record:
         return rules.build_tables()
 

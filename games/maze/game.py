@@ -40,5 +40,9 @@ class Maze(Game):
     draw = staticmethod(drawing.draw)
     draw_ends = staticmethod(drawing.draw_ends)
 
+    def stat_ranges(self) -> dict[str, tuple[float, float]]:
+        side, steps = (0, rules.SIZE), (0, self.max_steps)
+        return {"x": side, "y": side, "steps": steps, "solved": (0, 1)}
+
     def milestones(self, stats: Stats) -> dict[str, Array]:
         return {"the goal": stats["solved"] == 1}

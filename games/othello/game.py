@@ -36,3 +36,6 @@ class Othello(TwoPlayerGame):
     measure_side = rules.measure_side
     draw = staticmethod(drawing.draw)
     click_area = staticmethod(drawing.click_area)
+
+    def stat_ranges(self) -> dict[str, tuple[float, float]]:
+        return dict.fromkeys(("score", "won", "drawn"), (0, 1)) | {"disc_difference": (-64, 64)}

@@ -64,6 +64,11 @@ class PacMan(FiniteGame):
     def tables(self) -> Record:
         return build_tables(self.layout, self.levels, self.ghost_noise)
 
+    def stat_ranges(self) -> dict[str, tuple[float, float]]:
+        return {"deaths": (0, state.MOST_DEATHS)} | (
+            {"level": (1, self.levels)} if self.levels > 1 else {}
+        )
+
     def draw(self, state: Record, tables: Record) -> Frame:
         return drawing.draw(self.layout, state)
 

@@ -63,6 +63,9 @@ class Poles(Game):
     measure = rules.measure
     draw = staticmethod(drawing.draw)
 
+    def stat_ranges(self) -> dict[str, tuple[float, float]]:
+        return {"fell": (0, 1)}
+
     def tables(self) -> Record:
         tables = new_record(rules.TABLE_FIELDS)
         tables.poles = self.poles

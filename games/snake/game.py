@@ -67,3 +67,8 @@ class Snake(FiniteGame):
 
     def traits(self, stats: Stats) -> dict[str, Array]:
         return {"turn_bias": turn_bias(stats)}
+
+    def stat_ranges(self) -> dict[str, tuple[float, float]]:
+        shares = ("turn_bias", "won", "died_wall", "died_body", "died_hunger")
+        fruits, length = (0, self.size**2 - rules.START_LENGTH), (rules.START_LENGTH, self.size**2)
+        return dict.fromkeys(shares, (0, 1)) | {"score": fruits, "fruits": fruits, "length": length}

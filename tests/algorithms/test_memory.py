@@ -53,5 +53,5 @@ def test_an_archive_counts_whatever_the_population(monkeypatch):
     keys = {"algo": "map_elites", "algo.axes": "[fruits,steps]", "pop": 10}
     monkeypatch.setattr(memory, "total_memory", lambda: 20 * 10**6)
     assert plan_run(keys | {"algo.bins": 10}).config.run.pop == 10
-    with pytest.raises(evo.InputError, match=r"Lower algo\.bins"):
+    with pytest.raises(evo.InputError, match=r"Lower algo\.bins or algo\.cells"):
         plan_run(keys | {"algo.bins": 100})

@@ -36,6 +36,8 @@ RUNS = {
     "crfmnes": {**SNAKE, "algo": "crfmnes"},
     "cem": {**SNAKE, "algo": "cem"},
     "map_elites": {**SNAKE, "algo": "map_elites"},
+    "map_elites, voronoi": {**SNAKE, "algo": {"name": "map_elites", "cells": 9}},
+    "cma_mae": {**SNAKE, "algo": {"name": "cma_mae", "emitters": 2}},
     "random": {**SNAKE, "algo": "random"},
     "formula": {**SNAKE, "fitness": "fruits + steps / 50", "aggregate": "min", "select": "steps"},
     "wide net": {**SNAKE, "net.hidden": [40, 33]},

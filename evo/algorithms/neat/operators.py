@@ -126,6 +126,20 @@ class NeatOperators(Algorithm):
         links[..., layout.FLAGS] = layout.ENABLED
         return genomes
 
+    def _from_pairs(
+        self, genomes: Array, merits: Array, pairs: Array, unchanged: Array, rng: Generator
+    ) -> Array:
+        """Return a generation: the `unchanged` genomes, and then a child of each further pair.
+
+        `pairs` (pop, 2) and `unchanged` are indices. A child has its better parent's wiring.
+        """
+        is_alone = rng.random(self.pop) >= self.crossover_rate
+        is_swapped = ~is_alone & (merits[pairs[:, 1]] > merits[pairs[:, 0]])
+        parents = np.where(is_swapped[:, None], pairs[:, ::-1], pairs)
+        parents[is_alone, 1] = breeding.ALONE
+        parents[: len(unchanged), 0], parents[: len(unchanged), 1] = unchanged, breeding.COPIED
+        return self._bred(genomes, np.ascontiguousarray(parents), rng)
+
     def _bred(self, genomes: Array, parents: Array, rng: Generator) -> Array:
         """Return a generation, from the `parents` (pop, 2) that `breeding.breed` takes."""
         rates = breeding.Rates(*(getattr(self, name) for name in breeding.Rates._fields))
@@ -161,13 +175,9 @@ class NeatBreeder(NeatOperators, PopulationAlgorithm):
         if not len(survivors):
             return self._minimal(rng)
         chances = ranking.tournament(self.state["fitness"], self.tournament_size)
-        parents = rng.choice(len(survivors), (self.pop, 2), p=chances)
-        is_alone = rng.random(self.pop) >= self.crossover_rate
-        parents[~is_alone] = np.sort(parents[~is_alone], axis=1)  # The fitter comes first.
-        parents[is_alone, 1] = breeding.ALONE
-        kept = self.playing_again()
-        parents[:kept, 0], parents[:kept, 1] = np.arange(kept), breeding.COPIED
-        return self._bred(survivors, parents, rng)
+        pairs = rng.choice(len(survivors), (self.pop, 2), p=chances)
+        places = np.arange(len(survivors))  # The fitter come first.
+        return self._from_pairs(survivors, -places, pairs, places[: self.playing_again()], rng)
 
     def diagnostics(self) -> dict[str, float]:
         return self._sizes(self.state["survivors"])

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from evo.algorithms.behaviours import behaviours_in
 from evo.algorithms.population import survivor_count
 from evo.algorithms.rankers.base import Ranker
 from evo.algorithms.rankers.neighbours import nearest_distances
 from evo.algorithms.ranking import best_first
 from games.core.contract import Array, Stats
-from games.core.errors import InputError, suggest
+from games.core.errors import InputError
 from games.core.settings import setting
 
 MOST_BEHAVIOURS = 32
@@ -26,9 +27,7 @@ class NoveltyRanker(Ranker):
     archive_rate: float = setting(0.02, low=0, high=1)
     archive_size: int = setting(2500, low=0, high=1_000_000)
 
-    @classmethod
-    def behaviours_of(cls, settings: Mapping[str, Any]) -> tuple[str, ...]:
-        return tuple(settings["behaviour"])
+    behaviour_key = "behaviour"
 
     @classmethod
     def check_fit(cls, settings: Mapping[str, Any], genes: int, stats: list[str] | None) -> None:
@@ -50,7 +49,7 @@ class NoveltyRanker(Ranker):
         return (1 - weight) * _from_0_to_1(novelty) + weight * _from_0_to_1(values[:, 0])
 
     def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
-        behaviours = np.column_stack([self._mean_of(name, stats) for name in self.behaviour])
+        behaviours = behaviours_in(stats, self.behaviour, self.pop)
         values = np.column_stack([fitness, behaviours])
         self.keep_best(survivor_count(self.pop, self.survivors), genomes, values, rng)
         added = behaviours[rng.random(self.pop) < self.archive_rate]
@@ -69,15 +68,6 @@ class NoveltyRanker(Ranker):
     def diagnostics(self) -> dict[str, float]:
         novelty, archived = float(self.state["novelty"].mean()), len(self.state["archive"])
         return super().diagnostics() | {"novelty_mean": novelty, "archive_size": archived}
-
-    def _mean_of(self, name: str, stats: Stats) -> Array:
-        if name not in stats:
-            raise InputError(f"behaviour: tell() got no stat {name}. {suggest(name, stats)}")
-        values = np.asarray(stats[name], np.float64)
-        if values.shape[:1] != (self.pop,) or not np.isfinite(values).all():
-            raise InputError(f"Expected finite values of {name}, in a row for each genome.")
-        means: Array = values.reshape(self.pop, -1).mean(axis=1)
-        return means
 
 
 def novelty_of(behaviours: Array, archive: Array, neighbours: int) -> Array:

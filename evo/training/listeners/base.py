@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from evo.analysis.elites import RunArchive
 from evo.backends.dispatcher import Backend
 from evo.store.checkpoint import Champion, Checkpoint
 from evo.training.front import Member
@@ -39,6 +40,8 @@ class Outcome(NamedTuple):
     """Where the last generation's episodes ended, if the game can draw that."""
     better: EarlierChampion | None = None
     """The best champion that was reported before a resume, if it beats this one on validation."""
+    archive: RunArchive | None = None
+    """If the algorithm keeps one."""
 
 
 class Listener:

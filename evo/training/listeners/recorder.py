@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from evo.analysis.elites import map_elites_of
+from evo.analysis.elites import may_have_archive
 from evo.analysis.intervals import counted
 from evo.analysis.run_curves import RunInMemory, draw_run
 from evo.analysis.style import to_bytes
@@ -95,8 +95,8 @@ class Recorder(Listener):
             outdated = [folder.summary, folder.curves, folder.failed]
             if self._config.objectives:
                 outdated += [folder.front, folder.front_table, *folder.members()]
-            if map_elites_of(now):
-                outdated.append(folder.archive_table)
+            if now.generations and may_have_archive(now.config):
+                outdated += [folder.archive_table, folder.retest]
             for path in outdated:
                 files.remove(path)
             drafts.publish_rest()
@@ -158,7 +158,9 @@ class Recorder(Listener):
         draw = functools.partial(_curves_png, run, summary)
         curves = outcome.backend.call(draw) if self._draws_on_worker else draw()
         files.write_bytes(folder.curves, curves)
-        write_archive(folder, final)
+        if outcome.archive:
+            write_archive(folder, outcome.archive)
+            summary["archive"] = outcome.archive.to_tree()
         pictures = policy.pictures() | ({"ends": outcome.ends} if outcome.ends else {})
         for name, frame in pictures.items():
             files.write_bytes(folder.path / f"{name}.png", to_png(frame))

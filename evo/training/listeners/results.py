@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from evo.analysis.archive import draw_archive
-from evo.analysis.elites import elites_csv, map_elites_of
+from evo.analysis.elites import RunArchive
 from evo.analysis.front import Series, draw_fronts
 from evo.analysis.intervals import mean_estimate
 from evo.analysis.style import save_figure
@@ -82,8 +82,9 @@ def write_front(folder: RunFolder, config: Config, outcome: Outcome, front: Fron
     save_figure(draw_fronts([Series("", [front])]), folder.front)
 
 
-def write_archive(folder: RunFolder, final: Checkpoint) -> None:
-    """Write the table and the picture of a run's elites, if it is MAP-Elites."""
-    if algorithm := map_elites_of(final):
-        files.write_text(folder.archive_table, elites_csv(algorithm))
-        save_figure(draw_archive({"": algorithm.archive()}), folder.archive)
+def write_archive(folder: RunFolder, archive: RunArchive) -> None:
+    """Write the table and the picture of a run's elites, and their test results."""
+    if archive.retest:
+        archive.retest.save(folder.retest)
+    files.write_text(folder.archive_table, archive.to_csv())
+    save_figure(draw_archive({"": archive}), folder.archive)

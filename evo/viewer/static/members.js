@@ -6,13 +6,14 @@ const DOT_RADIUS = 5;
 
 /** Fill `chart` with the members that the server has described. `pick` is given a member's number. */
 export function drawMembers(chart, { axes, members }, pick) {
-  const [across, down] = [0, 1].map((axis) => rangeOf(members.flatMap(({ box }) => box[axis])));
+  const shown = members.map((member, number) => ({ ...member, number })).filter(({ box }) => box);
+  const [across, down] = [0, 1].map((axis) => rangeOf(shown.flatMap(({ box }) => box[axis])));
   const x = (value) => PLOT.left + across.share(value) * (PLOT.right - PLOT.left);
   const y = (value) => PLOT.bottom - down.share(value) * (PLOT.bottom - PLOT.top);
-  const merits = rangeOf(members.map(({ merit }) => merit ?? 0));
+  const merits = rangeOf(shown.map(({ merit }) => merit ?? 0));
   const label = (left, top, words, anchor) => makeSvg("text", { x: left, y: top, "text-anchor": anchor }, words);
 
-  const marks = members.map(({ box: [[left, right], [bottom, top]], merit, words }, number) => {
+  const marks = shown.map(({ number, box: [[left, right], [bottom, top]], merit, words }) => {
     const shared = { class: "member", role: "button", tabindex: 0, "aria-label": words, "data-member": number };
     const title = makeSvg("title", {}, words);
     const cell = { x: x(left), y: y(top), width: x(right) - x(left), height: y(bottom) - y(top) };
