@@ -1,2 +1,2 @@
 # @package _global_
-pop: 40  # enough for some hundred genes; with very few, the shape is learned less surely
+pop: null  # 4 + 3 ln(genes), as for CMA-ES

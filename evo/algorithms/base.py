@@ -115,10 +115,10 @@ class Algorithm(Part):
         """
         if not isinstance(self._asked, np.ndarray):
             genomes = self.propose(self.asking_rng())
-            if np.shape(genomes) != (self.pop, self.genes):
+            if np.shape(genomes) != (self.current_pop, self.genes):
                 raise InputError(
                     f"algo={self.name} must propose an array of shape (pop, genes), here "
-                    f"{(self.pop, self.genes)}, but gave {np.shape(genomes)}."
+                    f"{(self.current_pop, self.genes)}, but gave {np.shape(genomes)}."
                 )
             if not np.isfinite(genomes).all():
                 raise self._divergence()
@@ -157,6 +157,11 @@ class Algorithm(Part):
     def generation(self) -> int:
         """How many generations have been told."""
         return int(self.state["generation"])
+
+    @property
+    def current_pop(self) -> int:
+        """How many genomes `ask` gives now. That is `pop`, unless the population grows."""
+        return self.pop
 
     @property
     def shortlist(self) -> int:
@@ -270,6 +275,11 @@ class Algorithm(Part):
         return 0
 
     @classmethod
+    def most_growth(cls, settings: Mapping[str, Any]) -> int:
+        """Return how many times `pop` its largest generation has, for the check of memory."""
+        return 1
+
+    @classmethod
     def net_settings(cls, settings: Mapping[str, Any]) -> dict[str, Any]:
         """Return those of its settings that are the settings of the net which it brings."""
         names = cls.brings_net.setting_fields() if cls.brings_net else ()
@@ -373,8 +383,8 @@ class Algorithm(Part):
         return InputError(f"algo={self.name} has diverged to NaN or infinity. Lower its steps.")
 
     def _check_fitness(self, fitness: Array) -> None:
-        if fitness.shape != (self.pop,):
-            raise InputError(f"Expected fitness of shape ({self.pop},), got {fitness.shape}.")
+        if fitness.shape != (expected := (self.current_pop,)):
+            raise InputError(f"Expected fitness of shape {expected}, got {fitness.shape}.")
         if not np.isfinite(fitness).all():
             raise InputError("Expected finite fitness, got NaN or infinity.")
 

@@ -12,6 +12,7 @@ from evo.algorithms.distribution import DistributionAlgorithm
 from evo.algorithms.ranking import best_first
 from evo.algorithms.recipes.recipe import Recipe
 from games.core.contract import Array, Stats
+from games.core.errors import InputError
 from games.core.settings import setting
 
 
@@ -33,28 +34,46 @@ class CMAES(DistributionAlgorithm):
         restart: After so many generations in which the highest fitness has not risen by 1%, the
             search starts again from its first mean. The fittest genome ever is then a candidate
             too, and comes first. With None it never restarts.
+        doublings: The first so many restarts each double the population, as in IPOP-CMA-ES (Auger
+            and Hansen, 2005). `ask` then gives `current_pop` genomes: at most pop × 2^doublings.
 
     Raises:
         InputError: If an argument is unknown or out of range, `start` is not a finite array of
-            shape (genes,), or there are too many genes for a full covariance.
+            shape (genes,), there are too many genes for a full covariance, or `doublings` is given
+            without `restart`.
     """
 
     sigma: float = setting(StepSize(0.3, share=0.25), low=1e-6, high=1e6)
     covariance: Literal["diagonal", "full"] = "diagonal"
     restart: int | None = setting(None, low=1)
+    doublings: int = setting(0, low=0, high=20)
 
     name = "cma"
     is_functional = True
-    read_only_at_start = ("init_sigma", "sigma", "restart")
+    read_only_at_start = ("init_sigma", "sigma", "restart", "doublings")
 
     @classmethod
     def check_fit(cls, settings: Mapping[str, Any], genes: int, stats: list[str] | None) -> None:
         super().check_fit(settings, genes, stats)
         cma_rule.require_few_genes(settings, genes)
+        if settings["doublings"] and not settings["restart"]:
+            raise InputError(
+                "algo.doublings doubles the population at each restart, so it needs algo.restart, "
+                "as in algo.restart=50."
+            )
+
+    @classmethod
+    def most_growth(cls, settings: Mapping[str, Any]) -> int:
+        return 1 << int(settings["doublings"])
+
+    @property
+    def current_pop(self) -> int:
+        return self.pop << min(int(self.state.get("restarts", 0)), self.doublings)
 
     def initial_state(self) -> dict[str, Array]:
         mean = super().initial_state()["mean"]
-        for_restarts = {"first_mean": mean, **restarts.first_state(self.genes)}
+        for_restarts = {"first_mean": mean, "restarts": np.array(0)}
+        for_restarts |= restarts.first_state(self.genes)
         return self._around(mean) | (for_restarts if self.restart else {})
 
     def _around(self, mean: Array) -> dict[str, Array]:
@@ -71,11 +90,11 @@ class CMAES(DistributionAlgorithm):
     def _sample(self, rng: Generator) -> Array:
         if self.covariance == "diagonal":
             return self.recipe(rng)[:]
-        return cma_rule.points_of(self.state, rng.standard_normal((self.pop, self.genes)))
+        return cma_rule.points_of(self.state, rng.standard_normal((self.current_pop, self.genes)))
 
     def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
         state, rule = self.state, self._rule
-        weights = np.empty(self.pop)
+        weights = np.empty(len(fitness))
         weights[best_first(fitness, rng)] = rule.weights
         age = self.generation + 1 - int(state.get("began", 0))
         state |= rule.adapted(state, *self._weighted_sums(genomes, weights), age)
@@ -87,6 +106,7 @@ class CMAES(DistributionAlgorithm):
         following = self.generation + 1
         if restarts.is_due(state, following, self.restart):
             state.update(self._around(state["first_mean"]) | restarts.fresh_start(following))
+            state["restarts"] = np.array(state["restarts"] + 1)
 
     def candidates(self) -> Array:
         mean = super().candidates()
@@ -107,4 +127,4 @@ class CMAES(DistributionAlgorithm):
 
     @property
     def _rule(self) -> cma_rule.Rule:
-        return cma_rule.rule_for(self.genes, self.pop, self.covariance == "full")
+        return cma_rule.rule_for(self.genes, self.current_pop, self.covariance == "full")

@@ -60,7 +60,7 @@ class DistributionAlgorithm(BoundedAlgorithm):
 
     def _scaled_recipe(self, sigmas: Array, rng: Generator) -> Recipe:
         """Return the recipe for samples around the mean, with these step sizes (genes,)."""
-        recipe = Recipe.around(self._as_genes(self.state["mean"]), self.pop, 1, rng)
+        recipe = Recipe.around(self._as_genes(self.state["mean"]), self.current_pop, 1, rng)
         return dataclasses.replace(recipe, scales=self._as_genes(sigmas))
 
     def _noise(self, genomes: Array) -> Noise:

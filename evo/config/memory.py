@@ -25,13 +25,20 @@ def bytes_per_genome(episodes: int, player: Player, share_held: float = 1) -> in
 
 
 def require_memory(
-    pop: int, islands: int, episodes: int, player: Player, held: int, archived: int = 0
+    pop: int,
+    islands: int,
+    episodes: int,
+    player: Player,
+    held: int,
+    archived: int = 0,
+    growth: int = 1,
 ) -> None:
     """Raise InputError if so many populations would not fit.
 
-    Each holds the genes of so many of its members, and of `archived` more genomes.
+    Each holds the genes of so many of its members, and of `archived` more genomes. Its largest
+    generation has `growth` times `pop`.
     """
-    each = bytes_per_genome(episodes, player, held / pop) * islands
+    each = bytes_per_genome(episodes, player, held / pop) * islands * growth
     once = (_FOR_THE_RUN + _FOR_EACH_ARCHIVED * archived * islands) * player.genes
     limit = total_memory()
     if once + pop * each > limit:
@@ -39,6 +46,8 @@ def require_memory(
         fits = f"pop to {most:,} at most, or " if most >= 2 else ""
         fits = f"algo.bins or algo.cells, {fits or 'or '}" if archived else fits
         size = f"pop={pop}" if islands == 1 else f"pop={pop} on islands={islands}"
+        if growth > 1:
+            size, fits = f"{size}, doubled to {pop * growth:,},", f"algo.doublings, {fits or 'or '}"
         other = (
             " algo=es and algo=ars keep no genomes, and a GA only its survivors." if held else ""
         )

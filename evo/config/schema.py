@@ -460,7 +460,8 @@ def _require_memory(config: Config, episodes: int) -> None:
     run, algorithm, settings = config.run, config.algorithm, config.algorithm_settings
     held = algorithm.survivor_genomes(settings, run.pop) if config.is_compact else run.pop
     archived = algorithm.archive_genomes(settings, config.player.genes, run.pop)
-    require_memory(run.pop, run.islands, episodes, config.player, held, archived)
+    growth = algorithm.most_growth(settings)
+    require_memory(run.pop, run.islands, episodes, config.player, held, archived, growth)
 
 
 def _with_net_of(algorithm: type[Algorithm], settings: dict[str, Any], tree: Tree) -> Tree:
@@ -497,10 +498,14 @@ def _with_steering(config: Config, tree: Tree, first_generation: int) -> Config:
         player.game, config.new_algorithm, len(config.objectives), config.behaviours.names, run.race
     )
     asked = section(tree, "schedule") if is_set(tree.get("schedule")) else {}
-    for name in algorithm.read_only_at_start:
-        if is_set(flatten(asked).get(f"algo.{name}")):
-            key, cause = f"schedule.algo.{name}", f"algo={algorithm.name} only starts from it"
+    for name, value in config.algorithm_settings.items():
+        key, cause = f"schedule.algo.{name}", f"algo={algorithm.name} only starts from it"
+        if not is_set(flatten(asked).get(f"algo.{name}")):
+            continue
+        if name in algorithm.read_only_at_start:
             raise UnknownSettingError(f"{key} cannot change during a run: {cause}.", [key])
+        if value is None:
+            raise InputError(f"{key} needs algo.{name} to be a number too, and that is null.")
     schedule = read_schedule(asked, schedule_targets(config), read)
     if twice := part_of(schedule.formulas, "game").keys() & config.training_rules.to_tree().keys():
         name = min(twice)

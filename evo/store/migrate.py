@@ -54,7 +54,7 @@ _LATER_KEYS: Tree = {"device": "cpu", "evaluations": None}
 
 _LATER_SETTINGS: dict[str, Tree] = {
     **{name: {"bounds": []} for name in ("ga", "es", "ars", "novelty", "random")},
-    "cma": {"bounds": []},
+    "cma": {"bounds": [], "doublings": 0},
     "map_elites": {"bounds": [], "cells": None, "qd_offset": None},
 }
 """What its algorithm may lack."""

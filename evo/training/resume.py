@@ -146,7 +146,8 @@ def _check_arrays(config: Config, checkpoint: Checkpoint) -> None:
         algorithm, rng = restore(config, population), np.random.default_rng(0)
         genomes = algorithm.recipe(rng) if config.is_compact else algorithm.propose(rng)
         numbers = genomes.parents[:] if isinstance(genomes, Recipe) else genomes
-        if genomes.shape != (config.run.pop, config.player.genes) or not np.isfinite(numbers).all():
+        shape = algorithm.current_pop, config.player.genes
+        if genomes.shape != shape or not np.isfinite(numbers).all():
             raise ValueError("its genomes have the wrong shape, or are not finite")
     if checkpoint.champion:
         checked_genome(checkpoint.champion.genome, config.player)

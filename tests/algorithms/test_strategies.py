@@ -243,3 +243,28 @@ def test_cma_starts_again_when_its_record_has_stood_for_long_enough():
         cma.tell(min(generation, 2) - np.argsort(np.argsort(cma.ask()[:, 0])))
         is_fresh.append((cma.state["mean"] == 1).all() and cma.state["sigma"] == cma.sigma)
     assert np.flatnonzero(is_fresh).tolist() == [5, 9]
+
+
+@pytest.mark.parametrize("covariance", ["diagonal", "full"])
+def test_the_first_restarts_double_the_population(covariance):
+    cma, sizes = evo.CMAES(genes=3, pop=5, covariance=covariance, restart=1, doublings=2), []
+    for _ in range(8):
+        sizes.append(cma.current_pop)
+        cma.tell(0 * cma.ask()[:, 0])
+    assert sizes == [5, 5, 10, 10, 20, 20, 20, 20] and cma.pop == 5
+    cma.ask()
+    with pytest.raises(evo.InputError, match=r"\(20,\), got \(5,\)"):
+        cma.tell(np.zeros(5))
+    with pytest.raises(evo.InputError, match=r"needs algo\.restart"):
+        evo.CMAES(genes=3, pop=5, doublings=2)
+
+
+def test_after_a_doubling_cma_is_a_new_one_with_that_population():
+    grown = evo.CMAES(genes=10, pop=5, start=np.zeros(10), restart=9, doublings=1)
+    while grown.current_pop == 5:
+        grown.tell(0 * grown.ask()[:, 0])
+    new = evo.CMAES(genes=10, pop=10, start=np.zeros(10))
+    new.state |= {"generation": grown.state["generation"], "began": grown.state["generation"]}
+    for cma in (grown, new) * 5:
+        cma.tell(-ellipsoid(cma.ask()))
+    assert grown.ask().tobytes() == new.ask().tobytes()

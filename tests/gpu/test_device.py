@@ -82,6 +82,18 @@ def test_one_gpu_plays_in_this_process_by_default(played_on, on_cpu, emulated_gp
     assert f"on backend=local with 1 GPU ({emulated_gpu.name})\n" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize(
+    "algo",
+    ["pgpe", "crfmnes", "cem", {"name": "cma", "restart": 1, "doublings": 2}],
+    ids=str,
+)
+def test_a_strategy_gives_the_genomes_of_the_cpu(played_on, algo):
+    on_cpu, on_gpu = (
+        evo.train(**TINY, algo=algo, generations=6, device=one) for one in ("cpu", "gpu")
+    )
+    assert outcome(on_cpu) == outcome(on_gpu) and played_on == {None, 0}
+
+
 def test_two_gpus_share_a_run(two_gpus, played_on, on_cpu):
     trained = evo.train(**TINY, generations=4, device="gpu")
     assert outcome(trained.path) == outcome(on_cpu.path)

@@ -171,7 +171,10 @@ def test_a_resume_makes_a_lost_table_again(island_run):
 @pytest.mark.parametrize(
     ("keys", "words"),
     [
-        ({"algo": "cma"}, "algo=cma, which keeps no population.*ga, "),
+        *(
+            ({"algo": name}, f"algo={name}, which keeps no population.*ga, ")
+            for name in ("cma", "pgpe", "crfmnes", "cem")
+        ),
         ({"algo": "es"}, "algo=es, which keeps no population"),
         ({"migrate.count": 41}, "must be less than pop=41"),
         ({"migrate.every": 0}, "migrate.every=0"),

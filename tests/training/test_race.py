@@ -110,10 +110,18 @@ def test_a_race_resumes_to_the_byte_and_counts_its_episodes(keys):
     assert whole.history.episodes_played.between(1, most).all()
 
 
+def test_the_cross_entropy_method_races_for_its_elites():
+    keys = {"algo": "cem", "race": True, "pop": 60, "test.episodes": 0}
+    whole = evo.train(**keys, generations=6, workers=1)
+    evo.train(**keys, generations=3, out="run")
+    assert outcome(evo.train(resume="run", generations=6)) == outcome(whole)
+    assert whole.history.episodes_played.min() < 60 * whole.config["episodes"]
+
+
 @pytest.mark.parametrize(
     ("keys", "words"),
     [
-        ({"algo": "es"}, "Choose from: ga, cem, random"),
+        *(({"algo": name}, "Choose from: ga, cem, random") for name in ("es", "pgpe", "crfmnes")),
         ({"algo": "nsga2", "objectives": "[score,steps]"}, "does not fit algo=nsga2"),
         ({"aggregate": "min"}, "only means"),
         ({"episodes": 2}, "more episodes"),

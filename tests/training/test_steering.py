@@ -243,6 +243,15 @@ def test_a_constant_schedule_is_the_setting_itself():
     )
 
 
+def test_a_schedule_gives_the_cross_entropy_method_its_decreasing_noise():
+    noise = {"algo.extra_sigma": "max(5 - generation / 10, 0) ** 0.5"}
+    algo = {"name": "cem", "sigma": 10, "elites": 0.01}  # One elite has no variance.
+    run = evo.maximize(lambda x: -x @ x, 3, algo=algo, schedule=noise, generations=53)
+    assert run.history.step_size.tolist() == pytest.approx(
+        np.sqrt((5 - np.arange(53) / 10).clip(0))
+    )
+
+
 def test_a_schedule_reads_the_latest_value_of_a_column():
     history = evo.train(**SMALL, generations=7, schedule={"game.hunger": "steps_val"}).history
     expected = np.floor(history.steps_val.ffill() + 0.5).tolist()[:-1]
@@ -257,6 +266,7 @@ def test_a_schedule_reads_the_latest_value_of_a_column():
         ({"schedule.algo.sigam": "1"}, "Did you mean schedule.algo.sigma"),
         ({"schedule.algo.init_sigma": "1"}, "cannot change"),
         ({"schedule.algo.sigma": "1", "algo": "cma"}, "cannot change"),
+        ({"schedule.algo.learning_rate": "1", "algo": "pgpe"}, "needs algo.learning_rate to be a"),
         ({"schedule.algo.sigma": "1 - generation / 100"}, "in generation 101: algo.sigma=-0.01"),
         ({"schedule.game.size": "1 / 0"}, "game.size=inf is not valid"),
         ({"schedule.episodes": "seconds"}, "would not repeat"),

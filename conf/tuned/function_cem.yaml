@@ -1,0 +1,2 @@
+# @package _global_
+pop: 100  # with 10 elites, as in the paper

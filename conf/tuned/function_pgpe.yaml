@@ -1,0 +1,2 @@
+# @package _global_
+pop: 100  # 50 mirrored pairs
