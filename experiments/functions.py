@@ -9,7 +9,6 @@ an idle machine. Development used seeds from 1,000 on, and these runs have seeds
 import logging
 import math
 import statistics
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -18,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import evo
-from experiments.tables import print_header, print_row
+from experiments.tables import print_chosen, print_header, print_row
 from games.core.contract import Array
 
 SEEDS = range(1, 22)  # For pycma, 0 is no fixed seed.
@@ -168,11 +167,7 @@ def print_workers() -> None:
 
 def main() -> None:
     logging.getLogger("evo").setLevel(logging.ERROR)  # A run that fails is told of its stall.
-    tables = {"evaluations": print_evaluations, "time": print_time, "workers": print_workers}
-    if unknown := set(sys.argv[1:]) - tables.keys():
-        sys.exit(f"{min(unknown)} is no table. Choose from: {', '.join(tables)}.")
-    for name in sys.argv[1:] or tables:
-        tables[name]()
+    print_chosen({"evaluations": print_evaluations, "time": print_time, "workers": print_workers})
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """What the tables in the docs share: training, timing, cells and rows."""
 
+import sys
 import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +49,14 @@ def typed(keys: dict[str, Any]) -> str:
 def print_row(*cells: object) -> None:
     """Print one row of a Markdown table, without waiting for the next."""
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def print_chosen(tables: Mapping[str, Callable[[], None]]) -> None:
+    """Print the tables that the command line names, or else all."""
+    if unknown := set(sys.argv[1:]) - tables.keys():
+        sys.exit(f"{min(unknown)} is no table. Choose from: {', '.join(tables)}.")
+    for name in sys.argv[1:] or tables:
+        tables[name]()
 
 
 def print_header(*names: str) -> None:

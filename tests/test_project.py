@@ -52,6 +52,7 @@ def test_the_examples_in_the_docs_run():
         "gymnasium.md",
         "neat.md",
         "objectives.md",
+        "strategies.md",
     ):
         blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
         assert blocks

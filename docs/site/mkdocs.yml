@@ -70,6 +70,7 @@ nav:
       - pettingzoo.md
   - Methods:
       - algorithms.md
+      - strategies.md
       - nets.md
       - neat.md
       - objectives.md
