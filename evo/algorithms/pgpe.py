@@ -87,6 +87,7 @@ class PGPE(MirroredAlgorithm):
     def _step(self, gradient: Array) -> Array:
         """Return the mean's step (genes,), and update what the optimizer remembers."""
         state = self.state
+        usual_rate: Array | float
         if self.optimizer == "adam":
             step, state["moments"] = adam_step(gradient, state["moments"], self.generation)
             usual_rate = state["sigmas"] / _STEPS_IN_RADIUS

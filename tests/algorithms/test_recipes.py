@@ -207,6 +207,16 @@ def test_sums_of_noise_are_the_same_on_any_workers(genes, members, cores):
         assert backend.shares_played() or max(members, genes / 64) <= 1
 
 
+@pytest.mark.parametrize("keys", STRATEGIES, ids=str)
+def test_a_strategy_learns_the_same_when_nodes_share_its_update(keys, tmp_path, monkeypatch):
+    keys = SMALL | keys | {"generations": 4, "test.episodes": 0}
+    alone = evo.train(**keys, workers=1)
+    monkeypatch.setattr("evo.algorithms.recipes.noise._SECONDS_PER_DRAW", 1)
+    with backend_on(FakePool([Node(cores=2), Node(cores=1)], at_once=1)) as backend:
+        train(plan_run(keys), tmp_path / "run", launcher=contextlib.nullcontext(backend))
+    assert outcome(tmp_path / "run") == outcome(alone)
+
+
 class Reversed(evo.ARS):
     def propose(self, rng):
         return super().propose(rng)[::-1]
