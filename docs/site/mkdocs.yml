@@ -75,6 +75,7 @@ nav:
       - neat.md
       - objectives.md
       - novelty.md
+      - quality-diversity.md
       - imitation.md
   - Extend:
       - functions.md

@@ -270,8 +270,8 @@ class Algorithm(Part):
         """Raise InputError if the settings do not suit the genes, or the stats if known."""
 
     @classmethod
-    def archive_genomes(cls, settings: Mapping[str, Any], genes: int, pop: int) -> int:
-        """Return how many genomes it keeps beside a generation, for the check of memory."""
+    def archive_genomes(cls, settings: Mapping[str, Any], genes: int, pop: int, made: float) -> int:
+        """Return how many genomes it keeps beside a generation, if a run makes so many in all."""
         return 0
 
     @classmethod

@@ -84,10 +84,11 @@ class CMAMAE(ArchiveAlgorithm, BoundedAlgorithm):
             )
 
     @classmethod
-    def archive_genomes(cls, settings: Mapping[str, Any], genes: int, pop: int) -> int:
+    def archive_genomes(cls, settings: Mapping[str, Any], genes: int, pop: int, made: float) -> int:
         """Also count each emitter's three matrices, with their copies."""
         each = 6 * genes if settings["covariance"] == "full" else 10
-        return super().archive_genomes(settings, genes, pop) + each * _emitters(settings, pop)
+        archived = super().archive_genomes(settings, genes, pop, made)
+        return archived + each * _emitters(settings, pop)
 
     @property
     def fewest_new(self) -> int:

@@ -10,7 +10,7 @@ from evo.algorithms.archives.cells import cell_count
 from evo.algorithms.archives.members import PROVEN_TRIALS
 from evo.analysis.elites import RunArchive, may_have_archive, saved_archive
 from evo.analysis.groups import Results
-from evo.analysis.intervals import number
+from evo.analysis.intervals import counted, number
 from evo.analysis.picks import best_runs
 from evo.analysis.projection import projected, rastered
 from evo.analysis.style import INK, drawing, literal, new_grid
@@ -67,7 +67,7 @@ def _rows_of(title: str, run: RunArchive) -> list[list[_Panel]]:
     pairs = [sorted({first, (first + 1) % count}) for first in range(0, count, 2)]
     shown = {"": run.optimistic}
     if run.retest and run.corrected:
-        corrected = f"corrected: on {run.retest.episodes:,} test episodes each"
+        corrected = f"corrected: on {counted(run.retest.episodes, 'test episode')} each"
         shown = {"optimistic: as in training": run.optimistic, corrected: run.corrected}
     return [
         [_Panel(f"{title}\n{kind}".strip(), run, one, pair) for kind, one in shown.items()]
@@ -99,6 +99,8 @@ def _draw_panel(figure: "Figure", place: "Axes", panel: _Panel) -> None:
 
     cells = cell_count(archive.cells)
     lines = [title, f"{len(members):,} of {cells:,} cells, QD score {number(archive.qd_score)}"]
+    if archive.qd_offset:
+        lines[-1] += f" from {archive.qd_offset:g}"
     unproven = np.nonzero(boxes.of(archive.state["trials"][members]) < PROVEN_TRIALS)
     if run.has_luck and len(unproven[0]) and max(fitness.shape) <= _MOST_BINS_FOR_DOTS:
         dots = [

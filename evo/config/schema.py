@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import itertools
+import math
 from collections.abc import Iterable
 from typing import Any, Literal, Protocol
 
@@ -459,7 +460,8 @@ def _training_rules(train: Tree, player: Player) -> TrainingRules:
 def _require_memory(config: Config, episodes: int) -> None:
     run, algorithm, settings = config.run, config.algorithm, config.algorithm_settings
     held = algorithm.survivor_genomes(settings, run.pop) if config.is_compact else run.pop
-    archived = algorithm.archive_genomes(settings, config.player.genes, run.pop)
+    made = min(run.pop * (run.generations or math.inf), run.pop + (run.evaluations or math.inf))
+    archived = algorithm.archive_genomes(settings, config.player.genes, run.pop, made)
     growth = algorithm.most_growth(settings)
     require_memory(run.pop, run.islands, episodes, config.player, held, archived, growth)
 

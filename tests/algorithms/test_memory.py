@@ -45,13 +45,16 @@ def test_a_machine_with_less_than_a_runs_peak_is_refused(name, monkeypatch):
     if not issubclass(ALGORITHMS[name], DistributionAlgorithm):
         with pytest.raises(evo.InputError, match="GB of memory"):
             plan_run(keys | {"pop": 200})
-    monkeypatch.setattr(memory, "total_memory", lambda: 2.5 * peak)
+    spare = 3.5 if name == "map_elites_neat" else 2.5  # It has no survivors beside its generation.
+    monkeypatch.setattr(memory, "total_memory", lambda: spare * peak)
     assert plan_run(keys | {"pop": 200}).config.run.pop == 200
 
 
 def test_an_archive_counts_whatever_the_population(monkeypatch):
-    keys = {"algo": "map_elites", "algo.axes": "[fruits,steps]", "pop": 10}
+    keys = {"algo": "map_elites", "algo.axes": "[fruits,steps]", "pop": 10, "minutes": 1}
     monkeypatch.setattr(memory, "total_memory", lambda: 20 * 10**6)
     assert plan_run(keys | {"algo.bins": 10}).config.run.pop == 10
     with pytest.raises(evo.InputError, match=r"Lower algo\.bins or algo\.cells"):
         plan_run(keys | {"algo.bins": 100})
+    short = {"algo.bins": 100, "generations": 5}  # It cannot fill those cells.
+    assert plan_run(keys | short).config.run.pop == 10

@@ -74,8 +74,8 @@ class ArchiveAlgorithm(Algorithm):
             )
 
     @classmethod
-    def archive_genomes(cls, settings: Mapping[str, Any], genes: int, pop: int) -> int:
-        return int(np.prod(layout_of(settings)))
+    def archive_genomes(cls, settings: Mapping[str, Any], genes: int, pop: int, made: float) -> int:
+        return int(min(made, int(np.prod(layout_of(settings)))))
 
     @classmethod
     def advice_on_row(cls, row: Mapping[str, float]) -> list[str]:
