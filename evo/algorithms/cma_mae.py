@@ -44,6 +44,7 @@ class CMAMAE(ArchiveAlgorithm, BoundedAlgorithm):
         bins: As there.
         cells: As there.
         ranges: As there.
+        stat_ranges: As there.
         replay: As there.
         qd_offset: As there. It is also where the thresholds start.
         emitters: How many CMA-ES there are. With None, one for every 36 genomes of `pop`.

@@ -34,6 +34,8 @@ class MapElites(ArchiveAlgorithm, BoundedAlgorithm):
         cells: In place of a grid, so many cells of a centroidal Voronoi tessellation.
         ranges: Each axis's low and high end, as in [(0, 1), (0, 500)] or (0, 1, 0, 500). If it is
             empty, the ranges grow to fit all that has been seen, and there is no coverage.
+        stat_ranges: What a game's method of that name returns. Without `ranges`, an axis takes its
+            range from here.
         replay: The largest share of a generation that replays the archive. 0 suits a task without
             luck: the best genome then takes a cell at once.
         qd_offset: The QD score is the sum of each elite's fitness less this. With None it is 0,
