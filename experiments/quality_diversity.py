@@ -29,7 +29,7 @@ _LINE_SIGMAS = {"MAP-Elites": 0.0, "MAP-Elites, line mutation": 0.2}
 CMA_MAE = "CMA-MAE"
 
 
-@numba.njit(fastmath=True)
+@numba.njit(fastmath=True)  # type: ignore[untyped-decorator]
 def sphere(genomes: Array) -> tuple[Array, Array]:
     """Return the fitness (pop,), and as measures (pop, 2) the sum of each half of the genes."""
     fitness, measures = np.empty(len(genomes)), np.empty((len(genomes), 2))
@@ -104,11 +104,12 @@ def pyribs(task: Task, name: str, seed: int) -> Iterator[Figures]:
     from ribs.emitters import EvolutionStrategyEmitter, IsoLineEmitter
     from ribs.schedulers import Scheduler
 
-    grid = {"solution_dim": GENES, "dims": [BINS] * 2, "ranges": [(-task.reach, task.reach)] * 2}
+    ranges = [(-task.reach, task.reach)] * 2
+    grid: dict[str, Any] = {"solution_dim": GENES, "dims": [BINS] * 2, "ranges": ranges}
     result, start = GridArchive(**grid, seed=seed), np.zeros(GENES)
     if name == CMA_MAE:
         annealed = GridArchive(**grid, learning_rate=0.01, threshold_min=0.0, seed=seed)
-        rules = {"ranker": "imp", "selection_rule": "mu", "restart_rule": "basic"}
+        rules: dict[str, Any] = {"ranker": "imp", "selection_rule": "mu", "restart_rule": "basic"}
         emitters = [
             EvolutionStrategyEmitter(
                 annealed, x0=start, sigma0=task.sigma, batch_size=BATCH, seed=own, **rules
@@ -117,7 +118,7 @@ def pyribs(task: Task, name: str, seed: int) -> Iterator[Figures]:
         ]
         scheduler = Scheduler(annealed, emitters, result_archive=result)
     else:
-        sigmas = {"iso_sigma": task.sigma, "line_sigma": _LINE_SIGMAS[name]}
+        sigmas: dict[str, Any] = {"iso_sigma": task.sigma, "line_sigma": _LINE_SIGMAS[name]}
         emitter = IsoLineEmitter(result, x0=start, batch_size=EMITTERS * BATCH, seed=seed, **sigmas)
         scheduler = Scheduler(result, [emitter])
     while True:

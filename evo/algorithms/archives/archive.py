@@ -217,10 +217,11 @@ class Archive:
         self._grow(records["places"])
         records = {**records, "cells": self.cells_of(records["places"])}
         earlier = len(state["cells"])
-        rivals = (
+        cells, fitness, trials = (
             np.concatenate([state[key], records[key]]) for key in ("cells", "fitness", "trials")
         )
-        kept, changed, state["is_elite"] = settle(*rivals, cell_count(self.cells), earlier)
+        count = cell_count(self.cells)
+        kept, changed, state["is_elite"] = settle(cells, fitness, trials, count, earlier)
         skipped = len(genomes) - len(records["cells"])
         if isinstance(genomes, Recipe):
             numbers = kept + skipped * (kept >= earlier)
