@@ -20,15 +20,19 @@ def lane_of(typing: Any, values: Any, lane: Any, shape: Any) -> Any:
     return _view(values, types.UniTuple(types.intp, 3))
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
 def columns_of(typing: Any, values: Any, first: Any, shape: Any) -> Any:
-    """Return `values[:rows, first : first + columns]`, for the `shape` (rows, columns)."""
-    return _view(values, types.UniTuple(types.intp, 2))
+    """Return `values[:rows, first : first + columns]`, for the `shape` (rows, columns).
+
+    A constant single row is marked as contiguous. Only then do loops over it become vector code.
+    """
+    is_one_row = getattr(shape[0], "literal_value", None) == 1
+    return _view(values, types.UniTuple(types.intp, 2), "C" if is_one_row else "A")
 
 
-def _view(values: Any, shape: Any) -> Any:
+def _view(values: Any, shape: Any, layout: str = "A") -> Any:
     """Return the signature and the code of a view that starts some numbers into `values`."""
-    result = values.copy(ndim=2, layout="A")
+    result = values.copy(ndim=2, layout=layout)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         whole = array_fields(context, builder, values, arguments[0])
