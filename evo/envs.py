@@ -262,8 +262,15 @@ def _chosen_observer(game: Game, tree: Tree) -> Observer:
     return parts.build("observer", tree, usable, program_code, game=game)
 
 
+def _register(kind: type[Game]) -> None:
+    """Register a game, or each of a family: `gymnasium.make` could pass no keyword `id` on."""
+    word = (kind.name.title() if " " in kind.title else kind.title or kind.name).replace("-", "")
+    family = {f"{word}-{one.title().replace('_', '')}": {"id": one} for one in kind.family_ids}
+    for name, settings in (family or {word: {}}).items():
+        keywords = {"game": kind.name, **settings}
+        gymnasium.register(f"evo/{name}-v{kind.version}", f"{__name__}:GameEnv", kwargs=keywords)
+
+
 for _kind in all_games().values():
     if _kind.draw is not None:
-        _word = _kind.name.title() if " " in _kind.title else _kind.title or _kind.name
-        _id = f"evo/{_word.replace('-', '')}-v{_kind.version}"
-        gymnasium.register(_id, f"{__name__}:GameEnv", kwargs={"game": _kind.name})
+        _register(_kind)

@@ -28,7 +28,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "browser" in item.fixturenames:
             item.add_marker(pytest.mark.slow)
-        for game in ("pacman", "2048"):
+        for game in ("pacman", "2048", "minatar"):
             if game in item.nodeid.lower() and not item.get_closest_marker("xdist_group"):
                 item.add_marker(pytest.mark.xdist_group(game))
 

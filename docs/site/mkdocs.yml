@@ -65,6 +65,7 @@ nav:
       - othello.md
       - poles.md
       - maze.md
+      - minatar.md
       - gymnasium.md
       - two-players.md
       - pettingzoo.md

@@ -20,7 +20,7 @@ from evo.store.run_folder import RunFolder
 from evo.viewer.lines import game_fields, shown_games
 from games.core.contract import Game
 from games.core.errors import InputError
-from games.core.registry import agents_of, all_games
+from games.core.registry import agents_of, all_games, family_id
 from games.core.replay import is_watchable
 from games.jit.hashing import digest, is_own
 
@@ -71,6 +71,7 @@ class Entry:
             "label": self.label,
             "group": self.group,
             "game": game.name,
+            "id": family_id(game) if self.group != "Hand-made" else None,
             "fields": game_fields(game) if self.group != "Hand-made" else None,
             "depths": depths,
             "depth": depth if depth in depths else next(reversed(depths), None),
@@ -180,6 +181,9 @@ def game_to_json(game: Game) -> dict[str, Any]:
         "actions": game.actions,
         "pace": game.moves_per_second,
         "realTime": game.real_time,
+        "idle": game.idle_action,
+        "id": family_id(game),
+        "ids": game.family_ids,
         "app": game.link_app._asdict() if game.link_app else None,
         "sides": game.side_names or None,
         "hasCoach": game.coach is not None,

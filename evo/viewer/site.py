@@ -20,6 +20,7 @@ from evo.viewer.run_view import describe_run
 from evo.viewer.web.files import FOLDER
 from games.core.contract import Game
 from games.core.errors import InputError
+from games.core.registry import family_of
 from games.jit.hashing import digest
 
 _LIST = "files.json"
@@ -87,6 +88,7 @@ class _Index:
         self._catalogue = answers.catalogue(Question())
         self._entries = answers.entries
         games = [first, *(entry.policy.player.game for entry in self._entries)]
+        games += [one for game in games for one in family_of(game)]
         self._games = list({(type(game), repr(game)): game for game in games}.values())
 
     def build(self, say: Callable[[str], None]) -> Tree:

@@ -214,6 +214,8 @@ class Game(Part):
     copies_states: ClassVar[bool] = True
     """Whether a copy of a state goes on from the same position. The viewer's branches need that."""
 
+    family_ids: ClassVar[tuple[str, ...]] = ()
+    """If it is several games, the values of its setting `id`. The viewer offers each."""
     observers: ClassVar[tuple[type["Observer"], ...]] = ()
     agents: ClassVar[tuple[type["Agent"], ...]] = ()
     lesson: ClassVar[type["Lesson"] | None] = None
@@ -227,6 +229,8 @@ class Game(Part):
     """The speed that is pleasant to watch."""
     real_time: ClassVar[bool] = False
     """Whether a person would play it against the clock."""
+    idle_action: ClassVar[int | None] = None
+    """What is played against the clock while no key is held. With None, the last way goes on."""
     pause_stat: ClassVar[str | None] = None
     """A stat that counts setbacks. Play against the clock pauses whenever it changes."""
     coach: ClassVar[type[Coach] | None] = None

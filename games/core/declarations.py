@@ -123,6 +123,11 @@ def _check_game(game: Game) -> None:
     if game.click_area is not None:
         _check_functions(game, ["click_area"])
     require(game.pause_stat in (None, *game.stats), game, "`pause_stat` must be one of `stats`")
+    is_action = game.idle_action in (None, *range(len(game.actions)))
+    require(is_action, game, "`idle_action` must be the number of one of `actions`")
+    if game.family_ids:
+        is_listed = game.settings.get("id") in game.family_ids
+        require(is_listed, game, "`family_ids` must list the values of its setting `id`")
     require({"score", "steps"} <= set(game.stats), game, "`stats` must hold score and steps")
     require(len(set(game.stats)) == len(game.stats), game, "`stats` holds a name twice")
     for name in game.stats:

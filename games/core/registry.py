@@ -35,6 +35,16 @@ def _game_in(folder: str) -> type[Game]:
     return game
 
 
+def family_of(game: Game) -> list[Game]:
+    """Return each game of a family, with this one's other settings, or else this one alone."""
+    return [type(game)(**game.settings | {"id": one}) for one in game.family_ids] or [game]
+
+
+def family_id(game: Game) -> str | None:
+    """Return which of a family a game is, or None if it is in none."""
+    return game.settings["id"] if game.family_ids else None
+
+
 def agents_of(game: Game) -> dict[str, type[Agent]]:
     """Return the hand-made agents that can play `game`, by name."""
     return {RandomAgent.name: RandomAgent} | {agent.name: agent for agent in game.agents}

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import evo
+from evo.plugins.allowed import AllowedCode
 from evo.rollout.episode import Episode
 from evo.viewer.lines import read_line
 from experiments.browser import serving
@@ -209,3 +210,42 @@ def test_a_board_game_with_many_actions_is_played_by_clicks_and_shared(visit):
         second_tab.press("Space")
         second_tab.at(5)
         expect(second_tab.page).to_have_url(re.compile(r"m=.{7}\.5$"))
+
+
+def test_minatar_moves_while_a_key_is_held_and_otherwise_stands_still(visit, server):
+    viewer = stopped_clock(visit, server + "#game=minatar&game.id=space_invaders&s=1")
+    keyboard = viewer.page.keyboard
+    viewer.press("ArrowLeft")
+    tick(viewer, 0, cursor=1)
+    tick(viewer, 125, cursor=2)
+    keyboard.down("ArrowRight")
+    tick(viewer, 125, cursor=3)
+    tick(viewer, 125, cursor=4)
+    viewer.press("f")  # A tap between two steps.
+    tick(viewer, 125, cursor=5)
+    tick(viewer, 125, cursor=6)
+    keyboard.up("ArrowRight")
+    tick(viewer, 125, cursor=7)
+    viewer.page.get_by_label("Real time").uncheck()
+    viewer.page.clock.resume()
+    viewer.until("location.hash.includes('.7')")
+    line = read_line(viewer.page.url, AllowedCode())
+    played = [line.game.actions[move] for move in line.link.moves]
+    assert played == ["left", "none", "right", "right", "fire", "right", "none"]
+    expect(viewer.page.locator("#values")).not_to_contain_text("turn")
+
+
+def test_each_minatar_game_is_in_a_list_with_its_own_agents(visit):
+    keys = {"game": "minatar", "game.id": "asterix", "game.max_steps": 20}
+    run = evo.train(**keys, pop=4, generations=1, backend="local", out="mine")
+    with serving([run.path]) as address:
+        viewer = visit(address)
+        games, agents = viewer.page.locator("#family"), viewer.page.locator("#agent option")
+        expect(agents).to_have_text(["mine", "random"])
+        games.select_option("freeway")
+        expect(agents).to_have_text(["random"])
+        expect(viewer.page.locator(".bar")).to_contain_text(["none", "up", "down"])
+        games.select_option("asterix")
+        expect(agents).to_have_text(["mine", "random"])
+        viewer.click("Snake")
+        expect(games).to_be_hidden()

@@ -17,6 +17,7 @@ from evo.viewer.saved_agents import SavedAgents
 from experiments.browser import hosting
 from games.core.errors import InputError
 from games.core.links import write_link
+from games.minatar import MinAtar
 from tests.support.in_page import ASK, PLAY_OUT, moves_in_python, roughly, with_shapes
 from tests.support.runs import SMALL
 
@@ -31,6 +32,7 @@ EPISODES = {
     ("2048", "expectimax"): 2,
     ("2048", "foresight (cheats)"): 5,
     ("maze", "random"): 200,
+    ("minatar", "random"): 200,
     ("othello", "othello_heuristic"): 2,  # It knows no chance, so all its games are the same.
     ("othello", "random"): 50,
     ("othello", "greedy"): 50,
@@ -109,6 +111,10 @@ def test_seeded_episodes_have_the_same_moves(visit, site, answers, game, label):
         ("", "greedy"),
         ("game=pacman&game.levels=2&game.ghost_noise=0.3&", "utility"),
         ("game=snake&game.size=13&game.hunger=70&", "greedy"),
+        *(
+            (f"game=minatar&game.id={one}&game.max_steps=300&", "random")
+            for one in MinAtar.family_ids
+        ),
     ],
 )
 def test_lines_and_pictures_are_the_same(both, answers, fields, label):

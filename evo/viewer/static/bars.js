@@ -23,7 +23,7 @@ export class Bars {
     if (this.#rows.length !== actions.length) this.#build(actions.length);
     const known = (values ?? []).filter((value) => value !== null);
     const [low, high, best] = [Math.min(...known), Math.max(...known), values ? bestAction(values) : -1];
-    const isRelative = actions.some((name) => !WAYS.includes(name)); // Beside "straight", "left" is a turn.
+    const isRelative = actions.some((name, action) => ways[action] in WAYS && !WAYS.includes(name)); // Beside "straight", "left" is a turn.
     const isLong = actions.length > MOST_FIXED_ROWS;
     this.element.classList.toggle("long", isLong);
     this.#rows.forEach((row, action) => {

@@ -8,13 +8,14 @@ const MOST_SPEED = 15;
 const MOST_TURNS_AHEAD = 2;
 
 export class Hands {
-  /** Whether the game goes on by itself after a move, the same way until the next. */
+  /** Whether the game goes on by itself after a move: the same way until the next, or with its idle action. */
   realTime = true;
   speed = new Speed("Your speed", MOST_SPEED);
   #queue = Promise.resolve();
   #waiting = 0;
   #timer = 0;
   #turns = [];
+  #held = []; // The ways whose keys are down, the latest last.
   #pauseStat = undefined; // Its value before the last move.
   #isPaused = false; // After a setback, a key that is still held does not start the game again.
 
@@ -27,8 +28,30 @@ export class Hands {
     return this.#timer !== 0;
   }
 
+  get #idles() {
+    return this.session.game.idle !== null;
+  }
+
+  press(way, repeats) {
+    if (!repeats) this.#held = [...this.#held.filter((other) => other !== way), way];
+    this.go(way, repeats);
+  }
+
+  release(way) {
+    this.#held = this.#held.filter((other) => other !== way);
+  }
+
+  releaseAll() {
+    this.#held = [];
+  }
+
   /** Go one way, from 0 for up, if a legal action leads there. A held key does not pile up moves. */
   go(way, held = false) {
+    if (this.running && this.#idles) {
+      // A tap counts however short it is, but waits for the clock: all else in the game moves with it.
+      if (!held) this.#turns = [...this.#turns, way].slice(-MOST_TURNS_AHEAD);
+      return;
+    }
     if (this.running) {
       // A turn that changes nothing would only make the next one wait.
       const isNew = way !== (this.#turns.at(-1) ?? this.session.tree.node.direction);
@@ -46,6 +69,7 @@ export class Hands {
   }
 
   act(action) {
+    if (this.running && this.#idles) return this.session.position().then((at) => this.go(at.ways[action]), report);
     this.#move((at) => (at.legal[action] ? action : -1));
   }
 
@@ -94,7 +118,7 @@ export class Hands {
     return this.#onward(at);
   }
 
-  /** Take the next turn that was asked for once it is possible, and until then go straight on. */
+  /** Take the next turn that was asked for once it is possible, and until then go straight on, or idle. */
   #onward(at) {
     const hadSetback = this.#pauseStat !== undefined && at.pauseStat !== this.#pauseStat;
     const isOver = !at.legal.includes(true);
@@ -103,6 +127,10 @@ export class Hands {
       if (hadSetback && !isOver) tell("Paused. Press a direction, or swipe, to go on.", false);
       this.rest();
       return -1;
+    }
+    if (this.#idles) {
+      const asked = [this.#turns.shift(), ...this.#held.toReversed()].map((way) => actionTo(way, at));
+      return [...asked, this.session.game.idle].find((action) => at.legal[action]) ?? -1;
     }
     while (this.#turns.length > 1 && actionTo(this.#turns[0], at) < 0) this.#turns.shift();
     const turns = actionTo(this.#turns[0], at) >= 0;

@@ -1,5 +1,6 @@
 // The keyboard. A control keeps its own keys if it was reached with Tab. After a click, they stay
 // with the game.
+import { WAYS } from "./dom.js";
 
 const WAY_OF = { arrowup: 0, w: 0, arrowright: 1, d: 1, arrowdown: 2, s: 2, arrowleft: 3, a: 3 };
 
@@ -11,18 +12,27 @@ export function listenToKeys(hands, jump, commands) {
     const key = event.key.toLowerCase();
     if (event.ctrlKey || event.metaKey || event.altKey || keeps(event.target, key)) return;
     if (event.shiftKey && ["arrowleft", "arrowright"].includes(key)) jump(key === "arrowleft" ? -1 : 1);
-    else if (key in WAY_OF) hands.go(WAY_OF[key], event.repeat);
+    else if (wayOf(key, hands) !== undefined) hands.press(wayOf(key, hands), event.repeat);
     else if (key in commands) event.repeat || hands.after(commands[key]);
     else return;
     event.preventDefault();
     if (byPointer || key === "escape") document.activeElement.blur();
   });
 
+  document.addEventListener("keyup", (event) => hands.release(wayOf(event.key.toLowerCase(), hands)));
+  addEventListener("blur", () => hands.releaseAll()); // A key that comes up elsewhere is not reported.
+
   document.addEventListener("pointerdown", (event) => {
     byPointer = true;
     if (event.target.matches("canvas")) document.activeElement.blur();
   });
   document.addEventListener("keydown", (event) => event.key === "Tab" && (byPointer = false), true);
+}
+
+/** An action that leads nowhere has the way that follows the four directions by its own number. */
+function wayOf(key, hands) {
+  const fire = hands.session.game?.actions.indexOf("fire") ?? -1;
+  return key === "f" && fire >= 0 ? WAYS.length + fire : WAY_OF[key];
 }
 
 function keeps(control, key) {

@@ -15,7 +15,7 @@ export class Setup {
   /** `open` starts the game of a link. `recalled` is the agent that played before a reload. */
   constructor(session, catalogue, open, recalled) {
     Object.assign(this, { session, catalogue, open, recalled });
-    for (const id of ["games", "seed", "agent", "depth", "settings"]) this[id] = document.getElementById(id);
+    for (const id of ["games", "family", "seed", "agent", "depth", "settings"]) this[id] = document.getElementById(id);
     this.fullName = document.getElementById("full-name");
     this.ownSettings = document.getElementById("own-settings");
     this.ownSettings.querySelector("button").addEventListener("click", () => this.#openOwnSettings());
@@ -33,6 +33,12 @@ export class Setup {
       for (const [name, value] of new FormData(this.settings)) fields.set(name, value);
       document.activeElement.blur();
       open(`#${fields}&s=${session.seed}`);
+    });
+    this.family.addEventListener("change", () => {
+      const id = this.family.value;
+      const fields = new URLSearchParams(session.game.fields);
+      fields.set("game.id", id);
+      open(`#${this.#agentsOf({ ...session.game, id })[0].fields ?? `${fields}&`}s=${session.seed}`);
     });
     this.agent.addEventListener("change", () => {
       this.#lost = null;
@@ -87,8 +93,9 @@ export class Setup {
     return this.catalogue.agents.find((entry) => entry.key === key);
   }
 
+  /** In a family of games, an agent without an `id` plays them all. */
   #agentsOf(game) {
-    return this.catalogue.agents.filter((entry) => entry.game === game.name);
+    return this.catalogue.agents.filter((entry) => entry.game === game.name && [null, game.id].includes(entry.id));
   }
 
   #enter(game) {
@@ -148,10 +155,12 @@ export class Setup {
     );
     this.settings.replaceChildren(...fields, make("button", {}, "Start over"));
     this.settings.closest("details").hidden = !fields.length;
+    this.family.replaceChildren(...game.ids.map((id) => make("option", { value: id, selected: id === game.id }, id.replaceAll("_", " "))));
+    this.family.parentElement.hidden = !game.ids.length;
     this.#showChoices();
-    if (this.entry?.game === game.name) return this.#describeAgent();
-
     const agents = this.#agentsOf(game);
+    if (agents.includes(this.entry)) return this.#describeAgent();
+
     const before = agents.find(({ key }) => key === this.recalled?.key);
     if (before) this.#pick(before, this.recalled);
     else this.#pick(agents.find(({ key }) => key === this.#keys.get(game.name)) ?? agents[0]);

@@ -96,10 +96,11 @@ export class Timeline {
     pen.fillStyle = colours.lane;
     for (let way = 0; way < 4; way++) pen.fillRect(EDGE, MARKS + way * tall, width - 2 * EDGE, tall - 1);
     const bunch = Math.ceil(1.5 / slot); // Moves too thin to see share a tick, as strong as their share.
+    const hasWays = directions.some((way) => way in WAYS); // Then the moves that lead nowhere get no lane.
     for (let first = 0; first < directions.length; first += bunch) {
       const counts = [0, 0, 0, 0];
       const size = Math.min(bunch, directions.length - first);
-      for (let move = first; move < first + size; move++) counts[directions[move] % 4]++;
+      for (let move = first; move < first + size; move++) counts[directions[move] % 4] += !hasWays || directions[move] in WAYS;
       counts.forEach((count, way) => {
         Object.assign(pen, { fillStyle: colours.ways[way], globalAlpha: Math.min((1.6 * count) / size, 1) });
         if (count) pen.fillRect(EDGE + first * slot, MARKS + way * tall, size * slot - (slot > 5), tall - 1);
