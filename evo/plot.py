@@ -28,6 +28,7 @@ from evo.analysis.heat_map import draw_heat_maps
 from evo.analysis.labels import relabelled
 from evo.analysis.panels import find_key
 from evo.analysis.paper_table import paper_table, require_table
+from evo.analysis.qd_scores import QD_METRICS, have_same_cells
 from evo.analysis.report import Report, make_report
 from evo.analysis.style import require_picture, save_figure
 from evo.analysis.table import to_csv, to_text
@@ -96,6 +97,11 @@ def main(arguments: Arguments) -> int:
     fitnesses = {group.settings.get("fitness") for group in results.groups}
     if len(fitnesses) > 1 and any(name in ("fitness", *FITNESS_COLUMNS) for name in metrics):
         logging.getLogger("evo").warning("Each group has its own fitness. Compare them on score.")
+    if {*metrics} & {*QD_METRICS} and not have_same_cells(results.runs):
+        logging.getLogger("evo").warning(
+            "These archives have different cells. To compare them, give all runs the same "
+            "algo.axes, algo.ranges and algo.bins."
+        )
     others = [name for name in metrics if name != "score" and name in tested_metrics(results)]
     comparisons = [comparison, *(compare(results, asked.baseline, name) for name in others)]
     say("\n\n".join(map(to_text, comparisons)))

@@ -15,6 +15,7 @@ from games.core.settings import Configurable, items_of
 STEP_SIZES = ("sigma", "init_sigma", "learning_rate", "extra_sigma")
 """The settings whose usual values do not suit a search within bounds."""
 
+_FIRST_MEAN_STREAM = 3  # Each use of a run's seed has a number of its own.
 _LARGEST = float(np.finfo(np.float32).max)
 _MARGIN = 0.05  # The share of a gene's range, at each end, in which `fold` bends.
 _GENES_AT_A_TIME = 2**15  # Folding makes several float64 copies of what it is given.
@@ -176,8 +177,9 @@ class BoundedAlgorithm(Algorithm):
         """Return points (..., genes) that `folded` takes to the genomes."""
         return self._bounds.unfold(genomes) if self.bounds else genomes
 
-    def first_points(self, draws: Array) -> Array:
-        """Move draws (..., genes) around 0 to the middle of the bounds, if there are any."""
+    def first_points(self, sigma: float, *shape: int) -> Array:
+        """Draw a search's first means (..., genes), around 0 or the middle of the bounds."""
+        draws = np.random.default_rng([self.seed, _FIRST_MEAN_STREAM]).normal(0, sigma, shape)
         if not self.bounds:
             return draws
         points: Array = draws + self.unfolded((self._bounds.low + self._bounds.high) / 2)

@@ -20,11 +20,13 @@ from games.core.contract import Array, Stats
 from games.core.errors import InputError
 from games.core.settings import setting
 
-_FIRST_MEAN_STREAM = 3  # Each use of a run's seed has a number of its own.
 _USUAL_BATCH = 36  # The paper's genomes for each emitter.
 _LEAST_BATCH = 2
 _STALE_SHARE = 0.04  # The costly roots of a full covariance are taken once this much of it is new.
 _FLAT = 1e-12  # An emitter has converged if its genomes' improvements differ by less than this.
+_DEPTH = 100
+"""Thresholds should start at the worst fitness that there can be. A negative offset that is only
+guessed is far above that, and would keep the emitters near the optimum."""
 _HEAD_START = 1e-6  # Thresholds start just below the offset, so that a fitness of 0 explores too.
 _EMITTER = "emitter."  # In the state, the names of the emitters' arrays begin with this.
 
@@ -46,7 +48,7 @@ class CMAMAE(ArchiveAlgorithm, BoundedAlgorithm):
         ranges: As there.
         stat_ranges: As there.
         replay: As there.
-        qd_offset: As there. It is also where the thresholds start.
+        qd_offset: As there. It is also where a cell's threshold starts.
         emitters: How many CMA-ES there are. With None, one for every 36 genomes of `pop`.
         archive_rate: The paper's alpha: how far a threshold moves towards the fitness of a genome
             that beats it. With 0 the emitters only optimise, and with 1 this is CMA-ME.
@@ -97,10 +99,10 @@ class CMAMAE(ArchiveAlgorithm, BoundedAlgorithm):
 
     def initial_state(self) -> dict[str, Array]:
         state = super().initial_state() | no_thresholds() | {"restarts": np.array(0)}
+        state["threshold_ranges"] = state["ranges"]  # Those that the thresholds' cells belong to.
         if len(state["start"]):
             return state | _named(self._around(state["start"]))
-        rng = np.random.default_rng([self.seed, _FIRST_MEAN_STREAM])
-        means = self.first_points(rng.normal(0, self.init_sigma, (self._count, self.genes)))
+        means = self.first_points(self.init_sigma, self._count, self.genes)
         return state | _named(self._searches_at(means))
 
     def adopt(self, genomes: Array, fitness: Array) -> None:
@@ -120,12 +122,14 @@ class CMAMAE(ArchiveAlgorithm, BoundedAlgorithm):
     def update(self, genomes: Array, fitness: Array, stats: Stats, rng: Generator) -> None:
         state, store = self.state, self.store
         new = self.pop - len(self.breeding_stock()[1])
-        centres = store.centres_of(state["threshold_cells"]) if state["grows"].any() else None
         cells = self.enter(genomes, fitness, stats)
-        if centres is not None:
-            move_thresholds(state, store.cells_of(centres))
+        if not np.array_equal(state["threshold_ranges"], store.ranges):
+            before = store.with_state({"ranges": state["threshold_ranges"]})
+            move_thresholds(state, store.cells_of(before.centres_of(state["threshold_cells"])))
+            state["threshold_ranges"] = store.ranges
         fitness = fitness[self.pop - len(cells) :]
-        floor = store.qd_offset - _HEAD_START * max(abs(store.qd_offset), 1)
+        floor = store.qd_offset * (_DEPTH if self.qd_offset is None else 1)
+        floor -= _HEAD_START * max(abs(floor), 1)
         gains = raise_thresholds(state, cells, fitness, floor, self.archive_rate)
 
         # What is left over, when the genomes are shared out, has only been offered to the archive.

@@ -14,7 +14,6 @@ from evo.algorithms.recipes.recipe import Recipe, children, copies
 from games.core.contract import Array
 from games.core.settings import setting
 
-_FIRST_MEAN_STREAM = 3  # Each use of a run's seed has a number of its own.
 _LARGEST = 1e37  # A few deviations beyond it still fit in a float32.
 
 
@@ -41,8 +40,7 @@ class DistributionAlgorithm(BoundedAlgorithm):
         if self.start is not None:
             return {"mean": self.unfolded(np.array(self.start, np.float64))}
         # The mean is random because, in a deep net of zeros, no weight has any effect by itself.
-        rng = np.random.default_rng([self.seed, _FIRST_MEAN_STREAM])
-        return {"mean": self.first_points(rng.normal(0, self.init_sigma, self.genes))}
+        return {"mean": self.first_points(self.init_sigma, self.genes)}
 
     def propose(self, rng: Generator) -> Array:
         return self.folded(self._sample(rng))

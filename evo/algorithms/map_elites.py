@@ -39,7 +39,7 @@ class MapElites(ArchiveAlgorithm, BoundedAlgorithm):
         replay: The largest share of a generation that replays the archive. 0 suits a task without
             luck: the best genome then takes a cell at once.
         qd_offset: The QD score is the sum of each elite's fitness less this. With None it is 0,
-            or if some first genomes have a negative fitness, the power of ten below theirs.
+            and falls to −1, −10, −100 and so on, to stay below every elite.
         sigma: The size of the noise that is added to each gene of a child.
         line_sigma: The size of a child's step along the line from its parent to another elite.
         init_sigma: Without `start`, the first genes are drawn from N(0, init_sigma²).

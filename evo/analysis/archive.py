@@ -1,5 +1,6 @@
 """The heat maps of an archive: the optimistic one, and beside it the corrected one."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -7,7 +8,6 @@ import numpy as np
 
 from evo.algorithms.archives.archive import Archive
 from evo.algorithms.archives.cells import cell_count
-from evo.algorithms.archives.members import PROVEN_TRIALS
 from evo.analysis.elites import RunArchive, may_have_archive, saved_archive
 from evo.analysis.groups import Results
 from evo.analysis.intervals import counted, number
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _MOST_COLUMNS = 3
 _MOST_AXES = 6
+_TITLE_WIDTH = 48
 _RASTER_SIDE = 400
 _MOST_BINS_FOR_DOTS = 40  # With more, the dots would hide the colours.
 _FITNESS_LABEL = "the elite's mean fitness"
@@ -42,7 +43,10 @@ def draw_archives(results: Results) -> "Figure | None":
         for title, run in best_runs(groups).items()
         if (saved := saved_archive(RunFolder(run.path)))
     }
-    return draw_archive(archives) if archives else None
+    if not archives:
+        return None
+    lowest = min(one.optimistic.qd_offset for one in archives.values())
+    return draw_archive({title: one.counted_from(lowest) for title, one in archives.items()})
 
 
 def draw_archive(archives: Mapping[str, RunArchive]) -> "Figure":
@@ -52,12 +56,12 @@ def draw_archive(archives: Mapping[str, RunArchive]) -> "Figure":
     panels = [panel for row in rows for panel in (*row, None)[:across]]
     columns = across if across > 1 else min(len(panels), _MOST_COLUMNS)
     with drawing:
-        figure, places = new_grid(len(panels), columns, 5.2, 4.2)
-        for place, panel in zip(places, panels, strict=True):
+        figure, panes = new_grid(len(panels), columns, 5.2, 4.2)
+        for pane, panel in zip(panes, panels, strict=True):
             if panel:
-                _draw_panel(figure, place, panel)
+                _draw_panel(figure, pane, panel)
             else:
-                place.remove()
+                pane.remove()
     return figure
 
 
@@ -70,12 +74,15 @@ def _rows_of(title: str, run: RunArchive) -> list[list[_Panel]]:
         corrected = f"corrected: on {counted(run.retest.episodes, 'test episode')} each"
         shown = {"optimistic: as in training": run.optimistic, corrected: run.corrected}
     return [
-        [_Panel(f"{title}\n{kind}".strip(), run, one, pair) for kind, one in shown.items()]
+        [
+            _Panel(f"{textwrap.fill(title, _TITLE_WIDTH)}\n{kind}".strip(), run, one, pair)
+            for kind, one in shown.items()
+        ]
         for pair in pairs
     ]
 
 
-def _draw_panel(figure: "Figure", place: "Axes", panel: _Panel) -> None:
+def _draw_panel(figure: "Figure", pane: "Axes", panel: _Panel) -> None:
     """Draw two axes as a heat map, and one as bars. A cell without an elite stays blank."""
     title, run, archive, axes = panel
     is_whole = len(axes) == len(run.axes)
@@ -85,31 +92,31 @@ def _draw_panel(figure: "Figure", place: "Axes", panel: _Panel) -> None:
     fitness = boxes.of(archive.state["fitness"][members])
     names = [literal(run.axes[axis].replace("_", " ")) for axis in axes]
     low, high = _fitness_range(run)
-    place.grid(visible=False)
-    place.set_xlabel(names[0])
+    pane.grid(visible=False)
+    pane.set_xlabel(names[0])
     if len(axes) == 2:
-        place.set_ylabel(names[1])
-        mesh = place.pcolormesh(*boxes.edges, fitness.T, vmin=low, vmax=high, rasterized=True)
+        pane.set_ylabel(names[1])
+        mesh = pane.pcolormesh(*boxes.edges, fitness.T, vmin=low, vmax=high, rasterized=True)
         figure.colorbar(mesh, label=_FITNESS_LABEL if is_whole else "the best over the other axes")
     else:
         floor = min(archive.qd_offset, low)
-        place.stairs(np.nan_to_num(fitness, nan=floor), *boxes.edges, baseline=floor, fill=True)
-        place.set(ylabel=_FITNESS_LABEL, xlim=boxes.edges[0][[0, -1]])
-        place.set_ylim(floor, high + 0.05 * (high - floor or 1))
+        pane.stairs(np.nan_to_num(fitness, nan=floor), *boxes.edges, baseline=floor, fill=True)
+        pane.set(ylabel=_FITNESS_LABEL, xlim=boxes.edges[0][[0, -1]])
+        pane.set_ylim(floor, high + 0.05 * (high - floor or 1))
 
     cells = cell_count(archive.cells)
     lines = [title, f"{len(members):,} of {cells:,} cells, QD score {number(archive.qd_score)}"]
     if archive.qd_offset:
         lines[-1] += f" from {archive.qd_offset:g}"
-    unproven = np.nonzero(boxes.of(archive.state["trials"][members]) < PROVEN_TRIALS)
-    if run.has_luck and len(unproven[0]) and max(fitness.shape) <= _MOST_BINS_FOR_DOTS:
+    unproven = np.nonzero(boxes.of(archive.state["trials"][members]) < archive.proven_trials)
+    if len(unproven[0]) and max(fitness.shape) <= _MOST_BINS_FOR_DOTS:
         dots = [
             (ends[at] + ends[at + 1]) / 2 for ends, at in zip(boxes.edges, unproven, strict=True)
         ]
         x, y = (*dots, fitness[unproven])[:2]
-        place.plot(x, y, "o", markersize=3.5, markerfacecolor="white", markeredgecolor=INK)
+        pane.plot(x, y, "o", markersize=3.5, markerfacecolor="white", markeredgecolor=INK)
         lines[-1] += "\na dot marks under 3 trials"
-    place.set_title(literal("\n".join(lines).strip()), fontsize=10)
+    pane.set_title(literal("\n".join(lines).strip()), fontsize=10)
 
 
 def _fitness_range(run: RunArchive) -> tuple[float, float]:

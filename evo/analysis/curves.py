@@ -15,7 +15,7 @@ from evo.analysis.groups import Group, Reference, Results
 from evo.analysis.hypervolumes import align_hypervolumes
 from evo.analysis.legend import add_legend, group_style, line_entries, reference_style, short_names
 from evo.analysis.panels import lines_of, panels_of, split_by
-from evo.analysis.qd_scores import COVERAGE, align_qd_scores, coverages_compare
+from evo.analysis.qd_scores import COVERAGE, ELITES, QD_METRICS, coverage_counts
 from evo.analysis.species import SPECIES, draw_species
 from evo.analysis.style import INK, drawing, fit_to_width, literal, new_figure, new_grid
 from evo.config.columns import HYPERVOLUME
@@ -144,18 +144,19 @@ def draw_comparison(
         fit_to_width(figure, width)
         return figure
 
+    if COVERAGE in metrics and True in (counts := coverage_counts(results.runs)):
+        if False in counts:
+            raise InputError(
+                "Where a range grows, an archive has no coverage, and that column counts its "
+                "elites. Here it has both shares and counts. Use metric=elites."
+            )
+        metrics = [ELITES if metric == COVERAGE else metric for metric in metrics]
     rows = _plan_rows(results, metrics)
     if HYPERVOLUME in metrics and not align_hypervolumes(results):
         raise InputError(
             "These runs differ in their objectives or in a fixed reference point, so their "
             "hypervolumes do not compare. Plot them apart, or use metric=front."
         )
-    if COVERAGE in metrics and not coverages_compare(results):
-        raise InputError(
-            "Some of these archives have no fixed ranges. They have no coverage, and that column "
-            "counts their elites. Plot them apart, or use metric=elites."
-        )
-    align_qd_scores(results)
     if panel_key and not _histories(results):
         return _draw_score_panels(results, metrics, width, panel_key)
     if panel_key:
@@ -274,14 +275,13 @@ def share_y_axis(panels: list["Axes"], results: Results, label: str) -> None:
 def draw_diagnostics(results: Results, x: str, width: float | None = None) -> "Figure":
     """Return a figure with a small panel for each diagnostic and stat, against the column `x`.
 
-    Those that are constant, or that only repeat the score, are left out. So are hypervolumes and
-    coverages that do not compare.
+    Those that are constant, or that only repeat the score, are left out. So are hypervolumes that
+    do not compare, and a coverage that only counts.
     """
-    align_qd_scores(results)
     columns = _diagnostic_columns(results)
     if HYPERVOLUME in columns and not align_hypervolumes(results):
         del columns[HYPERVOLUME]
-    if not coverages_compare(results):
+    if True in coverage_counts(results.runs):
         columns.pop(COVERAGE, None)
     with drawing:
         figure, panels = new_grid(len(columns), most_across(width), width=2.95, height=2.3)
@@ -296,7 +296,7 @@ def draw_diagnostics(results: Results, x: str, width: float | None = None) -> "F
 
 
 def _histories(results: Results) -> list["pd.DataFrame"]:
-    return [run.history for group in results.groups for run in group.runs]
+    return [run.history for run in results.runs]
 
 
 def _columns(results: Results) -> list[str]:
@@ -320,7 +320,8 @@ def _plan_rows(results: Results, metrics: Sequence[str]) -> list[_MetricRow]:
         mean_column = find_name(f"{metric}_mean", columns)
         is_own_column = metric in columns and f"{metric}_mean" not in columns
         if is_own_column:
-            curves[""] = metric
+            is_optimistic = metric in QD_METRICS and metric in tested and not results.is_exact
+            curves["training: the optimistic archive" if is_optimistic else ""] = metric
         elif mean_column:
             mean, best = "training: population mean", "validation: best candidate"
             if results.is_exact:
@@ -466,4 +467,6 @@ def _draw_tests(axes: "Axes", results: Results, metric: str) -> None:
     axes.grid(axis="x", visible=False)
     split = results.split_name
     title = "each run's best" if results.is_exact else f"{split}: each run's champion"
+    if metric in QD_METRICS and metric in _columns(results):
+        title = "each run's last archive" if results.is_exact else "test: each corrected archive"
     axes.set_title(title if results.groups else split, fontsize=10)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from evo.algorithms.archives.archive import Archive
-from evo.algorithms.archives.base import layout_of
+from evo.algorithms.archives.base import archive_in
 from evo.algorithms.archives.cells import cell_count
 from evo.config.tree import Tree
 from evo.store.checkpoint import Checkpoint, load_checkpoint, saved_config
@@ -25,7 +25,6 @@ class RunArchive:
     axes: tuple[str, ...]
     optimistic: Archive
     """As training has left it. Its values are the best of many noisy means."""
-    has_luck: bool
     statistics: Array
     """Elites come from many generations, so they play with the statistics of the whole run."""
     retest: Retest | None = None
@@ -35,6 +34,11 @@ class RunArchive:
         """The elites as their test episodes place them, if they have played any."""
         retest = self.retest
         return self.optimistic.corrected(retest.fitness, retest.places) if retest else None
+
+    def counted_from(self, offset: float) -> "RunArchive":
+        """Return it with another offset for its QD scores."""
+        optimistic = self.optimistic.with_state({"qd_offset": np.array(offset)})
+        return dataclasses.replace(self, optimistic=optimistic)
 
     def to_tree(self) -> Tree:
         """Return what `summary.json` says of it."""
@@ -89,11 +93,10 @@ def archive_of(checkpoint: Checkpoint) -> RunArchive | None:
     settings, first = checkpoint.config["algo"], checkpoint.populations[0]
     if not (may_have_archive(checkpoint.config) and np.any(first.state.get("is_elite"))):
         return None
-    archive, *others = (Archive(one.state, layout_of(settings)) for one in checkpoint.populations)
+    archive, *others = (archive_in(one.state, settings) for one in checkpoint.populations)
     return RunArchive(
         tuple(settings["axes"]),
         archive.merged(others),
-        has_luck=settings["replay"] > 0,
         statistics=first.next_statistics,
     )
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from evo.algorithms import ALGORITHMS
 from evo.analysis.evaluated import Evaluated, champion_settings
+from evo.analysis.qd_scores import align_qd_scores, archive_figures
 from evo.config.function import is_exact
 from evo.config.operators import key_of_source
 from evo.config.opponents import SELF
@@ -130,6 +131,11 @@ class Results:
         return [*self.groups, *self.references]
 
     @property
+    def runs(self) -> list[SavedRun]:
+        """Those of all groups."""
+        return [run for group in self.groups for run in group.runs]
+
+    @property
     def is_for_functions(self) -> bool:
         """Whether all are runs of plain functions, and none of a game."""
         return bool(self.groups) and all("function" in one.settings for one in self.groups)
@@ -187,6 +193,7 @@ def find_results(paths: Sequence[Path], split: Split | None = None) -> Results:
     """
     folders = _result_folders(paths)
     runs = [SavedRun(path) for path in folders if _is_run(path)]
+    align_qd_scores(runs)
     every = [Evaluated.read(path) for path in folders if not _is_run(path)]
     split = split or _usual_split(runs, every)
     evaluations = [one for one in every if one.result["split"] == split]
@@ -245,7 +252,8 @@ def outcome_of(run: SavedRun, split: Split) -> Tree | None:
     outcome = run.validation if split == "val" else run.summary and run.summary["test"]
     if not outcome or SELF in outcome.get("opponents", ()):
         return None
-    return outcome | {"subject": {key: run.config[key] for key in _SUBJECT if key in run.config}}
+    subject = {key: run.config[key] for key in _SUBJECT if key in run.config}
+    return outcome | {"subject": subject, "stats": archive_figures(run, split) | outcome["stats"]}
 
 
 def _but_for_test(settings: dict[str, Any], split: Split) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from evo.algorithms.archives.archive import Archive
 from evo.algorithms.archives.cells import Grid, cell_count, shares_of
 from games.core.contract import Array
 
-_MOST_BOXES = 100
+_MOST_BOXES = 200
 
 
 class Projection(NamedTuple):
@@ -27,11 +27,11 @@ class Projection(NamedTuple):
 
 
 def projected(archive: Archive, axes: Sequence[int]) -> Projection:
-    """Return the boxes along these axes. Those of a grid are its bins."""
+    """Return the boxes along these axes. They are a grid's bins, unless those are too many."""
     members, axes = archive.numbered(), list(axes)
     cells, ranges = archive.state["cells"][members], archive.ranges[axes]
     if archive.is_grid:
-        shape = tuple(archive.cells.shape[axis] for axis in axes)
+        shape = tuple(min(archive.cells.shape[axis], _MOST_BOXES) for axis in axes)
         boxes = Grid(shape).cells_of(archive.cells.centres_of(cells)[:, axes])
     else:
         side = math.ceil(cell_count(archive.cells) ** (1 / len(axes)))

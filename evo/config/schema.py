@@ -9,7 +9,7 @@ from typing import Any, Literal, Protocol
 
 import numpy as np
 
-from evo.algorithms import ALGORITHMS, algorithm_for_net
+from evo.algorithms import ALGORITHMS, WITH_NEAT, algorithm_for_net
 from evo.algorithms.archives.base import ArchiveAlgorithm
 from evo.algorithms.base import Algorithm
 from evo.backends.gpu import Device
@@ -475,7 +475,7 @@ def _with_net_of(algorithm: type[Algorithm], settings: dict[str, Any], tree: Tre
     if owner := algorithm_for_net(tree.get("net", {})):
         raise InputError(
             f"net={tree['net']['name']} has its wiring in its genome, which algo={algorithm.name} "
-            f"would garble. Use algo={owner.name}."
+            f"would garble. Use algo={owner.name}, or one of {', '.join(WITH_NEAT)}."
         )
     return tree
 

@@ -235,10 +235,10 @@ def _with_archive_cells(arrays: dict[str, Array], settings: Tree) -> dict[str, A
             "is_elite": np.isin(np.arange(len(cells)), np.unique(cells, return_index=True)[1]),
             "ranges": np.where(np.isfinite(ranges), ranges, np.nan),
             "grows": np.full(len(ranges), not settings["ranges"]),
+            "may_grow": np.array(not settings["ranges"]),
             "centroids": np.zeros((0, len(ranges))),
-            "qd_offset": np.array(
-                offset_below(arrays[f"{prefix}fitness"]) if len(cells) else np.nan
-            ),
+            "qd_offset": np.array(offset_below(arrays[f"{prefix}fitness"])),
+            "offset_moves": np.array(True),
         }
         arrays |= {prefix + key: one for key, one in added.items()}
     return arrays

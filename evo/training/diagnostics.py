@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from evo.algorithms.recipes.recipe import Genomes
+from evo.analysis.qd_scores import OFFSET, QD_SCORE, counted_from
 from evo.config.columns import SOLVED
 from evo.evaluation.race import EPISODES_PLAYED
 from evo.evaluation.request import Result
@@ -71,12 +72,15 @@ def whole_run_cells(rows: Sequence[dict[str, float]], centres: Array | None) -> 
     The best is the best of any. Diversity counts the spread between their `centres`
     (populations, genes) as well as that within them. Episodes add up, and other cells are means.
     """
+    if all(OFFSET in row for row in rows):
+        lowest = min(row[OFFSET] for row in rows)
+        rows = [row | {QD_SCORE: counted_from(lowest, row), OFFSET: lowest} for row in rows]
     cells = {}
     for name in dict.fromkeys(name for row in rows for name in row):
         values = [row[name] for row in rows if not math.isnan(row.get(name, math.nan))]
         if not values:
             cells[name] = math.nan
-        elif name in ("fitness_best", "score_best", SOLVED):
+        elif name in ("fitness_best", "score_best", SOLVED, OFFSET):
             cells[name] = max(values)
         elif name == EPISODES_PLAYED:
             cells[name] = sum(values)

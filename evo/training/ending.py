@@ -47,7 +47,7 @@ def outcome_of(
     if config.test.episodes:
         player = champion_policy(config, champion).under_test_rules().player  # One serves all.
         tests = _tests(config, player, records, evaluator)
-        archive = archive and retested(archive, config, player, evaluator)
+        archive = archive and retested(archive, config, now, player, evaluator)
     members = [member._replace(test=tests.get(member.record)) for member in members]
     ends = _ends(config, now, evaluator)
     better = better_champion(champion, parts[0].validator, folder)

@@ -13,20 +13,21 @@ from evo.evaluation.evaluator import Evaluator
 from evo.evaluation.request import Request
 from evo.policies.base import Player
 from evo.rollout.seeds import held_out_seeds
+from evo.store.checkpoint import Checkpoint
 from evo.store.retest import Retest
 from evo.training.feedback import feedback
 from games.core.errors import InputError
 
 
 def retested(
-    archive: RunArchive, config: Config, player: Player, evaluator: Evaluator
+    archive: RunArchive, config: Config, now: Checkpoint, player: Player, evaluator: Evaluator
 ) -> RunArchive:
     """Return an archive with its elites' results on test episodes, if the config asks for any.
 
-    They play whole trials of `episodes` episodes, as in training. A trait, or `aggregate=min`,
-    depends on that number, so only then do the two archives measure the same thing.
+    They play whole trials of `episodes` episodes, as at the end of training. A trait, or
+    `aggregate=min`, depends on that number, so only then do both archives measure the same thing.
     """
-    each = config.run.episodes
+    each = int(now.history.row(-1).get("schedule.episodes", config.run.episodes))
     trials = math.ceil(min(config.test.episodes, config.test.elite_episodes) / each)
     if not trials:
         return archive

@@ -104,7 +104,10 @@ def test_the_ranges_grow_to_fit():
         ({"axes": []}, "at least one stat"),
         ({"axes": ["a", "a"]}, "all different"),
         ({"ranges": [0, 1, 5, 5]}, "a higher end"),
-        ({"ranges": [(0, 1)]}, "each of the 2 axes"),
+        ({"ranges": [(0, 1)]}, "There are 2 axes"),
+        ({"ranges": [None, (0, 1)]}, "for each axis"),
+        ({"ranges": {"a": (0, 1), "b": (0, 1)}}, "for each axis"),
+        ({"stat_ranges": {"a": (1, 0)}}, "stat_ranges"),
         ({"ranges": [(0, math.inf), (0, 1)]}, "ranges"),
         ({"ranges": [(-1e308, 1e308), (0, 1)]}, "ranges"),
         ({"bins": [2, 3, 4]}, "one for each of 2 axes"),
@@ -190,14 +193,39 @@ def test_with_luck_each_member_keeps_the_means_of_its_own_trials(kind, seed, gro
 @pytest.mark.parametrize(
     ("lowest", "offset"), [(3, 0), (0, 0), (-0.2, -1), (-10, -10), (-11, -100), (-4e5, -1e6)]
 )
-def test_the_first_generation_decides_the_offset(lowest, offset):
+def test_the_offset_stays_below_every_elite(lowest, offset):
     search = evo.MapElites(genes=1, pop=2, axes=["a"], bins=3, ranges=[0, 3], replay=0)
-    told(search, [lowest, 5], a=[0, 1])
-    assert search.archive().qd_score == pytest.approx(lowest + 5 - 2 * offset)
-    assert not search.advice_on_row(search.diagnostics())
-    told(search, [-1e7, 0], a=[2, 1])
-    assert search.archive().qd_offset == offset
+    assert told(search, [4, 5], a=[0, 1]).archive().qd_offset == 0
+    told(search, [lowest, -1e9], a=[2, 1])  # The second becomes no elite.
+    assert search.archive().qd_score == pytest.approx(lowest + 9 - 3 * offset)
+    assert told(search, [6, 6], a=[2, 1]).archive().qd_offset == offset
+
+
+def test_an_offset_that_is_given_stays_and_is_warned_of():
+    search = evo.MapElites(genes=1, pop=2, axes=["a"], ranges=[0, 1], replay=0, qd_offset=-2)
+    assert not search.advice_on_row(told(search, [-2, 5], a=[0, 1]).diagnostics())
+    assert told(search, [-5, 0], a=[0.5, 1]).archive().qd_score == 4
     assert "algo.qd_offset" in search.advice_on_row(search.diagnostics())[0]
+
+
+def test_a_declared_range_grows_once_it_is_wrong_and_a_given_one_never():
+    declared = evo.MapElites(genes=1, pop=2, axes=[" A"], bins=2, stat_ranges={"a": (0, 1)})
+    given = evo.MapElites(genes=1, pop=2, axes=[" A"], bins=2, ranges=(0, 1))
+    for places, coverage, end in (([0.2, 1 + 1e-12], 1, 1), ([0, 4], None, 4)):
+        for search in (declared, given):
+            search.replay = 0
+            told(search, [1, 1], **{" A": places})
+        assert (declared.archive().coverage, declared.archive().edges[0][-1]) == (coverage, end)
+        assert (given.archive().coverage, given.archive().edges[0][-1]) == (1, 1)
+
+
+def test_once_replays_end_a_proven_elite_is_beaten_at_once():
+    search = evo.MapElites(genes=1, pop=4, axes=["a"], replay=0.5)
+    for _ in range(4):
+        told(search, np.ones(4), a=np.zeros(4))
+    assert search.elites().trials[0] >= 3
+    search.replay = 0
+    assert told(search, [0, 2, 0, 0], a=np.zeros(4)).elites().fitness.tolist() == [2]
 
 
 def test_without_ranges_there_is_no_coverage_and_the_column_counts():

@@ -76,3 +76,12 @@ def test_too_many_emitters_or_genes_are_refused():
         evo.CMAMAE(genes=2, pop=5, emitters=3)
     with pytest.raises(evo.InputError, match="up to 2,000 genes"):
         evo.CMAMAE(genes=2001, pop=5, covariance="full")
+
+
+def test_a_negative_fitness_does_not_fence_it_in():
+    search = evo.CMAMAE(genes=20, pop=180, **GRID | {"ranges": [(-50, 50)] * 2, "bins": 30})
+    for _ in range(200):
+        genomes = search.ask()
+        x, y = genomes.reshape(180, 2, -1).sum(axis=2).T
+        search.tell(-(genomes**2).sum(axis=1), {"x": x, "y": y})
+    assert search.archive().coverage > 0.8

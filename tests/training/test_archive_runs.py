@@ -12,11 +12,13 @@ import games
 from evo import plot
 from evo import run as run_command
 from evo.analysis.archive import draw_archive
+from evo.analysis.comparison import compare
 from evo.analysis.curves import draw_comparison
 from evo.analysis.elites import saved_archive
 from evo.analysis.groups import find_results
 from evo.analysis.projection import projected
 from evo.store.run_folder import RunFolder
+from evo.training.diagnostics import whole_run_cells
 from evo.training.plan import plan_run
 from games.snake import Snake
 from tests.support.runs import SMALL, SMALL_WORDS, outcome, python
@@ -95,6 +97,20 @@ def test_the_corrected_archive_is_what_the_elites_do_on_test_episodes():
     assert summary["optimistic"]["qd_score"] == pytest.approx(table.fitness.sum()) == last.qd_score
     assert summary["optimistic"]["coverage"] == last.coverage == len(table) / 12
     assert (summary["ranges"], summary["qd_offset"]) == ([[0, 1], [0, 1]], 0)
+
+
+def test_its_trials_are_as_long_as_at_the_end_of_training():
+    keys = SMALL | KINDS["grid"] | {"aggregate": "min", "fitness": "steps", "generations": 3}
+    scheduled = evo.train(**keys | {"episodes": 1, "schedule.episodes": "3"})
+    assert scheduled.summary["archive"] == evo.train(**keys).summary["archive"]
+
+
+def test_islands_count_from_one_offset():
+    rows = [
+        {"elites": 2, "qd_score": 5, "qd_offset": 0},
+        {"elites": 4, "qd_score": 9, "qd_offset": -10},
+    ]
+    assert whole_run_cells(rows, None) == {"elites": 3, "qd_score": 17, "qd_offset": -10}
 
 
 def test_luck_is_gone_from_the_corrected_archive():
@@ -216,6 +232,13 @@ def test_a_sweep_compares_qd_scores_from_one_offset_and_never_a_count_with_a_sha
     (panel, *_) = draw_comparison(find_results([Path("sweep")]), ["qd_score"], "generation").axes
     starts = [line.get_ydata()[0] for line in panel.lines if len(line.get_ydata()) == 2]
     assert starts == pytest.approx([runs[1].history.qd_score[0]] * 2)
+
+    corrected = runs[1].summary["archive"]["corrected"]["qd_score"]
+    rows = compare(find_results([Path("sweep")]), metric="qd_score").rows
+    assert [row.estimate.value for row in rows] == pytest.approx([corrected] * 2)
+    assert plot.main(["sweep", "x=algo.qd_offset", "metric=qd_score", "report=false"]) == 0
+    counts = draw_comparison(find_results([Path("sweep")]), ["coverage"], "generation")
+    assert counts.axes[0].get_ylabel() == "elites"
 
     evo.train(**keys | KINDS["grid"], out="fixed")
     with pytest.raises(evo.InputError, match="metric=elites"):

@@ -4,8 +4,8 @@ Episodes are noisy, so a genome's fitness and place are means over all its trial
 best genome with one trial, with two, and with more. The one with the most trials is its elite. The
 others stay only while they look better, so a lucky newcomer has to repeat its luck.
 
-Every genome that is kept is a member. Its place is its mean of each axis, and decides its cell.
-Its level is its number of trials, counted up to three.
+Every genome that is kept is a member. Its place, or behaviour descriptor, is its mean of each axis,
+and decides its cell. Its level is its number of trials, counted up to three.
 """
 
 import math
@@ -22,6 +22,9 @@ from games.core.contract import Array
 RECORDS = ("fitness", "places", "trials", "played")
 """What is known of a member beside its genome. `played` is the generation of its last trial."""
 
+_NO_CELLS = np.zeros(0, np.int64)
+_ROUNDING = 1e-9  # As a share of a range.
+
 
 class Elites(NamedTuple):
     """The elite of each filled cell, in the order of the cells."""
@@ -35,8 +38,17 @@ class Elites(NamedTuple):
     trials: Array
 
 
-def empty_archive(genes: int, ranges: Array) -> dict[str, Array]:
-    """Return the state of an archive. `ranges` (axes, 2) has NaN for an axis that is to grow."""
+def empty_archive(
+    genes: int, ranges: Array, may_grow: bool, qd_offset: float | None
+) -> dict[str, Array]:
+    """Return the state of an archive.
+
+    Args:
+        genes: The length of a genome.
+        ranges: (axes, 2), with NaN where none is known.
+        may_grow: Whether a range grows once a place lies outside it.
+        qd_offset: With None, it moves to stay below every elite.
+    """
     return {
         "genomes": np.zeros((0, genes), np.float32),
         "places": np.zeros((0, len(ranges))),
@@ -45,8 +57,10 @@ def empty_archive(genes: int, ranges: Array) -> dict[str, Array]:
         "is_elite": np.zeros(0, bool),
         "ranges": ranges,
         "grows": np.isnan(ranges[:, 0]),
+        "may_grow": np.array(may_grow),
         "centroids": np.zeros((0, len(ranges))),
-        "qd_offset": np.array(np.nan),
+        "qd_offset": np.array(qd_offset or 0.0),
+        "offset_moves": np.array(qd_offset is None),
     }
 
 
@@ -62,11 +76,21 @@ class Archive:
     Args:
         state: As from `empty_archive`. Its arrays are written to.
         layout: A grid's bins along each axis, or else the number of Voronoi cells.
+        has_luck: Whether trials differ. If not, the fittest takes a cell at once.
     """
 
-    def __init__(self, state: dict[str, Array], layout: tuple[int, ...] | int) -> None:
+    def __init__(
+        self, state: dict[str, Array], layout: tuple[int, ...] | int, has_luck: bool
+    ) -> None:
         self.state = state
         self._layout = layout
+        self.proven_trials = PROVEN_TRIALS if has_luck else 1
+        """An elite with fewer may only have been lucky."""
+        self._unsettled = _NO_CELLS
+
+    def with_state(self, changes: Mapping[str, Array]) -> "Archive":
+        """Return an archive with some other arrays. It shares the rest."""
+        return Archive({**self.state, **changes}, self._layout, self.proven_trials > 1)
 
     @property
     def is_grid(self) -> bool:
@@ -126,14 +150,14 @@ class Archive:
         return {key: self.state[key][best] for key in ("genomes", *RECORDS)}
 
     def _best_first(self, members: Array) -> Array:
-        levels = np.minimum(self.state["trials"][members], PROVEN_TRIALS)
+        levels = np.minimum(self.state["trials"][members], self.proven_trials)
         return members[np.lexsort((-self.state["fitness"][members], -levels))]
 
     def merged(self, others: Sequence["Archive"]) -> "Archive":
         """Return an archive with the best of this one and of others. None of them changes."""
         if not others:
             return self
-        whole = Archive({key: np.array(one) for key, one in self.state.items()}, self._layout)
+        whole = self.with_state({key: np.array(one) for key, one in self.state.items()})
         whole.state["qd_offset"] = np.array(min(one.qd_offset for one in (self, *others)))
         for other in others:
             elites = other.best(len(other.elite_members))
@@ -160,7 +184,7 @@ class Archive:
             "cells": cells,
             "is_elite": np.isin(np.arange(len(members)), holders),
         }
-        return Archive(self.state | fresh, self._layout)
+        return self.with_state(fresh)
 
     def due(self, count: int, generation: int) -> Array:
         """Return up to so many members to try again: those with a long wait, and few trials."""
@@ -173,8 +197,8 @@ class Archive:
 
     @property
     def qd_offset(self) -> float:
-        """What an elite's fitness is counted from. The first genomes decide, unless it is set."""
-        return float(np.nan_to_num(self.state["qd_offset"]))
+        """What an elite's fitness is counted from."""
+        return float(self.state["qd_offset"])
 
     @property
     def qd_score(self) -> float:
@@ -202,7 +226,11 @@ class Archive:
         state["fitness"][members] += share * (fitness - state["fitness"][members])
         state["places"][members] += share[:, None] * (places - state["places"][members])
         self._grow(state["places"][members])
-        state["cells"][members] = self.cells_of(state["places"][members])
+        left, state["cells"][members] = (
+            state["cells"][members],
+            self.cells_of(state["places"][members]),
+        )
+        self._unsettled = np.concatenate([self._unsettled, left, state["cells"][members]])
 
     def add(self, genomes: Genomes, records: Mapping[str, Array]) -> Array:
         """Have genomes compete for their cells, and return those cells.
@@ -212,33 +240,37 @@ class Archive:
             records: The newcomers' `RECORDS`.
         """
         state = self.state
-        if np.isnan(state["qd_offset"]):
-            state["qd_offset"] = np.array(offset_below(records["fitness"]))
         self._grow(records["places"])
         records = {**records, "cells": self.cells_of(records["places"])}
-        earlier = len(state["cells"])
-        cells, fitness, trials = (
-            np.concatenate([state[key], records[key]]) for key in ("cells", "fitness", "trials")
+        old, new = ((one["cells"], one["fitness"], one["trials"]) for one in (state, records))
+        count, changed, sources, records["is_elite"] = settle(
+            old, new, self._unsettled, self.proven_trials, state["is_elite"]
         )
-        count = cell_count(self.cells)
-        kept, changed, state["is_elite"] = settle(cells, fitness, trials, count, earlier)
-        skipped = len(genomes) - len(records["cells"])
+        self._unsettled = _NO_CELLS
+        earlier, skipped = len(state["cells"]), len(genomes) - len(records["cells"])
         if isinstance(genomes, Recipe):
-            numbers = kept + skipped * (kept >= earlier)
-            state["genomes"] = survivors_of(genomes, numbers, state["genomes"])
+            kept = np.arange(count)
+            kept[changed] = earlier + sources + skipped * (sources >= 0)
+            state["genomes"] = survivors_of(genomes, kept, state["genomes"])
         else:
             state["genomes"], records["genomes"] = np.asarray(state["genomes"]), genomes[skipped:]
-        rearrange(state, records, len(kept), changed, kept[changed] - earlier)
+        rearrange(state, records, count, changed, sources)
+        if state["offset_moves"]:
+            state["qd_offset"] = np.array(min(self.qd_offset, offset_below(state["fitness"])))
         return records["cells"]
 
     def _grow(self, places: Array) -> None:
         """Widen the ranges that grow to take in some places, and give the members their cells."""
         state = self.state
-        if not state["grows"].any():
+        if not state["may_grow"]:
             return
-        seen = np.vstack([places, state["ranges"].T])
-        ends = np.column_stack([np.nanmin(seen, axis=0), np.nanmax(seen, axis=0)])
+        low, high = state["ranges"].T
+        ends = np.column_stack(
+            [np.fmin(places.min(axis=0), low), np.fmax(places.max(axis=0), high)]
+        )
+        state["grows"] = state["grows"] | (np.ptp(ends, axis=1) > (1 + _ROUNDING) * (high - low))
         ranges = np.where(state["grows"][:, None], ends, state["ranges"])
         if not np.array_equal(ranges, state["ranges"]):
             state["ranges"] = ranges
             state["cells"] = self.cells_of(state["places"])
+            self._unsettled = state["cells"].copy()

@@ -17,6 +17,7 @@ from games.core.settings import context, items_of, setting
 
 MOST_GRID_AXES, MOST_AXES = 6, 32
 MOST_GRID_CELLS = 10_000_000
+_RANGES = "needs a low and a higher end for each axis, as in [[0,1],[0,500]]."
 
 
 class ArchiveAlgorithm(Algorithm):
@@ -43,24 +44,23 @@ class ArchiveAlgorithm(Algorithm):
         """Also take `ranges` as a pair for each axis."""
         values = cls.respelled(values, prefix)
         if "ranges" in values:
-            given = [items_of(item) for item in items_of(values["ranges"])]
-            if all(len(pair) == 2 for pair in given):
-                values["ranges"] = [end for pair in given for end in pair]
+            given = [] if values["ranges"] is None else items_of(values["ranges"])
+            pairs = [items_of(item) for item in given]
+            if isinstance(values["ranges"], Mapping) or len({len(pair) for pair in pairs}) > 1:
+                raise InputError(f"{prefix}ranges {_RANGES}")
+            values["ranges"] = [end for pair in pairs for end in pair]
         return super().check(values, prefix)
 
     @classmethod
     def check_fit(cls, settings: Mapping[str, Any], genes: int, stats: list[str] | None) -> None:
         super().check_fit(settings, genes, stats)
-        axes, ranges, layout = settings["axes"], settings["ranges"], layout_of(settings)
+        axes, ranges, layout = settings["axes"], settings["ranges"], _layout_of(settings)
         if not 1 <= len(set(axes)) == len(axes) <= MOST_AXES:
             raise InputError(
                 f"algo.axes needs at least one stat, and at most {MOST_AXES}, all different."
             )
         if ranges and (len(ranges) != 2 * len(axes) or min(np.diff(ranges)[::2]) <= 0):
-            raise InputError(
-                f"algo.ranges={list(ranges)} needs a low and a higher end for each of the "
-                f"{len(axes)} axes, as in [[0,1],[0,500]]."
-            )
+            raise InputError(f"algo.ranges={list(ranges)} {_RANGES} There are {len(axes)} axes.")
         if isinstance(layout, int):
             if settings["bins"] != cls.setting_fields()["bins"].default:
                 raise InputError("algo.bins is for a grid, and algo.cells makes none. Give one.")
@@ -75,7 +75,7 @@ class ArchiveAlgorithm(Algorithm):
 
     @classmethod
     def archive_genomes(cls, settings: Mapping[str, Any], genes: int, pop: int, made: float) -> int:
-        return int(min(made, int(np.prod(layout_of(settings)))))
+        return int(min(made, int(np.prod(_layout_of(settings)))))
 
     @classmethod
     def advice_on_row(cls, row: Mapping[str, float]) -> list[str]:
@@ -90,14 +90,15 @@ class ArchiveAlgorithm(Algorithm):
     @property
     def store(self) -> Archive:
         """The archive, which lives in `state`."""
-        return Archive(self.state, layout_of(vars(self)))
+        return archive_in(self.state, vars(self))
 
     def initial_state(self) -> dict[str, Array]:
-        known = {name.lower(): ends for name, ends in (self.stat_ranges or {}).items()}
-        ranges = self.ranges or [known.get(axis.lower(), (np.nan, np.nan)) for axis in self.axes]
-        state = empty_archive(self.genes, np.reshape(np.array(ranges, float), (-1, 2)))
-        if self.qd_offset is not None:
-            state["qd_offset"] = np.array(self.qd_offset)
+        known = {name.lower(): ends for name, ends in dict(self.stat_ranges or {}).items()}
+        declared = [known.get(axis.strip().lower(), (np.nan, np.nan)) for axis in self.axes]
+        ranges = np.reshape(np.array(self.ranges or declared, float), (-1, 2))
+        if (ranges[:, 0] >= ranges[:, 1]).any():
+            raise InputError("stat_ranges needs a low and a higher end for each stat.")
+        state = empty_archive(self.genes, ranges, not self.ranges, self.qd_offset)
         return state | {"start": self.start_genomes()}
 
     def adopt(self, genomes: Array, fitness: Array) -> None:
@@ -184,7 +185,7 @@ class ArchiveAlgorithm(Algorithm):
             In a Voronoi archive, `fitness` and `proven` have the shape (cells,), `edges` has just
             each axis's two ends, and `centroids` (cells, axes) says where the cells are.
         """
-        return ArchiveMap.of(self.store, self.axes, has_luck=self.replay > 0)
+        return ArchiveMap.of(self.store, self.axes)
 
     def elites(self) -> Elites:
         """List the elite of each filled cell, in the order of the cells.
@@ -197,7 +198,12 @@ class ArchiveAlgorithm(Algorithm):
         return self.store.elites()
 
 
-def layout_of(settings: Mapping[str, Any]) -> tuple[int, ...] | int:
+def archive_in(state: dict[str, Array], settings: Mapping[str, Any]) -> Archive:
+    """Return the archive in the state of an algorithm with these settings."""
+    return Archive(state, _layout_of(settings), has_luck=settings["replay"] > 0)
+
+
+def _layout_of(settings: Mapping[str, Any]) -> tuple[int, ...] | int:
     """Return what `Archive` takes as its layout."""
     bins = settings["bins"]
     each = (bins,) * len(settings["axes"]) if isinstance(bins, int) else tuple(bins)

@@ -6,7 +6,6 @@ import numpy as np
 
 from evo.algorithms.archives.archive import Archive
 from evo.algorithms.archives.cells import Grid, cell_count
-from evo.algorithms.archives.members import PROVEN_TRIALS
 from games.core.contract import Array
 
 
@@ -25,15 +24,21 @@ class ArchiveMap(_Cells):
     qd_offset: float
     coverage: float | None
 
+    def __repr__(self) -> str:
+        size = f"{np.isfinite(self.fitness).sum()} of {self.fitness.size} cells"
+        return (
+            f"<Archive of {self.axes}: {size}, qd_score={self.qd_score}, coverage={self.coverage}>"
+        )
+
     @classmethod
-    def of(cls, archive: Archive, axes: tuple[str, ...], has_luck: bool) -> "ArchiveMap":
-        """Describe an archive as it is now. Without luck, one trial proves an elite."""
+    def of(cls, archive: Archive, axes: tuple[str, ...]) -> "ArchiveMap":
+        """Describe an archive as it is now."""
         state, cells, elites = archive.state, archive.cells, archive.elite_members
         filled = state["cells"][elites]
         fitness = np.full(cells.shape, np.nan)
         fitness.flat[filled] = state["fitness"][elites]
         proven = np.zeros(cells.shape, bool)
-        proven.flat[filled] = state["trials"][elites] >= (PROVEN_TRIALS if has_luck else 1)
+        proven.flat[filled] = state["trials"][elites] >= archive.proven_trials
         is_grid = archive.is_grid
         edges = Grid(cells.shape if is_grid else (1,) * len(axes)).edges(archive.ranges)
         described = cls(axes, edges, fitness, proven)

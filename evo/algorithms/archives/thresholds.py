@@ -22,16 +22,16 @@ def raise_thresholds(
     If k genomes beat a threshold t, it becomes (1 − rate)ᵏ · t + (1 − (1 − rate)ᵏ) · their mean.
     """
     visited, of_genome = np.unique(cells, return_inverse=True)
-    places = np.searchsorted(state["threshold_cells"], visited)
-    is_new = np.append(state["threshold_cells"], -1)[places] != visited
+    rows = np.searchsorted(state["threshold_cells"], visited)
+    is_new = np.append(state["threshold_cells"], -1)[rows] != visited
     if is_new.any():
         for key, new in (("threshold_cells", visited[is_new]), ("thresholds", floor)):
-            state[key] = np.insert(state[key], places[is_new], new)
-        places = np.searchsorted(state["threshold_cells"], visited)
-    gains: Array = fitness - state["thresholds"][places][of_genome]
+            state[key] = np.insert(state[key], rows[is_new], new)
+        rows = np.searchsorted(state["threshold_cells"], visited)
+    gains: Array = fitness - state["thresholds"][rows][of_genome]
     entered = np.bincount(of_genome, gains > 0)
     mean_gains = np.bincount(of_genome, np.maximum(gains, 0)) / np.maximum(entered, 1)
-    state["thresholds"][places] += (1 - (1 - rate) ** entered) * mean_gains
+    state["thresholds"][rows] += (1 - (1 - rate) ** entered) * mean_gains
     return gains
 
 

@@ -6,6 +6,7 @@ import math
 import threading
 from typing import Any
 
+from evo.analysis.qd_scores import QD_METRICS
 from evo.config.tree import Tree
 from evo.store import files
 from evo.store.checkpoint import Checkpoint
@@ -44,7 +45,9 @@ class Sender(Listener):
         self._start()
 
     def finish(self, outcome: Outcome) -> None:
-        self._send_result(outcome.final.history, outcome.test.to_tree() if outcome.test else {})
+        found = {"test": outcome.test, "archive": outcome.archive}
+        summary = {key: one.to_tree() for key, one in found.items() if one}
+        self._send_result(outcome.final.history, summary)
 
     def catch_up(self, run: SavedRun) -> None:
         """Send a finished run, unless the tracker has it whole."""
@@ -53,7 +56,7 @@ class Sender(Listener):
             if marker.get("is_whole") and marker.get("generation") == len(run.history) - 1:
                 return
         rows: Any = run.history.to_dict("records")
-        self._send_result(History().extended(rows), (run.summary or {}).get("test") or {})
+        self._send_result(History().extended(rows), run.summary or {})
 
     def fail(self, error: BaseException) -> None:
         self._ending = "failed" if isinstance(error, Exception) else "stopped"
@@ -67,10 +70,12 @@ class Sender(Listener):
         if self._thread.is_alive():
             self._warn("it does not answer")
 
-    def _send_result(self, history: History, test: Tree) -> None:
-        self._history = history
+    def _send_result(self, history: History, summary: Tree) -> None:
+        self._history, test = history, summary.get("test") or {}
         names = {"score": "test_score", "low": "test_score_low", "high": "test_score_high"}
         figures = {name: test.get(key) for key, name in names.items()}
+        if corrected := summary.get("archive", {}).get("corrected"):
+            figures |= {f"test_{name}": corrected[name] for name in QD_METRICS}
         self._figures = {name: value for name, value in figures.items() if value is not None}
         self._ending = "finished"
         self._start()
