@@ -7,6 +7,10 @@ game:
 
 fitness: score  # the sum of the rewards
 net:
-  hidden: [32]  # one layer
+  hidden: [8]  # one small layer
 pop: 200  # genomes in a generation
 episodes: 6  # as many as share a pass through the net
+generations: 1000  # the most generations
+steps: 200000000  # the most training steps, since an episode has from 6 to 10,000
+val:
+  every: 20  # generations between validations

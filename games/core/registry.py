@@ -1,9 +1,11 @@
 """Finds the games: each game's folder defines `GAME`."""
 
+import dataclasses
 import functools
 import importlib
 import pkgutil
 from pathlib import Path
+from typing import Any
 
 from games.core.contract import Agent, Game, Observer
 from games.core.random_agent import RandomAgent
@@ -37,7 +39,8 @@ def _game_in(folder: str) -> type[Game]:
 
 def family_of(game: Game) -> list[Game]:
     """Return each game of a family, with this one's other settings, or else this one alone."""
-    return [type(game)(**game.settings | {"id": one}) for one in game.family_ids] or [game]
+    changes: list[dict[str, Any]] = [{"id": one} for one in game.family_ids]
+    return [dataclasses.replace(game, **change) for change in changes] or [game]
 
 
 def family_id(game: Game) -> str | None:

@@ -85,7 +85,7 @@ def lines_of(answers, fields, label, count):
     for seed, text in enumerate(moves_in_python(policy, range(2), 3000)):
         moves = [int(move) for move in text.split(",")]
         for cursor in [len(moves), 0, *rng.choices(range(len(moves)), k=count)]:
-            yield f"#{fields}{write_link(seed, moves, cursor)[1:]}"
+            yield f"#{fields}{write_link(seed, moves, cursor, len(game.actions))[1:]}"
 
 
 def test_every_shipped_agent_is_compared():

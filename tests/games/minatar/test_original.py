@@ -1,17 +1,22 @@
 """Our games beside the original package, which is played only through its public interface."""
 
+import runpy
+
 import numpy as np
 import pytest
 
 import evo
+from evo import export
 from games.core.contract import copy_record
 from games.core.replay import opening
 from games.minatar import MinAtar, freeway, seaquest
 from games.minatar.rules import SIDE, UP
+from tests.support.runs import ROOT
 
 minatar = pytest.importorskip("minatar")
 pytestmark = [pytest.mark.slow, pytest.mark.parametrize("name", MinAtar.family_ids)]
 
+RANDOM_SCORES = dict(zip(MinAtar.family_ids, (0.51, 0.39, 0.38, 0.11, 4.13), strict=True))
 _MOST_TRIES = 20_000  # Seaquest's two spawns in one step have a chance of 1 in 768, or more.
 
 
@@ -53,6 +58,16 @@ def test_the_random_player_scores_and_lasts_the_same(name):
     theirs = play_original(name, lambda _: rng.integers(len(game.actions)), 150_000)
     keys = {"game": "minatar", "game.id": name, "agent": "random", "backend": "local"}
     assert_same_means(evo.evaluate(**keys, episodes=5 * len(theirs["score"])).stats, theirs)
+
+
+def test_an_exported_champion_scores_and_lasts_the_same(name):
+    champion = ROOT / f"tests/fixtures/minatar/{name}.npz"
+    assert export.main([str(champion), "out=champion.py"]) == 0
+    forward = runpy.run_path("champion.py")["forward"]
+    theirs = play_original(name, lambda one: np.argmax(forward(board_of(one).ravel())), 50_000)
+    ours = evo.evaluate(champion, episodes=5 * len(theirs["score"]), backend="local").stats
+    assert_same_means(ours, theirs)
+    assert theirs["score"].mean() > 5 * RANDOM_SCORES[name]
 
 
 def copy_speeds(state, board, waited):
