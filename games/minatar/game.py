@@ -39,7 +39,7 @@ class MinAtar(Game):
     observers = (Board,)
     family_ids = tuple(_RULES)
     title = "MinAtar"
-    moves_per_second = 12
+    moves_per_second = 10
     real_time = True
     idle_action = rules.NONE
 
