@@ -63,6 +63,7 @@ nav:
       - 2048.md
       - pacman.md
       - othello.md
+      - tetris.md
       - poles.md
       - maze.md
       - minatar.md

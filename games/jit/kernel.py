@@ -6,12 +6,13 @@ Numba is imported at the first call, so importing a game costs nothing.
 """
 
 import functools
+import importlib
 import inspect
 import os
 import threading
 import types
 from collections.abc import Callable
-from typing import Any, Generic, ParamSpec, TypeVar, cast, overload
+from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar, cast, overload
 
 from games.jit.bytecode import renamed
 from games.jit.compiling import watch_compiler
@@ -152,6 +153,22 @@ def kernel(function: Any = None, *, boundscheck: bool = True) -> Any:
 def trusted_kernel(function: Callable[P, R]) -> Kernel[P, R]:
     """Mark a kernel that every worker has, and that never allocates, hangs or misses a bound."""
     return Kernel(function, is_trusted=True)
+
+
+def late_kernel(module: str, name: str) -> Any:
+    """Return a class attribute that stands for a kernel whose module imports Numba.
+
+    That takes a second, so it is put off until the kernel is asked for.
+    """
+    return _LateKernel(module, name)
+
+
+class _LateKernel(NamedTuple):
+    module: str
+    name: str
+
+    def __get__(self, part: object, kind: type) -> Any:
+        return getattr(importlib.import_module(self.module), self.name)
 
 
 def is_trusted(part: object) -> bool:

@@ -47,6 +47,8 @@ EPISODES = {
     ("snake", "greedy"): 200,
     ("snake", "astar"): 200,
     ("snake", "hamilton"): 200,
+    ("tetris", "random"): 200,
+    **{("tetris", name): 3 for name in ("dellacherie", "bcts", "dt10", "dt20", "robust")},
 }
 
 

@@ -1,0 +1,7 @@
+"""Tetris."""
+
+from games.tetris.game import Tetris
+
+GAME = Tetris
+
+__all__ = ["Tetris"]
