@@ -1,0 +1,14 @@
+# @package _global_
+# MinAtar's Space Invaders, with a linear net.
+defaults:
+  - override /game: minatar  # the game
+  - override /algo: crfmnes  # a step size for each gene
+
+game:
+  id: space_invaders  # which of the five
+net:
+  hidden: []  # a hidden layer did no better
+pop: 200  # genomes in a generation
+episodes: 6  # for each genome
+minutes: 10  # on 2 cores
+steps: null  # no limit but the time
