@@ -1,5 +1,5 @@
 # @package _global_
-# A study: every algorithm on the classic set-up, for the same number of game steps.
+# A study: six algorithms on the classic set-up, for the same number of game steps.
 defaults:
   - override /game: snake  # 20×20, the window observer, the classic net
 
