@@ -2,8 +2,8 @@
 
     python -m experiments.algorithms [--games NAME ...] [--algos NAME ...] [--out FOLDER]
 
-It takes about 45 minutes of CPU time, shared among the cores. Runs that are finished in FOLDER are not made
-again. docs/algorithms.md has the results.
+It takes about 45 minutes of CPU time, shared among the cores. Runs that are finished in FOLDER are
+not made again. docs/algorithms.md has the results.
 """
 
 import argparse
