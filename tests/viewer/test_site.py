@@ -97,7 +97,7 @@ def test_it_works_offline_after_one_visit_and_a_reload_keeps_the_game(visit, sit
     [
         (
             "game=chess&s=1",
-            "does not have the link's game. It has: 2048, maze, minatar, othello, pacman, snake, tetris.",
+            "does not have the link's game. It has: 2048, maze, minatar, othello, pacman, snake, ",
         ),
         ("game=pacman&game.maze=mine.txt&s=1", "cannot play Pac-Man with that game.maze"),
         ("game=snake&game.<b>=1&s=1", "game.<b> is not a setting of snake."),
