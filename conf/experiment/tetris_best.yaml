@@ -15,8 +15,7 @@ algo:
   weight_decay: 0.02  # it keeps the weights small while the strides are noisy
 schedule:
   game:
-    # A game on a lower board is much shorter, and teaches nearly as much.
-    height: 6 if steps < 1.5e7 else 7 if steps < 6e7 else 8 if steps < 3e8 else 9 if steps < 9e8 else 10
+    height: 6 if steps < 1.5e7 else 7 if steps < 6e7 else 8 if steps < 3e8 else 9 if steps < 9e8 else 10  # games on a lower board are much shorter
   algo:
     learning_rate: max(0.03 * (1 - steps / 2.5e8), 0.008 * (1 - steps / 5e9), 0.002)  # it settles
 pop: 100  # genomes in a generation
