@@ -2,7 +2,7 @@
 
     python -m experiments.benchmarks [--only NAME ...] [--out FOLDER]
 
-All of them take three and a half hours. The runs have a budget of time, so leave the machine to
+All of them take about two hours. The runs have a budget of time, so leave the machine to
 them. Those that are finished in FOLDER are not made again. Tuning uses the seeds from 1000.
 """
 

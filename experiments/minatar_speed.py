@@ -1,4 +1,4 @@
-"""The steps a second of each MinAtar game, with dense and convolutional nets, on one core.
+"""The steps a second of each MinAtar game, with dense, convolutional and glimpse nets, on one core.
 
 python -m experiments.minatar_speed
 
@@ -23,6 +23,7 @@ NETS: dict[str, dict[str, Any]] = {
     "32 hidden": {"name": "feedforward", "hidden": [32]},
     "8 maps of 3×3": {"name": "conv", "channels": [8], "hidden": []},
     "16 maps, 32 hidden": {"name": "conv", "channels": [16], "hidden": [32]},
+    "Glimpse": {"name": "glimpse"},
 }
 
 

@@ -1,14 +1,20 @@
 # @package _global_
-# MinAtar's Asterix, with a small dense net.
+# MinAtar's Asterix, with a linear net on a glimpse.
 defaults:
   - override /game: minatar  # the game
   - override /algo: crfmnes  # a step size for each gene
+  - override /net: glimpse  # it evolves where to look
 
 game:
   id: asterix  # which of the five
 net:
-  hidden: [8]  # 16 did no better
+  radius: 2  # cells to each side
+algo:
+  init_sigma: 0  # so it starts by looking at whatever is rarest
 pop: 200  # genomes in a generation
 episodes: 6  # for each genome
-minutes: 10  # on 2 cores
-steps: null  # no limit but the time
+minutes: 1  # on 2 cores
+generations: null  # no limit but the time
+steps: null  # nor on the steps
+val:
+  episodes: 200  # for each candidate

@@ -1,16 +1,20 @@
 # @package _global_
-# MinAtar's Breakout, with one convolution.
+# MinAtar's Breakout, with a linear net on a glimpse.
 defaults:
   - override /game: minatar  # the game
-  - override /algo: crfmnes  # a step size for each gene
-  - override /net: conv  # the same weights for every place
+  - override /algo: ga  # one mean can settle on looking at the wrong thing
+  - override /net: glimpse  # it evolves where to look
 
 game:
   id: breakout  # which of the five
 net:
-  channels: [8]  # feature maps of 3×3
-  hidden: []  # the outputs follow at once
-pop: 200  # genomes in a generation
-episodes: 12  # for each genome
-minutes: 10  # on 2 cores
-steps: null  # no limit but the time
+  radius: 5  # cells to each side
+algo:
+  init_sigma: 0.3  # the spread of the first genes
+pop: 2000  # genomes in a generation
+episodes: 6  # for each genome
+minutes: 3  # on 2 cores
+generations: null  # no limit but the time
+steps: null  # nor on the steps
+val:
+  episodes: 300  # for each candidate

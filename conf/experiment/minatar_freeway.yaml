@@ -1,8 +1,9 @@
 # @package _global_
-# MinAtar's Freeway, with a small dense net.
+# MinAtar's Freeway, with a linear net on a glimpse.
 defaults:
   - override /game: minatar  # the game
   - override /algo: crfmnes  # a step size for each gene
+  - override /net: glimpse  # it evolves where to look
 
 game:
   id: freeway  # which of the five
@@ -10,8 +11,13 @@ train:
   game:
     max_steps: 300  # each crossing draws new cars, so a part of the game stands for the whole
 net:
-  hidden: [8]  # one small layer
+  radius: 3  # cells to each side
+algo:
+  init_sigma: 0  # so it starts by looking at whatever is rarest
 pop: 200  # genomes in a generation
-episodes: 6  # for each genome
-minutes: 10  # on 2 cores
-steps: null  # no limit but the time
+episodes: 12  # for each genome
+minutes: 3  # on 2 cores
+generations: null  # no limit but the time
+steps: null  # nor on the steps
+val:
+  episodes: 100  # for each candidate

@@ -1,19 +1,25 @@
 # @package _global_
-# MinAtar's Seaquest, with one convolution.
+# MinAtar's Seaquest, with a linear net on a glimpse.
 defaults:
   - override /game: minatar  # the game
-  - override /algo: crfmnes  # a step size for each gene
-  - override /net: conv  # the same weights for every place
+  - override /algo: ga  # one mean can settle on looking at the wrong thing
+  - override /net: glimpse  # it evolves where to look
 
 game:
   id: seaquest  # which of the five
 train:
   game:
-    max_steps: 300  # a player that never dives never dies
+    max_steps: 1000  # a player that never dives never dies
 net:
-  channels: [8]  # feature maps of 3×3
-  hidden: []  # the outputs follow at once
-pop: 100  # genomes in a generation
+  radius: 3  # cells to each side
+algo:
+  init_sigma: 0.3  # the spread of the first genes
+  crossover: uniform  # it mixes the parents gene by gene
+  survivors: 0.3  # the share that breeds
+pop: 500  # genomes in a generation
 episodes: 6  # for each genome
-minutes: 10  # on 2 cores
-steps: null  # no limit but the time
+minutes: 6  # on 2 cores
+generations: null  # no limit but the time
+steps: null  # nor on the steps
+val:
+  episodes: 200  # for each candidate

@@ -1,4 +1,4 @@
-"""A picture of what each convolution of a net makes of one position."""
+"""A picture of what each convolution of a net, or its glimpse, makes of one position."""
 
 import contextlib
 import io
@@ -16,7 +16,7 @@ _MAP_INCHES, _TITLE_INCHES = 1.4, 0.5
 
 
 def has_feature_maps(policy: Policy) -> bool:
-    """Return whether a policy's net has convolutions."""
+    """Return whether a policy's net has convolutions or a glimpse."""
     player = policy.player
     return player.shows_net and bool(player.sight().net.graph_of(policy.genome).feature_maps())
 
@@ -29,7 +29,10 @@ def draw_feature_maps(policy: Policy, seed: int) -> tuple[bytes, str]:
     inputs = next(one for step, one in enumerate(_positions(policy, seed)) if step == steps // 2)
     graph = policy.player.sight().net.graph_of(policy.genome)
     values, names = graph.compute(inputs), policy.player.sight().observer.features
-    layers = [values[node].reshape(shape) for node, shape in graph.feature_maps().items()]
+    shapes = graph.feature_maps().items()
+    layers = [values[node][: math.prod(shape)].reshape(shape) for node, shape in shapes]
+
+    channels = [name.partition(" in row")[0] for name in names[:: layers[0][0].size]]
 
     across = min(max(map(len, layers)), _ACROSS)
     rows = [math.ceil(min(len(maps), _MOST_MAPS) / across) for maps in layers]
@@ -37,7 +40,7 @@ def draw_feature_maps(policy: Policy, seed: int) -> tuple[bytes, str]:
     figure = Figure(figsize=(_MAP_INCHES * max(across, 4), sum(heights)), layout="constrained")
     parts = figure.subfigures(len(layers), height_ratios=heights, squeeze=False).flat
     for number, (part, maps, count) in enumerate(zip(parts, layers, rows, strict=True)):
-        name = f"convolution {number}" if number else "inputs"
+        name = graph.map_names()[number].lower()
         size = "×".join(map(str, maps.shape))
         part.suptitle(
             f"{name}, {size}" + (f": the first {_MOST_MAPS}" if len(maps) > _MOST_MAPS else ""),
@@ -48,7 +51,7 @@ def draw_feature_maps(policy: Policy, seed: int) -> tuple[bytes, str]:
             if place < len(maps):
                 low, high = maps[place].min(), maps[place].max()
                 axes.imshow(maps[place], cmap="viridis")
-                label = "" if number else f"{names[place * maps[0].size].partition(' in row')[0]}\n"
+                label = "" if name.startswith("convolution") else f"{channels[place]}\n"
                 axes.set_xlabel(f"{label}{low:.2g} to {high:.2g}", fontsize=7, parse_math=False)
     file = io.BytesIO()
     figure.savefig(file, format="png", dpi=130, metadata={"Description": mark("export")})

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from evo.exports.meaning import meaning_of
-from evo.nets.graph import LIMIT, Node
+from evo.nets.graph import LIMIT, Node, Window
 from evo.store.policy import Policy
 from evo.version import __version__
 from games.core.contract import Array
@@ -102,6 +102,8 @@ def _add_node(add: _Builder, node: Node, sources: list[str]) -> str:
             kernels = weights.T.reshape(-1, window.channels, window.kernel, window.kernel)
             x = add("Reshape", x, _integers(0, *window[:3]))
             return add("Flatten", add("Conv", x, kernels, bias, strides=[window.stride] * 2))
+        case "glimpse" if window := node.window:
+            return _add_glimpse(add, x, node.parameters[0].astype(np.float32), window)
         case "lookup":
             table, strides, starts, highest_level = node.parameters
             digits = add("Floor", add("Clip", x, np.float32(0), highest_level))
@@ -116,6 +118,30 @@ def _add_node(add: _Builder, node: Node, sources: list[str]) -> str:
         case "limit":
             return add("Clip", x, np.float32(-LIMIT), np.float32(LIMIT))
     return add(_OPERATORS[node.operation], *sources)
+
+
+def _add_glimpse(add: _Builder, x: str, weights: Array, window: Window) -> str:
+    """Add the steps of `evo.nets.glimpse.view.glimpse`, and return the name of their result."""
+    from onnx import TensorProto
+
+    channels, height, width, side, _ = window
+    pictures = add("Reshape", x, _integers(0, channels, height, width))
+    counts = add("ReduceSum", add("Abs", add("Sign", pictures)), _integers(2, 3))
+    rarity = add("Div", add("Sign", counts), add("Max", counts, np.float32(1)))
+    parts = add("Mul", pictures, add("Mul", rarity, weights[:, None, None]))
+    cell = add("ArgMax", add("Relu", add("Flatten", add("ReduceSum", parts, _integers(1)))), axis=1)
+    row, column = add("Div", cell, _integers(width)), add("Mod", cell, _integers(width))
+
+    padded = add("Pad", pictures, _integers(*[0, 0, side // 2, side // 2] * 2))
+    numbers = np.arange(channels * (height + side - 1) * (width + side - 1), dtype=np.int64)
+    taps = numbers.reshape(channels, -1, width + side - 1)[:, :side, :side].ravel()
+    corner = add("Add", add("Mul", row, _integers(width + side - 1)), column)
+    seen = add("GatherElements", add("Flatten", padded), add("Add", corner, taps), axis=1)
+    place = [
+        add("Cast", add("Equal", number, _integers(*range(size))), to=TensorProto.FLOAT)
+        for number, size in ((row, height), (column, width))
+    ]
+    return add("Concat", seen, *place, add("Flatten", rarity), axis=1)
 
 
 def _add_preprocessing(add: _Builder, preprocessing: Preprocessing) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 
 from evo.exports.meaning import meaning_of
 from evo.exports.numpy_layers import Conv, Dense
+from evo.nets.glimpse.view import glimpse
 from evo.nets.graph import LIMIT, Graph, Node
 from evo.store.file_kinds import MODULE_MARK
 from evo.store.policy import Policy
@@ -77,7 +78,8 @@ def to_python(policy: Policy) -> str:
         _forward(graph),
         *_preprocessing(preprocessing),
         *([_source(Dense)] if layers else []),
-        *([_source(Conv)] if graph.feature_maps() else []),
+        *([_source(Conv)] if any(node.operation == "conv" for node in nodes) else []),
+        *([_source(glimpse)] if any(node.operation == "glimpse" for node in nodes) else []),
         *activations,
         f"\nMETA = {pprint.pformat(policy.meta, width=92, sort_dicts=False)}\n",
         *scales,
@@ -133,6 +135,9 @@ def _forward(graph: Graph) -> str:
             case "dense" | "conv":
                 formula = f"layer{layer}({sources[0]})"
                 layer += 1
+            case "glimpse" if window := node.window:
+                weights = f"np.float32({_row(node.parameters[0])})"
+                formula = f"glimpse({sources[0]}, {weights}, {window[:3]}, {window.kernel})"
             case "lookup":
                 formula = f"lookup({sources[0]})"
             case "standardise":

@@ -6,11 +6,12 @@ from typing import Any
 from evo.nets.base import Layer, Net
 from evo.nets.conv.net import Convolutional
 from evo.nets.dense.net import FeedForward, Recurrent
+from evo.nets.glimpse.net import Glimpse
 from evo.nets.topology.net import Topology
 from evo.nets.tuples.net import Tuples
 
 NETS: dict[str, type[Net]] = {
-    net.name: net for net in (FeedForward, Recurrent, Convolutional, Tuples, Topology)
+    net.name: net for net in (FeedForward, Recurrent, Convolutional, Glimpse, Tuples, Topology)
 }
 
 

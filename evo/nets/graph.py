@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
+from evo.nets.glimpse.view import glimpse
 from games.core.contract import Array
 from games.core.errors import InputError, look_up
 
@@ -61,11 +62,11 @@ class Node:
 
     Args:
         operation: "inputs", "memory", "dense", "join", "add", "multiply", an activation, or one
-            that only our own nets use: "conv", "lookup", "limit" and "standardise".
+            that only our own nets use: "conv", "glimpse", "lookup", "limit" and "standardise".
         width: How many values it has.
         sources: The nodes that it is computed from.
         parameters: For "dense", the weights (source's width, width) and the bias (width,).
-        window: For "conv", how it moves over its source.
+        window: For "conv", how it moves over its source. For "glimpse", the source and the size.
     """
 
     operation: str
@@ -169,17 +170,32 @@ class Graph(NamedTuple):
     def feature_maps(self) -> dict[Node, tuple[int, int, int]]:
         """Return the nodes that are pictures, with their shapes.
 
-        They are the first convolution's input, and what each one gives after its activation.
+        They are the first convolution's input, and what each one gives after its activation. Or
+        they are the input of a glimpse and the glimpse, whose values begin with its window.
         """
         maps: dict[Node, tuple[int, int, int]] = {}
         shapes: dict[Node, tuple[int, int, int]] = {}
         for node in self.nodes():
             if window := node.window:
                 maps[node.sources[0]] = (window.channels, window.height, window.width)
-                shapes[node] = (len(node.parameters[1]), *window.places)
+                if node.operation == "glimpse":
+                    maps[node] = (window.channels, window.kernel, window.kernel)
+                else:
+                    shapes[node] = (len(node.parameters[1]), *window.places)
             elif node.sources[0] in shapes:
                 maps[node] = shapes[node.sources[0]]
         return maps
+
+    def map_names(self) -> list[str]:
+        """Return what to call each of the `feature_maps`."""
+        return [
+            "Glimpse"
+            if node.operation == "glimpse"
+            else f"Convolution {place}"
+            if place
+            else "Inputs"
+            for place, node in enumerate(self.feature_maps())
+        ]
 
     def compute(self, rows: Array) -> dict[Node, Array]:
         """Return the values (..., width) of every node, for `rows` (..., inputs and memory)."""
@@ -202,6 +218,8 @@ def _compute(node: Node, sources: list[Array]) -> Array:
             weights, bias = node.parameters
             by_place = sources[0][..., node.window.patches()] @ weights + bias
             result = by_place.swapaxes(-1, -2).reshape(*by_place.shape[:-2], node.width)
+        case "glimpse" if node.window:
+            result = glimpse(sources[0], node.parameters[0], node.window[:3], node.window.kernel)
         case "lookup":
             table, strides, starts, highest = node.parameters
             entries = np.floor(np.clip(sources[0], 0, highest)) @ strides + starts

@@ -130,6 +130,7 @@ def _labels(policy: Policy, graph: Graph, layers: list[Node]) -> Tree:
         "sizes": [graph.inputs.width + memory] + [node.width for node in layers],
         "wiring": wiring,
         "mapShapes": list(graph.feature_maps().values()),
+        "mapNames": graph.map_names(),
         "legend": observer.legend,
         "perMove": observer.per_move,
     }
@@ -214,6 +215,6 @@ def _weights_into(node: Node, places: dict[Node, _Place]) -> list[tuple[Node, Ar
         elif current.operation == "join":
             ends = np.cumsum([source.width for source in current.sources])
             waiting += zip(current.sources, np.split(weights, ends[:-1]), strict=True)
-        elif current.operation not in ("conv", "lookup"):  # Those have no lines to draw.
+        elif current.operation not in ("conv", "glimpse", "lookup"):  # Those have no lines to draw.
             waiting += [(source, weights) for source in current.sources]
     return found

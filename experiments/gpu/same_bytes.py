@@ -29,6 +29,7 @@ _NETS: list[dict[str, Any]] = [
     {"game": "snake", "net": "recurrent"},
     {"game": "snake", "observer": "probe", "net": "recurrent"},
     {"game": "snake", "observer": "grid", "game.size": 8, "net": "conv", "net.stride": 2},
+    {"game": "minatar", "game.id": "asterix", "net": "glimpse"},
     {"game": "snake", "algo": "neat"},
     {"game": "poles", "algo": "neat", "algo.recurrent": True},
     {"game": "othello", "net": "tuples", "opponent": ["random", "heuristic@2"]},

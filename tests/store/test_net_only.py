@@ -108,6 +108,7 @@ def edit_meta(change, path="genome.npz"):
         ("Mine", {"observer": "each", "net": "recurrent"}, NO_CHAIN),
         ("Mine", {"net": "neat"}, (*NO_CHAIN, ".svg")),
         ("Mine", {"net": "tuples", "net.length": 2}, NO_CHAIN),
+        ("Mine", {"net": "glimpse", "net.radius": 1}, NO_CHAIN),
         ("Parts", {"observer.scale": True}, ALL),
         ("Parts", {"observer.scale": "running"}, ALL),
         ("Frames", {"net": "conv", "observer.frames": 2, "observer.grey": True}, ALL),

@@ -191,10 +191,11 @@ def test_settings_are_read_alike(both, settings):
     "keys",
     [
         {"net": {"name": "conv", "channels": [2, 17], "stride": [2, 1], "hidden": []}},
+        {"net": {"name": "glimpse", "hidden": [5]}},
         {"algo": {"name": "neat", "recurrent": True, "add_node": 0.5, "add_link": 0.5}},
         {"observer": "grid"},
     ],
-    ids=["conv", "neat", "sparse"],
+    ids=["conv", "glimpse", "neat", "sparse"],
 )
 def test_other_kinds_of_net_play_and_show_the_same_on_a_site(visit, keys):
     run = evo.train(**SMALL, **keys, generations=6, out="mine")

@@ -1,15 +1,15 @@
-// The feature maps of a convolutional net, as a row of small pictures for each layer.
+// The feature maps of a net, as a row of small pictures for each layer.
 import { make } from "./dom.js";
 
 const [POSITIVE, NEGATIVE] = [[213, 94, 0], [0, 114, 178]];
 
 /** Return an element for each layer. `shapes` has the channels, height and width of each. */
-export function drawMaps(shapes, layers) {
+export function drawMaps(shapes, names, layers) {
   return shapes.map(([channels, height, width], layer) => {
     const values = layers[layer];
     const largest = values.reduce((most, value) => Math.max(most, Math.abs(value)), 0) || 1;
     const area = height * width;
-    const name = layer ? `Convolution ${layer}` : "Inputs";
+    const name = names[layer];
     const pictures = Array.from({ length: values.length / area }, (_, channel) => {
       const canvas = make("canvas", { width, height, role: "img", "aria-label": `${name}, channel ${channel}` });
       const image = new ImageData(width, height);

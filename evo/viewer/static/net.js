@@ -38,7 +38,7 @@ export class NetPanel {
     const wires = net?.wiring.length ? " Grey lines are its other links." : "";
     this.usage.textContent = net ? `A ${net.sizes.join("-")} net. ${maps}${key}${wires}${cut} ${net.legend}` : "The game is over.";
     const row = net?.rows[this.rows.value || net.row];
-    this.maps.replaceChildren(...(net ? drawMaps(net.mapShapes, row.maps) : []));
+    this.maps.replaceChildren(...(net ? drawMaps(net.mapShapes, net.mapNames, row.maps) : []));
     if (net) this.#draw(...(net.mapShapes.length ? afterMaps(net, row) : [net, row]));
   }
 
@@ -95,7 +95,7 @@ export class NetPanel {
   }
 }
 
-/** Return the labels and the row of a convolutional net's dense layers alone. */
+/** Return the labels and the row of the dense layers that follow a net's maps. */
 function afterMaps(net, { layers, links }) {
   const skipped = net.mapShapes.length;
   return [{ ...net, inputs: [] }, { layers: layers.slice(skipped), links: links.slice(skipped) }];

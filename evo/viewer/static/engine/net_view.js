@@ -6,6 +6,7 @@ const LIMIT = 1e6; // As in evo/nets/graph.py.
 const OPERATIONS = {
   dense: ([source], [weights, bias]) => bias.map((start, unit) => source.reduce((sum, value, from) => sum + value * weights[from * bias.length + unit], start)),
   conv: convolve,
+  glimpse,
   lookup: lookUp,
   standardise: ([source], [means, factors]) => source.map((value, unit) => (value - means[unit]) * factors[unit]),
   join: (sources) => Float32Array.from(sources.flatMap((source) => [...source])),
@@ -62,6 +63,27 @@ function convolve([source], [weights, bias], [channels, height, width, kernel, s
     const start = stride * (row * width + column);
     return taps.reduce((sum, offset, tap) => sum + source[start + offset] * weights[tap * bias.length + map], bias[map]);
   });
+}
+
+function glimpse([source], [weights], [channels, height, width, side]) {
+  const area = height * width;
+  const rarity = weights.map((_, channel) => {
+    const count = source.subarray(channel * area, (channel + 1) * area).filter(Boolean).length;
+    return count && 1 / count;
+  });
+  const salience = new Float32Array(area);
+  source.forEach((value, index) => {
+    const channel = Math.floor(index / area);
+    salience[index % area] += Math.fround(value * Math.fround(weights[channel] * rarity[channel]));
+  });
+  const cell = salience.reduce((best, value, place) => (value > Math.max(salience[best], 0) ? place : best), 0);
+  const [row, column] = [Math.floor(cell / width), cell % width];
+  const seen = Array.from({ length: channels * side * side }, (_, tap) => {
+    const [y, x] = [row + (Math.floor(tap / side) % side) - (side >> 1), column + (tap % side) - (side >> 1)];
+    return y >= 0 && y < height && x >= 0 && x < width ? source[Math.floor(tap / side ** 2) * area + y * width + x] : 0;
+  });
+  const oneHot = (length, hot) => Array.from({ length }, (_, place) => Number(place === hot));
+  return Float32Array.from([...seen, ...oneHot(height, row), ...oneHot(width, column), ...rarity]);
 }
 
 function lookUp([source], [table, strides, starts, [highest]], _, outputs) {

@@ -1,0 +1,1 @@
+"""`net=glimpse`: hard attention to one cell of a picture, and then dense layers."""
