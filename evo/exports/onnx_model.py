@@ -121,7 +121,7 @@ def _add_node(add: _Builder, node: Node, sources: list[str]) -> str:
 
 
 def _add_glimpse(add: _Builder, x: str, weights: Array, window: Window) -> str:
-    """Add the steps of `evo.nets.glimpse.view.glimpse`, and return the name of their result."""
+    """Add the steps of `evo.nets.attention.glimpse`, and return the name of their result."""
     from onnx import TensorProto
 
     channels, height, width, side, _ = window

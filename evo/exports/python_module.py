@@ -10,7 +10,7 @@ import numpy as np
 
 from evo.exports.meaning import meaning_of
 from evo.exports.numpy_layers import Conv, Dense
-from evo.nets.glimpse.view import glimpse
+from evo.nets.attention import glimpse
 from evo.nets.graph import LIMIT, Graph, Node
 from evo.store.file_kinds import MODULE_MARK
 from evo.store.policy import Policy

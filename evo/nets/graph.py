@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
-from evo.nets.glimpse.view import glimpse
+from evo.nets.attention import glimpse
 from games.core.contract import Array
 from games.core.errors import InputError, look_up
 

@@ -12,8 +12,8 @@ from PIL import Image
 
 import evo
 from evo import export
+from evo.nets.attention import glimpse
 from evo.nets.glimpse.net import Glimpse
-from evo.nets.glimpse.view import glimpse
 from evo.nets.graph import ACTIVATIONS
 from evo.training.plan import plan_run
 from tests.support.runs import SMALL, outcome

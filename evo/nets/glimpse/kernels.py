@@ -1,4 +1,4 @@
-"""The compiled pass of a glimpse net. It gives the bits of `view.py`, and skips empty cells."""
+"""The compiled pass of a glimpse net. It gives the bits of `attention.py`, and is sparse."""
 
 from typing import NamedTuple
 
