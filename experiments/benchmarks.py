@@ -51,12 +51,12 @@ def print_experiment(name: str, runs: list[evo.Run]) -> None:
     )
     protocol = runs[0].config["game"].get("protocol", "strict 10×10")
     cost = f"{steps / 1e6:,.0f} M", f"{seconds / 60:.1f}"
-    print_row(
-        f"`{name}`", protocol, f"{statistics.median(scores):,.1f}", f"{min(scores):,.1f}", *cost
-    )
+    shares = [summary["test"]["stats"].get("cut_off", 0) for summary in summaries]
+    figures = f"{statistics.median(scores):,.1f}", f"{min(scores):,.1f}"
+    print_row(f"`{name}`", protocol, *figures, *cost, f"{statistics.mean(shares):.1%}")
     for row in PUBLISHED:
         if name in row.scores:
-            print_row(row.method, row.protocol, f"{row.scores[name]:,}", "", row.steps, "")
+            print_row(row.method, row.protocol, f"{row.scores[name]:,}", "", row.steps, "", "")
 
 
 def main() -> None:
@@ -64,15 +64,20 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=EXPERIMENTS, default=EXPERIMENTS)
     parser.add_argument("--out", type=Path, default=Path("runs/benchmarks"))
     arguments = parser.parse_args()
-    print_header("Method", "Protocol", "Score", "Worst seed", "Training steps", "Minutes")
+    print_header(
+        "Method", "Protocol", "Score", "Worst seed", "Training steps", "Minutes", "Cut off"
+    )
     for name in arguments.only:
         runs = [
             evo.sweep({"seed": [seed]}, experiment=name, out=arguments.out / name / str(seed))[0]
             for seed in SEEDS  # One at a time, so that each has all the cores.
         ]
         print_experiment(name, runs)
-    print("\nOurs is the median of the seeds. In MinAtar, evolution plays hundreds of times more")
-    print("steps than those methods did, and scores under different protocols do not compare.")
+    print(
+        "\nOurs is the median of the seeds. Cut off is the share of test episodes that reached the "
+        "step limit.\nIn MinAtar, evolution plays up to hundreds of times more steps than those "
+        "methods did.\nScores under different protocols do not compare."
+    )
 
 
 if __name__ == "__main__":

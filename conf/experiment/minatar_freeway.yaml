@@ -13,7 +13,7 @@ train:
 net:
   radius: 3  # cells to each side
 algo:
-  init_sigma: 0  # so it starts by looking at whatever is rarest
+  init_sigma: 0  # the first mean favours no channel and no action
 pop: 200  # genomes in a generation
 episodes: 12  # for each genome
 minutes: 3  # on 2 cores

@@ -13,9 +13,13 @@ train:
 net:
   radius: 3  # cells to each side
 algo:
-  init_sigma: 0.3  # the spread of the first genes
-  crossover: uniform  # it mixes the parents gene by gene
-  survivors: 0.3  # the share that breeds
+  selection: tournament  # only the order of the scores counts
+  survivors: 0.3  # the share that survives
+  crossover: uniform  # gene by gene
+  crossover_rate: 1.0  # for every pair
+  mutation_rate: 0.03  # few genes change
+  sigma: 0.5  # and those by much, since few inputs are on
+  init_sigma: 0.3  # so the first genomes look at different things
 pop: 500  # genomes in a generation
 episodes: 6  # for each genome
 minutes: 6  # on 2 cores

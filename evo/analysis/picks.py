@@ -1,6 +1,5 @@
 """Which genomes to take from a run or a sweep. Test scores never decide."""
 
-import dataclasses
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -117,7 +116,7 @@ def fittest(run: Path, count: int, code: AllowedCode, needs_game: bool = True) -
         ranked = ranked[np.sort(first_places)]
     if count > len(ranked):
         raise InputError(f"top={count} is more than the {len(ranked)} genomes saved in {run}.")
-    policies = []
+    policies, statistics = [], last.populations[0].statistics
     for rank, index in enumerate(ranked[:count], 1):
         train = {"rank": rank, "fitness": float(last.fitness[index])}
         notes = {
@@ -125,5 +124,5 @@ def fittest(run: Path, count: int, code: AllowedCode, needs_game: bool = True) -
             "train": train,
             **_of_its_run(champion),
         }
-        policies.append(dataclasses.replace(champion, genome=last.genomes[index], notes=notes))
+        policies.append(Policy(champion.player, last.genomes[index], notes, statistics))
     return policies

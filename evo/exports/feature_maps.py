@@ -59,8 +59,10 @@ def draw_feature_maps(policy: Policy, seed: int) -> tuple[bytes, str]:
 
 
 def _positions(policy: Policy, seed: int) -> Iterator[Array]:
-    """Yield what the net sees before each step."""
+    """Yield what the net sees before each step. Of a row for each move, that of the one played."""
+    is_per_move = policy.player.sight().observer.per_move
     with contextlib.closing(Episode(policy.player, policy.genome, seed)) as episode:
         while episode.alive:
-            yield episode.inputs()[0]
-            episode.step(episode.choice())
+            action = episode.choice()
+            yield episode.inputs()[action if is_per_move else 0]
+            episode.step(action)

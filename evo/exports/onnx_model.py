@@ -129,7 +129,9 @@ def _add_glimpse(add: _Builder, x: str, weights: Array, window: Window) -> str:
     counts = add("ReduceSum", add("Abs", add("Sign", pictures)), _integers(2, 3))
     rarity = add("Div", add("Sign", counts), add("Max", counts, np.float32(1)))
     parts = add("Mul", pictures, add("Mul", rarity, weights[:, None, None]))
-    cell = add("ArgMax", add("Relu", add("Flatten", add("ReduceSum", parts, _integers(1)))), axis=1)
+    # ReduceSum adds in an order of its own, which would break ties otherwise than the agent does.
+    salience = add("Gather", add("CumSum", parts, np.int64(1)), _integers(channels - 1), axis=1)
+    cell = add("ArgMax", add("Relu", add("Flatten", salience)), axis=1)
     row, column = add("Div", cell, _integers(width)), add("Mod", cell, _integers(width))
 
     padded = add("Pad", pictures, _integers(*[0, 0, side // 2, side // 2] * 2))

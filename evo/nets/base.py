@@ -158,6 +158,11 @@ class Net(Part):
         return type(self).graph is not Net.graph
 
     @property
+    def objection_to_scale(self) -> str:
+        """Why its inputs must not be standardised, as the end of a sentence, if that is so."""
+        return "looks its inputs up as whole numbers" if "levels" in self.asks_observer else ""
+
+    @property
     def forward_pass(self) -> Function:
         """Its `forward` as play calls it, with `(work, count)`, whichever form that has."""
         return self._pass_arrays if takes_arrays(self.forward, self.has_graph) else self.forward

@@ -207,11 +207,8 @@ class ScaledSearch(Scaled, SearchPlayer):
 
 def scaled_player(observer: Observer, net: Net, search: Agent | None, code: AllowedCode) -> Scaled:
     """Return a player before its first step, or raise InputError if a scale does not suit it."""
-    if "levels" in net.asks_observer:
-        raise InputError(
-            f"observer.scale=running does not fit net={net.name}, which looks its inputs up as "
-            "whole numbers."
-        )
+    if objection := net.objection_to_scale:
+        raise InputError(f"observer.scale=running does not fit net={net.name}, which {objection}.")
     if not hasattr(observer, "observe"):
         raise InputError(
             f"observer.scale=running measures what `observe` writes, and observer={observer.name} "

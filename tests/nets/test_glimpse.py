@@ -12,9 +12,12 @@ from PIL import Image
 
 import evo
 from evo import export
+from evo.exports.feature_maps import _positions
+from evo.exports.onnx_model import to_onnx
 from evo.nets.attention import glimpse
 from evo.nets.glimpse.net import Glimpse
 from evo.nets.graph import ACTIVATIONS
+from evo.rollout.episode import Episode
 from evo.training.plan import plan_run
 from tests.support.runs import SMALL, outcome
 
@@ -96,6 +99,28 @@ def test_a_run_resumes_and_exports(monkeypatch, capsys):
     assert min(Image.open("glimpsed.png").size) > 300
     assert export.main(["run", "out=glimpsed.safetensors"]) != 0
     assert "Export it as .onnx or .py" in capsys.readouterr().err
+
+
+def policy_of(**keys):
+    player = plan_run({"net": "glimpse", **keys}).config.player
+    genome = np.random.default_rng(0).normal(size=player.genes).astype(np.float32)
+    genome[: player.net.shape[0]] = 0
+    return evo.Policy(player, genome)
+
+
+def test_onnx_breaks_near_ties_as_the_agent_does():
+    policy = policy_of(game={"name": "minatar", "id": "seaquest"})
+    rows = np.random.default_rng(0).integers(2, size=(3000, 1000)).astype(np.float32)
+    (outputs,) = onnxruntime.InferenceSession(to_onnx(policy)).run(None, {"inputs": rows})
+    assert outputs == pytest.approx(policy.forward(rows), abs=1e-3)
+
+
+@pytest.mark.slow
+def test_the_picture_of_a_per_move_observer_is_that_of_the_move_that_is_played():
+    policy = policy_of(game="tetris")
+    episode = Episode(policy.player, policy.genome, 0)
+    assert episode.choice() > 0
+    assert (next(_positions(policy, 0)) == episode.inputs()[episode.choice()]).all()
 
 
 @pytest.mark.parametrize(

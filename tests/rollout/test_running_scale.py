@@ -1,6 +1,7 @@
 """`observer.scale=running` in the compiled loops. Gymnasium's own tests have it from Python."""
 
 import runpy
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -122,6 +123,16 @@ def test_it_resumes_and_evaluates_to_the_same_bytes_on_any_number_of_workers():
         evo.train(resume="run", generations=7, observer={"scale": False})
 
 
+def test_the_last_generations_fittest_are_exported_with_the_scale_that_they_played_with():
+    seen = []
+    keys = KEYS | {"generations": 3, "select": "0 * score", "val.every": 1}  # The first stays best.
+    run = evo.train(**keys, out="run", callback=lambda one: seen.append(one.statistics.copy()))
+    assert export.main(["run", "top=1", "out=fittest.npz"]) == 0
+    (path,) = Path().glob("fittest*.npz")
+    assert not np.array_equal(run.best.statistics, seen[-1])
+    assert np.array_equal(evo.load(path).statistics, seen[-1])
+
+
 def test_forward_the_viewer_and_the_exports_apply_the_scale():
     player, genomes = under_a_scale(scaled(SNAKE))
     policy = evo.Policy(player, genomes[0])
@@ -145,6 +156,7 @@ def test_forward_the_viewer_and_the_exports_apply_the_scale():
     ("keys", "words"),
     [
         ({"game": "2048", "net": "tuples"}, "does not fit net=tuples"),
+        ({"net": "glimpse"}, "needs an empty cell to be 0"),
         ({"observer.scale": True}, "give observer.scale=running"),
         ({"observer.scale": "runing"}, "true or false, or running"),
         ({"islands": 2, "algo": "ga"}, "in its own way"),

@@ -30,6 +30,7 @@ class Glimpse(Net):
 
     name = "glimpse"
     asks_observer = ("shape",)
+    objection_to_scale = "needs an empty cell to be 0"
     load = late_kernel("evo.nets.glimpse.kernels", "load")
     forward = late_kernel("evo.nets.glimpse.kernels", "forward")
 
