@@ -252,8 +252,13 @@ def test_only_a_subclass_without_methods_gets_recipes():
 def test_islands_leave_no_survivors_behind(monkeypatch):
     monkeypatch.setattr("evo.algorithms.recipes.nodes.usable_cores", lambda: 64)
     keys = {"islands": 2, "migrate.every": 2, "generations": 30, "test.episodes": 0}
+
+    def count():
+        gc.collect()
+        return sum(type(one) is Parents for one in gc.get_objects())
+
+    before = count()  # Other tests of this process may still hold some.
     for generation in evo.iterate(**SMALL | keys):
         if generation.index == 28:
-            gc.collect()
-            assert sum(type(one) is Parents for one in gc.get_objects()) < 20
+            assert count() - before < 20
             assert generation.genomes is generation.genomes
