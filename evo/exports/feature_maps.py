@@ -31,7 +31,7 @@ def draw_feature_maps(policy: Policy, seed: int) -> tuple[bytes, str]:
     values, names = graph.compute(inputs), policy.player.sight().observer.features
     shapes = graph.feature_maps().items()
     layers = [values[node][: math.prod(shape)].reshape(shape) for node, shape in shapes]
-
+    titles = [name.lower() for name in graph.map_names()]
     channels = [name.partition(" in row")[0] for name in names[:: layers[0][0].size]]
 
     across = min(max(map(len, layers)), _ACROSS)
@@ -39,8 +39,7 @@ def draw_feature_maps(policy: Policy, seed: int) -> tuple[bytes, str]:
     heights = [_MAP_INCHES * count + _TITLE_INCHES for count in rows]
     figure = Figure(figsize=(_MAP_INCHES * max(across, 4), sum(heights)), layout="constrained")
     parts = figure.subfigures(len(layers), height_ratios=heights, squeeze=False).flat
-    for number, (part, maps, count) in enumerate(zip(parts, layers, rows, strict=True)):
-        name = graph.map_names()[number].lower()
+    for part, name, maps, count in zip(parts, titles, layers, rows, strict=True):
         size = "×".join(map(str, maps.shape))
         part.suptitle(
             f"{name}, {size}" + (f": the first {_MOST_MAPS}" if len(maps) > _MOST_MAPS else ""),

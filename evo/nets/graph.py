@@ -188,14 +188,11 @@ class Graph(NamedTuple):
 
     def map_names(self) -> list[str]:
         """Return what to call each of the `feature_maps`."""
-        return [
-            "Glimpse"
-            if node.operation == "glimpse"
-            else f"Convolution {place}"
-            if place
-            else "Inputs"
+        names = [
+            "Glimpse" if node.operation == "glimpse" else f"Convolution {place}"
             for place, node in enumerate(self.feature_maps())
         ]
+        return ["Inputs", *names[1:]] if names else []
 
     def compute(self, rows: Array) -> dict[Node, Array]:
         """Return the values (..., width) of every node, for `rows` (..., inputs and memory)."""
