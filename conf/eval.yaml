@@ -1,7 +1,6 @@
 # The keys of evo.eval. A saved genome brings its own game, observer, agent and net.
 defaults:
   - backend: local  # where episodes are played
-  - net: null  # not used here; it lets a game's file choose the net of evo.run
   - game: snake  # the game, for a hand-made agent
   - _self_  # last, since a game's file has episodes for training
 

@@ -1,7 +1,6 @@
 # The keys of evo.imitate.
 defaults:
   - _self_
-  - net: null  # not used here; it lets a game's file choose the net of evo.run
   - game: snake  # the game
   - optional lesson: ${game}  # how that game is recorded
 

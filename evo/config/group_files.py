@@ -107,7 +107,10 @@ class GroupFiles:
         return look_up_part(group, name, self.options(group))
 
     def _compose(self, root: str, wanted: dict[str, str]) -> Selection:
-        defaults: list[Any] = [_OURS + root, "_self_"]
+        # A game's file may choose from any group, also one that only a run has.
+        own = {key for one in self.defaults_of(_OURS + root) if type(one) is dict for key in one}
+        unused = [{group: None} for group in NEEDED_GROUPS if group not in own]
+        defaults: list[Any] = [*unused, _OURS + root, "_self_"]
         if name := wanted.get("experiment"):
             defaults.append(name if name.startswith(PRIMARY) else f"experiment/{name}")
         defaults += [{f"override {key}": wanted[key]} for key in wanted if key != "experiment"]

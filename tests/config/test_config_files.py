@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 import evo
-from evo import run
+from evo import eval as eval_command
+from evo import imitate, run
 from evo.config.arguments import parse
 from evo.config.compose import Composer
 from evo.config.tree import flatten, read_yaml
@@ -222,3 +223,18 @@ def test_an_error_does_not_repeat_a_huge_word(form, capsys):
 def test_a_huge_name_that_is_not_known_is_cut_short(name):
     with pytest.raises(evo.InputError, match=r"^stat=.{,201} is not known. Choose from: score.$"):
         look_up("stat", name, {"score": 1})
+
+
+@pytest.mark.parametrize("choice", ["algo: es", "net: recurrent", "backend: local"])
+@pytest.mark.parametrize(
+    ("command", "keys"),
+    [
+        (eval_command, ["agent=random", "episodes=2"]),
+        (imitate, ["teacher=greedy", "games=10", "student.epochs=1", "test.episodes=2"]),
+    ],
+)
+def test_a_games_file_may_choose_a_part_that_only_a_run_has(command, keys, choice, capsys):
+    text = f"defaults:\n  - override /{choice}\ngame:\n  name: snake\n  size: 8\n"
+    write("conf/game/small.yaml", text)
+    command.main(["-cd", "conf", "game=small", *keys])
+    assert "size=8" in capsys.readouterr().out
