@@ -6,9 +6,11 @@ our parts is migrated as that part is. Without its code such a part cannot play,
 
 import functools
 import io
+import json
 import re
 import zlib
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -150,6 +152,12 @@ def dropped_settings(stored: Tree) -> Tree:
         for setting, default in defaults.items()
         if stored[key]["name"] == name and stored[key].get(setting, default) != default
     }
+
+
+def is_of_format_1(archive: Path) -> bool:
+    """Return whether a genome file or a checkpoint was written in format 1."""
+    with np.load(archive, allow_pickle=False) as arrays:
+        return bool(json.loads(str(arrays["meta"]))["format"] == 1)
 
 
 def migrated_command(keys: Tree, wanted: Tree, stored: Iterable[Tree], code: AllowedCode) -> Tree:

@@ -33,8 +33,8 @@ from evo.plugins.named import HASH, holds_hash, reference_of
 from evo.policies.function import FUNCTION, FunctionPlayer
 from evo.rollout.seeds import held_out_seeds
 from evo.store.checkpoint import Checkpoint, load_checkpoint, saved_config
-from evo.store.files import require_writable
-from evo.store.migrate import migrated_command
+from evo.store.files import damage_reported, require_writable
+from evo.store.migrate import is_of_format_1, migrated_command
 from evo.store.outputs import belongs_to_run
 from evo.store.run_folder import RunFolder
 from evo.store.saved_run import SavedRun
@@ -73,10 +73,11 @@ def plan_sweep(
     }
     _refuse_edited_code(saved, [plan.config.to_tree() for plan, *_ in plans.values()])
     observers = [tree.get("observer", {}) for tree in saved.values()]
+    is_old = any(map(_began_in_format_1, saved))
     jobs = []
     for name, (plan, swept_keys, overrides) in plans.items():
         wanted = plan.config.to_tree()
-        own_first = sorted(saved, key=lambda path: path.name != name)
+        own_first = sorted(saved, key=lambda path: path.name != name) if is_old else []
         keys = migrated_command(overrides, wanted, map(saved.__getitem__, own_first), composer.code)
         keys = _measured_before(wanted, observers) | keys
         if keys != overrides:
@@ -95,6 +96,14 @@ class _Planned(NamedTuple):
     plan: Plan
     swept_keys: list[str]
     overrides: dict[str, Any]
+
+
+def _began_in_format_1(run: Path) -> bool:
+    """A resume writes the checkpoint again, but never the first champion."""
+    folder = RunFolder(run)
+    oldest = next(iter(folder.champions().values()), folder.checkpoint)
+    with damage_reported(oldest):
+        return is_of_format_1(oldest)
 
 
 def _measured_before(wanted: Tree, observers: list[Tree]) -> dict[str, Any]:

@@ -89,6 +89,19 @@ def test_a_sweep_goes_on_by_its_first_command(commit, kind):
     assert [len(one.history) for one in group.runs] == [4, 4, 4]
     assert (Path(kind) / "seed=0/reported/000003/best.npz").exists()
 
+    assert run.main(["-m", *words_of(f"{SWEEP} seed=0,1,2,3 generations=4"), f"out={kind}"]) == 0
+    (group,) = find_results([Path(kind)]).groups  # Although every checkpoint is now today's.
+    assert len(group.runs) == 4
+
+
+@pytest.mark.parametrize("first", ["experiment=snake_classic", "game.seed_bits=32"])
+def test_a_sweep_of_today_lends_no_settings_to_another_command(first, capsys):
+    game = "game=gym" if "seed_bits" in first else "game=snake"
+    words = ["-m", game, "pop=4", "generations=1", "test.episodes=0", "backend=local", "out=sweep"]
+    assert run.main([*words, first, "val.episodes=1", "seed=1,2"]) == 0
+    assert run.main([*words, "val.episodes=1", "seed=1,2,3"]) == 2
+    assert "seed=1" in capsys.readouterr().err and not Path("sweep/seed=3").exists()
+
 
 @stored(EVALUATIONS)
 def test_an_evaluation_opens_and_repeats(commit, kind):
