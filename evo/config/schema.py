@@ -47,7 +47,7 @@ from evo.evaluation.request import Result
 from evo.plugins.allowed import AllowedCode
 from evo.plugins.named import NamedFunction
 from evo.plugins.saved import as_saved
-from evo.policies.base import Player
+from evo.policies.base import Individual, Player
 from evo.policies.function import FUNCTION, FunctionPlayer
 from evo.policies.map import MapPlayer
 from evo.rollout.seeds import MAX_EPISODES, training_pairs, training_seeds
@@ -248,6 +248,14 @@ class Config:
         if self.test.episodes:
             players.append(with_rules(self.testing or self.player, self.test_rules, "test.game."))
         return list(dict.fromkeys(players))
+
+    @property
+    def first_players(self) -> list[Player]:
+        """What to compile before the clock starts. In self-play they face their own kind."""
+        itself = [Individual(np.zeros(self.player.genes, np.float32), self.player.statistics)]
+        splits = (self.player, self.lineup.train), (self.validation_player, self.lineup.val)
+        players = [one.also_facing(itself) if SELF in names else one for one, names in splits]
+        return list(dict.fromkeys([self.player, *players]))
 
     @property
     def self_play_mark(self) -> str | None:

@@ -140,7 +140,8 @@ def evolve_on_driver(
     config: Config, now: Checkpoint, evaluator: Evaluator, is_watched: bool = False
 ) -> Generator[Checkpoint, None, None]:
     """Prepare the workers. Return a generator of the run after each generation, bred here."""
-    evaluator.prepare(config.player)
+    for player in config.first_players:
+        evaluator.prepare(player)
 
     def checkpoints() -> Generator[Checkpoint, None, None]:
         nonlocal now

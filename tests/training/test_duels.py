@@ -17,6 +17,7 @@ from evo import export, plot, tournament
 from evo.evaluation.evaluator import Evaluator
 from evo.evaluation.self_play import Hall
 from evo.policies.base import Individual
+from evo.rollout.duel import rivals_of
 from evo.rollout.episode import Episode
 from evo.rollout.rollout import Rollout
 from evo.store.checkpoint import load_checkpoint
@@ -392,3 +393,19 @@ def test_a_comparison_names_the_key_that_tests_all_against_one_opponent(capsys):
     assert plot.main(["study"]) == 0
     printed = capsys.readouterr().out
     assert "test.opponent=NAME" in printed and "val.opponent=" not in printed
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("opponent", ["self", ["self", "greedy"]])
+def test_every_kind_of_duel_is_compiled_before_the_first_generation(opponent, monkeypatch):
+    met = []
+
+    def noting(player, seeds):
+        met.extend((one.player.label, len(seeds)) for one in player.opponents)
+        return rivals_of(player, seeds)
+
+    monkeypatch.setattr("evo.rollout.duel_loop.rivals_of", noting)
+    keys = {"opponent": opponent, "val.opponent": "random", "val.episodes": 2, "test.episodes": 0}
+    evo.train(game="othello", pop=8, episodes=4, generations=1, **keys)
+    compiled = {label for label, _ in itertools.takewhile(lambda one: one[1] == 0, met)}
+    assert len(compiled) > 1 and compiled == {label for label, _ in met}

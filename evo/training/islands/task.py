@@ -75,9 +75,10 @@ class EpochTask:
         return EpochTask, (self._config,)
 
     def prepare(self, context: WorkerContext) -> str:
-        """Prepare the player of training. Return a warning, or ""."""
-        rollout = self._evaluator.rollout_of(self._config.player)
-        return str(self._rollouts.on(context.gpu).perform(rollout, None, 1, None))
+        """Prepare the players of the first generation. Return a warning, or ""."""
+        rollouts = map(self._evaluator.rollout_of, self._config.first_players)
+        warnings = [self._rollouts.on(context.gpu).perform(one, None, 1, None) for one in rollouts]
+        return str(warnings[0])
 
     def run(self, batch: Epoch, context: WorkerContext) -> EpochResult:
         """Breed and play an epoch on the given cores, or play it on the given GPU."""
