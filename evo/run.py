@@ -58,7 +58,10 @@ def _usage() -> str:
     choices = command.choices_of("game", "algo", "net", "backend", "experiment")
     keys = command.keys_of("config.yaml")
     ga = command.keys_of("algo/ga.yaml")
-    return f"{__doc__}\nChoices:\n{choices}\n\nKeys:\n{keys}\n\nKeys of the GA, as algo.KEY:\n{ga}"
+    return (
+        f"{__doc__}\nChoices:\n{choices}\n\nKeys:\n{keys}\n\nKeys of the GA, as algo.KEY:\n{ga}\n\n"
+        "A game replaces some of these defaults. --cfg prints what a command will use."
+    )
 
 
 def _run(arguments: Arguments) -> int:

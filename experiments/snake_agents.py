@@ -72,7 +72,7 @@ def main() -> None:
         print_player(name, [train(folder / f"direct{number}_{size}", keys, size) for size in SIZES])
     for number, (name, keys) in enumerate(TRAINED_ON_THE_SMALL_BOARD.items()):
         print_player(name, [train(folder / f"space{number}", keys, SIZES[0])] * len(SIZES))
-    print_player("`space`, the shipped champion", [evo.load(CHAMPION)] * len(SIZES))
+    print_player(f"`space`, `{CHAMPION.name}`", [evo.load(CHAMPION)] * len(SIZES))
 
 
 if __name__ == "__main__":

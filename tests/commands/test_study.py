@@ -38,17 +38,18 @@ def test_the_study_runs(capsys):
         assert main([SMALLER.get(word, word) for word in words]) == 0
 
     tuning, study, sizes = (
-        pd.read_csv(f"runs/{name}/comparison.csv") for name in ("tuning", "study", "sizes")
+        pd.read_csv(f"runs/{name}/comparison.csv")
+        for name in ("algos-tuning", "algos", "algos-sizes")
     )
     assert (list(tuning.split), list(tuning.runs)) == (["val"] * 12, [1] * 12)
     assert (list(study.group), set(study.split)) == (["cma", "es", "ga"], {"test"})
     assert list(sizes.group) == re.findall(r"^game.size=\d+, algo=\w+", PAGE, re.MULTILINE)
     assert list(sizes.runs) == [2] * 9
-    spent = evo.load_history("runs/study").groupby("run").evaluations.max()
+    spent = evo.load_history("runs/algos").groupby("run").evaluations.max()
     assert list(spent) == [3000] * 6
     assert len(list(Path("runs").glob("*/score_by_*.png"))) == 3
 
-    runs = map(evo.Run, Path("runs/study").glob("algo=cma,*"))
+    runs = map(evo.Run, Path("runs/algos").glob("algo=cma,*"))
     best = max(runs, key=lambda run: run.best.notes["val"]["select"])
     printed = re.search(r"Score ([\d.]+)", capsys.readouterr().out)[1]
     assert float(printed) == pytest.approx(best.summary["test"]["score"], abs=0.005)
