@@ -1,6 +1,6 @@
 """Why the GA stalls on Snake, and what gets it going again: `python -m experiments.snake_stall`.
 
-All figures are on validation episodes. It takes about two minutes on one core.
+All figures are on validation episodes. It takes about five minutes on one core.
 """
 
 import tempfile
@@ -20,7 +20,7 @@ RUN: dict[str, Any] = {
     "workers": 1,
     "test.episodes": 0,
 }
-STALLED_SEED = 0
+FIRST_SEEDS = range(50)
 SEEDS = range(1, 11)
 CHANGES: list[dict[str, Any]] = [
     {},
@@ -37,29 +37,30 @@ def fruits(policy: evo.Policy) -> float:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        runs = [evo.train(**RUN, seed=seed, out=Path(scratch, str(seed))) for seed in range(3)]
+        runs = [evo.train(**RUN, seed=seed, out=Path(scratch, str(seed))) for seed in FIRST_SEEDS]
+        scores = [fruits(run.best) for run in runs]
+        order = np.argsort(scores)
         print_header("Seed", "Fruits", "Starved", "First parents", "Last parents", "Luck")
-        for seed, run in enumerate(runs):
-            first, last = run.history.iloc[0], run.history.tail(10).mean()
+        for seed in order[[0, len(order) // 2, -1]]:  # The worst, the median and the best.
+            first, last = runs[seed].history.iloc[0], runs[seed].history.tail(10).mean()
             print_row(
                 seed,
-                f"{fruits(run.best):.1f}",
+                f"{scores[seed]:.1f}",
                 f"{last.died_hunger_mean:.0%}",
                 f"{first.effective_parents:.0f}",
                 f"{last.effective_parents:.0f}",
                 f"{last.noise_share:.0%}",
             )
 
-        print_header("60 more generations, with", "Median fruits", "Runs above 15 fruits")
-        stalled: dict[str, Any] = {"init": runs[STALLED_SEED].path, "init_population": True}
+        print_header("60 more generations, with", "Median fruits")
+        stalled: dict[str, Any] = {"init": runs[order[0]].path, "init_population": True}
         for change in CHANGES:
             keys = RUN | stalled | change
             ends = [
                 fruits(evo.train(**keys, seed=seed, out=tempfile.mkdtemp(dir=scratch)).best)
                 for seed in SEEDS
             ]
-            escaped = f"{sum(end > 15 for end in ends)} of {len(ends)}"
-            print_row(typed(change) if change else "No change", f"{np.median(ends):.1f}", escaped)
+            print_row(typed(change) if change else "No change", f"{np.median(ends):.1f}")
 
 
 if __name__ == "__main__":
