@@ -252,10 +252,15 @@ class Config:
     @property
     def first_players(self) -> list[Player]:
         """What to compile before the clock starts. In self-play they face their own kind."""
-        itself = [Individual(np.zeros(self.player.genes, np.float32), self.player.statistics)]
-        splits = (self.player, self.lineup.train), (self.validation_player, self.lineup.val)
-        players = [one.also_facing(itself) if SELF in names else one for one, names in splits]
-        return list(dict.fromkeys([self.player, *players]))
+        splits = [(one, self.lineup.train) for one in self.training_players]
+        splits.append((self.validation_player, self.lineup.val))
+        players = [self.player]
+        for player, opponents in splits:
+            if SELF in opponents:
+                itself = Individual(np.zeros(player.genes, np.float32), player.statistics)
+                player = player.also_facing([itself])
+            players.append(player)
+        return list(dict.fromkeys(players))
 
     @property
     def self_play_mark(self) -> str | None:

@@ -170,3 +170,8 @@ def test_ray_gives_the_same_bytes(more):
     words = [f"{key}={value}" for key, value in keys.items()]
     python("-m", "evo.run", *words, "backend=ray", "workers=2", "out=ray")
     assert outcome("ray") == outcome(evo.train(**keys, out="local").path)
+
+
+def test_each_variant_is_prepared_before_the_first_generation():
+    config = plan_run(MIXED | {"val.game.size": 12}).config
+    assert {player.game.size for player in config.first_players} >= {6, 8, 12}

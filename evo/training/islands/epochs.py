@@ -70,7 +70,8 @@ class _Epochs:
             self._backend.prepare(self._task)
         except Exception as error:
             self._take_back(error)
-            self._evaluator.prepare(self._config.player)
+            for player in self._config.first_players:
+                self._evaluator.prepare(player)
 
     def evolve(self, now: Checkpoint) -> Generator[Checkpoint, None, None]:
         """Go on until the budget is spent, and yield the run after each epoch.

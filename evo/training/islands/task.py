@@ -78,7 +78,7 @@ class EpochTask:
         """Prepare the players of the first generation. Return a warning, or ""."""
         rollouts = map(self._evaluator.rollout_of, self._config.first_players)
         warnings = [self._rollouts.on(context.gpu).perform(one, None, 1, None) for one in rollouts]
-        return str(warnings[0])
+        return next(filter(None, warnings), "")
 
     def run(self, batch: Epoch, context: WorkerContext) -> EpochResult:
         """Breed and play an epoch on the given cores, or play it on the given GPU."""
