@@ -50,6 +50,8 @@ class _Reader:
         """Return the text of a simple value. Any other gets a number, and is read later."""
         if type(value) is int:
             return hex(value)  # Python refuses to write a huge number in decimal.
+        if not hasattr(value, "__class__"):  # SWIG's globals, as in Box2D, break `isinstance`.
+            return type(value).__name__
         if isinstance(value, Number | str | bytes | np.dtype | None):
             return repr(value)
         if isinstance(value, np.ndarray | np.generic) and not value.dtype.hasobject:
@@ -127,11 +129,12 @@ def _global_value(module: dict[str, Any], name: str, *attributes: str) -> Any:
 
 def _has_own_attributes(value: Any) -> bool:
     """Return whether a value is an object whose attributes the user has chosen."""
+    if not hasattr(value, "__dict__"):  # An object of a C extension may have none.
+        return False
     is_plain = type(value).__name__ in ("Namespace", "SimpleNamespace")
     is_users = not is_installed(type(value)) and not hasattr(value, "__slots__")
-    has_dict = hasattr(value, "__dict__")  # An object of a C extension may have none.
     is_other_kind = isinstance(value, type | Mapping | list | tuple)
-    return (is_plain or is_users) and has_dict and not is_other_kind
+    return (is_plain or is_users) and not is_other_kind
 
 
 def _library_parts(value: Any) -> list[Any]:

@@ -61,7 +61,8 @@ def describe_failure(error: Exception) -> str:
 
 def is_installed(definition: Any) -> bool:
     """Return whether a function or a class comes from Python, this project or a library."""
-    package = str(definition.__module__).partition(".")[0]
+    module = getattr(definition, "__module__", "builtins")  # A C extension's type may name none.
+    package = str(module).partition(".")[0]
     file = str(getattr(sys.modules.get(package), "__file__", ""))
     in_library = "-packages" in file and package != "__main__"
     return in_library or is_own(definition) or package in sys.stdlib_module_names

@@ -173,6 +173,20 @@ def test_an_edit_that_keeps_an_objects_meaning_does_not_count(source):
     assert same_code(of_object(source, "1"), of_object(source, "2"))
 
 
+def test_code_may_use_globals_and_types_such_as_swig_makes_for_box2d():
+    class Globals:
+        def __getattribute__(self, name):
+            raise AttributeError(f"Unknown C global variable {name!r}")
+
+    def fingerprint_with(bonus):
+        space = run_cell(f"def fitness(stats): return Body(cvar.gravity) + {bonus}")
+        space["cvar"] = Globals()
+        space["Body"] = eval("type('Body', (), {})", {})  # It has no `__module__`.
+        return describe_object(space["fitness"])[1]
+
+    assert fingerprint_with(1) == fingerprint_with(1) != fingerprint_with(2)
+
+
 def test_a_file_whose_values_differ_at_each_import_is_known_by_its_text():
     Path("mine.py").write_text("import os\nSALT = os.urandom(8)\ndef f(stats): return SALT")
     first = load_code("mine.py:f")[1]
