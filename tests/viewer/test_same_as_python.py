@@ -26,6 +26,7 @@ CODE = AllowedCode()
 MOST_MOVES = 250_000
 # Every shipped agent, with its number of episodes. The searches play fewer.
 EPISODES = {
+    ("2048", "2048_best"): 20,
     ("2048", "2048_lines"): 200,
     ("2048", "random"): 200,
     ("2048", "greedy"): 200,
@@ -50,6 +51,7 @@ EPISODES = {
     ("snake", "greedy"): 200,
     ("snake", "astar"): 200,
     ("snake", "hamilton"): 200,
+    ("tetris", "tetris_best"): 3,
     ("tetris", "random"): 200,
     **{("tetris", name): 3 for name in ("dellacherie", "bcts", "dt10", "dt20", "robust")},
 }

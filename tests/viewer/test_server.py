@@ -165,7 +165,7 @@ def test_mistakes(small_run, words, message, capsys, monkeypatch):
 @pytest.mark.parametrize(
     ("words", "opening", "first"),
     [
-        (["https://example.org/#s=42&m=df0P.a&p=4"], "#s=42&m=df0P.a&p=4", "2048_lines"),
+        (["https://example.org/#s=42&m=df0P.a&p=4"], "#s=42&m=df0P.a&p=4", "2048_best"),
         (["game=pacman", "game.maze=small.txt", "agent=rule", "seed=3"], "small.txt%0A", "rule"),
     ],
 )
