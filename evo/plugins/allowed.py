@@ -174,7 +174,7 @@ class AllowedCode:
 def _hash_of_outside_code(part: Configurable) -> str | None:
     """Return the hash of the user's code that a part only refers to, such as an environment's."""
     maker, keywords = getattr(part, "outside_code", None) or (None, None)
-    if not hasattr(maker, "__module__") or is_installed(maker):
+    if is_installed(maker):
         return None
     return f"{_first_fingerprint(maker)}-{code_hash(keywords)}"
 
